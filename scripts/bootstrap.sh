@@ -1,0 +1,19 @@
+# Sourced by the other scripts, from the project's root: puts the pinned Bun on PATH and installs dependencies.
+bun_version=$(sed -n 's/.*"packageManager": "bun@\([^"]*\)".*/\1/p' package.json)
+PATH="$PWD/.tools/bin:$PATH"
+
+if [ "$(bun --version 2>/dev/null)" != "$bun_version" ]; then
+  echo "Getting Bun $bun_version from npm" >&2
+  # The platform package holds the binary, so no install script has to run.
+  npm install --prefix .tools --no-save --ignore-scripts --loglevel=error "bun@$bun_version" >&2
+  mkdir -p .tools/bin
+  for candidate in "$PWD"/.tools/node_modules/@oven/bun-*/bin/bun; do
+    if "$candidate" --version >/dev/null 2>&1; then
+      ln -sf "$candidate" .tools/bin/bun
+      break
+    fi
+  done
+  hash -r
+fi
+
+bun install --frozen-lockfile --silent >&2

@@ -1,0 +1,41 @@
+// Builds dist/claudor. Usage: bun scripts/compile.ts [--target bun-darwin-arm64] [--outfile PATH]
+import { mkdirSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseArgs } from "node:util";
+import { $ } from "bun";
+
+const root = dirname(import.meta.dir);
+
+const FLAGS = [
+  "--compile",
+  // Bytecode and one chunk per command keep start-up near that of an empty program.
+  "--bytecode",
+  "--format=esm",
+  "--splitting",
+  "--minify",
+  // Otherwise the binary runs the preload and loads the .env of whatever folder it starts in.
+  "--no-compile-autoload-bunfig",
+  "--no-compile-autoload-dotenv",
+];
+
+export async function compile({
+  entry = join(root, "src/main.ts"),
+  outfile = join(root, "dist/claudor"),
+  target = undefined as string | undefined,
+} = {}): Promise<string> {
+  mkdirSync(dirname(outfile), { recursive: true });
+  // Renamed into place, so that running jobs keep the binary they started with.
+  const draft = `${outfile}-${process.pid}`;
+  const targetFlag = target ? [`--target=${target}`] : [];
+  await $`${process.execPath} build ${FLAGS} ${targetFlag} ${entry} --outfile ${draft}`.cwd(root).quiet();
+  // macOS kills a binary whose signature no longer matches its contents.
+  if (process.platform === "darwin" && !target?.includes("linux"))
+    await $`codesign --force --sign - ${draft}`;
+  renameSync(draft, outfile);
+  return outfile;
+}
+
+if (import.meta.main) {
+  const { values } = parseArgs({ options: { target: { type: "string" }, outfile: { type: "string" } } });
+  console.log(await compile(values));
+}

@@ -1,0 +1,87 @@
+import type { Failure } from "../errors.ts";
+import type { ProcessIdentity } from "../process/identity.ts";
+
+export type AgentName = "cursor" | "claude" | "codex" | "grok" | "xai";
+
+export type Access =
+  | { level: "read-only" /** Let MCP tools through; Cursor only. */; mcp?: boolean }
+  | { level: "default" /** Programs that may run besides the sandboxed ones. */; run: string[] }
+  | { level: "all" };
+
+export interface Usage {
+  /** Without cache hits, whatever the vendor counts. */
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  /** Null when the agent did not say. */
+  cost_usd: number | null;
+}
+
+/** One prompt to one agent. */
+export interface Turn {
+  agent: AgentName;
+  /** The executable; null for an API. */
+  cli: string | null;
+  /** Null leaves the choice to the agent's own configuration. */
+  model: string | null;
+  effort: string | null;
+  access: Access;
+  prompt: string;
+  /** The session to continue. */
+  session: string | null;
+  /** A JSON Schema (draft-07) for the answer, for agents that can enforce one. */
+  schema?: object;
+  /** Where the agent starts: `root` or a folder below it. */
+  cwd: string;
+  /** The top of what the agent works on. */
+  root: string;
+  /** The user's checkout, when `root` is a copy of it and writes to it should be refused. */
+  protect: string | null;
+  /** A private folder that lasts as long as the conversation. */
+  stateDir: string;
+}
+
+export type ToolKind = "read" | "search" | "write" | "shell" | "mcp" | "web" | "other";
+
+export interface ToolCall {
+  id: string;
+  kind: ToolKind;
+  /** The path, command, pattern or tool name. */
+  target: string;
+}
+
+export type ToolOutcome = "ok" | "error" | "denied";
+
+/** What a turn reports while it runs. Both halves of a tool call always arrive, in order, with its target. */
+export type TurnEvent =
+  | { type: "session"; session?: string; model?: string; cliVersion?: string }
+  | { type: "message"; text: string }
+  | { type: "tool_started"; call: ToolCall }
+  | { type: "tool_finished"; call: ToolCall; outcome: ToolOutcome }
+  /** Passing news, such as a reconnect. */
+  | { type: "progress"; text: string }
+  /** Something that differs from what was asked for, which the result must say. */
+  | { type: "warning"; text: string };
+
+export interface TurnResult {
+  /** Null only when the agent's closing event reported success. */
+  failure: Failure | null;
+  /** Whether another attempt might get past the failure. */
+  passing: boolean;
+  /** The final message alone, or the structured answer as JSON text. */
+  answer: string | null;
+  /** For this turn only. */
+  usage: Usage | null;
+}
+
+export interface TurnOptions {
+  /** Marks every process of the turn, as `CLAUDOR_JOB`. */
+  job: string;
+  /** Aborting stops the agent and its descendants before the turn resolves. */
+  signal: AbortSignal;
+  /** The file that the agent's raw output is appended to. */
+  transcript: string;
+  onSpawn(leader: ProcessIdentity): void;
+  onEvent(event: TurnEvent): void;
+}

@@ -1,0 +1,47 @@
+/** What a job record and `--json` say about a failure. The code is stable; the fix is ready to follow. */
+export interface Failure {
+  code: string;
+  message: string;
+  fix: string;
+  /** When a quota comes back, in the vendor's words or as an ISO time. */
+  resets_at?: string;
+}
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, no: 3, running: 4 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** A failure that the user can act on. Anything else that is thrown is our bug. */
+export class ClaudorError extends Error {
+  readonly code: string;
+  readonly fix: string;
+  readonly exit: ExitCode;
+
+  constructor(code: string, message: string, { fix, exit = EXIT.failed }: { fix: string; exit?: ExitCode }) {
+    super(message);
+    this.code = code;
+    this.fix = fix;
+    this.exit = exit;
+  }
+}
+
+export function usageError(message: string, fix: string): ClaudorError {
+  return new ClaudorError("usage", message, { fix, exit: EXIT.usage });
+}
+
+/** Describes anything thrown, naming the machine's faults as such. */
+export function toFailure(error: unknown): Failure {
+  if (error instanceof ClaudorError) return { code: error.code, message: error.message, fix: error.fix };
+  const message = error instanceof Error ? error.message : String(error);
+  const code = String((error as { code?: unknown } | null)?.code);
+  if (/^(ENOSPC|EDQUOT|SQLITE_FULL)/.test(code)) {
+    return {
+      code: "disk_full",
+      message: `The disk is full (${message}).`,
+      fix: "Free some space and try again.",
+    };
+  }
+  if (/^(EROFS|EACCES|EPERM)/.test(code)) {
+    return { code: "not_permitted", message, fix: "Check the owner and permissions of that path." };
+  }
+  return { code: "internal", message, fix: "This is a bug in claudor; please report it." };
+}

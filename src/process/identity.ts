@@ -1,0 +1,36 @@
+import { readFileSync } from "node:fs";
+
+/** A process id with its start time, since ids alone are reused. */
+export interface ProcessIdentity {
+  pid: number;
+  started: string;
+}
+
+/** Null when no such process is running. */
+export function identify(pid: number): ProcessIdentity | null {
+  const started = process.platform === "linux" ? startFromProc(pid) : startFromPs(pid);
+  return started ? { pid, started } : null;
+}
+
+export function isRunning({ pid, started }: ProcessIdentity): boolean {
+  return identify(pid)?.started === started;
+}
+
+function startFromProc(pid: number): string | null {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    // Start times count from boot, so they repeat after a reboot.
+    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
+    return fields[0] === "Z" ? null : `${boot}:${fields[19]}`;
+  } catch {
+    return null;
+  }
+}
+
+function startFromPs(pid: number): string | null {
+  const { stdout } = Bun.spawnSync(["/bin/ps", "-o", "state=,lstart=", "-p", String(pid)], {
+    env: { LC_ALL: "C", TZ: "UTC" },
+  });
+  return stdout.toString().match(/^\s*[^Z\s]\S*\s+(.*\S)/)?.[1] ?? null;
+}

@@ -1,0 +1,15 @@
+// Control characters other than tab and newline, and the marks that reorder text on screen.
+const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text from an agent or a file name, with nothing left that a terminal would act on. */
+export function printable(text: string): string {
+  return Bun.stripANSI(text).replace(UNSAFE, "");
+}
+
+/** Printable text on one line, cut to `width` terminal columns. */
+export function oneLine(text: string, width = 200): string {
+  const line = printable(text.trimStart().slice(0, width * 8))
+    .replace(/\s+/g, " ")
+    .trim();
+  return Bun.sliceAnsi(line, 0, width, "…");
+}
