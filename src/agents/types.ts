@@ -82,6 +82,8 @@ export interface TurnOptions {
   signal: AbortSignal;
   /** The file that the agent's raw output is appended to. */
   transcript: string;
+  /** Where to remember the versions of programs whose events do not give one. */
+  cacheDir?: string;
   onSpawn(leader: ProcessIdentity): void;
   onEvent(event: TurnEvent): void;
 }

@@ -1,0 +1,38 @@
+import type { Failure } from "../errors.ts";
+import type { Turn, TurnEvent, Usage } from "./types.ts";
+
+export type Emit = (event: TurnEvent) => void;
+
+/** An agent's program: arguments out, events in. It starts nothing itself. */
+export interface Adapter {
+  /** `sandbox` is false once this machine has proved unable to give the agent its sandbox. */
+  launch(turn: Turn, context: { sandbox: boolean; emit: Emit }): Launch;
+  reader(turn: Turn, emit: Emit): Reader;
+  /** What the program says when it refuses to start for want of its sandbox. */
+  sandboxMissing?: RegExp;
+  /** Whether only `--version` tells its version. */
+  needsVersionCheck?: boolean;
+}
+
+export interface Launch {
+  args: string[];
+  stdin?: string;
+  env?: Record<string, string>;
+}
+
+/** Follows one run. */
+export interface Reader {
+  /** Takes one JSON object of the stream. Unknown ones are skipped. */
+  read(event: { type?: unknown }): void;
+  /** Whether the closing event has come, with nothing more to wait for. */
+  closed(): boolean;
+  /** Called once, when the stream is over. */
+  finish(): Reading;
+}
+
+export interface Reading {
+  /** What the closing event reported; null when there was none. */
+  ending: "success" | Failure | null;
+  answer: string | null;
+  usage: Usage | null;
+}

@@ -1,0 +1,84 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { ClaudorError } from "../../errors.ts";
+import type { Adapter } from "../adapter.ts";
+import { failure } from "../failures.ts";
+import { inHome, writePrivate } from "../files.ts";
+import { everythingUnder, protectedFolder } from "../protected-folder.ts";
+import type { Turn } from "../types.ts";
+import { readUserConfig } from "../user-config.ts";
+import { cursorReader } from "./reader.ts";
+
+export const cursor: Adapter = {
+  launch(turn, { sandbox }) {
+    // Cursor saves --model as its default, so each conversation gets its own copy of the user's settings.
+    const configDir = join(turn.stateDir, "cursor");
+    if (turn.session) requireChat(configDir, turn.cwd, turn.session);
+    writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn)));
+    return {
+      args: [
+        ...["-p", "--output-format", "stream-json", "--trust"],
+        ...accessFlags(turn, sandbox),
+        ...(turn.model ? ["--model", turn.model] : []),
+        ...(turn.session ? ["--resume", turn.session] : []),
+      ],
+      stdin: turn.prompt,
+      env: { CURSOR_CONFIG_DIR: configDir },
+    };
+  },
+  reader: (_turn, emit) => cursorReader(emit),
+  sandboxMissing: /Sandbox mode is enabled but not available/,
+  needsVersionCheck: true,
+};
+
+function accessFlags({ access }: Turn, sandbox: boolean): string[] {
+  if (access.level === "all") return ["--force", "--sandbox", "disabled"];
+  // A reviewer is denied every command, which leaves a sandbox nothing to confine.
+  if (access.level === "read-only")
+    return ["--disable-project-configs", "--mode", "ask", "--sandbox", "disabled"];
+  return ["--disable-project-configs", "--sandbox", sandbox ? "enabled" : "disabled"];
+}
+
+const Rules = z.optional(z.array(z.string()));
+const UserConfig = z.looseObject({ permissions: z.optional(z.object({ allow: Rules, deny: Rules })) });
+
+function config(turn: Turn): object {
+  const { CURSOR_CONFIG_DIR, XDG_CONFIG_HOME } = process.env;
+  const userDir =
+    CURSOR_CONFIG_DIR || (XDG_CONFIG_HOME ? join(XDG_CONFIG_HOME, "cursor") : inHome(".cursor"));
+  const user = readUserConfig(join(userDir, "cli-config.json"), (text) =>
+    UserConfig.parse(Bun.JSONC.parse(text || "{}")),
+  );
+  let { allow = [], deny = [] } = user.permissions ?? {};
+
+  const { access } = turn;
+  if (access.level === "read-only") {
+    allow = access.mcp ? ["Mcp(*:*)"] : [];
+    deny = [...deny, "Shell(*)", "Write(**)", "WebFetch(*)", ...(access.mcp ? [] : ["Mcp(*:*)"])];
+  }
+  if (access.level === "default") {
+    const checkout = protectedFolder(turn);
+    allow = [...allow, ...access.run.map((program) => `Shell(${program})`)];
+    if (checkout) deny = [...deny, `Write(${everythingUnder(checkout)})`];
+  }
+  return {
+    editor: { vimMode: false },
+    ...user,
+    version: 1,
+    approvalMode: "allowlist",
+    permissions: { allow, deny },
+  };
+}
+
+/** Asked to resume a chat that it lacks, Cursor starts an empty one under the same id and reports success. */
+function requireChat(configDir: string, cwd: string, session: string): void {
+  const folder = Bun.MD5.hash(realpathSync(cwd), "hex");
+  if (existsSync(join(configDir, "chats", folder, session, "store.db"))) return;
+  const { code, message, fix } = failure(
+    "cursor",
+    "session_lost",
+    `chat ${session} is not stored for ${cwd}.`,
+  );
+  throw new ClaudorError(code, message, { fix });
+}

@@ -1,0 +1,84 @@
+import type { Failure } from "../errors.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import { AGENTS } from "./catalog.ts";
+import type { AgentName } from "./types.ts";
+
+// The first match wins: a quota error may mention a model, and comes with status 403 or 429.
+const SIGNS = [
+  ["cli_version", /^error: (unknown option|unexpected argument)/im],
+  ["policy", /administrator has disabled|cannot be used with root|disabled by (your |managed )?polic/i],
+  ["trust", /Workspace Trust Required|not inside a trusted directory/i],
+  ["session_lost", /no rollout found|No conversation found|session\b.{0,60}\bnot found/i],
+  [
+    "quota",
+    /hit your [\w ]*limit|out of usage|not included in your \w+ usage|Named models unavailable|Quota exceeded|available credits|spending limit|credit balance/i,
+  ],
+  [
+    "auth",
+    /Authentication required|API key (provided )?is invalid|(Incorrect|Invalid) API key|keychain is locked|Not (signed|logged) in|not authenticated|401 Unauthorized|status:? 401|Missing environment variable/i,
+  ],
+  [
+    "model",
+    /Cannot use this model|unknown model|model_not_found|model\b.{0,80}\b(not found|does not exist|not supported)/i,
+  ],
+  ["rate_limit", /Too Many Requests|rate.limit|resource_exhausted|status:? 429/i],
+  [
+    "server",
+    /RetriableError|status:? 5\d\d|overloaded|high demand|Internal Server Error|stream (disconnected|closed)|error sending request|Connection (error|failed)|ECONNRESET|ETIMEDOUT/i,
+  ],
+] as const;
+
+export type FailureCode = (typeof SIGNS)[number][0] | "crash" | "no_result" | "agent_error" | "aborted";
+
+const RESUME = "claudor resume <id>";
+
+export function failure(agent: AgentName, code: FailureCode, detail: string): Failure {
+  const { label, signIn, listModels, install } = AGENTS[agent];
+  const [what, fix] = (
+    {
+      auth: ["is not signed in", signIn],
+      quota: ["is out of quota", `Wait for the quota to come back, then: ${RESUME}`],
+      model: ["cannot use this model", listModels],
+      trust: [
+        "does not trust this folder",
+        `Open ${label} in this folder once and trust it, then: ${RESUME}`,
+      ],
+      policy: ["is not allowed to do this", "Ask for less access, or use another --agent"],
+      cli_version: ["does not accept claudor's flags", `Update it: ${install}`],
+      session_lost: [
+        "no longer has this conversation",
+        "Start a new job; `claudor diff <id>` shows the work so far",
+      ],
+      rate_limit: ["is being rate limited", RESUME],
+      server: ["could not get an answer from its server", RESUME],
+      crash: ["crashed", RESUME],
+      no_result: ["ended without a result", RESUME],
+      agent_error: ["failed", "claudor logs <id>"],
+      aborted: ["was stopped", RESUME],
+    } satisfies Record<FailureCode, [string, string]>
+  )[code];
+  const said = oneLine(detail, 500);
+  const resets =
+    code === "quota" && said.match(/(?:try again (?:at|in)|resets?(?: (?:at|on|in))?) (.+?)\.?(?:\. |$)/i);
+  return {
+    code,
+    message: said ? `${label} ${what}: ${said}` : `${label} ${what}.`,
+    fix,
+    ...(resets && { resets_at: resets[1] }),
+  };
+}
+
+/** Names the failure that an agent's own words describe, quoting from the line that says so. */
+export function classify(agent: AgentName, words: string, otherwise: FailureCode): Failure {
+  const text = printable(words);
+  for (const [code, sign] of SIGNS) {
+    const at = text.search(sign);
+    if (at >= 0) return failure(agent, code, text.slice(Math.max(text.lastIndexOf("\n", at), at - 200, 0)));
+  }
+  return failure(agent, otherwise, text.trim().slice(-400));
+}
+
+/** Whether another attempt might get past it. */
+export function isPassing({ code }: Failure): boolean {
+  return ["crash", "no_result", "server", "rate_limit"].includes(code);
+}

@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import { ClaudorError, usageError } from "../errors.ts";
+import { childEnv } from "../process/child-env.ts";
+import { AGENTS } from "./catalog.ts";
+import type { AgentName } from "./types.ts";
+
+/** The absolute path of the agent's program, or null for an API. `override` is the value of `--cli`. */
+export function findCli(agent: AgentName, override?: string): string | null {
+  const { label, command, install } = AGENTS[agent];
+  if (command === null) {
+    if (override) throw usageError(`The ${label} has no program for --cli to name.`, "Drop --cli");
+    if (process.env.XAI_API_KEY) return null;
+    throw new ClaudorError("auth", `The ${label} needs XAI_API_KEY, which is not set.`, { fix: install });
+  }
+
+  const variable = `CLAUDOR_${agent.toUpperCase()}_BIN`;
+  const chosen = override || process.env[variable];
+  const found = chosen ? which(chosen) : (which(command) ?? (agent === "cursor" ? cursorAsAgent() : null));
+  if (found) return found;
+
+  if (!chosen) {
+    throw new ClaudorError("cli_missing", `${label} is not installed: ${command} is not on PATH.`, {
+      fix: install,
+    });
+  }
+  const source = override ? "--cli" : variable;
+  throw new ClaudorError("cli_missing", `${source} names ${chosen}, which is not an executable file.`, {
+    fix: `Point ${source} at ${command}, or install it: ${install}`,
+  });
+}
+
+function which(program: string): string | null {
+  const path = Bun.which(program.includes("/") ? resolve(program) : program, {
+    PATH: process.env.PATH ?? "",
+  });
+  return path && resolve(path);
+}
+
+/** Grok's CLI also installs an `agent`; only Cursor's prints a bare dated build as its version. */
+function cursorAsAgent(): string | null {
+  const path = which("agent");
+  if (!path) return null;
+  const { stdout } = Bun.spawnSync([path, "--version"], { env: childEnv(), timeout: 15_000 });
+  return /^\d{4}\.\d\d\.\d\d-[\w-]+$/.test(stdout.toString().trim()) ? path : null;
+}

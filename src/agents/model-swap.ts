@@ -1,0 +1,28 @@
+const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
+// Words that an id has and a display name may lack, and names that leave the choice to the agent.
+const OPTIONAL = [...EFFORTS, "fast", "thinking", "latest", "cursor", "claude", "anthropic"];
+const OPEN_CHOICE = /^(auto|default|best|opusplan)\b|^arn:/;
+
+/**
+ * A warning when the model that an agent reports is not the one asked for. Agents report display names
+ * ("Grok 4.7 256K High") and dated ids, so this compares words rather than whole names.
+ */
+export function modelSwap(requested: string | null, observed: string): string | null {
+  if (requested === null || OPEN_CHOICE.test(requested)) return null;
+  const [wanted, got] = [words(requested), words(observed)];
+  const [wantedEffort, gotEffort] = [wanted, got].map((list) =>
+    list.findLast((word) => EFFORTS.includes(word)),
+  );
+  const sameModel = wanted.every((word) => OPTIONAL.includes(word) || got.includes(word));
+  const sameEffort = !wantedEffort || !gotEffort || wantedEffort === gotEffort;
+  return sameModel && sameEffort ? null : `The model asked for was ${requested}, but ${observed} ran.`;
+}
+
+function words(name: string): string[] {
+  const plain = name
+    .toLowerCase()
+    .replace(/\[.*\]|^.*(\/|anthropic\.)|-v\d+:\d+$/g, "")
+    .replace("extra high", "xhigh")
+    .replace(/(\d)-(\d{1,2})\b/g, "$1.$2");
+  return plain.match(/[a-z]+|\d+(\.\d+)*/g) ?? [];
+}

@@ -1,0 +1,102 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ClaudorError, type Failure } from "../errors.ts";
+import { type ProcessEnd, runProcess } from "../process/run-process.ts";
+import type { Adapter, Reading } from "./adapter.ts";
+import { AGENTS } from "./catalog.ts";
+import { cliVersion } from "./cli-version.ts";
+import { agentEnv } from "./credentials.ts";
+import { classify, failure } from "./failures.ts";
+import { writePrivate } from "./files.ts";
+import { readOutput } from "./read-output.ts";
+import type { AgentName, Turn, TurnOptions } from "./types.ts";
+
+/** How long a program may stay after its closing event, to save its session and give its exit code. */
+const LINGER_MS = 500;
+
+interface Run extends Reading, ProcessEnd {
+  remarks: string;
+}
+
+/** Runs one turn of an agent that is a program. */
+export async function runCli(adapter: Adapter, turn: Turn, options: TurnOptions): Promise<Reading> {
+  const { agent, cli } = turn;
+  const { label, install } = AGENTS[agent];
+  if (cli === null || !existsSync(cli)) {
+    throw new ClaudorError("cli_missing", `${label} is no longer at ${cli}.`, { fix: install });
+  }
+  if (adapter.needsVersionCheck) reportVersion(agent, cli, options);
+
+  const noSandbox = join(turn.stateDir, "no-sandbox");
+  if (turn.access.level === "all" || !existsSync(noSandbox)) {
+    const run = await runOnce(adapter, { ...turn, cli }, options, true);
+    const refusedToStart =
+      run.exitCode !== 0 &&
+      run.ending !== "success" &&
+      adapter.sandboxMissing?.test(run.remarks + (run.ending?.message ?? ""));
+    if (!refusedToStart || turn.access.level === "all") return judge(agent, run);
+    writePrivate(noSandbox, "");
+  }
+  options.onEvent({
+    type: "warning",
+    text: `${label}'s sandbox is not available on this machine, so commands that are not on an allow list are refused.`,
+  });
+  return judge(agent, await runOnce(adapter, { ...turn, cli }, options, false));
+}
+
+/** Runs beside the turn under its job's mark, so it never delays the turn and never outlives it. */
+function reportVersion(agent: AgentName, cli: string, { cacheDir, job, signal, onEvent }: TurnOptions): void {
+  if (!cacheDir || signal.aborted) return;
+  cliVersion(cli, { cacheDir, env: { ...agentEnv(agent), CLAUDOR_JOB: job } })
+    .then((version) => version && onEvent({ type: "session", cliVersion: version }))
+    .catch(() => {}); // An unknown version stays unknown.
+}
+
+async function runOnce(
+  adapter: Adapter,
+  turn: Turn & { cli: string },
+  { job, signal, transcript, onSpawn, onEvent: emit }: TurnOptions,
+  sandbox: boolean,
+): Promise<Run> {
+  const { args, stdin, env } = adapter.launch(turn, { sandbox, emit });
+  const reader = adapter.reader(turn, emit);
+  using output = readOutput(reader, transcript, emit);
+
+  const lingered = new AbortController();
+  let grace: Timer | undefined;
+  const end = await runProcess([turn.cli, ...args], {
+    cwd: turn.cwd,
+    env: { ...agentEnv(turn.agent), ...env },
+    stdin,
+    job,
+    signal: AbortSignal.any([signal, lingered.signal]),
+    onSpawn,
+    onStderr: output.stderr.push,
+    onStdout(chunk) {
+      output.stdout.push(chunk);
+      if (reader.closed()) {
+        grace ??= setTimeout(() => lingered.abort(), LINGER_MS);
+      } else {
+        clearTimeout(grace);
+        grace = undefined;
+      }
+    },
+  }).finally(() => clearTimeout(grace));
+  return { remarks: output.end(), ...end, ...reader.finish() };
+}
+
+/** Weighs what the stream said against how the process ended. */
+function judge(agent: AgentName, run: Run): Reading {
+  return { ending: verdict(agent, run), answer: run.answer, usage: run.usage };
+}
+
+function verdict(agent: AgentName, { ending, exitCode, killedBy, remarks }: Run): "success" | Failure {
+  if (ending !== null && ending !== "success") return ending;
+  if (!killedBy && !exitCode) return ending ?? classify(agent, remarks, "no_result");
+
+  const how = killedBy ? `killed by ${killedBy}` : `exit code ${exitCode}`;
+  if (ending) return failure(agent, "crash", `${how} after it reported success. ${remarks.slice(-300)}`);
+  if (killedBy) return failure(agent, "crash", `${how}. ${remarks.slice(-300)}`);
+  const explained = classify(agent, remarks, "crash");
+  return explained.code === "crash" ? { ...explained, message: `${explained.message} (${how})` } : explained;
+}

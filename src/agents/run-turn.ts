@@ -1,0 +1,54 @@
+import { type Failure, toFailure } from "../errors.ts";
+import type { Reading } from "./adapter.ts";
+import { checkOptions } from "./catalog.ts";
+import { failure, isPassing } from "./failures.ts";
+import { modelSwap } from "./model-swap.ts";
+import { runCli } from "./run-cli.ts";
+import type { AgentName, Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";
+
+const RUNNERS: Partial<Record<AgentName, (turn: Turn, options: TurnOptions) => Promise<Reading>>> = {
+  cursor: async (turn, options) => runCli((await import("./cursor/adapter.ts")).cursor, turn, options),
+};
+
+/** Gives one prompt to one agent. Whatever goes wrong comes back as the result's `failure`. */
+export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnResult> {
+  const wrongSession = new AbortController();
+  const warned = new Set<string>();
+  let over = false;
+
+  function onEvent(event: TurnEvent): void {
+    if (over) return;
+    if (event.type === "warning") {
+      if (warned.has(event.text)) return;
+      warned.add(event.text);
+    }
+    // Some agents answer an unknown session by starting a new one, which knows nothing of the task.
+    if (event.type === "session" && turn.session && event.session && event.session !== turn.session) {
+      wrongSession.abort(failure(turn.agent, "session_lost", `it started ${event.session} instead.`));
+      return;
+    }
+    options.onEvent(event);
+    const swap = event.type === "session" && event.model && modelSwap(turn.model, event.model);
+    if (swap) onEvent({ type: "warning", text: swap });
+  }
+
+  const signal = AbortSignal.any([options.signal, wrongSession.signal]);
+  const { ending, answer, usage } = await attempt(turn, { ...options, signal, onEvent });
+  over = true;
+
+  let fault: Failure | null = ending === "success" ? null : (ending ?? failure(turn.agent, "no_result", ""));
+  if (wrongSession.signal.aborted) fault = wrongSession.signal.reason;
+  if (options.signal.aborted) fault = failure(turn.agent, "aborted", "");
+  return { failure: fault, passing: fault !== null && isPassing(fault), answer, usage };
+}
+
+async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {
+  try {
+    checkOptions(turn);
+    const run = RUNNERS[turn.agent];
+    if (!run) throw new Error(`There is no adapter for ${turn.agent}.`);
+    return await run(turn, options);
+  } catch (error) {
+    return { ending: toFailure(error), answer: null, usage: null };
+  }
+}

@@ -1,0 +1,64 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+export interface ListedProcess {
+  pid: number;
+  parent: number;
+  group: number;
+  /** Tells this process from a later one with the same id. */
+  key: string;
+  /** Whether its environment holds the entry that was asked about. */
+  marked: boolean;
+}
+
+/** Every live process, marked when its environment has `entry` (`NAME=value`). */
+export function listProcesses(entry: string): ListedProcess[] {
+  return process.platform === "linux" ? listFromProc(entry) : listFromPs(entry);
+}
+
+function listFromProc(entry: string): ListedProcess[] {
+  return readdirSync("/proc").flatMap((name) => {
+    const stat = /^\d+$/.test(name) && readProc(name, "stat");
+    if (!stat) return [];
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [state, parent, group] = fields;
+    const isKernelThread = fields[20] === "0";
+    if (state === "Z" || isKernelThread) return [];
+    return {
+      pid: Number(name),
+      parent: Number(parent),
+      group: Number(group),
+      key: `${name}:${fields[19]}`,
+      marked: `\0${readProc(name, "environ")}`.includes(`\0${entry}\0`),
+    };
+  });
+}
+
+/** Empty when the process has just gone or is another user's. */
+function readProc(pid: string, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+export function listFromPs(entry: string): ListedProcess[] {
+  const ps = (...flags: string[]) =>
+    Bun.spawnSync(["/bin/ps", ...flags, "-o", "pid=,ppid=,pgid=,state=,lstart=,command="], {
+      env: { LC_ALL: "C", TZ: "UTC" },
+    }).stdout.toString();
+  const rows = (text: string) => [...text.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.{24})(.*)$/gm)];
+  const mentions = (command = "") => command.split(" ").filter((word) => word === entry).length;
+
+  const withEnvironment = rows(ps("axeww"));
+  // ps prints the environment after the arguments, and a stranger may have the entry as an argument.
+  const suspects = withEnvironment.some((row) => mentions(row[5]) > 0);
+  const inArguments = new Map(suspects ? rows(ps("axww")).map((row) => [row[1], mentions(row[5])]) : []);
+  return withEnvironment.map(([, pid, parent, group, started, command]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    key: `${pid}:${started}`,
+    marked: mentions(command) > (inArguments.get(pid) ?? 0),
+  }));
+}
