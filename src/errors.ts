@@ -15,12 +15,23 @@ export class ClaudorError extends Error {
   readonly code: string;
   readonly fix: string;
   readonly exit: ExitCode;
+  /** More fields for `--json`, such as `resets_at` or the files in conflict. */
+  readonly extra: object;
 
-  constructor(code: string, message: string, { fix, exit = EXIT.failed }: { fix: string; exit?: ExitCode }) {
+  static from({ code, message, fix, ...extra }: Failure): ClaudorError {
+    return new ClaudorError(code, message, { fix, extra });
+  }
+
+  constructor(
+    code: string,
+    message: string,
+    { fix, exit = EXIT.failed, extra = {} }: { fix: string; exit?: ExitCode; extra?: object },
+  ) {
     super(message);
     this.code = code;
     this.fix = fix;
     this.exit = exit;
+    this.extra = extra;
   }
 }
 
@@ -30,7 +41,8 @@ export function usageError(message: string, fix: string): ClaudorError {
 
 /** Describes anything thrown, naming the machine's faults as such. */
 export function toFailure(error: unknown): Failure {
-  if (error instanceof ClaudorError) return { code: error.code, message: error.message, fix: error.fix };
+  if (error instanceof ClaudorError)
+    return { code: error.code, message: error.message, fix: error.fix, ...error.extra };
   const message = error instanceof Error ? error.message : String(error);
   const code = String((error as { code?: unknown } | null)?.code);
   if (/^(ENOSPC|EDQUOT|SQLITE_FULL)/.test(code)) {

@@ -1,0 +1,37 @@
+import type { Command } from "./command.ts";
+
+export type LoadCommand = () => Promise<{ default: Command }>;
+
+/** Under the headings of the help. Each is loaded only when it runs. A name may have two words. */
+export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
+  Jobs: {
+    delegate: () => import("./jobs/delegate.ts"),
+    status: () => import("./jobs/status.ts"),
+    wait: () => import("./jobs/wait.ts"),
+    result: () => import("./jobs/result.ts"),
+    logs: () => import("./jobs/logs.ts"),
+    diff: () => import("./jobs/diff.ts"),
+    apply: () => import("./jobs/apply.ts"),
+    undo: () => import("./jobs/undo.ts"),
+    discard: () => import("./jobs/discard.ts"),
+    cancel: () => import("./jobs/cancel.ts"),
+    resume: () => import("./jobs/resume.ts"),
+    prune: () => import("./jobs/prune.ts"),
+  },
+
+  "Review loop": {},
+
+  Pairing: {},
+
+  "Hosts and settings": {
+    config: () => import("./config.ts"),
+  },
+};
+
+export const COMMANDS: Record<string, LoadCommand> = Object.assign({}, ...Object.values(COMMAND_GROUPS));
+
+/** What claudor runs of itself, in the background. */
+export const INTERNAL_COMMANDS: Record<string, LoadCommand> = {
+  supervise: () => import("./supervise.ts"),
+  sweep: () => import("./sweep.ts"),
+};

@@ -1,0 +1,44 @@
+import { isatty } from "node:tty";
+import { cancelJob } from "../jobs/cancel.ts";
+import { markRead } from "../jobs/find.ts";
+import { elapsedMs, isActive, type Job } from "../jobs/job.ts";
+import { waitForJobs } from "../jobs/wait.ts";
+import { formatDuration } from "../text/duration.ts";
+import { oneLine } from "../text/printable.ts";
+import { tell, writeError } from "./output.ts";
+
+const CLEAR_LINE = "\r\x1b[K";
+
+/** Waits with progress on stderr: one moving line on a terminal, and elsewhere only changes of phase. */
+export async function follow(ids: string[], signal?: AbortSignal): Promise<Job[]> {
+  const moving = isatty(2) && process.env.TERM !== "dumb";
+  let told: string | null = null;
+  const show = ({ id, state, phase, activity }: Job, elapsed: string): void => {
+    const doing = phase ?? activity.at(-1) ?? state;
+    if (moving)
+      writeError(CLEAR_LINE + oneLine(`◐ ${id} ${elapsed} ${doing}`, (process.stderr.columns || 80) - 1));
+    else if (phase && phase !== told && ids.length === 1) tell(`${id}: ${oneLine(phase)}`);
+    told = phase;
+  };
+  const jobs = await waitForJobs(ids, {
+    signal,
+    everyMs: moving ? 250 : 1000,
+    enough(jobs) {
+      const running = jobs.find(isActive);
+      if (running) show(running, formatDuration(elapsedMs(running)));
+      return !running;
+    },
+  });
+  if (moving) writeError(CLEAR_LINE);
+  return jobs.map(markRead);
+}
+
+/** For a job that this command started, which Ctrl-C therefore cancels. */
+export async function followOwn(job: Job): Promise<Job> {
+  if (!isActive(job)) return markRead(job);
+  const interrupted = new AbortController();
+  process.once("SIGINT", () => interrupted.abort());
+  tell(`Job ${job.id} started.`);
+  const [seen] = (await follow([job.id], interrupted.signal)) as [Job];
+  return isActive(seen) ? markRead(await cancelJob(job.id)) : seen;
+}

@@ -1,0 +1,15 @@
+import { cancelJob } from "../../jobs/cancel.ts";
+import { markCancelSeen } from "../../jobs/find.ts";
+import { publicJob } from "../../jobs/outcome.ts";
+import { cancelledText } from "../../render/actions.ts";
+import { command } from "../command.ts";
+import { namedJob } from "./named-job.ts";
+
+export default command({
+  summary: "Stop a job, keeping its work so far",
+  args: "<id>",
+  examples: ["cancel k3f9"],
+  run: async (invocation) => markCancelSeen(await cancelJob((await namedJob(invocation)).id)),
+  text: cancelledText,
+  json: publicJob,
+});

@@ -1,0 +1,22 @@
+import { diffJob } from "../../jobs/diff.ts";
+import { publicJob } from "../../jobs/outcome.ts";
+import { command } from "../command.ts";
+import { onTerminal, tell } from "../output.ts";
+import { namedJob } from "./named-job.ts";
+
+export default command({
+  summary: "Show a job's change, also while it runs",
+  args: "<id>",
+  flags: { stat: { help: "List the files and line counts only" } },
+  examples: ["diff k3f9", "diff k3f9 > change.patch"],
+  run: async (invocation) => diffJob(await namedJob(invocation), invocation.cwd),
+  async text({ job, patch }, { flags }) {
+    if (flags.stat) return (await import("../../render/diff.ts")).statText(job);
+    if (job.files.length === 0) tell("No files were changed.");
+    return onTerminal() ? (await import("../../render/diff.ts")).patchText(await patch.text()) : patch;
+  },
+  json: async ({ job, patch }, { flags }) => ({
+    ...publicJob(job),
+    ...(!flags.stat && { patch: await patch.text() }),
+  }),
+});

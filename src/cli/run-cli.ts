@@ -1,0 +1,59 @@
+import { ClaudorError, EXIT, type ExitCode, toFailure, usageError } from "../errors.ts";
+import { COMMANDS, INTERNAL_COMMANDS, type LoadCommand } from "./commands.ts";
+import { onTerminal, print, tell } from "./output.ts";
+import { parse } from "./parse.ts";
+
+/** The one place where results become output and errors become exit codes. */
+export async function runCli(argv: string[]): Promise<ExitCode> {
+  const flagsEnd = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const json = argv.slice(0, flagsEnd).includes("--json");
+  try {
+    return await dispatch(
+      argv[0] === "--json" ? [...argv.slice(1, 2), "--json", ...argv.slice(2)] : argv,
+      json,
+    );
+  } catch (error) {
+    const failure = toFailure(error);
+    if (json) await print(JSON.stringify({ error: failure }));
+    else tell(`claudor: ${(await import("../render/failure.ts")).failureText(failure)}`);
+    if (failure.code === "internal" && process.env.CLAUDOR_DEBUG) console.error(error);
+    return error instanceof ClaudorError ? error.exit : EXIT.failed;
+  }
+}
+
+async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
+  const found = findCommand(argv);
+  if (!found) return (await import("./help.ts")).runWithoutCommand(argv);
+  const command = (await found.load()).default;
+  const { args, flags } = parse(found.name, command, found.rest);
+  if (flags.help) return (await import("./help.ts")).printCommandHelp(found.name, command);
+
+  if (!json && onTerminal()) await (await import("../render/colors.ts")).enableColors();
+  if (!command.standalone)
+    for (const note of await (await import("../jobs/settle.ts")).settleLandings()) tell(note);
+  const invocation = { args, flags, json, cwd: currentFolder() };
+  const data = await command.run(invocation);
+  const output = json
+    ? JSON.stringify(command.json ? await command.json(data, invocation) : data)
+    : await command.text(data, invocation);
+  if (output) await print(output);
+  return command.exit?.(data, invocation) ?? EXIT.ok;
+}
+
+function findCommand(argv: string[]): { name: string; load: LoadCommand; rest: string[] } | undefined {
+  const known = { ...COMMANDS, ...INTERNAL_COMMANDS };
+  for (const words of [2, 1]) {
+    const name = argv.slice(0, words).join(" ");
+    if (Object.hasOwn(known, name))
+      return { name, load: known[name] as LoadCommand, rest: argv.slice(words) };
+  }
+  return undefined;
+}
+
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw usageError("The current folder no longer exists.", "Change to another one.");
+  }
+}

@@ -1,0 +1,67 @@
+// What the commands that start a job have in common.
+import { EXIT, type ExitCode } from "../errors.ts";
+import type { Job } from "../jobs/job.ts";
+import { exitCodeOf, publicJob } from "../jobs/outcome.ts";
+import { printable } from "../text/printable.ts";
+import { HOST_FLAG } from "./command.ts";
+import { tell } from "./output.ts";
+
+export const MODEL_FLAGS = {
+  model: { value: "id", help: "The model, as the agent names it" },
+  effort: { value: "level", help: "Reasoning effort, where the agent has it" },
+  cli: { value: "path", help: "The agent's executable" },
+} as const;
+
+export const LIMIT_FLAGS = {
+  retry: { value: "n", help: "Retries after a crash or passing fault" },
+  timeout: { value: "time", help: "Deadline, such as 20m (default 2h)" },
+  ...HOST_FLAG,
+} as const;
+
+export const WRITE_FLAGS = {
+  allowRun: { value: "program", many: "words", help: "Also let it run these programs" },
+  allowAll: { help: "Let it do anything, unsandboxed" },
+} as const;
+
+export const CHECK_FLAGS = {
+  proof: { value: "command", help: "Check the change, with up to 2 fix rounds" },
+  review: { help: "Have another vendor inspect the change" },
+  reviewer: { value: "agent[:model]", help: "Who inspects it" },
+  allowUnverifiedModel: { help: "Accept Cursor's auto as the reviewer" },
+  apply: { help: "Apply the change if every check passes" },
+} as const;
+
+export const TASK_FLAGS = {
+  ...MODEL_FLAGS,
+  readOnly: { help: "Let it only read and search" },
+  ...WRITE_FLAGS,
+  ...CHECK_FLAGS,
+  ...LIMIT_FLAGS,
+  wait: { help: "Wait, and print the result" },
+} as const;
+
+export const BACKGROUND_FLAG = { background: { help: "Print the job's id and return" } } as const;
+
+export function onBudget(turns: number): void {
+  tell(`This can take up to ${turns} agent turns.`);
+}
+
+export interface Started {
+  job: Job;
+  waited: boolean;
+}
+
+export async function waitIf(wait: boolean | undefined, job: Job): Promise<Started> {
+  if (wait) return { job: await (await import("./follow.ts")).followOwn(job), waited: true };
+  for (const warning of job.warnings) tell(printable(warning));
+  tell(`Started ${job.agent ?? job.role}. Follow it with: claudor wait ${job.id}`);
+  return { job, waited: false };
+}
+
+/** The id alone, so that a script can capture it, or the result after a wait. */
+export const startedJobOutput = {
+  text: async ({ job, waited }: Started): Promise<string> =>
+    waited ? (await import("../render/job.ts")).resultText(job) : job.id,
+  json: ({ job }: Started): unknown => publicJob(job),
+  exit: ({ job, waited }: Started): ExitCode => (waited ? exitCodeOf(job) : EXIT.ok),
+};

@@ -1,0 +1,26 @@
+import { loadSettings } from "../config/settings.ts";
+import { emptyTrash, pruneExpired } from "../jobs/prune.ts";
+import type { Work } from "../jobs/run.ts";
+import { supervise } from "../jobs/supervise.ts";
+import { command } from "./command.ts";
+
+/** By the name in a job's work order. */
+const WORKS: Record<string, () => Promise<Work>> = {
+  delegate: async () => (await import("../delegate/work.ts")).delegateWork,
+  review: async () => (await import("../review/review-job.ts")).reviewWork,
+};
+
+export default command({
+  summary: "Run one job to its end",
+  args: "<id>",
+  examples: ["supervise k3f9qa"],
+  standalone: true,
+  async run({ args: [id = ""] }) {
+    const job = await supervise(id, (name) => (WORKS[name] as () => Promise<Work>)());
+    // Nobody waits for a supervisor whose job has ended, so this slows no command.
+    emptyTrash();
+    await pruneExpired(await loadSettings(job.repo));
+    emptyTrash();
+  },
+  text: () => null,
+});

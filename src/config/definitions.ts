@@ -1,0 +1,70 @@
+import { parseChoice } from "../text/choice.ts";
+import { parseCount } from "../text/count.ts";
+import { parseTimeout } from "../text/duration.ts";
+
+export const AGENT_NAMES = ["cursor", "claude", "codex", "grok", "xai"] as const;
+export const ROLES = ["delegate", "review", "build", "inspect", "ask"] as const;
+
+export interface Definition<T> {
+  help: string;
+  fallback: string | null;
+  /** `name` says where the text came from, for the error. */
+  parse(text: string, name: string): T;
+}
+
+const text = (value: string): string => value;
+const choice =
+  <const T extends string>(...choices: T[]) =>
+  (value: string, name: string): T =>
+    parseChoice(value, name, choices);
+const count = (min: number, max: number) => (value: string, name: string) =>
+  parseCount(value, name, { min, max });
+const YES = ["true", "yes", "on", "1"];
+const yesOrNo = (value: string, name: string): boolean =>
+  YES.includes(parseChoice(value.toLowerCase(), name, [...YES, "false", "no", "off", "0"]));
+const words = (value: string): string[] => value.split(/[\s,]+/).filter(Boolean);
+
+export const GENERAL_SETTINGS = {
+  agent: {
+    help: "Who takes a task (default: the other side)",
+    fallback: null,
+    parse: choice(...AGENT_NAMES),
+  },
+  workspace: { help: "worktree or in-place", fallback: "worktree", parse: choice("worktree", "in-place") },
+  access: {
+    help: "read-only, default or all",
+    fallback: "default",
+    parse: choice("read-only", "default", "all"),
+  },
+  allowRun: { help: "Programs that agents may also run", fallback: "", parse: words },
+  setup: { help: "Command that prepares each workspace", fallback: null, parse: text },
+  proof: { help: "Command that proves a change", fallback: null, parse: text },
+  proofTimeout: { help: "Deadline for one run of the proof", fallback: "30m", parse: parseTimeout },
+  review: { help: "Have another vendor inspect each change", fallback: "false", parse: yesOrNo },
+  apply: { help: "Apply each change that succeeds", fallback: "false", parse: yesOrNo },
+  timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },
+  retry: { help: "Retries after a passing fault", fallback: "0", parse: count(0, 100) },
+  maxJobs: { help: "Jobs that run at once", fallback: "8", parse: count(1, 1000) },
+  pruneDays: { help: "Days to keep finished jobs; 0 is for ever", fallback: "7", parse: count(0, 36_500) },
+  notifyDesktop: { help: "Desktop notification when a job ends", fallback: "true", parse: yesOrNo },
+  "grok.harness": {
+    help: "The route to Grok",
+    fallback: null,
+    parse: choice("xai-api", "grok-cli", "cursor-agent"),
+  },
+} satisfies Record<string, Definition<unknown>>;
+
+export const SETTINGS: Record<string, Definition<unknown>> = { ...GENERAL_SETTINGS };
+for (const agent of AGENT_NAMES) {
+  const add = (key: string, help: string): void => {
+    SETTINGS[`${agent}.${key}`] = { help, fallback: null, parse: text };
+  };
+  add("model", `Model for ${agent}`);
+  for (const role of ROLES) add(`${role}.model`, `Model for ${agent} in the ${role} role`);
+  if (agent !== "xai") add("bin", `Path of the ${agent} CLI`);
+}
+
+/** `cursor.review.model` is CLAUDOR_CURSOR_REVIEW_MODEL, and `maxJobs` is CLAUDOR_MAX_JOBS. */
+export function variableFor(key: string): string {
+  return `CLAUDOR_${key.replace(/\.|(?=[A-Z])/g, "_").toUpperCase()}`;
+}

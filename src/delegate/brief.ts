@@ -1,0 +1,54 @@
+import type { Job, Proof } from "../jobs/job.ts";
+import { readReadiness } from "../jobs/job-workspace.ts";
+import type { Review } from "../jobs/review.ts";
+import { CONTINUE } from "../jobs/take-turn.ts";
+import { paragraphs, quoted } from "../review/prompts.ts";
+import { listSome } from "../text/count.ts";
+import type { DelegateParams } from "./work.ts";
+
+/** What the agent must know about its surroundings, followed by the task, unchanged. */
+export function brief(job: Job, task: string, params: DelegateParams, previous: Job | null): string {
+  const { proof, unresolved = [], refreshed } = params;
+  const first = job.inner.heard === "never";
+  const notes = [
+    job.workspace && (first || refreshed) && describeCopy(job),
+    !first &&
+      refreshed &&
+      "The copy was made again from the user's checkout as it is now, so read files afresh.",
+    unresolved.length > 0 &&
+      `Your change conflicts with the user's newer work in: ${unresolved.join(", ")}. Resolve that first, keeping what both sides meant, and leave no conflict marker.`,
+    first && proof && `When you finish, \`${proof.command}\` is run to check your work.`,
+    first && "Nobody can answer questions. End with a short account of what you did and what is left.",
+  ].filter(Boolean);
+  return paragraphs(notes.length > 0 && quoted("claudor", notes.join("\n")), task || whatIsLeft(previous));
+}
+
+function describeCopy(job: Job): string {
+  const absent = readReadiness(job)?.absent ?? [];
+  const lacks = absent.length > 0 ? ` These ignored folders were not copied: ${listSome(absent, 30)}.` : "";
+  return `You are in ${job.workspace}, a copy of the user's checkout ${job.repo}. A path under the checkout means the same path in this copy; never change the checkout itself.${lacks}`;
+}
+
+/** The prompt for a resume without text. */
+function whatIsLeft(previous: Job | null): string {
+  if (previous?.error) return CONTINUE;
+  if (previous?.proof?.passed === false) return proofFailed(previous.proof);
+  return previous?.review?.findings.length
+    ? findingsToFix(previous.review)
+    : "Check that your change still does its job.";
+}
+
+export function proofFailed({ command, exit_code, output }: Proof): string {
+  const ending = exit_code === null ? "did not finish in time" : `failed with exit code ${exit_code}`;
+  return paragraphs(
+    `The check \`${command}\` ${ending}. Fix the cause. Do not weaken or delete tests to get past it. The end of its output:`,
+    quoted("output", output),
+  );
+}
+
+export function findingsToFix({ findings }: Pick<Review, "findings">): string {
+  return paragraphs(
+    "A reviewer raised these findings. Check each against the code, fix those that hold, and say why any does not.",
+    quoted("findings", JSON.stringify(findings, null, 1)),
+  );
+}

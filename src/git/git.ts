@@ -1,0 +1,93 @@
+import { ClaudorError } from "../errors.ts";
+import { childEnv } from "../process/child-env.ts";
+import { oneLine } from "../text/printable.ts";
+
+/** Where git runs. With `gitDir`, `cwd` is the work tree and its own `.git` is never read. */
+export interface GitPlace {
+  cwd: string;
+  gitDir?: string;
+  /** A private index, in place of the repository's. */
+  index?: string;
+}
+
+export interface GitOptions {
+  /** Bytes, one per character, like the output. */
+  input?: string;
+  /** Exit codes other than 0 that are answers rather than failures. */
+  accept?: number[];
+  /** A file to receive the output. */
+  outputFile?: string;
+  env?: Record<string, string>;
+}
+
+// The user's hooks must not fire for our plumbing, and our indexes must stand alone.
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.splitIndex=false",
+  "index.sparse=false",
+  "core.safecrlf=false",
+];
+const FOREIGN_TREE_SETTINGS = ["core.fsmonitor=false", "core.untrackedCache=false", "core.ignoreStat=false"];
+
+/**
+ * Runs git and returns its output as bytes, one per character, so that any file name survives the trip
+ * back into git or the file system. `decode` makes text of it.
+ */
+export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<string> {
+  const child = spawnGit(place, args, options);
+  const [output, complaint, code] = await Promise.all([
+    options.outputFile ? new ArrayBuffer(0) : new Response(child.stdout as ReadableStream).arrayBuffer(),
+    child.stderr.text(),
+    child.exited,
+  ]);
+  if (code !== 0 && !options.accept?.includes(code)) {
+    const full = complaint.includes("No space left");
+    throw new ClaudorError(full ? "disk_full" : "git", `git ${args[0]} failed: ${oneLine(complaint, 500)}`, {
+      fix: full ? "Free some space and try again." : "Fix what git reports, then try again.",
+    });
+  }
+  return Buffer.from(output).toString("latin1");
+}
+
+function spawnGit({ cwd, gitDir, index }: GitPlace, args: string[], { input, outputFile, env }: GitOptions) {
+  const executable = Bun.which("git");
+  if (!executable)
+    throw new ClaudorError("git_missing", "git is not on PATH.", { fix: "Install git 2.38 or later." });
+  const settings = gitDir ? [...SETTINGS, ...FOREIGN_TREE_SETTINGS] : SETTINGS;
+  return Bun.spawn([executable, ...settings.flatMap((setting) => ["-c", setting]), ...args], {
+    cwd,
+    env: {
+      ...childEnv(),
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_TERMINAL_PROMPT: "0",
+      LC_ALL: "C",
+      ...(gitDir && { GIT_DIR: gitDir, GIT_WORK_TREE: cwd }),
+      ...(index && { GIT_INDEX_FILE: index }),
+      ...env,
+    },
+    stdin: input ? Buffer.from(input, "latin1") : "ignore",
+    stdout: outputFile ? Bun.file(outputFile) : "pipe",
+    stderr: "pipe",
+  });
+}
+
+export function decode(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString();
+}
+
+export function encode(text: string): string {
+  return Buffer.from(text).toString("latin1");
+}
+
+/** The file system's name for a path that git reported below `root`. */
+export function onDisk(root: string, path: string): Buffer {
+  return Buffer.from(`${encode(root)}/${path}`, "latin1");
+}
+
+export function splitNul(output: string): string[] {
+  return output.split("\0").slice(0, -1);
+}
+
+export function joinNul(items: Iterable<string>): string {
+  return Array.from(items, (item) => `${item}\0`).join("");
+}

@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { decode } from "../git/git.ts";
+import { pin } from "../git/pins.ts";
+import type { Repo } from "../git/repo.ts";
+import { jobFile } from "../store/paths.ts";
+import { describeChange, writePatch } from "../workspace/changes.ts";
+import { statAt, within } from "../workspace/paths.ts";
+import { privateIndex } from "../workspace/private-index.ts";
+import { snapshotCheckout } from "../workspace/snapshot.ts";
+import { returnWithheld } from "../workspace/withhold.ts";
+import { snapshotWorkspace, type WorkspaceState } from "../workspace/workspace.ts";
+import { type Diff, PATCH } from "./diff.ts";
+import { type Job, type JobPatch, writes } from "./job.ts";
+import { readReadiness, repoOf, workspaceOf } from "./job-workspace.ts";
+
+/** The job's files as they are now. */
+export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
+  if (job.workspace) return snapshotWorkspace(workspaceOf(job, repo));
+  return { tree: (await snapshotCheckout(repo)).tree, ignored: [] };
+}
+
+/** Saves what the job has changed so that nothing can lose it: a pinned tree, and a patch beside the record. */
+export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
+  // A reader in the checkout sees the user's edits, which are not its own.
+  if (!job.base || (job.in_place && !writes(job))) return { inner: { dirty: false } };
+  const repo = await repoOf(job, cwd);
+  if (job.workspace) returnWithheld(workspaceOf(job, repo));
+  const { tree, ignored } = await presentState(job, repo);
+  const change = await recordChange(job, repo, job.base, tree);
+  // An edit in place is in the checkout already, and `undo` can take it out.
+  const landed = job.in_place && tree !== job.base ? { before: job.base, after: tree } : null;
+  return {
+    ...change,
+    ignored_files: ignoredByJob(job, ignored),
+    applied: landed !== null,
+    inner: { ...change.inner, landed, dirty: false },
+  };
+}
+
+/** Makes `base` → `tree` the job's change. */
+export async function recordChange(job: Job, repo: Repo, base: string, tree: string): Promise<JobPatch> {
+  const [{ files, lines }] = await Promise.all([
+    describeChange(repo, base, tree),
+    pin(repo, job.id, { base, tree }),
+    writePatch(repo, base, tree, jobFile(job.id, PATCH)),
+  ]);
+  return { base, tree, files, inner: { lines } };
+}
+
+/** What a running job has changed so far. Nothing is saved, since the supervisor owns the record. */
+export async function liveDiff(job: Job, cwd: string): Promise<Diff> {
+  const repo = await repoOf(job, cwd);
+  const base = job.base as string;
+  const tree = job.inner.dirty && writes(job) ? (await presentState(job, repo)).tree : (job.tree as string);
+  using scratch = privateIndex();
+  const file = `${scratch.path}.patch`;
+  const [{ files, lines }] = await Promise.all([
+    describeChange(repo, base, tree),
+    writePatch(repo, base, tree, file),
+  ]);
+  return { job: { ...job, files, inner: { ...job.inner, lines } }, patch: new Blob([readFileSync(file)]) };
+}
+
+function ignoredByJob(job: Job, ignored: string[]): string[] {
+  const ready = readReadiness(job);
+  if (!ready) return [];
+  const wasThere = within([...ready.ignored, ...ready.brought]);
+  const editedFile = (path: string): boolean => {
+    const stats = statAt(job.workspace as string, path);
+    return !!stats?.isFile() && stats.mtimeMs > ready.at + 1;
+  };
+  return ignored.filter((path) => !wasThere(path) || editedFile(path)).map(decode);
+}

@@ -1,0 +1,55 @@
+import { AGENTS, checkOptions, parseAgent } from "../agents/catalog.ts";
+import { findCli } from "../agents/find-cli.ts";
+import type { Access, AgentName } from "../agents/types.ts";
+import type { Settings, Source } from "../config/settings.ts";
+import type { Role } from "./job.ts";
+
+/** Who does a job, checked and ready to launch. */
+export interface Worker {
+  agent: AgentName;
+  model: string | null;
+  model_source: Source;
+  effort: string | null;
+  access: Access;
+  cli: string | null;
+}
+
+export interface WorkerRequest {
+  agent: AgentName;
+  model?: string;
+  effort?: string;
+  cli?: string;
+  access: Access;
+}
+
+export function chooseModel(
+  settings: Settings,
+  role: Role,
+  agent: AgentName,
+  flag?: string,
+): Pick<Worker, "model" | "model_source"> {
+  if (flag !== undefined) return { model: flag, model_source: "argument" };
+  const found = settings.find(`${agent}.${role}.model`, `${agent}.model`);
+  return { model: found?.value ?? AGENTS[agent].defaultModel, model_source: found?.source ?? "default" };
+}
+
+export function chooseWorker(
+  settings: Settings,
+  role: Role,
+  { agent, access, ...flags }: WorkerRequest,
+): Worker {
+  const choice = {
+    agent,
+    access,
+    effort: flags.effort ?? null,
+    ...chooseModel(settings, role, agent, flags.model),
+  };
+  checkOptions(choice);
+  return { ...choice, cli: findCli(agent, flags.cli ?? settings.find(`${agent}.bin`)?.value) };
+}
+
+/** Reads `cursor` or `cursor:composer-2.5`. */
+export function parseAgentAndModel(text: string): { agent: AgentName; model?: string } {
+  const [agent = "", ...model] = text.split(":");
+  return { agent: parseAgent(agent), model: model.length > 0 ? model.join(":") : undefined };
+}

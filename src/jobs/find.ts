@@ -1,0 +1,75 @@
+import { ClaudorError, EXIT } from "../errors.ts";
+import { findRoot } from "../git/find-root.ts";
+import { findProject } from "../store/projects.ts";
+import { isActive, type Job } from "./job.ts";
+import { selectJobs, updateJob } from "./records.ts";
+import { settleActiveJobs, settleJob } from "./settle.ts";
+
+/** Finds a job by any unique prefix of its id. Jobs of the repository at `cwd` come first. */
+export async function findJob(prefix: string, cwd: string): Promise<Job> {
+  const project = findProject(findRoot(cwd).root) ?? -1;
+  const matching = (also: string): Job[] =>
+    selectJobs(`id >= ?1 AND id < ?1 || '~' AND ?1 != '' ${also} ORDER BY id LIMIT 6`, prefix.toLowerCase());
+  const anywhere = matching("");
+  const here = anywhere.length > 1 ? matching(`AND +project = ${project}`) : [];
+  const [job, ...others] = here.length > 0 ? here : anywhere;
+  if (!job) {
+    throw new ClaudorError("unknown_job", `No job has the id "${prefix}".`, {
+      fix: "claudor status --all",
+      exit: EXIT.usage,
+    });
+  }
+  if (others.length > 0) {
+    const ids = [job, ...others].map(({ id }) => id).join(", ");
+    throw new ClaudorError("ambiguous_job", `Several jobs start with "${prefix}": ${ids}.`, {
+      fix: "Give more of the id.",
+      exit: EXIT.usage,
+    });
+  }
+  return settleJob(job);
+}
+
+export interface ListOptions {
+  cwd: string;
+  /** Every repository, not only the one at `cwd`. */
+  all?: boolean;
+  /** How many ended jobs. */
+  limit?: number;
+}
+
+/** Newest first: the jobs under way, then the ended ones. Parts of other jobs are left out. */
+export async function listJobs({ cwd, all, limit = 20 }: ListOptions): Promise<Job[]> {
+  const project = all ? undefined : (findProject(findRoot(cwd).root) ?? -1);
+  const active = (await settleActiveJobs(project)).filter((job) => isActive(job) && !job.parent).reverse();
+  const here = project === undefined ? "" : `AND project = ${project}`;
+  const ended = selectJobs(
+    `parent IS NULL AND +ended_at IS NOT NULL ${here} ORDER BY seq DESC LIMIT ?`,
+    limit,
+  );
+  // A job may have ended between the two reads.
+  return [...active.filter(({ id }) => !ended.some((job) => job.id === id)), ...ended];
+}
+
+/** A result that was shown is not announced, and may be pruned. */
+export function markRead(job: Job): Job {
+  if (isActive(job) || job.inner.read) return job;
+  try {
+    return updateJob(job.id, { inner: { read: true } });
+  } catch (error) {
+    // A host's sandbox lets its shell read the store but not write it, and the result still matters more.
+    if (error instanceof ClaudorError && error.code === "store_unwritable") return job;
+    throw error;
+  }
+}
+
+export function requireEnded(job: Job): Job {
+  if (!isActive(job)) return job;
+  throw new ClaudorError("still_running", `Job ${job.id} is still ${job.state}.`, {
+    fix: `claudor wait ${job.id}, or claudor cancel ${job.id}`,
+  });
+}
+
+/** Whoever cancelled a job needs no notice of that. One that ended by itself first still has news. */
+export function markCancelSeen(job: Job): Job {
+  return job.state === "cancelled" ? markRead(job) : job;
+}

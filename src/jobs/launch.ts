@@ -1,0 +1,27 @@
+import { existsSync } from "node:fs";
+import { ClaudorError } from "../errors.ts";
+import { childEnv } from "../process/child-env.ts";
+import { stateHome } from "../store/paths.ts";
+
+/**
+ * Starts claudor itself and returns its process id. The shell in between exits at once, so the new process is
+ * nobody's child and survives a host that kills the whole tree under a command.
+ */
+export function launchDetached(args: string[], errorLog = "/dev/null"): number {
+  const script = 'log=$1; shift; "$@" </dev/null >/dev/null 2>>"$log" & echo $!';
+  const { stdout } = Bun.spawnSync(["/bin/sh", "-c", script, "sh", errorLog, ownPath(), ...args], {
+    cwd: stateHome(),
+    env: { ...childEnv(), CLAUDOR_HOME: stateHome() },
+    stdio: ["ignore", "pipe", "ignore"],
+    detached: true,
+  });
+  return Number(stdout.toString());
+}
+
+/** An upgrade may have replaced or removed the file that this process started from. */
+export function ownPath(): string {
+  const path = process.execPath.replace(/ \(deleted\)$/, "");
+  const found = existsSync(path) ? path : Bun.which("claudor");
+  if (found) return found;
+  throw new ClaudorError("binary_missing", `claudor is no longer at ${path}.`, { fix: "Install it again." });
+}

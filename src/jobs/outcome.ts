@@ -1,0 +1,53 @@
+import { EXIT, type ExitCode } from "../errors.ts";
+import { printable } from "../text/printable.ts";
+import { elapsedMs, type Facts, isActive, type Job, type Progress } from "./job.ts";
+
+const TEST_PATH =
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)(test_[^/]+|conftest)\.\w+$|[a-z](Test|Spec)s?\.\w+$/;
+
+/** Existing tests that the job changed or deleted, which can make a proof pass for the wrong reason. */
+export function changedTests({ files }: Job): string[] {
+  return files
+    .filter(({ status, path, from }) => status !== "added" && TEST_PATH.test(from ?? path))
+    .map(({ path, from }) => from ?? path);
+}
+
+/** Whether the job ran to its end and a check said no. */
+export function saidNo({ proof, review, conflicts, inner }: Job): boolean {
+  const revise = !!review && review.verdict !== "APPROVED";
+  return proof?.passed === false || revise || conflicts.length > 0 || !!inner.details.stopped;
+}
+
+export function exitCodeOf(job: Job): ExitCode {
+  if (isActive(job)) return EXIT.running;
+  if (job.error) return EXIT.failed;
+  return saidNo(job) ? EXIT.no : EXIT.ok;
+}
+
+/** Of several jobs, one still running counts first, then a failure, then a no. */
+export function worstExitCode(jobs: Job[]): ExitCode {
+  const codes = jobs.map(exitCodeOf);
+  return [EXIT.running, EXIT.failed, EXIT.no].find((code) => codes.includes(code)) ?? EXIT.ok;
+}
+
+export type PublicJob = Facts & Progress & Record<string, unknown>;
+
+/** The job as `--json` and the MCP tools give it. */
+export function publicJob(job: Job): PublicJob {
+  const { inner, ...facts } = job;
+  return {
+    ...facts,
+    answer: job.answer && printable(job.answer),
+    host: inner.origin.host,
+    elapsed_ms: elapsedMs(job),
+    tests_changed: changedTests(job),
+    ...inner.details,
+  };
+}
+
+export function linesChanged({ inner }: Job): [added: number, removed: number] {
+  return inner.lines.reduce<[number, number]>(
+    (sum, lines) => [sum[0] + (lines?.[0] ?? 0), sum[1] + (lines?.[1] ?? 0)],
+    [0, 0],
+  );
+}

@@ -1,0 +1,50 @@
+import { loadSettings } from "../config/settings.ts";
+import type { Snapshot } from "../workspace/snapshot.ts";
+import { cancelJob } from "./cancel.ts";
+import { isActive, type Job } from "./job.ts";
+import { repoOf } from "./job-workspace.ts";
+import { getJob } from "./records.ts";
+import type { Run } from "./run.ts";
+import type { JobRequest } from "./start.ts";
+import { addUsage } from "./usage.ts";
+import { type WaitOptions, waitForJobs } from "./wait.ts";
+
+/** What a part of this job inherits. It starts from `tree`, by default the job's own snapshot. */
+export async function partRequest(
+  run: Run,
+  tree?: string,
+): Promise<Pick<JobRequest, "cwd" | "source" | "settings" | "parent" | "patch">> {
+  run.signal.throwIfAborted();
+  const { job } = run;
+  const snapshot = job.inner.snapshot as Snapshot;
+  const [repo, settings] = await Promise.all([repoOf(job), loadSettings(job.repo)]);
+  const { folder, timeoutMs, retries } = job.inner;
+  return {
+    cwd: job.repo,
+    source: { repo, snapshot: { ...snapshot, tree: tree ?? snapshot.tree } },
+    settings,
+    parent: job,
+    patch: { inner: { folder, timeoutMs, retries } },
+  };
+}
+
+/**
+ * Waits for parts, and adds their usage to the job's. Those still running once `enough` holds, or the job is
+ * stopped, are cancelled.
+ */
+export async function waitForParts(
+  run: Run,
+  parts: Job[],
+  { enough }: Pick<WaitOptions, "enough"> = {},
+): Promise<Job[]> {
+  const ids = parts.map(({ id }) => id);
+  const seen = await waitForJobs(ids, {
+    signal: run.signal,
+    enough: (jobs) => !jobs.some(isActive) || !!enough?.(jobs),
+  });
+  await Promise.all(seen.filter(isActive).map(({ id }) => cancelJob(id)));
+  const ended = ids.map(getJob);
+  run.update(({ usage }) => ({ usage: ended.reduce((sum, part) => addUsage(sum, part.usage), usage) }));
+  run.signal.throwIfAborted();
+  return ended;
+}

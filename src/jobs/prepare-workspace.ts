@@ -1,0 +1,83 @@
+import { mkdirSync } from "node:fs";
+import { ClaudorError } from "../errors.ts";
+import { pin } from "../git/pins.ts";
+import { oneLine } from "../text/printable.ts";
+import { bringIgnored, findIgnored } from "../workspace/bring-ignored.ts";
+import { mergeTrees } from "../workspace/merge.ts";
+import { fillWorkspace, resetWorkspace, snapshotWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { type Job, writes } from "./job.ts";
+import {
+  freeWorkspace,
+  projectConfigPaths,
+  readReadiness,
+  repoOf,
+  saveReadiness,
+  workingFolder,
+  workspaceOf,
+} from "./job-workspace.ts";
+import type { Run } from "./run.ts";
+import { runCommand } from "./run-command.ts";
+
+/** Makes the job's copy of the checkout, unless it goes on in the one that its thread already has. */
+export async function prepareWorkspace(run: Run): Promise<void> {
+  const { job } = run;
+  const { snapshot, fill, setup } = job.inner;
+  const earlier = readReadiness(job);
+  if (!job.workspace || !snapshot || (earlier?.root === job.repo && !fill)) return;
+
+  run.phase("copying the checkout");
+  // What a killed supervisor left half made cannot be trusted.
+  if (!earlier) freeWorkspace({ ...job, ignored_files: [] });
+  const workspace = workspaceOf(job, await repoOf(job));
+  const start = fill ?? job.tree ?? snapshot.tree;
+  const [ignored] = await Promise.all([
+    runsCommands(job) ? findIgnored(workspace.repo) : { wanted: [], absent: [] },
+    fillWorkspace(workspace, snapshot, { tree: start, withheld: projectConfigPaths(job, job.inner.folder) }),
+  ]);
+  workspace.brought = [...new Set([...workspace.brought, ...ignored.wanted])];
+  if (ignored.wanted.length > 0) run.phase("copying dependencies");
+  await bringIgnored(job.repo, workspace.path, ignored.wanted, run.signal);
+  mkdirSync(workingFolder(job), { recursive: true });
+
+  const madeBySetup = setup ? await runSetup(run, workspace, { setup, start }) : [];
+  saveReadiness(job, {
+    root: job.repo,
+    at: earlier?.at ?? Date.now(),
+    brought: workspace.brought,
+    ignored: earlier?.ignored ?? madeBySetup,
+    absent: ignored.absent.filter((path) => !madeBySetup.includes(path)),
+  });
+  run.update({ inner: { fill: null } });
+}
+
+function runsCommands(job: Job): boolean {
+  return writes(job) || !job.agent;
+}
+
+/** What the command changes joins the base, so it is not the job's change. Returns the ignored paths after it. */
+async function runSetup(
+  run: Run,
+  workspace: Workspace,
+  { setup, start }: { setup: string; start: string },
+): Promise<string[]> {
+  run.phase("running setup");
+  const { exitCode, output } = await runCommand(run, setup, { cwd: workspace.path, log: "setup.log" });
+  if (exitCode !== 0) {
+    const said = oneLine(output.trim().slice(-400), 400);
+    throw new ClaudorError(
+      "setup_failed",
+      `The setup command \`${setup}\` exited with ${exitCode}: ${said}`,
+      {
+        fix: "Correct --setup or claudor.setup, and start the job again.",
+      },
+    );
+  }
+  const { tree, ignored } = await snapshotWorkspace(workspace);
+  if (tree === start) return ignored;
+  await resetWorkspace(workspace, tree, { remember: true });
+  const merged = await mergeTrees(workspace.repo, start, run.job.base as string, tree);
+  const base = merged.conflicts.length > 0 ? run.job.base : merged.tree;
+  await pin(workspace.repo, run.job.id, { base, tree });
+  run.update({ base, tree });
+  return ignored;
+}

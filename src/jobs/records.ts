@@ -1,0 +1,97 @@
+import type { SQLQueryBindings } from "bun:sqlite";
+import { ringBell } from "../store/bell.ts";
+import { execute, rows, transaction } from "../store/database.ts";
+import {
+  type Ending,
+  elapsedMs,
+  hasUnappliedChange,
+  isActive,
+  isUnread,
+  type Job,
+  type JobPatch,
+} from "./job.ts";
+
+/** `clause` is SQL after WHERE, on the columns of the jobs table. */
+export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[] {
+  return rows<{ record: string; root: string }>(
+    `SELECT record, (SELECT root FROM projects WHERE projects.id = project) AS root FROM jobs WHERE ${clause}`,
+    ...values,
+  ).map(({ record, root }) => Object.assign(JSON.parse(record), { repo: root }));
+}
+
+/** For an id that came from the store. What a user typed goes through `findJob`. */
+export function getJob(id: string): Job {
+  const [job] = selectJobs("id = ?", id);
+  if (!job) throw new Error(`Job ${id} is not in the store`);
+  return job;
+}
+
+export function familyOf(job: Job): Job[] {
+  return selectJobs("family = ? ORDER BY seq", job.inner.family);
+}
+
+export function threadOf(job: Job): Job[] {
+  return familyOf(job).filter(({ thread }) => thread === job.thread);
+}
+
+export function childrenOf(job: Job): Job[] {
+  return selectJobs("family = ? AND parent = ? ORDER BY seq", job.inner.family, job.id);
+}
+
+export function saveJob(job: Job): Job {
+  execute(
+    `INSERT INTO jobs (id, project, family, parent, ended_at, kept, news, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT (id) DO UPDATE
+     SET ended_at = excluded.ended_at, kept = excluded.kept, news = excluded.news, record = excluded.record`,
+    job.id,
+    job.inner.project,
+    job.inner.family,
+    job.parent,
+    job.ended_at && Date.parse(job.ended_at),
+    !isActive(job) && (isUnread(job) || hasUnappliedChange(job)),
+    isUnread(job) && !job.inner.announced,
+    JSON.stringify(job),
+  );
+  return job;
+}
+
+export function updateJob(id: string, patch: JobPatch | ((job: Job) => JobPatch)): Job {
+  return transaction(() => {
+    const job = getJob(id);
+    const { inner, ...facts } = typeof patch === "function" ? patch(job) : patch;
+    return saveJob({ ...job, ...facts, inner: { ...job.inner, ...inner } });
+  });
+}
+
+/** A job ends once: a second ending, as from two readers that both found it dead, changes nothing. */
+export function endJob(id: string, ending: Ending): Job {
+  const ended = transaction(() => {
+    const job = getJob(id);
+    if (!isActive(job)) return job;
+    const error = ending.error && { ...ending.error, fix: ending.error.fix.replaceAll("<id>", id) };
+    const next = { ...job, ...ending, error, phase: null, ended_at: new Date().toISOString() } as Job;
+    if (next.agent && next.attempts > 0) addToHistory(next);
+    return saveJob(next);
+  });
+  ringBell();
+  return ended;
+}
+
+function addToHistory(job: Job): void {
+  execute(
+    "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    Date.now(),
+    job.id,
+    job.agent,
+    job.model ?? job.observed_model,
+    job.role,
+    job.state,
+    job.error?.code ?? null,
+    job.error?.resets_at ?? null,
+    elapsedMs(job),
+    job.usage?.input_tokens ?? null,
+    job.usage?.output_tokens ?? null,
+    job.usage?.cost_usd ?? null,
+    job.proof?.passed ?? null,
+  );
+}

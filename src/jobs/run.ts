@@ -1,0 +1,55 @@
+import { readFileSync } from "node:fs";
+import { jobFile } from "../store/paths.ts";
+import type { Job, JobPatch } from "./job.ts";
+import { appendLog } from "./log.ts";
+import { updateJob } from "./records.ts";
+
+/** A job as its supervisor holds it. */
+export interface Run {
+  /** As of the last `update`. */
+  readonly job: Job;
+  /** Aborts on a cancel or at the deadline, with the error to end the job with. */
+  readonly signal: AbortSignal;
+  update(patch: JobPatch | ((job: Job) => JobPatch)): Job;
+  /** Says what the job is doing when that is not an agent's turn. */
+  phase(text: string | null): void;
+  /** Tells the user, in the result, of something that they did not ask for. */
+  warn(text: string): void;
+  /** Adds fields to the job's JSON. `stopped` (a reason, for exit code 3) and `next` (a command) are shown too. */
+  report(details: Record<string, unknown>): void;
+}
+
+/** What a supervisor does for one kind of job. Returning means done, and throwing means failed. */
+export type Work<Params = never> = (run: Run, params: Params) => Promise<void>;
+
+export function createRun(initial: Job, signal: AbortSignal): Run {
+  let job = initial;
+  const update: Run["update"] = (patch) => {
+    job = updateJob(job.id, patch);
+    return job;
+  };
+  return {
+    get job() {
+      return job;
+    },
+    signal,
+    update,
+    phase(text) {
+      if (text === job.phase) return;
+      update({ phase: text });
+      if (text) appendLog(job.id, "phase", text);
+    },
+    report(details) {
+      update(({ inner }) => ({ inner: { details: { ...inner.details, ...details } } }));
+    },
+    warn(text) {
+      if (job.warnings.includes(text)) return;
+      update(({ warnings }) => ({ warnings: [...warnings, text].slice(0, 50) }));
+      appendLog(job.id, "warning", text);
+    },
+  };
+}
+
+export function readTask(job: Job): string {
+  return readFileSync(jobFile(job.id, "task"), "utf8");
+}

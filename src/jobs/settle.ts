@@ -1,0 +1,31 @@
+import { landingsUnderWay } from "../workspace/landing-journal.ts";
+import type { Job } from "./job.ts";
+import { isAbandoned } from "./liveness.ts";
+import { selectJobs } from "./records.ts";
+
+/** There is no daemon, so every reader first finishes what a killed process left. */
+export async function settleJob(job: Job): Promise<Job> {
+  return isAbandoned(job) ? (await import("./recover.ts")).recoverJob(job) : job;
+}
+
+export async function settleJobs(jobs: Job[]): Promise<Job[]> {
+  return Promise.all(jobs.map(settleJob));
+}
+
+export async function settleActiveJobs(project?: number): Promise<Job[]> {
+  const clause = `ended_at IS NULL ${project === undefined ? "" : `AND +project = ${project}`} ORDER BY seq`;
+  return settleJobs(selectJobs(clause));
+}
+
+/** Rolls back any apply or undo that was killed halfway. Returns what the user must be told. */
+export async function settleLandings(): Promise<string[]> {
+  const notes: string[] = [];
+  for (const { root } of landingsUnderWay.all()) {
+    const edited = (await import("../workspace/land.ts")).recoverLanding(root);
+    if (!edited) continue;
+    const except =
+      edited.length > 0 ? `, except in files that you have edited since: ${edited.join(", ")}` : "";
+    notes.push(`An interrupted apply or undo in ${root} was rolled back${except}.`);
+  }
+  return notes;
+}

@@ -1,0 +1,33 @@
+import { toFailure } from "../errors.ts";
+import { stopProcesses } from "../process/stop-processes.ts";
+import { cancelJob } from "./cancel.ts";
+import { captureChange, recordChange } from "./capture.ts";
+import { type Ending, isActive, type Job, writes } from "./job.ts";
+import { freeWorkspace, repoOf } from "./job-workspace.ts";
+import { childrenOf, endJob, getJob, updateJob } from "./records.ts";
+
+/** Ends a job, for its supervisor or for whoever found that dead: nothing keeps running and no work is lost. */
+export async function windUp(id: string, ending: Ending): Promise<Job> {
+  let job = getJob(id);
+  await Promise.all([
+    ending.error && stopProcesses({ job: id, leader: job.inner.leader }),
+    ...childrenOf(job)
+      .filter(isActive)
+      .map((child) => cancelJob(child.id)),
+  ]);
+  try {
+    if (job.inner.dirty) job = updateJob(id, await captureChange(job));
+    // A resumed job that never ran still carries its thread's change.
+    else if (job.attempts === 0 && job.resumed_from && job.base && job.tree) {
+      job = updateJob(id, await recordChange(job, await repoOf(job), job.base, job.tree));
+    }
+    if (!writes(job) && job.files.length === 0) freeWorkspace(job);
+  } catch (error) {
+    const failure = toFailure(error);
+    const message = `${failure.message} The job's change is not saved yet; its files are in ${job.workspace ?? job.repo}.`;
+    return endJob(id, { state: ending.error ? ending.state : "failed", error: { ...failure, message } });
+  }
+  return endJob(id, ending);
+}
+
+export const CANCELLED = { code: "cancelled", message: "The job was cancelled.", fix: "claudor resume <id>" };

@@ -1,0 +1,29 @@
+// What came of acting on a job.
+import type { Job } from "../jobs/job.ts";
+import { sizeOfChange } from "./facts.ts";
+import { ignoredText } from "./job.ts";
+import { lines } from "./table.ts";
+
+export function appliedText(job: Job): string {
+  if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
+  return lines(
+    `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: claudor undo ${job.id}`,
+    job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
+    job.proof?.passed === false && "Note: its proof failed.",
+    job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
+    ignoredText(job),
+  );
+}
+
+export function undoneText({ id }: Job): string {
+  return `Took ${id} out of your checkout. To put it back: claudor apply ${id}`;
+}
+
+export function discardedText({ id, applied }: Job): string {
+  return applied ? `Freed the files of ${id}. Its change stays applied.` : `Discarded ${id}.`;
+}
+
+export function cancelledText(job: Job): string {
+  if (job.state !== "cancelled") return `Job ${job.id} had already ended (${job.state}).`;
+  return `Cancelled ${job.id}.${job.files.length > 0 ? ` Its work so far is kept: claudor diff ${job.id}` : ""}`;
+}

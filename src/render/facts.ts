@@ -1,0 +1,86 @@
+// One fact about a job in words, for the card, the result, the list and notices alike.
+import type { Usage } from "../agents/types.ts";
+import { elapsedMs, hasUnappliedChange, isActive, type Job, type Proof, writes } from "../jobs/job.ts";
+import { linesChanged, saidNo } from "../jobs/outcome.ts";
+import { plural } from "../text/count.ts";
+import { formatDuration } from "../text/duration.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import { paint } from "./colors.ts";
+
+export function stateLabel(job: Job): string {
+  if (job.state === "queued") return paint.dim("○ queued");
+  if (job.state === "running") return paint.cyan("◐ running");
+  if (job.state === "cancelled") return paint.dim("⊘ cancelled");
+  if (job.error) return paint.red(`✗ ${job.state}`);
+  return saidNo(job) ? paint.yellow("! done") : paint.green("✓ done");
+}
+
+export function workerLabel(job: Job): string {
+  const model = job.observed_model ?? job.model;
+  const role = job.role === "delegate" ? "" : job.role;
+  return [role, job.agent, model && `(${oneLine(model, 40)})`].filter(Boolean).join(" ");
+}
+
+export function headline(job: Job): string {
+  return `${paint.bold(job.id)} ${stateLabel(job)} · ${workerLabel(job)} · ${formatDuration(elapsedMs(job))}`;
+}
+
+/** Quoted if it holds anything that would break a line or act on a terminal. */
+export function showPath(path: string): string {
+  return printable(/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+}
+
+export function sizeOfChange(job: Job): string {
+  const [added, removed] = linesChanged(job);
+  return `${plural(job.files.length, "file")} (+${added} -${removed})`;
+}
+
+/** Null where nobody expects a change. */
+export function changeSummary(job: Job): string | null {
+  if (job.files.length > 0)
+    return `Changed ${sizeOfChange(job)}${isActive(job) ? " so far" : `, ${changeState(job)}`}`;
+  if (!writes(job) || isActive(job)) return null;
+  return job.base && !job.inner.dirty ? "No files were changed." : "Which files changed is unknown.";
+}
+
+export function changeState(job: Job): string {
+  if (job.applied) return job.in_place ? "in place" : "applied";
+  if (job.discarded) return "discarded";
+  return job.resumed_by ? `carried on in ${job.resumed_by}` : "not applied";
+}
+
+export function proofSummary({ command, passed, exit_code }: Proof): string {
+  const failure = exit_code === null ? "was stopped" : `failed with exit ${exit_code}`;
+  return `${passed ? paint.green("Proof passed") : paint.red(`Proof ${failure}`)}: ${oneLine(command)}`;
+}
+
+export function formatTokens(count: number): string {
+  if (count < 10_000) return String(count);
+  return count < 1e6 ? `${(count / 1e3).toFixed(1)}k` : `${(count / 1e6).toFixed(1)}M`;
+}
+
+export function formatCost(usd: number): string {
+  return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+}
+
+export function usageSummary(usage: Usage | null): string {
+  if (!usage) return "tokens and cost unknown";
+  const cost = usage.cost_usd === null ? "cost unknown" : formatCost(usage.cost_usd);
+  return `${formatTokens(usage.input_tokens)} tokens in, ${formatTokens(usage.output_tokens)} out, ${cost}`;
+}
+
+/** The command that the reader most likely wants now. */
+export function nextCommand(job: Job): string | null {
+  const { id } = job;
+  if (isActive(job)) return `claudor wait ${id}`;
+  if (job.resumed_by) return `claudor status ${job.resumed_by}`;
+  if (job.conflicts.length > 0 && hasUnappliedChange(job)) return `claudor resume ${id} --rebase`;
+  if (typeof job.inner.details.next === "string") return job.inner.details.next;
+  if (job.applied) return `claudor diff ${id} to read it, claudor undo ${id} to take it out`;
+  if (hasUnappliedChange(job)) {
+    return `claudor diff ${id}, then claudor ${job.error || saidNo(job) ? "resume" : "apply"} ${id}`;
+  }
+  return job.role === "delegate" && !job.error && !job.discarded
+    ? `claudor resume ${id} "what to do next"`
+    : null;
+}

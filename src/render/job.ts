@@ -1,0 +1,86 @@
+import { existsSync } from "node:fs";
+import { isActive, type Job } from "../jobs/job.ts";
+import { changedTests } from "../jobs/outcome.ts";
+import { jobFile } from "../store/paths.ts";
+import { listSome, plural } from "../text/count.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import type { FileChange } from "../workspace/changes.ts";
+import { paint } from "./colors.ts";
+import { changeSummary, headline, nextCommand, proofSummary, showPath, usageSummary } from "./facts.ts";
+import { failureText } from "./failure.ts";
+import { reviewText, verdictLabel } from "./review.ts";
+import { indent, lines } from "./table.ts";
+
+const FILES_SHOWN = 20;
+const PROOF_LINES_SHOWN = 15;
+
+/** How a job is getting on. */
+export function cardText(job: Job): string {
+  return lines(
+    headline(job),
+    job.title,
+    job.phase && `Now: ${oneLine(job.phase)}`,
+    ...(isActive(job) ? job.activity : []).map((line) => paint.dim(indent(oneLine(line, 76)))),
+    job.proof && proofSummary(job.proof),
+    job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
+    footer(job, isActive(job) || job.inner.read ? nextCommand(job) : `claudor result ${job.id}`),
+  );
+}
+
+/** What a job came to. */
+export function resultText(job: Job): string {
+  if (isActive(job)) return cardText(job);
+  const { proof, review } = job;
+  // A reviewer's answer is its verdict.
+  const answer = review && job.role !== "delegate" && job.role !== "loop" ? null : job.answer;
+  const output =
+    proof && !proof.passed && printable(proof.output).trimEnd().split("\n").slice(-PROOF_LINES_SHOWN);
+  const body = [
+    answer && printable(answer).trim(),
+    review && reviewText(review),
+    proof && lines(proofSummary(proof), output && paint.dim(indent(output.join("\n")))),
+  ];
+  return [headline(job), ...body, footer(job, nextCommand(job))].filter(Boolean).join("\n\n");
+}
+
+function footer(job: Job, next: string | null): string {
+  const { details } = job.inner;
+  const tests = changedTests(job);
+  const spent = [
+    job.agent && plural(job.tool_calls, "tool call"),
+    usageSummary(job.usage),
+    job.attempts > 1 && plural(job.attempts, "attempt"),
+    typeof details.fix_rounds === "number" && plural(details.fix_rounds, "fix round"),
+  ].filter(Boolean);
+  return lines(
+    changeSummary(job),
+    filesText(job.files),
+    tests.length > 0 && paint.yellow(`Existing tests changed or deleted: ${listSome(tests.map(showPath))}`),
+    ignoredText(job),
+    job.conflicts.length > 0 &&
+      paint.yellow(`Conflicts with your checkout: ${listSome(job.conflicts.map(showPath))}`),
+    job.denied.length > 0 && paint.yellow(`Refused, so not done: ${listSome(job.denied)}`),
+    ...job.warnings.map((warning) => paint.yellow(`Note: ${printable(warning)}`)),
+    typeof details.stopped === "string" && paint.yellow(printable(details.stopped)),
+    job.error && paint.red(failureText(job.error)),
+    job.role !== "proof" && paint.dim(`Usage: ${spent.join(", ")}`),
+    job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
+    next && `Next: ${next}`,
+  );
+}
+
+export function fileLabel({ path, status, from }: FileChange): string {
+  return `${status[0]?.toUpperCase()} ${from ? `${showPath(from)} → ` : ""}${showPath(path)}`;
+}
+
+function filesText(files: FileChange[]): string {
+  const more = files.length > FILES_SHOWN && `and ${files.length - FILES_SHOWN} more`;
+  return indent(lines(...files.slice(0, FILES_SHOWN).map(fileLabel), more));
+}
+
+export function ignoredText(job: Job): string | null {
+  if (job.ignored_files.length === 0 || job.resumed_by) return null;
+  const kept = jobFile(job.id, "kept");
+  const folder = existsSync(kept) ? kept : (job.workspace as string);
+  return `Ignored files, not part of the change: ${listSome(job.ignored_files.map(showPath))}\n  kept in ${showPath(folder)}`;
+}

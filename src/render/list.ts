@@ -1,0 +1,31 @@
+import { basename } from "node:path";
+import { elapsedMs, type Job } from "../jobs/job.ts";
+import { plural } from "../text/count.ts";
+import { formatDuration } from "../text/duration.ts";
+import { oneLine } from "../text/printable.ts";
+import { changeState, stateLabel } from "./facts.ts";
+import { table } from "./table.ts";
+
+/** One line a job, cut to `width`. */
+export function listText(jobs: Job[], { withRepo = false, width = 100 } = {}): string {
+  const rows = jobs.map((job) => [
+    job.id,
+    stateLabel(job),
+    job.role === "delegate" ? (job.agent as string) : job.role,
+    formatDuration(elapsedMs(job)),
+    outcomeLabel(job),
+    ...(withRepo ? [oneLine(basename(job.repo), 16)] : []),
+    job.title,
+  ]);
+  return table(rows, width);
+}
+
+function outcomeLabel(job: Job): string {
+  if (job.resumed_by) return "resumed";
+  if (job.applied || job.discarded) return changeState(job);
+  if (job.state === "failed") return job.error.code;
+  if (job.proof?.passed === false) return "proof failed";
+  if (job.review && (job.review.verdict !== "APPROVED" || job.files.length === 0)) return job.review.verdict;
+  if (job.files.length > 0) return plural(job.files.length, "file");
+  return job.proof ? "proof passed" : "";
+}

@@ -1,0 +1,22 @@
+/** Aligns rows in columns. With a width, each line is cut to fit. */
+export function table(rows: string[][], width?: number): string {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries())
+      widths[column] = Math.max(widths[column] ?? 0, Bun.stringWidth(cell));
+  }
+  const line = (row: string[]): string =>
+    row
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell)))
+      .join("  ")
+      .trimEnd();
+  return rows.map((row) => (width ? Bun.sliceAnsi(line(row), 0, width, "…") : line(row))).join("\n");
+}
+
+export function lines(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n");
+}
+
+export function indent(text: string, by = "  "): string {
+  return text.replace(/^(?=.)/gm, by);
+}

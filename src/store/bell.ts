@@ -1,0 +1,51 @@
+// Processes wake each other by touching one file, so nobody polls for a job to end.
+import { type FSWatcher, watch, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stateHome } from "./paths.ts";
+
+const bell = (): string => join(stateHome(), "bell");
+
+export function ringBell(): void {
+  writeFileSync(bell(), "", { mode: 0o600 });
+}
+
+export interface UntilOptions {
+  signal?: AbortSignal;
+  /** Files whose changes also count. */
+  files?: string[];
+  /** How often to look anyway, since a killed process rings no bell. */
+  everyMs?: number;
+}
+
+/** Looks whenever the bell rings, until `look` returns something. Undefined means that the signal came first. */
+export async function until<T>(
+  look: () => T | undefined | Promise<T | undefined>,
+  { signal, files = [], everyMs = 1000 }: UntilOptions = {},
+): Promise<T | undefined> {
+  let rung = Promise.withResolvers<void>();
+  const wake = (): void => rung.resolve();
+  const watchers = [bell(), ...files].map((file) => watchIfPossible(file, wake));
+  const timer = setInterval(wake, watchers.includes(null) ? Math.min(everyMs, 250) : everyMs);
+  signal?.addEventListener("abort", wake);
+  try {
+    for (;;) {
+      rung = Promise.withResolvers();
+      const found = await look();
+      if (found !== undefined || signal?.aborted) return found;
+      await rung.promise;
+    }
+  } finally {
+    clearInterval(timer);
+    signal?.removeEventListener("abort", wake);
+    for (const watcher of watchers) watcher?.close();
+  }
+}
+
+/** Linux gives each user only 128 watching processes; past that, the timer does the work. */
+function watchIfPossible(file: string, wake: () => void): FSWatcher | null {
+  try {
+    return watch(file, wake).on("error", wake);
+  } catch {
+    return null;
+  }
+}

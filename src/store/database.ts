@@ -1,0 +1,100 @@
+import { constants, Database, type SQLQueryBindings } from "bun:sqlite";
+import { chmodSync, existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ClaudorError } from "../errors.ts";
+import { shellQuote } from "../text/shell-quote.ts";
+import { migrate, STORE_FORMAT, storeFormat } from "./migrations.ts";
+import { stateHome } from "./paths.ts";
+
+let connection: Database | undefined;
+
+export function storePath(): string {
+  return join(stateHome(), "claudor.db");
+}
+
+export function rows<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
+  return withStore((database) => database.query<Row, SQLQueryBindings[]>(sql).all(...values));
+}
+
+export function row<Row>(sql: string, ...values: SQLQueryBindings[]): Row | undefined {
+  return rows<Row>(sql, ...values)[0];
+}
+
+export function execute(sql: string, ...values: SQLQueryBindings[]): void {
+  rows(sql, ...values);
+}
+
+/** Immediate, because a read that later turns into a write fails at once when another writer got in between. */
+export function transaction<T>(work: () => T): T {
+  return withStore((database) => database.transaction(work).immediate());
+}
+
+function withStore<T>(use: (database: Database) => T): T {
+  try {
+    connection ??= open();
+    return use(connection);
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
+function open(): Database {
+  if (!existsSync(storePath())) create();
+  const database = new Database(storePath(), { readwrite: true });
+  // With the log files left in place, a shell that may not write here can still read.
+  database.fileControl(constants.SQLITE_FCNTL_PERSIST_WAL, 1);
+  database.run("PRAGMA busy_timeout = 30000; PRAGMA synchronous = NORMAL");
+  const format = storeFormat(database);
+  if (format === 0) throw corrupt("it has no tables");
+  if (format > STORE_FORMAT) {
+    throw new ClaudorError(
+      "store_newer",
+      `${storePath()} was written by a newer claudor (format ${format}).`,
+      {
+        fix: "Upgrade claudor. The store was left as it is.",
+      },
+    );
+  }
+  if (format < STORE_FORMAT) migrate(database);
+  return database;
+}
+
+/** Built aside and linked into place, so a store without tables is always a damaged one. */
+function create(): void {
+  const home = stateHome();
+  mkdirSync(home, { recursive: true });
+  chmodSync(home, 0o700);
+  // A home folder kept in git must not take workspaces into its own snapshots.
+  writeFileSync(join(home, ".gitignore"), "*\n", { flag: "a", mode: 0o600 });
+  const draft = `${storePath()}.${process.pid}`;
+  writeFileSync(draft, "", { mode: 0o600 });
+  try {
+    const database = new Database(draft);
+    migrate(database);
+    database.run("PRAGMA journal_mode = WAL");
+    database.close(true);
+    linkSync(draft, storePath());
+  } catch (error) {
+    if (!existsSync(storePath())) throw error;
+  } finally {
+    rmSync(draft);
+  }
+}
+
+function corrupt(cause: string): ClaudorError {
+  const path = shellQuote(storePath());
+  return new ClaudorError("store_corrupt", `The store ${path} is damaged: ${cause}.`, {
+    fix: `Restore it, or move ${path}* aside to start afresh. Each job's change is also in jobs/<job id>/change.patch beside it.`,
+  });
+}
+
+function explain(error: unknown): unknown {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return corrupt(message);
+  if (/^(SQLITE_(READONLY|CANTOPEN|IOERR|PERM)|EROFS|EACCES|EPERM|ENOTDIR|EEXIST)/.test(code)) {
+    return new ClaudorError("store_unwritable", `Cannot write to ${stateHome()}: ${message}.`, {
+      fix: "Check its permissions and free space, or set CLAUDOR_HOME. In a host's sandbox, use claudor's MCP tools.",
+    });
+  }
+  return error;
+}

@@ -1,0 +1,50 @@
+// The kernel drops these locks when their holder dies, and they mean the same across reboots and process
+// namespaces. SQLite is the one portable way to take such a lock from Bun.
+import { Database } from "bun:sqlite";
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { stateHome } from "./paths.ts";
+
+// A lock that nothing refers to would be released by the garbage collector.
+const held = new Set<Database>();
+
+export function lockFile(name: string): string {
+  return join(stateHome(), "locks", name);
+}
+
+/** Null while someone else holds it. */
+export function tryLock(path: string): Disposable | null {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const file = new Database(path);
+  // The short wait outlasts a passing `isLocked`.
+  if (isBusy(file, "PRAGMA busy_timeout = 20; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")) {
+    file.close();
+    return null;
+  }
+  held.add(file);
+  return { [Symbol.dispose]: () => void (held.delete(file) && file.close()) };
+}
+
+export async function lock(path: string): Promise<Disposable> {
+  for (;;) {
+    const taken = tryLock(path);
+    if (taken) return taken;
+    await Bun.sleep(10);
+  }
+}
+
+export function isLocked(path: string): boolean {
+  if (!existsSync(path)) return false;
+  using file = new Database(path, { readonly: true });
+  return isBusy(file, "PRAGMA schema_version");
+}
+
+function isBusy(file: Database, sql: string): boolean {
+  try {
+    file.run(sql);
+    return false;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "SQLITE_BUSY") return true;
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+import type { Database } from "bun:sqlite";
+
+/** Step N takes a store from format N to N + 1. A released step never changes. */
+const MIGRATIONS = [
+  `
+  CREATE TABLE projects (id INTEGER PRIMARY KEY, root TEXT NOT NULL UNIQUE, identity TEXT);
+  CREATE INDEX projects_identity ON projects (identity);
+
+  -- The record is the truth. The other columns are derived from it, for indexes.
+  CREATE TABLE jobs (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    project INTEGER NOT NULL REFERENCES projects,
+    family TEXT NOT NULL,
+    parent TEXT,
+    ended_at INTEGER,
+    kept INTEGER NOT NULL,
+    news INTEGER NOT NULL,
+    record TEXT NOT NULL
+  );
+  CREATE INDEX jobs_listed ON jobs (project, seq) WHERE parent IS NULL;
+  CREATE INDEX jobs_family ON jobs (family);
+  CREATE INDEX jobs_active ON jobs (seq) WHERE ended_at IS NULL;
+  CREATE INDEX jobs_kept ON jobs (project, parent) WHERE kept;
+  CREATE INDEX jobs_news ON jobs (project) WHERE news;
+  CREATE INDEX jobs_expiring ON jobs (ended_at) WHERE NOT kept;
+
+  -- One row per ended agent job. It outlives pruning.
+  CREATE TABLE history (
+    ended_at INTEGER NOT NULL, job TEXT NOT NULL, agent TEXT NOT NULL, model TEXT, role TEXT NOT NULL,
+    state TEXT NOT NULL, error TEXT, resets_at TEXT, elapsed_ms INTEGER NOT NULL,
+    input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL, proof_passed INTEGER
+  );
+  CREATE INDEX history_time ON history (ended_at);
+
+  CREATE TABLE documents (
+    kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key)
+  );
+  `,
+];
+
+export const STORE_FORMAT = MIGRATIONS.length;
+
+export function storeFormat(database: Database): number {
+  return database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+}
+
+export function migrate(database: Database): void {
+  database
+    .transaction(() => {
+      for (const step of MIGRATIONS.slice(storeFormat(database))) database.run(step);
+      database.run(`PRAGMA user_version = ${STORE_FORMAT}`);
+    })
+    .immediate();
+}

@@ -1,0 +1,17 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+export function stateHome(): string {
+  const { CLAUDOR_HOME, XDG_STATE_HOME } = process.env;
+  return resolve(CLAUDOR_HOME || join(XDG_STATE_HOME || join(homedir(), ".local/state"), "claudor"));
+}
+
+/** A job's own files: its task, log, transcript and patch. */
+export function jobFile(id: string, name = ""): string {
+  return join(stateHome(), "jobs", id, name);
+}
+
+/** What a conversation keeps across its jobs: the workspace and the agent's private state. */
+export function threadFile(thread: string, name = ""): string {
+  return join(stateHome(), "threads", thread, name);
+}

@@ -1,0 +1,78 @@
+import { renameSync, rmSync } from "node:fs";
+import { decode, git, splitNul } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+
+export interface FileChange {
+  path: string;
+  status: "added" | "modified" | "deleted" | "renamed";
+  /** The earlier path of a renamed file. */
+  from?: string;
+}
+
+/** Lines added and removed; null for a binary file. */
+export type LineCount = [added: number, removed: number] | null;
+
+export interface Change {
+  files: FileChange[];
+  /** In the order of `files`. */
+  lines: LineCount[];
+}
+
+/** One path's difference between two trees. The path is git's bytes, and mode 000000 means absent. */
+export interface TreeEntryChange {
+  path: string;
+  oldMode: string;
+  mode: string;
+  object: string;
+}
+
+export const ABSENT = "000000";
+const DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
+const STATUS: Record<string, FileChange["status"]> = { A: "added", D: "deleted", R: "renamed" };
+
+export async function describeChange(repo: Repo, from: string, to: string): Promise<Change> {
+  if (from === to) return { files: [], lines: [] };
+  const fields = splitNul(
+    decode(await git(repo, [...DIFF, "-z", "-M", "--raw", "--numstat", from, to])),
+  ).values();
+  const next = (): string => fields.next().value ?? "";
+  const change: Change = { files: [], lines: [] };
+  for (const field of fields) {
+    if (field.startsWith(":")) {
+      const status = STATUS[field.split(" ")[4]?.[0] ?? ""] ?? "modified";
+      const path = next();
+      change.files.push(status === "renamed" ? { path: next(), status, from: path } : { path, status });
+    } else {
+      const [added, removed] = field.split("\t");
+      change.lines.push(added === "-" ? null : [Number(added), Number(removed)]);
+      // A rename's two paths follow as fields of their own.
+      if (change.files[change.lines.length - 1]?.from !== undefined) [next(), next()];
+    }
+  }
+  return change;
+}
+
+export async function changedEntries(repo: Repo, from: string, to: string): Promise<TreeEntryChange[]> {
+  if (from === to) return [];
+  const raw = await git(repo, [...DIFF, "-z", "--no-renames", "--raw", from, to]);
+  return Array.from(
+    raw.matchAll(/:(\d+) (\d+) \w+ (\w+) \w+\0([^\0]*)\0/g),
+    ([, oldMode = "", mode = "", object = "", path = ""]) => ({ path, oldMode, mode, object }),
+  );
+}
+
+/** Writes a patch that `git apply` accepts. Plumbing ignores the user's diff settings. */
+export async function writePatch(repo: Repo, from: string, to: string, file: string): Promise<void> {
+  const draft = `${file}.${process.pid}`;
+  try {
+    await git(repo, [...DIFF, "-M", "--patch", "--binary", from, to], { outputFile: draft });
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** The change as a reader wants it: binary files are named, not encoded. */
+export async function readableDiff(repo: Repo, from: string, to: string): Promise<string> {
+  return decode(await git(repo, [...DIFF, "-M", "--patch", from, to]));
+}

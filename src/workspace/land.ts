@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { ClaudorError } from "../errors.ts";
+import type { Repo } from "../git/repo.ts";
+import { transaction } from "../store/database.ts";
+import { lock, tryLock } from "../store/lock.ts";
+import { landingLock, landingsUnderWay } from "./landing-journal.ts";
+import { type Landing, planLanding } from "./plan-landing.ts";
+import { closeStaging, openStaging, savedSince, stageFiles, swapBack, swapIn } from "./swap-files.ts";
+
+export interface LandSteps {
+  /** Names the change once no other landing can interfere; it may throw to refuse. */
+  choose(): { from: string; to: string };
+  /** Runs before any file is replaced. */
+  prepare(landing: Landing): Promise<void>;
+  /** Records the landing, in the transaction that makes it final. */
+  commit(landing: Landing): void;
+}
+
+/** Writes a change into the checkout, all or nothing. With conflicts it returns them and changes nothing. */
+export async function land(repo: Repo, { choose, prepare, commit }: LandSteps): Promise<Landing> {
+  const root = repo.cwd;
+  using _only = await lock(landingLock(root));
+  finishLanding(root);
+  const { from, to } = choose();
+  try {
+    landingsUnderWay.set(root, { root, final: false });
+    for (const pause of [10, 100, 1000, 0]) {
+      const started = openStaging(root);
+      const landing = await planLanding(repo, from, to);
+      if (landing.conflicts.length > 0) return landing;
+      await Promise.all([stageFiles(repo, landing.entries), prepare(landing)]);
+      if (savedSince(root, landing.entries, started)) {
+        await Bun.sleep(pause);
+        continue;
+      }
+      swapIn(root, landing.entries);
+      transaction(() => {
+        commit(landing);
+        landingsUnderWay.set(root, { root, final: true });
+      });
+      return landing;
+    }
+    throw new ClaudorError("checkout_busy", "Something keeps saving the files that this would change.", {
+      fix: "Stop it, then try again. Nothing was changed.",
+    });
+  } finally {
+    finishLanding(root);
+  }
+}
+
+/** Rolls back a landing whose process died. Returns the files that the user has edited since, if it did. */
+export function recoverLanding(root: string): string[] | null {
+  using only = tryLock(landingLock(root));
+  return only && existsSync(root) ? finishLanding(root) : null;
+}
+
+function finishLanding(root: string): string[] | null {
+  const underWay = landingsUnderWay.get(root);
+  if (!underWay) return null;
+  const edited = underWay.final ? null : swapBack(root);
+  closeStaging(root);
+  landingsUnderWay.remove(root);
+  return edited;
+}

@@ -1,0 +1,126 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { ClaudorError } from "../errors.ts";
+import { decode, type GitPlace, git, joinNul, onDisk, splitNul } from "../git/git.ts";
+import { openRepo, type Repo } from "../git/repo.ts";
+import { listSome } from "../text/count.ts";
+import { statAt, statInTree, within, withoutSlash } from "./paths.ts";
+import { privateIndex } from "./private-index.ts";
+import { readHiddenEntries, readStatus } from "./status.ts";
+
+export const SUBMODULE_MODE = "160000";
+const MAX_UNTRACKED_BYTES = 2 * 1024 ** 3;
+
+/** The working files as a git tree. Nested repositories are in it as plain folders. */
+export interface Snapshot {
+  tree: string;
+  head: string | null;
+  branch: string | null;
+}
+
+export interface SnapshotOptions {
+  /** Paths to take even if they are ignored. */
+  include?: string[];
+  /** Untracked paths to leave out. */
+  exclude?: string[];
+  /** Paths that are off the disk for now, and not deleted. */
+  absent?: string[];
+  listIgnored?: boolean;
+}
+
+/** The user's checkout as it is now. Only new objects are written; the user's index is not touched. */
+export async function snapshotCheckout(repo: Repo, options?: SnapshotOptions): Promise<Snapshot> {
+  using index = privateIndex(join(repo.ownDir, "index"));
+  const { tree, head, branch } = await recordFiles({ cwd: repo.cwd, index: index.path }, options);
+  return { tree, head, branch };
+}
+
+/** Brings the private index of `place` up to date with the files, and writes it as a tree. */
+export async function recordFiles(
+  place: GitPlace & { index: string },
+  { include = [], exclude = [], absent = [], listIgnored }: SnapshotOptions = {},
+): Promise<Snapshot & { ignored: string[] }> {
+  const [status, hidden] = await Promise.all([
+    readStatus(place, { ignored: listIgnored }),
+    readHiddenEntries(place),
+  ]);
+  const isFile = (path: string): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
+  const [isExcluded, isAbsent] = [within(exclude), within(absent)];
+  const untracked = status.untracked.filter((path) => !isExcluded(path));
+  const nested = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
+  const fresh = untracked.filter((path) => !path.endsWith("/"));
+  const removed = [...status.deleted.filter((path) => !isAbsent(path)), ...status.unmerged];
+  const reread = [...status.modified, ...status.unmerged.filter(isFile), ...include.filter(isFile)];
+  const unmarked: string[] = [];
+
+  for (const { path, mode, object, skipped } of hidden) {
+    if (isFile(path)) {
+      unmarked.push(`${mode} ${object}\t${path}`);
+      reread.push(path);
+    } else if (mode === SUBMODULE_MODE) {
+      if (!statInTree(place.cwd, path) || readdirSync(onDisk(place.cwd, path)).length === 0) continue;
+      removed.push(path);
+      nested.push(path);
+    } else if (!skipped) removed.push(path);
+  }
+  checkSize(place.cwd, fresh);
+  const inner = await Promise.all(nested.map((folder) => listNested(place, folder)));
+  const added = [...reread, ...fresh, ...inner.flat().filter(isFile)];
+
+  if (removed.length + unmarked.length > 0) {
+    const nothing = await nullObject(place, status.head);
+    const input = joinNul([...removed.map((path) => `0 ${nothing}\t${path}`), ...unmarked]);
+    await git(place, ["update-index", "-z", "--index-info"], { input });
+  }
+  if (added.length > 0) {
+    await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      input: joinNul(added),
+    });
+  }
+  const tree = (await git(place, ["write-tree"])).trim();
+  return { tree, head: status.head, branch: status.branch, ignored: status.ignored };
+}
+
+/** The files of a nested repository. In a workspace its `.git` is the agent's, so ours stands in for it. */
+async function listNested(outer: GitPlace, folder: string): Promise<string[]> {
+  const cwd = join(outer.cwd, decode(folder));
+  using empty = privateIndex();
+  const trusted = !outer.gitDir && existsSync(join(cwd, ".git"));
+  const place = trusted
+    ? { cwd }
+    : { cwd, gitDir: outer.gitDir ?? join(outer.cwd, ".git"), index: empty.path };
+  const paths = splitNul(await git(place, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
+  const files: string[][] = [];
+  for (const path of paths.map((path) => `${folder}/${withoutSlash(path)}`)) {
+    files.push(statAt(outer.cwd, path)?.isDirectory() ? await listNested(outer, path) : [path]);
+  }
+  return files.flat();
+}
+
+async function nullObject(place: GitPlace, head: string | null): Promise<string> {
+  return "0".repeat((head ?? (await git(place, ["hash-object", "--stdin"])).trim()).length);
+}
+
+function checkSize(root: string, untracked: string[]): void {
+  const files = untracked.map((path) => ({ path, size: statAt(root, path)?.size ?? 0 }));
+  if (files.reduce((sum, { size }) => sum + size, 0) <= MAX_UNTRACKED_BYTES) return;
+  const largest = files.sort((a, b) => b.size - a.size).map(({ path }) => decode(path));
+  throw new ClaudorError(
+    "snapshot_too_large",
+    `Untracked files in ${root} exceed 2 GB: ${listSome(largest, 3)}.`,
+    {
+      fix: "Add the large ones to .gitignore or .git/info/exclude.",
+    },
+  );
+}
+
+/** A repository and the snapshot that work in it starts from. */
+export interface Source {
+  repo: Repo;
+  snapshot: Snapshot;
+}
+
+export async function takeSource(folder: string): Promise<Source> {
+  const repo = await openRepo(folder);
+  return { repo, snapshot: await snapshotCheckout(repo) };
+}

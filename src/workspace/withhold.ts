@@ -1,0 +1,39 @@
+// Some agents load a repository's hooks and permissions whatever their flags. Those files are moved out of the
+// workspace for the length of a turn, which snapshots do not count as a change.
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { encode, onDisk } from "../git/git.ts";
+import { parentsOf, statAt } from "./paths.ts";
+
+interface Place {
+  path: string;
+  folder: string;
+}
+
+const shelf = ({ folder }: Place, path = ""): string => join(folder, "withheld", encodeURIComponent(path));
+
+export function listWithheld(place: Place): string[] {
+  return existsSync(shelf(place)) ? readdirSync(shelf(place)).map(decodeURIComponent) : [];
+}
+
+export function withhold(place: Place, paths: string[]): void {
+  for (const path of paths.map(encode)) {
+    if (!statAt(place.path, path)) continue;
+    // Behind a link the file lives somewhere else, so the link is what goes.
+    const name = parentsOf(path).find((parent) => statAt(place.path, parent)?.isSymbolicLink()) ?? path;
+    mkdirSync(shelf(place), { recursive: true });
+    renameSync(onDisk(place.path, name), shelf(place, name));
+  }
+}
+
+/** What the agent has put in a file's place stays. */
+export function returnWithheld(place: Place): void {
+  for (const path of listWithheld(place)) {
+    const parents = parentsOf(path);
+    const blocked = parents.some((parent) => statAt(place.path, parent)?.isDirectory() === false);
+    if (blocked || statAt(place.path, path)) continue;
+    mkdirSync(onDisk(place.path, parents.at(-1) ?? ""), { recursive: true });
+    renameSync(shelf(place, path), onDisk(place.path, path));
+  }
+  rmSync(shelf(place), { recursive: true, force: true });
+}

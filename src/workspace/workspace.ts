@@ -1,0 +1,104 @@
+// A workspace is a copy of the checkout in a conversation's folder. claudor reads and writes it through the
+// user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { type GitPlace, git, splitNul } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { statAt, within } from "./paths.ts";
+import { createPrivateGitDir } from "./private-git-dir.ts";
+import { copyIndex, privateIndex } from "./private-index.ts";
+import { recordFiles, type Snapshot } from "./snapshot.ts";
+import { listWithheld } from "./withhold.ts";
+
+export interface Workspace {
+  repo: Repo;
+  /** The copy itself. */
+  path: string;
+  /** The conversation's folder, out of the agent's reach, which also holds what we know about the copy. */
+  folder: string;
+  /** Ignored paths copied from the checkout, which never count as a change. */
+  brought: string[];
+}
+
+export interface WorkspaceState {
+  tree: string;
+  ignored: string[];
+}
+
+/** Named after the checkout, since tools take a project's name from its folder. */
+export function workspacePath(folder: string, root: string): string {
+  return join(folder, "work", basename(root) || "root");
+}
+
+/** claudor's index, which holds the tree that the workspace was last filled with. */
+function indexOf(workspace: Workspace): string {
+  return join(workspace.folder, "work.index");
+}
+
+function placeOf({ repo, path }: Workspace, index: string): GitPlace & { index: string } {
+  return { cwd: path, gitDir: repo.ownDir, index };
+}
+
+/**
+ * Sets the workspace to `tree`, with the snapshot's HEAD. Ignored files that are already there stay. The
+ * agent's git overlooks the `withheld` paths.
+ */
+export async function fillWorkspace(
+  workspace: Workspace,
+  snapshot: Snapshot,
+  { tree, withheld }: { tree: string; withheld: string[] },
+): Promise<void> {
+  mkdirSync(workspace.path, { recursive: true });
+  const filled = resetWorkspace(workspace, tree, { remember: true }).then(() => indexOf(workspace));
+  const both = [
+    filled,
+    createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index: filled, withheld }),
+  ];
+  // Neither may still be writing when a failure is cleaned up after.
+  await Promise.allSettled(both);
+  await Promise.all(both);
+}
+
+/** Makes the files match `tree` again. With `remember`, later snapshots start from it too. */
+export async function resetWorkspace(
+  workspace: Workspace,
+  tree: string,
+  { remember = false } = {},
+): Promise<void> {
+  using index = privateIndex(indexOf(workspace));
+  const place = placeOf(workspace, index.path);
+  if (existsSync(indexOf(workspace))) {
+    const now = await recordFiles(place, { exclude: workspace.brought });
+    if (now.tree === tree && !remember) return;
+  }
+  await git(place, [
+    "-c",
+    "checkout.workers=0",
+    "read-tree",
+    "--reset",
+    "-u",
+    "--no-recurse-submodules",
+    tree,
+  ]);
+  if (remember) copyIndex(index.path, indexOf(workspace));
+}
+
+export async function snapshotWorkspace(workspace: Workspace): Promise<WorkspaceState> {
+  using index = privateIndex(indexOf(workspace));
+  const place = placeOf(workspace, index.path);
+  const options = { exclude: workspace.brought, absent: listWithheld(workspace), listIgnored: true };
+  const state = await recordFiles(place, options);
+  const isIgnored = within(state.ignored);
+  const isBrought = within(workspace.brought);
+  if (state.ignored.every(isBrought)) return state;
+  const forced = (await trackedByAgent(workspace)).filter((path) => isIgnored(path) && !isBrought(path));
+  return forced.length > 0 ? recordFiles(place, { ...options, include: forced }) : state;
+}
+
+/** An ignored file that the agent added with `git add -f` is part of its change. Its index is only read as data. */
+async function trackedByAgent(workspace: Workspace): Promise<string[]> {
+  if (!statAt(workspace.path, ".git/index")?.isFile()) return [];
+  const place = placeOf(workspace, join(workspace.path, ".git/index"));
+  const paths = splitNul(await git(place, ["ls-files", "-z"], { accept: [128] }));
+  return paths.filter((path) => !path.split("/").includes(".."));
+}
