@@ -18,6 +18,8 @@ export interface Launch {
   args: string[];
   stdin?: string;
   env?: Record<string, string>;
+  /** The id given to a new session, which the reader then finds in its turn. */
+  session?: string;
 }
 
 /** Follows one run. */
@@ -35,4 +37,9 @@ export interface Reading {
   ending: "success" | Failure | null;
   answer: string | null;
   usage: Usage | null;
+}
+
+/** A flag with its value, or nothing when there is no value. */
+export function flag(name: string, value: string | null | undefined): string[] {
+  return value ? [name, value] : [];
 }

@@ -22,8 +22,8 @@ export function agentEnv(agent: AgentName): Record<string, string> {
 }
 
 /** A function that hides the API keys of this environment wherever they appear in a text. */
-export function redactor(): (text: string) => string {
-  const secrets = Object.entries(childEnv())
+export function redactor(added: Record<string, string> = {}): (text: string) => string {
+  const secrets = Object.entries({ ...childEnv(), ...added })
     .filter(([name]) => /API_?KEY$/.test(name) || (isVendors(name) && /KEY$|TOKEN$|SECRET|BEARER/.test(name)))
     .map(([, value]) => value.trim())
     // A shorter value is a placeholder, and hiding it would mangle ordinary words.

@@ -1,12 +1,14 @@
-import type { Failure } from "../errors.ts";
+import { ClaudorError, type Failure } from "../errors.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { AGENTS } from "./catalog.ts";
-import type { AgentName } from "./types.ts";
+import type { AgentName, Turn } from "./types.ts";
 
 // The first match wins: a quota error may mention a model, and comes with status 403 or 429.
 const SIGNS = [
   ["cli_version", /^error: (unknown option|unexpected argument)/im],
   ["policy", /administrator has disabled|cannot be used with root|disabled by (your |managed )?polic/i],
+  ["access_fixed", /cannot resume this session under sandbox profile/],
+  ["too_long", /Prompt is too long|exceeds the (maximum length|context window)|maximum prompt length/i],
   ["trust", /Workspace Trust Required|not inside a trusted directory/i],
   ["session_lost", /no rollout found|No conversation found|session\b.{0,60}\bnot found/i],
   [
@@ -21,6 +23,8 @@ const SIGNS = [
     "model",
     /Cannot use this model|unknown model|model_not_found|model\b.{0,80}\b(not found|does not exist|not supported)/i,
   ],
+  // Cursor calls these retriable too, but the same request would fail again.
+  ["agent_error", /RetriableError: \[(invalid_argument|permission_denied|unimplemented)/],
   ["rate_limit", /Too Many Requests|rate.limit|resource_exhausted|status:? 429/i],
   [
     "server",
@@ -28,7 +32,8 @@ const SIGNS = [
   ],
 ] as const;
 
-export type FailureCode = (typeof SIGNS)[number][0] | "crash" | "no_result" | "agent_error" | "aborted";
+export type FailureCode =
+  (typeof SIGNS)[number][0] | "crash" | "no_result" | "agent_error" | "refused" | "aborted";
 
 const RESUME = "claudor resume <id>";
 
@@ -54,6 +59,18 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
       crash: ["crashed", RESUME],
       no_result: ["ended without a result", RESUME],
       agent_error: ["failed", "claudor logs <id>"],
+      refused: [
+        "stopped at a tool call that it may not make",
+        `${RESUME} "That call was refused. Go on without it."`,
+      ],
+      access_fixed: [
+        "cannot change a conversation's access",
+        "Resume with the access it began with, or start a new job",
+      ],
+      too_long: [
+        "cannot take in this much text",
+        "Start a new job with a shorter task that names files instead of quoting them",
+      ],
       aborted: ["was stopped", RESUME],
     } satisfies Record<FailureCode, [string, string]>
   )[code];
@@ -76,6 +93,11 @@ export function classify(agent: AgentName, words: string, otherwise: FailureCode
     if (at >= 0) return failure(agent, code, text.slice(Math.max(text.lastIndexOf("\n", at), at - 200, 0)));
   }
   return failure(agent, otherwise, text.trim().slice(-400));
+}
+
+export function lostSession({ agent, session, cwd }: Turn): ClaudorError {
+  const { code, message, fix } = failure(agent, "session_lost", `${session} is not stored for ${cwd}.`);
+  return new ClaudorError(code, message, { fix });
 }
 
 /** Whether another attempt might get past it. */

@@ -10,14 +10,21 @@ export interface AgentOutput extends Disposable {
   end(): string;
 }
 
+interface OutputOptions {
+  transcript: string;
+  emit: Emit;
+  /** Variables that the agent has besides ours, which may hold keys too. */
+  env?: Record<string, string>;
+}
+
 /** Records an agent's output in the transcript, keys hidden, and passes its JSON lines to the reader. */
-export function readOutput(reader: Reader, transcript: string, emit: Emit): AgentOutput {
+export function readOutput(reader: Reader, { transcript, emit, env }: OutputOptions): AgentOutput {
   const warn = (text: string) => () => emit({ type: "warning", text });
   const log = openLog(transcript, {
     onFull: warn(`The transcript passed ${LOG_LIMIT_BYTES >> 20} MB, so the rest was read but not recorded.`),
   });
   const onTooLong = warn(`A line of output was over ${LINE_LIMIT_BYTES >> 20} MB and was skipped.`);
-  const redact = redactor();
+  const redact = redactor(env);
   const remarks = outputTail();
 
   const recorded = (use: (block: string) => void) =>

@@ -58,9 +58,9 @@ async function runOnce(
   { job, signal, transcript, onSpawn, onEvent: emit }: TurnOptions,
   sandbox: boolean,
 ): Promise<Run> {
-  const { args, stdin, env } = adapter.launch(turn, { sandbox, emit });
-  const reader = adapter.reader(turn, emit);
-  using output = readOutput(reader, transcript, emit);
+  const { args, stdin, env, session = turn.session } = adapter.launch(turn, { sandbox, emit });
+  const reader = adapter.reader({ ...turn, session }, emit);
+  using output = readOutput(reader, { transcript, emit, env });
 
   const lingered = new AbortController();
   let grace: Timer | undefined;

@@ -1,13 +1,17 @@
 import { type Failure, toFailure } from "../errors.ts";
 import type { Reading } from "./adapter.ts";
 import { checkOptions } from "./catalog.ts";
-import { failure, isPassing } from "./failures.ts";
-import { modelSwap } from "./model-swap.ts";
+import { failure, isPassing, lostSession } from "./failures.ts";
 import { runCli } from "./run-cli.ts";
+import { modelSwap } from "./swaps.ts";
 import type { AgentName, Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";
 
-const RUNNERS: Partial<Record<AgentName, (turn: Turn, options: TurnOptions) => Promise<Reading>>> = {
+const RUNNERS: Record<AgentName, (turn: Turn, options: TurnOptions) => Promise<Reading>> = {
   cursor: async (turn, options) => runCli((await import("./cursor/adapter.ts")).cursor, turn, options),
+  claude: async (turn, options) => runCli((await import("./claude/adapter.ts")).claude, turn, options),
+  codex: async (turn, options) => runCli((await import("./codex/adapter.ts")).codex, turn, options),
+  grok: async (turn, options) => runCli((await import("./grok/adapter.ts")).grok, turn, options),
+  xai: async (turn, options) => (await import("./xai/run-xai.ts")).runXai(turn, options),
 };
 
 /** Gives one prompt to one agent. Whatever goes wrong comes back as the result's `failure`. */
@@ -45,9 +49,9 @@ export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnRes
 async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {
   try {
     checkOptions(turn);
-    const run = RUNNERS[turn.agent];
-    if (!run) throw new Error(`There is no adapter for ${turn.agent}.`);
-    return await run(turn, options);
+    // The id becomes an argument and part of a path.
+    if (turn.session !== null && !/^\w[\w-]*$/.test(turn.session)) throw lostSession(turn);
+    return await RUNNERS[turn.agent](turn, options);
   } catch (error) {
     return { ending: toFailure(error), answer: null, usage: null };
   }

@@ -5,6 +5,8 @@ export function maybe<Schema extends z.ZodMiniType>(schema: Schema) {
   return z.catch(z.optional(schema), undefined);
 }
 
+export const text = maybe(z.string());
+
 /** A number that is zero when absent. */
 export const count = z.catch(z.number(), 0);
 

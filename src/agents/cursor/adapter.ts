@@ -1,9 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { ClaudorError } from "../../errors.ts";
-import type { Adapter } from "../adapter.ts";
-import { failure } from "../failures.ts";
+import { type Adapter, flag } from "../adapter.ts";
+import { lostSession } from "../failures.ts";
 import { inHome, writePrivate } from "../files.ts";
 import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
@@ -14,14 +13,14 @@ export const cursor: Adapter = {
   launch(turn, { sandbox }) {
     // Cursor saves --model as its default, so each conversation gets its own copy of the user's settings.
     const configDir = join(turn.stateDir, "cursor");
-    if (turn.session) requireChat(configDir, turn.cwd, turn.session);
+    if (turn.session && !hasChat(configDir, turn.cwd, turn.session)) throw lostSession(turn);
     writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn)));
     return {
       args: [
         ...["-p", "--output-format", "stream-json", "--trust"],
         ...accessFlags(turn, sandbox),
-        ...(turn.model ? ["--model", turn.model] : []),
-        ...(turn.session ? ["--resume", turn.session] : []),
+        ...flag("--model", turn.model),
+        ...flag("--resume", turn.session),
       ],
       stdin: turn.prompt,
       env: { CURSOR_CONFIG_DIR: configDir },
@@ -72,13 +71,6 @@ function config(turn: Turn): object {
 }
 
 /** Asked to resume a chat that it lacks, Cursor starts an empty one under the same id and reports success. */
-function requireChat(configDir: string, cwd: string, session: string): void {
-  const folder = Bun.MD5.hash(realpathSync(cwd), "hex");
-  if (existsSync(join(configDir, "chats", folder, session, "store.db"))) return;
-  const { code, message, fix } = failure(
-    "cursor",
-    "session_lost",
-    `chat ${session} is not stored for ${cwd}.`,
-  );
-  throw new ClaudorError(code, message, { fix });
+function hasChat(configDir: string, cwd: string, session: string): boolean {
+  return existsSync(join(configDir, "chats", Bun.MD5.hash(realpathSync(cwd), "hex"), session, "store.db"));
 }

@@ -1,3 +1,5 @@
+import type { Emit } from "./adapter.ts";
+
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
 // Words that an id has and a display name may lack, and names that leave the choice to the agent.
 const OPTIONAL = [...EFFORTS, "fast", "thinking", "latest", "cursor", "claude", "anthropic"];
@@ -25,4 +27,20 @@ function words(name: string): string[] {
     .replace("extra high", "xhigh")
     .replace(/(\d)-(\d{1,2})\b/g, "$1.$2");
   return plain.match(/[a-z]+|\d+(\.\d+)*/g) ?? [];
+}
+
+/** Grok models before 4.6 accept xhigh and silently run it as high. */
+export function grokEffort(model: string, effort: string | null): string | null {
+  const version = Number(model.match(/^grok-(\d+(\.\d+)?)/)?.[1]);
+  return effort === "xhigh" && version < 4.6 ? "high" : effort;
+}
+
+/** Warns when the effort that ran is not the one asked for. */
+export function warnOfEffortSwap(
+  requested: string | null,
+  observed: string | null | undefined,
+  emit: Emit,
+): void {
+  if (!requested || !observed || requested === observed) return;
+  emit({ type: "warning", text: `The effort asked for was ${requested}, but ${observed} ran.` });
 }

@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { type Adapter, type Emit, flag } from "../adapter.ts";
+import { writePrivate } from "../files.ts";
+import { repositoryInstructions } from "../instructions.ts";
+import { promptFolder, promptWithin } from "../long-prompt.ts";
+import { everythingUnder, protectedFolder } from "../protected-folder.ts";
+import type { Turn } from "../types.ts";
+import { claudeReader } from "./reader.ts";
+
+/** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
+const MESSAGE_LIMIT = 3_000_000;
+
+export const claude: Adapter = {
+  launch(turn, { sandbox, emit }) {
+    const instructions = repositoryInstructions(turn);
+    const instructionsFile = instructions && join(turn.stateDir, "instructions.md");
+    if (instructionsFile) writePrivate(instructionsFile, instructions);
+    const content = promptWithin(MESSAGE_LIMIT, turn, emit);
+    // Sent as plain text, a leading slash would run a command and `@path` would attach a file.
+    const message = { type: "user", client_composed: true, message: { role: "user", content } };
+    return {
+      args: [
+        ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
+        ...["--permission-prompts", "none"],
+        ...accessFlags(turn, sandbox, emit),
+        ...flag(
+          "--allowedTools",
+          content === turn.prompt ? null : `Read(/${everythingUnder(promptFolder(turn))})`,
+        ),
+        ...flag("--append-system-prompt-file", instructionsFile),
+        ...flag("--model", turn.model),
+        ...flag("--effort", turn.effort),
+        ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
+        ...flag("--resume", turn.session),
+      ],
+      stdin: `${JSON.stringify(message)}\n`,
+      // An inherited value of this variable would beat the flag.
+      env: turn.effort ? { CLAUDE_CODE_EFFORT_LEVEL: turn.effort } : undefined,
+    };
+  },
+  reader: claudeReader,
+  sandboxMissing: /sandbox required but unavailable/i,
+};
+
+function accessFlags(turn: Turn, sandbox: boolean, emit: Emit): string[] {
+  const { access, root, cwd } = turn;
+  if (access.level === "all") return allowAll(emit);
+  const wholeRoot = { additionalDirectories: cwd === root ? [] : [root] };
+  if (access.level === "read-only") {
+    return [
+      ...["--safe-mode", "--strict-mcp-config", "--tools", "Read,Glob,Grep", "--setting-sources", "user"],
+      ...mode("dontAsk", { permissions: wholeRoot }),
+    ];
+  }
+
+  const checkout = protectedFolder(turn);
+  const commands = access.run.map((program) => `${program} *`);
+  const settings = {
+    permissions: {
+      ...wholeRoot,
+      allow: commands.map((command) => `Bash(${command})`),
+      // A second leading slash makes the path absolute.
+      deny: checkout ? [`Edit(/${everythingUnder(checkout)})`] : [],
+    },
+    sandbox: {
+      enabled: sandbox,
+      failIfUnavailable: sandbox,
+      autoAllowBashIfSandboxed: sandbox,
+      allowUnsandboxedCommands: false,
+      excludedCommands: commands,
+    },
+  };
+  return ["--setting-sources", "user", ...mode("acceptEdits", settings)];
+}
+
+function allowAll(emit: Emit): string[] {
+  const sandbox = { enabled: false };
+  if (process.getuid?.() !== 0) return mode("bypassPermissions", { sandbox });
+  emit({
+    type: "warning",
+    text: "Claude Code does not bypass permissions for root, so its own tools are allowed by name; MCP tools and edits to its protected files may be refused.",
+  });
+  const allow = ["Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"];
+  return mode("acceptEdits", { sandbox, permissions: { allow } });
+}
+
+function mode(name: string, settings: object): string[] {
+  return ["--permission-mode", name, "--settings", JSON.stringify(settings)];
+}

@@ -1,0 +1,183 @@
+import * as z from "zod/mini";
+import type { Failure } from "../../errors.ts";
+import type { Emit, Reader, Reading } from "../adapter.ts";
+import { classify, type FailureCode, failure } from "../failures.ts";
+import { count, maybe, on, text } from "../schema.ts";
+import { firstText, type ToolNames, toolKind, trackTools } from "../track-tools.ts";
+import type { Turn, Usage } from "../types.ts";
+
+const System = z.object({
+  subtype: z.string(),
+  session_id: text,
+  model: text,
+  claude_code_version: text,
+  tool_use_id: text,
+  error: text,
+  attempt: count,
+  tasks: maybe(z.array(z.unknown())),
+});
+const Assistant = z.object({
+  message: z.object({
+    model: text,
+    content: z.array(z.object({ type: z.string(), text, id: text, name: text, input: maybe(z.unknown()) })),
+  }),
+  parent_tool_use_id: text,
+  error: text,
+});
+const ToolResults = z.object({
+  message: z.object({
+    content: z.array(z.object({ tool_use_id: text, is_error: maybe(z.boolean()), content: text })),
+  }),
+  tool_result_meta: maybe(z.array(z.object({ id: text, non_execution_kind: text }))),
+});
+const RateLimit = z.object({
+  rate_limit_info: z.object({ status: z.string(), resetsAt: maybe(z.number()) }),
+});
+const ModelUsage = z.object({
+  inputTokens: count,
+  outputTokens: count,
+  cacheReadInputTokens: count,
+  cacheCreationInputTokens: count,
+  costUSD: maybe(z.number()),
+});
+const Result = z.object({
+  subtype: z.string(),
+  is_error: z.boolean(),
+  result: text,
+  errors: maybe(z.array(z.string())),
+  structured_output: maybe(z.unknown()),
+  // Unlike `total_cost_usd` this does not add up across resumes, and unlike `usage` it counts subagents.
+  model_usage_since_last_result: maybe(z.record(z.string(), ModelUsage)),
+  modelUsage: maybe(z.record(z.string(), ModelUsage)),
+});
+
+const TOOLS: ToolNames = {
+  read: ["Read"],
+  search: ["Glob", "Grep"],
+  write: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
+  shell: ["Bash", "Monitor"],
+  web: ["WebFetch", "WebSearch"],
+};
+const TARGETS = ["command", "file_path", "notebook_path", "pattern", "url", "query"];
+const REFUSAL =
+  /^(<tool_use_error>)?(Error: No such tool available|File is in a directory that is denied|Permission )/;
+const API_ERRORS = new Map<string | undefined, FailureCode>([
+  ["authentication_failed", "auth"],
+  ["billing_error", "quota"],
+  ["model_not_found", "model"],
+  ["rate_limit", "rate_limit"],
+  ["server_error", "server"],
+]);
+/** A refreshed token mends a 401 at once; left alone, Claude Code retries a bad key for three minutes. */
+const AUTH_ATTEMPTS = 3;
+
+export function claudeReader(turn: Turn, emit: Emit): Reader {
+  const tools = trackTools(emit);
+  const reading: Reading = { ending: null, answer: null, usage: null };
+  let model: string | undefined;
+  let apiError: string | undefined;
+  let limit: z.infer<typeof RateLimit>["rate_limit_info"] | undefined;
+  let backgroundTasks = 0;
+  let closed = false;
+
+  function onSystem(event: z.infer<typeof System>): void {
+    if (event.subtype === "init") {
+      // A finished background task starts another round, whose result replaces the first.
+      reading.ending = null;
+      closed = false;
+      model = event.model;
+      emit({ type: "session", session: event.session_id, model, cliVersion: event.claude_code_version });
+    }
+    if (event.subtype === "background_tasks_changed") backgroundTasks = event.tasks?.length ?? 0;
+    if (event.subtype === "permission_denied") tools.finish(event.tool_use_id ?? "", "denied");
+    if (event.subtype !== "api_retry") return;
+    emit({
+      type: "progress",
+      text: `Retrying after ${event.error ?? "an error"} (attempt ${event.attempt})`,
+    });
+    if (event.error === "authentication_failed" && event.attempt >= AUTH_ATTEMPTS) {
+      reading.ending = failure("claude", "auth", "the server keeps refusing its credentials.");
+      closed = true;
+    }
+  }
+
+  function onAssistant({ message, parent_tool_use_id: subagent, error }: z.infer<typeof Assistant>): void {
+    if (!subagent) apiError = error;
+    // Claude Code words its own errors as a message from this model.
+    if (message.model === "<synthetic>") return;
+    if (!subagent && message.model && message.model !== model) {
+      model = message.model;
+      emit({ type: "session", model });
+    }
+    for (const { type, text, id, name, input } of message.content) {
+      if (type === "text" && text && !subagent) emit({ type: "message", text });
+      if (type !== "tool_use" || !id || !name || name === "StructuredOutput") continue;
+      if (name.startsWith("mcp__")) tools.start({ id, kind: "mcp", target: name });
+      else tools.start({ id, kind: toolKind(TOOLS, name), target: firstText(input, TARGETS) ?? name });
+    }
+  }
+
+  function onToolResults({ message, tool_result_meta }: z.infer<typeof ToolResults>): void {
+    for (const { tool_use_id: id = "", is_error, content = "" } of message.content) {
+      const why = tool_result_meta?.find((meta) => meta.id === id)?.non_execution_kind;
+      const refused = why?.startsWith("permission") || REFUSAL.test(content);
+      tools.finish(id, !is_error ? "ok" : refused ? "denied" : "error");
+    }
+  }
+
+  function onResult(event: z.infer<typeof Result>): void {
+    const succeeded = event.subtype === "success" && !event.is_error;
+    const answer = event.structured_output == null ? event.result : JSON.stringify(event.structured_output);
+    reading.ending = succeeded
+      ? "success"
+      : explain(event.errors?.join(" ") || event.result || event.subtype);
+    reading.answer = (succeeded && answer) || null;
+    closed = backgroundTasks === 0;
+
+    const { model_usage_since_last_result: recent, modelUsage: total } = event;
+    if (recent) reading.usage = Object.values(recent).reduce(addUsage, reading.usage);
+    else if (total && !turn.session) reading.usage = Object.values(total).reduce(addUsage, null);
+  }
+
+  function explain(words: string): Failure {
+    if (limit?.status === "rejected" && apiError === "rate_limit") {
+      const resets = limit.resetsAt ? { resets_at: new Date(limit.resetsAt * 1000).toISOString() } : {};
+      return { ...failure("claude", "quota", words), ...resets };
+    }
+    const named = classify("claude", words, "agent_error");
+    const code = API_ERRORS.get(apiError);
+    // A subscription's usage limit arrives as a rate limit, and only its words tell it apart.
+    return code && named.code !== "quota" ? failure("claude", code, words) : named;
+  }
+
+  return {
+    read: on({
+      system: [System, onSystem],
+      assistant: [Assistant, onAssistant],
+      user: [ToolResults, onToolResults],
+      result: [Result, onResult],
+      rate_limit_event: [
+        RateLimit,
+        ({ rate_limit_info }) => {
+          limit = rate_limit_info;
+        },
+      ],
+    }),
+    closed: () => closed,
+    finish() {
+      tools.abandon();
+      return reading;
+    },
+  };
+}
+
+function addUsage(sum: Usage | null, more: z.infer<typeof ModelUsage>): Usage | null {
+  const costSoFar = sum ? sum.cost_usd : 0;
+  return {
+    input_tokens: (sum?.input_tokens ?? 0) + more.inputTokens,
+    output_tokens: (sum?.output_tokens ?? 0) + more.outputTokens,
+    cache_read_tokens: (sum?.cache_read_tokens ?? 0) + more.cacheReadInputTokens,
+    cache_write_tokens: (sum?.cache_write_tokens ?? 0) + more.cacheCreationInputTokens,
+    cost_usd: costSoFar === null || more.costUSD === undefined ? null : costSoFar + more.costUSD,
+  };
+}

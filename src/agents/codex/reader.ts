@@ -1,0 +1,151 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import type { Emit, Reader, Reading } from "../adapter.ts";
+import { classify, failure } from "../failures.ts";
+import { readIfPresent, writePrivate } from "../files.ts";
+import { count, maybe, on, text } from "../schema.ts";
+import { warnOfEffortSwap } from "../swaps.ts";
+import { trackTools } from "../track-tools.ts";
+import type { ToolCall, Turn, Usage } from "../types.ts";
+import { refusedCalls, SANDBOX_DENIAL } from "./refusals.ts";
+import { findRollout, readRollout } from "./rollout.ts";
+
+const Thread = z.object({ thread_id: z.string().check(z.regex(/^[\w-]+$/)) });
+const Item = z.object({
+  id: z.string(),
+  type: z.string(),
+  status: text,
+  text,
+  message: text,
+  command: text,
+  aggregated_output: text,
+  query: text,
+  server: text,
+  tool: text,
+  changes: maybe(z.array(z.object({ path: z.string() }))),
+});
+const Totals = z.object({
+  input_tokens: count,
+  cached_input_tokens: count,
+  cache_write_input_tokens: count,
+  output_tokens: count,
+});
+const Message = z.object({ message: z.string() });
+type Item = z.infer<typeof Item>;
+type Totals = z.infer<typeof Totals>;
+
+export function codexReader(turn: Turn, emit: Emit): Reader {
+  const tools = trackTools(emit);
+  const reading: Reading = { ending: null, answer: null, usage: null };
+  let thread: string | undefined;
+  let rollout: string | undefined;
+  let reroutedTo: string | undefined;
+  let sawItem = false;
+  const denied = new Set<string>();
+  const totalsFile = () => join(turn.stateDir, `codex-usage-${thread}.json`);
+
+  function observeModel(): void {
+    rollout ??= thread && findRollout(thread);
+    const { model, effort, cliVersion } = rollout ? readRollout(rollout) : {};
+    if (reroutedTo || model || cliVersion) emit({ type: "session", model: reroutedTo ?? model, cliVersion });
+    warnOfEffortSwap(turn.effort, effort, emit);
+  }
+
+  function onItem(item: Item, completed: boolean): void {
+    // By the model's first word the rollout names it, so a live card need not wait for the end.
+    if (!sawItem && item.type !== "error") observeModel();
+    sawItem ||= item.type !== "error";
+    for (const call of toolCalls(item)) {
+      tools.start(call);
+      if (!completed) continue;
+      tools.finish(call.id, outcome(item));
+      if (outcome(item) === "denied") denied.add(call.target);
+    }
+    if (!completed) return;
+    if (item.type === "agent_message") {
+      reading.answer = item.text?.trim() ? item.text : null;
+      if (reading.answer) emit({ type: "message", text: reading.answer });
+    }
+    if (item.type === "error" && item.message) {
+      const target = item.message.match(/^model rerouted: \S+ -> (\S+)/)?.[1];
+      reroutedTo = target ?? reroutedTo;
+      emit({ type: target ? "warning" : "progress", text: item.message });
+    }
+  }
+
+  /** Codex reports the whole thread's totals. For a thread begun elsewhere, this turn's share is unknown. */
+  function usageSinceLastTurn(totals: Totals): Usage | null {
+    const saved = readIfPresent(totalsFile());
+    writePrivate(totalsFile(), JSON.stringify(totals));
+    if (saved === null) return null;
+    const before = Totals.parse(JSON.parse(saved));
+    const added = (key: keyof Totals) => totals[key] - before[key];
+    if (added("input_tokens") < 0) return null;
+    return {
+      input_tokens: added("input_tokens") - added("cached_input_tokens"),
+      output_tokens: added("output_tokens"),
+      cache_read_tokens: added("cached_input_tokens"),
+      cache_write_tokens: added("cache_write_input_tokens"),
+      cost_usd: null,
+    };
+  }
+
+  return {
+    read: on({
+      "thread.started": [
+        Thread,
+        ({ thread_id }) => {
+          thread = thread_id;
+          if (!turn.session) writePrivate(totalsFile(), "{}");
+          emit({ type: "session", session: thread });
+        },
+      ],
+      "item.started": [z.object({ item: Item }), ({ item }) => onItem(item, false)],
+      "item.completed": [z.object({ item: Item }), ({ item }) => onItem(item, true)],
+      error: [Message, ({ message }) => emit({ type: "progress", text: message })],
+      "turn.completed": [
+        z.object({ usage: maybe(Totals) }),
+        ({ usage }) => {
+          reading.ending = reading.answer
+            ? "success"
+            : failure("codex", "no_result", "its last message is empty.");
+          reading.usage = usage ? usageSinceLastTurn(usage) : null;
+        },
+      ],
+      "turn.failed": [
+        z.object({ error: Message }),
+        ({ error }) => {
+          reading.ending = classify("codex", error.message, "agent_error");
+        },
+      ],
+    }),
+    closed: () => reading.ending !== null,
+    finish() {
+      tools.abandon();
+      observeModel();
+      // Until the model has acted, the rollout's latest turn may be the one before this.
+      const refused = rollout && (sawItem || reading.ending) ? refusedCalls(rollout) : [];
+      for (const call of refused.filter(({ target }) => !denied.has(target))) {
+        tools.start(call);
+        tools.finish(call.id, "denied");
+      }
+      return reading;
+    },
+  };
+}
+
+function toolCalls({ id, type, command = "", changes = [], server, tool, query }: Item): ToolCall[] {
+  if (type === "file_change")
+    return changes.map(({ path }) => ({ id: `${id}:${path}`, kind: "write", target: path }));
+  if (type === "mcp_tool_call") return [{ id, kind: "mcp", target: `${server}:${tool}` }];
+  if (type === "web_search") return [{ id, kind: "web", target: query ?? type }];
+  if (type !== "command_execution") return [];
+  const [, quoted, bare] = command.match(/^\S*sh -l?c (?:'([^']*)'|([^\s'"]+))$/) ?? [];
+  return [{ id, kind: "shell", target: quoted ?? bare ?? command }];
+}
+
+function outcome({ status = "completed", aggregated_output = "" }: Item) {
+  if (status === "completed") return "ok";
+  const sandboxed = SANDBOX_DENIAL.test(aggregated_output);
+  return status === "declined" || sandboxed ? "denied" : "error";
+}

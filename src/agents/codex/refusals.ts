@@ -1,0 +1,44 @@
+import { readFileSync } from "node:fs";
+import * as z from "zod/mini";
+import { maybe, text } from "../schema.ts";
+import type { ToolCall } from "../types.ts";
+
+const Line = z.object({
+  payload: z.object({
+    call_id: z.string(),
+    input: text,
+    arguments: text,
+    output: maybe(z.union([z.string(), z.array(z.object({ text }))])),
+  }),
+});
+
+export const SANDBOX_DENIAL = /Read-only file system|Operation not permitted/;
+const REJECTION = /^(Script error:\n)?(patch rejected|approval policy is Never)/;
+const FAILED_COMMAND = /"exit_code":[1-9]|exited with code [1-9]/;
+
+/** The calls of the latest turn that the sandbox refused. They leave no event, only a line in the rollout. */
+export function refusedCalls(rollout: string): ToolCall[] {
+  const bytes = readFileSync(rollout);
+  const lines = bytes.toString("utf8", Math.max(0, bytes.lastIndexOf('"type":"task_started"'))).split("\n");
+  const sources = new Map<string, string>();
+  return lines.flatMap((line) => {
+    const call =
+      line.includes('"call_id"') && Line.safeParse(Bun.JSONL.parseChunk(line).values[0]).data?.payload;
+    if (!call) return [];
+    const { call_id: id, output } = call;
+    if (output === undefined) sources.set(id, call.input ?? call.arguments ?? "");
+    const said = typeof output === "string" ? [output] : (output ?? []).map((part) => part.text ?? "");
+    const refused = said.some(
+      (words) => REJECTION.test(words) || (FAILED_COMMAND.test(words) && SANDBOX_DENIAL.test(words)),
+    );
+    return refused ? targets(id, sources.get(id) ?? "") : [];
+  });
+}
+
+/** The model calls its tools from JavaScript, so what it tried has to be read out of that source. */
+function targets(id: string, source: string): ToolCall[] {
+  const paths = source.match(/(?<=\*\*\* (?:Add|Update|Delete) File: ).+?(?=\\n|\n)/g);
+  if (paths) return paths.map((path) => ({ id: `${id}:${path}`, kind: "write", target: path }));
+  const command = source.match(/\bcmd["']?\s*:\s*(["'`])((?:\\.|[^\\])*?)\1/)?.[2];
+  return [{ id, kind: "shell", target: command?.replace(/\\(["'`\\])/g, "$1") ?? source.slice(0, 200) }];
+}

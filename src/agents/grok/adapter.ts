@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { type Adapter, flag } from "../adapter.ts";
+import { writePrivate } from "../files.ts";
+import { repositoryInstructions } from "../instructions.ts";
+import { everythingUnder, protectedFolder } from "../protected-folder.ts";
+import type { Turn } from "../types.ts";
+import { grokReader } from "./reader.ts";
+
+export const grok: Adapter = {
+  launch(turn, { sandbox }) {
+    const promptFile = join(turn.stateDir, "prompt.txt");
+    writePrivate(promptFile, turn.prompt);
+    // Grok names its session only at the end, too late to resume one that crashed.
+    const session = turn.session ?? crypto.randomUUID();
+    return {
+      args: [
+        ...[
+          "--no-auto-update",
+          "--output-format",
+          "streaming-json",
+          "--verbatim",
+          "--prompt-file",
+          promptFile,
+        ],
+        ...accessFlags(turn, sandbox),
+        ...flag("--rules", repositoryInstructions(turn)),
+        ...flag("--model", turn.model),
+        ...flag("--effort", turn.effort),
+        ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
+        ...[turn.session ? "--resume" : "--session-id", session],
+      ],
+      env: accessEnv(turn, sandbox),
+      session,
+    };
+  },
+  reader: grokReader,
+  sandboxMissing: /bwrap|bubblewrap/i,
+  needsVersionCheck: true,
+};
+
+function accessFlags(turn: Turn, sandbox: boolean): string[] {
+  const { access, root } = turn;
+  if (access.level === "all") return ["--always-approve", "--sandbox", "off"];
+  const confined = (profile: string) => [
+    "--permission-mode",
+    "dontAsk",
+    "--sandbox",
+    sandbox ? profile : "off",
+  ];
+  if (access.level === "read-only") {
+    return [
+      ...confined("read-only"),
+      ...[
+        "--tools",
+        "read_file,grep,list_dir",
+        "--disallowed-tools",
+        "search_tool,use_tool",
+        "--deny",
+        "MCPTool",
+      ],
+      ...["--no-subagents", "--disable-web-search"],
+    ];
+  }
+  const checkout = protectedFolder(turn);
+  return [
+    ...confined("workspace"),
+    ...["--allow", `Edit(${everythingUnder(root)})`],
+    ...access.run.flatMap((program) => ["--allow", `Bash(${program})`, "--allow", `Bash(${program} *)`]),
+    ...flag("--deny", checkout && `Edit(${everythingUnder(checkout)})`),
+  ];
+}
+
+function accessEnv({ access }: Turn, sandbox: boolean): Record<string, string> {
+  // Grok also loads what is set up for Claude Code and Cursor, which would lead it back into claudor.
+  const borrowed = ["HOOKS", "MCPS", ...(access.level === "read-only" ? ["SKILLS", "RULES", "AGENTS"] : [])];
+  return {
+    ...Object.fromEntries(
+      ["CLAUDE", "CURSOR"].flatMap((host) =>
+        borrowed.map((what) => [`GROK_${host}_${what}_ENABLED`, "false"]),
+      ),
+    ),
+    GROK_FOLDER_TRUST: access.level === "all" ? "0" : "1",
+    GROK_SANDBOX_AUTO_ALLOW_BASH: String(sandbox && access.level === "default"),
+  };
+}
