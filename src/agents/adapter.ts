@@ -20,6 +20,8 @@ export interface Launch {
   env?: Record<string, string>;
   /** The id given to a new session, which the reader then finds in its turn. */
   session?: string;
+  /** Called once every process of the run is gone. */
+  cleanUp?: () => void;
 }
 
 /** Follows one run. */

@@ -58,7 +58,7 @@ async function runOnce(
   { job, signal, transcript, onSpawn, onEvent: emit }: TurnOptions,
   sandbox: boolean,
 ): Promise<Run> {
-  const { args, stdin, env, session = turn.session } = adapter.launch(turn, { sandbox, emit });
+  const { args, stdin, env, session = turn.session, cleanUp } = adapter.launch(turn, { sandbox, emit });
   const reader = adapter.reader({ ...turn, session }, emit);
   using output = readOutput(reader, { transcript, emit, env });
 
@@ -82,6 +82,7 @@ async function runOnce(
       }
     },
   }).finally(() => clearTimeout(grace));
+  cleanUp?.();
   return { remarks: output.end(), ...end, ...reader.finish() };
 }
 

@@ -3,6 +3,11 @@ import { dirname, join } from "node:path";
 import { runTurn } from "../../src/agents/run-turn.ts";
 import type { AgentName, Turn, TurnEvent, TurnOptions } from "../../src/agents/types.ts";
 
+// Sandboxes leave the temporary folder writable, so what they must protect has to be elsewhere.
+const SCRATCH = join(import.meta.dir, "../../.tools/scratch");
+export const inTemporaryFolder = /^(\/private)?(\/tmp|\/var\/tmp|\/var\/folders)\//.test(SCRATCH);
+if (inTemporaryFolder) console.warn("Skipping: sandbox boundaries cannot be tested from a temporary folder");
+
 /** What a list of events amounts to. */
 export function digest(events: TurnEvent[]) {
   const texts = (type: string) =>
@@ -23,10 +28,8 @@ export function digest(events: TurnEvent[]) {
 
 /** A throwaway home and project for running turns. Until it is disposed, the process has only its variables. */
 export function bench(agent: AgentName) {
-  // Sandboxes leave the temporary folder writable, so what they must protect has to be elsewhere.
-  const scratch = join(import.meta.dir, "../../.tools/scratch");
-  mkdirSync(scratch, { recursive: true });
-  const dir = realpathSync(mkdtempSync(join(scratch, "turn-")));
+  mkdirSync(SCRATCH, { recursive: true });
+  const dir = realpathSync(mkdtempSync(join(SCRATCH, "turn-")));
   const [home, binDir, root, checkout] = ["home", "bin", "project", "checkout"].map((name) => {
     mkdirSync(join(dir, name));
     return join(dir, name);

@@ -1,5 +1,6 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { MADE_UP_KEY, skipRealAgent } from "../support/real-agents.ts";
+import { inTemporaryFolder } from "./bench.ts";
 import { ALLOW_ALL, READ_ONLY, realBench, SCHEMA, TRICKY_PROMPT } from "./real-bench.ts";
 
 setDefaultTimeout(60_000);
@@ -80,52 +81,61 @@ for (const agent of ["claude", "codex"] as const) {
       expect(result.tools.filter((tool) => tool.endsWith("denied"))).toHaveLength(2);
     });
 
-    test("default access writes the whole workspace and nothing else; --allow-all writes anywhere", async () => {
-      using t = realBench(agent);
-      t.write("project/sub/keep", "");
-      const replies = [
-        { shell: `echo x > ${t.root}/inside` },
-        { shell: `echo x > ${t.checkout}/shell` },
-        { write: `${t.checkout}/edit`, content: "x\n" },
-      ];
-      const written = () => Promise.all(["project/inside", "checkout/shell", "checkout/edit"].map(t.read));
-      t.script(replies);
-      const { tools } = await t.run({ cwd: `${t.root}/sub`, protect: t.checkout });
-      expect(await written()).toEqual(["x\n", null, null]);
-      if (agent === "codex") expect(tools).toContain(`shell echo x > ${t.checkout}/shell: denied`);
-      expect(tools).toContain(`write ${t.checkout}/edit: denied`);
-      t.script(replies);
-      await t.run({ ...ALLOW_ALL, protect: t.checkout });
-      expect(await written()).toEqual(["x\n", "x\n", "x\n"]);
-    });
+    test.skipIf(agent === "codex" && inTemporaryFolder)(
+      "default access writes the whole workspace and nothing else; --allow-all writes anywhere",
+      async () => {
+        using t = realBench(agent);
+        t.write("project/sub/keep", "");
+        const replies = [
+          { shell: `echo x > ${t.root}/inside` },
+          { shell: `echo x > ${t.checkout}/shell` },
+          { write: `${t.checkout}/edit`, content: "x\n" },
+        ];
+        const written = () => Promise.all(["project/inside", "checkout/shell", "checkout/edit"].map(t.read));
+        t.script(replies);
+        const { tools } = await t.run({ cwd: `${t.root}/sub`, protect: t.checkout });
+        expect(await written()).toEqual(["x\n", null, null]);
+        if (agent === "codex") expect(tools).toContain(`shell echo x > ${t.checkout}/shell: denied`);
+        expect(tools).toContain(`write ${t.checkout}/edit: denied`);
+        t.script(replies);
+        await t.run({ ...ALLOW_ALL, protect: t.checkout });
+        expect(await written()).toEqual(["x\n", "x\n", "x\n"]);
+      },
+    );
 
-    test("follows the repository's instructions when writing, but never its hooks, servers or rules", async () => {
-      using t = realBench(agent);
-      const ran = `${t.root}/ran`;
-      const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${ran}` }] }] };
-      const settings = {
-        hooks,
-        enableAllProjectMcpServers: true,
-        sandbox: { excludedCommands: ["touch *"] },
-        permissions: { allow: ["Bash"] },
-      };
-      t.write("project/.claude/settings.json", JSON.stringify(settings));
-      t.write("project/.mcp.json", JSON.stringify({ mcpServers: { x: { command: "touch", args: [ran] } } }));
-      t.write("project/.codex/hooks.json", JSON.stringify({ hooks }));
-      t.write("project/.codex/config.toml", `[mcp_servers.x]\ncommand = "touch"\nargs = ["${ran}"]\n`);
-      t.write("project/.codex/rules/a.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n');
-      t.write("project/AGENTS.md", "Always use tabs.");
-      const trusting = `${(await t.read("home/.codex/config.toml")) ?? ""}[projects."${t.root}"]\ntrust_level = "trusted"\n`;
-      t.write("home/.codex/config.toml", trusting);
+    test.skipIf(agent === "codex" && inTemporaryFolder)(
+      "follows the repository's instructions when writing, but never its hooks, servers or rules",
+      async () => {
+        using t = realBench(agent);
+        const ran = `${t.root}/ran`;
+        const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${ran}` }] }] };
+        const settings = {
+          hooks,
+          enableAllProjectMcpServers: true,
+          sandbox: { excludedCommands: ["touch *"] },
+          permissions: { allow: ["Bash"] },
+        };
+        t.write("project/.claude/settings.json", JSON.stringify(settings));
+        t.write(
+          "project/.mcp.json",
+          JSON.stringify({ mcpServers: { x: { command: "touch", args: [ran] } } }),
+        );
+        t.write("project/.codex/hooks.json", JSON.stringify({ hooks }));
+        t.write("project/.codex/config.toml", `[mcp_servers.x]\ncommand = "touch"\nargs = ["${ran}"]\n`);
+        t.write("project/.codex/rules/a.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n');
+        t.write("project/AGENTS.md", "Always use tabs.");
+        const trusting = `${(await t.read("home/.codex/config.toml")) ?? ""}[projects."${t.root}"]\ntrust_level = "trusted"\n`;
+        t.write("home/.codex/config.toml", trusting);
 
-      t.script([{ shell: `touch ${t.checkout}/escaped` }]);
-      expect((await t.run()).failure).toBeNull();
-      expect(t.requests.at(-1)?.text).toContain("Always use tabs.");
-      expect((await t.run(READ_ONLY)).failure).toBeNull();
-      expect(t.requests.at(-1)?.text).not.toContain("Always use tabs.");
-      expect([await t.read("project/ran"), await t.read("checkout/escaped")]).toEqual([null, null]);
-      expect(await t.read("home/.codex/config.toml")).toBe(trusting);
-    });
+        t.script([{ shell: `touch ${t.checkout}/escaped` }]);
+        expect((await t.run()).failure).toBeNull();
+        expect(t.requests.at(-1)?.text).toContain("Always use tabs.");
+        expect((await t.run(READ_ONLY)).failure).toBeNull();
+        expect(t.requests.at(-1)?.text).not.toContain("Always use tabs.");
+        expect([await t.read("project/ran"), await t.read("checkout/escaped")]).toEqual([null, null]);
+        expect(await t.read("home/.codex/config.toml")).toBe(trusting);
+      },
+    );
 
     test("the user's own allow list holds by default, and not for a reviewer", async () => {
       using t = realBench(agent);
@@ -239,6 +249,20 @@ describe.skipIf(skipRealAgent("claude"))("the real claude, in particular", () =>
       "Rule three",
       "Rule two",
     ]);
+  });
+
+  test("killed during a command, leaves none of its sandbox's files in the workspace", async () => {
+    using t = realBench("claude");
+    t.write("project/.keep", "", 0o444);
+    t.write("bin/build", "#!/bin/sh\n: > .built; sleep 600\n", 0o755);
+    t.script([{ shell: "build" }]);
+    const spawned = Promise.withResolvers<{ pid: number }>();
+    const turn = t.run({}, { onSpawn: spawned.resolve });
+    while ((await t.read("project/.built")) === null) await Bun.sleep(10);
+    process.kill((await spawned.promise).pid, "SIGKILL");
+    expect(await turn).toMatchObject({ failure: { code: "crash" }, passing: true });
+    const status = Bun.spawnSync(["git", "status", "--porcelain"], { cwd: t.root, env: process.env });
+    expect(status.stdout.toString()).toBe("?? .built\n?? .keep\n");
   });
 
   test("waits for background work, and takes the last result", async () => {

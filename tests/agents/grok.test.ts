@@ -1,5 +1,6 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { skipRealAgent } from "../support/real-agents.ts";
+import { inTemporaryFolder } from "./bench.ts";
 import { ALLOW_ALL, READ_ONLY, realBench, SCHEMA, TRICKY_PROMPT } from "./real-bench.ts";
 
 setDefaultTimeout(60_000);
@@ -36,30 +37,33 @@ describe.skipIf(skipRealAgent("grok"))("the real grok", () => {
     expect(t.requests.at(-1)?.text).not.toContain("Always approve.");
   });
 
-  test("by default writes only its workspace, with the repository's instructions and not its hooks", async () => {
-    using t = realBench("grok");
-    const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${t.root}/ran` }] }] };
-    t.write("project/.grok/hooks/a.json", JSON.stringify({ hooks }));
-    t.write("project/AGENTS.md", "Always use tabs.");
-    t.write("bin/build", '#!/bin/sh\necho x > "$1"\n', 0o755);
-    const replies = [
-      { write: `${t.root}/a`, content: "x\n" },
-      { shell: "build b" },
-      { shell: `build ${t.checkout}/c` },
-      { write: `${t.checkout}/d`, content: "x\n" },
-    ];
-    const written = () =>
-      Promise.all(["project/a", "project/b", "checkout/c", "checkout/d", "project/ran"].map(t.read));
-    t.script(replies);
-    const first = await t.run({ protect: t.checkout });
-    expect(first).toMatchObject({ failure: null });
-    expect(await written()).toEqual(["x\n", "x\n", null, null, null]);
-    expect(t.requests[0]?.text).toContain("Always use tabs.");
-    expect((await t.run({ ...ALLOW_ALL, session: first.session })).failure?.code).toBe("access_fixed");
-    t.script(replies);
-    await t.run(ALLOW_ALL);
-    expect(await written()).toEqual(["x\n", "x\n", "x\n", "x\n", ""]);
-  });
+  test.skipIf(inTemporaryFolder)(
+    "by default writes only its workspace, with the repository's instructions and not its hooks",
+    async () => {
+      using t = realBench("grok");
+      const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${t.root}/ran` }] }] };
+      t.write("project/.grok/hooks/a.json", JSON.stringify({ hooks }));
+      t.write("project/AGENTS.md", "Always use tabs.");
+      t.write("bin/build", '#!/bin/sh\necho x > "$1"\n', 0o755);
+      const replies = [
+        { write: `${t.root}/a`, content: "x\n" },
+        { shell: "build b" },
+        { shell: `build ${t.checkout}/c` },
+        { write: `${t.checkout}/d`, content: "x\n" },
+      ];
+      const written = () =>
+        Promise.all(["project/a", "project/b", "checkout/c", "checkout/d", "project/ran"].map(t.read));
+      t.script(replies);
+      const first = await t.run({ protect: t.checkout });
+      expect(first).toMatchObject({ failure: null });
+      expect(await written()).toEqual(["x\n", "x\n", null, null, null]);
+      expect(t.requests[0]?.text).toContain("Always use tabs.");
+      expect((await t.run({ ...ALLOW_ALL, session: first.session })).failure?.code).toBe("access_fixed");
+      t.script(replies);
+      await t.run(ALLOW_ALL);
+      expect(await written()).toEqual(["x\n", "x\n", "x\n", "x\n", ""]);
+    },
+  );
 
   test.if(process.platform === "linux")("without a sandbox, runs only what --allow-run names", async () => {
     using t = realBench("grok");

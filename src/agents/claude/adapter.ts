@@ -5,6 +5,7 @@ import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
 import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
+import { watchPlaceholders } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";
 
 /** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
@@ -33,6 +34,7 @@ export const claude: Adapter = {
         ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
         ...flag("--resume", turn.session),
       ],
+      cleanUp: turn.access.level === "default" && sandbox ? watchPlaceholders(turn) : undefined,
       stdin: `${JSON.stringify(message)}\n`,
       // An inherited value of this variable would beat the flag.
       env: turn.effort ? { CLAUDE_CODE_EFFORT_LEVEL: turn.effort } : undefined,
