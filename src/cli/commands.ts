@@ -21,7 +21,9 @@ export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
 
   "Review loop": {},
 
-  Pairing: {},
+  Pairing: {
+    ask: () => import("./pair/ask.ts"),
+  },
 
   "Hosts and settings": {
     config: () => import("./config.ts"),

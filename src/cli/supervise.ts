@@ -8,6 +8,7 @@ import { command } from "./command.ts";
 const WORKS: Record<string, () => Promise<Work>> = {
   delegate: async () => (await import("../delegate/work.ts")).delegateWork,
   review: async () => (await import("../review/review-job.ts")).reviewWork,
+  ask: async () => (await import("../pair/ask-work.ts")).askWork,
 };
 
 export default command({

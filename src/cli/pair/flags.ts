@@ -1,0 +1,17 @@
+import { turnText } from "../../pair/turn-text.ts";
+import { MODEL_FLAGS, type Started, startedJobOutput } from "../started-job.ts";
+
+export const ROUTE_FLAGS = {
+  harness: { value: "route", help: "For grok: xai-api, grok-cli or cursor-agent" },
+  ...MODEL_FLAGS,
+} as const;
+
+export const PATH_FLAGS = {
+  file: { value: "path", many: true, help: "Attach this file; may be repeated" },
+  include: { value: "dirs", many: true, help: "Directories to look in, with commas; up to 32" },
+} as const;
+
+export const turnOutput = {
+  ...startedJobOutput,
+  text: ({ job, waited }: Started): string => (waited ? turnText(job) : job.id),
+};

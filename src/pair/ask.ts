@@ -1,0 +1,111 @@
+import { otherSide, requireHost } from "../config/host.ts";
+import { loadSettings, type Settings } from "../config/settings.ts";
+import { checkInPlace } from "../delegate/in-place.ts";
+import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
+import { ClaudorError, usageError } from "../errors.ts";
+import { findRoot, type Location } from "../git/find-root.ts";
+import { findJob, requireEnded } from "../jobs/find.ts";
+import type { Job } from "../jobs/job.ts";
+import { selectJobs, threadOf } from "../jobs/records.ts";
+import { settleJob } from "../jobs/settle.ts";
+import { refuseWhereJobsCannotRun, startJob } from "../jobs/start.ts";
+import { paragraphs } from "../review/prompts.ts";
+import { findProject } from "../store/projects.ts";
+import { checkTextSize } from "../text/read-text.ts";
+import { takeSource } from "../workspace/snapshot.ts";
+import { attach, jobPatch, whereToLook, withoutKeys } from "./briefing.ts";
+import { checkPaths, type PathFlags, refuseNewIncludes } from "./named-paths.ts";
+import { parcelText } from "./parcel.ts";
+import { reviewerCopy } from "./reviewer-copy.ts";
+import { chooseRoute, type Route, type RouteFlags } from "./route.ts";
+
+export interface AskOptions extends TurnFlags, RouteFlags, PathFlags {
+  /** An earlier question to follow up: its job's id, or its session id. */
+  session?: string;
+}
+
+/** Kept with the job, for a follow-up. */
+interface AskParams {
+  /** As the user named it. */
+  agent: string;
+  route: Route;
+}
+
+/** Puts one read-only question to an agent, and returns as soon as its job has started. */
+export async function ask(question: string, options: AskOptions): Promise<Job> {
+  if (question.trim() === "") throw usageError("The question is empty.", 'claudor ask "why?" --agent codex');
+  checkTextSize(Buffer.byteLength(question), "The question");
+  refuseWhereJobsCannotRun();
+  const location = findRoot(options.cwd);
+  const settings = await loadSettings(location.cwd);
+  const previous = options.session === undefined ? undefined : await findSession(options.session, location);
+  const params = previous ? followUp(previous, options, settings) : firstQuestion(options, settings);
+  const { route } = params;
+  const limits = chooseLimits(options, settings, previous?.inner);
+  const paths = checkPaths(options, location);
+  if (!location.inGit) await checkInPlace(route.worker, location);
+
+  const [source, parcel] = await Promise.all([
+    location.inGit ? takeSource(location.root).then(reviewerCopy) : null,
+    attach(route, location, paths),
+  ]);
+  const text = withoutKeys(question);
+  return startJob({
+    ...options,
+    role: "ask",
+    work: { name: "ask", params },
+    task: paragraphs(text, !previous && whereToLook(route, paths.include), parcelText(parcel)),
+    title: text,
+    worker: route.worker,
+    source,
+    place: source ? "workspace" : "checkout",
+    settings,
+    previous,
+    patch: jobPatch(route, parcel, limits),
+  });
+}
+
+function firstQuestion(options: AskOptions, settings: Settings): AskParams {
+  const agent =
+    options.agent ??
+    (options.harness ? "grok" : (settings.get("agent") ?? otherSide(requireHost(options.host))));
+  return { agent, route: chooseRoute(agent, options, settings) };
+}
+
+/** The route stays. The model and effort do too, unless they are given again. */
+function followUp(previous: Job, options: AskOptions, settings: Settings): AskParams {
+  refuseNewIncludes(options);
+  const { agent, route: earlier } = previous.inner.work.params as AskParams;
+  const { worker, harness } = earlier;
+  const otherAgent = options.agent !== undefined && ![agent, worker.agent].includes(options.agent);
+  if (otherAgent || (options.harness ?? harness) !== harness) {
+    throw usageError(
+      `That session is with ${agent} through ${harness}, and cannot move.`,
+      "Leave out --agent and --harness, or leave out --session.",
+    );
+  }
+  const model = options.model ?? worker.model ?? undefined;
+  const effort = options.effort ?? earlier.effort ?? undefined;
+  const cli = options.cli ?? worker.cli ?? undefined;
+  const route = chooseRoute(agent, { ...options, harness, model, effort, cli }, settings);
+  if (options.model !== undefined) return { agent, route };
+  const kept = { model: worker.model, model_source: worker.model_source };
+  return { agent, route: { ...route, worker: { ...route.worker, ...kept } } };
+}
+
+/** The latest job of the conversation. */
+async function findSession(id: string, { root }: Location): Promise<Job> {
+  const project = findProject(root) ?? -1;
+  const [bySession] = selectJobs(
+    "project = ? AND parent IS NULL AND (id = ?2 OR record ->> 'session_id' = ?2) ORDER BY seq DESC LIMIT 1",
+    project,
+    id,
+  );
+  const named = bySession ?? (await findJob(id, root));
+  const latest = await settleJob(threadOf(named).at(-1) as Job);
+  if (named.role === "ask" && named.inner.project === project && requireEnded(latest).session_id)
+    return latest;
+  throw new ClaudorError("not_resumable", `Job ${named.id} left no question's session in this repository.`, {
+    fix: "Leave out --session.",
+  });
+}

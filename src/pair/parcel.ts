@@ -1,0 +1,150 @@
+// Everything of the project that goes into a prompt passes through a parcel, which is where secrets stop.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Location } from "../git/find-root.ts";
+import { decode, encode, git, joinNul, splitNul } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { showPath } from "../render/facts.ts";
+import { paragraphs, quoted } from "../review/prompts.ts";
+import { listSome } from "../text/count.ts";
+import { decodeText } from "../text/read-text.ts";
+import { describeChange, readableDiff } from "../workspace/changes.ts";
+import { parentsOf, statAt, statInTree } from "../workspace/paths.ts";
+import { holdsSecret, isSecretName } from "./secrets.ts";
+
+export const SIZE_LIMIT_KB = 400;
+
+const REASONS = {
+  ignored: "ignored by git",
+  secret: "likely to hold a secret",
+  binary: "not UTF-8 text",
+  size: `over the limit of ${SIZE_LIMIT_KB} KB a turn`,
+};
+
+export interface LeftOut {
+  path: string;
+  reason: keyof typeof REASONS;
+}
+
+export interface Parcel {
+  files: { path: string; text: string }[];
+  changes: { path: string; text: string }[];
+  leftOut: LeftOut[];
+  bytesFree: number;
+}
+
+export function emptyParcel(): Parcel {
+  return { files: [], changes: [], leftOut: [], bytesFree: SIZE_LIMIT_KB * 1000 };
+}
+
+/** Adds whole files from the checkout, in order, as far as they fit. Links and deleted files have no text. */
+export async function addFiles(parcel: Parcel, location: Location, paths: string[]): Promise<void> {
+  const isIgnored = await findIgnored(location, paths);
+  for (const path of new Set(paths)) {
+    const stats = statInTree(location.root, encode(path));
+    if (!stats?.isFile()) continue;
+    const reason = barred([path], isIgnored) ?? (stats.size > parcel.bytesFree ? "size" : null);
+    if (reason) parcel.leftOut.push({ path, reason });
+    else pack(parcel, parcel.files, path, textOf(readFileSync(join(location.root, path))));
+  }
+}
+
+export interface ChangeOptions {
+  from: string;
+  to: string;
+  wanted(path: string): boolean;
+}
+
+/** Adds the difference between two trees, file by file. */
+export async function addChanges(parcel: Parcel, repo: Repo, { from, to, wanted }: ChangeOptions) {
+  const [{ files, lines }, diff] = await Promise.all([
+    describeChange(repo, from, to),
+    readableDiff(repo, from, to),
+  ]);
+  const names = files.map(({ path, from }) => (from ? [path, from] : [path]));
+  const isIgnored = await findIgnored({ root: repo.cwd, inGit: true }, names.flat());
+  const patches = splitByFile(diff);
+  for (const [at, { path }] of files.entries()) {
+    const both = names[at] as string[];
+    if (!both.some(wanted)) continue;
+    const reason = barred(both, isIgnored);
+    if (reason) parcel.leftOut.push({ path, reason });
+    else pack(parcel, parcel.changes, path, lines[at] ? (patches[at] as string) : null);
+  }
+}
+
+/** The files below these directories, for an agent that cannot look for itself. */
+export async function filesBelow({ root, inGit }: Location, folders: string[]): Promise<string[]> {
+  if (folders.length === 0) return [];
+  if (!inGit) {
+    return folders.flatMap((folder) =>
+      [...new Bun.Glob("**").scanSync(join(root, folder))].sort().map((path) => join(folder, path)),
+    );
+  }
+  const list = ["--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
+  return splitNul(decode(await git({ cwd: root }, [...list, ...folders]))).sort();
+}
+
+/** The parcel as part of a prompt. `heading` says what its diff is a diff of. */
+export function parcelText(parcel: Parcel, heading = ""): string {
+  const diff = parcel.changes.map(({ text }) => text).join("");
+  return paragraphs(
+    diff && `${heading}\n${quoted("diff", diff)}`,
+    ...parcel.files.map(({ path, text }) => `The file ${showPath(path)}:\n${quoted("file", text)}`),
+    ...leftOutNotes(parcel.leftOut),
+  );
+}
+
+export function leftOutNotes(leftOut: LeftOut[]): string[] {
+  return Array.from(
+    Map.groupBy(leftOut, ({ reason }) => reason),
+    ([reason, items]) =>
+      `Left out, as ${REASONS[reason]}: ${listSome([...new Set(items.map(({ path }) => showPath(path)))], 20)}`,
+  );
+}
+
+function barred(paths: string[], isIgnored: (path: string) => boolean): LeftOut["reason"] | null {
+  if (paths.some(isSecretName)) return "secret";
+  return paths.some(isIgnored) ? "ignored" : null;
+}
+
+function pack(parcel: Parcel, into: Parcel["files"], path: string, text: string | null): void {
+  if (text === null) return void parcel.leftOut.push({ path, reason: "binary" });
+  const bytes = Buffer.byteLength(text) + Buffer.byteLength(path);
+  if (bytes > parcel.bytesFree) return void parcel.leftOut.push({ path, reason: "size" });
+  if (holdsSecret(text)) return void parcel.leftOut.push({ path, reason: "secret" });
+  parcel.bytesFree -= bytes;
+  into.push({ path, text });
+}
+
+function textOf(bytes: Uint8Array): string | null {
+  try {
+    return decodeText(bytes, "The file");
+  } catch {
+    return null;
+  }
+}
+
+/** A file that became a link has two patches under one heading. */
+function splitByFile(diff: string): string[] {
+  const patches = diff.split(/(?<=\n)(?=diff --git )/);
+  const byHeading = Map.groupBy(patches, (patch) => patch.slice(0, patch.indexOf("\n")));
+  return Array.from(byHeading.values(), (parts) => parts.join(""));
+}
+
+/** Goes by the ignore rules alone, so a file that was added by force counts too. */
+async function findIgnored(
+  { root, inGit }: Pick<Location, "root" | "inGit">,
+  paths: string[],
+): Promise<(path: string) => boolean> {
+  // Git refuses to judge a path behind a link, and reads a leading colon as magic.
+  const judged = paths
+    .map(encode)
+    .filter((path) => !parentsOf(path).some((parent) => statAt(root, parent)?.isSymbolicLink()))
+    .map((path) => `./${path}`);
+  const args = ["check-ignore", "--no-index", "-z", "--stdin"];
+  const listed =
+    inGit && judged.length > 0 ? await git({ cwd: root }, args, { input: joinNul(judged), accept: [1] }) : "";
+  const ignored = new Set(splitNul(decode(listed)));
+  return (path) => ignored.has(`./${path}`) || path.split("/").includes(".git");
+}

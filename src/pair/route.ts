@@ -1,0 +1,121 @@
+import { AGENTS, parseAgent } from "../agents/catalog.ts";
+import { findCli } from "../agents/find-cli.ts";
+import type { AgentName } from "../agents/types.ts";
+import { type Caller, detectHost, requireHost } from "../config/host.ts";
+import type { Settings } from "../config/settings.ts";
+import { ClaudorError, EXIT, usageError } from "../errors.ts";
+import { chooseModel, chooseWorker, type Worker } from "../jobs/choose-agent.ts";
+import { vendorOfModel } from "../review/vendor.ts";
+import { parseChoice } from "../text/choice.ts";
+
+const HARNESS_OF = {
+  xai: "xai-api",
+  grok: "grok-cli",
+  cursor: "cursor-agent",
+  codex: "codex-cli",
+  claude: "claude-code",
+} as const satisfies Record<AgentName, string>;
+
+const GROK_AGENTS = ["xai", "grok", "cursor"] as const;
+const GROK_HARNESSES = GROK_AGENTS.map((agent) => HARNESS_OF[agent]);
+
+/** A read-only agent, and the way to it. */
+export interface Route {
+  worker: Worker;
+  harness: string;
+  /** The worker's own, except through Cursor, where it is part of the model id. */
+  effort: string | null;
+}
+
+export interface RouteFlags extends Caller {
+  agent?: string;
+  harness?: string;
+  model?: string;
+  effort?: string;
+  cli?: string;
+}
+
+/** `grok` names a model's maker, and the harness says how to reach it. No route stands in for another. */
+export function chooseRoute(named: string, flags: RouteFlags, settings: Settings): Route {
+  const asked = parseAgent(named);
+  if (asked !== "grok" && flags.harness !== undefined && flags.harness !== HARNESS_OF[asked]) {
+    throw usageError(
+      `--harness ${flags.harness} is no route to ${asked}.`,
+      "Leave out --harness, or use --agent grok.",
+    );
+  }
+  const agent = asked === "grok" ? grokAgent(flags, settings) : asked;
+  const throughCursor = asked === "grok" && agent === "cursor";
+  if (throughCursor) checkGrokThroughCursor(chooseModel(settings, "ask", agent, flags.model).model, flags);
+  const worker = chooseWorker(settings, "ask", {
+    agent,
+    model: flags.model,
+    effort: throughCursor ? undefined : flags.effort,
+    cli: flags.cli,
+    access: { level: "read-only" },
+  });
+  return { worker, harness: HARNESS_OF[agent], effort: flags.effort ?? null };
+}
+
+/** The fields that a job's JSON gains, so that what was asked for stays apart from what ran. */
+export function routeDetails({ worker, harness, effort }: Route): Record<string, unknown> {
+  return { harness, requested_model: worker.model, effort };
+}
+
+function grokAgent(flags: RouteFlags, settings: Settings): AgentName {
+  const harness =
+    flags.harness === undefined
+      ? settings.get("grok.harness")
+      : parseChoice(flags.harness, "--harness", GROK_HARNESSES);
+  const agent = GROK_AGENTS.find((agent) => HARNESS_OF[agent] === harness);
+  if (agent) return agent;
+
+  const ready = GROK_AGENTS.filter((agent) => isReady(agent, flags, settings)).map(
+    (agent) => HARNESS_OF[agent],
+  );
+  const [first] = ready;
+  throw new ClaudorError(
+    "harness_required",
+    `Grok needs a route. Ready here: ${ready.join(", ") || "none"}.`,
+    {
+      fix: first
+        ? `Add --harness ${first}, or pin it: claudor config grok.harness ${first}`
+        : "Set XAI_API_KEY and add --harness xai-api, or install Grok's CLI and add --harness grok-cli.",
+      exit: EXIT.usage,
+      extra: { ready },
+    },
+  );
+}
+
+function isReady(agent: AgentName, { host }: Caller, settings: Settings): boolean {
+  if (agent === "cursor" && detectHost(host) === "cursor") return false;
+  try {
+    findCli(agent, settings.find(`${agent}.bin`)?.value);
+    return true;
+  } catch (error) {
+    if (error instanceof ClaudorError) return false;
+    throw error;
+  }
+}
+
+function checkGrokThroughCursor(model: string | null, { host, effort }: RouteFlags): void {
+  if (requireHost(host) === "cursor") {
+    throw usageError(
+      "Cursor is the host, so it cannot also be the route to Grok.",
+      "Use --harness xai-api or --harness grok-cli.",
+    );
+  }
+  if (model === null || vendorOfModel(model) !== "xai") {
+    throw usageError(
+      `--harness cursor-agent needs a Grok model, and ${model} is not one.`,
+      "Pass --model with a Grok id from `cursor-agent models`.",
+    );
+  }
+  if (effort === undefined) return;
+  parseChoice(effort, "--effort", AGENTS.grok.efforts);
+  if (model.split("-").includes(effort)) return;
+  throw usageError(
+    `Through Cursor the effort is part of the model id, and ${model} does not say ${effort}.`,
+    `Pass the --model that has "-${effort}" in \`cursor-agent models\`.`,
+  );
+}
