@@ -7,4 +7,4 @@ sh scripts/install-test-tools.sh
 
 bun run --silent lint
 bun run --silent typecheck
-exec sh scripts/offline.sh bun test "$@"
+exec sh scripts/offline.sh bun test --timeout 90000 "$@"

@@ -4,7 +4,7 @@ import { requireEnded } from "./find.ts";
 import type { Job } from "./job.ts";
 import { freeWorkspace, keptFolder, moveToTrash } from "./job-workspace.ts";
 import { launchDetached } from "./launch.ts";
-import { childrenOf, getJob, updateJob } from "./records.ts";
+import { childrenOf, getJob, threadOf, updateJob } from "./records.ts";
 
 /** Gives up a job's change and frees its files. The patch can still be read until the job is pruned. */
 export function discardJob(found: Job): Job {
@@ -19,13 +19,13 @@ export function discardJob(found: Job): Job {
   return job;
 }
 
-/** Frees the workspaces of an applied or discarded job and of its parts. */
+/** Frees the workspaces of an applied or discarded job and of its thread's parts. */
 export function releaseFiles(job: Job): void {
   // In one transaction, so that a resume cannot take the workspace over in between.
   transaction(() => {
-    const parts = childrenOf(job).map(({ id }) =>
-      updateJob(id, ({ applied, files }) => ({ discarded: !applied && files.length > 0 })),
-    );
+    const parts = threadOf(job)
+      .flatMap(childrenOf)
+      .map(({ id }) => updateJob(id, ({ applied, files }) => ({ discarded: !applied && files.length > 0 })));
     for (const each of [getJob(job.id), ...parts]) if (!each.resumed_by) freeWorkspace(each);
   });
   launchDetached(["sweep"]);

@@ -9,6 +9,9 @@ import type { JobRequest } from "./start.ts";
 import { addUsage } from "./usage.ts";
 import { type WaitOptions, waitForJobs } from "./wait.ts";
 
+/** For a job that only waits for parts, each of which has a deadline of its own. */
+export const LONGEST_DEADLINE_MS = 24 * 86_400_000;
+
 /** What a part of this job inherits. It starts from `tree`, by default the job's own snapshot. */
 export async function partRequest(
   run: Run,

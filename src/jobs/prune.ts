@@ -44,6 +44,7 @@ function takeExpired(cutoff: number): Job[] {
     return families.flatMap(({ family }) => {
       const jobs = selectJobs("family = ?", family);
       execute("DELETE FROM jobs WHERE family = ?", family);
+      execute("DELETE FROM documents WHERE key = ?", `job:${family}`);
       for (const job of jobs)
         for (const folder of [jobFile(job.id), threadFile(job.thread)]) moveToTrash(folder);
       return jobs;

@@ -50,6 +50,11 @@ export function createRun(initial: Job, signal: AbortSignal): Run {
   };
 }
 
+/** The same run, for one strand of its work that can also be stopped on its own. */
+export function withSignal(run: Run, signal: AbortSignal): Run {
+  return Object.create(run, { signal: { value: AbortSignal.any([run.signal, signal]) } });
+}
+
 export function readTask(job: Job): string {
   return readFileSync(jobFile(job.id, "task"), "utf8");
 }

@@ -23,6 +23,7 @@ export interface TreeEntryChange {
   path: string;
   oldMode: string;
   mode: string;
+  oldObject: string;
   object: string;
 }
 
@@ -56,8 +57,14 @@ export async function changedEntries(repo: Repo, from: string, to: string): Prom
   if (from === to) return [];
   const raw = await git(repo, [...DIFF, "-z", "--no-renames", "--raw", from, to]);
   return Array.from(
-    raw.matchAll(/:(\d+) (\d+) \w+ (\w+) \w+\0([^\0]*)\0/g),
-    ([, oldMode = "", mode = "", object = "", path = ""]) => ({ path, oldMode, mode, object }),
+    raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g),
+    ([, oldMode = "", mode = "", oldObject = "", object = "", path = ""]) => ({
+      path,
+      oldMode,
+      mode,
+      oldObject,
+      object,
+    }),
   );
 }
 
