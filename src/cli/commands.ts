@@ -23,6 +23,15 @@ export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
 
   Pairing: {
     ask: () => import("./pair/ask.ts"),
+    "pair start": () => import("./pair/start.ts"),
+    "pair send": () => import("./pair/send.ts"),
+    "pair end": () => import("./pair/end.ts"),
+    "pair on": () => import("./pair/on.ts"),
+    "pair off": () => import("./pair/off.ts"),
+    "pair pause": () => import("./pair/pause.ts"),
+    "pair resume": () => import("./pair/resume.ts"),
+    "pair ack": () => import("./pair/ack.ts"),
+    "pair status": () => import("./pair/status.ts"),
   },
 
   "Hosts and settings": {
@@ -36,4 +45,5 @@ export const COMMANDS: Record<string, LoadCommand> = Object.assign({}, ...Object
 export const INTERNAL_COMMANDS: Record<string, LoadCommand> = {
   supervise: () => import("./supervise.ts"),
   sweep: () => import("./sweep.ts"),
+  "pair-watch": () => import("./pair/watch.ts"),
 };

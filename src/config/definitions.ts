@@ -47,6 +47,10 @@ export const GENERAL_SETTINGS = {
   maxJobs: { help: "Jobs that run at once", fallback: "8", parse: count(1, 1000) },
   pruneDays: { help: "Days to keep finished jobs; 0 is for ever", fallback: "7", parse: count(0, 36_500) },
   notifyDesktop: { help: "Desktop notification when a job ends", fallback: "true", parse: yesOrNo },
+  "pair.quiet": { help: "Quiet time before edits are reviewed", fallback: "15s", parse: parseTimeout },
+  "pair.maxWait": { help: "Longest wait for that quiet time", fallback: "60s", parse: parseTimeout },
+  "pair.timeout": { help: "Deadline for one review of edits", fallback: "15m", parse: parseTimeout },
+  "pair.pause": { help: "Pause after quota or three failed reviews", fallback: "1h", parse: parseTimeout },
   "grok.harness": {
     help: "The route to Grok",
     fallback: null,

@@ -11,36 +11,26 @@ import { settleJob } from "../jobs/settle.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../jobs/start.ts";
 import { paragraphs } from "../review/prompts.ts";
 import { findProject } from "../store/projects.ts";
-import { checkTextSize } from "../text/read-text.ts";
 import { takeSource } from "../workspace/snapshot.ts";
-import { attach, jobPatch, whereToLook, withoutKeys } from "./briefing.ts";
+import { attach, checkMessage, jobPatch, whereToLook } from "./briefing.ts";
 import { checkPaths, type PathFlags, refuseNewIncludes } from "./named-paths.ts";
 import { parcelText } from "./parcel.ts";
 import { reviewerCopy } from "./reviewer-copy.ts";
-import { chooseRoute, type Route, type RouteFlags } from "./route.ts";
+import { chooseRoute, type Route, type RouteFlags, repeatRoute } from "./route.ts";
 
 export interface AskOptions extends TurnFlags, RouteFlags, PathFlags {
   /** An earlier question to follow up: its job's id, or its session id. */
   session?: string;
 }
 
-/** Kept with the job, for a follow-up. */
-interface AskParams {
-  /** As the user named it. */
-  agent: string;
-  route: Route;
-}
-
 /** Puts one read-only question to an agent, and returns as soon as its job has started. */
 export async function ask(question: string, options: AskOptions): Promise<Job> {
-  if (question.trim() === "") throw usageError("The question is empty.", 'claudor ask "why?" --agent codex');
-  checkTextSize(Buffer.byteLength(question), "The question");
+  const text = checkMessage(question, "The question", 'claudor ask "why?" --agent codex');
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
   const settings = await loadSettings(location.cwd);
   const previous = options.session === undefined ? undefined : await findSession(options.session, location);
-  const params = previous ? followUp(previous, options, settings) : firstQuestion(options, settings);
-  const { route } = params;
+  const route = previous ? followUp(previous, options, settings) : firstQuestion(options, settings);
   const limits = chooseLimits(options, settings, previous?.inner);
   const paths = checkPaths(options, location);
   if (!location.inGit) await checkInPlace(route.worker, location);
@@ -49,11 +39,10 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
     location.inGit ? takeSource(location.root).then(reviewerCopy) : null,
     attach(route, location, paths),
   ]);
-  const text = withoutKeys(question);
   return startJob({
     ...options,
     role: "ask",
-    work: { name: "ask", params },
+    work: { name: "ask", params: route },
     task: paragraphs(text, !previous && whereToLook(route, paths.include), parcelText(parcel)),
     title: text,
     worker: route.worker,
@@ -65,32 +54,29 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
   });
 }
 
-function firstQuestion(options: AskOptions, settings: Settings): AskParams {
+function firstQuestion(options: AskOptions, settings: Settings): Route {
   const agent =
     options.agent ??
     (options.harness ? "grok" : (settings.get("agent") ?? otherSide(requireHost(options.host))));
-  return { agent, route: chooseRoute(agent, options, settings) };
+  return chooseRoute(agent, options, settings);
 }
 
 /** The route stays. The model and effort do too, unless they are given again. */
-function followUp(previous: Job, options: AskOptions, settings: Settings): AskParams {
+function followUp(previous: Job, options: AskOptions, settings: Settings): Route {
   refuseNewIncludes(options);
-  const { agent, route: earlier } = previous.inner.work.params as AskParams;
-  const { worker, harness } = earlier;
-  const otherAgent = options.agent !== undefined && ![agent, worker.agent].includes(options.agent);
+  const earlier = previous.inner.work.params as Route;
+  const { agent, worker, harness } = earlier;
+  const otherAgent = options.agent !== undefined && options.agent !== agent && options.agent !== worker.agent;
   if (otherAgent || (options.harness ?? harness) !== harness) {
     throw usageError(
       `That session is with ${agent} through ${harness}, and cannot move.`,
       "Leave out --agent and --harness, or leave out --session.",
     );
   }
-  const model = options.model ?? worker.model ?? undefined;
-  const effort = options.effort ?? earlier.effort ?? undefined;
   const cli = options.cli ?? worker.cli ?? undefined;
-  const route = chooseRoute(agent, { ...options, harness, model, effort, cli }, settings);
-  if (options.model !== undefined) return { agent, route };
-  const kept = { model: worker.model, model_source: worker.model_source };
-  return { agent, route: { ...route, worker: { ...route.worker, ...kept } } };
+  const route = chooseRoute(agent, { ...repeatRoute(earlier, options), cli }, settings);
+  const { model, model_source } = options.model === undefined ? worker : route.worker;
+  return { ...route, worker: { ...route.worker, model, model_source } };
 }
 
 /** The latest job of the conversation. */

@@ -1,9 +1,11 @@
 // What a question and a pairing's turn have in common.
 import { AGENTS } from "../agents/catalog.ts";
 import { redactor } from "../agents/credentials.ts";
+import { usageError } from "../errors.ts";
 import type { Location } from "../git/find-root.ts";
 import type { Inner, JobPatch } from "../jobs/job.ts";
 import { showPath } from "../render/facts.ts";
+import { checkTextSize } from "../text/read-text.ts";
 import type { NamedPaths } from "./named-paths.ts";
 import { addFiles, emptyParcel, filesBelow, leftOutNotes, type Parcel } from "./parcel.ts";
 import { type Route, routeDetails } from "./route.ts";
@@ -25,8 +27,10 @@ export function whereToLook(route: Route, include: string[]): string | false {
   return include.length > 0 && `Look in these directories: ${include.map(showPath).join(", ")}`;
 }
 
-/** A key that was pasted into a message reaches neither the store nor another vendor. */
-export function withoutKeys(text: string): string {
+/** Returns the message to send. A key that was pasted into it reaches neither the store nor another vendor. */
+export function checkMessage(text: string, what: string, fix: string): string {
+  if (text.trim() === "") throw usageError(`${what} is empty.`, fix);
+  checkTextSize(Buffer.byteLength(text), what);
   return redactor()(text);
 }
 

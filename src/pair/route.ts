@@ -21,6 +21,8 @@ const GROK_HARNESSES = GROK_AGENTS.map((agent) => HARNESS_OF[agent]);
 
 /** A read-only agent, and the way to it. */
 export interface Route {
+  /** The agent as the user named it: `grok` may be reached through another. */
+  agent: AgentName;
   worker: Worker;
   harness: string;
   /** The worker's own, except through Cursor, where it is part of the model id. */
@@ -54,11 +56,22 @@ export function chooseRoute(named: string, flags: RouteFlags, settings: Settings
     cli: flags.cli,
     access: { level: "read-only" },
   });
-  return { worker, harness: HARNESS_OF[agent], effort: flags.effort ?? null };
+  return { agent: asked, worker, harness: HARNESS_OF[agent], effort: flags.effort ?? null };
+}
+
+/** Flags that choose an earlier route again, with its model and effort unless they are given anew. */
+export function repeatRoute({ agent, harness, worker, effort }: Route, flags: RouteFlags): RouteFlags {
+  return {
+    ...flags,
+    agent,
+    harness,
+    model: flags.model ?? worker.model ?? undefined,
+    effort: flags.effort ?? effort ?? undefined,
+  };
 }
 
 /** The fields that a job's JSON gains, so that what was asked for stays apart from what ran. */
-export function routeDetails({ worker, harness, effort }: Route): Record<string, unknown> {
+export function routeDetails({ worker, harness, effort }: Route) {
   return { harness, requested_model: worker.model, effort };
 }
 

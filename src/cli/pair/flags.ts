@@ -1,4 +1,4 @@
-import { turnText } from "../../pair/turn-text.ts";
+import { turnText } from "../../pair/text.ts";
 import { MODEL_FLAGS, type Started, startedJobOutput } from "../started-job.ts";
 
 export const ROUTE_FLAGS = {
@@ -15,3 +15,11 @@ export const turnOutput = {
   ...startedJobOutput,
   text: ({ job, waited }: Started): string => (waited ? turnText(job) : job.id),
 };
+
+export const REVIEWER_FLAGS = {
+  agent: { value: "name", help: "codex (default) or grok" },
+  ...ROUTE_FLAGS,
+  yes: { help: "The user has seen the terms and agreed" },
+} as const;
+
+export const ID_FLAG = { id: { value: "id", help: "Which pairing, when several are open" } } as const;

@@ -1,0 +1,11 @@
+import { resume } from "../../pair/continuous/controls.ts";
+import { wrap } from "../../pair/layout.ts";
+import { command, HOST_FLAG } from "../command.ts";
+
+export default command({
+  summary: "Resume continuous pairing, and clear its failures",
+  flags: HOST_FLAG,
+  examples: ["pair resume"],
+  run: ({ flags, cwd }) => resume({ ...flags, cwd }),
+  text: ({ message }) => wrap(message),
+});

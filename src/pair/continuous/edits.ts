@@ -1,0 +1,35 @@
+// The edit hook appends the time to a file, and a watcher that lives only while there is work does the rest.
+import { appendFileSync, existsSync } from "node:fs";
+import { launchDetached } from "../../jobs/launch.ts";
+import { isLocked, lockFile } from "../../store/lock.ts";
+import { stateHome } from "../../store/paths.ts";
+import { type Continuous, pauseOf } from "./state.ts";
+
+type Project = Pick<Continuous, "project">;
+
+export function editsFile({ project }: Project): string {
+  return `${stateHome()}/pair-${project}.edits`;
+}
+
+export function watcherLock({ project }: Project): string {
+  return lockFile(`pair-${project}`);
+}
+
+export function noteEdit(state: Project, at = Date.now()): void {
+  appendFileSync(editsFile(state), `${at}\n`, { mode: 0o600 });
+}
+
+/** Ends the quiet period, by noting an edit that is long overdue. */
+export function hurry(state: Project): void {
+  noteEdit(state, 0);
+}
+
+/** Whether a review is running, or may follow the quiet period. */
+export function hasWork(state: Continuous): boolean {
+  return !!state.inFlight || (!pauseOf(state) && (state.starting || existsSync(editsFile(state))));
+}
+
+/** Also replaces a watcher that was killed. */
+export function ensureWatcher(root: string, state: Continuous): void {
+  if (hasWork(state) && !isLocked(watcherLock(state))) launchDetached(["pair-watch", root]);
+}

@@ -1,0 +1,106 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ClaudorError } from "../../errors.ts";
+import { decodeText } from "../../text/read-text.ts";
+import { parentsOf, statAt, statInTree } from "../../workspace/paths.ts";
+import { holdsSecret } from "../secrets.ts";
+import { MARKER } from "./state.ts";
+
+export interface Marker {
+  /** For the reviewer. */
+  context: string;
+  /** Empty means every file. */
+  include: string[];
+  ignore: string[];
+}
+
+const MAX_BYTES = 64_000;
+const EMPTY: Marker = { context: "", include: [], ignore: [] };
+
+function markerText({ context, include, ignore }: Marker): string {
+  const list = (patterns: string[]): string => patterns.map((pattern) => `- ${pattern}\n`).join("");
+  return `## Context
+
+<!-- What the reviewer should know: the project's purpose, rules and risks. -->
+${context && `${context}\n`}
+## Include
+
+<!-- One pattern a line, such as src/ or *.sql. None means every file. -->
+${list(include)}
+## Ignore
+
+<!-- Lock files, build output and binaries are always skipped. -->
+${list(ignore)}`;
+}
+
+/** Null when there is none. */
+export function readMarker(root: string): Marker | null {
+  // A cloned link could otherwise have any file on this machine sent as context.
+  const linked = [dirname(MARKER), MARKER].some((path) => statAt(root, path)?.isSymbolicLink());
+  if (linked) throw unusable("is behind a symbolic link", "Replace the link with a plain file or folder.");
+  const stats = statInTree(root, MARKER);
+  if (!stats) return null;
+  if (!stats.isFile() || stats.size > MAX_BYTES)
+    throw unusable("is not a file of at most 64 KB", "Shorten or remove it.");
+  const text = decodeText(readFileSync(join(root, MARKER)), MARKER);
+  if (holdsSecret(text)) throw unusable("seems to hold a secret", "Take the secret out of it.");
+  return parseMarker(text);
+}
+
+export function writeMarker(root: string, marker: Marker): void {
+  mkdirSync(join(root, dirname(MARKER)), { recursive: true });
+  writeFileSync(join(root, MARKER), markerText(marker), { flag: "wx" });
+}
+
+/** Removes it only if nobody has written in it. Returns whether one is left. */
+export function dropBlankMarker(root: string): boolean {
+  const path = join(root, MARKER);
+  if (!statInTree(root, MARKER)?.isFile() || readFileSync(path, "utf8") !== markerText(EMPTY))
+    return existsSync(path);
+  rmSync(path);
+  if (readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
+  return false;
+}
+
+/** The lines under the headings Include and Ignore are patterns, and all else is context. */
+function parseMarker(text: string): Marker {
+  const parts: Record<keyof Marker, string[]> = { context: [], include: [], ignore: [] };
+  let section: keyof Marker = "context";
+  for (const line of text.replace(/<!--.*?-->/gs, "").split(/\r\n?|\n/)) {
+    const heading = line.match(/^\s*#+\s+(.*?)[\s:#]*$/)?.[1]?.toLowerCase();
+    const named = heading?.match(/^(context|include|ignore)s?(\s+patterns)?$/)?.[1] as
+      | keyof Marker
+      | undefined;
+    if (heading !== undefined) section = named ?? "context";
+    if (named) continue;
+    if (section === "context") parts.context.push(line);
+    else if (/[^\s`]/.test(line) && !/^\s*```/.test(line)) parts[section].push(readPattern(line));
+  }
+  return { ...parts, context: parts.context.join("\n").trim() };
+}
+
+function readPattern(line: string): string {
+  const bare = line.trim().replace(/^[-*+]\s+/, "");
+  return checkPattern(bare.replace(/^([`"'])(.*)\1$/, "$2"));
+}
+
+export function checkPattern(pattern: string): string {
+  if (!/^!|\n/.test(pattern)) return pattern;
+  throw unusable(
+    `cannot have the pattern ${JSON.stringify(pattern)}`,
+    "Give one pattern a line, with no leading !; exceptions go under Ignore.",
+  );
+}
+
+/** As in .gitignore: a pattern with no inner slash matches at any depth, and a folder takes its files along. */
+export function matcher(patterns: string[]): (path: string) => boolean {
+  const globs = patterns.map((pattern) => {
+    const name = pattern.replace(/\/+$/, "");
+    return new Bun.Glob(name === "." ? "**" : name.includes("/") ? name.replace(/^\.?\//, "") : `**/${name}`);
+  });
+  return (path) => [path, ...parentsOf(path)].some((part) => globs.some((glob) => glob.match(part)));
+}
+
+function unusable(problem: string, fix: string): ClaudorError {
+  return new ClaudorError("bad_marker", `${MARKER} ${problem}.`, { fix });
+}
