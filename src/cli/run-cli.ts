@@ -8,10 +8,7 @@ export async function runCli(argv: string[]): Promise<ExitCode> {
   const flagsEnd = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const json = argv.slice(0, flagsEnd).includes("--json");
   try {
-    return await dispatch(
-      argv[0] === "--json" ? [...argv.slice(1, 2), "--json", ...argv.slice(2)] : argv,
-      json,
-    );
+    return await dispatch(argv[0] === "--json" ? argv.slice(1) : argv, json);
   } catch (error) {
     const failure = toFailure(error);
     if (json) await print(JSON.stringify({ error: failure }));

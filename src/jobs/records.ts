@@ -68,13 +68,19 @@ export function endJob(id: string, ending: Ending): Job {
   const ended = transaction(() => {
     const job = getJob(id);
     if (!isActive(job)) return job;
-    const error = ending.error && { ...ending.error, fix: ending.error.fix.replaceAll("<id>", id) };
+    const error = ending.error && { ...ending.error, fix: fixFor(job, ending.error.fix) };
     const next = { ...job, ...ending, error, phase: null, ended_at: new Date().toISOString() } as Job;
     if (next.agent && next.attempts > 0) addToHistory(next);
     return saveJob(next);
   });
   ringBell();
   return ended;
+}
+
+/** `resume` continues only a task, so a question or a pairing is told its own way to go on. */
+function fixFor({ id, role }: Job, fix: string): string {
+  const again = role === "ask" ? "ask again" : role === "pair" ? "claudor pair send" : null;
+  return (again ? fix.replace("claudor resume <id>", again) : fix).replaceAll("<id>", id);
 }
 
 function addToHistory(job: Job): void {
