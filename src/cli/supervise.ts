@@ -1,4 +1,3 @@
-import { loadSettings } from "../config/settings.ts";
 import { emptyTrash, pruneExpired } from "../jobs/prune.ts";
 import type { Work } from "../jobs/run.ts";
 import { supervise } from "../jobs/supervise.ts";
@@ -17,10 +16,10 @@ export default command({
   examples: ["supervise k3f9qa"],
   standalone: true,
   async run({ args: [id = ""] }) {
-    const job = await supervise(id, (name) => (WORKS[name] as () => Promise<Work>)());
+    await supervise(id, (name) => (WORKS[name] as () => Promise<Work>)());
     // Nobody waits for a supervisor whose job has ended, so this slows no command.
     emptyTrash();
-    await pruneExpired(await loadSettings(job.repo));
+    await pruneExpired();
     emptyTrash();
   },
   text: () => null,

@@ -38,7 +38,7 @@ export async function findFooting(
   const warnings = [`The change was moved onto your checkout as it is now${resolving}.`];
   return {
     snapshot: before,
-    patch: { tree: after, files, warnings, inner: { fill: after, lines: inner.lines } },
+    patch: { tree: after, files, ignored_files, warnings, inner: { fill: after, lines: inner.lines } },
     unresolved: [...new Set([...conflicts, ...stillMarked])],
     refreshed: true,
     rebased: true,

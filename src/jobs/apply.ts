@@ -6,18 +6,22 @@ import { jobFile } from "../store/paths.ts";
 import { listSome } from "../text/count.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import { land } from "../workspace/land.ts";
+import { withConflictMarkers } from "../workspace/merge.ts";
 import { type Landing, planLanding } from "../workspace/plan-landing.ts";
 import { PATCH, withSavedChange } from "./diff.ts";
-import { releaseFiles } from "./discard.ts";
+import { releaseFiles, sweepSoon } from "./discard.ts";
 import { requireEnded } from "./find.ts";
 import type { Job } from "./job.ts";
 import { repoOf } from "./job-workspace.ts";
 import { getJob, threadOf, updateJob } from "./records.ts";
 
+const ORIGINALS = "originals";
+
 /** Merges an ended job's change into the checkout, all or nothing. `check` only finds out whether it would. */
 export async function applyJob(found: Job, { cwd, check }: { cwd: string; check?: boolean }): Promise<Job> {
   const job = await withSavedChange(requireEnded(found), cwd);
   const repo = await repoHolding(job, cwd);
+  await refuseUnresolved(job, repo);
   const { conflicts } = check ? await checkChange(job, repo) : await landChange(job, repo);
   if (conflicts.length > 0) {
     throw conflict(
@@ -29,6 +33,15 @@ export async function applyJob(found: Job, { cwd, check }: { cwd: string; check?
   return check ? job : updateJob(job.id, { inner: { read: true } });
 }
 
+/** A rebase that the agent never finished has left conflict markers in the job's files. */
+async function refuseUnresolved(job: Job, repo: Repo): Promise<void> {
+  const { unresolved = [] } = job.inner.work.params as { unresolved?: string[] };
+  if (!job.error || unresolved.length === 0) return;
+  const marked = await withConflictMarkers(repo, job.tree as string, unresolved);
+  if (marked.length > 0)
+    throw conflict(`Job ${job.id} still has conflict markers in`, marked, `claudor resume ${job.id}`);
+}
+
 function checkChange(job: Job, repo: Repo): Promise<Landing> {
   const { from, to } = unappliedChange(job);
   return planLanding(repo, from, to);
@@ -37,13 +50,16 @@ function checkChange(job: Job, repo: Repo): Promise<Landing> {
 /** Also for a supervisor that applies its own job, whose conflicts go into the record. */
 export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
   const { conflicts } = await land(repo, {
+    originals: jobFile(id, ORIGINALS),
     choose: () => unappliedChange(getJob(id)),
     prepare: ({ before, after }) => pin(repo, id, { before: before.tree, after }),
-    commit: ({ before, after }) =>
-      void updateJob(id, { applied: true, conflicts: [], inner: { landed: { before: before.tree, after } } }),
+    commit({ before, after }) {
+      const landed = { before: before.tree, after };
+      releaseFiles(updateJob(id, { applied: true, discarded: false, conflicts: [], inner: { landed } }));
+    },
   });
   const job = conflicts.length > 0 ? updateJob(id, { conflicts }) : getJob(id);
-  if (job.applied) releaseFiles(job);
+  if (job.applied) sweepSoon();
   ringBell();
   return job;
 }
@@ -77,6 +93,7 @@ export function unappliedChange(job: Job): { from: string; to: string } {
 export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {
   const repo = await repoHolding(requireEnded(job), cwd);
   const { conflicts } = await land(repo, {
+    originals: jobFile(job.id, ORIGINALS),
     choose() {
       const { landed } = getJob(job.id).inner;
       if (landed) return { from: landed.after, to: landed.before };

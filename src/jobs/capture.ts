@@ -1,22 +1,27 @@
-import { readFileSync } from "node:fs";
-import { decode } from "../git/git.ts";
+import { existsSync, readFileSync } from "node:fs";
 import { pin } from "../git/pins.ts";
 import type { Repo } from "../git/repo.ts";
 import { jobFile } from "../store/paths.ts";
 import { describeChange, writePatch } from "../workspace/changes.ts";
-import { statAt, within } from "../workspace/paths.ts";
 import { privateIndex } from "../workspace/private-index.ts";
 import { snapshotCheckout } from "../workspace/snapshot.ts";
 import { returnWithheld } from "../workspace/withhold.ts";
 import { snapshotWorkspace, type WorkspaceState } from "../workspace/workspace.ts";
 import { type Diff, PATCH } from "./diff.ts";
+import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
 import { type Job, type JobPatch, writes } from "./job.ts";
-import { readReadiness, repoOf, workspaceOf } from "./job-workspace.ts";
+import { repoOf, workspaceOf } from "./job-workspace.ts";
 
 /** The job's files as they are now. */
 export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
   if (job.workspace) return snapshotWorkspace(workspaceOf(job, repo));
-  return { tree: (await snapshotCheckout(repo)).tree, ignored: [] };
+  return { tree: (await snapshotCheckout(repo, { exclude: readIgnoredAtStart(job) })).tree, ignored: [] };
+}
+
+export const WORKSPACE_LOST = "The job's workspace was deleted, and with it the last turn's edits.";
+
+export function lostWorkspace({ workspace }: Job): boolean {
+  return workspace !== null && !existsSync(workspace);
 }
 
 /** Saves what the job has changed so that nothing can lose it: a pinned tree, and a patch beside the record. */
@@ -24,6 +29,10 @@ export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
   // A reader in the checkout sees the user's edits, which are not its own.
   if (!job.base || (job.in_place && !writes(job))) return { inner: { dirty: false } };
   const repo = await repoOf(job, cwd);
+  if (lostWorkspace(job)) {
+    const saved = await recordChange(job, repo, job.base, job.tree as string);
+    return { ...saved, warnings: [...job.warnings, WORKSPACE_LOST], inner: { ...saved.inner, dirty: false } };
+  }
   if (job.workspace) returnWithheld(workspaceOf(job, repo));
   const { tree, ignored } = await presentState(job, repo);
   const change = await recordChange(job, repo, job.base, tree);
@@ -59,15 +68,4 @@ export async function liveDiff(job: Job, cwd: string): Promise<Diff> {
     writePatch(repo, base, tree, file),
   ]);
   return { job: { ...job, files, inner: { ...job.inner, lines } }, patch: new Blob([readFileSync(file)]) };
-}
-
-function ignoredByJob(job: Job, ignored: string[]): string[] {
-  const ready = readReadiness(job);
-  if (!ready) return [];
-  const wasThere = within([...ready.ignored, ...ready.brought]);
-  const editedFile = (path: string): boolean => {
-    const stats = statAt(job.workspace as string, path);
-    return !!stats?.isFile() && stats.mtimeMs > ready.at + 1;
-  };
-  return ignored.filter((path) => !wasThere(path) || editedFile(path)).map(decode);
 }

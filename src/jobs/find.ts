@@ -1,8 +1,9 @@
 import { ClaudorError, EXIT } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
+import { isUnwritable } from "../store/database.ts";
 import { findProject } from "../store/projects.ts";
 import { isActive, type Job } from "./job.ts";
-import { selectJobs, updateJob } from "./records.ts";
+import { selectJobs, unknownJob, updateJob } from "./records.ts";
 import { settleActiveJobs, settleJob } from "./settle.ts";
 
 /** Finds a job by any unique prefix of its id. Jobs of the repository at `cwd` come first. */
@@ -13,12 +14,7 @@ export async function findJob(prefix: string, cwd: string): Promise<Job> {
   const anywhere = matching("");
   const here = anywhere.length > 1 ? matching(`AND +project = ${project}`) : [];
   const [job, ...others] = here.length > 0 ? here : anywhere;
-  if (!job) {
-    throw new ClaudorError("unknown_job", `No job has the id "${prefix}".`, {
-      fix: "claudor status --all",
-      exit: EXIT.usage,
-    });
-  }
+  if (!job) throw unknownJob(prefix);
   if (others.length > 0) {
     const ids = [job, ...others].map(({ id }) => id).join(", ");
     throw new ClaudorError("ambiguous_job", `Several jobs start with "${prefix}": ${ids}.`, {
@@ -56,8 +52,8 @@ export function markRead(job: Job): Job {
   try {
     return updateJob(job.id, { inner: { read: true } });
   } catch (error) {
-    // A host's sandbox lets its shell read the store but not write it, and the result still matters more.
-    if (error instanceof ClaudorError && error.code === "store_unwritable") return job;
+    // As on a full disk, or in a host's sandbox. The result still matters more.
+    if (isUnwritable(error)) return job;
     throw error;
   }
 }

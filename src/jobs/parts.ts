@@ -6,7 +6,7 @@ import { repoOf } from "./job-workspace.ts";
 import { getJob } from "./records.ts";
 import type { Run } from "./run.ts";
 import type { JobRequest } from "./start.ts";
-import { addUsage } from "./usage.ts";
+import { recordUsage } from "./usage.ts";
 import { type WaitOptions, waitForJobs } from "./wait.ts";
 
 /** For a job that only waits for parts, each of which has a deadline of its own. */
@@ -47,7 +47,10 @@ export async function waitForParts(
   });
   await Promise.all(seen.filter(isActive).map(({ id }) => cancelJob(id)));
   const ended = ids.map(getJob);
-  run.update(({ usage }) => ({ usage: ended.reduce((sum, part) => addUsage(sum, part.usage), usage) }));
+  for (const { usage, inner } of ended) {
+    if (usage) recordUsage(run, usage);
+    if (inner.details.usage_incomplete) recordUsage(run, null);
+  }
   run.signal.throwIfAborted();
   return ended;
 }

@@ -2,9 +2,12 @@ import { mkdirSync } from "node:fs";
 import { ClaudorError } from "../errors.ts";
 import { pin } from "../git/pins.ts";
 import { oneLine } from "../text/printable.ts";
+import { allFinished } from "../workspace/all-finished.ts";
 import { bringIgnored, findIgnored } from "../workspace/bring-ignored.ts";
 import { mergeTrees } from "../workspace/merge.ts";
+import { parentsOf, within } from "../workspace/paths.ts";
 import { fillWorkspace, resetWorkspace, snapshotWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { saveIgnoredAtStart } from "./ignored-files.ts";
 import { type Job, writes } from "./job.ts";
 import {
   freeWorkspace,
@@ -22,6 +25,7 @@ import { runCommand } from "./run-command.ts";
 export async function prepareWorkspace(run: Run): Promise<void> {
   const { job } = run;
   const { snapshot, fill, setup } = job.inner;
+  if (job.in_place && snapshot && writes(job)) await saveIgnoredAtStart(job, await repoOf(job));
   const earlier = readReadiness(job);
   if (!job.workspace || !snapshot || (earlier?.root === job.repo && !fill)) return;
 
@@ -30,8 +34,8 @@ export async function prepareWorkspace(run: Run): Promise<void> {
   if (!earlier) freeWorkspace({ ...job, ignored_files: [] });
   const workspace = workspaceOf(job, await repoOf(job));
   const start = fill ?? job.tree ?? snapshot.tree;
-  const [ignored] = await Promise.all([
-    runsCommands(job) ? findIgnored(workspace.repo) : { wanted: [], absent: [] },
+  const [ignored] = await allFinished([
+    runsCommands(job) ? findIgnored(workspace.repo) : { all: [], wanted: [], absent: [] },
     fillWorkspace(workspace, snapshot, { tree: start, withheld: projectConfigPaths(job, job.inner.folder) }),
   ]);
   workspace.brought = [...new Set([...workspace.brought, ...ignored.wanted])];
@@ -40,11 +44,13 @@ export async function prepareWorkspace(run: Run): Promise<void> {
   mkdirSync(workingFolder(job), { recursive: true });
 
   const madeBySetup = setup ? await runSetup(run, workspace, { setup, start }) : [];
+  // Git lists an ignored folder as one entry, also when only one file in it was brought.
+  const holders = ignored.wanted.flatMap(parentsOf).filter(within(ignored.all));
   saveReadiness(job, {
     root: job.repo,
-    at: earlier?.at ?? Date.now(),
+    at: Date.now(),
     brought: workspace.brought,
-    ignored: earlier?.ignored ?? madeBySetup,
+    ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup, ...holders])],
     absent: ignored.absent.filter((path) => !madeBySetup.includes(path)),
   });
   run.update({ inner: { fill: null } });

@@ -37,7 +37,7 @@ async function setAsideWhatProofWrote(run: Run, tree: string): Promise<void> {
   const ready = readReadiness(job);
   if (ready) {
     const isJobs = within(job.ignored_files);
-    saveReadiness(job, { ...ready, ignored: now.ignored.filter((path) => !isJobs(path)) });
+    saveReadiness(job, { ...ready, at: Date.now(), ignored: now.ignored.filter((path) => !isJobs(path)) });
     if (now.tree !== tree) await resetWorkspace(workspaceOf(job, repo), tree);
   } else if (now.tree !== tree) {
     // Nothing in the user's checkout is ours to remove, so there it joins the base instead.

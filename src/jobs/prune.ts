@@ -1,55 +1,102 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Settings } from "../config/settings.ts";
+import { loadSettings } from "../config/settings.ts";
 import { unpin } from "../git/pins.ts";
 import { openRepo } from "../git/repo.ts";
-import { execute, rows, transaction } from "../store/database.ts";
+import { execute, row, rows, transaction } from "../store/database.ts";
+import { documents } from "../store/documents.ts";
 import { lockFile, tryLock } from "../store/lock.ts";
-import { jobFile, threadFile } from "../store/paths.ts";
+import { jobFile, stateHome, threadFile } from "../store/paths.ts";
+import { removeAbandonedIndexes } from "../workspace/private-index.ts";
 import type { Job } from "./job.ts";
 import { moveToTrash, trashFolder } from "./job-workspace.ts";
 import { selectJobs } from "./records.ts";
 
 const BATCH = 200;
+const DAY_MS = 86_400_000;
 
-export async function pruneExpired(settings: Settings): Promise<string[]> {
-  const days = settings.get("pruneDays");
-  return days === 0 ? [] : await pruneJobs(Date.now() - days * 86_400_000);
+/** Pruned jobs whose pins are still to be removed, so that a kill in between leaks none. */
+const stalePins = documents<{ key: string; root: string; ids: string[] }>("stale-pins");
+
+/** Each repository's jobs go by its own `pruneDays`, wherever this runs. */
+export async function pruneExpired(): Promise<string[]> {
+  const projects = rows<{ id: number; root: string }>(
+    `SELECT id, root FROM projects WHERE id IN
+       (SELECT project FROM jobs INDEXED BY jobs_expiring WHERE NOT kept AND ended_at <= ?)`,
+    Date.now() - DAY_MS,
+  );
+  const pruned: string[][] = [];
+  for (const { id, root } of projects) {
+    // Its own commands tell the user of a repository whose settings cannot be read.
+    const days = await loadSettings(existsSync(root) ? root : stateHome())
+      .then((settings) => settings.get("pruneDays"))
+      .catch(() => 0);
+    if (days > 0) pruned.push(removeExpired(Date.now() - days * DAY_MS, id));
+  }
+  await removeLeftovers();
+  return pruned.flat();
 }
 
 /** Removes families of jobs that all ended before `cutoff` and hold nothing unread, unapplied or unsaved. */
 export async function pruneJobs(cutoff: number): Promise<string[]> {
+  const pruned = removeExpired(cutoff, null);
+  await removeLeftovers();
+  return pruned;
+}
+
+function removeExpired(cutoff: number, project: number | null): string[] {
   const pruned: string[] = [];
-  for (let jobs = takeExpired(cutoff); jobs.length > 0; jobs = takeExpired(cutoff)) {
-    for (const [root, own] of Map.groupBy(jobs, (job) => job.repo)) {
-      if (existsSync(join(root, ".git")))
-        await unpin(
-          await openRepo(root),
-          own.map(({ id }) => id),
-        );
-    }
+  for (let jobs = takeExpired(cutoff, project); jobs.length > 0; jobs = takeExpired(cutoff, project)) {
     pruned.push(...jobs.map(({ id }) => id));
   }
   return pruned;
 }
 
-function takeExpired(cutoff: number): Job[] {
+function takeExpired(cutoff: number, project: number | null): Job[] {
   return transaction(() => {
     const families = rows<{ family: string }>(
-      `SELECT DISTINCT family FROM jobs AS old INDEXED BY jobs_expiring WHERE NOT kept AND ended_at <= ?1 AND NOT EXISTS
+      `SELECT DISTINCT family FROM jobs AS old INDEXED BY jobs_expiring
+       WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
          (SELECT 1 FROM jobs WHERE family = old.family AND (kept OR ended_at IS NULL OR ended_at > ?1))
        LIMIT ${BATCH}`,
       cutoff,
+      project,
     );
-    return families.flatMap(({ family }) => {
-      const jobs = selectJobs("family = ?", family);
-      execute("DELETE FROM jobs WHERE family = ?", family);
-      execute("DELETE FROM documents WHERE key = ?", `job:${family}`);
-      for (const job of jobs)
-        for (const folder of [jobFile(job.id), threadFile(job.thread)]) moveToTrash(folder);
-      return jobs;
-    });
+    const jobs = families.flatMap(({ family }) => selectJobs("family = ?", family));
+    for (const job of jobs) {
+      execute("DELETE FROM jobs WHERE id = ?", job.id);
+      execute("DELETE FROM documents WHERE key = ?", `job:${job.id}`);
+      for (const folder of [jobFile(job.id), threadFile(job.thread)]) moveToTrash(folder);
+    }
+    for (const [root, own] of Map.groupBy(jobs, (job) => job.repo)) {
+      const key = crypto.randomUUID();
+      stalePins.set(key, { key, root, ids: own.map(({ id }) => id) });
+    }
+    return jobs;
   });
+}
+
+async function removeLeftovers(): Promise<void> {
+  for (const { key, root, ids } of stalePins.all()) {
+    try {
+      if (existsSync(join(root, ".git"))) await unpin(await openRepo(root), ids);
+      stalePins.remove(key);
+    } catch {
+      // Another git holds the repository's refs. The next prune tries again.
+    }
+  }
+  removeUnstartedJobs();
+  removeAbandonedIndexes();
+}
+
+/** A command killed while recording a job leaves its task. A folder with more belongs to a store set aside. */
+function removeUnstartedJobs(): void {
+  const known = new Set(rows<{ id: string }>("SELECT id FROM jobs").map(({ id }) => id));
+  const folders = existsSync(jobFile("")) ? readdirSync(jobFile(""), { withFileTypes: true }) : [];
+  const unstarted = (id: string): boolean => !existsSync(jobFile(id, "supervisor.log"));
+  for (const { name: id } of folders.filter(({ name }) => !known.has(name) && unstarted(name))) {
+    transaction(() => row("SELECT 1 FROM jobs WHERE id = ?", id) ?? moveToTrash(jobFile(id)));
+  }
 }
 
 export function emptyTrash(): void {

@@ -1,4 +1,5 @@
 import type { SQLQueryBindings } from "bun:sqlite";
+import { ClaudorError, EXIT } from "../errors.ts";
 import { ringBell } from "../store/bell.ts";
 import { execute, rows, transaction } from "../store/database.ts";
 import {
@@ -22,8 +23,15 @@ export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[]
 /** For an id that came from the store. What a user typed goes through `findJob`. */
 export function getJob(id: string): Job {
   const [job] = selectJobs("id = ?", id);
-  if (!job) throw new Error(`Job ${id} is not in the store`);
+  if (!job) throw unknownJob(id);
   return job;
+}
+
+export function unknownJob(id: string): ClaudorError {
+  return new ClaudorError("unknown_job", `No job has the id "${id}".`, {
+    fix: "claudor status --all",
+    exit: EXIT.usage,
+  });
 }
 
 export function familyOf(job: Job): Job[] {

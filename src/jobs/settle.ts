@@ -1,3 +1,4 @@
+import { toFailure } from "../errors.ts";
 import { landingsUnderWay } from "../workspace/landing-journal.ts";
 import type { Job } from "./job.ts";
 import { isAbandoned } from "./liveness.ts";
@@ -21,11 +22,17 @@ export async function settleActiveJobs(project?: number): Promise<Job[]> {
 export async function settleLandings(): Promise<string[]> {
   const notes: string[] = [];
   for (const { root } of landingsUnderWay.all()) {
-    const edited = (await import("../workspace/land.ts")).recoverLanding(root);
-    if (!edited) continue;
-    const except =
-      edited.length > 0 ? `, except in files that you have edited since: ${edited.join(", ")}` : "";
-    notes.push(`An interrupted apply or undo in ${root} was rolled back${except}.`);
+    const interrupted = `An interrupted apply or undo in ${root}`;
+    try {
+      const edited = await (await import("../workspace/land.ts")).recoverLanding(root);
+      const except = edited?.length
+        ? `, except in files that you have edited since: ${edited.join(", ")}`
+        : "";
+      if (edited) notes.push(`${interrupted} was rolled back${except}.`);
+    } catch (error) {
+      // Trouble in one checkout must not stop every command in all the others.
+      notes.push(`${interrupted} cannot be rolled back yet: ${toFailure(error).message}`);
+    }
   }
   return notes;
 }

@@ -16,7 +16,7 @@ import type { Worker } from "./choose-agent.ts";
 import { type Job, type JobPatch, type Role, type WorkOrder, writes } from "./job.ts";
 import { launchDetached } from "./launch.ts";
 import { currentOrigin } from "./origin.ts";
-import { endJob, getJob, saveJob, selectJobs, updateJob } from "./records.ts";
+import { getJob, saveJob, selectJobs, updateJob } from "./records.ts";
 import { settleActiveJobs } from "./settle.ts";
 
 export interface JobRequest extends Caller {
@@ -45,6 +45,8 @@ export interface JobRequest extends Caller {
 export async function startJob(request: JobRequest): Promise<Job> {
   refuseWhereJobsCannotRun();
   const { source, previous, task } = request;
+  // Only the supervisor reads these, and it has nobody to tell of a bad value.
+  for (const key of ["pruneDays", "notifyDesktop"] as const) request.settings.get(key);
   const project = ensureProject(findRoot(request.cwd).root);
   if (request.place === "checkout") await settleActiveJobs(project);
 
@@ -66,7 +68,7 @@ export async function startJob(request: JobRequest): Promise<Job> {
     return updateJob(job.id, ({ inner }) => ({ inner: { launcher: inner.launcher && launcher } }));
   } catch (error) {
     updateJob(job.id, { inner: { read: true } });
-    endJob(job.id, { state: "failed", error: toFailure(error) });
+    await (await import("./wind-up.ts")).windUp(job.id, { state: "failed", error: toFailure(error) });
     throw error;
   }
 }

@@ -7,12 +7,12 @@ import { ClaudorError } from "../errors.ts";
 import { jobFile, stateHome, threadFile } from "../store/paths.ts";
 import { formatDuration } from "../text/duration.ts";
 import { withhold } from "../workspace/withhold.ts";
-import { captureChange } from "./capture.ts";
+import { captureChange, lostWorkspace, WORKSPACE_LOST } from "./capture.ts";
 import { checkConduct, checkUnchanged } from "./check-conduct.ts";
 import { projectConfigPaths, workingFolder } from "./job-workspace.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import type { Run } from "./run.ts";
-import { addUsage } from "./usage.ts";
+import { recordUsage } from "./usage.ts";
 
 export interface Reply {
   answer: string;
@@ -56,6 +56,8 @@ export async function takeTurn(run: Run, prompt: string, { schema }: TakeTurnOpt
   }
 
   run.update(await captureChange(run.job));
+  if (lostWorkspace(run.job))
+    throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: "claudor resume <id>" });
   await checkConduct(run.job, calls);
   checkUnchanged(before, run.job);
   if (result.failure) {
@@ -118,8 +120,8 @@ async function attemptTurn(
   const calls = await card.close();
   run.update((job) => ({
     answer: result.answer,
-    usage: addUsage(job.usage, result.usage),
     inner: { leader: null, heard: result.failure ? job.inner.heard : "now" },
   }));
+  if (result.usage || heard || !result.failure) recordUsage(run, result.usage);
   return { result, calls, heard };
 }

@@ -30,4 +30,10 @@ export async function windUp(id: string, ending: Ending): Promise<Job> {
   return endJob(id, ending);
 }
 
+export const CRASHED = {
+  code: "supervisor_lost",
+  message: "The job's supervisor was killed, or the machine restarted. The work so far was kept.",
+  fix: "claudor resume <id>",
+};
+
 export const CANCELLED = { code: "cancelled", message: "The job was cancelled.", fix: "claudor resume <id>" };

@@ -1,8 +1,9 @@
 import { constants, Database, type SQLQueryBindings } from "bun:sqlite";
-import { chmodSync, existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ClaudorError } from "../errors.ts";
+import { ClaudorError, toFailure } from "../errors.ts";
 import { shellQuote } from "../text/shell-quote.ts";
+import { lockFile, lockSync } from "./lock.ts";
 import { migrate, STORE_FORMAT, storeFormat } from "./migrations.ts";
 import { stateHome } from "./paths.ts";
 
@@ -59,11 +60,13 @@ function open(): Database {
   return database;
 }
 
-/** Built aside and linked into place, so a store without tables is always a damaged one. */
+/** Built aside and renamed into place, so a store without tables is always a damaged one. */
 function create(): void {
   const home = stateHome();
   mkdirSync(home, { recursive: true });
   chmodSync(home, 0o700);
+  using _only = lockSync(lockFile("store"));
+  if (existsSync(storePath())) return;
   // A home folder kept in git must not take workspaces into its own snapshots.
   writeFileSync(join(home, ".gitignore"), "*\n", { flag: "a", mode: 0o600 });
   const draft = `${storePath()}.${process.pid}`;
@@ -73,12 +76,19 @@ function create(): void {
     migrate(database);
     database.run("PRAGMA journal_mode = WAL");
     database.close(true);
-    linkSync(draft, storePath());
-  } catch (error) {
-    if (!existsSync(storePath())) throw error;
+    // SQLite would replay the log of a store that was moved away into this one.
+    for (const log of ["-wal", "-shm"].map((suffix) => storePath() + suffix)) {
+      if (existsSync(log)) renameSync(log, `${log}.old`);
+    }
+    renameSync(draft, storePath());
   } finally {
-    rmSync(draft);
+    rmSync(draft, { force: true });
   }
+}
+
+/** Whether a failure means that nothing can be recorded now, though the store can still be read. */
+export function isUnwritable(error: unknown): boolean {
+  return ["store_unwritable", "disk_full"].includes(toFailure(error).code);
 }
 
 function corrupt(cause: string): ClaudorError {

@@ -33,6 +33,13 @@ export async function lock(path: string): Promise<Disposable> {
   }
 }
 
+/** For a lock that is only ever held for a moment. */
+export function lockSync(path: string): Disposable {
+  let taken = tryLock(path);
+  while (!taken) taken = tryLock(path);
+  return taken;
+}
+
 export function isLocked(path: string): boolean {
   if (!existsSync(path)) return false;
   using file = new Database(path, { readonly: true });

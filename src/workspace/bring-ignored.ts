@@ -4,9 +4,11 @@ import { dirname, join, relative, resolve } from "node:path";
 import { decode, git, splitNul } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { isInside, statAt, within, withoutSlash } from "./paths.ts";
-import { readStatus } from "./status.ts";
+import { SUBMODULE_MODE } from "./snapshot.ts";
+import { readHiddenEntries, readStatus } from "./status.ts";
 
 export interface IgnoredPaths {
+  all: string[];
   /** What a writing job needs in order to run the project. */
   wanted: string[];
   /** Ignored folders that the copy will lack. */
@@ -14,8 +16,8 @@ export interface IgnoredPaths {
 }
 
 export async function findIgnored(repo: Repo): Promise<IgnoredPaths> {
-  const [{ ignored }, named] = await Promise.all([readStatus(repo, { ignored: true }), listNamed(repo)]);
-  const modules = ignored.filter((path) => /(^|\/)node_modules\/?$/.test(path));
+  const { ignored, named } = await listIgnored(repo.cwd);
+  const modules = ignored.filter(isPackages);
   const [isIgnored, isModule] = [within(ignored), within(modules)];
   const wanted = [...modules, ...named.filter((path) => isIgnored(path) && !isModule(path))].map(
     withoutSlash,
@@ -23,13 +25,37 @@ export async function findIgnored(repo: Repo): Promise<IgnoredPaths> {
   const absent = ignored.filter(
     (path) => path.endsWith("/") && !wanted.some((other) => `${other}/`.startsWith(path)),
   );
-  return { wanted, absent: absent.map(decode) };
+  return { all: ignored, wanted, absent: absent.map(decode) };
 }
 
-async function listNamed(repo: Repo): Promise<string[]> {
-  if (!existsSync(join(repo.cwd, ".worktreeinclude"))) return [];
+export function isPackages(path: string): boolean {
+  return /(^|\/)node_modules\/?$/.test(path);
+}
+
+/** What the repository at `cwd` and those nested in it ignore, and what their `.worktreeinclude` files name. */
+async function listIgnored(cwd: string): Promise<{ ignored: string[]; named: string[] }> {
+  const [{ ignored, untracked }, hidden, named] = await Promise.all([
+    readStatus({ cwd }, { ignored: true }),
+    readHiddenEntries({ cwd }),
+    listNamed(cwd),
+  ]);
+  const folders = [
+    ...untracked.filter((path) => path.endsWith("/")),
+    ...hidden.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => `${path}/`),
+  ];
+  const found = [{ folder: "", ignored, named }];
+  for (const folder of folders.filter((folder) => statAt(cwd, `${folder}.git`))) {
+    found.push({ folder, ...(await listIgnored(join(cwd, decode(folder)))) });
+  }
+  const gather = (kind: "ignored" | "named"): string[] =>
+    found.flatMap((each) => each[kind].map((path) => each.folder + path));
+  return { ignored: gather("ignored"), named: gather("named") };
+}
+
+async function listNamed(cwd: string): Promise<string[]> {
+  if (!existsSync(join(cwd, ".worktreeinclude"))) return [];
   return splitNul(
-    await git(repo, ["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]),
+    await git({ cwd }, ["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]),
   );
 }
 
@@ -40,6 +66,8 @@ export async function bringIgnored(
   paths: string[],
   signal: AbortSignal,
 ): Promise<void> {
+  // Where each folder's content is in the copy, for the links that lead into it.
+  const copied = new Map([[root, copy]]);
   const copyEntry = async (source: string, target: string, kind: EntryKind): Promise<void> => {
     signal.throwIfAborted();
     try {
@@ -53,11 +81,9 @@ export async function bringIgnored(
   };
   const copyLink = async (source: string, target: string): Promise<void> => {
     const destination = resolve(dirname(source), await readlink(source));
-    const inCopy = join(copy, relative(root, destination));
-    await symlink(
-      isInside(root, destination) ? relative(dirname(target), inCopy) || "." : destination,
-      target,
-    );
+    const [from, to] = [...copied].findLast(([from]) => isInside(from, destination)) ?? [];
+    const inCopy = from && to && join(to, relative(from, destination));
+    await symlink(inCopy ? relative(dirname(target), inCopy) || "." : destination, target);
   };
   const copyFolder = async (source: string, target: string): Promise<void> => {
     const [entries] = await Promise.all([readdir(source, { withFileTypes: true }), mkdir(target)]);
@@ -72,6 +98,7 @@ export async function bringIgnored(
     if (!existsSync(join(root, path))) continue;
     // Packages behind a link would be shared with the user, so they are copied too.
     const source = path.endsWith("node_modules") ? await realpath(join(root, path)) : join(root, path);
+    if (source !== join(root, path)) copied.set(source, join(copy, path));
     await mkdir(dirname(join(copy, path)), { recursive: true });
     await copyEntry(source, join(copy, path), await lstat(source));
   }

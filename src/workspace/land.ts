@@ -1,13 +1,18 @@
 import { existsSync } from "node:fs";
 import { ClaudorError } from "../errors.ts";
 import type { Repo } from "../git/repo.ts";
+import { stopProcesses } from "../process/stop-processes.ts";
 import { transaction } from "../store/database.ts";
 import { lock, tryLock } from "../store/lock.ts";
-import { landingLock, landingsUnderWay } from "./landing-journal.ts";
+import { allFinished } from "./all-finished.ts";
+import { landingLock, landingName, landingsUnderWay } from "./landing-journal.ts";
+import { exchangeOriginals } from "./originals.ts";
 import { type Landing, planLanding } from "./plan-landing.ts";
 import { closeStaging, openStaging, savedSince, stageFiles, swapBack, swapIn } from "./swap-files.ts";
 
 export interface LandSteps {
+  /** The folder that keeps the replaced files, for the landing that reverses this one. */
+  originals: string;
   /** Names the change once no other landing can interfere; it may throw to refuse. */
   choose(): { from: string; to: string };
   /** Runs before any file is replaced. */
@@ -17,10 +22,10 @@ export interface LandSteps {
 }
 
 /** Writes a change into the checkout, all or nothing. With conflicts it returns them and changes nothing. */
-export async function land(repo: Repo, { choose, prepare, commit }: LandSteps): Promise<Landing> {
+export async function land(repo: Repo, { originals, choose, prepare, commit }: LandSteps): Promise<Landing> {
   const root = repo.cwd;
   using _only = await lock(landingLock(root));
-  finishLanding(root);
+  await takeOverLanding(root);
   const { from, to } = choose();
   try {
     landingsUnderWay.set(root, { root, final: false });
@@ -28,7 +33,8 @@ export async function land(repo: Repo, { choose, prepare, commit }: LandSteps): 
       const started = openStaging(root);
       const landing = await planLanding(repo, from, to);
       if (landing.conflicts.length > 0) return landing;
-      await Promise.all([stageFiles(repo, landing.entries), prepare(landing)]);
+      await allFinished([stageFiles(repo, landing), prepare(landing)]);
+      exchangeOriginals(root, landing.entries, originals);
       if (savedSince(root, landing.entries, started)) {
         await Bun.sleep(pause);
         continue;
@@ -49,9 +55,16 @@ export async function land(repo: Repo, { choose, prepare, commit }: LandSteps): 
 }
 
 /** Rolls back a landing whose process died. Returns the files that the user has edited since, if it did. */
-export function recoverLanding(root: string): string[] | null {
+export async function recoverLanding(root: string): Promise<string[] | null> {
   using only = tryLock(landingLock(root));
-  return only && existsSync(root) ? finishLanding(root) : null;
+  return only && existsSync(root) ? await takeOverLanding(root) : null;
+}
+
+async function takeOverLanding(root: string): Promise<string[] | null> {
+  if (!landingsUnderWay.get(root)) return null;
+  // Git outlives a killed claudor, and would go on writing into the checkout.
+  await stopProcesses({ job: landingName(root), leader: null });
+  return finishLanding(root);
 }
 
 function finishLanding(root: string): string[] | null {

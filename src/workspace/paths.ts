@@ -20,10 +20,15 @@ export function parentsOf(path: string): string[] {
   return parents;
 }
 
+/** The parent of `path` that is a file or a link, and so no place to write below. */
+export function blockingParent(root: string, path: string): string | undefined {
+  return parentsOf(path).find((parent) => statAt(root, parent)?.isDirectory() === false);
+}
+
 /** Like `statAt`, but nothing counts as being behind a link, as for git. */
 export function statInTree(root: string, path: string): Stats | undefined {
   const stats = statAt(root, path);
-  return stats && parentsOf(path).every((parent) => statAt(root, parent)?.isDirectory()) ? stats : undefined;
+  return stats && !blockingParent(root, path) ? stats : undefined;
 }
 
 export function withoutSlash(path: string): string {

@@ -5,7 +5,7 @@ import type { Repo } from "../git/repo.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "./changes.ts";
 import { mergeTrees } from "./merge.ts";
-import { parentsOf, statAt } from "./paths.ts";
+import { blockingParent, statAt } from "./paths.ts";
 import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "./snapshot.ts";
 
 /** What carrying a change onto the checkout would do. */
@@ -52,7 +52,7 @@ function findObstacles(root: string, entries: TreeEntryChange[]): string[] {
   };
   const obstacles = new Set<string>();
   for (const { path, oldMode } of entries) {
-    const blocker = parentsOf(path).find((parent) => statAt(root, parent)?.isDirectory() === false);
+    const blocker = blockingParent(root, path);
     if (blocker ? !leaving.has(blocker) : oldMode === ABSENT && staysBehind(path))
       obstacles.add(decode(blocker ?? path));
   }

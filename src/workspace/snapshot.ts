@@ -45,13 +45,24 @@ export async function recordFiles(
     readHiddenEntries(place),
   ]);
   const isFile = (path: string): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
+  const isRepository = (path: string): boolean => !!statInTree(place.cwd, `${path}/.git`);
   const [isExcluded, isAbsent] = [within(exclude), within(absent)];
   const untracked = status.untracked.filter((path) => !isExcluded(path));
   const nested = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
   const fresh = untracked.filter((path) => !path.endsWith("/"));
   const removed = [...status.deleted.filter((path) => !isAbsent(path)), ...status.unmerged];
-  const reread = [...status.modified, ...status.unmerged.filter(isFile), ...include.filter(isFile)];
+  const reread = [
+    ...status.modified.filter((path) => !isRepository(path)),
+    ...status.unmerged.filter(isFile),
+    ...include.filter(isFile),
+  ];
   const unmarked: string[] = [];
+
+  // Git lists nothing inside a repository that has taken a tracked file's place.
+  for (const path of [...status.deleted, ...status.modified].filter(isRepository)) {
+    removed.push(path);
+    nested.push(path);
+  }
 
   for (const { path, mode, object, skipped } of hidden) {
     if (isFile(path)) {
@@ -63,9 +74,10 @@ export async function recordFiles(
       nested.push(path);
     } else if (!skipped) removed.push(path);
   }
-  checkSize(place.cwd, fresh);
-  const inner = await Promise.all(nested.map((folder) => listNested(place, folder)));
-  const added = [...reread, ...fresh, ...inner.flat().filter(isFile)];
+  const listings = await Promise.all(nested.map((folder) => listNested(place, folder)));
+  const inner = listings.flat().filter(isFile);
+  checkSize(place.cwd, [...fresh, ...inner.filter(within(untracked))]);
+  const added = [...reread, ...fresh, ...inner];
 
   if (removed.length + unmarked.length > 0) {
     const nothing = await nullObject(place, status.head);

@@ -12,11 +12,13 @@ import {
   type Stats,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { decode, encode, git, joinNul, onDisk } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { ABSENT, type TreeEntryChange } from "./changes.ts";
-import { isInside, parentsOf, statAt, statInTree } from "./paths.ts";
+import { landingName } from "./landing-journal.ts";
+import { blockingParent, isInside, parentsOf, statAt, statInTree } from "./paths.ts";
+import type { Landing } from "./plan-landing.ts";
 import { privateIndex } from "./private-index.ts";
 
 interface Step {
@@ -47,13 +49,20 @@ export function closeStaging(root: string): void {
 }
 
 /** Git writes the files, so that filters and line endings apply as on any checkout. */
-export async function stageFiles(repo: Repo, entries: TreeEntryChange[]): Promise<void> {
+export async function stageFiles(repo: Repo, { entries, after }: Landing): Promise<void> {
   using index = privateIndex();
-  const place = { cwd: repo.cwd, index: index.path };
+  const staging = stagingFolder(repo.cwd);
+  // Git prefers the attributes on disk to those in the index, and the checkout still has the old ones.
+  const newAttributes = entries.some(({ path }) => basename(path) === ".gitattributes");
+  const place = { cwd: newAttributes ? staging : repo.cwd, gitDir: repo.ownDir, index: index.path };
   const incoming = entries.filter(({ mode }) => mode !== ABSENT);
-  const input = joinNul(incoming.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
-  await git(place, ["update-index", "-z", "--index-info"], { input });
-  await git(place, ["checkout-index", "--all", `--prefix=${stagingFolder(repo.cwd)}/new/`]);
+  const listing = joinNul(incoming.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
+  if (newAttributes) await git(place, ["read-tree", after]);
+  else await git(place, ["update-index", "-z", "--index-info"], { input: listing });
+  await git(place, ["checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"], {
+    input: joinNul(incoming.map(({ path }) => path)),
+    env: { CLAUDOR_JOB: landingName(repo.cwd) },
+  });
 }
 
 export function savedSince(root: string, entries: TreeEntryChange[], time: number): boolean {
@@ -96,10 +105,16 @@ export function swapBack(root: string): string[] {
       removeEmptyParents(root, path);
     }
     if (!statAt(staging, `old/${number}`)) continue;
-    if (statAt(root, path)?.isDirectory() === false) edited.push(decode(path));
+    if (blockingParent(root, path) || holdsFile(root, path)) edited.push(decode(path));
     else moveTo(root, path, onDisk(staging, `old/${number}`));
   }
   return edited;
+}
+
+function holdsFile(root: string, path: string): boolean {
+  const stats = statAt(root, path);
+  if (!stats?.isDirectory()) return !!stats;
+  return readdirSync(onDisk(root, path), "latin1").some((name) => holdsFile(root, `${path}/${name}`));
 }
 
 function planFile(root: string): string {

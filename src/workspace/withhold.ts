@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { encode, onDisk } from "../git/git.ts";
-import { parentsOf, statAt } from "./paths.ts";
+import { blockingParent, parentsOf, statAt } from "./paths.ts";
 
 interface Place {
   path: string;
@@ -29,10 +29,8 @@ export function withhold(place: Place, paths: string[]): void {
 /** What the agent has put in a file's place stays. */
 export function returnWithheld(place: Place): void {
   for (const path of listWithheld(place)) {
-    const parents = parentsOf(path);
-    const blocked = parents.some((parent) => statAt(place.path, parent)?.isDirectory() === false);
-    if (blocked || statAt(place.path, path)) continue;
-    mkdirSync(onDisk(place.path, parents.at(-1) ?? ""), { recursive: true });
+    if (blockingParent(place.path, path) || statAt(place.path, path)) continue;
+    mkdirSync(onDisk(place.path, parentsOf(path).at(-1) ?? ""), { recursive: true });
     renameSync(shelf(place, path), onDisk(place.path, path));
   }
   rmSync(shelf(place), { recursive: true, force: true });

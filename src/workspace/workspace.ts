@@ -2,12 +2,15 @@
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type GitPlace, git, splitNul } from "../git/git.ts";
+import { type GitPlace, git, joinNul, splitNul } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import { allFinished } from "./all-finished.ts";
+import { changedEntries } from "./changes.ts";
 import { statAt, within } from "./paths.ts";
 import { createPrivateGitDir } from "./private-git-dir.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles, type Snapshot } from "./snapshot.ts";
+import { readHiddenEntries } from "./status.ts";
 import { listWithheld } from "./withhold.ts";
 
 export interface Workspace {
@@ -50,13 +53,10 @@ export async function fillWorkspace(
 ): Promise<void> {
   mkdirSync(workspace.path, { recursive: true });
   const filled = resetWorkspace(workspace, tree, { remember: true }).then(() => indexOf(workspace));
-  const both = [
+  await allFinished([
     filled,
     createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index: filled, withheld }),
-  ];
-  // Neither may still be writing when a failure is cleaned up after.
-  await Promise.allSettled(both);
-  await Promise.all(both);
+  ]);
 }
 
 /** Makes the files match `tree` again. With `remember`, later snapshots start from it too. */
@@ -80,7 +80,21 @@ export async function resetWorkspace(
     "--no-recurse-submodules",
     tree,
   ]);
+  if (existsSync(join(workspace.repo.ownDir, "info/sparse-checkout")))
+    await writeUncommitted(workspace.repo, place, tree);
   if (remember) copyIndex(index.path, indexOf(workspace));
+}
+
+/** A sparse checkout leaves out what is committed elsewhere, but work there must be on the disk. */
+async function writeUncommitted(repo: Repo, place: GitPlace, tree: string): Promise<void> {
+  const skipped = new Set(
+    (await readHiddenEntries(place)).filter(({ skipped }) => skipped).map(({ path }) => path),
+  );
+  if (skipped.size === 0) return;
+  const changed = (await changedEntries(repo, "HEAD", tree)).map(({ path }) => path);
+  const input = joinNul(changed.filter((path) => skipped.has(path)));
+  await git(place, ["update-index", "--no-skip-worktree", "-z", "--stdin"], { input });
+  await git(place, ["checkout-index", "--force", "-z", "--stdin"], { input });
 }
 
 export async function snapshotWorkspace(workspace: Workspace): Promise<WorkspaceState> {
@@ -92,7 +106,7 @@ export async function snapshotWorkspace(workspace: Workspace): Promise<Workspace
   const isBrought = within(workspace.brought);
   if (state.ignored.every(isBrought)) return state;
   const forced = (await trackedByAgent(workspace)).filter((path) => isIgnored(path) && !isBrought(path));
-  return forced.length > 0 ? recordFiles(place, { ...options, include: forced }) : state;
+  return forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : state;
 }
 
 /** An ignored file that the agent added with `git add -f` is part of its change. Its index is only read as data. */

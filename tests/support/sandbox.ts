@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { installStandIn, type StandInTurn } from "./stand-in.ts";
+import { installStandIn, type StandInTurn, type Step } from "./stand-in.ts";
 
 export const BINARY = join(import.meta.dir, "../../dist/claudor");
 
@@ -142,6 +142,19 @@ export async function sandbox({
     },
     /** Delegates and waits. */
     job: (...args: (string | RunOptions)[]) => repo.json("delegate", "--wait", ...args),
+    /** A job in which Cursor runs this shell script, to its end. */
+    jobRunning(script: string, ...args: (string | RunOptions)[]) {
+      cursor.script([{ steps: [{ shell: `set -e; ${script}` }] }]);
+      return repo.job("do it", ...args);
+    },
+    /** A job whose agent has taken `steps` and now waits, until `open`. */
+    async pausedJob(steps: Step[] = [], ...args: (string | RunOptions)[]) {
+      const gate = repo.gate();
+      cursor.script([{ steps: [...steps, ...gate.steps] }]);
+      const { id } = await repo.json("delegate", "do it", ...args);
+      await gate.reached();
+      return { id, open: gate.open, agent: cursor.calls().at(-1).pid };
+    },
     git(...args: (string | RunOptions)[]) {
       const [words, runOptions] = split(args);
       return succeed(["git", ...words], runOptions);

@@ -18,8 +18,10 @@ export default command({
       : flags.olderThan === undefined
         ? null
         : parseDuration(flags.olderThan, "--older-than");
+    // A bad value here gets its message; pruning only passes over such a repository.
+    (await loadSettings(cwd)).get("pruneDays");
     await settleActiveJobs();
-    const pruned = await (age === null ? pruneExpired(await loadSettings(cwd)) : pruneJobs(Date.now() - age));
+    const pruned = await (age === null ? pruneExpired() : pruneJobs(Date.now() - age));
     emptyTrash();
     return { pruned };
   },
