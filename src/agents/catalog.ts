@@ -1,3 +1,4 @@
+import { AGENT_NAMES } from "../config/definitions.ts";
 import { usageError } from "../errors.ts";
 import { nearest } from "../text/nearest.ts";
 import type { Access, AgentName } from "./types.ts";
@@ -90,7 +91,7 @@ export const AGENTS: Record<AgentName, AgentFacts> = {
   },
 };
 
-export const AGENT_NAMES = Object.keys(AGENTS) as AgentName[];
+export { AGENT_NAMES };
 
 export function parseAgent(name: string): AgentName {
   if (Object.hasOwn(AGENTS, name)) return name as AgentName;

@@ -1,7 +1,8 @@
+import type { AGENT_NAMES } from "../config/definitions.ts";
 import type { Failure } from "../errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
 
-export type AgentName = "cursor" | "claude" | "codex" | "grok" | "xai";
+export type AgentName = (typeof AGENT_NAMES)[number];
 
 export type Access =
   | { level: "read-only" /** Let MCP tools through; Cursor only. */; mcp?: boolean }

@@ -11,8 +11,10 @@ export async function runCli(argv: string[]): Promise<ExitCode> {
     return await dispatch(argv[0] === "--json" ? argv.slice(1) : argv, json);
   } catch (error) {
     const failure = toFailure(error);
-    if (json) await print(JSON.stringify({ error: failure }));
-    else tell(`claudor: ${(await import("../render/failure.ts")).failureText(failure)}`);
+    const inWords = async (): Promise<void> =>
+      tell(`claudor: ${(await import("../render/failure.ts")).failureText(failure)}`);
+    // What failed may be stdout itself.
+    await (json ? print(JSON.stringify({ error: failure })).catch(inWords) : inWords());
     if (failure.code === "internal" && process.env.CLAUDOR_DEBUG) console.error(error);
     return error instanceof ClaudorError ? error.exit : EXIT.failed;
   }

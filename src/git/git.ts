@@ -1,3 +1,4 @@
+import { statfsSync } from "node:fs";
 import { ClaudorError } from "../errors.ts";
 import { childEnv } from "../process/child-env.ts";
 import { oneLine } from "../text/printable.ts";
@@ -41,7 +42,10 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
     child.exited,
   ]);
   if (code !== 0 && !options.accept?.includes(code)) {
-    const full = complaint.includes("No space left");
+    // Git does not always say why it could not write.
+    const full =
+      complaint.includes("No space left") ||
+      (complaint.includes("unable to write") && statfsSync(place.cwd).bavail === 0);
     throw new ClaudorError(full ? "disk_full" : "git", `git ${args[0]} failed: ${oneLine(complaint, 500)}`, {
       fix: full ? "Free some space and try again." : "Fix what git reports, then try again.",
     });

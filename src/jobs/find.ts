@@ -1,6 +1,6 @@
 import { ClaudorError, EXIT } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
-import { isUnwritable } from "../store/database.ts";
+import { isUnwritable } from "../store/failures.ts";
 import { findProject } from "../store/projects.ts";
 import { isActive, type Job } from "./job.ts";
 import { selectJobs, unknownJob, updateJob } from "./records.ts";

@@ -1,4 +1,5 @@
-import { isUnwritable, transaction } from "../store/database.ts";
+import { transaction } from "../store/database.ts";
+import { isUnwritable } from "../store/failures.ts";
 import { tryLock } from "../store/lock.ts";
 import { isActive, type Job } from "./job.ts";
 import { supervisorLock } from "./liveness.ts";

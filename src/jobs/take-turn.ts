@@ -12,6 +12,7 @@ import { checkConduct, checkUnchanged } from "./check-conduct.ts";
 import { projectConfigPaths, workingFolder } from "./job-workspace.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import type { Run } from "./run.ts";
+import { describeSetAsideWork } from "./set-aside-work.ts";
 import { recordUsage } from "./usage.ts";
 
 export interface Reply {
@@ -58,6 +59,7 @@ export async function takeTurn(run: Run, prompt: string, { schema }: TakeTurnOpt
   run.update(await captureChange(run.job));
   if (lostWorkspace(run.job))
     throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: "claudor resume <id>" });
+  for (const note of await describeSetAsideWork(run.job)) run.warn(note);
   await checkConduct(run.job, calls);
   checkUnchanged(before, run.job);
   if (result.failure) {

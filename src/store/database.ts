@@ -1,17 +1,15 @@
 import { constants, Database, type SQLQueryBindings } from "bun:sqlite";
 import { chmodSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ClaudorError, toFailure } from "../errors.ts";
-import { shellQuote } from "../text/shell-quote.ts";
+import { ClaudorError } from "../errors.ts";
+import { corrupt, explain } from "./failures.ts";
 import { lockFile, lockSync } from "./lock.ts";
 import { migrate, STORE_FORMAT, storeFormat } from "./migrations.ts";
-import { stateHome } from "./paths.ts";
+import { stateHome, storePath } from "./paths.ts";
 
 let connection: Database | undefined;
 
-export function storePath(): string {
-  return join(stateHome(), "claudor.db");
-}
+export { storePath };
 
 export function rows<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
   return withStore((database) => database.query<Row, SQLQueryBindings[]>(sql).all(...values));
@@ -84,27 +82,4 @@ function create(): void {
   } finally {
     rmSync(draft, { force: true });
   }
-}
-
-/** Whether a failure means that nothing can be recorded now, though the store can still be read. */
-export function isUnwritable(error: unknown): boolean {
-  return ["store_unwritable", "disk_full"].includes(toFailure(error).code);
-}
-
-function corrupt(cause: string): ClaudorError {
-  const path = shellQuote(storePath());
-  return new ClaudorError("store_corrupt", `The store ${path} is damaged: ${cause}.`, {
-    fix: `Restore it, or move ${path}* aside to start afresh. Each job's change is also in jobs/<job id>/change.patch beside it.`,
-  });
-}
-
-function explain(error: unknown): unknown {
-  const { code = "", message } = error as NodeJS.ErrnoException;
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return corrupt(message);
-  if (/^(SQLITE_(READONLY|CANTOPEN|IOERR|PERM)|EROFS|EACCES|EPERM|ENOTDIR|EEXIST)/.test(code)) {
-    return new ClaudorError("store_unwritable", `Cannot write to ${stateHome()}: ${message}.`, {
-      fix: "Check its permissions and free space, or set CLAUDOR_HOME. In a host's sandbox, use claudor's MCP tools.",
-    });
-  }
-  return error;
 }

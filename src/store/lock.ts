@@ -3,6 +3,7 @@
 import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { explain } from "./failures.ts";
 import { stateHome } from "./paths.ts";
 
 // A lock that nothing refers to would be released by the garbage collector.
@@ -14,8 +15,7 @@ export function lockFile(name: string): string {
 
 /** Null while someone else holds it. */
 export function tryLock(path: string): Disposable | null {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const file = new Database(path);
+  const file = openToLock(path);
   // The short wait outlasts a passing `isLocked`.
   if (isBusy(file, "PRAGMA busy_timeout = 20; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")) {
     file.close();
@@ -23,6 +23,15 @@ export function tryLock(path: string): Disposable | null {
   }
   held.add(file);
   return { [Symbol.dispose]: () => void (held.delete(file) && file.close()) };
+}
+
+function openToLock(path: string): Database {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    return new Database(path);
+  } catch (error) {
+    throw explain(error);
+  }
 }
 
 export async function lock(path: string): Promise<Disposable> {
@@ -52,6 +61,6 @@ function isBusy(file: Database, sql: string): boolean {
     return false;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "SQLITE_BUSY") return true;
-    throw error;
+    throw explain(error);
   }
 }

@@ -6,6 +6,10 @@ export function stateHome(): string {
   return resolve(CLAUDOR_HOME || join(XDG_STATE_HOME || join(homedir(), ".local/state"), "claudor"));
 }
 
+export function storePath(): string {
+  return join(stateHome(), "claudor.db");
+}
+
 /** A job's own files: its task, log, transcript and patch. */
 export function jobFile(id: string, name = ""): string {
   return join(stateHome(), "jobs", id, name);

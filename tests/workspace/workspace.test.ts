@@ -128,6 +128,23 @@ test("diff is the job's change however it was made, as a patch that git apply ac
   expect(repo.listing()).toEqual(repo.listing(job.workspace));
 });
 
+test("the result names uncommitted work that a job reverts, and work that it leaves outside its change", async () => {
+  await using repo = await sandbox();
+  repo.write("README.md", "mine\n");
+  repo.write("draft", "mine\n");
+  expect(
+    (await repo.jobRunning("git checkout -b work; echo job >> draft; git add -A; git commit -m all"))
+      .warnings,
+  ).toEqual([]);
+  const { warnings } = await repo.jobRunning(
+    "git stash -u; git checkout -b fix/a; git commit --allow-empty -m a; git checkout main",
+  );
+  expect(warnings).toEqual([
+    "The change takes away your uncommitted work in README.md, draft.",
+    expect.stringContaining("left only in its stash, branch fix/a is not in the change"),
+  ]);
+});
+
 test("a workspace that was deleted is no success, and the thread goes on from its last saved change", async () => {
   await using repo = await sandbox();
   const first = await repo.jobRunning("touch a");

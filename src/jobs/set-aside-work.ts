@@ -1,0 +1,42 @@
+// Agents stash, reset and switch branches as if the workspace were theirs alone. The change is still exactly
+// what is in the files, so the reader is told of what the agent's own account will not mention.
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { decode, encode } from "../git/git.ts";
+import { listSome } from "../text/count.ts";
+import { changedEntries } from "../workspace/changes.ts";
+import { statInTree } from "../workspace/paths.ts";
+import type { Job } from "./job.ts";
+import { repoOf } from "./job-workspace.ts";
+
+export async function describeSetAsideWork(job: Job): Promise<string[]> {
+  const [reverted, refs] = [await revertedByJob(job), refsOutsideChange(job)];
+  return [
+    reverted.length > 0 && `The change takes away your uncommitted work in ${listSome(reverted)}.`,
+    refs.length > 0 &&
+      `Work that the agent left only in its ${listSome(refs)} is not in the change, and goes with the workspace.`,
+  ].filter((note) => note !== false);
+}
+
+/** Files that the job put back as HEAD has them. */
+async function revertedByJob(job: Job): Promise<string[]> {
+  const head = job.inner.snapshot?.head;
+  if (!head || !job.tree || job.files.length === 0) return [];
+  const fromHead = await changedEntries(await repoOf(job), head, job.tree);
+  const differs = new Set(fromHead.map(({ path }) => decode(path)));
+  return job.files.filter(({ path, from }) => !from && !differs.has(path)).map(({ path }) => path);
+}
+
+/** The agent's refs are only read as data. */
+function refsOutsideChange({ workspace, inner }: Job): string[] {
+  if (!workspace || !statInTree(workspace, ".git/HEAD")) return [];
+  const read = (ref: string): string | null =>
+    statInTree(workspace, encode(`.git/${ref}`))?.isFile()
+      ? readFileSync(join(workspace, ".git", ref), "utf8").trim()
+      : null;
+  const head = read("HEAD");
+  const covered = [null, inner.snapshot?.head, head?.startsWith("ref: ") ? read(head.slice(5)) : head];
+  return ["refs/stash", ...globSync("refs/heads/**", { cwd: join(workspace, ".git") })]
+    .filter((ref) => !covered.includes(read(ref)))
+    .map((ref) => ref.replace("refs/heads/", "branch ").replace("refs/", ""));
+}
