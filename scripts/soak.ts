@@ -1,0 +1,129 @@
+// Runs jobs on the tests' scripted agent while killing and cancelling at random, then counts what went wrong.
+// Usage: bun scripts/soak.ts [--jobs 1000] [--seed 1]
+// The seed fixes each job's script, fault and delay. Where in the job the fault lands depends on the machine.
+import { globSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { isRunning } from "../src/process/identity.ts";
+import { listProcesses } from "../src/process/list-processes.ts";
+import { parseCount } from "../src/text/count.ts";
+import { entries, readRecord, userState } from "../tests/support/inside.ts";
+import { eventually, type Sandbox, sandbox } from "../tests/support/sandbox.ts";
+import { compile } from "./compile.ts";
+
+const AT_ONCE = 8;
+const PATIENCE = "2m";
+const FAULTS = ["none", "cancel", "kill the CLI", "kill the supervisor", "kill the agent"] as const;
+const SCRIPTS = ["finishes", "finishes", "dawdles", "crashes", "gives up"] as const;
+const ENDINGS = ["discard", "discard", "apply and undo", "kill the apply"] as const;
+
+function planJob(seed: number, number: number) {
+  const draw = (what: string, below: number): number => Number(Bun.hash(`${seed} ${number} ${what}`) % BigInt(below));
+  return {
+    task: `job ${number} ${SCRIPTS[draw("script", SCRIPTS.length)]}`,
+    fault: FAULTS[draw("fault", FAULTS.length)],
+    ending: ENDINGS[draw("ending", ENDINGS.length)],
+    /** From 0 to 1. */
+    moment: draw("moment", 1000) / 1000,
+  };
+}
+
+export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
+  await using repo = await sandbox({ env: { CLAUDOR_MAX_JOBS: String(AT_ONCE - 2) } });
+  await repo.sh("mkdir ../receipts; echo staged > a; git add a; echo unstaged >> README.md; echo untracked > b");
+  // The receipt is evidence, from outside claudor, that the job's work exists.
+  const work = { shell: "echo work > made-by-$CLAUDOR_JOB; touch ~/../receipts/$CLAUDOR_JOB" };
+  const dawdle = { shell: "sleep 600 & sleep 0.3" };
+  repo.cursor.script([
+    { when: "finishes", steps: [work], repeat: true },
+    { when: "dawdles", steps: [work, dawdle], repeat: true },
+    { when: "crashes", steps: [work, dawdle], fail: "crash", repeat: true },
+    { when: "gives up", steps: [work], fail: "silent-exit", repeat: true },
+  ]);
+  const before = await userState(repo);
+
+  const started: string[] = [];
+  const failedCommands: string[] = [];
+  const plans = Array.from({ length: jobs }, (_, number) => planJob(seed, number)).values();
+  const worker = async (): Promise<void> => {
+    for (const plan of plans) await runJob(repo, plan, { started, failedCommands });
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+
+  // A killed CLI may have started a job without printing its id.
+  const ids = (await repo.json("status", "--limit", String(jobs))).map(({ id }) => id);
+  const ended = [await repo.json("wait", ...ids, "--timeout", PATIENCE)].flat();
+  for (const { id } of ended.filter(({ discarded }) => !discarded)) await repo.run("discard", id);
+  const receipts = entries(repo.path("../receipts"));
+  const holdsItsWork = (id: string) => ended.find((job) => job.id === id)?.files.some(({ path }) => path === `made-by-${id}`);
+  const processes = () => listProcesses(`HOME=${repo.home}`).filter(({ marked }) => marked);
+  await eventually(() => processes().length === 0).catch(() => {});
+  const leakedProcesses = processes().map(({ pid }) => pid);
+  const leakedWorkspaces = globSync("threads/*/work", { cwd: repo.state });
+  await repo.run("prune", "--all");
+
+  return {
+    endings: Object.fromEntries([...Map.groupBy(ended, ({ state }) => state)].map(([state, all]) => [state, all.length])),
+    neverStarted: jobs - ended.length,
+    problems: {
+      lostRecords: [...new Set([...started, ...receipts])].filter((id) => !ids.includes(id)),
+      lostWork: receipts.filter((id) => !holdsItsWork(id)),
+      falseSuccesses: ended
+        .filter(({ id, state, title }) => state === "done" && (/crashes|gives up/.test(title) || !receipts.includes(id)))
+        .map(({ id }) => id),
+      stuckJobs: ended.filter(({ ended_at }) => !ended_at).map(({ id }) => id),
+      failedCommands,
+      leakedProcesses,
+      leakedWorkspaces,
+      leftAfterPrune: [
+        ...globSync("{jobs,threads,trash}/*", { cwd: repo.state }),
+        ...entries(repo.env.TMPDIR),
+        ...(await repo.git("for-each-ref", "refs/claudor")).split("\n").filter(Boolean),
+      ],
+      checkoutChanges: Bun.deepEquals(await userState(repo), before) ? [] : [await repo.git("status", "--short", "--ignored")],
+    },
+  };
+}
+
+async function runJob(
+  repo: Sandbox,
+  { task, fault, ending, moment }: ReturnType<typeof planJob>,
+  { started, failedCommands }: { started: string[]; failedCommands: string[] },
+): Promise<void> {
+  const claudor = async (args: string[], { kill = false } = {}) => {
+    const command = repo.start(...args, "--json");
+    if (kill) setTimeout(() => command.kill("SIGKILL"), moment * 150);
+    const [said] = await Promise.all([command.stdout.text(), command.exited]);
+    if (command.signalCode) return null;
+    const value = JSON.parse(said);
+    if (!value.id) failedCommands.push(`${args[0]}: ${said}`);
+    return value.id ? value : null;
+  };
+
+  const { id } = (await claudor(["delegate", task], { kill: fault === "kill the CLI" })) ?? {};
+  if (!id) return;
+  started.push(id);
+  await Bun.sleep(moment * 500);
+  if (fault === "cancel") await claudor(["cancel", id]);
+  const { supervisor, leader } = readRecord(repo, id).inner;
+  const victim = { "kill the supervisor": supervisor, "kill the agent": leader }[fault];
+  if (victim && isRunning(victim)) Bun.spawnSync(["/bin/sh", "-c", `kill -9 ${victim.pid}`]);
+
+  const job = await claudor(["wait", id, "--timeout", PATIENCE]);
+  if (job?.files.length > 0 && ending !== "discard") {
+    await claudor(["apply", id], { kill: ending === "kill the apply" });
+    if ((await claudor(["status", id]))?.applied) await claudor(["undo", id]);
+  }
+  await claudor(["discard", id]);
+}
+
+if (import.meta.main) {
+  const { values } = parseArgs({
+    options: { jobs: { type: "string", default: "1000" }, seed: { type: "string", default: "1" } },
+  });
+  const options = { jobs: parseCount(values.jobs, "--jobs", { min: 1, max: 10_000 }), seed: parseCount(values.seed, "--seed") };
+  await compile();
+  const began = performance.now();
+  const report = await soak(options);
+  console.log(JSON.stringify({ ...options, seconds: Math.round((performance.now() - began) / 1000), ...report }, null, 2));
+  process.exitCode = Object.values(report.problems).flat().length > 0 ? 1 : 0;
+}
