@@ -17,7 +17,8 @@ const SCRIPTS = ["finishes", "finishes", "dawdles", "crashes", "gives up"] as co
 const ENDINGS = ["discard", "discard", "apply and undo", "kill the apply"] as const;
 
 function planJob(seed: number, number: number) {
-  const draw = (what: string, below: number): number => Number(Bun.hash(`${seed} ${number} ${what}`) % BigInt(below));
+  const draw = (what: string, below: number): number =>
+    Number(Bun.hash(`${seed} ${number} ${what}`) % BigInt(below));
   return {
     task: `job ${number} ${SCRIPTS[draw("script", SCRIPTS.length)]}`,
     fault: FAULTS[draw("fault", FAULTS.length)],
@@ -29,7 +30,9 @@ function planJob(seed: number, number: number) {
 
 export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
   await using repo = await sandbox({ env: { CLAUDOR_MAX_JOBS: String(AT_ONCE - 2) } });
-  await repo.sh("mkdir ../receipts; echo staged > a; git add a; echo unstaged >> README.md; echo untracked > b");
+  await repo.sh(
+    "mkdir ../receipts; echo staged > a; git add a; echo unstaged >> README.md; echo untracked > b",
+  );
   // The receipt is evidence, from outside claudor, that the job's work exists.
   const work = { shell: "echo work > made-by-$CLAUDOR_JOB; touch ~/../receipts/$CLAUDOR_JOB" };
   const dawdle = { shell: "sleep 600 & sleep 0.3" };
@@ -54,7 +57,8 @@ export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
   const ended = [await repo.json("wait", ...ids, "--timeout", PATIENCE)].flat();
   for (const { id } of ended.filter(({ discarded }) => !discarded)) await repo.run("discard", id);
   const receipts = entries(repo.path("../receipts"));
-  const holdsItsWork = (id: string) => ended.find((job) => job.id === id)?.files.some(({ path }) => path === `made-by-${id}`);
+  const holdsItsWork = (id: string) =>
+    ended.find((job) => job.id === id)?.files.some(({ path }) => path === `made-by-${id}`);
   const processes = () => listProcesses(`HOME=${repo.home}`).filter(({ marked }) => marked);
   await eventually(() => processes().length === 0).catch(() => {});
   const leakedProcesses = processes().map(({ pid }) => pid);
@@ -62,13 +66,18 @@ export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
   await repo.run("prune", "--all");
 
   return {
-    endings: Object.fromEntries([...Map.groupBy(ended, ({ state }) => state)].map(([state, all]) => [state, all.length])),
+    endings: Object.fromEntries(
+      [...Map.groupBy(ended, ({ state }) => state)].map(([state, all]) => [state, all.length]),
+    ),
     neverStarted: jobs - ended.length,
     problems: {
       lostRecords: [...new Set([...started, ...receipts])].filter((id) => !ids.includes(id)),
       lostWork: receipts.filter((id) => !holdsItsWork(id)),
       falseSuccesses: ended
-        .filter(({ id, state, title }) => state === "done" && (/crashes|gives up/.test(title) || !receipts.includes(id)))
+        .filter(
+          ({ id, state, title }) =>
+            state === "done" && (/crashes|gives up/.test(title) || !receipts.includes(id)),
+        )
         .map(({ id }) => id),
       stuckJobs: ended.filter(({ ended_at }) => !ended_at).map(({ id }) => id),
       failedCommands,
@@ -79,7 +88,9 @@ export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
         ...entries(repo.env.TMPDIR),
         ...(await repo.git("for-each-ref", "refs/claudor")).split("\n").filter(Boolean),
       ],
-      checkoutChanges: Bun.deepEquals(await userState(repo), before) ? [] : [await repo.git("status", "--short", "--ignored")],
+      checkoutChanges: Bun.deepEquals(await userState(repo), before)
+        ? []
+        : [await repo.git("status", "--short", "--ignored")],
     },
   };
 }
@@ -120,10 +131,19 @@ if (import.meta.main) {
   const { values } = parseArgs({
     options: { jobs: { type: "string", default: "1000" }, seed: { type: "string", default: "1" } },
   });
-  const options = { jobs: parseCount(values.jobs, "--jobs", { min: 1, max: 10_000 }), seed: parseCount(values.seed, "--seed") };
+  const options = {
+    jobs: parseCount(values.jobs, "--jobs", { min: 1, max: 10_000 }),
+    seed: parseCount(values.seed, "--seed"),
+  };
   await compile();
   const began = performance.now();
   const report = await soak(options);
-  console.log(JSON.stringify({ ...options, seconds: Math.round((performance.now() - began) / 1000), ...report }, null, 2));
+  console.log(
+    JSON.stringify(
+      { ...options, seconds: Math.round((performance.now() - began) / 1000), ...report },
+      null,
+      2,
+    ),
+  );
   process.exitCode = Object.values(report.problems).flat().length > 0 ? 1 : 0;
 }

@@ -46,9 +46,13 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
     const full =
       complaint.includes("No space left") ||
       (complaint.includes("unable to write") && statfsSync(place.cwd).bavail === 0);
-    throw new ClaudorError(full ? "disk_full" : "git", `git ${args[0]} failed: ${oneLine(complaint, 500)}`, {
-      fix: full ? "Free some space and try again." : "Fix what git reports, then try again.",
-    });
+    throw new ClaudorError(
+      full ? "disk_full" : "git",
+      `git ${args[0]} failed: ${oneLine(complaint, 500) || (child.signalCode ?? `exit code ${code}`)}`,
+      {
+        fix: full ? "Free some space and try again." : "Fix what git reports, then try again.",
+      },
+    );
   }
   return Buffer.from(output).toString("latin1");
 }

@@ -5,13 +5,15 @@ import { ringBell } from "../store/bell.ts";
 import { jobFile } from "../store/paths.ts";
 import { listSome } from "../text/count.ts";
 import { shellQuote } from "../text/shell-quote.ts";
+import { allFinished } from "../workspace/all-finished.ts";
 import { land } from "../workspace/land.ts";
 import { withConflictMarkers } from "../workspace/merge.ts";
 import { type Landing, planLanding } from "../workspace/plan-landing.ts";
+import { keepLaterEdits } from "./capture.ts";
 import { PATCH, withSavedChange } from "./diff.ts";
 import { releaseFiles, sweepSoon } from "./discard.ts";
 import { requireEnded } from "./find.ts";
-import type { Job } from "./job.ts";
+import { isActive, type Job } from "./job.ts";
 import { repoOf } from "./job-workspace.ts";
 import { getJob, threadOf, updateJob } from "./records.ts";
 
@@ -52,7 +54,13 @@ export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
   const { conflicts } = await land(repo, {
     originals: jobFile(id, ORIGINALS),
     choose: () => unappliedChange(getJob(id)),
-    prepare: ({ before, after }) => pin(repo, id, { before: before.tree, after }),
+    async prepare({ before, after }) {
+      const job = getJob(id);
+      await allFinished([
+        pin(repo, id, { before: before.tree, after }),
+        !isActive(job) && keepLaterEdits(job, repo),
+      ]);
+    },
     commit({ before, after }) {
       const landed = { before: before.tree, after };
       releaseFiles(updateJob(id, { applied: true, discarded: false, conflicts: [], inner: { landed } }));

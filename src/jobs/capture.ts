@@ -10,7 +10,8 @@ import { snapshotWorkspace, type WorkspaceState } from "../workspace/workspace.t
 import { type Diff, PATCH } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
 import { type Job, type JobPatch, writes } from "./job.ts";
-import { repoOf, workspaceOf } from "./job-workspace.ts";
+import { readReadiness, repoOf, workspaceOf } from "./job-workspace.ts";
+import { updateJob } from "./records.ts";
 
 /** The job's files as they are now. */
 export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
@@ -54,6 +55,16 @@ export async function recordChange(job: Job, repo: Repo, base: string, tree: str
     writePatch(repo, base, tree, jobFile(job.id, PATCH)),
   ]);
   return { base, tree, files, inner: { lines } };
+}
+
+/** Saves what was edited in the workspace after the job ended, which is not its change and would go with the copy. */
+export async function keepLaterEdits(job: Job, repo: Repo): Promise<void> {
+  if (!readReadiness(job) || job.resumed_by || job.inner.fill) return;
+  const { tree } = await presentState(job, repo);
+  if (tree === job.tree) return;
+  const later_edits = jobFile(job.id, "later-edits.patch");
+  await writePatch(repo, job.tree as string, tree, later_edits);
+  updateJob(job.id, ({ inner }) => ({ inner: { details: { ...inner.details, later_edits } } }));
 }
 
 /** What a running job has changed so far. Nothing is saved, since the supervisor owns the record. */

@@ -1,16 +1,20 @@
 // What came of acting on a job.
 import type { Job } from "../jobs/job.ts";
+import { shellQuote } from "../text/shell-quote.ts";
 import { sizeOfChange } from "./facts.ts";
 import { ignoredText } from "./job.ts";
 import { lines } from "./table.ts";
 
 export function appliedText(job: Job): string {
   if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
+  const { later_edits } = job.inner.details;
   return lines(
     `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: claudor undo ${job.id}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
     job.proof?.passed === false && "Note: its proof failed.",
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
+    typeof later_edits === "string" &&
+      `Edits made in its workspace after it ended were left out. To add them: git apply ${shellQuote(later_edits)}`,
     ignoredText(job),
   );
 }

@@ -1,4 +1,13 @@
-import { copyFileSync, lstatSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import {
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { identify } from "../process/identity.ts";
@@ -9,6 +18,8 @@ export interface PrivateIndex extends Disposable {
 
 /** A throwaway git index: a copy of `source`, or empty. */
 export function privateIndex(source?: string): PrivateIndex {
+  // A job outlives its shell, and some shells take their temporary folder with them.
+  mkdirSync(tmpdir(), { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(tmpdir(), `${prefix()}${process.pid}-`));
   const path = join(folder, "index");
   if (source) copyIndex(source, path);

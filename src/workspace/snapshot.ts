@@ -84,13 +84,21 @@ export async function recordFiles(
     const input = joinNul([...removed.map((path) => `0 ${nothing}\t${path}`), ...unmarked]);
     await git(place, ["update-index", "-z", "--index-info"], { input });
   }
-  if (added.length > 0) {
-    await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-      input: joinNul(added),
-    });
-  }
+  if (added.length > 0) await addFiles(place, added);
   const tree = (await git(place, ["write-tree"])).trim();
   return { tree, head: status.head, branch: status.branch, ignored: status.ignored };
+}
+
+/** Git gives up on a file that vanishes or shrinks as it reads, as those of an editor or a watcher do. */
+async function addFiles(place: GitPlace, paths: string[], tries = 5): Promise<void> {
+  try {
+    await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      input: joinNul(paths),
+    });
+  } catch (error) {
+    if (tries === 1 || !/No such file|short read|SIGBUS/.test((error as Error).message)) throw error;
+    await addFiles(place, paths, tries - 1);
+  }
 }
 
 /** The files of a nested repository. In a workspace its `.git` is the agent's, so ours stands in for it. */

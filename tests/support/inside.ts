@@ -1,11 +1,13 @@
 // Ways to look at and disturb what claudor keeps to itself, for tests of faults.
-import { Database } from "bun:sqlite";
+import { constants, Database } from "bun:sqlite";
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, isAlive, type Sandbox } from "./sandbox.ts";
 
 export function openStore(repo: Sandbox): Database {
   const store = new Database(join(repo.state, "claudor.db"));
+  // As claudor does: a reader in a read-only home needs the log files to be there.
+  store.fileControl(constants.SQLITE_FCNTL_PERSIST_WAL, 1);
   store.run("PRAGMA busy_timeout = 30000");
   return store;
 }

@@ -91,6 +91,16 @@ test("a file that the user saves during apply keeps that edit", async () => {
   expect(repo.read("list")).toBe(`${numbered({ 0: "saved" })}job\n`);
 });
 
+test("edits made in the workspace after the job ended are not applied unseen, and not lost", async () => {
+  await using repo = await sandbox();
+  const { id, workspace } = await repo.jobRunning("echo job > a");
+  repo.write(`${workspace}/a`, "job\nby hand\n");
+  const { stdout } = await repo.run("apply", id);
+  expect(repo.read("a")).toBe("job\n");
+  await repo.sh(stdout.match(/To add them: (.*)/)[1]);
+  expect(repo.read("a")).toBe("job\nby hand\n");
+});
+
 test("applies at once all land, and each job only once", async () => {
   await using repo = await sandbox({ files: { list: numbered() } });
   const ids = [];

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { lstatSync, realpathSync, rmSync } from "node:fs";
-import { userState } from "../support/inside.ts";
+import { beforeGit, userState } from "../support/inside.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 test("a job starts from the checkout as it is, in the same subfolder, and touches nothing of the user's", async () => {
@@ -32,6 +32,25 @@ test("delegate returns once the snapshot is taken, and later edits are not in it
   first.open();
   await repo.run("wait", id);
   expect(repo.read(`${workspace}/README.md`)).toBe("# Project\n");
+});
+
+test("a file that vanishes while git reads it does not fail the snapshot", async () => {
+  await using repo = await sandbox();
+  repo.write("a.swp", "");
+  beforeGit(
+    repo,
+    "--replace",
+    `rm a.swp; echo 'error: open("a.swp"): No such file or directory' >&2; exit 128`,
+  );
+  expect(await repo.job("do it")).toMatchObject({ state: "done", files: [] });
+});
+
+test("a job outlives its shell's temporary folder", async () => {
+  await using repo = await sandbox();
+  const { id, open } = await repo.pausedJob([{ write: "a", content: "" }]);
+  await repo.sh('mv "$TMPDIR" ../gone');
+  open();
+  expect(await repo.json("wait", id)).toMatchObject({ state: "done", files: [{ path: "a" }] });
 });
 
 test("node_modules and what .worktreeinclude names are copied, never linked, and the agent hears what is absent", async () => {
