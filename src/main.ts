@@ -1,4 +1,14 @@
-import { runCli } from "./cli/run-cli.ts";
+const argv = process.argv.slice(2);
+const [name, flag, value] = argv;
 
+// Hosts run these two on every turn, so they skip the parser, whose exit code 2 would also block the host.
 // Setting the code, instead of exiting, lets large output drain into a pipe.
-process.exitCode = await runCli(process.argv.slice(2));
+if (name === "hook" && flag !== "--help" && flag !== "-h") {
+  process.exitCode = await (await import("./hooks/run-hook.ts")).runHook({ wait: argv.includes("--wait") });
+} else if (name === "statusline" && (argv.length === 1 || (argv.length === 3 && flag === "--after"))) {
+  await (await import("./hooks/statusline.ts")).runStatusline({ after: value });
+} else {
+  process.exitCode = await (await import("./cli/run-cli.ts")).runCli(argv);
+}
+
+export {};

@@ -1,0 +1,45 @@
+import { noteFault, noteHookRun } from "../hosts/hook-health.ts";
+import { announceJobs, awaitJobs } from "./announce.ts";
+import { encodeReplies, type HookEvent, type Reply, type Responder, readEvent } from "./event.ts";
+import { parsePayload, readInput } from "./payload.ts";
+
+/** Each runs on every event, so it must find out cheaply that it has nothing to say, and load the rest late. */
+const RESPONDERS: Responder[] = [announceJobs];
+
+/** With this exit code, Claude Code starts a turn and gives the model what the hook wrote to stderr. */
+const WAKE = 2;
+
+/** Returns the exit code. A fault never reaches the host: it is left for `doctor`. */
+export async function runHook({ wait }: { wait?: boolean }): Promise<number> {
+  if (process.env.CLAUDOR_JOB) return 0;
+  try {
+    const event = readEvent(parsePayload(readInput()));
+    if (wait) return await wake(event);
+    noteHookRun(event.session.host, event.name);
+    await respond(event);
+  } catch (error) {
+    noteFault("hook", error);
+  }
+  return 0;
+}
+
+async function wake(event: HookEvent): Promise<number> {
+  const text = await awaitJobs(event);
+  if (!text) return 0;
+  await Bun.write(Bun.stderr, `${text}\n`);
+  return WAKE;
+}
+
+async function respond(event: HookEvent): Promise<void> {
+  const replies: Reply[] = [];
+  for (const responder of RESPONDERS) {
+    try {
+      replies.push((await responder(event)) ?? {});
+    } catch (error) {
+      // What the others have marked as delivered must still go out.
+      noteFault("hook", error);
+    }
+  }
+  const output = encodeReplies(event, replies);
+  if (output) console.log(JSON.stringify(output));
+}

@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { findRoot } from "../git/find-root.ts";
+import { noteFault } from "../hosts/hook-health.ts";
+import { overviewOf } from "../jobs/overview.ts";
+import { overviewSegments } from "../render/overview.ts";
+import { storePath } from "../store/database.ts";
+import { findProject } from "../store/projects.ts";
+import { foldersOf, parsePayload, readInput } from "./payload.ts";
+
+/** Each gives its parts of the line, and none when idle. They run every few seconds, and only read. */
+const SEGMENTS: ((place: { root: string; project: number | undefined }) => string[])[] = [
+  ({ project }) => (project === undefined ? [] : overviewSegments(overviewOf(project))),
+];
+
+/** `after` is the user's own statusline command, whose output comes first. */
+export async function runStatusline({ after }: { after?: string }): Promise<void> {
+  const input = readInput();
+  const theirs =
+    after && Bun.spawn(["/bin/sh", "-c", after], { stdin: Buffer.from(input), stderr: "inherit" });
+  const ours = ownLine(input);
+  const line = [theirs && (await theirs.stdout.text()).trimEnd(), ours].filter(Boolean).join(" · ");
+  if (line) console.log(line);
+}
+
+function ownLine(input: string): string {
+  try {
+    const [folder] = input.trim() ? foldersOf(parsePayload(input)) : [process.cwd()];
+    if (!folder || !existsSync(storePath())) return "";
+    const { root } = findRoot(folder);
+    const place = { root, project: findProject(root) };
+    return SEGMENTS.flatMap((segments) => segments(place)).join(" · ");
+  } catch (error) {
+    noteFault("statusline", error);
+    return "";
+  }
+}

@@ -1,0 +1,66 @@
+import { isAbsolute } from "node:path";
+import type * as z from "zod/mini";
+import { ClaudorError, toFailure, usageError } from "../errors.ts";
+import { findRoot } from "../git/find-root.ts";
+import { takeParentAsHost } from "../jobs/origin.ts";
+import { settleLandings } from "../jobs/settle.ts";
+import { failureText } from "../render/failure.ts";
+import { lines } from "../render/table.ts";
+import { CALL_MS, MAX_REPLY_LENGTH, WAIT_MS } from "./limits.ts";
+import { inputSchema, type Tool } from "./tool.ts";
+
+export interface Request {
+  args: unknown;
+  host: string | undefined;
+  cancelled: AbortSignal;
+  /** Aborts on a cancel, and also when the connection closes. */
+  signal: AbortSignal;
+}
+
+/** The one place where a tool's result or error becomes a reply. */
+export async function callTool(tool: Tool, request: Request): Promise<{ text: string; isError: boolean }> {
+  const late = Promise.withResolvers<never>();
+  const timer = setTimeout(() => late.reject(STILL_WORKING), CALL_MS);
+  try {
+    const text = await Promise.race([run(tool, request), late.promise]);
+    const cut =
+      text.length > MAX_REPLY_LENGTH && "[Cut. The claudor command of the same name prints all of it.]";
+    return { text: lines(text.slice(0, MAX_REPLY_LENGTH), cut), isError: false };
+  } catch (error) {
+    const failure = toFailure(error);
+    return { text: `${failure.code}: ${failureText(failure)}`, isError: true };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const STILL_WORKING = new ClaudorError("still_working", "This takes longer than one call may, and goes on.", {
+  fix: "Do not repeat it. Call status in a while.",
+});
+
+async function run(tool: Tool, { args, host, cancelled, signal }: Request): Promise<string> {
+  const over = AbortSignal.any([signal, AbortSignal.timeout(WAIT_MS)]);
+  const parsed = inputSchema(tool).safeParse(args ?? {});
+  if (!parsed.success) throw refusal(tool, parsed.error.issues[0] as z.core.$ZodIssue);
+  const { project, ...rest } = parsed.data as { project: string };
+  // The server's own folder says nothing about which project a call is for.
+  if (!isAbsolute(project))
+    throw usageError(`project "${project}" is not an absolute path.`, "Give the project folder's full path.");
+  takeParentAsHost();
+  const caller = { cwd: findRoot(project).cwd, host };
+  return lines(...(await settleLandings()), await tool.run(rest, { caller, cancelled, over }));
+}
+
+function refusal(tool: Tool, issue: z.core.$ZodIssue): ClaudorError {
+  const takes = `It takes: ${["project", ...Object.keys(tool.input)].join(", ")}.`;
+  if (issue.code === "unrecognized_keys") {
+    return usageError(
+      `This tool has no option ${issue.keys.join(", ")}.`,
+      `${takes} Commands and wider access come only from the user's \`claudor config\`.`,
+    );
+  }
+  const name = issue.path.join(".") || "The input";
+  if (issue.code === "invalid_type") return usageError(`${name} must be given as ${issue.expected}.`, takes);
+  const choices = issue.code === "invalid_value" && `Use one of: ${issue.values.join(", ")}.`;
+  return usageError(`${name} cannot have this value.`, choices || "Follow the tool's schema.");
+}

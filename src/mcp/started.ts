@@ -1,0 +1,38 @@
+// What the tools that start or await a job have in common.
+import { cancelJob } from "../jobs/cancel.ts";
+import { markCancelSeen, markRead } from "../jobs/find.ts";
+import { isActive, type Job } from "../jobs/job.ts";
+import { hearsNotices } from "../jobs/sessions.ts";
+import { waitForJob } from "../jobs/wait.ts";
+import { cancelledText } from "../render/actions.ts";
+import { resultText } from "../render/job.ts";
+import { startedText } from "../render/started.ts";
+import { lines } from "../render/table.ts";
+import { printable } from "../text/printable.ts";
+import { MAX_REPLY_LENGTH } from "./limits.ts";
+import type { Call } from "./tool.ts";
+
+/** The reply for a job that this call started, and which cancelling the call therefore cancels. */
+export async function replyToStart(started: Job, call: Call, wait?: boolean): Promise<string> {
+  const job = wait ? await waitForJob(started.id, { signal: call.over }) : started;
+  if (call.cancelled.aborted) return cancelledText(markCancelSeen(await cancelJob(job.id)));
+  if (!isActive(job)) return replyWithResult(job, call);
+  const turns = Number(job.inner.details.max_turns);
+  return lines(
+    startedText(job, hearsNotices(job.inner.origin)),
+    turns > 1 && `This can take up to ${turns} agent turns.`,
+    ...job.warnings.map(printable),
+  );
+}
+
+/** A long answer is cut here, so that the files, proof and errors after it still show. */
+export function replyWithResult(job: Job, call: Call): string {
+  const room = MAX_REPLY_LENGTH * 0.75;
+  const cut =
+    job.answer &&
+    job.answer.length > room &&
+    `${job.answer.slice(0, room)}\n[Cut. For all of it: claudor result ${job.id}]`;
+  // The reply to a cancelled call is thrown away.
+  const shown = call.cancelled.aborted ? job : markRead(job);
+  return resultText(cut ? { ...shown, answer: cut } : shown);
+}

@@ -1,0 +1,7 @@
+import type { Tool } from "./tool.ts";
+import { jobTools } from "./tools/jobs.ts";
+
+/** By name, in the order that hosts list them. */
+export const TOOLS: Record<string, Tool> = {
+  ...jobTools,
+};

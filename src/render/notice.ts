@@ -1,0 +1,40 @@
+import type { Job } from "../jobs/job.ts";
+import { type News, startedBy } from "../jobs/notices.ts";
+import { changedTests } from "../jobs/outcome.ts";
+import type { Session } from "../jobs/sessions.ts";
+import { listSome, plural } from "../text/count.ts";
+import { oneLine } from "../text/printable.ts";
+import { changeSummary, headline, nextCommand, proofSummary, showPath, usageSummary } from "./facts.ts";
+import { failureText } from "./failure.ts";
+import { verdictLabel } from "./review.ts";
+import { lines } from "./table.ts";
+
+/** For the host's model. It leaves out the agent's answer, which must not arrive as if the user had said it. */
+export function newsText({ jobs, more }: News, session: Session): string {
+  const rest =
+    more.length > 0 && `claudor: ${plural(more.length, "earlier job")} also ended: ${listSome(more, 40)}`;
+  return [...jobs.map((job) => noticeText(job, session)), rest].filter(Boolean).join("\n\n");
+}
+
+function noticeText(job: Job, session: Session): string {
+  const change = changeSummary(job);
+  const paths = job.files.slice(0, 5).map(({ path }) => oneLine(showPath(path), 60));
+  const { origin, details } = job.inner;
+  return lines(
+    `claudor: job ${headline(job)}`,
+    `Task: ${job.title}`,
+    !startedBy(session, origin) &&
+      "It may not be from this conversation: tell the user before you act on it.",
+    change && paths.length > 0
+      ? `${change}: ${paths.join(", ")}${job.files.length > 5 ? ", …" : ""}`
+      : change,
+    job.proof && proofSummary(job.proof),
+    job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
+    changedTests(job).length > 0 && "It changed or deleted existing tests.",
+    job.denied.length > 0 && `Refused, so not done: ${plural(job.denied.length, "action")}`,
+    typeof details.stopped === "string" && oneLine(details.stopped),
+    job.error && oneLine(failureText(job.error), 400),
+    `Usage: ${usageSummary(job.usage)}`,
+    `Next: ${[`claudor result ${job.id}`, job.files.length > 0 && nextCommand(job)].filter(Boolean).join(", ")}`,
+  );
+}
