@@ -36,6 +36,9 @@ export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
 
   "Hosts and settings": {
     config: () => import("./config.ts"),
+    statusline: () => import("./hosts/statusline.ts"),
+    hook: () => import("./hosts/hook.ts"),
+    mcp: () => import("./hosts/mcp.ts"),
   },
 };
 

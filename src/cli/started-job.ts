@@ -2,6 +2,8 @@
 import { EXIT, type ExitCode } from "../errors.ts";
 import type { Job } from "../jobs/job.ts";
 import { exitCodeOf, publicJob } from "../jobs/outcome.ts";
+import { willBeAnnounced } from "../jobs/sessions.ts";
+import { startedText } from "../render/started.ts";
 import { printable } from "../text/printable.ts";
 import { HOST_FLAG } from "./command.ts";
 import { tell } from "./output.ts";
@@ -49,19 +51,22 @@ export function onBudget(turns: number): void {
 export interface Started {
   job: Job;
   waited: boolean;
+  /** Whether the session that asked will be told when the job ends. */
+  notice?: boolean;
 }
 
 export async function waitIf(wait: boolean | undefined, job: Job): Promise<Started> {
   if (wait) return { job: await (await import("./follow.ts")).followOwn(job), waited: true };
   for (const warning of job.warnings) tell(printable(warning));
-  tell(`Started ${job.agent ?? job.role}. Follow it with: claudor wait ${job.id}`);
-  return { job, waited: false };
+  const notice = willBeAnnounced(job);
+  tell(startedText(job, notice));
+  return { job, waited: false, notice };
 }
 
 /** The id alone, so that a script can capture it, or the result after a wait. */
 export const startedJobOutput = {
   text: async ({ job, waited }: Started): Promise<string> =>
     waited ? (await import("../render/job.ts")).resultText(job) : job.id,
-  json: ({ job }: Started): unknown => publicJob(job),
+  json: ({ job, notice }: Started): unknown => ({ ...publicJob(job), notice }),
   exit: ({ job, waited }: Started): ExitCode => (waited ? exitCodeOf(job) : EXIT.ok),
 };

@@ -1,3 +1,4 @@
+import { notifyDesktop } from "../jobs/notify-desktop.ts";
 import { emptyTrash, pruneExpired } from "../jobs/prune.ts";
 import type { Work } from "../jobs/run.ts";
 import { supervise } from "../jobs/supervise.ts";
@@ -16,8 +17,9 @@ export default command({
   examples: ["supervise k3f9qa"],
   standalone: true,
   async run({ args: [id = ""] }) {
-    await supervise(id, (name) => (WORKS[name] as () => Promise<Work>)());
+    const job = await supervise(id, (name) => (WORKS[name] as () => Promise<Work>)());
     // Nobody waits for a supervisor whose job has ended, so this slows no command.
+    await notifyDesktop(job).catch(console.error);
     emptyTrash();
     await pruneExpired();
     emptyTrash();

@@ -1,4 +1,4 @@
-import type { Settings } from "../config/settings.ts";
+import { loadSettings } from "../config/settings.ts";
 import { childEnv } from "../process/child-env.ts";
 import type { Job } from "./job.ts";
 import { saidNo } from "./outcome.ts";
@@ -6,8 +6,9 @@ import { saidNo } from "./outcome.ts";
 const APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
 
 /** Says nothing of a cancel, which the user asked for. A desktop that cannot show it is no fault of the job. */
-export async function notifyDesktop(job: Job, settings: Settings): Promise<void> {
-  if (job.inner.quiet || job.state === "cancelled" || !settings.get("notifyDesktop")) return;
+export async function notifyDesktop(job: Job): Promise<void> {
+  if (job.inner.quiet || job.state === "cancelled" || !(await loadSettings(job.repo)).get("notifyDesktop"))
+    return;
   const title = `claudor: ${job.agent ?? job.role} job ${job.id} ${saidNo(job) ? "needs attention" : job.state}`;
   // The task is an argument, never part of a script. Linux desktops read markup and backslash escapes in it.
   const argv =

@@ -11,6 +11,7 @@ import {
   type Job,
   type JobPatch,
 } from "./job.ts";
+import { saidNo } from "./outcome.ts";
 
 /** `clause` is SQL after WHERE, on the columns of the jobs table. */
 export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[] {
@@ -47,10 +48,13 @@ export function childrenOf(job: Job): Job[] {
 }
 
 export function saveJob(job: Job): Job {
+  const { origin } = job.inner;
   execute(
-    `INSERT INTO jobs (id, project, family, parent, ended_at, kept, news, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    `INSERT INTO jobs (id, project, family, parent, ended_at, kept, news, troubled, origin, host_session, host_pid, record)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT (id) DO UPDATE
-     SET ended_at = excluded.ended_at, kept = excluded.kept, news = excluded.news, record = excluded.record`,
+     SET ended_at = excluded.ended_at, kept = excluded.kept, news = excluded.news, troubled = excluded.troubled,
+       origin = excluded.origin, host_session = excluded.host_session, record = excluded.record`,
     job.id,
     job.inner.project,
     job.inner.family,
@@ -58,6 +62,10 @@ export function saveJob(job: Job): Job {
     job.ended_at && Date.parse(job.ended_at),
     !isActive(job) && (isUnread(job) || hasUnappliedChange(job)),
     isUnread(job) && !job.inner.announced,
+    !!job.error || saidNo(job),
+    JSON.stringify(origin),
+    origin.session,
+    origin.process?.pid ?? null,
     JSON.stringify(job),
   );
   return job;

@@ -2,7 +2,7 @@
 import { identify, isRunning } from "../process/identity.ts";
 import { execute } from "../store/database.ts";
 import { documents } from "../store/documents.ts";
-import type { Origin } from "./job.ts";
+import type { Job, Origin } from "./job.ts";
 
 export interface Session extends Origin {
   host: "claude" | "cursor";
@@ -70,7 +70,7 @@ export function hostModel(origin: Origin): string | null {
   return others.length === 0 ? model : null;
 }
 
-/** True only on evidence: claudor's hooks have run in that session. */
-export function hearsNotices(origin: Origin): boolean {
-  return sessionsBehind(origin).some(({ attended }) => attended);
+/** True only on evidence: claudor's hooks have run in the session that started it. */
+export function willBeAnnounced({ inner }: Job): boolean {
+  return !inner.quiet && sessionsBehind(inner.origin).some(({ attended }) => attended);
 }

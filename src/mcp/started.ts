@@ -2,7 +2,7 @@
 import { cancelJob } from "../jobs/cancel.ts";
 import { markCancelSeen, markRead } from "../jobs/find.ts";
 import { isActive, type Job } from "../jobs/job.ts";
-import { hearsNotices } from "../jobs/sessions.ts";
+import { willBeAnnounced } from "../jobs/sessions.ts";
 import { waitForJob } from "../jobs/wait.ts";
 import { cancelledText } from "../render/actions.ts";
 import { resultText } from "../render/job.ts";
@@ -19,7 +19,7 @@ export async function replyToStart(started: Job, call: Call, wait?: boolean): Pr
   if (!isActive(job)) return replyWithResult(job, call);
   const turns = Number(job.inner.details.max_turns);
   return lines(
-    startedText(job, hearsNotices(job.inner.origin)),
+    startedText(job, willBeAnnounced(job)),
     turns > 1 && `This can take up to ${turns} agent turns.`,
     ...job.warnings.map(printable),
   );

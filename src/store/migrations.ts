@@ -16,13 +16,19 @@ const MIGRATIONS = [
     ended_at INTEGER,
     kept INTEGER NOT NULL,
     news INTEGER NOT NULL,
+    troubled INTEGER NOT NULL DEFAULT 0,
+    origin TEXT,
+    host_session TEXT,
+    host_pid INTEGER,
     record TEXT NOT NULL
   );
   CREATE INDEX jobs_listed ON jobs (project, seq) WHERE parent IS NULL;
   CREATE INDEX jobs_family ON jobs (family);
   CREATE INDEX jobs_active ON jobs (seq) WHERE ended_at IS NULL;
-  CREATE INDEX jobs_kept ON jobs (project, parent) WHERE kept;
-  CREATE INDEX jobs_news ON jobs (project) WHERE news;
+  CREATE INDEX jobs_kept ON jobs (project, parent, troubled) WHERE kept;
+  CREATE INDEX jobs_news ON jobs (project, origin) WHERE news;
+  CREATE INDEX jobs_news_session ON jobs (host_session) WHERE news;
+  CREATE INDEX jobs_news_pid ON jobs (host_pid) WHERE news;
   CREATE INDEX jobs_expiring ON jobs (ended_at) WHERE NOT kept;
 
   -- One row per ended agent job. It outlives pruning.
