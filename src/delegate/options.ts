@@ -42,6 +42,8 @@ export interface Checks {
   proof: ProofOrder | null;
   fixRounds: number;
   reviewer: Worker | null;
+  /** Whether an approval counts although its independence cannot be verified. */
+  allowUnverified?: boolean;
   apply: boolean;
 }
 
@@ -102,10 +104,8 @@ export function chooseChecks(
     flags.review ?? (!!flags.reviewer || (inherited ? !!inherited.reviewer : settings.get("review")));
   const keptReviewer = flags.reviewer ? null : inherited?.reviewer;
   const reviewer = review ? (keptReviewer ?? chooseReviewer(flags, worker, settings)) : null;
-  if (reviewer)
-    checkReviewer(reviewer, [expectedVendor(worker)], {
-      allowUnverified: flags.allowUnverifiedModel || !!keptReviewer,
-    });
+  const allowUnverified = flags.allowUnverifiedModel ?? inherited?.allowUnverified;
+  if (reviewer) checkReviewer(reviewer, [expectedVendor(worker)], { allowUnverified });
   return {
     proof:
       inherited && flags.proof === undefined
@@ -113,6 +113,7 @@ export function chooseChecks(
         : proofOrder(settings.get("proof", flags.proof), settings),
     fixRounds: inherited?.fixRounds ?? NO_CHECKS.fixRounds,
     reviewer,
+    allowUnverified,
     apply: flags.apply ?? inherited?.apply ?? settings.get("apply"),
   };
 }
@@ -139,7 +140,7 @@ export function mostTurns({ proof, fixRounds, reviewer }: Checks): number {
 export function announceBudget(
   turns: number,
   { retries }: Limits,
-  { onBudget }: TurnFlags,
+  { onBudget }: Pick<TurnFlags, "onBudget">,
 ): { max_turns: number } {
   const max_turns = turns * (1 + retries);
   if (max_turns > 1) onBudget?.(max_turns);

@@ -43,6 +43,9 @@ export async function makeChange(
     const proof = params.proof && (await prove(run, params.proof));
     const failed = proof?.passed === false;
     if (inspection) await finishInspection(run, inspection, { cancel: failed });
+    if (run.job.review?.independence === "unverified" && !params.allowUnverified) {
+      run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
+    }
     if (!failed || round === params.fixRounds) return;
     run.update({ proof: null });
     run.report({ fix_rounds: round + 1 });

@@ -124,6 +124,8 @@ export interface Inner {
   /** Whether the agent has responded: in this job, in an earlier one of its thread, or never. */
   heard: "now" | "earlier" | "never";
   lines: LineCount[];
+  /** What its own agent used. The job's `usage` includes its parts', which the history counts for themselves. */
+  ownUsage: Usage | null;
   /** The checkout before and after `apply`, for `undo`. */
   landed: { before: string; after: string } | null;
   cancelling: boolean;

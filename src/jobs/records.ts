@@ -111,9 +111,9 @@ function addToHistory(job: Job): void {
     job.error?.code ?? null,
     job.error?.resets_at ?? null,
     elapsedMs(job),
-    job.usage?.input_tokens ?? null,
-    job.usage?.output_tokens ?? null,
-    job.usage?.cost_usd ?? null,
+    job.inner.ownUsage?.input_tokens ?? null,
+    job.inner.ownUsage?.output_tokens ?? null,
+    job.inner.details.usage_incomplete ? null : (job.inner.ownUsage?.cost_usd ?? null),
     job.proof?.passed ?? null,
   );
 }

@@ -188,6 +188,7 @@ function newJob(request: JobRequest, project: number): Job {
       dirty: false,
       heard: previous && previous.inner.heard !== "never" ? "earlier" : "never",
       lines: [],
+      ownUsage: null,
       landed: null,
       cancelling: false,
       read: false,

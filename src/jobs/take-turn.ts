@@ -13,7 +13,7 @@ import { projectConfigPaths, workingFolder } from "./job-workspace.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import type { Run } from "./run.ts";
 import { describeSetAsideWork } from "./set-aside-work.ts";
-import { recordUsage } from "./usage.ts";
+import { addUsage, recordUsage } from "./usage.ts";
 
 export interface Reply {
   answer: string;
@@ -122,7 +122,11 @@ async function attemptTurn(
   const calls = await card.close();
   run.update((job) => ({
     answer: result.answer,
-    inner: { leader: null, heard: result.failure ? job.inner.heard : "now" },
+    inner: {
+      leader: null,
+      ownUsage: addUsage(job.inner.ownUsage, result.usage),
+      heard: result.failure ? job.inner.heard : "now",
+    },
   }));
   if (result.usage || heard || !result.failure) recordUsage(run, result.usage);
   return { result, calls, heard };

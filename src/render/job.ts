@@ -8,6 +8,7 @@ import type { FileChange } from "../workspace/changes.ts";
 import { paint } from "./colors.ts";
 import { changeSummary, headline, nextCommand, proofSummary, showPath, usageSummary } from "./facts.ts";
 import { failureText } from "./failure.ts";
+import { raceText } from "./race.ts";
 import { reviewText, verdictLabel } from "./review.ts";
 import { indent, lines } from "./table.ts";
 
@@ -21,6 +22,7 @@ export function cardText(job: Job): string {
     job.title,
     job.phase && `Now: ${oneLine(job.phase)}`,
     ...(isActive(job) ? job.activity : []).map((line) => paint.dim(indent(oneLine(line, 76)))),
+    raceText(job),
     job.proof && proofSummary(job.proof),
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     footer(job, isActive(job) || job.inner.read ? nextCommand(job) : `claudor result ${job.id}`),
@@ -32,10 +34,11 @@ export function resultText(job: Job): string {
   if (isActive(job)) return cardText(job);
   const { proof, review } = job;
   // A reviewer's answer is its verdict.
-  const answer = review && job.role !== "delegate" && job.role !== "loop" ? null : job.answer;
+  const answer = review && ["review", "inspect", "ask"].includes(job.role) ? null : job.answer;
   const output =
     proof && !proof.passed && printable(proof.output).trimEnd().split("\n").slice(-PROOF_LINES_SHOWN);
   const body = [
+    raceText(job),
     answer && printable(answer).trim(),
     review && reviewText(review),
     proof && lines(proofSummary(proof), output && paint.dim(indent(output.join("\n")))),

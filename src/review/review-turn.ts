@@ -8,6 +8,7 @@ import type { FinishedCall } from "../jobs/live-card.ts";
 import type { Finding, Review } from "../jobs/review.ts";
 import type { Run } from "../jobs/run.ts";
 import { takeTurn } from "../jobs/take-turn.ts";
+import { countLines } from "../text/lines.ts";
 import { readableDiff } from "../workspace/changes.ts";
 import { isInside, statAt } from "../workspace/paths.ts";
 import { type Authors, judgeIndependence } from "./independence.ts";
@@ -16,6 +17,8 @@ import { readVerdict, verdictSchema } from "./verdict.ts";
 
 export interface ReviewOrder {
   authors: Authors;
+  /** Said to this reviewer alone, after the prompt. */
+  note?: string;
   /** A change to show the reviewer, between two trees. */
   diff?: { from: string; to: string };
   /** A document that reaches the reviewer in the prompt, and need not be among the files. */
@@ -29,7 +32,12 @@ const ATTACHMENTS = ".claudor-review";
 export async function reviewTurn(run: Run, prompt: string, order: ReviewOrder): Promise<Review> {
   const schema = verdictSchema();
   const calls: FinishedCall[] = [];
-  let next = paragraphs(VERDICT_RULES, prompt, order.diff && (await presentDiff(run.job, order.diff)));
+  let next = paragraphs(
+    VERDICT_RULES,
+    prompt,
+    order.note,
+    order.diff && (await presentDiff(run.job, order.diff)),
+  );
   for (let repaired = false; ; repaired = true) {
     const reply = await takeTurn(run, next, { schema });
     calls.push(...reply.calls);
@@ -64,7 +72,7 @@ async function presentDiff(job: Job, { from, to }: { from: string; to: string })
   writeFileSync(join(folder, "change.diff"), diff);
   const name = relative(job.workspace as string, folder);
   saveReadiness(job, { ...ready, brought: [...ready.brought, name] });
-  const lines = diff.split("\n").length;
+  const lines = countLines(diff);
   return `The diff is too large for this message. All ${lines} lines of it are in ${name}/change.diff. Read all of it, in parts, and name whatever you did not read under limitations.`;
 }
 
@@ -78,10 +86,6 @@ function locate(finding: Finding, job: Job, { document }: ReviewOrder): Finding 
   if (finding.line === null) return { ...finding, path };
   const lines = isDocument ? document.lines : stats?.isFile() ? countLines(readFileSync(full, "latin1")) : 0;
   return finding.line > lines ? { ...finding, path, missing: "line" } : { ...finding, path };
-}
-
-export function countLines(text: string): number {
-  return text.split("\n").length - Number(text.endsWith("\n"));
 }
 
 function filesRead(job: Job, calls: FinishedCall[]): string[] | null {

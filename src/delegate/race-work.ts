@@ -1,0 +1,61 @@
+import { ClaudorError } from "../errors.ts";
+import { recordChange } from "../jobs/capture.ts";
+import { entrantOf } from "../jobs/entrant.ts";
+import { repoOf } from "../jobs/job-workspace.ts";
+import { partRequest, waitForParts } from "../jobs/parts.ts";
+import { childrenOf } from "../jobs/records.ts";
+import { readTask, type Work } from "../jobs/run.ts";
+import { startJob } from "../jobs/start.ts";
+import type { RaceParams } from "./race.ts";
+import { hasPassed, pickWinner } from "./winner.ts";
+import { applyIfPassed } from "./work.ts";
+
+export const raceWork: Work<RaceParams> = async (run, { entrants, limits, setup, first, apply }) => {
+  const request = await partRequest(run);
+  const patch = { inner: { ...request.patch?.inner, ...limits, setup } };
+  const task = readTask(run.job);
+  const started = await Promise.all(
+    entrants.map(({ worker, checks: params }) =>
+      startJob({
+        ...request,
+        patch,
+        role: "delegate",
+        task,
+        worker,
+        place: "workspace",
+        work: { name: "delegate", params },
+      }),
+    ),
+  );
+  run.phase(`racing ${started.map(({ agent }) => agent).join(", ")}`);
+  const showTable = (): void => run.report({ entrants: childrenOf(run.job).map(entrantOf) });
+  const ended = await waitForParts(run, started, {
+    enough(jobs) {
+      showTable();
+      return first && jobs.some(hasPassed);
+    },
+  }).finally(showTable);
+
+  const { winner, reason } = pickWinner(ended);
+  run.report({ winner: winner?.id ?? null, reason });
+  if (ended.every(({ error }) => error)) {
+    throw new ClaudorError("race_failed", "Every entrant failed.", { fix: `claudor result ${ended[0]?.id}` });
+  }
+  if (!winner) {
+    const judged = entrants.some(({ checks }) => checks.proof || checks.reviewer);
+    run.report({
+      ...(judged && { stopped: "Nothing was applied." }),
+      next: "claudor diff <entrant>, then claudor apply <entrant>",
+    });
+    return;
+  }
+  // The race takes on its winner's change, so that diff, apply and undo work on it as on any job.
+  const change = await recordChange(
+    run.job,
+    await repoOf(run.job),
+    winner.base as string,
+    winner.tree as string,
+  );
+  run.update({ ...change, answer: winner.answer, proof: winner.proof, review: winner.review });
+  if (apply) await applyIfPassed(run);
+};

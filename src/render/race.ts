@@ -1,0 +1,38 @@
+import type { Entrant } from "../jobs/entrant.ts";
+import type { Job } from "../jobs/job.ts";
+import { formatDuration } from "../text/duration.ts";
+import { oneLine } from "../text/printable.ts";
+import { paint } from "./colors.ts";
+import { formatCost, formatTokens } from "./facts.ts";
+import { failureText } from "./failure.ts";
+import { lines, table } from "./table.ts";
+
+/** Null for a job that is no race. */
+export function raceText(job: Job): string | null {
+  const { entrants, winner, reason } = job.inner.details as {
+    entrants?: Entrant[];
+    winner?: string;
+    reason?: string;
+  };
+  if (!entrants) return null;
+  const rows = entrants.map((entrant) => {
+    const { id, agent, model, state, proof_passed, usage } = entrant;
+    return [
+      id === winner ? paint.green(id) : id,
+      oneLine(model ? `${agent}:${model}` : `${agent}`, 20),
+      state !== "done" ? state : proof_passed === null ? "-" : proof_passed ? "passed" : "failed",
+      String(entrant.findings ?? "-"),
+      `+${entrant.lines_added} -${entrant.lines_removed}`,
+      formatDuration(entrant.elapsed_ms),
+      usage ? formatTokens(usage.input_tokens + usage.output_tokens) : "?",
+      typeof usage?.cost_usd === "number" ? formatCost(usage.cost_usd) : "?",
+    ];
+  });
+  return lines(
+    table([["job", "agent", "proof", "findings", "lines", "time", "tokens", "cost"].map(paint.dim), ...rows]),
+    ...entrants.map(
+      ({ id, state, error }) => error && state !== "cancelled" && `${id}: ${failureText(error)}`,
+    ),
+    reason && (winner ? `Winner: ${winner}, because ${reason}.` : `No winner: ${reason}.`),
+  );
+}

@@ -1,0 +1,3 @@
+export function countLines(text: string): number {
+  return text.split("\n").length - Number(text.endsWith("\n"));
+}
