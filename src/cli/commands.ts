@@ -16,10 +16,25 @@ export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
     discard: () => import("./jobs/discard.ts"),
     cancel: () => import("./jobs/cancel.ts"),
     resume: () => import("./jobs/resume.ts"),
+    race: () => import("./jobs/race.ts"),
+    watch: () => import("./jobs/watch.ts"),
+    usage: () => import("./jobs/usage.ts"),
     prune: () => import("./jobs/prune.ts"),
   },
 
-  "Review loop": {},
+  "Review loop": {
+    route: () => import("./loop/route.ts"),
+    roles: () => import("./loop/roles.ts"),
+    review: () => import("./loop/review.ts"),
+    check: () => import("./loop/check.ts"),
+    build: () => import("./loop/build.ts"),
+    proof: () => import("./loop/proof.ts"),
+    inspect: () => import("./loop/inspect.ts"),
+    "loop status": () => import("./loop/status.ts"),
+    "loop start": () => import("./loop/start.ts"),
+    "loop run": () => import("./loop/run.ts"),
+    "loop end": () => import("./loop/end.ts"),
+  },
 
   Pairing: {
     ask: () => import("./pair/ask.ts"),

@@ -7,6 +7,13 @@ import { command } from "./command.ts";
 /** By the name in a job's work order. */
 const WORKS: Record<string, () => Promise<Work>> = {
   delegate: async () => (await import("../delegate/work.ts")).delegateWork,
+  race: async () => (await import("../delegate/race-work.ts")).raceWork,
+  "review-plan": async () => (await import("../loop/works.ts")).planReviewWork,
+  build: async () => (await import("../loop/works.ts")).buildWork,
+  proof: async () => (await import("../loop/works.ts")).proofWork,
+  inspect: async () => (await import("../loop/works.ts")).inspectionWork,
+  plan: async () => (await import("../loop/unattended.ts")).planningWork,
+  loop: async () => (await import("../loop/unattended.ts")).unattendedWork,
   review: async () => (await import("../review/review-job.ts")).reviewWork,
   ask: async () => (await import("../pair/ask-work.ts")).askWork,
 };

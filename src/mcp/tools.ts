@@ -1,7 +1,9 @@
 import type { Tool } from "./tool.ts";
 import { jobTools } from "./tools/jobs.ts";
+import { loopTools } from "./tools/loop.ts";
 
 /** By name, in the order that hosts list them. */
 export const TOOLS: Record<string, Tool> = {
   ...jobTools,
+  ...loopTools,
 };

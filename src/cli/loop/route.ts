@@ -1,0 +1,45 @@
+import { EXIT, usageError } from "../../errors.ts";
+import { route, routeText } from "../../route/route.ts";
+import { printable } from "../../text/printable.ts";
+import { command } from "../command.ts";
+import { tell } from "../output.ts";
+import { FILE_FLAG, readInput } from "../read-input.ts";
+import { runCli } from "../run-cli.ts";
+import { AUTHOR_FLAGS } from "./flags.ts";
+
+export default command({
+  summary: "Recommend who should take the next step",
+  args: "[...task]",
+  flags: {
+    ...FILE_FLAG,
+    situation: { value: "name", help: "task (default), plan, code, stuck or feature" },
+    priority: { value: "name", help: "speed, cost or depth" },
+    run: { help: "Also do that one handoff" },
+    host: AUTHOR_FLAGS.host,
+    hostModel: AUTHOR_FLAGS.hostModel,
+  },
+  examples: ['route "migrate the tests" --priority speed', "route --situation code --host claude --run"],
+  async run({ args, flags, cwd, json }) {
+    const task = await readInput(args, flags.file, "The task");
+    const advice = await route(task, { ...flags, cwd });
+    if (!flags.run || advice.action === "stay") return { advice, exit: flags.run ? EXIT.no : EXIT.ok };
+    if (advice.args.at(-1) === "-")
+      throw usageError("--run needs the task.", 'claudor route "what to do" --run');
+    tell(printable(routeText({ ...advice, alternative: null, unavailable: [] })));
+    // What runs is the very command that was recommended, and its output is ours.
+    return {
+      exit: await runCli(
+        json
+          ? advice.args.toSpliced(
+              advice.args.findIndex((arg) => arg.startsWith("--")),
+              0,
+              "--json",
+            )
+          : advice.args,
+      ),
+    };
+  },
+  text: ({ advice }) => (advice ? printable(routeText(advice)) : null),
+  json: ({ advice }) => advice,
+  exit: ({ exit }) => exit,
+});

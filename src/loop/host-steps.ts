@@ -1,0 +1,141 @@
+// The steps as a host takes them, from the CLI or MCP: on the checkout, in its loop.
+import { existsSync } from "node:fs";
+import { proofOrder } from "../delegate/options.ts";
+import { ClaudorError, EXIT, usageError } from "../errors.ts";
+import { findRoot } from "../git/find-root.ts";
+import { pin } from "../git/pins.ts";
+import { parseAgentAndModel } from "../jobs/choose-agent.ts";
+import type { Job } from "../jobs/job.ts";
+import { refuseWhereJobsCannotRun } from "../jobs/start.ts";
+import { findAuthorship } from "./authorship.ts";
+import { type BuilderFlags, chooseBuilder, startBuild } from "./build.ts";
+import { checkPlan } from "./check.ts";
+import { findBase } from "./code.ts";
+import { startInspection } from "./inspect.ts";
+import { appendToLog } from "./log.ts";
+import type { Casting, Loop } from "./loop.ts";
+import { type LoopFlags, withLoop } from "./open.ts";
+import { type Plan, readPlan } from "./plan.ts";
+import { startProof } from "./proof.ts";
+import { changeLoop } from "./records.ts";
+import { choosePlanReviewers, startPlanReview } from "./review-plan.ts";
+import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
+import { builderOf, reviewersOf } from "./roles.ts";
+import type { Step } from "./step.ts";
+
+interface Feedback {
+  /** The host's disposition of each finding. */
+  feedback?: string;
+}
+
+export function reviewPlan(
+  options: LoopFlags & ReviewerFlags & Feedback & { fresh?: boolean },
+): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  let plan: Plan;
+  return withLoop(
+    options,
+    {
+      plan: true,
+      host: true,
+      amend: (loop) => ({ reviewers: castFromFlags(options, reviewersOf(loop)) }),
+      async vet(step) {
+        plan = await readPlan(step.loop.plan as string);
+        choosePlanReviewers(step, options);
+      },
+    },
+    (step) => startPlanReview(step, plan, { ...options, feedback: options.feedback?.trim() || null }),
+  );
+}
+
+export interface BuildOptions extends LoopFlags, BuilderFlags, Feedback {
+  /** `agent` or `agent:model`. */
+  builder?: string;
+  inspector?: string;
+  unreviewedSpec?: boolean;
+}
+
+export function buildPlan(options: BuildOptions): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  let plan: Plan;
+  let approved: boolean;
+  return withLoop(
+    options,
+    {
+      plan: true,
+      host: true,
+      amend: (loop) => castBuild(loop, options),
+      async vet(step) {
+        plan = await readPlan(step.loop.plan as string);
+        const approval = checkPlan(step.loop, findRoot(options.cwd).root, plan, options.allowUnverifiedModel);
+        approved = approval.approved;
+        if (!approval.approved && !options.unreviewedSpec && step.loop.unreviewed !== plan.sha256) {
+          throw new ClaudorError(approval.code, approval.message, {
+            fix: `${approval.fix} (or build with --unreviewed-spec)`,
+            exit: EXIT.no,
+          });
+        }
+        chooseBuilder(step, options);
+      },
+    },
+    async (step) => {
+      const loop = approved ? step.loop : await waiveReview(step, plan);
+      return startBuild({ ...step, loop }, plan, { ...options, feedback: options.feedback?.trim() || null });
+    },
+  );
+}
+
+export function castBuild(
+  loop: Loop,
+  { builder, inspector, model, effort }: Partial<BuildOptions>,
+): Partial<Loop> {
+  const named: Casting | undefined = builder === undefined ? undefined : parseAgentAndModel(builder);
+  const [casting] = castFromFlags({ model, effort }, [named ?? builderOf(loop)]);
+  return {
+    builder: casting,
+    inspectors: inspector === undefined ? loop.inspectors : [parseAgentAndModel(inspector)],
+  };
+}
+
+async function waiveReview({ loop, source }: Step, plan: Plan): Promise<Loop> {
+  if (loop.unreviewed === plan.sha256) return loop;
+  appendToLog(loop, "Opt-out: building without an approved plan", [
+    `--unreviewed-spec, for the plan with SHA-256 ${plan.sha256}`,
+  ]);
+  const base = loop.base ?? { tree: source.snapshot.tree, at: new Date().toISOString() };
+  await pin(source.repo, loop.id, { base: base.tree });
+  return changeLoop(loop, () => ({ base, unreviewed: plan.sha256 })) ?? loop;
+}
+
+export function inspectCode(
+  options: LoopFlags & ReviewerFlags & { base?: string; focus?: string },
+): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  return withLoop(options, { host: true, amend: () => ({ inspect: true }) }, async (step) => {
+    const { loop, source } = step;
+    const base =
+      (options.base === undefined && loop.base) ||
+      (await findBase(source.repo, source.snapshot, options.base));
+    const authorship = await findAuthorship(source.repo, loop, base, source.snapshot.tree);
+    const plan = loop.plan && existsSync(loop.plan) ? (await readPlan(loop.plan)).text : null;
+    return startInspection(step, { ...options, base: base.tree, authorship, plan });
+  });
+}
+
+/** The first command to be run becomes the agreed one. Another is recorded, but cannot stand in for it. */
+export function runProof(options: LoopFlags & { command?: string }): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  const order = ({ loop, settings }: Omit<Step, "source">) => {
+    const proof = proofOrder(options.command ?? loop.proof, settings);
+    if (proof) return proof;
+    throw usageError(
+      "No proof command is agreed.",
+      'claudor proof "npm test", or claudor config proof "npm test"',
+    );
+  };
+  return withLoop(
+    options,
+    { amend: ({ proof }) => ({ proof: proof ?? options.command ?? null }), vet: order },
+    (step) => startProof(step, order(step)),
+  );
+}

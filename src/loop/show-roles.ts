@@ -1,0 +1,56 @@
+import type { AgentName } from "../agents/types.ts";
+import { loadSettings, type Source } from "../config/settings.ts";
+import { chooseModel, parseAgentAndModel } from "../jobs/choose-agent.ts";
+import { currentOrigin } from "../jobs/origin.ts";
+import { hostModel } from "../jobs/sessions.ts";
+import { checkLoopModel, checkReviewer } from "../review/independence.ts";
+import { expectedVendor, type Vendor } from "../review/vendor.ts";
+import type { BuildOptions } from "./host-steps.ts";
+import type { Casting } from "./loop.ts";
+import { builderOf, checkHostModel, chooseHost, hostAuthors, inspectorsOf, reviewersOf } from "./roles.ts";
+
+export interface RoleChoice {
+  agent: AgentName;
+  model: string | null;
+  model_source: Source | "host";
+  vendor: Vendor | null;
+}
+
+export type Roles = Record<"planner" | "reviewer" | "builder" | "inspector", RoleChoice>;
+
+/** Who would do what, checked as the loop would check it. It starts no agent, and none need be installed. */
+export async function showRoles(options: BuildOptions & { reviewer?: string }): Promise<Roles> {
+  const settings = await loadSettings(options.cwd);
+  const host = chooseHost(options.host, null);
+  const named = (text?: string): Casting[] => (text === undefined ? [] : [parseAgentAndModel(text)]);
+  const cast = {
+    host,
+    host_model: options.hostModel ?? (host === "cursor" ? hostModel(currentOrigin(host)) : null),
+    reviewers: named(options.reviewer),
+    builder: named(options.builder)[0] ?? null,
+    inspectors: named(options.inspector),
+  };
+  const choose = (role: "review" | "build" | "inspect", [{ agent, model }]: [Casting]): RoleChoice => {
+    const choice = { agent, ...chooseModel(settings, role, agent, model) };
+    return { ...choice, vendor: expectedVendor(choice) };
+  };
+  const planner: RoleChoice = {
+    agent: host,
+    model: cast.host_model,
+    model_source: "host",
+    vendor: hostAuthors(cast)[0] ?? null,
+  };
+  const hostBuilds = builderOf(cast).agent === host && !cast.builder?.model;
+  const roles = {
+    planner,
+    reviewer: choose("review", reviewersOf(cast) as [Casting]),
+    builder: hostBuilds ? planner : choose("build", [builderOf(cast)]),
+    inspector: choose("inspect", inspectorsOf(cast) as [Casting]),
+  };
+  const allow = { allowUnverified: options.allowUnverifiedModel };
+  checkHostModel(cast, reviewersOf(cast));
+  checkReviewer(roles.reviewer, [planner.vendor], allow);
+  if (!hostBuilds) checkLoopModel(roles.builder, allow);
+  checkReviewer(roles.inspector, [roles.builder.vendor], allow);
+  return roles;
+}

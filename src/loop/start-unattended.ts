@@ -1,0 +1,119 @@
+import { relative } from "node:path";
+import { loadSettings } from "../config/settings.ts";
+import { announceBudget, checkTask, chooseLimits } from "../delegate/options.ts";
+import { usageError } from "../errors.ts";
+import { findRoot } from "../git/find-root.ts";
+import { openRepo } from "../git/repo.ts";
+import { chooseWorker, parseAgentAndModel } from "../jobs/choose-agent.ts";
+import { isActive, type Job } from "../jobs/job.ts";
+import { LONGEST_DEADLINE_MS } from "../jobs/parts.ts";
+import { selectJobs } from "../jobs/records.ts";
+import { settleJob } from "../jobs/settle.ts";
+import { refuseWhereJobsCannotRun, startJob } from "../jobs/start.ts";
+import { checkLoopModel } from "../review/independence.ts";
+import { lock, lockFile } from "../store/lock.ts";
+import { ensureProject } from "../store/projects.ts";
+import { snapshotCheckout } from "../workspace/snapshot.ts";
+import { chooseBuilder } from "./build.ts";
+import { castBuild } from "./host-steps.ts";
+import { checkLogPath } from "./log.ts";
+import { type Loop, newLoop } from "./loop.ts";
+import { limitsFrom } from "./open.ts";
+import { absolutePath, sha256 } from "./plan.ts";
+import { choosePlanReviewers } from "./review-plan.ts";
+import { castFromFlags } from "./reviewers.ts";
+import { inspectorsOf, reviewersOf } from "./roles.ts";
+import type { StartOptions } from "./status.ts";
+import type { UnattendedParams } from "./unattended.ts";
+
+export interface UnattendedOptions extends StartOptions {
+  /** `agent` or `agent:model`. */
+  planner?: string;
+  /** Start over, although an earlier run of this goal did not finish. */
+  fresh?: boolean;
+}
+
+/** Starts the whole loop as one job. Run again with the same goal, it goes on from its last finished step. */
+export async function startUnattended(goal: string, options: UnattendedOptions): Promise<Job> {
+  checkTask(goal, 'claudor loop run "what to build" --proof "npm test"');
+  refuseWhereJobsCannotRun();
+  const [repo, settings] = await Promise.all([openRepo(options.cwd), loadSettings(options.cwd)]);
+  const proof = settings.get("proof", options.proof);
+  if (!proof?.trim())
+    throw usageError("With nobody watching, the loop needs a proof.", 'Add --proof "npm test".');
+
+  const planner = chooseWorker(settings, "ask", {
+    ...parseAgentAndModel(options.planner ?? "claude"),
+    access: { level: "read-only" },
+  });
+  const allowUnverified = options.allowUnverifiedModel;
+  checkLoopModel(planner, { allowUnverified });
+  const blank = newLoop("", relative(repo.cwd, findRoot(options.cwd).cwd));
+  const hosted: Loop = {
+    ...blank,
+    host: planner.agent,
+    host_model: planner.model,
+    proof,
+    limits: limitsFrom(options, blank.limits),
+  };
+  const terms: Loop = {
+    ...hosted,
+    ...castBuild(hosted, options),
+    reviewers: castFromFlags({ with: options.with }, []),
+    log: options.log === undefined ? null : absolutePath(options.cwd, options.log),
+  };
+  if (terms.log) checkLogPath(terms.log, "");
+  choosePlanReviewers({ loop: terms, settings, allowUnverified });
+  const access = { allowRun: options.allowRun, allowAll: options.allowAll };
+  chooseBuilder({ loop: terms, settings, allowUnverified }, access);
+
+  const project = ensureProject(repo.cwd);
+  using _alone = await lock(lockFile(`loop-${project}`));
+  const goalHash = sha256(goal);
+  const previous = options.fresh ? undefined : await unfinishedRun(project, goalHash);
+  if (previous && isActive(previous)) return previous;
+  const limits = chooseLimits(options, settings);
+  const details = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options) };
+  return await startJob({
+    ...options,
+    role: "loop",
+    task: goal,
+    work: {
+      name: "loop",
+      params: { terms, planner, access, limits, allowUnverified } satisfies UnattendedParams,
+    },
+    worker: null,
+    source: { repo, snapshot: previous?.inner.snapshot ?? (await snapshotCheckout(repo)) },
+    place: "none",
+    settings,
+    previous,
+    patch: {
+      warnings: previous
+        ? [`This goes on from job ${previous.id}, on its snapshot. --fresh starts over.`]
+        : [],
+      inner: { timeoutMs: LONGEST_DEADLINE_MS, details },
+    },
+  });
+}
+
+async function unfinishedRun(project: number, goalHash: string): Promise<Job | undefined> {
+  const [stored] = selectJobs(
+    "project = ? AND parent IS NULL AND record ->> '$.inner.details.goal_sha256' = ? ORDER BY seq DESC LIMIT 1",
+    project,
+    goalHash,
+  );
+  const job = stored && (await settleJob(stored));
+  const finished = job?.state === "done" && !job.inner.details.stopped;
+  return finished || job?.applied || job?.discarded ? undefined : job;
+}
+
+/** A reviewer may need a second turn to repair its reply. */
+function mostTurns(loop: Loop): number {
+  const { rounds, fixRounds, inspectionRounds } = loop.limits;
+  return (
+    rounds * (1 + 2 * reviewersOf(loop).length) +
+    1 +
+    fixRounds +
+    inspectionRounds * 2 * inspectorsOf(loop).length
+  );
+}

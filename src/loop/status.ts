@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { unpin } from "../git/pins.ts";
+import { openRepo, type Repo } from "../git/repo.ts";
+import { cancelJob } from "../jobs/cancel.ts";
+import type { Finding } from "../jobs/review.ts";
+import { readBytes } from "../text/read-text.ts";
+import { lastBuildJob } from "./build.ts";
+import { fixesUsed, inspectionsUsed, openFindings, planRounds } from "./caps.ts";
+import { changesSince } from "./check.ts";
+import { type BuildOptions, castBuild } from "./host-steps.ts";
+import { appendToLog } from "./log.ts";
+import { type Loop, loops } from "./loop.ts";
+import { type NextStep, nextStep } from "./next-step.ts";
+import { withLoop } from "./open.ts";
+import { displayPath, sha256 } from "./plan.ts";
+import { loopAt, runningRound } from "./records.ts";
+import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
+import { builderOf, inspectorsOf, reviewersOf } from "./roles.ts";
+
+export interface LoopStatus extends Omit<NextStep, "phase"> {
+  phase: NextStep["phase"] | "none" | "ended";
+  plan?: string | null;
+  log?: string | null;
+  proof?: string | null;
+  base?: string | null;
+  roles?: Record<"planner" | "reviewer" | "builder" | "inspector", string>;
+  rounds?: Record<"review" | "fix" | "inspection", { used: number; max: number }>;
+  findings: Finding[];
+}
+
+const NO_LOOP: LoopStatus = {
+  phase: "none",
+  reason: "No loop is open in this repository.",
+  next: "claudor review",
+  findings: [],
+};
+
+export async function loopStatus(cwd: string): Promise<LoopStatus> {
+  const repo = await openRepo(cwd);
+  const loop = await loopAt(repo.cwd);
+  return loop ? describe(repo, loop) : NO_LOOP;
+}
+
+async function describe(repo: Repo, loop: Loop): Promise<LoopStatus> {
+  const root = repo.cwd;
+  const [plan, log] = [loop.plan, loop.log].map((path) => path && displayPath(root, path));
+  const changes = await changesSince(repo, loop);
+  const built = !loop.base || (await changes(loop.base.tree)).some((path) => path !== plan);
+  const written =
+    loop.plan && existsSync(loop.plan)
+      ? { path: loop.plan, sha256: sha256(await readBytes(loop.plan, "The plan")) }
+      : null;
+  const names = (cast: { agent: string }[]): string => cast.map(({ agent }) => agent).join(", ");
+  return {
+    ...(await nextStep(loop, { root, plan: written, changes, built, build: lastBuildJob(loop) })),
+    plan,
+    log,
+    proof: loop.proof,
+    base: loop.base?.tree ?? null,
+    roles: loop.host
+      ? {
+          planner: loop.host,
+          reviewer: names(reviewersOf(loop)),
+          builder: builderOf(loop).agent,
+          inspector: loop.inspect ? names(inspectorsOf(loop)) : "off",
+        }
+      : undefined,
+    rounds: {
+      review: { used: planRounds(loop).length, max: loop.limits.rounds },
+      fix: { used: fixesUsed(loop), max: loop.limits.fixRounds },
+      inspection: { used: inspectionsUsed(loop), max: loop.limits.inspectionRounds },
+    },
+    findings: openFindings(loop),
+  };
+}
+
+export interface StartOptions extends BuildOptions, Pick<ReviewerFlags, "with"> {
+  inspect?: boolean;
+}
+
+/** Starts a loop, or changes the terms of the open one. Its base and its counts stay until `endLoop`. */
+export async function startLoop(options: StartOptions): Promise<LoopStatus> {
+  const amend = (loop: Loop): Partial<Loop> => ({
+    ...castBuild(loop, options),
+    reviewers: options.with ? castFromFlags({ with: options.with }, []) : loop.reviewers,
+    inspect: options.inspect ?? loop.inspect,
+  });
+  return withLoop(options, { plan: true, host: true, amend }, ({ source, loop }) =>
+    describe(source.repo, loop),
+  );
+}
+
+/** Closes the loop as it stands, which also ends its approvals. */
+export async function endLoop(cwd: string): Promise<LoopStatus> {
+  const repo = await openRepo(cwd);
+  const running = await loopAt(repo.cwd).then((loop) => loop && runningRound(loop));
+  if (running) await cancelJob(running.job);
+  const loop = await loopAt(repo.cwd);
+  if (!loop) return NO_LOOP;
+  const status = await describe(repo, loop);
+  appendToLog(loop, `Loop ended${status.phase === "done" ? "" : " unfinished"}`, [
+    status.reason,
+    ...status.findings.map(({ id, severity, evidence }) => `Still open: ${id} (${severity}) ${evidence}`),
+  ]);
+  loops.remove(loop.key);
+  await unpin(repo, [loop.id]);
+  const reason =
+    status.phase === "done" ? status.reason : `The loop was ended unfinished, in the ${status.phase} phase.`;
+  return { ...status, phase: "ended", reason, next: "" };
+}

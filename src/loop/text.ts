@@ -1,0 +1,53 @@
+import { paint } from "../render/colors.ts";
+import { failureText } from "../render/failure.ts";
+import { findingText } from "../render/review.ts";
+import { lines, table } from "../render/table.ts";
+import { printable } from "../text/printable.ts";
+import type { Check } from "./check.ts";
+import type { Roles } from "./show-roles.ts";
+import type { LoopStatus } from "./status.ts";
+
+export function checkText(check: Check): string {
+  return check.approved ? printable(check.message) : `Not approved. ${failureText(check)}`;
+}
+
+export function rolesText(roles: Roles): string {
+  return table(
+    Object.entries(roles).map(([role, { agent, model, model_source, vendor }]) => [
+      role,
+      agent,
+      model_source === "host"
+        ? `the host${model ? ` (${printable(model)})` : ""}`
+        : model
+          ? `${printable(model)} (${model_source})`
+          : "its own default",
+      vendor ?? "vendor unknown",
+    ]),
+  );
+}
+
+export function loopStatusText({
+  phase,
+  reason,
+  next,
+  plan,
+  log,
+  proof,
+  roles,
+  rounds,
+  findings,
+}: LoopStatus): string {
+  const listed = <T>(values: Record<string, T>, say: (name: string, value: T) => string): string =>
+    Object.entries(values)
+      .map(([name, value]) => say(name, value))
+      .join(", ");
+  return lines(
+    `${phase === "none" ? "" : `${paint.bold(`Phase: ${phase}.`)} `}${printable(reason)}`,
+    plan && printable(`Plan: ${plan}, log: ${log}`),
+    roles && `Roles: ${listed(roles, (role, agent) => `${role} ${agent}`)}`,
+    rounds && `Rounds: ${listed(rounds, (name, { used, max }) => `${name} ${used}/${max}`)}`,
+    proof && printable(`Proof: ${proof}`),
+    ...findings.map(findingText),
+    next && `Next: ${next}`,
+  );
+}

@@ -1,0 +1,25 @@
+import { sandbox } from "../support/sandbox.ts";
+import { APPROVED } from "../support/verdicts.ts";
+
+export const PLAN = "# Plan\n\nMake add() add.\n";
+export const PROOF = "grep -q 'a + b' add.js";
+export const FIXED = "export const add = (a, b) => a + b;\n";
+
+/** A repository with a faulty add.js and a plan, as seen from Claude Code. */
+export async function planned(cursor = [], options = {}) {
+  const files = { "add.js": "export const add = (a, b) => a - b;\n" };
+  const repo = await sandbox({ cursor, files, env: { CLAUDECODE: "1" }, ...options });
+  repo.write("PLAN.md", PLAN);
+  return repo;
+}
+
+/** The same, with the plan approved and then `cursor` as the script. */
+export async function approved(cursor = [], ...flags: string[]) {
+  const repo = await planned([{ answer: APPROVED }]);
+  const { code, stdout, stderr } = await repo.run("review", ...flags);
+  if (code !== 0) throw new Error(stdout + stderr);
+  repo.cursor.script(cursor);
+  return repo;
+}
+
+export const LOG = "PLAN-REVIEW-LOG.md";

@@ -1,0 +1,124 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { APPROVED, revise } from "../support/verdicts.ts";
+import { FIXED, PROOF, planned } from "./support.ts";
+
+const RUN = [
+  "loop",
+  "run",
+  "make add() add",
+  "--planner",
+  "cursor",
+  "--with",
+  "cursor:grok-4.7-high",
+  "--inspector",
+  "cursor:grok-4.7-high",
+  "--proof",
+  PROOF,
+];
+const PLANNING = [
+  { when: "Write an implementation plan", answer: "Plan one" },
+  { when: "Plan one", model: "grok-4.7-high", answer: revise() },
+  { when: "revised plan", answer: "<plan>\nPlan two\n</plan>\nF1: accepted" },
+  { when: "F1: accepted", answer: APPROVED },
+];
+const BUILDING = [
+  { when: "Carry out", steps: [{ write: "add.js", content: FIXED }] },
+  { when: "Inspect the code", answer: revise({ path: "add.js", evidence: "Nothing tests it." }) },
+  { when: "Nothing tests it.", steps: [{ write: "add.test.js", content: "test\n" }] },
+  { when: "Inspect the code", answer: APPROVED },
+];
+
+test("the whole loop ends with an unapplied change and the log", async () => {
+  await using repo = await planned([...PLANNING, ...BUILDING], { env: {} });
+  const before = repo.listing();
+  const { code, stdout, stderr } = await repo.run(...RUN, "--json");
+  const job = JSON.parse(stdout);
+  expect(job).toMatchObject({
+    state: "done",
+    applied: false,
+    proof: { passed: true },
+    review: { verdict: "APPROVED" },
+    usage: { input_tokens: 9600 },
+  });
+  expect([code, stderr]).toEqual([0, expect.stringContaining("up to 22 agent turns")]);
+  expect(repo.listing()).toEqual(before);
+  expect(readFileSync(job.plan, "utf8")).toBe("Plan two\n");
+  expect(readFileSync(job.log, "utf8")).toMatch(
+    /REVISE[\s\S]*F1: accepted[\s\S]*Inspection, round 2: APPROVED[\s\S]*Loop ended/,
+  );
+
+  await repo.run("apply", job.id);
+  expect([repo.read("add.js"), repo.read("add.test.js")]).toEqual([FIXED, "test\n"]);
+  expect((await repo.json("prune", "--all")).pruned).toHaveLength(9);
+  expect(await repo.git("for-each-ref", "refs/claudor")).toBe("");
+});
+
+test.each([1, 2, 3, 4, 5, 6, 7])(
+  "killed in step %i, it goes on without paying again for finished steps",
+  async (killedAt) => {
+    await using repo = await planned([], { env: {} });
+    const gate = repo.gate();
+    const turns = [...PLANNING, ...BUILDING];
+    repo.cursor.script([...turns.slice(0, killedAt), { steps: gate.steps }]);
+    const { id } = await repo.json(...RUN, "--background");
+    await gate.reached();
+    expect((await repo.json(...RUN, "--background")).id).toBe(id);
+    const supervisor = (await repo.sh("ps -A -o pid=,args="))
+      .split("\n")
+      .find((line) => line.endsWith(`supervise ${id}`));
+    process.kill(Number.parseInt(supervisor, 10), "SIGKILL");
+    expect((await repo.json("wait", id)).state).toBe("crashed");
+
+    repo.write("add.js", "the user went on\n");
+    repo.cursor.script(turns.slice(killedAt));
+    const job = await repo.json(...RUN);
+    expect(job).toMatchObject({
+      state: "done",
+      resumed_from: id,
+      review: { verdict: "APPROVED" },
+      files: [{ path: "add.js" }, { path: "add.test.js" }],
+    });
+    expect(repo.cursor.calls()).toHaveLength(turns.length + 1);
+    expect((await repo.run("diff", job.id)).stdout).toContain("-export const add = (a, b) => a - b;");
+    await repo.run("discard", job.id);
+    await repo.run("prune", "--all");
+    expect(await repo.json("status")).toEqual([]);
+  },
+);
+
+test("it stops at a cap with what is open, and goes on when the cap is raised", async () => {
+  await using repo = await planned([...PLANNING, ...BUILDING], { env: {} });
+  const stopped = await repo.run(...RUN, "--rounds", "1");
+  expect(stopped).toMatchObject({ code: 3, stdout: expect.stringMatching(/It loses data[\s\S]*--rounds 2/) });
+  expect(repo.cursor.calls()).toHaveLength(2);
+
+  const again = await repo.json(...RUN, "--rounds", "2", "--max-inspection-rounds", "1");
+  expect(again).toMatchObject({
+    stopped: expect.stringContaining("inspection"),
+    review: { verdict: "REVISE" },
+    files: [{ path: "add.js" }],
+  });
+  expect(repo.cursor.calls()).toHaveLength(6);
+});
+
+test("it stops when the proof never passes, or the builder changes nothing", async () => {
+  const planning = [{ answer: "Plan" }, { answer: APPROVED }];
+  await using repo = await planned([...planning, { steps: [{ write: "add.js", content: "wrong" }] }], {
+    env: {},
+  });
+  expect(await repo.json(...RUN)).toMatchObject({
+    stopped: expect.stringContaining("fix rounds"),
+    proof: { passed: false },
+  });
+  expect(repo.cursor.calls()).toHaveLength(5);
+  repo.cursor.script(planning);
+  expect((await repo.json(...RUN, "--fresh")).stopped).toContain("no change");
+});
+
+test("every role is checked before the first turn is paid for", async () => {
+  await using repo = await planned([], { env: {} });
+  expect((await repo.json(...RUN.slice(0, -2))).error.message).toContain("needs a proof");
+  expect((await repo.json(...RUN, "--builder", "cursor:grok-4.7-high")).error.code).toBe("not_independent");
+  expect(await repo.json("status")).toEqual([]);
+});

@@ -1,0 +1,90 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { sandbox } from "../support/sandbox.ts";
+import { APPROVED } from "../support/verdicts.ts";
+
+const inClaude = (options = {}) => sandbox({ env: { CLAUDECODE: "1" }, ...options });
+
+test.each([
+  [
+    "task",
+    "delegate",
+    "claudor delegate --agent cursor --model composer-2.5 'it'\\''s stuck; review the plan'",
+  ],
+  ["plan", "second-opinion", "claudor review --with cursor:composer-2.5 --host claude"],
+  [
+    "code",
+    "second-opinion",
+    "claudor inspect --with cursor:composer-2.5 --host claude 'it'\\''s stuck; review the plan'",
+  ],
+  [
+    "stuck",
+    "investigate",
+    "claudor ask --agent cursor --model grok-4.7-high 'it'\\''s stuck; review the plan'",
+  ],
+  ["feature", "loop", "claudor loop start --with cursor:composer-2.5 --host claude"],
+])("the %s situation, not the task's words, leads to %s", async (situation, action, command) => {
+  await using repo = await inClaude({ cursor: [{ answer: APPROVED }] });
+  const advice = await repo.json("route", "it's stuck; review the plan", "--situation", situation);
+  expect(advice).toMatchObject({
+    action,
+    command,
+    reason: expect.stringContaining("As of 2027-01"),
+    alternative: { agent: "cursor" },
+  });
+  expect(repo.cursor.calls()).toEqual([]);
+  repo.write("PLAN.md", "A plan");
+  await repo.sh(command);
+});
+
+test("--run does that one handoff", async () => {
+  await using repo = await inClaude();
+  const job = await repo.json("route", "-", "--priority", "depth", "--run", { stdin: "--not a flag" });
+  expect(job).toMatchObject({ role: "delegate", model: "grok-4.7-high", title: "--not a flag" });
+  expect(await repo.json("status")).toHaveLength(1);
+  expect((await repo.run("route", "--run")).code).toBe(2);
+});
+
+test("with nobody independent and signed in, it says to stay", async () => {
+  await using repo = await inClaude();
+  repo.cursor.set({ signedIn: false });
+  expect(await repo.json("route", "x")).toMatchObject({
+    action: "stay",
+    unavailable: ["cursor is not signed in", "claude is not installed", "codex is not installed"],
+  });
+  expect((await repo.run("route", "x", "--run")).code).toBe(3);
+});
+
+test("it leaves out the host's vendor, a model that the account lacks, and one that ran out of quota", async () => {
+  await using repo = await inClaude({ cursor: [{ fail: "quota" }] });
+  expect(await repo.json("route", "x", "--host", "cursor", "--host-model", "composer-2.5")).toMatchObject({
+    model: "grok-4.7-high",
+    alternative: null,
+  });
+  expect((await repo.json("route", "x", { env: { CLAUDOR_CURSOR_MODEL: "gpt-99" } })).unavailable).toContain(
+    "cursor:gpt-99 is not offered to this account",
+  );
+  await repo.job("x");
+  expect((await repo.json("route", "x")).model).toBe("grok-4.7-high");
+  await repo.job("x");
+  expect((await repo.json("route", "x")).model).toBe("composer-2.5");
+});
+
+test("this user's measured times and proof results overrule the starting knowledge", async () => {
+  await using repo = await inClaude();
+  const thrice = (...flags) => Promise.all([1, 2, 3].map(() => repo.job("x", ...flags)));
+  await thrice();
+  expect((await repo.json("route", "x", "--priority", "speed")).model).toBe("composer-2.5");
+  using store = new Database(join(repo.state, "claudor.db"));
+  store.run("PRAGMA busy_timeout = 30000; UPDATE history SET elapsed_ms = 1200000");
+  expect(await repo.json("route", "x", "--priority", "speed")).toMatchObject({
+    model: "grok-4.7-high",
+    alternative: { reason: expect.stringContaining("20m") },
+  });
+
+  await thrice("--model", "grok-4.7-high", "--proof", "false");
+  expect((await repo.json("route", "x", "--priority", "depth")).model).toBe("composer-2.5");
+  await thrice("--proof", "false");
+  expect((await repo.json("route", "x")).action).toBe("stay");
+});
