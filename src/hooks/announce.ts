@@ -24,14 +24,16 @@ export async function announceJobs(event: HookEvent): Promise<Reply | undefined>
 }
 
 /** Waits for one of the session's own jobs to end. Only Claude Code can be woken. */
-export async function awaitJobs(event: HookEvent): Promise<string | undefined> {
+export async function awaitJobs(event: HookEvent, signal: AbortSignal): Promise<string | undefined> {
   const { session } = event;
   if (session.host !== "claude" || !session.attended || !event.heard) return;
   const own = jobsUnderWay().filter(({ inner }) => startedBy(session, inner.origin));
   // A job may end just after the hook that runs beside this one has looked.
   const news =
     takeNews({ session, projects: [] }) ??
-    (own.length > 0 ? await (await import("../jobs/wait-for-news.ts")).waitForNews(session, own) : null);
+    (own.length > 0
+      ? await (await import("../jobs/wait-for-news.ts")).waitForNews(session, own, signal)
+      : null);
   return describe(news, event);
 }
 

@@ -1,10 +1,11 @@
 import { noteFault, noteHookRun } from "../hosts/hook-health.ts";
 import { announceJobs, awaitJobs } from "./announce.ts";
 import { encodeReplies, type HookEvent, type Reply, type Responder, readEvent } from "./event.ts";
+import { awaitPairing, followPairing } from "./pairing.ts";
 import { parsePayload, readInput } from "./payload.ts";
 
 /** Each runs on every event, so it must find out cheaply that it has nothing to say, and load the rest late. */
-const RESPONDERS: Responder[] = [announceJobs];
+const RESPONDERS: Responder[] = [followPairing, announceJobs];
 
 /** With this exit code, Claude Code starts a turn and gives the model what the hook wrote to stderr. */
 const WAKE = 2;
@@ -24,7 +25,14 @@ export async function runHook({ wait }: { wait?: boolean }): Promise<number> {
 }
 
 async function wake(event: HookEvent): Promise<number> {
-  const text = await awaitJobs(event);
+  const woken = new AbortController();
+  const texts = [awaitJobs, awaitPairing].map(async (wait) => {
+    const text = await wait(event, woken.signal).catch((error) => noteFault("hook", error));
+    if (text) woken.abort();
+    return text;
+  });
+  // The other is awaited too, since it may have marked its own news as delivered.
+  const text = (await Promise.all(texts)).filter(Boolean).join("\n\n");
   if (!text) return 0;
   await Bun.write(Bun.stderr, `${text}\n`);
   return WAKE;

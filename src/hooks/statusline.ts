@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { findRoot } from "../git/find-root.ts";
 import { noteFault } from "../hosts/hook-health.ts";
 import { overviewOf } from "../jobs/overview.ts";
+import { pairingSegments } from "../pair/continuous/segments.ts";
 import { overviewSegments } from "../render/overview.ts";
 import { storePath } from "../store/database.ts";
 import { findProject } from "../store/projects.ts";
@@ -10,6 +11,7 @@ import { foldersOf, parsePayload, readInput } from "./payload.ts";
 /** Each gives its parts of the line, and none when idle. They run every few seconds, and only read. */
 const SEGMENTS: ((place: { root: string; project: number | undefined }) => string[])[] = [
   ({ project }) => (project === undefined ? [] : overviewSegments(overviewOf(project))),
+  pairingSegments,
 ];
 
 /** `after` is the user's own statusline command, whose output comes first. */

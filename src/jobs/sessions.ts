@@ -74,3 +74,7 @@ export function hostModel(origin: Origin): string | null {
 export function willBeAnnounced({ inner }: Job): boolean {
   return !inner.quiet && sessionsBehind(inner.origin).some(({ attended }) => attended);
 }
+
+export function hooksHaveRun(host: Session["host"]): boolean {
+  return sessions.all().some((session) => session.host === host);
+}

@@ -30,7 +30,7 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
   const location = findRoot(options.cwd);
   const settings = await loadSettings(location.cwd);
   const previous = options.session === undefined ? undefined : await findSession(options.session, location);
-  const route = previous ? followUp(previous, options, settings) : firstQuestion(options, settings);
+  const route = await (previous ? followUp(previous, options, settings) : firstQuestion(options, settings));
   const limits = chooseLimits(options, settings, previous?.inner);
   const paths = checkPaths(options, location);
   if (!location.inGit) await checkInPlace(route.worker, location);
@@ -54,7 +54,7 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
   });
 }
 
-function firstQuestion(options: AskOptions, settings: Settings): Route {
+function firstQuestion(options: AskOptions, settings: Settings): Promise<Route> {
   const agent =
     options.agent ??
     (options.harness ? "grok" : (settings.get("agent") ?? otherSide(requireHost(options.host))));
@@ -62,7 +62,7 @@ function firstQuestion(options: AskOptions, settings: Settings): Route {
 }
 
 /** The route stays. The model and effort do too, unless they are given again. */
-function followUp(previous: Job, options: AskOptions, settings: Settings): Route {
+async function followUp(previous: Job, options: AskOptions, settings: Settings): Promise<Route> {
   refuseNewIncludes(options);
   const earlier = previous.inner.work.params as Route;
   const { agent, worker, harness } = earlier;
@@ -74,7 +74,7 @@ function followUp(previous: Job, options: AskOptions, settings: Settings): Route
     );
   }
   const cli = options.cli ?? worker.cli ?? undefined;
-  const route = chooseRoute(agent, { ...repeatRoute(earlier, options), cli }, settings);
+  const route = await chooseRoute(agent, { ...repeatRoute(earlier, options), cli }, settings);
   const { model, model_source } = options.model === undefined ? worker : route.worker;
   return { ...route, worker: { ...route.worker, model, model_source } };
 }

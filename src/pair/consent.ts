@@ -1,4 +1,8 @@
+import { mkdtempDisposableSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { AGENTS } from "../agents/catalog.ts";
+import { probeAgent } from "../agents/probe.ts";
 import { ClaudorError } from "../errors.ts";
 import { opensFiles } from "./briefing.ts";
 import { labelled } from "./layout.ts";
@@ -47,6 +51,14 @@ async function termsText({ route, files, include, sent }: Terms): Promise<string
   });
 }
 
-async function whoPays({ worker }: Route): Promise<string> {
-  return `Your ${AGENTS[worker.agent].label} account`;
+async function whoPays({ worker: { agent, cli } }: Route): Promise<string> {
+  // A remembered answer could be out of date, and would be a trace.
+  using cache = mkdtempDisposableSync(join(tmpdir(), "claudor-probe-"));
+  const { billing, signedIn } = await probeAgent(agent, { cli, cacheDir: cache.path });
+  const { label, signIn } = AGENTS[agent];
+  if (signedIn === false) return `Your account, once ${label} is signed in: ${signIn}`;
+  if (billing === "api_key") return `Your API key for ${label}, billed by use`;
+  return billing === "subscription"
+    ? `Your subscription for ${label}`
+    : `The account or provider that your ${label} is set up with`;
 }

@@ -44,7 +44,7 @@ export async function startPairing(message: string, options: StartOptions): Prom
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
   const [settings] = await Promise.all([loadSettings(location.cwd), openRepo(location.root)]);
-  const pinned = { route: chooseReviewer(options, settings), task, ...checkPaths(options, location) };
+  const pinned = { route: await chooseReviewer(options, settings), task, ...checkPaths(options, location) };
   const limits = chooseLimits(options, settings);
   await requireConsent(termsOf(pinned, await attach(pinned.route, location, pinned)), options.askConsent);
 

@@ -11,9 +11,9 @@ import type { Parcel } from "./parcel.ts";
 import { reviewerCopy } from "./reviewer-copy.ts";
 import { chooseRoute, type Route, type RouteFlags } from "./route.ts";
 
-export function chooseReviewer(flags: RouteFlags, settings: Settings): Route {
+export async function chooseReviewer(flags: RouteFlags, settings: Settings): Promise<Route> {
   const named = flags.agent ?? (flags.harness ? "grok" : "codex");
-  const route = chooseRoute(parseChoice(named, "--agent", ["codex", "grok", "xai"]), flags, settings);
+  const route = await chooseRoute(parseChoice(named, "--agent", ["codex", "grok", "xai"]), flags, settings);
   checkReviewer(route.worker, authorsIn(flags), {});
   return route;
 }

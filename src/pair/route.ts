@@ -1,11 +1,13 @@
+import { join } from "node:path";
 import { AGENTS, parseAgent } from "../agents/catalog.ts";
-import { findCli } from "../agents/find-cli.ts";
+import { probeAgent } from "../agents/probe.ts";
 import type { AgentName } from "../agents/types.ts";
 import { type Caller, detectHost, requireHost } from "../config/host.ts";
 import type { Settings } from "../config/settings.ts";
 import { ClaudorError, EXIT, usageError } from "../errors.ts";
 import { chooseModel, chooseWorker, type Worker } from "../jobs/choose-agent.ts";
 import { vendorOfModel } from "../review/vendor.ts";
+import { stateHome } from "../store/paths.ts";
 import { parseChoice } from "../text/choice.ts";
 
 const HARNESS_OF = {
@@ -38,7 +40,7 @@ export interface RouteFlags extends Caller {
 }
 
 /** `grok` names a model's maker, and the harness says how to reach it. No route stands in for another. */
-export function chooseRoute(named: string, flags: RouteFlags, settings: Settings): Route {
+export async function chooseRoute(named: string, flags: RouteFlags, settings: Settings): Promise<Route> {
   const asked = parseAgent(named);
   if (asked !== "grok" && flags.harness !== undefined && flags.harness !== HARNESS_OF[asked]) {
     throw usageError(
@@ -46,7 +48,7 @@ export function chooseRoute(named: string, flags: RouteFlags, settings: Settings
       "Leave out --harness, or use --agent grok.",
     );
   }
-  const agent = asked === "grok" ? grokAgent(flags, settings) : asked;
+  const agent = asked === "grok" ? await grokAgent(flags, settings) : asked;
   const throughCursor = asked === "grok" && agent === "cursor";
   if (throughCursor) checkGrokThroughCursor(chooseModel(settings, "ask", agent, flags.model).model, flags);
   const worker = chooseWorker(settings, "ask", {
@@ -75,7 +77,7 @@ export function routeDetails({ worker, harness, effort }: Route) {
   return { harness, requested_model: worker.model, effort };
 }
 
-function grokAgent(flags: RouteFlags, settings: Settings): AgentName {
+async function grokAgent(flags: RouteFlags, settings: Settings): Promise<AgentName> {
   const harness =
     flags.harness === undefined
       ? settings.get("grok.harness")
@@ -83,9 +85,8 @@ function grokAgent(flags: RouteFlags, settings: Settings): AgentName {
   const agent = GROK_AGENTS.find((agent) => HARNESS_OF[agent] === harness);
   if (agent) return agent;
 
-  const ready = GROK_AGENTS.filter((agent) => isReady(agent, flags, settings)).map(
-    (agent) => HARNESS_OF[agent],
-  );
+  const readiness = await Promise.all(GROK_AGENTS.map((agent) => isReady(agent, flags, settings)));
+  const ready = GROK_HARNESSES.filter((_, at) => readiness[at]);
   const [first] = ready;
   throw new ClaudorError(
     "harness_required",
@@ -100,15 +101,10 @@ function grokAgent(flags: RouteFlags, settings: Settings): AgentName {
   );
 }
 
-function isReady(agent: AgentName, { host }: Caller, settings: Settings): boolean {
+async function isReady(agent: AgentName, { host }: Caller, settings: Settings): Promise<boolean> {
   if (agent === "cursor" && detectHost(host) === "cursor") return false;
-  try {
-    findCli(agent, settings.find(`${agent}.bin`)?.value);
-    return true;
-  } catch (error) {
-    if (error instanceof ClaudorError) return false;
-    throw error;
-  }
+  const cli = settings.find(`${agent}.bin`)?.value;
+  return (await probeAgent(agent, { cli, cacheDir: join(stateHome(), "cache") })).signedIn === true;
 }
 
 function checkGrokThroughCursor(model: string | null, { host, effort }: RouteFlags): void {

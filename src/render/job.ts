@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isActive, type Job } from "../jobs/job.ts";
-import { changedTests } from "../jobs/outcome.ts";
+import { changedTests, publicJob } from "../jobs/outcome.ts";
 import { jobFile } from "../store/paths.ts";
 import { listSome, plural } from "../text/count.ts";
 import { oneLine, printable } from "../text/printable.ts";
@@ -10,6 +10,7 @@ import { changeSummary, headline, nextCommand, proofSummary, showPath, usageSumm
 import { failureText } from "./failure.ts";
 import { raceText } from "./race.ts";
 import { reviewText, verdictLabel } from "./review.ts";
+import { routeText } from "./route.ts";
 import { indent, lines } from "./table.ts";
 
 const FILES_SHOWN = 20;
@@ -67,6 +68,7 @@ function footer(job: Job, next: string | null): string {
     typeof details.stopped === "string" && paint.yellow(printable(details.stopped)),
     job.error && paint.red(failureText(job.error)),
     job.role !== "proof" && paint.dim(`Usage: ${spent.join(", ")}`),
+    !!details.harness && paint.dim(routeText(publicJob(job))),
     job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
     next && `Next: ${next}`,
   );

@@ -1,8 +1,8 @@
 import { ask } from "../../pair/ask.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
-import { BACKGROUND_FLAG, LIMIT_FLAGS, waitIf } from "../started-job.ts";
-import { PATH_FLAGS, ROUTE_FLAGS, turnOutput } from "./flags.ts";
+import { BACKGROUND_FLAG, LIMIT_FLAGS, startedJobOutput, waitIf } from "../started-job.ts";
+import { PATH_FLAGS, ROUTE_FLAGS } from "./flags.ts";
 
 export default command({
   summary: "Put one read-only question to another agent",
@@ -20,5 +20,5 @@ export default command({
     const question = await readInput(args, undefined, "The question");
     return waitIf(!flags.background, await ask(question, { ...flags, files: flags.file, cwd }));
   },
-  ...turnOutput,
+  ...startedJobOutput,
 });

@@ -1,4 +1,4 @@
-import { turnText } from "../../pair/text.ts";
+import { wrap } from "../../pair/layout.ts";
 import { MODEL_FLAGS, type Started, startedJobOutput } from "../started-job.ts";
 
 export const ROUTE_FLAGS = {
@@ -11,9 +11,10 @@ export const PATH_FLAGS = {
   include: { value: "dirs", many: true, help: "Directories to look in, with commas; up to 32" },
 } as const;
 
+/** For verdicts, which are prose. A free answer may hold code, whose lines must stay whole. */
 export const turnOutput = {
   ...startedJobOutput,
-  text: ({ job, waited }: Started): string => (waited ? turnText(job) : job.id),
+  text: async (started: Started): Promise<string> => wrap(await startedJobOutput.text(started)),
 };
 
 export const REVIEWER_FLAGS = {

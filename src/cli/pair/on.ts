@@ -1,4 +1,3 @@
-import { pairStatus } from "../../pair/continuous/status.ts";
 import { statusText } from "../../pair/continuous/status-text.ts";
 import { turnOn } from "../../pair/continuous/switch.ts";
 import { command, HOST_FLAG } from "../command.ts";
@@ -19,8 +18,7 @@ export default command({
   examples: ["pair on --model gpt-6-sol --effort medium --gate"],
   async run({ args, flags, cwd }) {
     const context = await readInput(args, undefined, "The context");
-    await turnOn({ ...flags, context, cwd, askConsent: consentFrom(flags.yes) });
-    return pairStatus({ cwd });
+    return turnOn({ ...flags, context, cwd, askConsent: consentFrom(flags.yes) });
   },
   text: statusText,
 });

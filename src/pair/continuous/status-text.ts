@@ -10,6 +10,9 @@ import { MARKER, type PastReview, type TrackedFinding } from "./state.ts";
 import type { PairSettings, PairStatus } from "./status.ts";
 import type { TurnedOff } from "./switch.ts";
 
+const NO_HOOKS =
+  "claudor's hooks have not run in Claude Code yet, and without them no edit is noticed. Run `claudor setup`, then restart Claude Code.";
+
 export function statusText(status: PairStatus): string {
   const { state, why, paused_until, settings, findings, acknowledged, recent_reviews, on_demand } = status;
   const section = (heading: string, rows: string[]): string | false =>
@@ -23,6 +26,7 @@ export function statusText(status: PairStatus): string {
   return wrap(
     paragraphs(
       lines(`Continuous pairing: ${state}${paused_until ? ` until ${paused_until}` : ""}`, printable(why)),
+      settings && !status.hooks_seen && NO_HOOKS,
       settings && settingsText(settings, status),
       section("Open findings", findings.map(openText)) || (settings && "No open findings."),
       section(

@@ -6,6 +6,7 @@ import { loadSettings } from "../../config/settings.ts";
 import { toFailure } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import type { Job } from "../../jobs/job.ts";
+import { hooksHaveRun } from "../../jobs/sessions.ts";
 import { until } from "../../store/bell.ts";
 import { lastTurn, openPairings } from "../pairings.ts";
 import { routeDetails } from "../route.ts";
@@ -28,6 +29,8 @@ export interface PairStatus {
   why: string;
   paused_until: string | null;
   failures: number;
+  /** Without claudor's hooks no edit is noted, and nothing reaches the model. */
+  hooks_seen: boolean;
   settings: PairSettings | null;
   /** Those that are open. */
   findings: TrackedFinding[];
@@ -55,6 +58,7 @@ export async function pairStatus({ cwd }: Caller): Promise<PairStatus> {
     ...(state ? await describeOn(root, state) : { state: "off", why: whyOff(root), settings: null }),
     paused_until: (state && pauseOf(state)?.until) ?? null,
     failures: state?.failures ?? 0,
+    hooks_seen: hooksHaveRun("claude"),
     findings: findings.filter(({ acknowledged }) => !acknowledged),
     acknowledged: findings.filter(({ acknowledged }) => acknowledged),
     recent_reviews: state?.recent ?? [],

@@ -17,6 +17,7 @@ import { type Route, type RouteFlags, repeatRoute } from "../route.ts";
 import { editsFile } from "./edits.ts";
 import { checkPattern, dropBlankMarker, type Marker, readMarker, writeMarker } from "./marker.ts";
 import { type Continuous, consentAt, consents, MARKER } from "./state.ts";
+import { type PairStatus, pairStatus } from "./status.ts";
 import { pinOwner } from "./update.ts";
 
 export interface OnOptions extends RouteFlags, Partial<Marker> {
@@ -25,7 +26,7 @@ export interface OnOptions extends RouteFlags, Partial<Marker> {
 }
 
 /** Turning it on again changes the reviewer or the gate, and keeps the findings. */
-export async function turnOn(options: OnOptions): Promise<void> {
+export async function turnOn(options: OnOptions): Promise<PairStatus> {
   if (requireHost(options.host) === "cursor") {
     throw new ClaudorError("unsupported_host", "Continuous pairing works only in Claude Code.", {
       fix: "Pair on demand: claudor pair start --help",
@@ -36,7 +37,7 @@ export async function turnOn(options: OnOptions): Promise<void> {
   const stored = consentAt(repo.cwd);
   const earlier = stored && (await isPinned(repo, pinOwner(stored))) ? stored : undefined;
   const flags = { ...inherit(options, earlier?.route), host: "claude" };
-  const route = chooseReviewer(flags, await loadSettings(repo.cwd));
+  const route = await chooseReviewer(flags, await loadSettings(repo.cwd));
   const existing = readMarker(repo.cwd);
   const marker = chooseMarker(options, existing);
   await requireConsent(termsOf(route, marker), options.askConsent);
@@ -52,6 +53,7 @@ export async function turnOn(options: OnOptions): Promise<void> {
     pause: null,
     failures: 0,
   }));
+  return pairStatus(options);
 }
 
 export interface TurnedOff {
