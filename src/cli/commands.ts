@@ -50,6 +50,9 @@ export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
   },
 
   "Hosts and settings": {
+    setup: () => import("./hosts/setup.ts"),
+    uninstall: () => import("./hosts/uninstall.ts"),
+    doctor: () => import("./hosts/doctor.ts"),
     config: () => import("./config.ts"),
     statusline: () => import("./hosts/statusline.ts"),
     hook: () => import("./hosts/hook.ts"),

@@ -4,7 +4,7 @@ import { noteFault } from "../hosts/hook-health.ts";
 import { overviewOf } from "../jobs/overview.ts";
 import { pairingSegments } from "../pair/continuous/segments.ts";
 import { overviewSegments } from "../render/overview.ts";
-import { storePath } from "../store/database.ts";
+import { storePath } from "../store/paths.ts";
 import { findProject } from "../store/projects.ts";
 import { foldersOf, parsePayload, readInput } from "./payload.ts";
 

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { type Adapter, flag } from "../adapter.ts";
 import { lostSession } from "../failures.ts";
-import { inHome, writePrivate } from "../files.ts";
+import { writePrivate } from "../files.ts";
 import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
+import { cursorConfigDir } from "./config-dir.ts";
 import { cursorReader } from "./reader.ts";
 
 export const cursor: Adapter = {
@@ -43,10 +44,7 @@ const Rules = z.optional(z.array(z.string()));
 const UserConfig = z.looseObject({ permissions: z.optional(z.object({ allow: Rules, deny: Rules })) });
 
 function config(turn: Turn): object {
-  const { CURSOR_CONFIG_DIR, XDG_CONFIG_HOME } = process.env;
-  const userDir =
-    CURSOR_CONFIG_DIR || (XDG_CONFIG_HOME ? join(XDG_CONFIG_HOME, "cursor") : inHome(".cursor"));
-  const user = readUserConfig(join(userDir, "cli-config.json"), (text) =>
+  const user = readUserConfig(join(cursorConfigDir(), "cli-config.json"), (text) =>
     UserConfig.parse(Bun.JSONC.parse(text || "{}")),
   );
   let { allow = [], deny = [] } = user.permissions ?? {};

@@ -1,0 +1,31 @@
+import { EXIT } from "../../errors.ts";
+import type { Check } from "../../hosts/doctor/check.ts";
+import { doctor } from "../../hosts/doctor/doctor.ts";
+import { paint } from "../../render/colors.ts";
+import { table } from "../../render/table.ts";
+import { oneLine } from "../../text/printable.ts";
+import { command } from "../command.ts";
+
+const healthy = (checks: Check[]): boolean => checks.every(({ status }) => status !== "problem");
+
+function rowsOf({ name, status, detail, fix }: Check): string[][] {
+  const marks = {
+    ok: paint.green("✓"),
+    info: paint.dim("·"),
+    warning: paint.yellow("!"),
+    problem: paint.red("✗"),
+  };
+  const advice = fix ? [["", `${status === "info" ? "To use it" : "Fix"}: ${oneLine(fix, 1000)}`]] : [];
+  return [[`${marks[status]} ${name}`, oneLine(detail, 1000)], ...advice];
+}
+
+export default command({
+  summary: "Check git, the agents, the store and the setup",
+  flags: { host: { value: "host", help: "Check only this host's setup" } },
+  examples: ["doctor"],
+  standalone: true,
+  run: ({ cwd, flags }) => doctor({ cwd, ...flags }),
+  text: (checks) => table(checks.flatMap(rowsOf)),
+  json: (checks) => ({ ok: healthy(checks), checks }),
+  exit: (checks) => (healthy(checks) ? EXIT.ok : EXIT.failed),
+});

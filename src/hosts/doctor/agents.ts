@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { AGENTS } from "../../agents/catalog.ts";
+import { findCli } from "../../agents/find-cli.ts";
+import { probeAgent } from "../../agents/probe.ts";
+import type { AgentName } from "../../agents/types.ts";
+import type { Settings } from "../../config/settings.ts";
+import { stateHome } from "../../store/paths.ts";
+import type { Check } from "./check.ts";
+import { checkSandbox } from "./sandbox.ts";
+
+const BILLED = {
+  api_key: "an API key is billed",
+  subscription: "your subscription is billed",
+  provider: "your own provider is billed",
+};
+
+export async function checkAgent(agent: AgentName, settings: Settings | null): Promise<Check[]> {
+  const { install, signIn, command } = AGENTS[agent];
+  const chosen = settings?.find(`${agent}.bin`)?.value;
+  const { cli, version, signedIn, billing } = await probeAgent(agent, {
+    // A program that the user chose and that is missing is an error, unlike one that was never installed.
+    cli: chosen && findCli(agent, chosen),
+    cacheDir: join(stateHome(), "cache"),
+    fresh: true,
+  });
+  const name = agent;
+  if (!cli && !signedIn)
+    return [{ name, status: "info", detail: command ? "not installed" : "no API key", fix: install }];
+  const program = cli ? `${cli} (${version ?? "version unknown"}), ` : "";
+  const account: Check = billing
+    ? { name, status: "ok", detail: `${program}signed in, ${BILLED[billing]}` }
+    : {
+        name,
+        status: "warning",
+        detail: program + (signedIn === false ? "not signed in" : "login unknown"),
+        fix: signIn,
+      };
+  return cli ? [account, await checkSandbox(agent, cli)] : [account];
+}

@@ -1,0 +1,17 @@
+import { toFailure } from "../../errors.ts";
+
+/** `problem` stops something from working, `warning` limits it, and `info` is neither good nor bad. */
+export type Check = { name: string; detail: string } & (
+  | { status: "ok" | "info"; fix?: string }
+  | { status: "warning" | "problem"; fix: string }
+);
+
+/** One broken part must not hide the others. */
+export async function attempt(name: string, look: () => Check[] | Promise<Check[]>): Promise<Check[]> {
+  try {
+    return await look();
+  } catch (error) {
+    const { message, fix } = toFailure(error);
+    return [{ name, status: "problem", detail: message, fix }];
+  }
+}

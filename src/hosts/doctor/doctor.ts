@@ -1,0 +1,77 @@
+import { dirname } from "node:path";
+import { version } from "../../../package.json";
+import { AGENT_NAMES } from "../../agents/catalog.ts";
+import { GENERAL_SETTINGS } from "../../config/definitions.ts";
+import { loadSettings } from "../../config/settings.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { decode, git } from "../../git/git.ts";
+import { row, transaction } from "../../store/database.ts";
+import { corrupt } from "../../store/failures.ts";
+import { storePath } from "../../store/paths.ts";
+import { plural } from "../../text/count.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import { namedHosts } from "../places.ts";
+import { stablePath } from "../wanted.ts";
+import { checkAgent } from "./agents.ts";
+import { attempt, type Check } from "./check.ts";
+import { checkHookFault, checkHookRuns, checkSetup } from "./hosts.ts";
+
+/** Looks at everything that a job and its notice depend on. It calls no model. */
+export async function doctor({ cwd, host }: { cwd: string; host?: string }): Promise<Check[]> {
+  const hosts = namedHosts(host);
+  const settings = await loadSettings(cwd).catch(() => null);
+  const store = await attempt("store", checkStore);
+  const agents = (
+    await Promise.all(AGENT_NAMES.map((agent) => attempt(agent, () => checkAgent(agent, settings))))
+  ).flat();
+  if (agents.every(({ status }) => status === "info"))
+    agents.push({
+      name: "agents",
+      status: "problem",
+      detail: "none is installed",
+      fix: "Install one of the above.",
+    });
+  const checks = await Promise.all([
+    attempt("claudor", checkBinary),
+    attempt("git", () => checkGit(cwd)),
+    attempt("settings", () => {
+      for (const key of Object.keys(GENERAL_SETTINGS)) settings?.get(key as keyof typeof GENERAL_SETTINGS);
+      return [];
+    }),
+    store,
+    agents,
+    ...hosts.flatMap((each) => [
+      attempt(`${each} setup`, () => checkSetup(each, findRoot(cwd).root)),
+      store[0]?.status === "ok" ? checkHookRuns(each) : [],
+    ]),
+    attempt("hook", checkHookFault),
+  ]);
+  return checks.flat();
+}
+
+function checkBinary(): Check[] {
+  const [name, path] = ["claudor", stablePath()];
+  if (Bun.which(name)) return [{ name, status: "ok", detail: `${path} (${version})` }];
+  const fix = `Add ${shellQuote(dirname(path))} to PATH`;
+  return [{ name, status: "warning", detail: `${path} is not on PATH, where the skills look for it`, fix }];
+}
+
+/** The first git whose `merge-tree` writes a tree, which `apply` needs. */
+const OLDEST_GIT = "2.38.0";
+
+async function checkGit(cwd: string): Promise<Check[]> {
+  const found = decode(await git({ cwd }, ["--version"])).match(/\d+\.\d+\.\d+/)?.[0] ?? "0.0.0";
+  const detail = `${Bun.which("git")} (${found})`;
+  return Bun.semver.order(found, OLDEST_GIT) >= 0
+    ? [{ name: "git", status: "ok", detail }]
+    : [{ name: "git", status: "problem", detail, fix: `Install git ${OLDEST_GIT} or later` }];
+}
+
+function checkStore(): Check[] {
+  const name = "store";
+  // A write transaction also shows whether this shell could start a job.
+  const jobs = transaction(() => row<{ count: number }>("SELECT count(*) AS count FROM jobs")?.count ?? 0);
+  const verdict = row<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+  if (verdict !== "ok") throw corrupt(verdict ?? "it cannot be checked");
+  return [{ name, status: "ok", detail: `${storePath()} (${plural(jobs, "job")})` }];
+}

@@ -1,0 +1,36 @@
+import { AGENTS } from "../agents/catalog.ts";
+import { indent, lines } from "../render/table.ts";
+import { printable } from "../text/printable.ts";
+import type { Change, Plan } from "./plan.ts";
+import type { Entry } from "./settings-edits.ts";
+
+export function actionOf({ before, after }: Change): "create" | "remove" | "edit" {
+  return before === null ? "create" : after === null ? "remove" : "edit";
+}
+
+/** Never a file's other contents, which may hold secrets. */
+export function plansText(plans: Plan[]): string {
+  const sections = plans.map(({ place, changes, notes }) =>
+    lines(
+      `${AGENTS[place.host].label}:${changes.length === 0 ? " nothing to change." : ""}`,
+      indent(lines(...changes.map(changeText), ...notes)),
+    ),
+  );
+  return printable(sections.join("\n\n"));
+}
+
+function changeText(change: Change): string {
+  const { path, adds = [], removes = [] } = change;
+  return lines(`${actionOf(change)} ${path}`, ...entriesText("-", removes), ...entriesText("+", adds));
+}
+
+function entriesText(sign: string, entries: Entry[]): string[] {
+  return [...Map.groupBy(entries, ({ path }) => path.join("."))].map(
+    ([path, group]) => `  ${sign} ${path}: ${group.map(({ value }) => valueText(value)).join(", ")}`,
+  );
+}
+
+function valueText(value: unknown): string {
+  const { hooks, command, args = [] } = value as { hooks?: unknown[]; command?: string; args?: string[] };
+  return hooks ? hooks.map(valueText).join(", ") : [command ?? value, ...args].join(" ");
+}

@@ -1,0 +1,95 @@
+// Entries that setup adds to a settings file, each recorded so that it can be taken out again.
+import { getNodeValue, type Node } from "jsonc-parser";
+import { append, endOf, lineEnding, nodeAt, remove, splice, unusable } from "./json-text.ts";
+
+export interface Entry {
+  /** `item` joins the array at `path`. `set` yields to a value that is there, and `replace` does not. */
+  how: "item" | "set" | "replace";
+  path: string[];
+  value: unknown;
+}
+
+export interface Added extends Entry {
+  /** How many of the path's keys were there already. */
+  existed: number;
+  /** The text of the value that it replaced. */
+  replaced?: string;
+}
+
+/** What setup did to one settings file. */
+export interface SettingsRecord {
+  added: Added[];
+  /** The file before and after it got its outer object, if it had none. Null means no file. */
+  started?: { before: string | null; after: string };
+}
+
+/** `seed` is what a new file must hold to be valid. */
+export function addEntries(
+  file: string,
+  before: string | null,
+  entries: Entry[],
+  seed: object = {},
+): { text: string; record: SettingsRecord } {
+  let text = before ?? "";
+  const record: SettingsRecord = { added: [] };
+  if (!nodeAt(text, [])) {
+    text += `${/(^\uFEFF?|\n)$/.test(text) ? "" : "\n"}${JSON.stringify(seed, null, 2)}\n`.replaceAll(
+      "\n",
+      lineEnding(text),
+    );
+    record.started = { before, after: text };
+  }
+  for (const entry of entries) {
+    const { how, path, value } = entry;
+    const existed = path.findLastIndex((_, at) => nodeAt(text, path.slice(0, at + 1))) + 1;
+    const node = nodeAt(text, path.slice(0, existed)) as Node;
+    const [key = null, ...below] = path.slice(existed);
+    if (key === null && how !== "item") {
+      if (how === "set") continue;
+      record.added.push({ ...entry, existed, replaced: text.slice(node.offset, endOf(node)) });
+      text = splice(text, node.offset, endOf(node), JSON.stringify(value));
+      continue;
+    }
+    const expected = key === null ? "array" : "object";
+    if (node.type !== expected)
+      throw unusable(file, `${path.slice(0, existed).join(".")} is not an ${expected}`);
+    if (findEntry(text, entry)) continue;
+    const leaf = how === "item" && key !== null ? [value] : value;
+    text = append(
+      text,
+      node,
+      key,
+      below.reduceRight((inner, name) => ({ [name]: inner }), leaf),
+    );
+    record.added.push({ ...entry, existed });
+  }
+  return { text, record };
+}
+
+/** Leaves whatever the user has put in the place of an entry. Null means that the file should go. */
+export function removeEntries(current: string | null, { added, started }: SettingsRecord): string | null {
+  if (current === null) return null;
+  let text = current;
+  for (const entry of added.toReversed()) {
+    const node = findEntry(text, entry);
+    if (node)
+      text = entry.replaced ? splice(text, node.offset, endOf(node), entry.replaced) : remove(text, node);
+    for (let depth = entry.path.length; depth > entry.existed; depth--) {
+      const made = nodeAt(text, entry.path.slice(0, depth));
+      if (made && /^[[{]\s*[\]}]$/.test(text.slice(made.offset, endOf(made)))) text = remove(text, made);
+    }
+  }
+  return started && text === started.after ? started.before : text;
+}
+
+export function findEntry(text: string, { how, path, value }: Entry): Node | undefined {
+  const node = nodeAt(text, path);
+  const candidates = how === "item" ? node?.children : node && [node];
+  return candidates?.findLast((candidate) => identity(getNodeValue(candidate)) === identity(value));
+}
+
+/** A hook, server or statusline is the same one while it runs the same commands, whatever else was tuned. */
+function identity(value: unknown): string {
+  const runs = JSON.stringify(value, ["hooks", "command"]);
+  return runs.includes('"command"') ? runs : JSON.stringify(value);
+}

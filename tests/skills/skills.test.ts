@@ -1,0 +1,103 @@
+import { describe, expect, test } from "bun:test";
+import { existsSync, globSync, readFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { BINARY } from "../support/sandbox.ts";
+
+const ROOT = join(import.meta.dir, "../..");
+const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
+const markdown = (pattern: string) => globSync(pattern, { cwd: ROOT });
+const frontmatter = (text: string) => Bun.YAML.parse(text.match(/^---\n([\s\S]*?)\n---\n/)[1]);
+
+const FLAG = /(?<![\w-])--[a-z][a-z-]*/g;
+const EVERYWHERE = ["--help", "--host", "--version"];
+const helps = new Map<string, string[]>();
+
+/** The flags that the binary's help gives for a command, each of which can also be turned off with `--no-`. */
+function flagsOf(command: string): string[] {
+  if (!helps.has(command)) {
+    const help = Bun.spawnSync([BINARY, ...command.split(" "), "--help"], { env: {} }).stdout.toString();
+    const flags = [...help.matchAll(/^ +(--[a-z-]+)/gm)].map(([, flag]) => flag);
+    helps.set(command, [...EVERYWHERE, ...flags, ...flags.map((flag) => `--no-${flag.slice(2)}`)]);
+  }
+  return helps.get(command);
+}
+
+/** What a text names in code that claudor lacks. A flag on its own must belong to a command that the text names. */
+function unknownNames(text: string): string[] {
+  const fenced = /```.*\n([\s\S]*?)```/g;
+  const code = [
+    ...[...text.matchAll(fenced)].flatMap(([, block]) => block.replaceAll("\\\n", " ").split("\n")),
+    ...[...text.replace(fenced, "").matchAll(/`([^`]+)`/g)].map(([, span]) => span.replace(/\s+/g, " ")),
+  ].map((line) => line.replace(/"[^"]*"|'[^']*'/g, "TEXT").trim());
+  const unknown = [];
+  const named = new Set<string>();
+  for (const line of code) {
+    for (const [, first, second, rest] of line.matchAll(
+      /(?<![\w/.-])claudor ([a-z][a-z-]*)(?: ([a-z][a-z-]*))?((?:(?! [|&]|;).)*)/g,
+    )) {
+      const command = [`${first} ${second}`, first].find((name) => name in COMMANDS);
+      const group = !second && Object.keys(COMMANDS).some((name) => name.startsWith(`${first} `));
+      if (!command && !group) unknown.push([first, second].join(" ").trim());
+      if (!command) continue;
+      named.add(command);
+      for (const flag of rest.match(FLAG) ?? [])
+        if (!flagsOf(command).includes(flag)) unknown.push(`${command} ${flag}`);
+    }
+  }
+  const lone = code.filter((line) => line.startsWith("--")).flatMap((line) => line.match(FLAG) ?? []);
+  return [
+    ...unknown,
+    ...lone.filter((flag) => ![...named].some((command) => flagsOf(command).includes(flag))),
+  ];
+}
+
+test("the check notices a command or flag that does not exist", () => {
+  const text =
+    "`claudor status --all --nope`, `claudor frobnicate`, `--limit 3`, `--proof X`\n```sh\nclaudor pair dance\n```";
+  expect(unknownNames(text)).toEqual(["pair dance", "status --nope", "frobnicate", "--proof"]);
+});
+
+describe.each(markdown("skills/*/SKILL.md").map(dirname))("%s", (folder) => {
+  const files = markdown(`${folder}/**/*.md`);
+  const whole = files.map(read).join("\n");
+
+  test("names only commands and flags that exist", () => {
+    expect(whole).toMatch(/claudor [a-z]/);
+    expect(unknownNames(whole)).toEqual([]);
+  });
+
+  test("is named after its folder, and says when to use it", () => {
+    expect(frontmatter(read(`${folder}/SKILL.md`))).toMatchObject({
+      name: basename(folder),
+      description: expect.any(String),
+    });
+  });
+
+  test("works alone: its links stay in its folder, and it says how to get the binary", () => {
+    for (const file of files) {
+      for (const [, link] of read(file).matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
+        const target = join(dirname(file), link);
+        expect([link, relative(folder, target).startsWith(".."), existsSync(join(ROOT, target))]).toEqual([
+          link,
+          false,
+          true,
+        ]);
+      }
+    }
+    expect(whole).not.toContain("PLUGIN_ROOT");
+    expect(whole).toMatch(/install/i);
+  });
+
+  test("lets no task text into a shell line", () => {
+    expect(whole).not.toMatch(/\$ARGUMENTS|!`|<<-? ?[A-Za-z]/);
+  });
+});
+
+test("cursor-rescue passes on the failed attempts, and waits for the real result", () => {
+  const text = read("subagents/cursor-rescue.md");
+  expect(frontmatter(text).name).toBe("cursor-rescue");
+  expect(unknownNames(text)).toEqual([]);
+  for (const part of ["reproduction", "failed attempt", "--agent cursor", "claudor wait"])
+    expect(text).toContain(part);
+});
