@@ -7,7 +7,7 @@ import { explain } from "./failures.ts";
 import { stateHome } from "./paths.ts";
 
 // A lock that nothing refers to would be released by the garbage collector.
-const held = new Set<Database>();
+const held = new Map<string, Database>();
 
 export function lockFile(name: string): string {
   return join(stateHome(), "locks", name);
@@ -15,14 +15,16 @@ export function lockFile(name: string): string {
 
 /** Null while someone else holds it. */
 export function tryLock(path: string): Disposable | null {
+  // The wait below would block the very process that is to release it.
+  if (held.has(path)) return null;
   const file = openToLock(path);
   // The short wait outlasts a passing `isLocked`.
   if (isBusy(file, "PRAGMA busy_timeout = 20; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")) {
     file.close();
     return null;
   }
-  held.add(file);
-  return { [Symbol.dispose]: () => void (held.delete(file) && file.close()) };
+  held.set(path, file);
+  return { [Symbol.dispose]: () => void (held.get(path) === file && held.delete(path) && file.close()) };
 }
 
 function openToLock(path: string): Database {

@@ -221,12 +221,13 @@ test("bad input gets one line with its fix, and no job", async () => {
 test("an ambiguous id names the jobs that it could mean", async () => {
   await using repo = await sandbox();
   const first = await repo.job("one");
+  const second = await repo.job("two");
   const twin = `${first.id.slice(0, 5)}0`;
   using store = openStore(repo);
-  store.run(
-    `INSERT INTO jobs SELECT NULL, ?1, project, ?1, parent, ended_at, kept, news, json_set(record, '$.id', ?1) FROM jobs`,
-    [twin],
-  );
+  store.run("UPDATE jobs SET id = ?1, record = json_set(record, '$.id', ?1) WHERE id = ?2", [
+    twin,
+    second.id,
+  ]);
   const { code, stderr } = await repo.run("status", first.id.slice(0, 5));
   expect(code).toBe(2);
   expect(stderr).toContain(`${twin}, ${first.id}`);
