@@ -1,5 +1,5 @@
 // Refs under refs/claudor/ keep the objects that a job or a loop needs from `git gc`.
-import { git } from "./git.ts";
+import { type GitPlace, git } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
 export async function pin(repo: Repo, owner: string, objects: Record<string, string | null>): Promise<void> {
@@ -13,7 +13,7 @@ export async function isPinned(repo: Repo, owner: string): Promise<boolean> {
   return (await git(repo, ["for-each-ref", "--count=1", `refs/claudor/${owner}/`])) !== "";
 }
 
-export async function unpin(repo: Repo, owners: string[]): Promise<void> {
+export async function unpin(repo: GitPlace, owners: string[]): Promise<void> {
   const wanted = new Set(owners);
   const refs = (await git(repo, ["for-each-ref", "--format=%(refname)", "refs/claudor/"])).split("\n");
   const deletions = refs.filter((ref) => wanted.has(ref.split("/")[2] ?? "")).map((ref) => `delete ${ref}\n`);

@@ -63,7 +63,14 @@ export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
     },
     commit({ before, after }) {
       const landed = { before: before.tree, after };
-      releaseFiles(updateJob(id, { applied: true, discarded: false, conflicts: [], inner: { landed } }));
+      releaseFiles(
+        updateJob(id, {
+          applied: true,
+          discarded: false,
+          conflicts: [],
+          inner: { landed, releasedAt: Date.now() },
+        }),
+      );
     },
   });
   const job = conflicts.length > 0 ? updateJob(id, { conflicts }) : getJob(id);
@@ -110,7 +117,8 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
       });
     },
     prepare: async () => {},
-    commit: () => void updateJob(job.id, { applied: false, inner: { landed: null, read: true } }),
+    commit: () =>
+      void updateJob(job.id, { applied: false, inner: { landed: null, undone: true, read: true } }),
   });
   if (conflicts.length > 0) {
     const fix = `Take it out by hand; \`claudor diff ${job.id}\` shows the change.`;

@@ -12,7 +12,11 @@ export function discardJob(found: Job): Job {
   transaction(() => {
     moveToTrash(keptFolder(found));
     releaseFiles(
-      updateJob(id, ({ applied }) => ({ discarded: !applied, ignored_files: [], inner: { read: true } })),
+      updateJob(id, ({ applied }) => ({
+        discarded: !applied,
+        ignored_files: [],
+        inner: { read: true, releasedAt: Date.now() },
+      })),
     );
   });
   sweepSoon();

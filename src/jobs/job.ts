@@ -128,6 +128,12 @@ export interface Inner {
   ownUsage: Usage | null;
   /** The checkout before and after `apply`, for `undo`. */
   landed: { before: string; after: string } | null;
+  /** When it was last applied or discarded. Pruning counts from then, so that there is time to take that back. */
+  releasedAt?: number;
+  /** Whether its change was taken out of the checkout again, and so is in no later job's base. */
+  undone?: boolean;
+  /** The checkout's own git directory, which tells where the pins are once a linked worktree is gone. */
+  gitDir?: string;
   cancelling: boolean;
   /** Whether the result was shown to someone. */
   read: boolean;
@@ -152,8 +158,9 @@ export function writes(job: Pick<Job, "access">): boolean {
 
 /** A later job of the thread carries the change of an earlier one. */
 export function hasUnappliedChange(job: Job): boolean {
+  const carriedOn = job.resumed_by && !job.inner.undone;
   // Dirty after its end means that the change could not be saved yet.
-  return (job.files.length > 0 || job.inner.dirty) && !job.applied && !job.discarded && !job.resumed_by;
+  return (job.files.length > 0 || job.inner.dirty) && !job.applied && !job.discarded && !carriedOn;
 }
 
 export function isUnread(job: Job): boolean {

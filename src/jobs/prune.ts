@@ -2,7 +2,6 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { unpin } from "../git/pins.ts";
-import { openRepo } from "../git/repo.ts";
 import { execute, row, rows, transaction } from "../store/database.ts";
 import { documents } from "../store/documents.ts";
 import { lockFile, tryLock } from "../store/lock.ts";
@@ -16,7 +15,7 @@ const BATCH = 200;
 const DAY_MS = 86_400_000;
 
 /** Pruned jobs whose pins are still to be removed, so that a kill in between leaks none. */
-const stalePins = documents<{ key: string; root: string; ids: string[] }>("stale-pins");
+const stalePins = documents<{ key: string; root: string; gitDir?: string; ids: string[] }>("stale-pins");
 
 /** Each repository's jobs go by its own `pruneDays`, wherever this runs. */
 export async function pruneExpired(): Promise<string[]> {
@@ -57,7 +56,8 @@ function takeExpired(cutoff: number, project: number | null): Job[] {
     const families = rows<{ family: string }>(
       `SELECT DISTINCT family FROM jobs AS old INDEXED BY jobs_expiring
        WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
-         (SELECT 1 FROM jobs WHERE family = old.family AND (kept OR ended_at IS NULL OR ended_at > ?1))
+         (SELECT 1 FROM jobs WHERE family = old.family
+          AND (kept OR ended_at IS NULL OR ended_at > ?1 OR record ->> '$.inner.releasedAt' > ?1))
        LIMIT ${BATCH}`,
       cutoff,
       project,
@@ -70,16 +70,18 @@ function takeExpired(cutoff: number, project: number | null): Job[] {
     }
     for (const [root, own] of Map.groupBy(jobs, (job) => job.repo)) {
       const key = crypto.randomUUID();
-      stalePins.set(key, { key, root, ids: own.map(({ id }) => id) });
+      stalePins.set(key, { key, root, gitDir: own[0]?.inner.gitDir, ids: own.map(({ id }) => id) });
     }
     return jobs;
   });
 }
 
 async function removeLeftovers(): Promise<void> {
-  for (const { key, root, ids } of stalePins.all()) {
+  for (const { key, root, gitDir, ids } of stalePins.all()) {
     try {
-      if (existsSync(join(root, ".git"))) await unpin(await openRepo(root), ids);
+      const shared = gitDir?.replace(/\/worktrees\/[^/]+$/, "");
+      if (existsSync(join(root, ".git"))) await unpin({ cwd: root }, ids);
+      else if (shared && existsSync(shared)) await unpin({ cwd: shared, gitDir: shared }, ids);
       stalePins.remove(key);
     } catch {
       // Another git holds the repository's refs. The next prune tries again.

@@ -177,6 +177,7 @@ function newJob(request: JobRequest, project: number): Job {
       folder: previous?.inner.folder ?? relative(root, cwd),
       cli,
       snapshot: source?.snapshot ?? null,
+      gitDir: source?.repo.ownDir,
       fill: tree,
       setup: null,
       retries: settings.get("retry"),

@@ -35,6 +35,42 @@ test("a repository's own pruneDays holds when pruning runs in another", async ()
   expect(await listed(repo)).toEqual([archived.id]);
 });
 
+test("an old job that is applied today can still be undone", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("rm README.md");
+  await supervisorGone(repo, id);
+  ageJobs(repo, 30);
+  await repo.run("apply", id);
+  expect((await repo.json("prune")).pruned).toEqual([]);
+  await repo.run("undo", id);
+  expect(repo.has("README.md")).toBe(true);
+});
+
+test("a change that was undone after its resume is unapplied, and so is kept", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("touch a", "--apply");
+  await repo.run("resume", id, "more", "--wait");
+  await repo.run("undo", id);
+  expect((await repo.json("prune", "--all")).pruned).toEqual([]);
+  await repo.run("apply", id);
+  expect(repo.has("a")).toBe(true);
+});
+
+test("the job of a linked worktree that is gone applies in the main one, and leaves no pins", async () => {
+  await using repo = await sandbox();
+  await repo.git("worktree", "add", "../other");
+  const here = await repo.job("makes this checkout known");
+  const { id, open } = await repo.pausedJob([{ write: "a", content: "work" }], { cwd: "../other" });
+  await repo.git("worktree", "remove", "../other");
+  open();
+  await repo.run("wait", id);
+  await repo.run("apply", id);
+  expect(repo.read("a")).toBe("work");
+  await Promise.all([here.id, id].map((each) => supervisorGone(repo, each)));
+  await repo.run("prune", "--all");
+  expect(await repo.git("for-each-ref", "refs/claudor")).toBe("");
+});
+
 test("discard frees the workspace at once, and the patch stays readable", async () => {
   await using repo = await sandbox();
   const { id, workspace } = await repo.jobRunning("echo hi > a");

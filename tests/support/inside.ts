@@ -29,7 +29,11 @@ export function editRecord(repo: Sandbox, id: string, path: string, value: unkno
 
 export function ageJobs(repo: Sandbox, days: number): void {
   using store = openStore(repo);
-  store.run("UPDATE jobs SET ended_at = ended_at - ?", [days * 86_400_000]);
+  store.run(
+    `UPDATE jobs SET ended_at = ended_at - ?1,
+     record = json_replace(record, '$.inner.releasedAt', (record ->> '$.inner.releasedAt') - ?1)`,
+    [days * 86_400_000],
+  );
 }
 
 export function supervisorOf(repo: Sandbox, id: string): Promise<number> {
