@@ -8,14 +8,23 @@ import { stateHome } from "../store/paths.ts";
  * nobody's child and survives a host that kills the whole tree under a command.
  */
 export function launchDetached(args: string[], errorLog = "/dev/null"): number {
+  const { stdout } = Bun.spawnSync({ ...viaShell(args, errorLog), stdio: ["ignore", "pipe", "ignore"] });
+  return Number(stdout.toString());
+}
+
+/** The same for a hook, which cannot afford to wait for the process id. */
+export function launchAndLeave(args: string[]): void {
+  Bun.spawn({ ...viaShell(args, "/dev/null"), stdio: ["ignore", "ignore", "ignore"] }).unref();
+}
+
+function viaShell(args: string[], errorLog: string) {
   const script = 'log=$1; shift; "$@" </dev/null >/dev/null 2>>"$log" & echo $!';
-  const { stdout } = Bun.spawnSync(["/bin/sh", "-c", script, "sh", errorLog, ownPath(), ...args], {
+  return {
+    cmd: ["/bin/sh", "-c", script, "sh", errorLog, ownPath(), ...args],
     cwd: stateHome(),
     env: { ...childEnv(), CLAUDOR_HOME: stateHome() },
-    stdio: ["ignore", "pipe", "ignore"],
     detached: true,
-  });
-  return Number(stdout.toString());
+  };
 }
 
 /** An upgrade may have replaced or removed the file that this process started from. */

@@ -17,7 +17,7 @@ const TEMPLATE_NAME = /\.(example|sample|template|dist)$/i;
 // Only shapes that an issuer defines. A guess such as `password = "…"` would hide ordinary code from review.
 const SECRET_TEXT = new RegExp(
   [
-    "-----BEGIN [A-Z ]*PRIVATE KEY",
+    "-----(BEGIN|END) [A-Z ]*PRIVATE KEY",
     String.raw`\b(AKIA|ASIA)[0-9A-Z]{16}\b`,
     String.raw`\b(gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{40}|glpat-[\w-]{20}|npm_[A-Za-z0-9]{36})`,
     String.raw`\b(sk-(ant|proj|svcacct)-[\w-]{24}|(sk|xai)-[A-Za-z0-9]{32}|[sr]k_live_[A-Za-z0-9]{16})`,

@@ -75,6 +75,14 @@ describe("consent", () => {
     expect(await t.json("pair", "off")).toMatchObject({ marker_kept: true });
   });
 
+  test("patterns in another form are refused, not taken for context", async () => {
+    await using t = await pairing();
+    t.write(MARKER, "---\nignore: [private/]\n---\n");
+    await t.edit("private/a.ts", "private\n");
+    expect(await t.review()).toMatchObject({ state: "broken", why: expect.stringContaining("## Ignore") });
+    expect(t.model.requests).toEqual([]);
+  });
+
   test("a marker that is a link is refused", async () => {
     await using t = await bench();
     mkdirSync(t.path(".claudor"));
@@ -130,7 +138,8 @@ describe("reviews", () => {
 
   test("skip lock files, build output, binaries and secrets, and follow the marker", async () => {
     await using t = await pairing({ replies: [verdict()] });
-    const marker = "\uFEFFMoney is in cents.\n## Include\n- `src/`\n*.lock\n## ignore:\n* *.gen.ts \n";
+    const marker =
+      "\uFEFFMoney is in cents.\n## Include\n- `src/`\n*.lock\n## ignore:\n# generated\n* *.gen.ts \n";
     t.write(MARKER, marker.replaceAll("\n", "\r\n"));
     const skipped = [
       "bun.lock",
@@ -194,7 +203,13 @@ describe("findings", () => {
     expect(heard[0]).not.toContain("A nit.");
 
     const { stdout } = await t.run("pair", "status");
-    for (const part of ["idle", "model grok-4.7", "1000 tokens in", "P3 low", "1 file  REVISE"])
+    for (const part of [
+      "Continuous pairing: waiting",
+      "model grok-4.7",
+      "1000 tokens in",
+      "P3 low",
+      "1 file  REVISE",
+    ])
       expect(stdout).toContain(part);
     expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
     expect((await t.run("statusline")).stdout).toBe("⚑ 2 findings (1 high)\n");

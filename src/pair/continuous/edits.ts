@@ -1,6 +1,6 @@
 // The edit hook appends the time to a file, and a watcher that lives only while there is work does the rest.
 import { appendFileSync, existsSync } from "node:fs";
-import { launchDetached } from "../../jobs/launch.ts";
+import { launchAndLeave } from "../../jobs/launch.ts";
 import { isLocked, lockFile } from "../../store/lock.ts";
 import { stateHome } from "../../store/paths.ts";
 import { type Continuous, pauseOf } from "./state.ts";
@@ -31,5 +31,5 @@ export function hasWork(state: Continuous): boolean {
 
 /** Also replaces a watcher that was killed. */
 export function ensureWatcher(root: string, state: Continuous): void {
-  if (hasWork(state) && !isLocked(watcherLock(state))) launchDetached(["pair-watch", root]);
+  if (hasWork(state) && !isLocked(watcherLock(state))) launchAndLeave(["pair-watch", root]);
 }

@@ -62,25 +62,35 @@ export function dropBlankMarker(root: string): boolean {
   return false;
 }
 
+const HEADING = /^\s*(#+)\s*(.*?)[\s:#]*$/;
+const SECTION = /^(context|include|ignore)s?(\s+patterns)?$/;
+const LABEL = /^[\s*_]*(include|ignore)s?[\s*_]*(:|$)/i;
+
 /** The lines under the headings Include and Ignore are patterns, and all else is context. */
 function parseMarker(text: string): Marker {
   const parts: Record<keyof Marker, string[]> = { context: [], include: [], ignore: [] };
   let section: keyof Marker = "context";
+  let sectionLevel: string | undefined;
   for (const line of text.replace(/<!--.*?-->/gs, "").split(/\r\n?|\n/)) {
-    const heading = line.match(/^\s*#+\s+(.*?)[\s:#]*$/)?.[1]?.toLowerCase();
-    const named = heading?.match(/^(context|include|ignore)s?(\s+patterns)?$/)?.[1] as
-      | keyof Marker
-      | undefined;
-    if (heading !== undefined) section = named ?? "context";
-    if (named) continue;
+    const [, level, title] = line.match(HEADING) ?? [];
+    const named = title?.toLowerCase().match(SECTION)?.[1] as keyof Marker | undefined;
+    if (named) {
+      [section, sectionLevel] = [named, level];
+      continue;
+    }
+    // Among patterns, a heading of another level is a comment, as in .gitignore.
+    if (level && level === sectionLevel) section = "context";
+    // Taken for context, it would let through the very files that it names.
+    if (LABEL.test(line))
+      throw unusable(`has ${JSON.stringify(line.trim())}`, "Put patterns under `## Include` or `## Ignore`.");
     if (section === "context") parts.context.push(line);
-    else if (/[^\s`]/.test(line) && !/^\s*```/.test(line)) parts[section].push(readPattern(line));
+    else if (!level && !/^\s*(```.*|-*)\s*$/.test(line)) parts[section].push(readPattern(line));
   }
   return { ...parts, context: parts.context.join("\n").trim() };
 }
 
 function readPattern(line: string): string {
-  const bare = line.trim().replace(/^[-*+]\s+/, "");
+  const bare = line.trim().replace(/^([-*+]|\d+\.)\s+/, "");
   return checkPattern(bare.replace(/^([`"'])(.*)\1$/, "$2"));
 }
 
