@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what the tests drive: the pinned agent CLIs and, given root and apt-get, the system tools.
+# Installs what the tests drive: the pinned agent CLIs and, as root or on GitHub's runners, the system tools.
 set -eu
 cd "$(dirname "$0")/../tests/real-agents"
 
@@ -15,13 +15,17 @@ for packed in node_modules/@xai-official/grok-*/bin/grok.br; do
   fi
 done
 
-if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-  missing=
-  for tool in tmux:tmux bwrap:bubblewrap socat:socat ip:iproute2 git-lfs:git-lfs ps:procps; do
-    command -v "${tool%:*}" >/dev/null || missing="$missing ${tool#*:}"
-  done
-  if [ -n "$missing" ]; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >&2
-  fi
+# Prints the packages whose program is missing. Each argument is PROGRAM:PACKAGE.
+missing() {
+  for tool; do command -v "${tool%:*}" >/dev/null || echo "${tool#*:}"; done
+}
+
+[ "$(id -u)" = 0 ] || [ -n "${GITHUB_ACTIONS-}" ] || exit 0
+set -- tmux:tmux git-lfs:git-lfs zsh:zsh fish:fish
+if command -v apt-get >/dev/null; then
+  packages=$(missing "$@" bwrap:bubblewrap socat:socat ip:iproute2 ps:procps)
+  [ -z "$packages" ] || ${GITHUB_ACTIONS:+sudo} sh -ec 'apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $1' sh "$packages" >&2
+elif command -v brew >/dev/null; then
+  for package in $(missing "$@"); do brew install --quiet "$package" >&2; done
 fi

@@ -57,14 +57,16 @@ export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
     statusline: () => import("./hosts/statusline.ts"),
     hook: () => import("./hosts/hook.ts"),
     mcp: () => import("./hosts/mcp.ts"),
+    completions: () => import("./completions/completions.ts"),
   },
 };
 
 export const COMMANDS: Record<string, LoadCommand> = Object.assign({}, ...Object.values(COMMAND_GROUPS));
 
-/** What claudor runs of itself, in the background. */
+/** What claudor runs of itself, in the background or from a completion script. */
 export const INTERNAL_COMMANDS: Record<string, LoadCommand> = {
   supervise: () => import("./supervise.ts"),
   sweep: () => import("./sweep.ts"),
+  complete: () => import("./completions/complete.ts"),
   "pair-watch": () => import("./pair/watch.ts"),
 };

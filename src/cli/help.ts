@@ -3,7 +3,7 @@ import { version } from "../../package.json";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { indent, table } from "../render/table.ts";
 import { nearest } from "../text/nearest.ts";
-import { COMMON_FLAGS, type Command, type Flags, flagName } from "./command.ts";
+import { COMMON_FLAGS, type Command, type Flag, flagName } from "./command.ts";
 import { COMMAND_GROUPS, COMMANDS } from "./commands.ts";
 import { print } from "./output.ts";
 
@@ -18,19 +18,21 @@ export async function runWithoutCommand([first = "help", ...rest]: string[]): Pr
   );
   if (word === undefined) return printOverview(() => true);
   const name = [`${word} ${second}`, word].find((name) => Object.hasOwn(COMMANDS, name));
-  if (name) return printCommandHelp(name, await load(name));
+  if (name) return printCommandHelp(name, await loadCommand(name));
 
   const inGroup = Object.keys(COMMANDS).filter((name) => name.startsWith(`${word} `));
   if (inGroup.length > 0 && second === undefined) return printOverview((name) => inGroup.includes(name));
   const typed = inGroup.length > 0 ? `${word} ${second}` : word;
-  const guess = nearest(
-    typed,
-    inGroup.length > 0 ? inGroup : Object.keys(COMMANDS).map((name) => name.split(" ")[0] as string),
-  );
+  const firstWords = [
+    ...Object.keys(COMMANDS).map((name) => name.split(" ")[0] as string),
+    "--help",
+    "--version",
+  ];
+  const guess = nearest(typed, inGroup.length > 0 ? inGroup : firstWords);
   throw usageError(`There is no command "${typed}".`, guess ? `Did you mean ${guess}?` : "claudor --help");
 }
 
-async function load(name: string): Promise<Command> {
+export async function loadCommand(name: string): Promise<Command> {
   return (await (COMMANDS[name] as (typeof COMMANDS)[string])()).default;
 }
 
@@ -38,7 +40,9 @@ async function printOverview(shown: (name: string) => boolean): Promise<ExitCode
   const sections = ["claudor hands work to another coding agent, and has another vendor check it."];
   for (const [heading, commands] of Object.entries(COMMAND_GROUPS)) {
     const names = Object.keys(commands).filter(shown);
-    const rows = await Promise.all(names.map(async (name) => [name.padEnd(12), (await load(name)).summary]));
+    const rows = await Promise.all(
+      names.map(async (name) => [name.padEnd(12), (await loadCommand(name)).summary]),
+    );
     if (rows.length > 0) sections.push(`${heading}:\n${indent(table(rows))}`);
   }
   sections.push("Run `claudor <command> --help` for its flags and an example.");
@@ -46,12 +50,20 @@ async function printOverview(shown: (name: string) => boolean): Promise<ExitCode
   return EXIT.ok;
 }
 
-export function printCommandHelp(name: string, { summary, args = "", flags, examples }: Command): ExitCode {
+/** The flags that the help, the completions and the manual show. */
+export function listedFlags({ flags }: Command): [key: string, flag: Flag][] {
+  return Object.entries({ ...flags, json: COMMON_FLAGS.json });
+}
+
+export function flagUsage(key: string, { value }: Flag): string {
+  return `--${flagName(key)}${value ? ` <${value}>` : ""}`;
+}
+
+export function printCommandHelp(name: string, command: Command): ExitCode {
+  const { summary, args = "", examples } = command;
   const cli = cac("claudor");
   const declared = cli.command(`${name} ${args}`.trim(), summary);
-  for (const [key, { help, value }] of Object.entries({ ...flags, json: COMMON_FLAGS.json } as Flags)) {
-    declared.option(`--${flagName(key)}${value ? ` <${value}>` : ""}`, help);
-  }
+  for (const [key, flag] of listedFlags(command)) declared.option(flagUsage(key, flag), flag.help);
   for (const example of examples) declared.example(`  $ claudor ${example}`);
   cli.globalCommand.helpCallback = ([, ...sections]) => [
     { body: summary },

@@ -24,7 +24,7 @@ export default command({
     ...LIMIT_FLAGS,
     wait: TASK_FLAGS.wait,
   },
-  examples: ['race "fix the flaky test" --with cursor --with codex --proof "npm test"'],
+  examples: ['race "fix the tests" --with cursor --with codex --proof "npm test"'],
   run: async ({ args, flags, cwd }) =>
     waitIf(
       flags.wait,
