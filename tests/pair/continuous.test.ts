@@ -2,8 +2,18 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually } from "../support/sandbox.ts";
-import { scriptedModel } from "../support/scripted-model.ts";
-import { type BenchOptions, bench, finding, held, IN_CURSOR, verdict, XAI } from "./bench.ts";
+import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
+import {
+  type Bench,
+  type BenchOptions,
+  bench,
+  finding,
+  held,
+  IN_CURSOR,
+  PRIVATE_KEY,
+  verdict,
+  XAI,
+} from "./bench.ts";
 
 const MARKER = ".claudor/pair.md";
 const QUOTA = { status: 429, body: { error: "Your team has used all available credits" } };
@@ -34,6 +44,14 @@ async function pairing({ flags = [], env, ...options }: BenchOptions & { flags?:
     reviewed,
     heard: async () => (await t.hook("UserPromptSubmit")).context,
   };
+}
+
+/** Sets claudor up in the real Claude Code, and returns a function that runs one turn of it. */
+async function claudeCode(t: Bench, model: ScriptedModel) {
+  Object.assign(t.env, useRealAgent("claude", { ...t, model }));
+  expect((await t.run("setup", "--host", "claude", "--yes")).code).toBe(0);
+  const access = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
+  return (prompt: string) => t.exec(["claude", "-p", prompt, ...access]);
 }
 
 describe("consent", () => {
@@ -249,6 +267,28 @@ describe("findings", () => {
     expect(heard).not.toContain("P1");
   });
 
+  test("stay open when their file's change could not be sent", async () => {
+    await using t = await pairing({ replies: [verdict(finding()), verdict()] });
+    await t.edit("a.ts", "1 / 0\n");
+    await t.review();
+    t.write("b.ts", "harmless\n");
+    await t.edit("a.ts", `1 / 0\n${PRIVATE_KEY}`);
+    expect((await t.review()).findings).toMatchObject([{ id: "P1" }]);
+    expect(await t.heard()).toContain("Left out, as likely to hold a secret: a.ts");
+  });
+
+  test("about more than one hook can carry come with the next, high ones first", async () => {
+    const medium = Array.from({ length: 7 }, (_, at) => finding({ id: `M${at}`, severity: "medium" }));
+    await using t = await pairing({ replies: [verdict(...medium, finding())] });
+    await t.edit("a.ts", "1 / 0\n");
+    await t.review();
+    const ids = async () => (await t.heard()).match(/^P\d/gm);
+    expect([await ids(), await ids()]).toEqual([
+      ["P8", "P1", "P2", "P3", "P4", "P5"],
+      ["P6", "P7"],
+    ]);
+  });
+
   test("wake an idle session", async () => {
     const reply = held(verdict(finding()));
     await using t = await pairing({ replies: [reply.reply], env: SOON });
@@ -298,6 +338,21 @@ describe("failures", () => {
     await t.edit("a.ts", "newer\n");
     await t.review();
     expect(t.model.requests).toHaveLength(1);
+  });
+
+  test("BLOCKED is one too", async () => {
+    const blocked = { ...JSON.parse(verdict().say), verdict: "BLOCKED", limitations: ["no schema"] };
+    await using t = await pairing({ replies: [{ say: JSON.stringify(blocked) }] });
+    await t.edit("a.ts", "new\n");
+    expect(await t.review()).toMatchObject({ failures: 1, why: expect.stringContaining("no schema") });
+  });
+
+  test("a quota pause lasts until the time that the vendor names", async () => {
+    const back = new Date(Date.now() + 5 * 3_600_000).toISOString().replace(/\.\d+/, "");
+    const error = `You used all available credits. Try again at ${back}.`;
+    await using t = await pairing({ replies: [{ status: 429, body: { error } }] });
+    await t.edit("a.ts", "new\n");
+    expect((await t.review()).paused_until).toBe(new Date(back).toISOString());
   });
 
   test("a pause expires", async () => {
@@ -375,10 +430,7 @@ describe("the gate", () => {
         async () => (await t.reviewed(1)) && { say: "All done." },
         { say: "I will leave it." },
       ]);
-      Object.assign(t.env, useRealAgent("claude", { ...t, model: host }));
-      expect((await t.run("setup", "--host", "claude", "--yes")).code).toBe(0);
-      const access = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash(claudor *)"];
-      const turn = (...args: string[]) => t.exec(["claude", "-p", ...args, ...access]);
+      const turn = await claudeCode(t, host);
       expect((await turn("write b.ts")).stdout).toContain("I will leave it.");
       expect(t.prompt()).toContain("+export const b = 1 / 0;");
       expect(host.requests[2].text).toContain("It divides by zero.");
@@ -397,6 +449,17 @@ describe("the gate", () => {
     },
   );
 });
+
+test.skipIf(skipRealAgent("claude"))(
+  "an edit by a command that fails in the real Claude Code is noted",
+  async () => {
+    await using t = await pairing();
+    using host = scriptedModel([{ shell: "echo half done > a.ts; exit 1" }]);
+    await (await claudeCode(t, host))("try it");
+    expect(t.read("a.ts")).toBe("half done\n");
+    expect((await t.status()).state).toBe("waiting");
+  },
+);
 
 test("in Cursor there is no continuous pairing, and its controls say what they do not control", async () => {
   await using t = await bench();

@@ -51,7 +51,9 @@ export async function planReview(state: Continuous, { source, changed }: Drift):
   parcel.leftOut = parcel.leftOut.filter(({ reason }) => reason !== "binary");
 
   const open = state.findings.filter(({ acknowledged }) => !acknowledged);
-  const touched = open.filter(({ path }) => changed.has(path));
+  // A reviewer that was not shown a file's change cannot say that it fixed anything.
+  const unsent = new Set(parcel.leftOut.map(({ path }) => path));
+  const touched = open.filter(({ path }) => changed.has(path) && !unsent.has(path));
   if (parcel.changes.length === 0 && touched.length === 0) return { parcel, prompt: null, rechecked: [] };
   // A finding that names no real file has no content to go by.
   const recheck = open.filter((finding) => touched.includes(finding) || finding.missing === "path");
