@@ -21,9 +21,17 @@ export function ignoredByJob(job: Job, ignored: string[]): string[] {
     if (isPackages(path)) return false;
     return readdirSync(onDisk(workspace, path), "latin1").some((name) => written(`${path}/${name}`));
   };
+  const mayBeWritten = (path: string): boolean => {
+    try {
+      return written(withoutSlash(path));
+    } catch {
+      // What cannot be read is kept.
+      return true;
+    }
+  };
   const known = new Set(job.ignored_files);
   return ignored
-    .filter((path) => known.has(decode(path)) || !wasThere(path) || written(withoutSlash(path)))
+    .filter((path) => known.has(decode(path)) || !wasThere(path) || mayBeWritten(path))
     .map(decode);
 }
 

@@ -99,7 +99,13 @@ export function freeWorkspace(job: Job): void {
   for (const path of job.ignored_files.map((path) => withoutSlash(encode(path)))) {
     if (!statInTree(job.workspace, path)) continue;
     mkdirSync(onDisk(keptFolder(job), parentsOf(path).at(-1) ?? ""), { recursive: true });
-    renameSync(onDisk(job.workspace, path), onDisk(keptFolder(job), path));
+    try {
+      renameSync(onDisk(job.workspace, path), onDisk(keptFolder(job), path));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
+      // A folder that we may not write, such as a container's volume, moves only with its parent.
+      renameSync(job.workspace, join(keptFolder(job), "workspace"));
+    }
   }
   for (const name of ["work.json", "work.index", "withheld"]) {
     rmSync(threadFile(job.thread, name), { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { entries, openStore } from "../support/inside.ts";
-import { eventually, sandbox } from "../support/sandbox.ts";
+import { BINARY, eventually, sandbox } from "../support/sandbox.ts";
 
 test("a job goes from delegate to apply while the user keeps working", async () => {
   await using repo = await sandbox();
@@ -146,6 +146,43 @@ test("the project's hooks are not loaded, and leaving them out is no change", as
   expect(repo.has("../ran")).toBe(false);
   await repo.job("do it", "--allow-all");
   expect(repo.has("../ran")).toBe(true);
+});
+
+test("the default agent is the other side, and two hosts' markers need --host", async () => {
+  await using repo = await sandbox();
+  expect((await repo.job("do it", { env: { CLAUDECODE: "1" } })).agent).toBe("cursor");
+  expect((await repo.run("delegate", "do it", { env: { CURSOR_AGENT: "1" } })).stderr).toContain(
+    "Claude Code is not installed",
+  );
+  const env = { CLAUDECODE: "1", CURSOR_AGENT: "1" };
+  expect((await repo.run("delegate", "do it", { env })).stderr).toContain("Add --host");
+  expect((await repo.job("do it", "--host", "claude", { env })).agent).toBe("cursor");
+});
+
+test("a program called agent is used only if it is Cursor's", async () => {
+  await using repo = await sandbox();
+  await repo.sh("cd ../bin; mv cursor-agent agent");
+  expect((await repo.job("do it")).state).toBe("done");
+  repo.write("../bin/agent", "#!/bin/sh\necho grok 1.0.41\n");
+  expect((await repo.job("do it")).error.code).toBe("cli_missing");
+});
+
+test("an agent that does not trust the folder is reported as such", async () => {
+  await using repo = await sandbox();
+  repo.write("../bin/cursor-agent", "#!/bin/sh\necho Workspace Trust Required >&2; exit 1\n");
+  expect(await repo.job("do it", "--retry", "1")).toMatchObject({ attempts: 1, error: { code: "trust" } });
+});
+
+test("the binary holds no test code, and obeys no .env or bunfig.toml of the project's", async () => {
+  const files = {
+    ".env": "CLAUDOR_CURSOR_MODEL=auto",
+    "bunfig.toml": 'preload = ["./exit.ts"]',
+    "exit.ts": "process.exit(9)",
+  };
+  await using repo = await sandbox({ files });
+  expect(await repo.job("do it")).toMatchObject({ state: "done", model_source: "default" });
+  const binary = readFileSync(BINARY);
+  expect([binary.includes("nested_job"), binary.includes(".stand-in")]).toEqual([true, false]);
 });
 
 test("a job may not start another", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { lstatSync, realpathSync, rmSync } from "node:fs";
-import { beforeGit, userState } from "../support/inside.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { beforeGit, entries, userState } from "../support/inside.ts";
+import { eventually, sandbox } from "../support/sandbox.ts";
 
 test("a job starts from the checkout as it is, in the same subfolder, and touches nothing of the user's", async () => {
   await using repo = await sandbox({ files: { staged: "0", unstaged: "0", gone: "0", "sub/keep": "" } });
@@ -110,6 +110,33 @@ test("ignored files that a job makes are listed and kept until it is discarded",
   await repo.run("discard", job.id);
   expect([repo.has(kept), repo.has("a")]).toEqual([false, true]);
 });
+
+// Root has to give up its right to ignore permission bits.
+const AS_USER = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
+const obeysPermissions =
+  AS_USER.length === 0 || (Bun.which("setpriv") && Bun.spawnSync([...AS_USER, "true"]).success);
+
+test.skipIf(!obeysPermissions)(
+  "locked ignored folders stop neither apply nor discard (root needs setpriv)",
+  async () => {
+    await using repo = await sandbox({ files: { ".gitignore": "data/\nvolume/\n" } });
+    const claudor = async (...args: string[]) =>
+      JSON.parse((await repo.exec([...AS_USER, "claudor", ...args, "--json"])).stdout);
+    repo.cursor.script([
+      {
+        steps: [
+          { shell: "touch a; mkdir data/db volume; touch volume/v; chmod 0 data/db; chmod 500 volume" },
+        ],
+      },
+    ]);
+    const job = await claudor("delegate", "do it", "--setup", "mkdir data", "--wait");
+    expect(job).toMatchObject({ state: "done", ignored_files: ["data/", "volume/"] });
+    expect((await claudor("apply", job.id)).applied).toBe(true);
+    expect(repo.has(`${repo.state}/jobs/${job.id}/kept/workspace/volume/v`)).toBe(true);
+    await claudor("discard", job.id);
+    await eventually(() => entries(`${repo.state}/trash`).length === 0);
+  },
+);
 
 test.each([
   ["an edit tool", (root) => ({ write: `${root}/README.md`, content: "x", force: true })],
