@@ -62,7 +62,9 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
     .filter((path) => isInside(job.repo, path) && !isInside(workspace, path))
     .map((path) => relative(job.repo, path));
 
-  const spellings = [job.repo, ...["~", "$HOME"].map((home) => job.repo.replace(homedir(), home))];
+  // On macOS, /tmp and /var are links into /private.
+  const short = job.repo.replace(/^\/private(?=\/)/, "");
+  const spellings = [job.repo, short, ...["~", "$HOME"].map((home) => job.repo.replace(homedir(), home))];
   const commands = calls
     .filter(({ kind, outcome }) => kind === "shell" && outcome !== "denied")
     .map((call) => ({ ...call, target: call.target.replaceAll(workspace, "").replaceAll("\\ ", " ") }))

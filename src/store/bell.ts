@@ -6,7 +6,8 @@ import { stateHome } from "./paths.ts";
 const bell = (): string => join(stateHome(), "bell");
 
 export function ringBell(): void {
-  writeFileSync(bell(), "", { mode: 0o600 });
+  // Not empty, because macOS reports no write to a watcher when no byte was written.
+  writeFileSync(bell(), "\n", { mode: 0o600 });
 }
 
 export interface UntilOptions {
