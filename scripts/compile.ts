@@ -30,12 +30,18 @@ export async function compile({
   await $`${process.execPath} build ${FLAGS} ${targetFlag} ${entry} --outfile ${draft}`.cwd(root).quiet();
   // macOS kills a binary whose signature no longer matches its contents.
   if (process.platform === "darwin" && !target?.includes("linux"))
-    await $`codesign --force --sign - ${draft}`;
+    await $`codesign --force --sign - --identifier claudor ${draft}`;
   renameSync(draft, outfile);
   return outfile;
 }
 
+/** A failed command's own words, without the stack of the script that ran it. */
+export function reportFailure(error: Error): void {
+  console.error((error instanceof $.ShellError && error.stderr.toString().trimEnd()) || error.message);
+  process.exitCode = 1;
+}
+
 if (import.meta.main) {
   const { values } = parseArgs({ options: { target: { type: "string" }, outfile: { type: "string" } } });
-  console.log(await compile(values));
+  await compile(values).then(console.log, reportFailure);
 }

@@ -24,6 +24,7 @@ missing() {
 set -- tmux:tmux git-lfs:git-lfs zsh:zsh fish:fish
 if command -v apt-get >/dev/null; then
   packages=$(missing "$@" bwrap:bubblewrap socat:socat ip:iproute2 ps:procps)
+  # shellcheck disable=SC2016
   [ -z "$packages" ] || ${GITHUB_ACTIONS:+sudo} sh -ec 'apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $1' sh "$packages" >&2
 elif command -v brew >/dev/null; then

@@ -12,7 +12,7 @@ const manifest = (path: string) => JSON.parse(readFileSync(join(ROOT, path), "ut
 /** A copy of the plugin on PATH, as Claude Code puts it there, whose Bun "compiles" by copying the test binary. */
 function pluginCopy(repo: Sandbox) {
   const root = join(repo.top, "my plugin");
-  for (const path of ["bin", ".claude-plugin", "package.json", "scripts/bootstrap.sh"])
+  for (const path of ["bin", ".claude-plugin", "package.json", "scripts"])
     cpSync(join(ROOT, path), join(root, path), { recursive: true });
   const builds = join(repo.top, "builds");
   repo.write(
