@@ -1,0 +1,150 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { shellQuote } from "../../src/text/shell-quote.ts";
+import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
+import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
+import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
+
+if (!Bun.which("tmux")) console.warn("Skipping: interactive Claude Code needs tmux");
+const skip = skipRealAgent("claude") || !Bun.which("tmux");
+
+/** The real Claude Code in a terminal, after `claudor setup`. `allowed` stands in for the user's approvals. */
+async function claudeCode(repo: Sandbox, model: ScriptedModel, ...allowed: string[]) {
+  const env = { ...useRealAgent("claude", { ...repo, model, trust: [repo.root] }), LANG: "C.UTF-8" };
+  expect((await repo.run("setup", "--host", "claude", "--yes", { env })).code).toBe(0);
+  const tmux = async (...args: string[]) =>
+    (await repo.exec([Bun.which("tmux"), "-u", "-S", join(repo.top, "tmux"), ...args], { env })).stdout;
+  const command = ["claude", "--permission-mode", "manual", "--allowedTools", ...allowed]
+    .map(shellQuote)
+    .join(" ");
+  await tmux("new-session", "-d", "-x", "160", "-y", "60", "/bin/sh", "-c", `exec ${command}`);
+  const screen = () => tmux("capture-pane", "-p");
+  const shows = (text: string) =>
+    eventually(async () => (await screen()).includes(text)).catch(async () => {
+      throw new Error(`Claude Code never showed "${text}":\n${await screen()}`);
+    });
+  await shows("❯");
+  return {
+    shows,
+    async type(text: string) {
+      await tmux("send-keys", "-l", text);
+      await shows(`${text.slice(-20)}`);
+      await tmux("send-keys", "Enter");
+    },
+    [Symbol.asyncDispose]: async () => void (await tmux("kill-server")),
+  };
+}
+
+function gatedEdit(repo: Sandbox) {
+  const gate = repo.gate();
+  repo.cursor.script([
+    { steps: [...gate.steps, { write: "hello.txt", content: "hi\n" }], answer: "Cursor wrote hello." },
+  ]);
+  return gate;
+}
+
+const notices = (model: ScriptedModel) => model.requests.at(-1).text.split("claudor: job ").length - 1;
+
+test.skipIf(skip)(
+  "/claudor delegate starts a job, the statusline shows it, and the idle session wakes",
+  async () => {
+    await using repo = await sandbox();
+    const gate = gatedEdit(repo);
+    const task = 'Add hello.txt if a != "$(b)" and `c` isn\'t\n```\n$HOME\n```';
+    using model = scriptedModel([
+      { shell: `claudor delegate - <<'CLAUDOR_TASK'\n${task}\nCLAUDOR_TASK` },
+      { say: "Handed over." },
+      ({ text }) => ({ shell: `claudor result ${text.match(/claudor: job (\w+)/)[1]}` }),
+      { say: "All read." },
+    ]);
+    await using claude = await claudeCode(repo, model, "Bash(claudor delegate *)");
+    await claude.type("/claudor delegate add hello.txt");
+    await claude.shows("Handed over.");
+    await claude.shows("◐ 1 cursor");
+    await gate.reached();
+    expect(model.requests).toHaveLength(2);
+    expect(model.requests[0].text).toContain("self-contained brief");
+    expect(model.requests[0].text).toContain("cursor-rescue");
+    expect(model.requests[1].text).toContain("A notice will arrive");
+    expect(repo.cursor.calls()[0].prompt).toContain(task);
+
+    gate.open();
+    // Reading the result needs no approval.
+    await claude.shows("All read.");
+    await claude.shows("✓ 1 to review");
+    expect(model.requests[2].text).toContain("not applied: hello.txt");
+    expect(model.requests[3].text).toContain("Cursor wrote hello.");
+    expect(notices(model)).toBe(1);
+  },
+  120_000,
+);
+
+test.skipIf(skip)(
+  "a job started through MCP wakes the session after /clear",
+  async () => {
+    await using repo = await sandbox();
+    const gate = gatedEdit(repo);
+    using model = scriptedModel([
+      { tool: "mcp__claudor__delegate", input: { project: repo.root, task: "Add hello.txt" } },
+      { say: "Handed over." },
+      { say: "A new start." },
+      { say: "Heard it." },
+    ]);
+    await using claude = await claudeCode(repo, model, "mcp__claudor__delegate");
+    await claude.type("have Cursor add hello.txt");
+    await claude.shows("Handed over.");
+    expect(model.requests[1].text).toContain("A notice will arrive");
+    await claude.type("/clear");
+    await claude.type("something else entirely");
+    await claude.shows("A new start.");
+    expect(model.requests[2].text).not.toContain("Handed over.");
+    gate.open();
+    await claude.shows("Heard it.");
+    expect(notices(model)).toBe(1);
+  },
+  120_000,
+);
+
+test.skipIf(skip)(
+  "cursor-rescue brings back the real result, which is then not announced",
+  async () => {
+    await using repo = await sandbox();
+    const gate = gatedEdit(repo);
+    const main = [
+      {
+        tool: "Agent",
+        input: {
+          subagent_type: "cursor-rescue",
+          description: "Rescue",
+          prompt: "It fails.",
+          run_in_background: false,
+        },
+      },
+    ];
+    const rescue = [
+      () => ({ shell: "claudor delegate - --agent cursor <<'CLAUDOR_TASK'\nIt fails.\nCLAUDOR_TASK" }),
+      (text: string) => {
+        gate.open();
+        return { shell: `claudor wait ${text.match(/Started cursor job (\w+)/)[1]} --timeout 100s` };
+      },
+      (text: string) => ({ say: `Report: ${text.match(/Cursor wrote hello\./)}` }),
+    ];
+    using model = scriptedModel([
+      ({ text, body }) => {
+        if (JSON.stringify(body.system).includes("You pass a problem to Cursor"))
+          return { ...rescue.shift()(text), repeat: true };
+        return {
+          ...(main.shift() ?? {
+            say: text.includes("Report: Cursor wrote hello.") ? "Rescued." : "Waiting.",
+          }),
+          repeat: true,
+        };
+      },
+    ]);
+    await using claude = await claudeCode(repo, model, "Bash(claudor delegate *)");
+    await claude.type("you seem stuck");
+    await claude.shows("Rescued.");
+    expect(notices(model)).toBe(0);
+  },
+  120_000,
+);
