@@ -1,11 +1,19 @@
 // Setup and uninstall are one comparison: what the receipt says is there, against what should be.
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { checkJson } from "./json-text.ts";
 import type { Place } from "./places.ts";
 import { emptyReceipt, fingerprint, type Receipt, readReceipt } from "./receipt.ts";
 import { type Added, addEntries, type Entry, findEntry, removeEntries } from "./settings-edits.ts";
 import { isLink, missingFolders, readExactly } from "./user-files.ts";
-import { type Bundle, hasPlugin, type WantedSettings, wantedBundles, wantedSettings } from "./wanted.ts";
+import {
+  type Bundle,
+  hasPlugin,
+  stablePath,
+  type WantedSettings,
+  wantedBundles,
+  wantedSettings,
+} from "./wanted.ts";
 
 export interface Change {
   path: string;
@@ -31,6 +39,8 @@ export function planSetup(place: Place): Plan {
   const plan = compare(place, wantedBundles(place), wantedSettings(place));
   if (hasPlugin(place))
     plan.notes.push("The claudor plugin already brings the skills, hooks and MCP server.");
+  else if (!Bun.which("claudor"))
+    plan.notes.push(`Add ${dirname(stablePath())} to PATH, where the skills look for claudor.`);
   const created = plan.changes.flatMap(({ path, after }) => (after === null ? [] : missingFolders(path)));
   plan.receipt.folders = [...new Set([...plan.previous.folders, ...created])];
   return plan;

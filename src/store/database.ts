@@ -9,8 +9,6 @@ import { stateHome, storePath } from "./paths.ts";
 
 let connection: Database | undefined;
 
-export { storePath };
-
 export function rows<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
   return withStore((database) => database.query<Row, SQLQueryBindings[]>(sql).all(...values));
 }

@@ -264,6 +264,22 @@ describe("the waiter", () => {
 });
 
 describe("a hook", () => {
+  test("records the model that its session runs", async () => {
+    await using repo = await sandbox();
+    const [first, second] = [cursorSession(repo), cursorSession(repo)];
+    const modelOf = async (env: Record<string, string>) =>
+      (await repo.json("roles", "--host", "cursor", "--allow-unverified-model", { env })).planner.model;
+    await first.hook("sessionStart", { model: "gpt-5-mini" });
+    await first.hook("stop");
+    expect([await modelOf(first.env), await modelOf(second.env), await modelOf({})]).toEqual([
+      "gpt-5-mini",
+      null,
+      "gpt-5-mini",
+    ]);
+    await second.hook("stop", { model: "composer-2.5" });
+    expect([await modelOf(second.env), await modelOf({})]).toEqual(["composer-2.5", null]);
+  });
+
   test("with a broken payload or store exits 0 in silence, and doctor has the cause", async () => {
     await using repo = await sandbox();
     await using claude = claudeSession(repo);
@@ -291,13 +307,14 @@ describe("a hook", () => {
     await claude.hook("SessionStart", { model: "claude-opus-5-5" });
     await claude.hook("Stop");
     using database = store(repo);
-    const version = () => database.query("PRAGMA data_version").get();
-    const before = version();
+    // Each record that a hook writes holds the time.
+    const recorded = () => database.query("SELECT * FROM documents ORDER BY kind, key").all();
+    const before = recorded();
     await claude.hook("Stop");
     await repo.run("statusline", claude.input("Stop"));
-    expect(version()).toEqual(before);
+    expect(recorded()).toEqual(before);
     await claude.hook("Stop", { model: "another" });
-    expect(version()).not.toEqual(before);
+    expect(recorded()).not.toEqual(before);
   });
 });
 

@@ -148,3 +148,26 @@ test.skipIf(skip)(
   },
   120_000,
 );
+
+const noSandbox = process.platform === "linux" && !(Bun.which("bwrap") && Bun.which("socat"));
+if (noSandbox) console.warn("Skipping: Claude Code's sandbox needs bwrap and socat");
+
+test.skipIf(skip || noSandbox)(
+  "in its sandbox the CLI starts nothing, and the MCP tool does the job",
+  async () => {
+    await using repo = await sandbox();
+    const sandboxed = { enabled: true, failIfUnavailable: true, autoAllowBashIfSandboxed: true };
+    repo.write(join(repo.home, ".claude/settings.json"), JSON.stringify({ sandbox: sandboxed }));
+    using model = scriptedModel([
+      { shell: "claudor delegate - <<'CLAUDOR_TASK'\nfrom the shell\nCLAUDOR_TASK" },
+      { tool: "mcp__claudor__delegate", input: { project: repo.root, task: "from the tool", wait: true } },
+      { say: "Finished." },
+    ]);
+    await using claude = await claudeCode(repo, model, "Bash(claudor delegate *)", "mcp__claudor__delegate");
+    await claude.type("have Cursor do it");
+    await claude.shows("Finished.");
+    expect(model.requests[1].text).toContain("Use claudor's MCP tool instead");
+    expect(await repo.json("status")).toMatchObject([{ title: "from the tool", state: "done" }]);
+  },
+  120_000,
+);

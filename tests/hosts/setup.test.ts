@@ -5,6 +5,7 @@ import {
   lstatSync,
   mkdirSync,
   readFileSync,
+  realpathSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -303,4 +304,11 @@ test("with the plugin enabled, setup adds only what a plugin cannot", async () =
     "statusLine",
     "permissions",
   ]);
+});
+
+test("a binary that is not on PATH is named by its own path, with a note", async () => {
+  await using repo = await withHosts();
+  rmSync(repo.binary);
+  expect((await repo.run("setup", "--yes")).stdout).toContain("to PATH");
+  expect(repo.parsed(".claude.json").mcpServers.claudor.command).toBe(realpathSync(BINARY));
 });
