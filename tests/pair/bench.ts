@@ -1,6 +1,7 @@
 import { useRealAgent } from "../support/real-agents.ts";
 import { eventually, type RunOptions, type SandboxOptions, sandbox } from "../support/sandbox.ts";
 import { type Client, type Reply, type ScriptedReply, scriptedModel } from "../support/scripted-model.ts";
+import * as verdicts from "../support/verdicts.ts";
 
 export const XAI = ["--agent", "grok", "--harness", "xai-api", "--model", "grok-4.7", "--effort", "high"];
 export const IN_CLAUDE = { env: { CLAUDECODE: "1" } };
@@ -9,29 +10,12 @@ export const IN_CURSOR = { env: { CURSOR_AGENT: "1" } };
 export const PRIVATE_KEY = `-----BEGIN RSA ${"PRIVATE KEY"}-----\nMIIEsecretbytes\n`;
 
 export function finding(more: object = {}) {
-  return {
-    id: "F1",
-    severity: "high",
-    path: "a.ts",
-    line: 1,
-    evidence: "It divides by zero.",
-    fix: "Guard it.",
-    ...more,
-  };
+  return verdicts.finding({ path: "a.ts", evidence: "It divides by zero.", ...more });
 }
 
 /** A reviewer's reply with these findings. */
 export function verdict(...findings: object[]): Reply & { say: string } {
-  const said = findings.length > 0 ? "REVISE" : "APPROVED";
-  return {
-    say: JSON.stringify({
-      verdict: said,
-      summary: `I say ${said}.`,
-      findings,
-      coverage: ["a.ts"],
-      limitations: [],
-    }),
-  };
+  return { say: verdicts.verdict(findings.length > 0 ? "REVISE" : "APPROVED", { findings }) };
 }
 
 export interface BenchOptions extends SandboxOptions {

@@ -76,7 +76,10 @@ export async function awaitFindings(
     const now = continuousAt(root);
     if (!now || signal.aborted || (host && !isRunning(host))) return null;
     ensureWatcher(root, now);
-    return (await takeFindings(root, now)) ?? (hasWork(continuousAt(root) ?? now) ? undefined : null);
+    const working = hasWork(now);
+    // Read after that, since a review may have ended in between.
+    const findings = await takeFindings(root, continuousAt(root) ?? now);
+    return findings ?? (working || hasWork(now) ? undefined : null);
   };
   return (await until(look, { signal })) ?? undefined;
 }

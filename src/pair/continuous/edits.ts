@@ -3,7 +3,7 @@ import { appendFileSync, existsSync } from "node:fs";
 import { launchAndLeave } from "../../jobs/launch.ts";
 import { isLocked, lockFile } from "../../store/lock.ts";
 import { stateHome } from "../../store/paths.ts";
-import { type Continuous, pauseOf } from "./state.ts";
+import { type Continuous, consents, pauseOf } from "./state.ts";
 
 type Project = Pick<Continuous, "project">;
 
@@ -26,7 +26,10 @@ export function hurry(state: Project): void {
 
 /** Whether a review is running, or may follow the quiet period. */
 export function hasWork(state: Continuous): boolean {
-  return !!state.inFlight || (!pauseOf(state) && (state.starting || existsSync(editsFile(state))));
+  if (!pauseOf(state) && existsSync(editsFile(state))) return true;
+  // The watcher records its start before it removes that file, so the store is read second.
+  const now = consents.get(String(state.project));
+  return !!now && (!!now.inFlight || (now.starting && !pauseOf(now)));
 }
 
 /** Also replaces a watcher that was killed. */

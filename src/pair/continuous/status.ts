@@ -76,13 +76,13 @@ export async function catchUp(caller: Caller, signal?: AbortSignal): Promise<Pai
   const { root } = findRoot(caller.cwd);
   const before = continuousAt(root);
   if (before && !pauseOf(before)) hurry(before);
-  const look = (): Continuous | null | undefined => {
+  const isCaughtUp = (): true | undefined => {
     const state = continuousAt(root);
-    if (!state || !hasWork(state)) return state ?? null;
-    ensureWatcher(root, state);
-    return undefined;
+    if (state) ensureWatcher(root, state);
+    return !state || !hasWork(state) || undefined;
   };
-  const state = await until(look, { signal });
+  await until(isCaughtUp, { signal });
+  const state = continuousAt(root);
   if (state?.findings.length) await markStale(root, state);
   const status = await pairStatus(caller);
   // The model is about to read them, so no hook needs to bring them.
