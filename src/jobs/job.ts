@@ -7,8 +7,8 @@ import type { FileChange, LineCount } from "../workspace/changes.ts";
 import type { Snapshot } from "../workspace/snapshot.ts";
 import type { Review } from "./review.ts";
 
-/** The first five are agent turns. The others run a command, or other jobs. */
-export type Role = "delegate" | "review" | "build" | "inspect" | "ask" | "proof" | "race" | "loop" | "pair";
+/** The first six are agent turns. The others run a command, or other jobs. */
+export type Role = "delegate" | "review" | "build" | "inspect" | "ask" | "pair" | "proof" | "race" | "loop";
 
 export type Ending =
   { state: "done"; error: null } | { state: "failed" | "cancelled" | "crashed"; error: Failure };

@@ -94,8 +94,9 @@ export function endJob(id: string, ending: Ending): Job {
 }
 
 /** `resume` continues only a task, so a question or a pairing is told its own way to go on. */
-function fixFor({ id, role }: Job, fix: string): string {
-  const again = role === "ask" ? "ask again" : role === "pair" ? "claudor pair send" : null;
+function fixFor({ id, role, inner }: Job, fix: string): string {
+  const pairing = `claudor pair ${inner.quiet ? "resume" : "send"}`;
+  const again = role === "ask" ? "ask again" : role === "pair" ? pairing : null;
   return (again ? fix.replace("claudor resume <id>", again) : fix).replaceAll("<id>", id);
 }
 

@@ -35,7 +35,7 @@ export function resultText(job: Job): string {
   if (isActive(job)) return cardText(job);
   const { proof, review } = job;
   // A reviewer's answer is its verdict.
-  const answer = review && ["review", "inspect", "ask"].includes(job.role) ? null : job.answer;
+  const answer = review && ["review", "inspect", "ask", "pair"].includes(job.role) ? null : job.answer;
   const output =
     proof && !proof.passed && printable(proof.output).trimEnd().split("\n").slice(-PROOF_LINES_SHOWN);
   const body = [

@@ -330,7 +330,10 @@ describe("failures", () => {
   test("quota pauses at once, with a notice that each new session hears again", async () => {
     await using t = await pairing({ replies: [QUOTA] });
     await t.edit("a.ts", "new\n");
-    expect((await t.review()).state).toBe("paused");
+    expect(await t.review()).toMatchObject({
+      state: "paused",
+      recent_reviews: [{ error: { fix: expect.stringContaining("claudor pair resume") } }],
+    });
     expect(await t.heard()).toMatch(/paused until .*out of quota/);
     expect(await t.heard()).toBeUndefined();
     expect((await t.hook("SessionStart", { session_id: "two" })).context).toContain("paused until");

@@ -165,7 +165,9 @@ describe("follow-ups", () => {
 describe("the report", () => {
   test("keeps earlier feedback when a later turn fails", async () => {
     await using t = await bench({ replies: [verdict(finding()), { status: 429 }] });
-    expect((await t.run(...START, "--yes")).code).toBe(3);
+    const first = await t.run(...START, "--yes");
+    expect([first.code, first.stdout.match(/divides by zero/g).length]).toEqual([3, 1]);
+    expect(first.stdout).not.toContain('"verdict"');
     expect((await t.run("pair", "send", "again")).code).toBe(1);
     const { stdout, code } = await t.run("pair", "end");
     expect(code).toBe(1);
