@@ -3,7 +3,7 @@ import type { Job } from "../jobs/job.ts";
 /** What follows a start, given whether the session that asked will hear of the end. */
 export function startedText({ id, agent, role, inner }: Job, notice: boolean): string {
   const started = `Started ${agent ?? role} job ${id}.`;
-  if (!notice) return `${started} No notice will arrive here. Follow it with: claudor wait ${id}`;
+  if (!notice) return `${started}\nNo notice will arrive here. Follow it with: claudor wait ${id}`;
   return inner.origin.host === "cursor"
     ? `${started} A notice will arrive with the first turn after it ends. To have it sooner: claudor wait ${id}`
     : `${started} A notice will arrive when it ends, so do not poll.`;

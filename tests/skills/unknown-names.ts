@@ -15,15 +15,18 @@ function flagsOf(command: string): string[] {
   return helps.get(command);
 }
 
-/** What a text names in code that claudor lacks. A flag on its own must belong to a command that the text names. */
-export function unknownNames(text: string): string[] {
+/**
+ * What a text names in code that claudor lacks. A flag on its own must belong to a command that the text names,
+ * or to one in `about`.
+ */
+export function unknownNames(text: string, about: string[] = []): string[] {
   const fenced = /```.*\n([\s\S]*?)```/g;
   const code = [
     ...[...text.matchAll(fenced)].flatMap(([, block]) => block.replaceAll("\\\n", " ").split("\n")),
     ...[...text.replace(fenced, "").matchAll(/`([^`]+)`/g)].map(([, span]) => span.replace(/\s+/g, " ")),
   ].map((line) => line.replace(/"[^"]*"|'[^']*'/g, "TEXT").trim());
   const unknown = [];
-  const named = new Set<string>();
+  const named = new Set(about);
   for (const line of code) {
     for (const [, first, second, rest] of line.matchAll(
       /(?<![\w/.-])claudor ([a-z][a-z-]*)(?: ([a-z][a-z-]*))?((?:(?! [|&]|;).)*)/g,

@@ -1,0 +1,75 @@
+// Draws docs/picture.svg: the real binary's output on an 80-column terminal, with the tests' scripted Cursor as
+// the agent, so the model's words and token counts are made up. Usage: bun scripts/picture.ts
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { type Sandbox, sandbox } from "../tests/support/sandbox.ts";
+import { verdict } from "../tests/support/verdicts.ts";
+import { compile } from "./compile.ts";
+import { COLUMNS, terminalSvg } from "./terminal-svg.ts";
+
+const FILES = {
+  "src/slug.js": 'export const slug = (title) => title.toLowerCase().replaceAll(" ", "-");\n',
+  "slug.test.js": `import { expect, test } from "bun:test";
+import { slug } from "./src/slug.js";
+test("accents", () => expect(slug("Café Noir")).toBe("cafe-noir"));
+`,
+};
+const FIXED = `export function slug(title) {
+  const plain = title.normalize("NFD").replace(/\\p{M}/gu, "");
+  return plain.toLowerCase().replaceAll(" ", "-");
+}
+`;
+const REVIEWER = "gpt-5.6-sol-high";
+
+/** The command and what it leaves on the screen. */
+async function typed(repo: Sandbox, command: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  const closed = Promise.withResolvers();
+  const shell = Bun.spawn(["/bin/sh", "-c", command], {
+    cwd: repo.root,
+    env: { ...repo.env, TERM: "xterm" },
+    terminal: { cols: COLUMNS, data: (_, bytes) => chunks.push(Buffer.from(bytes)), exit: closed.resolve },
+  });
+  const [code] = await Promise.all([shell.exited, closed.promise]);
+  shell.terminal.close();
+  // A progress line is written over by what follows it.
+  const lines = Buffer.concat(chunks).toString().split("\r\n");
+  const screen = lines.map((line) => line.split("\r\x1b[K").at(-1)).join("\n");
+  if (code !== 0) throw new Error(`${command} exited with ${code}:\n${screen}`);
+  return `\x1b[36m$\x1b[39m ${command.replace(/.+/g, "\x1b[1m$&\x1b[22m")}\n${screen}`;
+}
+
+export async function picture(): Promise<string> {
+  await using repo = await sandbox({ files: FILES });
+  symlinkSync(process.execPath, join(repo.binDir, "bun"));
+  repo.cursor.script([
+    {
+      model: REVIEWER,
+      steps: [{ read: "src/slug.js" }],
+      answer: verdict("APPROVED", {
+        summary: "Accents are stripped, and plain titles are unchanged.",
+        coverage: Object.keys(FILES),
+      }),
+    },
+    {
+      steps: [{ read: "src/slug.js" }, { write: "src/slug.js", content: FIXED }],
+      answer: "slug() now drops accents before it lowercases the title.",
+    },
+  ]);
+  const started = await typed(
+    repo,
+    `claudor delegate "make slug() handle accents" --proof "bun test" \\\n    --reviewer cursor:${REVIEWER}`,
+  );
+  const [{ id }] = await repo.json("status");
+  const screens = [
+    started,
+    await typed(repo, `claudor wait ${id}`),
+    await typed(repo, `claudor apply ${id}`),
+  ];
+  return terminalSvg(screens.join("\n").trimEnd(), "claudor, with a scripted agent");
+}
+
+if (import.meta.main) {
+  await compile();
+  await Bun.write(join(import.meta.dir, "../docs/picture.svg"), await picture());
+}

@@ -1,0 +1,43 @@
+import { describe, expect, test } from "bun:test";
+import { existsSync, globSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { COMMANDS_PAGE, commandsPage, EXIT_MEANINGS, JOB_FIELDS } from "../../scripts/commands-page.ts";
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { EXIT } from "../../src/errors.ts";
+import { unknownNames } from "../skills/unknown-names.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const ROOT = join(import.meta.dir, "../..");
+const OTHER_PROGRAMS_FLAGS = { "docs/agents.md": ["--force", "--sandbox", "--always-approve"] };
+
+describe.each(globSync(["{README,CHANGELOG,CONTRIBUTING}.md", "docs/*.md"], { cwd: ROOT }))("%s", (page) => {
+  const text = readFileSync(join(ROOT, page), "utf8");
+
+  test("names only commands and flags that exist", () => {
+    const unknown = unknownNames(text, Object.keys(COMMANDS));
+    expect(unknown.filter((name) => !OTHER_PROGRAMS_FLAGS[page]?.includes(name))).toEqual([]);
+  });
+
+  test("links to files, and names scripts, that exist", () => {
+    const links = [...text.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) =>
+      join(dirname(page), link),
+    );
+    const scripts = text.match(/(?<![\w/])scripts\/[\w-]+\.\w+/g) ?? [];
+    expect([...links, ...scripts].filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+  });
+});
+
+test("docs/commands.md is up to date (if not: bun run docs)", async () => {
+  expect(readFileSync(COMMANDS_PAGE, "utf8")).toBe(await commandsPage());
+});
+
+test("it explains every exit code, and exactly the fields of a real job", async () => {
+  expect(Object.keys(EXIT_MEANINGS)).toEqual(Object.keys(EXIT));
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo hi > a.txt", "--proof", "true");
+  const job = await repo.json("result", id);
+  const explained = Object.keys(JOB_FIELDS).flatMap((names) => names.split(" "));
+  expect(explained.sort()).toEqual(Object.keys(job).sort());
+  for (const field of ["usage", "proof"])
+    expect(JOB_FIELDS[field].match(/\w+/g).sort()).toEqual(Object.keys(job[field]).sort());
+});
