@@ -45,13 +45,19 @@ test("names the shells that it knows", async () => {
   expect([code, stderr]).toEqual([2, expect.stringContaining("bash, zsh, fish")]);
 });
 
-// Each is set up as docs/install.md says.
 const SHELLS = [
   { shell: "bash", file: ".bashrc", content: 'eval "$(claudor completions bash)"; PS1="ready> "' },
   {
     shell: "zsh",
     file: ".zshrc",
     content: 'autoload -U compinit; compinit -u; eval "$(claudor completions zsh)"; PS1="ready> "',
+  },
+  {
+    shell: "zsh",
+    how: ", loading it from fpath",
+    file: ".zshrc",
+    content:
+      'claudor completions zsh > ~/_claudor; fpath+=~; autoload -U compinit; compinit -u; PS1="ready> "',
   },
   {
     shell: "fish",
@@ -62,11 +68,11 @@ const SHELLS = [
 ];
 const TITLE = "$(touch a) `touch b` (touch c); %F{red}:x \x1b]0;title\x07end";
 
-for (const { shell, file, content } of SHELLS) {
+for (const { shell, how = "", file, content } of SHELLS) {
   const [tmux, program] = [Bun.which("tmux"), Bun.which(shell)];
   if (!tmux || !program) console.warn(`Skipping: needs tmux and ${shell} (scripts/install-test-tools.sh)`);
 
-  describe.skipIf(!tmux || !program)(`in the real ${shell}`, () => {
+  describe.skipIf(!tmux || !program)(`in the real ${shell}${how}`, () => {
     test("Tab completes commands, flags, values, files and job ids, and a title stays text", async () => {
       await using repo = await sandbox({ env: { LANG: "C.UTF-8" } });
       repo.write(`${repo.home}/${file}`, content);
