@@ -53,7 +53,7 @@ export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
   await Promise.all(Array.from({ length: AT_ONCE }, worker));
 
   // A killed CLI may have started a job without printing its id.
-  const ids = (await repo.json("status", "--limit", String(jobs))).map(({ id }) => id);
+  const ids = (await repo.json("status", "--limit", String(2 * jobs))).map(({ id }) => id);
   const ended = [await repo.json("wait", ...ids, "--timeout", PATIENCE)].flat();
   for (const { id } of ended.filter(({ discarded }) => !discarded)) await repo.run("discard", id);
   const receipts = entries(repo.path("../receipts"));
@@ -69,7 +69,7 @@ export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
     endings: Object.fromEntries(
       [...Map.groupBy(ended, ({ state }) => state)].map(([state, all]) => [state, all.length]),
     ),
-    neverStarted: jobs - ended.length,
+    records: ended.length,
     problems: {
       lostRecords: [...new Set([...started, ...receipts])].filter((id) => !ids.includes(id)),
       lostWork: receipts.filter((id) => !holdsItsWork(id)),
@@ -95,6 +95,9 @@ export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
   };
 }
 
+/** By command, so that a kill can land at any point of one however loaded the machine is. */
+const lastTookMs = new Map<string, number>();
+
 async function runJob(
   repo: Sandbox,
   { task, fault, ending, moment }: ReturnType<typeof planJob>,
@@ -102,15 +105,18 @@ async function runJob(
 ): Promise<void> {
   const claudor = async (args: string[], { kill = false } = {}) => {
     const command = repo.start(...args, "--json");
-    if (kill) setTimeout(() => command.kill("SIGKILL"), moment * 150);
+    const began = performance.now();
+    if (kill) setTimeout(() => command.kill("SIGKILL"), moment * (lastTookMs.get(args[0]) ?? 50));
     const [said] = await Promise.all([command.stdout.text(), command.exited]);
     if (command.signalCode) return null;
+    lastTookMs.set(args[0], performance.now() - began);
     const value = JSON.parse(said);
     if (!value.id) failedCommands.push(`${args[0]}: ${said}`);
     return value.id ? value : null;
   };
 
-  const { id } = (await claudor(["delegate", task], { kill: fault === "kill the CLI" })) ?? {};
+  const delegate = (kill: boolean) => claudor(["delegate", task], { kill });
+  const { id } = (await delegate(fault === "kill the CLI")) ?? (await delegate(false)) ?? {};
   if (!id) return;
   started.push(id);
   await Bun.sleep(moment * 500);
