@@ -2,11 +2,13 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { unpin } from "../git/pins.ts";
+import { openRepo } from "../git/repo.ts";
 import { execute, row, rows, transaction } from "../store/database.ts";
 import { documents } from "../store/documents.ts";
 import { lockFile, tryLock } from "../store/lock.ts";
 import { jobFile, stateHome, threadFile } from "../store/paths.ts";
 import { removeAbandonedIndexes } from "../workspace/private-index.ts";
+import { noteContributions } from "./contributions.ts";
 import type { Job } from "./job.ts";
 import { moveToTrash, trashFolder } from "./job-workspace.ts";
 import { selectJobs } from "./records.ts";
@@ -30,7 +32,7 @@ export async function pruneExpired(): Promise<string[]> {
     const days = await loadSettings(existsSync(root) ? root : stateHome())
       .then((settings) => settings.get("pruneDays"))
       .catch(() => 0);
-    if (days > 0) pruned.push(removeExpired(Date.now() - days * DAY_MS, id));
+    if (days > 0) pruned.push(await removeExpired(Date.now() - days * DAY_MS, id));
   }
   await removeLeftovers();
   return pruned.flat();
@@ -38,17 +40,32 @@ export async function pruneExpired(): Promise<string[]> {
 
 /** Removes families of jobs that all ended before `cutoff` and hold nothing unread, unapplied or unsaved. */
 export async function pruneJobs(cutoff: number): Promise<string[]> {
-  const pruned = removeExpired(cutoff, null);
+  const pruned = await removeExpired(cutoff, null);
   await removeLeftovers();
   return pruned;
 }
 
-function removeExpired(cutoff: number, project: number | null): string[] {
+async function removeExpired(cutoff: number, project: number | null): Promise<string[]> {
+  await rememberAuthors(cutoff, project);
   const pruned: string[] = [];
   for (let jobs = takeExpired(cutoff, project); jobs.length > 0; jobs = takeExpired(cutoff, project)) {
     pruned.push(...jobs.map(({ id }) => id));
   }
   return pruned;
+}
+
+async function rememberAuthors(cutoff: number, project: number | null): Promise<void> {
+  const roots = rows<{ root: string }>(
+    `SELECT root FROM projects WHERE id = coalesce(?2, id) AND id IN
+       (SELECT project FROM jobs INDEXED BY jobs_expiring WHERE NOT kept AND ended_at <= ?1)`,
+    cutoff,
+    project,
+  );
+  // A repository that is gone has no code left to inspect.
+  for (const { root } of roots)
+    await openRepo(root)
+      .then(noteContributions)
+      .catch(() => {});
 }
 
 function takeExpired(cutoff: number, project: number | null): Job[] {

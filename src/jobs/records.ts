@@ -93,10 +93,17 @@ export function endJob(id: string, ending: Ending): Job {
   return ended;
 }
 
-/** `resume` continues only a task, so a question or a pairing is told its own way to go on. */
-function fixFor({ id, role, inner }: Job, fix: string): string {
+const LOOP_COMMANDS: Partial<Record<Job["role"], string>> = {
+  review: "claudor review",
+  inspect: "claudor inspect",
+  proof: "claudor proof",
+  loop: "claudor loop run, with the same goal and flags",
+};
+
+/** `resume` continues only a task, so any other job is told its own way to go on. */
+function fixFor({ id, role, parent, inner }: Job, fix: string): string {
   const pairing = `claudor pair ${inner.quiet ? "resume" : "send"}`;
-  const again = role === "ask" ? "ask again" : role === "pair" ? pairing : null;
+  const again = role === "ask" ? "ask again" : role === "pair" ? pairing : !parent && LOOP_COMMANDS[role];
   return (again ? fix.replace("claudor resume <id>", again) : fix).replaceAll("<id>", id);
 }
 

@@ -5,20 +5,19 @@ import { usageError } from "../errors.ts";
 import { chooseModel, chooseWorker, type Worker } from "../jobs/choose-agent.ts";
 import { requireEnded } from "../jobs/find.ts";
 import { hasUnappliedChange, type Job, writes } from "../jobs/job.ts";
-import { selectJobs, threadOf } from "../jobs/records.ts";
 import { startJob } from "../jobs/start.ts";
 import { checkLoopModel } from "../review/independence.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
 import { expectedVendor } from "../review/vendor.ts";
-import { fixesUsed, fixStop } from "./caps.ts";
-import { type BuildRound, completed, type Loop, refTo } from "./loop.ts";
+import type { BuildParams } from "./build-work.ts";
+import { fixesUsed, fixStop, refuseAt, wasBuilt } from "./caps.ts";
+import { completed, isAnswered, refTo } from "./loop.ts";
 import { displayPath, type Plan } from "./plan.ts";
 import { buildPrompt } from "./prompts.ts";
-import { saveRound } from "./records.ts";
+import { lastBuildJob, saveRound } from "./records.ts";
 import { chooseReviewers } from "./reviewers.ts";
 import { builderOf, inspectorsOf } from "./roles.ts";
-import { refuseSecondStep, requestFor, type Step, stopError } from "./step.ts";
-import type { BuildParams } from "./works.ts";
+import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
 
 export interface BuilderFlags extends AccessFlags {
   cli?: string;
@@ -47,12 +46,6 @@ export function chooseBuilder(
   throw usageError("claudor.access is read-only, so no agent may build.", "claudor config access default");
 }
 
-/** The latest job of the loop's builder, which `resume` may have carried further. */
-export function lastBuildJob(loop: Loop): Job | undefined {
-  const [job] = selectJobs("id = ?", loop.builds.at(-1)?.job ?? "");
-  return job && threadOf(job).at(-1);
-}
-
 /** Builds the plan. Once it has been built, this is a fix round, in the builder's own session. */
 export async function startBuild(
   step: Step,
@@ -62,39 +55,29 @@ export async function startBuild(
   const { loop, source, settings } = step;
   refuseSecondStep(loop);
   const worker = chooseBuilder(step, options);
-  const isFix = completed(loop.builds).some(({ sha256 }) => sha256 === plan.sha256);
-  const stop = isFix && fixStop(loop);
-  if (stop) throw stopError(stop);
-
   const last = lastBuildJob(loop);
-  const previous =
-    last?.agent === worker.agent && last.error?.code !== "session_lost" ? requireEnded(last) : undefined;
-  const inspection = completed(loop.inspections).at(-1);
-  const unanswered =
-    inspection?.review?.verdict !== "APPROVED" &&
-    !completed(loop.builds).some(({ answers }) => answers === inspection?.job);
-  const findings = (unanswered && inspection?.review?.findings) || [];
-  const failedProof = previous?.proof?.passed === false && !previous.applied ? previous.proof : null;
-  const fixes = paragraphs(
-    failedProof && proofFailed(failedProof),
-    findings.length > 0 && findingsToFix({ findings }),
-    options.feedback && `From the plan's author:\n${quoted("feedback", options.feedback)}`,
-  );
-  if (isFix && !fixes && !previous?.error && !previous?.conflicts.length) {
+  if (last) requireEnded(last);
+  const isFix = wasBuilt(loop, plan, last);
+  if (isFix) refuseAt(fixStop(loop));
+
+  const { fixes, answers } = await whatToFix(step, last, options.feedback);
+  if (isFix && !fixes && !last?.error && !last?.conflicts.length) {
     throw usageError(
       "This plan is built, and no finding or failed proof is open.",
       "Say what to change with --feedback <file>.",
     );
   }
 
+  const sameSession =
+    last?.agent === worker.agent &&
+    last.inner.folder === loop.folder &&
+    last.error?.code !== "session_lost" &&
+    !last.discarded;
+  // Work that was paid for is carried on even by a new session.
+  const previous = last && (sameSession || hasUnappliedChange(last)) ? last : undefined;
   const footing = previous && (await footingFor(step, previous));
-  const knowsPlan =
-    previous && previous.inner.heard !== "never" && loop.builds.at(-1)?.sha256 === plan.sha256;
-  const round: Omit<BuildRound, "job" | "state"> = {
-    fixes: Number(isFix),
-    sha256: plan.sha256,
-    answers: findings.length > 0 ? inspection?.job : undefined,
-  };
+  const knowsPlan = sameSession && last.inner.heard !== "never" && loop.builds.at(-1)?.sha256 === plan.sha256;
+  const round = { fixes: Number(isFix), sha256: plan.sha256, answers };
   const params: BuildParams = {
     loop: refTo(loop),
     round,
@@ -119,8 +102,10 @@ export async function startBuild(
     previous,
     patch: {
       ...footing?.patch,
+      ...(!sameSession && { session_id: null }),
       inner: {
         ...footing?.patch.inner,
+        ...(!sameSession && { heard: "never" }),
         ...step.limits,
         folder: loop.folder,
         setup: settings.get("setup"),
@@ -130,6 +115,26 @@ export async function startBuild(
   });
   saveRound(loop, "builds", { ...round, job: job.id, state: "running" });
   return job;
+}
+
+/** What is open for the builder, as a prompt, and the inspection that this answers. */
+async function whatToFix(
+  step: Step,
+  last: Job | undefined,
+  feedback: string | null,
+): Promise<{ fixes: string; answers?: string }> {
+  const { loop } = step;
+  const inspection = completed(loop.inspections).at(-1);
+  const isOpen = inspection && inspection.review?.verdict !== "APPROVED" && !isAnswered(loop, inspection);
+  const findings = (isOpen && inspection.review?.findings) || [];
+  const ownProof = last && hasUnappliedChange(last) && last.proof?.passed === false ? last.proof : null;
+  const failedProof = ownProof ?? ((await proofOf(step)) === "failed" ? loop.proved : null);
+  const fixes = paragraphs(
+    failedProof && proofFailed(failedProof),
+    findings.length > 0 && findingsToFix({ findings }),
+    feedback && `From the plan's author:\n${quoted("feedback", feedback)}`,
+  );
+  return { fixes, answers: findings.length > 0 ? inspection?.job : undefined };
 }
 
 /** A change that has not reached the checkout is carried on. Otherwise the builder starts from the step's snapshot. */

@@ -1,15 +1,13 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { findRoot } from "../git/find-root.ts";
+import { loadSettings } from "../config/settings.ts";
 import { openRepo, type Repo } from "../git/repo.ts";
 import type { Review } from "../jobs/review.ts";
 import { listSome } from "../text/count.ts";
-import { readBytes } from "../text/read-text.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import { codeChanges, snapshotCode, stagedChanges } from "./code.ts";
 import type { Loop, VerdictRound } from "./loop.ts";
-import { absolutePath, DEFAULT_PLAN, displayPath, type Plan, sha256 } from "./plan.ts";
-import { loopAt } from "./records.ts";
+import { displayPath, type PlanVersion, planPath, planVersion } from "./plan.ts";
+import { loopIn } from "./records.ts";
 
 export type Check =
   | { approved: true; independence: Review["independence"]; job: string; message: string }
@@ -23,28 +21,25 @@ export interface CheckOptions {
   allowUnverifiedModel?: boolean;
 }
 
+const INSPECTION = { what: "inspection", subject: "The code", fix: "claudor inspect" };
+
 /** Whether an approval holds right now. With both `plan` and `code`, both must. */
 export async function check(options: CheckOptions): Promise<Check> {
   const { cwd, plan, allowUnverifiedModel } = options;
   const code = options.code || options.staged;
-  const { root } = findRoot(cwd);
-  const loop = await loopAt(root);
+  const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
+  const loop = await loopIn(repo, settings);
   if (!code || plan !== undefined) {
     const path = planPath(cwd, loop, plan);
-    const hash = existsSync(path) ? sha256(await readBytes(path, "The plan")) : "";
-    const planCheck = checkPlan(loop, root, { path, sha256: hash }, allowUnverifiedModel);
+    const version = (await planVersion(path)) ?? { path, sha256: "" };
+    const planCheck = checkPlan(loop, repo.cwd, version, allowUnverifiedModel);
     if (!code || !planCheck.approved) return planCheck;
   }
-  const repo = await openRepo(cwd);
-  if (options.staged && loop)
-    return checkCode(loop, (tree) => stagedChanges(repo, loop, tree), allowUnverifiedModel);
-  return checkCode(loop, loop ? await changesSince(repo, loop) : async () => [], allowUnverifiedModel);
-}
-
-export function planPath(cwd: string, loop: Loop | undefined, flag?: string): string {
-  if (flag !== undefined) return absolutePath(cwd, flag);
-  const nearby = absolutePath(cwd, DEFAULT_PLAN);
-  return loop?.plan ?? (existsSync(nearby) ? nearby : join(findRoot(cwd).root, DEFAULT_PLAN));
+  if (!loop) return judge(undefined, INSPECTION);
+  const changes: Changes = options.staged
+    ? (tree) => stagedChanges(repo, loop, tree)
+    : await changesSince(repo, loop);
+  return checkCode(loop, changes, allowUnverifiedModel);
 }
 
 /** The paths in which the code to be checked differs from a tree. */
@@ -58,7 +53,7 @@ export async function changesSince(repo: Repo, loop: Loop): Promise<Changes> {
 export function checkPlan(
   loop: Loop | undefined,
   root: string,
-  plan: Omit<Plan, "text">,
+  plan: PlanVersion,
   allowUnverified?: boolean,
 ): Check {
   const name = displayPath(root, plan.path);
@@ -76,17 +71,13 @@ export function checkPlan(
   );
 }
 
-export async function checkCode(
-  loop: Loop | undefined,
-  changes: Changes,
-  allowUnverified?: boolean,
-): Promise<Check> {
-  const fix = "claudor inspect";
-  if (loop && !loop.inspect)
+export async function checkCode(loop: Loop, changes: Changes, allowUnverified?: boolean): Promise<Check> {
+  const { fix } = INSPECTION;
+  if (!loop.inspect)
     return no("not_reviewed", "Inspection is turned off in this loop, so no code is approved.", fix);
-  const last = loop?.inspections.at(-1);
-  const verdict = judge(last, { what: "inspection", subject: "The code", fix, allowUnverified });
-  if (!verdict.approved || !loop || !last) return verdict;
+  const last = loop.inspections.at(-1);
+  const verdict = judge(last, { ...INSPECTION, allowUnverified });
+  if (!verdict.approved || !last) return verdict;
   if (loop.base && last.base !== loop.base.tree) {
     return no(
       "wrong_base",
@@ -98,7 +89,7 @@ export async function checkCode(
   if (changed.length > 0)
     return no("approval_stale", `These differ from what was inspected: ${listSome(changed)}.`, fix);
   if (!loop.proof) return { ...verdict, message: `${verdict.message} No proof is agreed.` };
-  const proof = loop.proved?.tree === last.tree ? proofOn(loop, []) : await checkProof(loop, changes);
+  const proof = await checkProof(loop, changes);
   if (proof === "passed") return { ...verdict, message: `${verdict.message} The proof passed on it.` };
   return no(
     `proof_${proof}`,
@@ -107,15 +98,12 @@ export async function checkCode(
   );
 }
 
-type ProofState = "passed" | "failed" | "missing";
+export type ProofState = "passed" | "failed" | "missing" | "none";
 
-export async function checkProof(loop: Loop, changes: Changes): Promise<ProofState> {
-  return proofOn(loop, loop.proved ? await changes(loop.proved.tree) : []);
-}
-
-function proofOn({ proof, proved }: Loop, changed: string[]): ProofState {
-  if (proved?.command !== proof || changed.length > 0) return "missing";
-  return proved?.passed ? "passed" : "failed";
+export async function checkProof({ proof, proved }: Loop, changes: Changes): Promise<ProofState> {
+  if (!proof) return "none";
+  if (proved?.command !== proof || (await changes(proved.tree)).length > 0) return "missing";
+  return proved.passed ? "passed" : "failed";
 }
 
 /** Only the latest round speaks: one that failed, or is still running, voids any approval before it. */

@@ -6,7 +6,7 @@ import type { Repo } from "../git/repo.ts";
 import { ABSENT, changedEntries } from "../workspace/changes.ts";
 import { privateIndex } from "../workspace/private-index.ts";
 import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "../workspace/snapshot.ts";
-import type { Loop } from "./loop.ts";
+import type { Base, Loop } from "./loop.ts";
 import { displayPath } from "./plan.ts";
 
 type Files = Pick<Loop, "log" | "plan">;
@@ -41,11 +41,7 @@ export async function stagedChanges(repo: Repo, loop: Files, tree: string): Prom
 }
 
 /** Where the present work began: at `ref`, or by default where it left the main branch. */
-export async function findBase(
-  repo: Repo,
-  snapshot: Snapshot,
-  ref?: string,
-): Promise<NonNullable<Loop["base"]>> {
+export async function findBase(repo: Repo, snapshot: Snapshot, ref?: string): Promise<Base> {
   const answer = async (...args: string[]): Promise<string> =>
     (await git(repo, args, { accept: [1, 128] })).trim();
   const named =

@@ -2,10 +2,9 @@
 import { existsSync } from "node:fs";
 import { proofOrder } from "../delegate/options.ts";
 import { ClaudorError, EXIT, usageError } from "../errors.ts";
-import { findRoot } from "../git/find-root.ts";
 import { pin } from "../git/pins.ts";
-import { parseAgentAndModel } from "../jobs/choose-agent.ts";
 import type { Job } from "../jobs/job.ts";
+import type { ProofOrder } from "../jobs/prove.ts";
 import { refuseWhereJobsCannotRun } from "../jobs/start.ts";
 import { findAuthorship } from "./authorship.ts";
 import { type BuilderFlags, chooseBuilder, startBuild } from "./build.ts";
@@ -13,15 +12,16 @@ import { checkPlan } from "./check.ts";
 import { findBase } from "./code.ts";
 import { startInspection } from "./inspect.ts";
 import { appendToLog } from "./log.ts";
-import type { Casting, Loop } from "./loop.ts";
-import { type LoopFlags, withLoop } from "./open.ts";
+import type { Loop } from "./loop.ts";
+import { withLoop } from "./open.ts";
 import { type Plan, readPlan } from "./plan.ts";
 import { startProof } from "./proof.ts";
 import { changeLoop } from "./records.ts";
 import { choosePlanReviewers, startPlanReview } from "./review-plan.ts";
 import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
-import { builderOf, reviewersOf } from "./roles.ts";
+import { reviewersOf } from "./roles.ts";
 import type { Step } from "./step.ts";
+import { type CastFlags, castBuild, type LoopFlags, withProof } from "./terms.ts";
 
 interface Feedback {
   /** The host's disposition of each finding. */
@@ -32,7 +32,6 @@ export function reviewPlan(
   options: LoopFlags & ReviewerFlags & Feedback & { fresh?: boolean },
 ): Promise<Job> {
   refuseWhereJobsCannotRun();
-  let plan: Plan;
   return withLoop(
     options,
     {
@@ -40,25 +39,21 @@ export function reviewPlan(
       host: true,
       amend: (loop) => ({ reviewers: castFromFlags(options, reviewersOf(loop)) }),
       async vet(step) {
-        plan = await readPlan(step.loop.plan as string);
+        const plan = await readPlan(step.loop.plan as string);
         choosePlanReviewers(step, options);
+        return plan;
       },
     },
-    (step) => startPlanReview(step, plan, { ...options, feedback: options.feedback?.trim() || null }),
+    (step, plan) => startPlanReview(step, plan, { ...options, feedback: options.feedback?.trim() || null }),
   );
 }
 
-export interface BuildOptions extends LoopFlags, BuilderFlags, Feedback {
-  /** `agent` or `agent:model`. */
-  builder?: string;
-  inspector?: string;
+export interface BuildOptions extends LoopFlags, BuilderFlags, CastFlags, Feedback {
   unreviewedSpec?: boolean;
 }
 
 export function buildPlan(options: BuildOptions): Promise<Job> {
   refuseWhereJobsCannotRun();
-  let plan: Plan;
-  let approved: boolean;
   return withLoop(
     options,
     {
@@ -66,9 +61,8 @@ export function buildPlan(options: BuildOptions): Promise<Job> {
       host: true,
       amend: (loop) => castBuild(loop, options),
       async vet(step) {
-        plan = await readPlan(step.loop.plan as string);
-        const approval = checkPlan(step.loop, findRoot(options.cwd).root, plan, options.allowUnverifiedModel);
-        approved = approval.approved;
+        const plan = await readPlan(step.loop.plan as string);
+        const approval = checkPlan(step.loop, step.loop.root, plan, options.allowUnverifiedModel);
         if (!approval.approved && !options.unreviewedSpec && step.loop.unreviewed !== plan.sha256) {
           throw new ClaudorError(approval.code, approval.message, {
             fix: `${approval.fix} (or build with --unreviewed-spec)`,
@@ -76,25 +70,14 @@ export function buildPlan(options: BuildOptions): Promise<Job> {
           });
         }
         chooseBuilder(step, options);
+        return { plan, approved: approval.approved };
       },
     },
-    async (step) => {
+    async (step, { plan, approved }) => {
       const loop = approved ? step.loop : await waiveReview(step, plan);
       return startBuild({ ...step, loop }, plan, { ...options, feedback: options.feedback?.trim() || null });
     },
   );
-}
-
-export function castBuild(
-  loop: Loop,
-  { builder, inspector, model, effort }: Partial<BuildOptions>,
-): Partial<Loop> {
-  const named: Casting | undefined = builder === undefined ? undefined : parseAgentAndModel(builder);
-  const [casting] = castFromFlags({ model, effort }, [named ?? builderOf(loop)]);
-  return {
-    builder: casting,
-    inspectors: inspector === undefined ? loop.inspectors : [parseAgentAndModel(inspector)],
-  };
 }
 
 async function waiveReview({ loop, source }: Step, plan: Plan): Promise<Loop> {
@@ -125,17 +108,14 @@ export function inspectCode(
 /** The first command to be run becomes the agreed one. Another is recorded, but cannot stand in for it. */
 export function runProof(options: LoopFlags & { command?: string }): Promise<Job> {
   refuseWhereJobsCannotRun();
-  const order = ({ loop, settings }: Omit<Step, "source">) => {
-    const proof = proofOrder(options.command ?? loop.proof, settings);
+  const order = ({ loop, settings }: Omit<Step, "source">): ProofOrder => {
+    const proof = proofOrder(options.command?.trim() ?? loop.proof, settings);
     if (proof) return proof;
     throw usageError(
       "No proof command is agreed.",
       'claudor proof "npm test", or claudor config proof "npm test"',
     );
   };
-  return withLoop(
-    options,
-    { amend: ({ proof }) => ({ proof: proof ?? options.command ?? null }), vet: order },
-    (step) => startProof(step, order(step)),
-  );
+  const amend = (loop: Loop): Loop => (loop.proof ? loop : withProof(loop, options.command, options.cwd));
+  return withLoop(options, { amend, vet: order }, startProof);
 }

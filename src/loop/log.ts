@@ -31,7 +31,9 @@ export function checkLogPath(path: string, plan: string): void {
   );
 }
 
-type Line = string | false | null | undefined;
+export const UNVERIFIED_LINE = "Opt-out: an unverified model is accepted (--allow-unverified-model).";
+
+export type Line = string | false | null | undefined;
 
 /** Each line becomes a list item. Its further lines are indented, so that no text can pass for an entry. */
 export function appendToLog({ log }: Pick<Loop, "log">, heading: string, lines: Line[]): void {

@@ -1,5 +1,8 @@
+import { relative } from "node:path";
 import type { AgentName } from "../agents/types.ts";
+import type { Host } from "../config/host.ts";
 import type { Failure } from "../errors.ts";
+import { findRoot } from "../git/find-root.ts";
 import type { Proof } from "../jobs/job.ts";
 import type { Review } from "../jobs/review.ts";
 import type { Authors } from "../review/independence.ts";
@@ -46,22 +49,25 @@ export interface BuildRound extends Round {
   answers?: string;
 }
 
-/** A job's applied change: who wrote it, and each file's object before and after. */
-export interface Contribution {
-  job: string;
+/** The tree that a change is measured from, and when the checkout was like that. */
+export interface Base {
+  tree: string;
   at: string;
-  authors: Authors;
-  files: Record<string, [before: string, after: string]>;
 }
 
 export interface Loop {
   /** The project's id for a host's loop, and `job:<id>` for an unattended one, which is pruned with that job. */
   key: string;
   id: string;
-  started_at: string;
+  /** The top of the checkout, which may be moved. */
+  root: string;
   /** Who writes the plan, and any code that no job wrote. Null until a step needs to know. */
   host: AgentName | null;
   host_model: string | null;
+  /** The vendors of every host that the loop has been driven from. */
+  otherHosts: Authors;
+  /** The host around the command that named `host`, which need not be the author. */
+  startedIn: Host | null;
   reviewers: Casting[];
   builder: Casting | null;
   inspectors: Casting[];
@@ -71,38 +77,43 @@ export interface Loop {
   /** Where builds and proofs run, relative to the top of the checkout. */
   folder: string;
   proof: string | null;
+  /** Whether a flag named the proof. Until then it follows the settings. */
+  proofGiven: boolean;
   inspect: boolean;
   limits: { rounds: number; fixRounds: number; inspectionRounds: number };
   /** Raising the cap also overrules a stop for repeated findings in the rounds up to here. */
   roundsWhenRaised: number;
   /** The snapshot at the first approval. It never moves. */
-  base: { tree: string; at: string } | null;
+  base: Base | null;
   /** The plan that the user chose to build without a review. */
   unreviewed: string | null;
   reviews: PlanRound[];
   builds: BuildRound[];
   inspections: InspectionRound[];
   /** The latest run of the agreed proof. */
-  proved: Omit<Proof, "output"> | null;
-  contributions: Contribution[];
+  proved: Proof | null;
 }
 
 export const loops = documents<Loop>("loop");
 
-export function newLoop(key: string, folder: string): Loop {
+export function newLoop(key: string, start: string, proof: string | null): Loop {
+  const { root, cwd } = findRoot(start);
   return {
     key,
     id: `loop-${crypto.randomUUID().slice(0, 8)}`,
-    started_at: new Date().toISOString(),
+    root,
     host: null,
     host_model: null,
+    otherHosts: [],
+    startedIn: null,
     reviewers: [],
     builder: null,
     inspectors: [],
     plan: null,
     log: null,
-    folder,
-    proof: null,
+    folder: relative(root, cwd),
+    proof,
+    proofGiven: false,
     inspect: true,
     limits: { rounds: 5, fixRounds: 2, inspectionRounds: 2 },
     roundsWhenRaised: 0,
@@ -112,7 +123,6 @@ export function newLoop(key: string, folder: string): Loop {
     builds: [],
     inspections: [],
     proved: null,
-    contributions: [],
   };
 }
 
@@ -124,6 +134,11 @@ export interface LoopRef {
 
 export function refTo({ key, id }: LoopRef): LoopRef {
   return { key, id };
+}
+
+/** Whether a build has already been given this inspection's findings. */
+export function isAnswered({ builds }: Loop, inspection: InspectionRound): boolean {
+  return completed(builds).some(({ answers }) => answers === inspection.job);
 }
 
 export function completed<T extends Round>(rounds: T[]): T[] {

@@ -1,125 +1,169 @@
-import { hasUnappliedChange, type Job } from "../jobs/job.ts";
-import { fixStop, inspectionStop, reviewStop } from "./caps.ts";
-import { type Changes, checkCode, checkPlan, checkProof } from "./check.ts";
-import { completed, type Loop } from "./loop.ts";
-import type { Plan } from "./plan.ts";
+// The one place that knows the loop's order: for `loop status`, each result's next command, and the unattended loop.
+import { hasUnappliedChange, isActive, type Job } from "../jobs/job.ts";
+import type { Review } from "../jobs/review.ts";
+import { fixStop, inspectionStop, reviewStop, type Stop, wasBuilt } from "./caps.ts";
+import { type Changes, type Check, checkCode, checkPlan, checkProof } from "./check.ts";
+import { completed, isAnswered, type Loop } from "./loop.ts";
+import type { PlanVersion } from "./plan.ts";
 import { runningRound } from "./records.ts";
-import type { Stop } from "./step.ts";
+import { hostBuilds } from "./roles.ts";
 
 export type Phase =
-  "running" | "plan" | "review" | "revise" | "build" | "fix" | "proof" | "inspect" | "done" | "stopped";
+  | "running"
+  | "plan"
+  | "review"
+  | "revise"
+  | "build"
+  | "apply"
+  | "fix"
+  | "proof"
+  | "inspect"
+  | "done"
+  | "stopped";
 
 export interface NextStep {
   phase: Phase;
-  /** Why, and what a host must do first. */
   reason: string;
+  /** What a host must do before the command. */
+  first?: string;
   next: string;
+  /** For a stop: the flag that lifts it. */
+  flag?: string;
+  /** For a stop on BLOCKED: the phase to try again. */
+  retry?: Phase;
 }
 
 /** The loop's surroundings: for a host the checkout, and for the unattended loop its own plan and tree. */
 export interface Situation {
-  root: string;
-  plan: Omit<Plan, "text"> | null;
+  plan: PlanVersion | null;
   changes: Changes;
   /** Whether any file but the plan differs from the base. */
   built: boolean;
-  /** The builder's latest job, if its change was meant to reach the checkout. */
+  /** The builder's latest job, if its change was meant to reach the checkout or failed. */
   build?: Job;
+  allowUnverified?: boolean;
 }
 
-const step = (phase: Phase, reason: string, next: string): NextStep => ({ phase, reason, next });
-const stopped = ({ reason, fix }: Stop): NextStep =>
-  step("stopped", `${reason} Ask the user how to go on.`, fix);
-
-/** A builder other than the host is started by claudor. */
-const hostBuilds = ({ builder, host, builds }: Loop): boolean =>
-  builds.length === 0 && (builder?.agent ?? host) === host;
-
-export function afterApproval(loop: Loop): string {
-  return hostBuilds(loop)
-    ? "if the user wants it built: build it, then claudor inspect (or claudor build --builder <agent>)"
-    : "claudor build";
-}
-
-export function afterFindings(loop: Loop): string {
-  return hostBuilds(loop) ? "fix what holds, then claudor inspect" : "claudor build";
-}
-
-/** The one place that knows the loop's order, for `loop status` and the unattended loop alike. */
 export async function nextStep(loop: Loop, situation: Situation): Promise<NextStep> {
-  const running = runningRound(loop)?.job;
+  const { build, built, changes, allowUnverified } = situation;
+  // `claudor resume` carries a build further without a round of the loop.
+  const resumed = build?.role === "delegate" && isActive(build) ? build.id : undefined;
+  const running = runningRound(loop)?.job ?? resumed;
   if (running) return step("running", `Job ${running} is running.`, `claudor wait ${running}`);
-  return (loop.plan && planStep(loop, situation)) || (await codeStep(loop, situation));
+  const planning = loop.plan && planStep(loop, situation);
+  if (planning) return planning;
+
+  const approval = await checkCode(loop, changes, allowUnverified);
+  if (built && approval.approved) return step("done", approval.message, "claudor loop end");
+  return buildStep(loop, situation) ?? (await checkingStep(loop, situation, approval));
 }
 
-function planStep(loop: Loop, { root, plan }: Situation): NextStep | null {
-  if (!plan) return step("plan", `Write the plan in ${loop.plan}.`, "claudor review");
-  const approval = checkPlan(loop, root, plan);
+function planStep(loop: Loop, { plan, allowUnverified }: Situation): NextStep | null {
+  if (!plan) return { ...step("plan", "There is no plan yet.", "claudor review"), first: "write the plan" };
+  const approval = checkPlan(loop, loop.root, plan, allowUnverified);
   if (approval.approved || loop.unreviewed === plan.sha256) return null;
-  const last = completed(loop.reviews).at(-1);
-  const unchanged = last?.sha256 === plan.sha256 && last === loop.reviews.at(-1);
-  if (approval.code === "unverified")
-    return step("stopped", approval.message, "claudor review --allow-unverified-model");
-  if (unchanged && last?.review?.verdict === "BLOCKED")
-    return blocked("reviewer", last.review.limitations, "claudor review --fresh");
+  const last = loop.reviews.at(-1);
+  const current = last?.state === "completed" && last.plan === plan.path && last.sha256 === plan.sha256;
+  if (current && approval.code === "unverified") return unverified(approval, "claudor review");
   const stop = reviewStop(loop);
-  if (stop) return stopped(stop);
-  const next = last?.review?.verdict === "REVISE" ? "claudor review --feedback <file>" : "claudor review";
-  return unchanged
-    ? step("revise", "Weigh each finding, revise the plan and write down your answers.", next)
+  if (stop) return capped(stop);
+  if (current && last.review?.verdict === "BLOCKED")
+    return blocked(last.review, "review", "claudor review --fresh");
+
+  const needsAnswers = completed(loop.reviews).at(-1)?.review?.verdict === "REVISE";
+  const next = needsAnswers ? "claudor review --feedback <file>" : "claudor review";
+  return current
+    ? {
+        ...step("revise", "The review has open findings.", next),
+        first: "revise the plan and answer each id",
+      }
     : step("review", approval.message, next);
 }
 
-async function codeStep(loop: Loop, { changes, built, build }: Situation): Promise<NextStep> {
-  if (build?.conflicts.length && hasUnappliedChange(build))
-    return fix(loop, `The build ${build.id} conflicts with the checkout.`);
-  if (build && hasUnappliedChange(build) && build.proof?.passed === false)
-    return fix(loop, `The build ${build.id} failed its proof.`);
-  if (loop.builds.at(-1)?.state === "failed")
-    return step("build", "The last build did not finish.", "claudor build");
-  if (!built) {
-    if (completed(loop.builds).length > 0)
-      return step("stopped", "The build left no change.", "claudor build --feedback <file>");
-    return hostBuilds(loop)
-      ? step("build", "Build the plan, if the user asked for that.", "claudor inspect")
-      : step("build", "The plan is ready to build.", "claudor build");
+/** Null once there is code to check. */
+function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | null {
+  const isBuilt = !!plan && wasBuilt(loop, plan, build);
+  const again = (reason: string): NextStep =>
+    isBuilt ? fix(loop, reason) : step("build", reason, "claudor build");
+  if (build?.error && !build.applied && !build.discarded)
+    return again(`The build ${build.id} did not finish.`);
+  if (build && hasUnappliedChange(build)) {
+    if (build.conflicts.length > 0) return again(`The build ${build.id} conflicts with the checkout.`);
+    if (build.proof?.passed === false) return again(`The build ${build.id} failed its proof.`);
+    return step("apply", `The build ${build.id} is not applied.`, `claudor apply ${build.id}`);
+  }
+  if (built) return null;
+  if (isBuilt) return step("stopped", "The build left no change.", "claudor build --feedback <file>");
+  const ready = step("build", "The plan is ready to build.", "claudor build");
+  return hostBuilds(loop)
+    ? { ...ready, first: "build it if the user asked for that", next: checkCommand(loop) }
+    : ready;
+}
+
+async function checkingStep(
+  loop: Loop,
+  { plan, build, changes }: Situation,
+  approval: Check,
+): Promise<NextStep> {
+  const last = loop.inspections.at(-1);
+  const current = last?.state === "completed" && (await changes(last.tree)).length === 0 ? last : undefined;
+  if (plan && loop.builds.length > 0 && !wasBuilt(loop, plan, build) && !current) {
+    const reason = `The plan changed after it was built. If the code needs no change: ${checkCommand(loop)}`;
+    return step("build", reason, "claudor build");
   }
 
-  const proof = loop.proof ? await checkProof(loop, changes) : "passed";
+  const proof = await checkProof(loop, changes);
   if (proof === "failed") return fix(loop, "The proof failed.");
-  const approval = await checkCode(loop, changes);
-  if (approval.approved) return step("done", approval.message, "claudor loop end");
-  if (!loop.inspect || approval.code === "proof_missing") {
-    if (proof === "missing") return step("proof", "The proof has not run on this code.", "claudor proof");
+  const refusal = approval.approved ? null : approval.code;
+  if (proof === "missing" && (!loop.inspect || refusal === "proof_missing"))
+    return step("proof", "The proof has not run on this code.", "claudor proof");
+  if (!loop.inspect)
     return step(
       "done",
       "Inspection is turned off, so no other vendor has seen the code.",
       "claudor loop end",
     );
-  }
-  if (approval.code === "unverified")
-    return step("stopped", approval.message, "claudor check --code --allow-unverified-model");
+  if (current && refusal === "unverified") return unverified(approval, "claudor check --code");
 
-  const last = loop.inspections.at(-1);
-  const current =
-    last?.state === "completed" && (await changes(last.tree)).length === 0 ? last.review : undefined;
-  if (current?.verdict === "BLOCKED") return blocked("inspector", current.limitations, "claudor inspect");
+  const toFix = current?.review?.verdict === "REVISE" && !isAnswered(loop, current);
   const stop = inspectionStop(loop);
-  if (stop) return stopped(stop);
-  const answered = completed(loop.builds).some(({ answers }) => answers === last?.job);
-  if (current?.verdict === "REVISE" && !answered) return fix(loop, "The inspection has open findings.");
-  return step("inspect", approval.message, "claudor inspect");
+  // A further round is wasted on code whose findings are still open.
+  if (stop) return { ...capped(stop), first: toFix ? howToFix(loop) : undefined };
+  if (current?.review?.verdict === "BLOCKED") return blocked(current.review, "inspect", "claudor inspect");
+  return toFix
+    ? fix(loop, "The inspection has open findings.")
+    : step("inspect", approval.message, "claudor inspect");
+}
+
+function step(phase: Phase, reason: string, next: string): NextStep {
+  return { phase, reason, next };
+}
+
+function checkCommand({ inspect, proof }: Loop): string {
+  return inspect ? "claudor inspect" : proof ? "claudor proof" : "claudor loop end";
+}
+
+function howToFix(loop: Loop): string {
+  return hostBuilds(loop) ? "fix the code" : "claudor build";
 }
 
 function fix(loop: Loop, reason: string): NextStep {
-  if (hostBuilds(loop))
-    return step("fix", `${reason} Fix the code first.`, loop.inspect ? "claudor inspect" : "claudor proof");
+  if (hostBuilds(loop)) return { ...step("fix", reason, checkCommand(loop)), first: howToFix(loop) };
   const stop = fixStop(loop);
   return stop
-    ? stopped({ ...stop, reason: `${reason} ${stop.reason}` })
+    ? capped({ ...stop, reason: `${reason} ${stop.reason}` })
     : step("fix", reason, "claudor build");
 }
 
-function blocked(who: string, limitations: string[], next: string): NextStep {
-  return step("stopped", `The ${who} is blocked: ${limitations.join("; ")}`, next);
+function capped({ reason, command, flag }: Omit<Stop, "findings">): NextStep {
+  return { ...step("stopped", reason, `${command} ${flag}`), flag };
+}
+
+function unverified({ message }: Check, command: string): NextStep {
+  return capped({ reason: message, command, flag: "--allow-unverified-model" });
+}
+
+function blocked({ limitations }: Review, retry: Phase, next: string): NextStep {
+  const reason = `The reviewer is blocked: ${limitations.join("; ").replace(/\.$/, "")}.`;
+  return { ...step("stopped", reason, next), retry };
 }

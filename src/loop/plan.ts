@@ -1,16 +1,33 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { usageError } from "../errors.ts";
+import { findRoot } from "../git/find-root.ts";
 import { decodeText, readBytes } from "../text/read-text.ts";
 import { isInside } from "../workspace/paths.ts";
+import type { Loop } from "./loop.ts";
 
 export const DEFAULT_PLAN = "PLAN.md";
 
-export interface Plan {
-  /** Absolute. With the hash, it is what an approval names. */
+/** What an approval names. */
+export interface PlanVersion {
+  /** Absolute. */
   path: string;
   sha256: string;
+}
+
+export interface Plan extends PlanVersion {
   text: string;
+}
+
+export function planPath(cwd: string, loop: Loop | undefined, flag?: string): string {
+  if (flag !== undefined) return absolutePath(cwd, flag);
+  const nearby = absolutePath(cwd, DEFAULT_PLAN);
+  return loop?.plan ?? (existsSync(nearby) ? nearby : join(findRoot(cwd).root, DEFAULT_PLAN));
+}
+
+/** Null if there is no such file. */
+export async function planVersion(path: string): Promise<PlanVersion | null> {
+  return existsSync(path) ? { path, sha256: sha256(await readBytes(path, "The plan")) } : null;
 }
 
 /** One spelling for a file, however its folder was reached. The file itself need not exist. */

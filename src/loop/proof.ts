@@ -2,8 +2,8 @@ import type { Job } from "../jobs/job.ts";
 import type { ProofOrder } from "../jobs/prove.ts";
 import { startJob } from "../jobs/start.ts";
 import { refTo } from "./loop.ts";
+import type { ProofParams } from "./proof-work.ts";
 import { requestFor, type Step } from "./step.ts";
-import type { ProofParams } from "./works.ts";
 
 /** Runs the proof in a copy of the step's snapshot, so that it speaks of exactly that tree. */
 export function startProof(step: Step, proof: ProofOrder): Promise<Job> {

@@ -40,9 +40,9 @@ export interface ReviewerOptions extends Pick<ReviewerFlags, "cli" | "allowCurso
 }
 
 /** Checks each reviewer against the authors of what it will see, before anything is launched. */
-export function chooseReviewers(
-  cast: Casting[],
-  authors: (casting: Casting) => Authors,
+export function chooseReviewers<Member extends Casting>(
+  cast: Member[],
+  authors: (casting: Member) => Authors,
   options: ReviewerOptions,
 ): Worker[] {
   const { role, settings, cli, allowCursorMcp } = options;

@@ -1,8 +1,10 @@
 import type { AgentName } from "../agents/types.ts";
 import { requireHost } from "../config/host.ts";
 import { usageError } from "../errors.ts";
+import { currentOrigin } from "../jobs/origin.ts";
+import { hostModel } from "../jobs/sessions.ts";
 import type { Authors } from "../review/independence.ts";
-import { expectedVendor, vendorOfModel } from "../review/vendor.ts";
+import { expectedVendor } from "../review/vendor.ts";
 import { parseChoice } from "../text/choice.ts";
 import type { Casting, Loop } from "./loop.ts";
 
@@ -19,10 +21,21 @@ export function chooseHost(flag: string | undefined, known: AgentName | null): A
   );
 }
 
+/** The model that a Cursor host's hooks have named. */
+export function reportedModel(host: string): string | null {
+  return host === "cursor" ? hostModel(currentOrigin(host)) : null;
+}
+
 type Cast = Pick<Loop, "host" | "host_model" | "reviewers" | "builder" | "inspectors">;
 
 export function builderOf({ builder, host }: Cast): Casting {
   return builder ?? { agent: host as AgentName };
+}
+
+/** Any other builder is started by claudor. */
+export function hostBuilds(cast: Cast & Partial<Pick<Loop, "builds">>): boolean {
+  const { agent, model } = builderOf(cast);
+  return !cast.builds?.length && agent === cast.host && !model;
 }
 
 export function reviewersOf({ reviewers, host }: Cast): Casting[] {
@@ -36,24 +49,34 @@ export function inspectorsOf(cast: Cast): Casting[] {
   return [{ agent: opposite(agent === "claude" || agent === "cursor" ? agent : (cast.host as AgentName)) }];
 }
 
-export function opposite(agent: AgentName): AgentName {
+function opposite(agent: AgentName): AgentName {
   return agent === "claude" ? "cursor" : "claude";
 }
 
-/** The vendor behind the host. A Cursor that has not named its model is taken to run Cursor's own. */
-export function hostAuthors({ host, host_model }: Pick<Cast, "host" | "host_model">): Authors {
-  if (host === "cursor") return [host_model === null ? "cursor" : vendorOfModel(host_model)];
-  return [expectedVendor({ agent: host as AgentName, model: host_model })];
+type HostCast = Pick<Loop, "host" | "host_model"> & Partial<Pick<Loop, "otherHosts">>;
+
+/** The vendor behind the host, then any earlier host's. A Cursor that names no model is taken to run its own. */
+export function hostAuthors({ host, host_model, otherHosts = [] }: HostCast): Authors {
+  const unnamed = isUnnamedCursor({ host, host_model });
+  const vendor = unnamed ? "cursor" : expectedVendor({ agent: host as AgentName, model: host_model });
+  return [...new Set([vendor, ...otherHosts])];
 }
 
-/** Refuses a reviewer that may well be the host's own model. Returns what the verdict must say about the host. */
-export function checkHostModel({ host, host_model }: Cast, reviewers: Casting[]): string[] {
-  if (host !== "cursor" || host_model !== null) return [];
-  if (reviewers.some(({ agent }) => agent === "cursor")) {
-    throw usageError(
-      "Cursor can review a Cursor host's work only if that host's model is known.",
-      "Add --host-model <id>.",
-    );
-  }
-  return ["The Cursor host did not name its model (--host-model), and is taken to run Cursor's own."];
+/** Refuses a reviewer that may well be the host's own model. */
+export function refuseUnknownHostModel(cast: HostCast, reviewers: Casting[]): void {
+  if (!isUnnamedCursor(cast) || !reviewers.some(({ agent }) => agent === "cursor")) return;
+  throw usageError(
+    "Cursor can review a Cursor host's work only if that host's model is known.",
+    "Add --host-model <id>.",
+  );
+}
+
+export function hostModelWarnings(cast: HostCast): string[] {
+  return isUnnamedCursor(cast)
+    ? ["The Cursor host did not name its model (--host-model), and is taken to run Cursor's own."]
+    : [];
+}
+
+function isUnnamedCursor({ host, host_model }: HostCast): boolean {
+  return host === "cursor" && host_model === null;
 }

@@ -1,13 +1,20 @@
 import type { AgentName } from "../agents/types.ts";
 import { loadSettings, type Source } from "../config/settings.ts";
 import { chooseModel, parseAgentAndModel } from "../jobs/choose-agent.ts";
-import { currentOrigin } from "../jobs/origin.ts";
-import { hostModel } from "../jobs/sessions.ts";
 import { checkLoopModel, checkReviewer } from "../review/independence.ts";
 import { expectedVendor, type Vendor } from "../review/vendor.ts";
 import type { BuildOptions } from "./host-steps.ts";
 import type { Casting } from "./loop.ts";
-import { builderOf, checkHostModel, chooseHost, hostAuthors, inspectorsOf, reviewersOf } from "./roles.ts";
+import {
+  builderOf,
+  chooseHost,
+  hostAuthors,
+  hostBuilds,
+  inspectorsOf,
+  refuseUnknownHostModel,
+  reportedModel,
+  reviewersOf,
+} from "./roles.ts";
 
 export interface RoleChoice {
   agent: AgentName;
@@ -25,7 +32,7 @@ export async function showRoles(options: BuildOptions & { reviewer?: string }): 
   const named = (text?: string): Casting[] => (text === undefined ? [] : [parseAgentAndModel(text)]);
   const cast = {
     host,
-    host_model: options.hostModel ?? (host === "cursor" ? hostModel(currentOrigin(host)) : null),
+    host_model: options.hostModel ?? reportedModel(host),
     reviewers: named(options.reviewer),
     builder: named(options.builder)[0] ?? null,
     inspectors: named(options.inspector),
@@ -40,17 +47,16 @@ export async function showRoles(options: BuildOptions & { reviewer?: string }): 
     model_source: "host",
     vendor: hostAuthors(cast)[0] ?? null,
   };
-  const hostBuilds = builderOf(cast).agent === host && !cast.builder?.model;
   const roles = {
     planner,
     reviewer: choose("review", reviewersOf(cast) as [Casting]),
-    builder: hostBuilds ? planner : choose("build", [builderOf(cast)]),
+    builder: hostBuilds(cast) ? planner : choose("build", [builderOf(cast)]),
     inspector: choose("inspect", inspectorsOf(cast) as [Casting]),
   };
   const allow = { allowUnverified: options.allowUnverifiedModel };
-  checkHostModel(cast, reviewersOf(cast));
+  refuseUnknownHostModel(cast, reviewersOf(cast));
   checkReviewer(roles.reviewer, [planner.vendor], allow);
-  if (!hostBuilds) checkLoopModel(roles.builder, allow);
+  if (!hostBuilds(cast)) checkLoopModel(roles.builder, allow);
   checkReviewer(roles.inspector, [roles.builder.vendor], allow);
   return roles;
 }

@@ -1,8 +1,6 @@
-import { relative } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { announceBudget, checkTask, chooseLimits } from "../delegate/options.ts";
 import { usageError } from "../errors.ts";
-import { findRoot } from "../git/find-root.ts";
 import { openRepo } from "../git/repo.ts";
 import { chooseWorker, parseAgentAndModel } from "../jobs/choose-agent.ts";
 import { isActive, type Job } from "../jobs/job.ts";
@@ -15,21 +13,20 @@ import { lock, lockFile } from "../store/lock.ts";
 import { ensureProject } from "../store/projects.ts";
 import { snapshotCheckout } from "../workspace/snapshot.ts";
 import { chooseBuilder } from "./build.ts";
-import { castBuild } from "./host-steps.ts";
 import { checkLogPath } from "./log.ts";
 import { type Loop, newLoop } from "./loop.ts";
-import { limitsFrom } from "./open.ts";
 import { absolutePath, sha256 } from "./plan.ts";
 import { choosePlanReviewers } from "./review-plan.ts";
 import { castFromFlags } from "./reviewers.ts";
 import { inspectorsOf, reviewersOf } from "./roles.ts";
 import type { StartOptions } from "./status.ts";
+import { castBuild, limitsFrom } from "./terms.ts";
 import type { UnattendedParams } from "./unattended.ts";
 
 export interface UnattendedOptions extends StartOptions {
   /** `agent` or `agent:model`. */
   planner?: string;
-  /** Start over, although an earlier run of this goal did not finish. */
+  /** Start over, although an earlier run of this goal is still open. */
   fresh?: boolean;
 }
 
@@ -48,17 +45,18 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
   });
   const allowUnverified = options.allowUnverifiedModel;
   checkLoopModel(planner, { allowUnverified });
-  const blank = newLoop("", relative(repo.cwd, findRoot(options.cwd).cwd));
+  const blank = newLoop("", options.cwd, proof);
   const hosted: Loop = {
     ...blank,
     host: planner.agent,
     host_model: planner.model,
-    proof,
     limits: limitsFrom(options, blank.limits),
   };
+  const cast: Loop = { ...hosted, ...castBuild(hosted, options) };
   const terms: Loop = {
-    ...hosted,
-    ...castBuild(hosted, options),
+    ...cast,
+    // Named now, so that the budget covers every seat.
+    inspectors: inspectorsOf(cast),
     reviewers: castFromFlags({ with: options.with }, []),
     log: options.log === undefined ? null : absolutePath(options.cwd, options.log),
   };
@@ -70,7 +68,7 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
   const project = ensureProject(repo.cwd);
   using _alone = await lock(lockFile(`loop-${project}`));
   const goalHash = sha256(goal);
-  const previous = options.fresh ? undefined : await unfinishedRun(project, goalHash);
+  const previous = options.fresh ? undefined : await openRun(project, goalHash);
   if (previous && isActive(previous)) return previous;
   const limits = chooseLimits(options, settings);
   const details = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options) };
@@ -96,15 +94,15 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
   });
 }
 
-async function unfinishedRun(project: number, goalHash: string): Promise<Job | undefined> {
+/** Also one that has finished, perhaps after its command was killed, until its change is applied or discarded. */
+async function openRun(project: number, goalHash: string): Promise<Job | undefined> {
   const [stored] = selectJobs(
     "project = ? AND parent IS NULL AND record ->> '$.inner.details.goal_sha256' = ? ORDER BY seq DESC LIMIT 1",
     project,
     goalHash,
   );
   const job = stored && (await settleJob(stored));
-  const finished = job?.state === "done" && !job.inner.details.stopped;
-  return finished || job?.applied || job?.discarded ? undefined : job;
+  return job?.applied || job?.discarded ? undefined : job;
 }
 
 /** A reviewer may need a second turn to repair its reply. */

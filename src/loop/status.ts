@@ -1,23 +1,22 @@
-import { existsSync } from "node:fs";
+import { loadSettings } from "../config/settings.ts";
 import { unpin } from "../git/pins.ts";
 import { openRepo, type Repo } from "../git/repo.ts";
 import { cancelJob } from "../jobs/cancel.ts";
 import type { Finding } from "../jobs/review.ts";
-import { readBytes } from "../text/read-text.ts";
-import { lastBuildJob } from "./build.ts";
 import { fixesUsed, inspectionsUsed, openFindings, planRounds } from "./caps.ts";
-import { changesSince } from "./check.ts";
-import { type BuildOptions, castBuild } from "./host-steps.ts";
+import type { BuildOptions } from "./host-steps.ts";
 import { appendToLog } from "./log.ts";
 import { type Loop, loops } from "./loop.ts";
-import { type NextStep, nextStep } from "./next-step.ts";
+import type { NextStep } from "./next-step.ts";
+import { nextHostStep } from "./onward.ts";
 import { withLoop } from "./open.ts";
-import { displayPath, sha256 } from "./plan.ts";
-import { loopAt, runningRound } from "./records.ts";
+import { displayPath } from "./plan.ts";
+import { loopIn, runningRound } from "./records.ts";
 import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
 import { builderOf, inspectorsOf, reviewersOf } from "./roles.ts";
+import { castBuild } from "./terms.ts";
 
-export interface LoopStatus extends Omit<NextStep, "phase"> {
+export interface LoopStatus extends Pick<NextStep, "reason" | "first" | "next"> {
   phase: NextStep["phase"] | "none" | "ended";
   plan?: string | null;
   log?: string | null;
@@ -36,23 +35,20 @@ const NO_LOOP: LoopStatus = {
 };
 
 export async function loopStatus(cwd: string): Promise<LoopStatus> {
-  const repo = await openRepo(cwd);
-  const loop = await loopAt(repo.cwd);
+  const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
+  const loop = await loopIn(repo, settings);
   return loop ? describe(repo, loop) : NO_LOOP;
 }
 
 async function describe(repo: Repo, loop: Loop): Promise<LoopStatus> {
-  const root = repo.cwd;
-  const [plan, log] = [loop.plan, loop.log].map((path) => path && displayPath(root, path));
-  const changes = await changesSince(repo, loop);
-  const built = !loop.base || (await changes(loop.base.tree)).some((path) => path !== plan);
-  const written =
-    loop.plan && existsSync(loop.plan)
-      ? { path: loop.plan, sha256: sha256(await readBytes(loop.plan, "The plan")) }
-      : null;
+  const [plan, log] = [loop.plan, loop.log].map((path) => path && displayPath(loop.root, path));
+  const { phase, reason, first, next } = await nextHostStep(repo, loop);
   const names = (cast: { agent: string }[]): string => cast.map(({ agent }) => agent).join(", ");
   return {
-    ...(await nextStep(loop, { root, plan: written, changes, built, build: lastBuildJob(loop) })),
+    phase,
+    reason,
+    first,
+    next,
     plan,
     log,
     proof: loop.proof,
@@ -92,10 +88,10 @@ export async function startLoop(options: StartOptions): Promise<LoopStatus> {
 
 /** Closes the loop as it stands, which also ends its approvals. */
 export async function endLoop(cwd: string): Promise<LoopStatus> {
-  const repo = await openRepo(cwd);
-  const running = await loopAt(repo.cwd).then((loop) => loop && runningRound(loop));
+  const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
+  const running = await loopIn(repo, settings).then((loop) => loop && runningRound(loop));
   if (running) await cancelJob(running.job);
-  const loop = await loopAt(repo.cwd);
+  const loop = await loopIn(repo, settings);
   if (!loop) return NO_LOOP;
   const status = await describe(repo, loop);
   appendToLog(loop, `Loop ended${status.phase === "done" ? "" : " unfinished"}`, [
@@ -106,5 +102,5 @@ export async function endLoop(cwd: string): Promise<LoopStatus> {
   await unpin(repo, [loop.id]);
   const reason =
     status.phase === "done" ? status.reason : `The loop was ended unfinished, in the ${status.phase} phase.`;
-  return { ...status, phase: "ended", reason, next: "" };
+  return { ...status, phase: "ended", reason, first: undefined, next: "" };
 }

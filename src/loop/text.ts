@@ -4,6 +4,7 @@ import { findingText } from "../render/review.ts";
 import { lines, table } from "../render/table.ts";
 import { printable } from "../text/printable.ts";
 import type { Check } from "./check.ts";
+import { nextText } from "./onward.ts";
 import type { Roles } from "./show-roles.ts";
 import type { LoopStatus } from "./status.ts";
 
@@ -29,6 +30,7 @@ export function rolesText(roles: Roles): string {
 export function loopStatusText({
   phase,
   reason,
+  first,
   next,
   plan,
   log,
@@ -48,6 +50,6 @@ export function loopStatusText({
     rounds && `Rounds: ${listed(rounds, (name, { used, max }) => `${name} ${used}/${max}`)}`,
     proof && printable(`Proof: ${proof}`),
     ...findings.map(findingText),
-    next && `Next: ${next}`,
+    next && `Next: ${nextText({ first, next })}`,
   );
 }

@@ -2,10 +2,11 @@ import { ClaudorError } from "../errors.ts";
 import type { Worker } from "../jobs/choose-agent.ts";
 import type { Job, WorkOrder } from "../jobs/job.ts";
 import { partRequest, waitForParts } from "../jobs/parts.ts";
-import { selectJobs } from "../jobs/records.ts";
+import { getJob, selectJobs } from "../jobs/records.ts";
 import type { Review } from "../jobs/review.ts";
 import { type Run, readTask, type Work } from "../jobs/run.ts";
 import { type JobRequest, startJob } from "../jobs/start.ts";
+import { plural } from "../text/count.ts";
 import { describeChoice } from "./independence.ts";
 import { mergeReviews } from "./merge-reviews.ts";
 import type { ReviewOrder } from "./review-turn.ts";
@@ -14,6 +15,8 @@ export interface Seat {
   worker: Worker;
   /** The id of this reviewer's job in the round before, whose session it goes on with. */
   previous?: string;
+  /** The id of this reviewer's job that has already answered, so that it is not asked again. */
+  answered?: string;
   /** Narrows the order for this reviewer. */
   order?: Partial<ReviewOrder>;
 }
@@ -60,14 +63,17 @@ async function holdPanel(run: Run, { seats, order }: ReviewParams): Promise<Revi
     task: readTask(run.job),
     title: run.job.title,
   };
-  const started = await Promise.all(
+  const members = await Promise.all(
     seats.map((seat) => {
+      if (seat.answered) return getJob(seat.answered);
       const [previous] = selectJobs("id = ?", seat.previous ?? "");
       return startReview({ ...request, previous }, { seats: [seat], order });
     }),
   );
-  run.phase(`waiting for ${seats.length} reviewers`);
-  const parts = await waitForParts(run, started);
+  const started = members.filter(({ parent }) => parent === run.job.id);
+  run.phase(`waiting for ${plural(started.length, "reviewer")}`);
+  await waitForParts(run, started);
+  const parts = members.map(({ id }) => getJob(id));
   const named = parts.map((job, at) => ({ job, reviewer: describeChoice(seats[at]?.worker as Worker) }));
   const panel = named.map(({ job, reviewer }) => ({
     id: job.id,

@@ -2,9 +2,7 @@ import type { AgentName } from "../agents/types.ts";
 import { type Caller, requireHost } from "../config/host.ts";
 import { loadSettings } from "../config/settings.ts";
 import type { Role } from "../jobs/job.ts";
-import { currentOrigin } from "../jobs/origin.ts";
-import { hostModel } from "../jobs/sessions.ts";
-import { chooseHost, hostAuthors } from "../loop/roles.ts";
+import { chooseHost, hostAuthors, reportedModel } from "../loop/roles.ts";
 import { describeChoice } from "../review/independence.ts";
 import { parseChoice } from "../text/choice.ts";
 import { shellQuote } from "../text/shell-quote.ts";
@@ -81,7 +79,7 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
   const reviews = role === "review" || role === "inspect";
   const host =
     reviews || options.host === "codex" ? chooseHost(options.host, null) : requireHost(options.host);
-  const host_model = options.hostModel ?? (host === "cursor" ? hostModel(currentOrigin(host)) : null);
+  const host_model = options.hostModel ?? reportedModel(host);
   const authors = host === "shell" ? [] : hostAuthors({ host, host_model });
 
   const { ready, unavailable } = await findCandidates(await loadSettings(options.cwd), role, authors);

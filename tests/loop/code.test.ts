@@ -2,12 +2,18 @@ import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { eventually, isAlive } from "../support/sandbox.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
-import { approved, FIXED, LOG, PLAN, PROOF, planned } from "./support.ts";
-
-const BY_CURSOR = ["--builder", "cursor", "--inspector", "cursor:grok-4.7-high"];
-const writesFix = { steps: [{ write: "add.js", content: FIXED }] };
-const approves = { answer: APPROVED, repeat: true };
-const codeCheck = async (repo, ...args) => (await repo.json("check", "--code", ...args)).code ?? "approved";
+import {
+  approved,
+  approves,
+  BY_CURSOR,
+  codeCheck,
+  FIXED,
+  LOG,
+  PLAN,
+  PROOF,
+  planned,
+  writesFix,
+} from "./support.ts";
 
 test("build needs a current approval, or a logged --unreviewed-spec", async () => {
   await using repo = await approved([writesFix]);

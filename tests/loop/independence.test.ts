@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { skipRealAgent } from "../support/real-agents.ts";
 import { APPROVED, withRealAgent } from "../support/verdicts.ts";
-import { approved, FIXED, LOG, planned } from "./support.ts";
+import { approved, approves, FIXED, LOG, planned, writesFix } from "./support.ts";
 
 const SHELL = { env: { CLAUDECODE: undefined } };
 
@@ -146,3 +146,31 @@ test.skipIf(skipRealAgent("codex"))(
     expect(model.requests[0].body.text.format.schema.required).toContain("coverage");
   },
 );
+
+test.each([
+  ["made in place", ["--in-place"], false],
+  ["whose job is pruned", ["--apply"], true],
+  ["made in place and pruned", ["--in-place"], true],
+])("Cursor cannot inspect its own change %s", async (_, flags, prune) => {
+  await using repo = await planned([writesFix, approves]);
+  await repo.commit();
+  await repo.job("fix it", ...flags);
+  if (prune) {
+    expect((await repo.json("prune", "--all")).pruned).toHaveLength(1);
+    await repo.git("gc", "-q", "--prune=now");
+  }
+  expect((await repo.json("inspect", "--agent", "cursor")).error?.code).toBe("not_independent");
+});
+
+test.each([
+  ["without saying so", []],
+  ["and says so", ["--host", "cursor"]],
+])("if the user moves to the other host %s, neither approves the code alone", async (_, flags) => {
+  await using repo = await approved([approves]);
+  repo.write("add.js", FIXED);
+  const inCursor = { env: { CLAUDECODE: undefined, CURSOR_AGENT: "1" } };
+  for (const reviewer of ["claude", "cursor:composer-2.5"]) {
+    const args = ["--with", reviewer, "--host-model", "composer-2.5", ...flags, inCursor];
+    expect((await repo.json("inspect", ...args)).error?.code).toBe("not_independent");
+  }
+});

@@ -50,3 +50,18 @@ test("a reviewer that fails is never a yes", async () => {
   expect(job.panel.map(({ verdict }) => verdict)).toEqual(["APPROVED", null, "APPROVED"]);
   expect((await repo.run("check", "--code")).code).toBe(3);
 });
+
+test("after one reviewer fails, the same review asks only that one", async () => {
+  const fails = { model: MODELS[1], fail: "quota" } as const;
+  await using repo = await planned([fails, fails, { answer: APPROVED, repeat: true }]);
+  expect([(await repo.run("review", ...PANEL)).code, (await repo.run("review")).code]).toEqual([1, 1]);
+  const job = await repo.json("review");
+  expect(job).toMatchObject({ review: { verdict: "APPROVED" }, usage: { input_tokens: 1200 } });
+  expect(repo.cursor.calls()).toHaveLength(5);
+
+  repo.cursor.script([fails, { answer: APPROVED, repeat: true }]);
+  await repo.run("review", "--fresh");
+  repo.write("PLAN.md", "another plan");
+  await repo.run("review");
+  expect(repo.cursor.calls()).toHaveLength(11);
+});

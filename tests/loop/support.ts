@@ -23,3 +23,9 @@ export async function approved(cursor = [], ...flags: string[]) {
 }
 
 export const LOG = "PLAN-REVIEW-LOG.md";
+
+export const BY_CURSOR = ["--builder", "cursor", "--inspector", "cursor:grok-4.7-high"];
+export const writesFix = { steps: [{ write: "add.js", content: FIXED }] };
+export const approves = { answer: APPROVED, repeat: true };
+export const codeCheck = async (repo, ...args) =>
+  (await repo.json("check", "--code", ...args)).code ?? "approved";

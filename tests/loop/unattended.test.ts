@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { APPROVED, revise } from "../support/verdicts.ts";
-import { FIXED, PROOF, planned } from "./support.ts";
+import { APPROVED, revise, verdict } from "../support/verdicts.ts";
+import { FIXED, PROOF, planned, writesFix } from "./support.ts";
 
 const RUN = [
   "loop",
@@ -121,4 +121,52 @@ test("every role is checked before the first turn is paid for", async () => {
   expect((await repo.json(...RUN.slice(0, -2))).error.message).toContain("needs a proof");
   expect((await repo.json(...RUN, "--builder", "cursor:grok-4.7-high")).error.code).toBe("not_independent");
   expect(await repo.json("status")).toEqual([]);
+});
+
+const STRAIGHT = [{ answer: "Plan" }, { answer: APPROVED }, writesFix, { answer: APPROVED }];
+
+test("a run that has finished is not paid for again, and a new proof is run before it is fixed", async () => {
+  await using repo = await planned(STRAIGHT, { env: {} });
+  await repo.run("config", "setup", "echo $$ > generated.js");
+  await repo.run(...RUN);
+  const again = await repo.json(...RUN.with(-1, "true"));
+  expect(again).toMatchObject({ proof: { command: "true", passed: true }, files: [{ path: "add.js" }] });
+  expect(repo.cursor.calls()).toHaveLength(4);
+
+  repo.cursor.script([
+    { when: "No such file", steps: [{ write: "more.js", content: "x" }] },
+    { answer: APPROVED },
+  ]);
+  expect((await repo.run(...RUN.with(-1, "cat more.js"))).code).toBe(0);
+  expect(repo.cursor.calls()).toHaveLength(6);
+});
+
+test.each([1, 3])(
+  "blocked in step %i, it stops, and tries that step again when it is run again",
+  async (at) => {
+    const blocked = { answer: verdict("BLOCKED", { limitations: ["No schema"] }) };
+    await using repo = await planned(STRAIGHT.toSpliced(at, 0, blocked), { env: {} });
+    expect((await repo.json(...RUN)).stopped).toBe(
+      "The reviewer is blocked: No schema. Run it again to retry.",
+    );
+    expect((await repo.run(...RUN)).code).toBe(0);
+    expect(repo.cursor.calls()).toHaveLength(5);
+  },
+);
+
+test("an unverified reviewer stops it until that is accepted", async () => {
+  await using repo = await planned(STRAIGHT.with(1, { reportModel: "Mystery 1", answer: APPROVED }), {
+    env: {},
+  });
+  expect((await repo.json(...RUN)).stopped).toContain("again with --allow-unverified-model");
+  expect((await repo.run(...RUN, "--allow-unverified-model")).code).toBe(0);
+  expect(repo.cursor.calls()).toHaveLength(4);
+});
+
+test("agents that never make progress are stopped within the announced turns", async () => {
+  const turns = [...STRAIGHT.slice(0, 3), { when: "Inspect the code", answer: revise(), repeat: true }];
+  await using repo = await planned(turns, { env: {} });
+  const job = await repo.json(...RUN, "--rounds", "1", "--max-inspection-rounds", "4");
+  expect(job).toMatchObject({ stopped: expect.stringContaining("--max-fix-rounds 3"), max_turns: 14 });
+  expect(repo.cursor.calls()).toHaveLength(8);
 });

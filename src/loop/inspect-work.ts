@@ -1,0 +1,65 @@
+import { ClaudorError } from "../errors.ts";
+import { partRequest, waitForParts } from "../jobs/parts.ts";
+import type { ProofOrder } from "../jobs/prove.ts";
+import type { Review } from "../jobs/review.ts";
+import { type Run, type Work, withSignal } from "../jobs/run.ts";
+import { obtainReview, type ReviewParams } from "../review/review-job.ts";
+import type { Source } from "../workspace/snapshot.ts";
+import { type InspectionRound, loops } from "./loop.ts";
+import { startProof } from "./proof.ts";
+import { saveRound } from "./records.ts";
+import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from "./round-work.ts";
+
+export type InspectionParams = RoundParams<InspectionRound> & { proof: ProofOrder | null };
+
+const PROOF_FAILED = {
+  code: "proof_failed",
+  message: "The proof failed, so the inspection was dropped and does not count.",
+  fix: "claudor proof",
+};
+
+export const inspectionWork: Work<InspectionParams & ReviewParams> = (run, params) =>
+  recording(
+    async () => run.update({ review: await inspectBesideProof(run, params) }),
+    async (result) => {
+      const { id, review } = run.job;
+      const dropped = !result.error && !review;
+      const ending = dropped ? ({ state: "failed", error: PROOF_FAILED } as const) : result;
+      const round = { ...params.round, ...ending, job: id, review: review ?? undefined };
+      await pinForLoop(run, params.loop, { inspected: round.tree });
+      const loop = saveRound(params.loop, "inspections", round);
+      if (loop) logVerdict(run, loop, round, [`From tree ${round.base} to ${round.tree}`]);
+      if (loop && !result.error) await pointOnward(run, loop);
+      if (dropped) run.report({ stopped: run.job.inner.details.stopped ?? PROOF_FAILED.message });
+    },
+  );
+
+/** Null if the proof failed, which stops the reviewer at once. */
+async function inspectBesideProof(run: Run, params: InspectionParams & ReviewParams): Promise<Review | null> {
+  const loop = loops.get(params.loop.key);
+  if (!params.proof || loop?.id !== params.loop.id) return await obtainReview(run, params);
+  const { source, settings } = await partRequest(run);
+  const { retries, timeoutMs } = run.job.inner;
+  const started = await startProof(
+    { loop, source: source as Source, settings, limits: { retries, timeoutMs }, parent: run.job },
+    params.proof,
+  );
+
+  const stop = new AbortController();
+  const side = withSignal(run, stop.signal);
+  const [review, proof] = await Promise.allSettled([
+    obtainReview(side, params).catch((error) => {
+      stop.abort(error);
+      throw error;
+    }),
+    waitForParts(side, [started]).then(([job]) => {
+      run.update({ proof: job?.proof });
+      if (!job?.proof?.passed) stop.abort(ClaudorError.from(job?.error ?? PROOF_FAILED));
+    }),
+  ]);
+  if (run.job.proof?.passed === false) return null;
+  if (review.status === "rejected") throw review.reason;
+  if (proof.status === "rejected") throw proof.reason;
+  stop.signal.throwIfAborted();
+  return review.value;
+}

@@ -1,0 +1,36 @@
+// Where a host goes next, judged by its checkout as it is now.
+import type { Repo } from "../git/repo.ts";
+import type { Job } from "../jobs/job.ts";
+import { saidNo } from "../jobs/outcome.ts";
+import { changesSince } from "./check.ts";
+import type { Loop } from "./loop.ts";
+import { type NextStep, nextStep } from "./next-step.ts";
+import { displayPath, planVersion } from "./plan.ts";
+import { lastBuildJob } from "./records.ts";
+
+export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
+  const changes = await changesSince(repo, loop);
+  const planFile = loop.plan && displayPath(loop.root, loop.plan);
+  const built = !loop.base || (await changes(loop.base.tree)).some((path) => path !== planFile);
+  const plan = loop.plan ? await planVersion(loop.plan) : null;
+  const next = await nextStep(loop, { plan, changes, built, build: lastBuildJob(loop) });
+  return next.phase === "stopped" ? { ...next, reason: `${next.reason} Ask the user how to go on.` } : next;
+}
+
+export function nextText({ first, next }: Pick<NextStep, "first" | "next">): string {
+  return first ? `${first}, then ${next}` : next;
+}
+
+/** The `stopped` and `next` of a step's result. */
+export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Record<string, unknown>> {
+  const step = await nextHostStep(repo, loop);
+  const next = step.phase === "done" && loop.inspect ? "claudor check --code" : nextText(step);
+  if (step.phase !== "stopped") return { stopped: undefined, next };
+  // A sound approval keeps its exit code, although a later step has met its cap.
+  const fellShort =
+    saidNo(job) ||
+    (job.review ? step.flag === "--allow-unverified-model" : job.role === "build" && !job.applied);
+  return fellShort
+    ? { stopped: step.reason, next: `if they agree, ${next}` }
+    : { stopped: undefined, next: "claudor loop status" };
+}
