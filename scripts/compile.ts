@@ -12,6 +12,8 @@ const FLAGS = [
   "--bytecode",
   "--format=esm",
   "--splitting",
+  // Each chunk has a cost of its own, which many tiny ones make the larger part of a hook.
+  "--min-chunk-size=2000",
   "--minify",
   // Otherwise the binary runs the preload and loads the .env of whatever folder it starts in.
   "--no-compile-autoload-bunfig",
