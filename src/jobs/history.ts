@@ -20,14 +20,24 @@ export interface Spending {
   proofs_passed: number;
 }
 
+const HOUR_MS = 3_600_000;
+const AMOUNTS =
+  "agent, model, jobs, failed, elapsed_ms, input, output, cost, no_tokens, no_cost, proofs, passed";
+
+/** Whole hours are summed already, so only the first, partial one is read job by job. */
 export function spendingSince(time: number): Spending[] {
   return rows<Spending>(
-    `SELECT agent, model, count(*) AS jobs, sum(state IN ('failed', 'crashed')) AS failed, sum(elapsed_ms) AS elapsed_ms,
-       sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, sum(cost_usd) AS cost_usd,
-       count(*) - count(input_tokens) AS jobs_without_tokens, count(*) - count(cost_usd) AS jobs_without_cost,
-       count(proof_passed) AS proofs, coalesce(sum(proof_passed), 0) AS proofs_passed
-     FROM history WHERE ended_at >= ? GROUP BY agent, model ORDER BY jobs DESC, agent, model`,
+    `SELECT agent, nullif(model, '') AS model, sum(jobs) AS jobs, sum(failed) AS failed, sum(elapsed_ms) AS elapsed_ms,
+       iif(sum(no_tokens) < sum(jobs), sum(input), NULL) AS input_tokens,
+       iif(sum(no_tokens) < sum(jobs), sum(output), NULL) AS output_tokens,
+       iif(sum(no_cost) < sum(jobs), sum(cost), NULL) AS cost_usd,
+       sum(no_tokens) AS jobs_without_tokens, sum(no_cost) AS jobs_without_cost,
+       sum(proofs) AS proofs, sum(passed) AS proofs_passed
+     FROM (SELECT ${AMOUNTS} FROM amounts WHERE time >= ?1 AND time < ?2
+       UNION ALL SELECT ${AMOUNTS} FROM hourly_amounts WHERE time >= ?2)
+     GROUP BY agent, model ORDER BY jobs DESC, agent, model`,
     time,
+    Math.ceil(time / HOUR_MS) * HOUR_MS,
   );
 }
 

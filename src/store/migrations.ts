@@ -39,6 +39,27 @@ const MIGRATIONS = [
   );
   CREATE INDEX history_time ON history (ended_at);
 
+  -- The history as amounts to add up, and those summed by the hour, so that a total stays quick after years.
+  CREATE VIEW amounts AS SELECT
+    ended_at AS time, agent, coalesce(model, '') AS model, 1 AS jobs, state IN ('failed', 'crashed') AS failed,
+    elapsed_ms, coalesce(input_tokens, 0) AS input, coalesce(output_tokens, 0) AS output,
+    coalesce(cost_usd, 0) AS cost, input_tokens IS NULL AS no_tokens, cost_usd IS NULL AS no_cost,
+    proof_passed IS NOT NULL AS proofs, proof_passed IS 1 AS passed, rowid AS entry
+  FROM history;
+  CREATE TABLE hourly_amounts (
+    time, agent, model, jobs, failed, elapsed_ms, input, output, cost, no_tokens, no_cost, proofs, passed,
+    PRIMARY KEY (time, agent, model)
+  ) WITHOUT ROWID;
+  CREATE TRIGGER history_added AFTER INSERT ON history BEGIN
+    INSERT INTO hourly_amounts
+    SELECT time - time % 3600000, agent, model, jobs, failed, elapsed_ms, input, output, cost, no_tokens, no_cost,
+      proofs, passed FROM amounts WHERE entry = NEW.rowid
+    ON CONFLICT DO UPDATE SET jobs = jobs + 1, failed = failed + excluded.failed,
+      elapsed_ms = elapsed_ms + excluded.elapsed_ms, input = input + excluded.input,
+      output = output + excluded.output, cost = cost + excluded.cost, no_tokens = no_tokens + excluded.no_tokens,
+      no_cost = no_cost + excluded.no_cost, proofs = proofs + excluded.proofs, passed = passed + excluded.passed;
+  END;
+
   CREATE TABLE documents (
     kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key)
   );

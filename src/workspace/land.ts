@@ -6,7 +6,7 @@ import { transaction } from "../store/database.ts";
 import { lock, tryLock } from "../store/lock.ts";
 import { allFinished } from "./all-finished.ts";
 import { landingLock, landingName, landingsUnderWay } from "./landing-journal.ts";
-import { exchangeOriginals } from "./originals.ts";
+import { keepOriginals, stageOriginals } from "./originals.ts";
 import { type Landing, planLanding } from "./plan-landing.ts";
 import { closeStaging, openStaging, savedSince, stageFiles, swapBack, swapIn } from "./swap-files.ts";
 
@@ -28,13 +28,13 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
   await takeOverLanding(root);
   const { from, to } = choose();
   try {
-    landingsUnderWay.set(root, { root, final: false });
+    landingsUnderWay.set(root, { root, originals, final: false });
     for (const pause of [10, 100, 1000, 0]) {
       const started = openStaging(root);
       const landing = await planLanding(repo, from, to);
       if (landing.conflicts.length > 0) return landing;
       await allFinished([stageFiles(repo, landing), prepare(landing)]);
-      exchangeOriginals(root, landing.entries, originals);
+      stageOriginals(root, landing.entries, originals);
       if (savedSince(root, landing.entries, started)) {
         await Bun.sleep(pause);
         continue;
@@ -42,7 +42,7 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
       swapIn(root, landing.entries);
       transaction(() => {
         commit(landing);
-        landingsUnderWay.set(root, { root, final: true });
+        landingsUnderWay.set(root, { root, originals, final: true });
       });
       return landing;
     }
@@ -71,6 +71,7 @@ function finishLanding(root: string): string[] | null {
   const underWay = landingsUnderWay.get(root);
   if (!underWay) return null;
   const edited = underWay.final ? null : swapBack(root);
+  if (underWay.final) keepOriginals(root, underWay.originals);
   closeStaging(root);
   landingsUnderWay.remove(root);
   return edited;

@@ -23,6 +23,8 @@ import { privateIndex } from "./private-index.ts";
 
 interface Step {
   path: string;
+  /** The name that the replaced file is kept under. */
+  kept: string;
   /** Identifies the file that takes this path; null when the path is removed. */
   incoming: string | null;
 }
@@ -32,13 +34,21 @@ export function stagingFolder(root: string): string {
   return join(root, ".claudor-landing");
 }
 
+export function replacedFolder(root: string): string {
+  return join(stagingFolder(root), "old");
+}
+
+export function versionName(path: string, mode: string, object: string): string {
+  return Bun.SHA256.hash(`${mode} ${object} ${path}`, "hex");
+}
+
 /** Returns the file system's time, to tell later whether a file was saved since. */
 export function openStaging(root: string): number {
   const staging = stagingFolder(root);
   closeStaging(root);
   mkdirSync(staging, { mode: 0o700 });
   writeFileSync(join(staging, ".gitignore"), "*\n");
-  mkdirSync(join(staging, "old"));
+  mkdirSync(replacedFolder(root));
   return statAt(staging, "old")?.ctimeMs ?? 0;
 }
 
@@ -59,10 +69,14 @@ export async function stageFiles(repo: Repo, { entries, after }: Landing): Promi
   const listing = joinNul(incoming.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
   if (newAttributes) await git(place, ["read-tree", after]);
   else await git(place, ["update-index", "-z", "--index-info"], { input: listing });
-  await git(place, ["checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"], {
-    input: joinNul(incoming.map(({ path }) => path)),
-    env: { CLAUDOR_JOB: landingName(repo.cwd) },
-  });
+  await git(
+    place,
+    ["-c", "checkout.workers=0", "checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"],
+    {
+      input: joinNul(incoming.map(({ path }) => path)),
+      env: { CLAUDOR_JOB: landingName(repo.cwd) },
+    },
+  );
 }
 
 export function savedSince(root: string, entries: TreeEntryChange[], time: number): boolean {
@@ -72,24 +86,26 @@ export function savedSince(root: string, entries: TreeEntryChange[], time: numbe
 export function swapIn(root: string, entries: TreeEntryChange[]): void {
   const staging = stagingFolder(root);
   const steps: Step[] = entries
-    .map(({ path, mode }) => ({
+    .map(({ path, mode, oldMode, oldObject }) => ({
       path,
+      kept: versionName(path, oldMode, oldObject),
       incoming: mode === ABSENT ? null : fingerprint(statAt(staging, `new/${path}`)),
     }))
     .sort((a, b) => Number(a.incoming !== null) - Number(b.incoming !== null));
   writeFileSync(`${planFile(root)}.draft`, JSON.stringify(steps));
   renameSync(`${planFile(root)}.draft`, planFile(root));
 
-  for (const [number, { path, incoming }] of steps.entries()) {
+  for (const { path, kept, incoming } of steps) {
     const old = statAt(root, path);
     if (old?.isDirectory()) removeEmptyTree(root, path);
-    else if (old) renameSync(onDisk(root, path), join(staging, "old", String(number)));
+    else if (old) renameSync(onDisk(root, path), join(replacedFolder(root), kept));
     if (incoming === null) {
       removeEmptyParents(root, path);
       continue;
     }
     if (old?.isFile()) keepPermissions(old, staging, `new/${path}`);
-    moveTo(root, path, onDisk(staging, `new/${path}`));
+    if (old) renameSync(onDisk(staging, `new/${path}`), onDisk(root, path));
+    else moveTo(root, path, onDisk(staging, `new/${path}`));
   }
 }
 
@@ -99,14 +115,14 @@ export function swapBack(root: string): string[] {
   const steps: Step[] = JSON.parse(readFileSync(planFile(root), "utf8"));
   const staging = stagingFolder(root);
   const edited: string[] = [];
-  for (const [number, { path, incoming }] of [...steps.entries()].reverse()) {
+  for (const { path, kept, incoming } of steps.toReversed()) {
     if (incoming !== null && fingerprint(statInTree(root, path)) === incoming) {
       rmSync(onDisk(root, path));
       removeEmptyParents(root, path);
     }
-    if (!statAt(staging, `old/${number}`)) continue;
+    if (!statAt(staging, `old/${kept}`)) continue;
     if (blockingParent(root, path) || holdsFile(root, path)) edited.push(decode(path));
-    else moveTo(root, path, onDisk(staging, `old/${number}`));
+    else moveTo(root, path, onDisk(staging, `old/${kept}`));
   }
   return edited;
 }
@@ -134,7 +150,7 @@ function moveTo(root: string, path: string, source: Buffer): void {
 /** Git knows only whether a file is executable, and a private file must stay private. */
 function keepPermissions(old: Stats, staging: string, path: string): void {
   const incoming = statAt(staging, path);
-  if (!incoming?.isFile()) return;
+  if (!incoming?.isFile() || incoming.mode === old.mode) return;
   const runnable = incoming.mode & 0o100;
   const run = runnable === (old.mode & 0o100) ? old.mode & 0o111 : runnable && (old.mode & 0o444) >> 2;
   chmodSync(onDisk(staging, path), (old.mode & 0o666) | run);

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { openStore } from "../support/inside.ts";
 import { skipRealAgent } from "../support/real-agents.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { APPROVED, withRealAgent } from "../support/verdicts.ts";
@@ -35,4 +36,20 @@ test.skipIf(skipRealAgent("claude"))("a cost that the agent reports is shown", a
   const { usage } = await repo.job("hello", "--agent", "claude");
   expect(usage.cost_usd).toBeGreaterThan(0);
   expect((await repo.json("usage"))[0].cost_usd).toBe(usage.cost_usd);
+});
+
+test("--since cuts at its very moment, inside an hour too", async () => {
+  await using repo = await sandbox();
+  await repo.run("status");
+  using store = openStore(repo);
+  for (let minutes = 5; minutes < 300; minutes += 10) {
+    const ended = Date.now() - minutes * 60_000;
+    store.run(
+      "INSERT INTO history VALUES (?, 'j', 'claude', NULL, 'ask', 'done', NULL, NULL, 9, 100, 10, 0.5, 1)",
+      [ended],
+    );
+  }
+  expect(await repo.json("usage", "--since", "130m")).toMatchObject([
+    { model: null, jobs: 13, input_tokens: 1300, cost_usd: 6.5, proofs_passed: 13 },
+  ]);
 });
