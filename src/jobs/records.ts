@@ -10,6 +10,7 @@ import {
   isUnread,
   type Job,
   type JobPatch,
+  writes,
 } from "./job.ts";
 import { saidNo } from "./outcome.ts";
 
@@ -122,6 +123,7 @@ function addToHistory(job: Job): void {
     job.inner.ownUsage?.input_tokens ?? null,
     job.inner.ownUsage?.output_tokens ?? null,
     job.inner.details.usage_incomplete ? null : (job.inner.ownUsage?.cost_usd ?? null),
-    job.proof?.passed ?? null,
+    // An inspector shows the proof of another's work.
+    writes(job) ? (job.proof?.passed ?? null) : null,
   );
 }

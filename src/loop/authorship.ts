@@ -4,7 +4,8 @@ import { type Contribution, noteContributions, writersOf } from "../jobs/contrib
 import type { Job } from "../jobs/job.ts";
 import { type Authors, observedVendor } from "../review/independence.ts";
 import { changedEntries } from "../workspace/changes.ts";
-import { inRepo } from "./code.ts";
+import type { Source } from "../workspace/snapshot.ts";
+import { findBase, inRepo } from "./code.ts";
 import type { Base, Loop } from "./loop.ts";
 import { hostAuthors } from "./roles.ts";
 
@@ -17,8 +18,18 @@ export function authorshipOf(job: Job): Authorship {
   return new Map(job.files.map(({ path }) => [path, authors]));
 }
 
+/** The tree that a checkout's change is measured from, `ref` or else the loop's base, and who wrote that change. */
+export async function codeToInspect(
+  { repo, snapshot }: Source,
+  loop: Loop,
+  ref?: string,
+): Promise<{ base: string; authorship: Authorship }> {
+  const base = (ref === undefined && loop.base) || (await findBase(repo, snapshot, ref));
+  return { base: base.tree, authorship: await findAuthorship(repo, loop, base, snapshot.tree) };
+}
+
 /** A file is the host's too unless jobs account for every step from the base to its present content. */
-export async function findAuthorship(repo: Repo, loop: Loop, base: Base, tree: string): Promise<Authorship> {
+async function findAuthorship(repo: Repo, loop: Loop, base: Base, tree: string): Promise<Authorship> {
   const contributions = await noteContributions(repo);
   const authorship: Authorship = new Map();
   for (const file of await changedEntries(repo, base.tree, tree)) {

@@ -6,10 +6,9 @@ import { pin } from "../git/pins.ts";
 import type { Job } from "../jobs/job.ts";
 import type { ProofOrder } from "../jobs/prove.ts";
 import { refuseWhereJobsCannotRun } from "../jobs/start.ts";
-import { findAuthorship } from "./authorship.ts";
+import { codeToInspect } from "./authorship.ts";
 import { type BuilderFlags, chooseBuilder, startBuild } from "./build.ts";
 import { checkPlan } from "./check.ts";
-import { findBase } from "./code.ts";
 import { startInspection } from "./inspect.ts";
 import { appendToLog } from "./log.ts";
 import type { Loop } from "./loop.ts";
@@ -96,12 +95,9 @@ export function inspectCode(
   refuseWhereJobsCannotRun();
   return withLoop(options, { host: true, amend: () => ({ inspect: true }) }, async (step) => {
     const { loop, source } = step;
-    const base =
-      (options.base === undefined && loop.base) ||
-      (await findBase(source.repo, source.snapshot, options.base));
-    const authorship = await findAuthorship(source.repo, loop, base, source.snapshot.tree);
+    const { base, authorship } = await codeToInspect(source, loop, options.base);
     const plan = loop.plan && existsSync(loop.plan) ? (await readPlan(loop.plan)).text : null;
-    return startInspection(step, { ...options, base: base.tree, authorship, plan });
+    return startInspection(step, { ...options, base, authorship, plan });
   });
 }
 

@@ -44,6 +44,8 @@ export interface Situation {
   allowUnverified?: boolean;
 }
 
+export const ACCEPT_UNVERIFIED = "--allow-unverified-model";
+
 export async function nextStep(loop: Loop, situation: Situation): Promise<NextStep> {
   const { build, built, changes, allowUnverified } = situation;
   // `claudor resume` carries a build further without a round of the loop.
@@ -126,13 +128,12 @@ async function checkingStep(
   if (current && refusal === "unverified") return unverified(approval, "claudor check --code");
 
   const toFix = current?.review?.verdict === "REVISE" && !isAnswered(loop, current);
+  const repair = fix(loop, "The inspection has open findings.");
   const stop = inspectionStop(loop);
   // A further round is wasted on code whose findings are still open.
-  if (stop) return { ...capped(stop), first: toFix ? howToFix(loop) : undefined };
+  if (stop) return { ...capped(stop), first: toFix ? (repair.first ?? repair.next) : undefined };
   if (current?.review?.verdict === "BLOCKED") return blocked(current.review, "inspect", "claudor inspect");
-  return toFix
-    ? fix(loop, "The inspection has open findings.")
-    : step("inspect", approval.message, "claudor inspect");
+  return toFix ? repair : step("inspect", approval.message, "claudor inspect");
 }
 
 function step(phase: Phase, reason: string, next: string): NextStep {
@@ -143,12 +144,8 @@ function checkCommand({ inspect, proof }: Loop): string {
   return inspect ? "claudor inspect" : proof ? "claudor proof" : "claudor loop end";
 }
 
-function howToFix(loop: Loop): string {
-  return hostBuilds(loop) ? "fix the code" : "claudor build";
-}
-
 function fix(loop: Loop, reason: string): NextStep {
-  if (hostBuilds(loop)) return { ...step("fix", reason, checkCommand(loop)), first: howToFix(loop) };
+  if (hostBuilds(loop)) return { ...step("fix", reason, checkCommand(loop)), first: "fix the code" };
   const stop = fixStop(loop);
   return stop
     ? capped({ ...stop, reason: `${reason} ${stop.reason}` })
@@ -160,7 +157,7 @@ function capped({ reason, command, flag }: Omit<Stop, "findings">): NextStep {
 }
 
 function unverified({ message }: Check, command: string): NextStep {
-  return capped({ reason: message, command, flag: "--allow-unverified-model" });
+  return capped({ reason: message, command, flag: ACCEPT_UNVERIFIED });
 }
 
 function blocked({ limitations }: Review, retry: Phase, next: string): NextStep {

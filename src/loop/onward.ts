@@ -4,7 +4,7 @@ import type { Job } from "../jobs/job.ts";
 import { saidNo } from "../jobs/outcome.ts";
 import { changesSince } from "./check.ts";
 import type { Loop } from "./loop.ts";
-import { type NextStep, nextStep } from "./next-step.ts";
+import { ACCEPT_UNVERIFIED, type NextStep, nextStep } from "./next-step.ts";
 import { displayPath, planVersion } from "./plan.ts";
 import { lastBuildJob } from "./records.ts";
 
@@ -26,11 +26,13 @@ export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Reco
   const step = await nextHostStep(repo, loop);
   const next = step.phase === "done" && loop.inspect ? "claudor check --code" : nextText(step);
   if (step.phase !== "stopped") return { stopped: undefined, next };
-  // A sound approval keeps its exit code, although a later step has met its cap.
-  const fellShort =
-    saidNo(job) ||
-    (job.review ? step.flag === "--allow-unverified-model" : job.role === "build" && !job.applied);
-  return fellShort
+  return fellShort(job, step)
     ? { stopped: step.reason, next: `if they agree, ${next}` }
     : { stopped: undefined, next: "claudor loop status" };
+}
+
+/** A step that did its part keeps its exit code, although a later one has met its cap. */
+function fellShort(job: Job, { flag }: NextStep): boolean {
+  if (saidNo(job)) return true;
+  return job.review ? flag === ACCEPT_UNVERIFIED : job.role === "build" && !job.applied;
 }

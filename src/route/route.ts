@@ -3,10 +3,11 @@ import { type Caller, requireHost } from "../config/host.ts";
 import { loadSettings } from "../config/settings.ts";
 import type { Role } from "../jobs/job.ts";
 import { chooseHost, hostAuthors, reportedModel } from "../loop/roles.ts";
-import { describeChoice } from "../review/independence.ts";
+import { type Authors, describeChoice } from "../review/independence.ts";
 import { parseChoice } from "../text/choice.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import { type Candidate, findCandidates } from "./candidates.ts";
+import { codeAuthors } from "./code-authors.ts";
 import { grounds, PRIORITIES, type Priority, rank } from "./rank.ts";
 
 export interface RouteOptions extends Caller {
@@ -80,12 +81,17 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
   const host =
     reviews || options.host === "codex" ? chooseHost(options.host, null) : requireHost(options.host);
   const host_model = options.hostModel ?? reportedModel(host);
-  const authors = host === "shell" ? [] : hostAuthors({ host, host_model });
+  const settings = await loadSettings(options.cwd);
+  let authors: Authors = [];
+  if (host !== "shell") {
+    const cast = { host, host_model };
+    authors = role === "inspect" ? await codeAuthors(options.cwd, settings, cast) : hostAuthors(cast);
+  }
 
-  const { ready, unavailable } = await findCandidates(await loadSettings(options.cwd), role, authors);
+  const { ready, unavailable } = await findCandidates(settings, role, authors);
   // Cursor is a second vendor to a Cursor host only once that host's model is known.
   const [best, ...rest] = rank(
-    ready.filter(({ agent }) => agent !== host || host_model !== null),
+    ready.filter(({ agent }) => agent !== "cursor" || host !== "cursor" || host_model !== null),
     priority,
   );
   const author = reviews ? ["--host", host, ...(host_model ? ["--host-model", host_model] : [])] : [];
@@ -141,7 +147,7 @@ export function routeText(route: Route): string {
     route.action === "stay" ? "Stay where you are." : `${route.action}: ${describeChoice(route)}`,
     route.reason,
     route.command && `Run: ${route.command}`,
-    alternative && `Or ${describeChoice(alternative)}: ${alternative.reason}\n  ${alternative.command}`,
+    alternative && `Or: ${alternative.command}\n  ${alternative.reason}`,
     unavailable.length > 0 && `Left out: ${unavailable.join("; ")}.`,
   ]
     .filter(Boolean)

@@ -88,3 +88,12 @@ test("this user's measured times and proof results overrule the starting knowled
   await thrice("--proof", "false");
   expect((await repo.json("route", "x")).action).toBe("stay");
 });
+
+test("for code, it leaves out the vendor that wrote it, not only the host's", async () => {
+  await using repo = await sandbox({ env: { CLAUDECODE: "1" } });
+  await repo.jobRunning("echo x > new.js", "--apply");
+  expect(await repo.json("route", "--situation", "code")).toMatchObject({
+    model: "grok-4.7-high",
+    unavailable: expect.arrayContaining(["cursor:composer-2.5 is no second vendor"]),
+  });
+});
