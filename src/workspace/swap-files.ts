@@ -69,14 +69,10 @@ export async function stageFiles(repo: Repo, { entries, after }: Landing): Promi
   const listing = joinNul(incoming.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
   if (newAttributes) await git(place, ["read-tree", after]);
   else await git(place, ["update-index", "-z", "--index-info"], { input: listing });
-  await git(
-    place,
-    ["-c", "checkout.workers=0", "checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"],
-    {
-      input: joinNul(incoming.map(({ path }) => path)),
-      env: { CLAUDOR_JOB: landingName(repo.cwd) },
-    },
-  );
+  await git(place, ["checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"], {
+    input: joinNul(incoming.map(({ path }) => path)),
+    env: { CLAUDOR_JOB: landingName(repo.cwd) },
+  });
 }
 
 export function savedSince(root: string, entries: TreeEntryChange[], time: number): boolean {
