@@ -1,4 +1,6 @@
 // What the commands that start a job have in common.
+
+import { isatty } from "node:tty";
 import { EXIT, type ExitCode } from "../errors.ts";
 import type { Job } from "../jobs/job.ts";
 import { exitCodeOf, publicJob } from "../jobs/outcome.ts";
@@ -6,7 +8,7 @@ import { willBeAnnounced } from "../jobs/sessions.ts";
 import { startedText } from "../render/started.ts";
 import { printable } from "../text/printable.ts";
 import { HOST_FLAG } from "./command.ts";
-import { tell } from "./output.ts";
+import { onTerminal, tell } from "./output.ts";
 
 export const MODEL_FLAGS = {
   model: { value: "id", help: "The model, as the agent names it" },
@@ -63,10 +65,10 @@ export async function waitIf(wait: boolean | undefined, job: Job): Promise<Start
   return { job, waited: false, notice };
 }
 
-/** The id alone, so that a script can capture it, or the result after a wait. */
+/** The id alone, so that a script can capture it, or the result after a wait. A terminal has just been told the id. */
 export const startedJobOutput = {
-  text: async ({ job, waited }: Started): Promise<string> =>
-    waited ? (await import("../render/job.ts")).resultText(job) : job.id,
+  text: async ({ job, waited }: Started): Promise<string | null> =>
+    waited ? (await import("../render/job.ts")).resultText(job) : onTerminal() && isatty(2) ? null : job.id,
   json: ({ job, notice }: Started): unknown => ({ ...publicJob(job), notice }),
   exit: ({ job, waited }: Started): ExitCode => (waited ? exitCodeOf(job) : EXIT.ok),
 };

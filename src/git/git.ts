@@ -48,7 +48,7 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
       (complaint.includes("unable to write") && statfsSync(place.cwd).bavail === 0);
     throw new ClaudorError(
       full ? "disk_full" : "git",
-      `git ${args[0]} failed: ${oneLine(complaint, 500) || (child.signalCode ?? `exit code ${code}`)}`,
+      `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"))} failed: ${oneLine(complaint, 500) || (child.signalCode ?? `exit code ${code}`)}`,
       {
         fix: full ? "Free some space and try again." : "Fix what git reports, then try again.",
       },

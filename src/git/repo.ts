@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
 import { findRoot } from "./find-root.ts";
 import { decode, git } from "./git.ts";
@@ -16,6 +18,8 @@ export async function openRepo(folder: string): Promise<Repo> {
       fix: "Run `git init` first.",
     });
   }
+  // Only a linked worktree or a submodule has a file there, which git must follow.
+  if (statSync(join(root, ".git")).isDirectory()) return { cwd: root, ownDir: join(root, ".git") };
   const ownDir = await git({ cwd: root }, ["rev-parse", "--absolute-git-dir"]);
   return { cwd: root, ownDir: decode(ownDir.slice(0, -1)) };
 }

@@ -1,4 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { relative } from "node:path";
+import { placeholders } from "../agents/claude/placeholders.ts";
+import { encode } from "../git/git.ts";
 import { pin } from "../git/pins.ts";
 import type { Repo } from "../git/repo.ts";
 import { jobFile } from "../store/paths.ts";
@@ -10,13 +13,24 @@ import { snapshotWorkspace, type WorkspaceState } from "../workspace/workspace.t
 import { type Diff, PATCH } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
 import { type Job, type JobPatch, writes } from "./job.ts";
-import { readReadiness, repoOf, workspaceOf } from "./job-workspace.ts";
+import { readReadiness, repoOf, workingFolder, workspaceOf } from "./job-workspace.ts";
 import { updateJob } from "./records.ts";
 
 /** The job's files as they are now. */
 export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
-  if (job.workspace) return snapshotWorkspace(workspaceOf(job, repo));
-  return { tree: (await snapshotCheckout(repo, { exclude: readIgnoredAtStart(job) })).tree, ignored: [] };
+  const passing = sandboxFiles(job).map((path) => encode(relative(job.workspace ?? job.repo, path)));
+  if (job.workspace) {
+    const workspace = workspaceOf(job, repo);
+    return snapshotWorkspace({ ...workspace, brought: [...workspace.brought, ...passing] });
+  }
+  const { tree } = await snapshotCheckout(repo, { exclude: [...readIgnoredAtStart(job), ...passing] });
+  return { tree, ignored: [] };
+}
+
+/** What Claude Code's sandbox has among the files during a turn, which is not the job's work. */
+function sandboxFiles(job: Job): string[] {
+  const midTurn = job.agent === "claude" && job.inner.dirty && job.inner.leader;
+  return midTurn ? placeholders({ root: job.workspace ?? job.repo, cwd: workingFolder(job) }) : [];
 }
 
 export const WORKSPACE_LOST = "The job's workspace was deleted, and with it the last turn's edits.";
@@ -34,6 +48,8 @@ export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
     const saved = await recordChange(job, repo, job.base, job.tree as string);
     return { ...saved, warnings: [...job.warnings, WORKSPACE_LOST], inner: { ...saved.inner, dirty: false } };
   }
+  // A killed supervisor never cleared these away. In the checkout, one might be the user's.
+  if (job.workspace) for (const path of sandboxFiles(job)) rmSync(path, { force: true });
   if (job.workspace) returnWithheld(workspaceOf(job, repo));
   const { tree, ignored } = await presentState(job, repo);
   const change = await recordChange(job, repo, job.base, tree);

@@ -22,7 +22,8 @@ function viaShell(args: string[], errorLog: string) {
   return {
     cmd: ["/bin/sh", "-c", script, "sh", errorLog, ownPath(), ...args],
     cwd: stateHome(),
-    env: { ...childEnv(), CLAUDOR_HOME: stateHome() },
+    // The engine sizes its heap by the machine's memory, and would let garbage from a fast stream pile up.
+    env: { ...childEnv(), CLAUDOR_HOME: stateHome(), BUN_JSC_forceRAMSize: String(64 * 1024 * 1024) },
     detached: true,
   };
 }

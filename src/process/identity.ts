@@ -16,12 +16,14 @@ export function isRunning({ pid, started }: ProcessIdentity): boolean {
   return identify(pid)?.started === started;
 }
 
+let boot: string | undefined;
+
 function startFromProc(pid: number): string | null {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     // Start times count from boot, so they repeat after a reboot.
-    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
+    boot ??= readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
     return fields[0] === "Z" ? null : `${boot}:${fields[19]}`;
   } catch {
     return null;

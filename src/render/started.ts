@@ -5,7 +5,7 @@ export function startedText({ id, agent, role, inner }: Job, notice: boolean): s
   const started = `Started ${agent ?? role} job ${id}.`;
   if (!notice) return `${started}\nNo notice will arrive here. Follow it with: claudor wait ${id}`;
   return inner.origin.host === "cursor"
-    ? `${started} A notice will arrive with the first turn after it ends. To have it sooner: claudor wait ${id}`
+    ? `${started} A notice will arrive with the first turn after it ends.\nTo have it sooner: claudor wait ${id}`
     : `${started} A notice will arrive when it ends, so do not poll.`;
 }
 

@@ -16,23 +16,22 @@ export async function readText(path: string, what: string): Promise<string> {
   return decodeText(await readBytes(path, what), path === "-" ? what : `${what} ${path}`);
 }
 
-export async function readBytes(path: string, what: string): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of (path === "-" ? Bun.stdin : Bun.file(path)).stream()) {
-      size += chunk.length;
-      if (size > MAX_TEXT_BYTES) break;
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    const cause =
-      code === "ENOENT" ? "does not exist" : code === "EISDIR" ? "is a folder" : `is unreadable (${message})`;
-    throw usageError(`${what} ${path} ${cause}.`, "Check the path.");
-  }
-  checkTextSize(size, what);
-  return Buffer.concat(chunks);
+export async function readBytes(path: string, what: string): Promise<Uint8Array> {
+  const source = path === "-" ? Bun.stdin : Bun.file(path);
+  const bytes = await source
+    .slice(0, MAX_TEXT_BYTES + 1)
+    .bytes()
+    .catch(({ code, message }: NodeJS.ErrnoException) => {
+      const cause =
+        code === "ENOENT"
+          ? "does not exist"
+          : code === "EISDIR"
+            ? "is a folder"
+            : `is unreadable (${message})`;
+      throw usageError(`${what} ${path} ${cause}.`, "Check the path.");
+    });
+  checkTextSize(bytes.length, what);
+  return bytes;
 }
 
 /** Drops a byte order mark. Other encodings are refused, because a guess would garble the text. */

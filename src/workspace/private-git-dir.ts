@@ -1,8 +1,7 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { git } from "../git/git.ts";
 import { commonDir, type Repo } from "../git/repo.ts";
-import { copyIndex } from "./private-index.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 // What makes git read the files as the user's checkout does. Remotes and hooks stay behind.
@@ -49,7 +48,10 @@ export async function createPrivateGitDir(
   const place = { cwd: path, gitDir };
   if (head) await git(place, ["update-ref", ...(branch ? [] : ["--no-deref"]), "HEAD", head]);
   // Starting from our index keeps its time stamps, so the agent's first `git status` reads no file.
-  copyIndex(await index, join(gitDir, "index"));
+  copyFileSync(await index, join(gitDir, "index"));
+  // Git would reread every file that is as new as the index, though nothing has touched one since it wrote them.
+  const later = new Date(Date.now() + 2000);
+  utimesSync(join(gitDir, "index"), later, later);
   await git(place, head ? ["read-tree", "--reset", "-i", head] : ["read-tree", "--empty"]);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;

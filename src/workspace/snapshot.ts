@@ -85,16 +85,25 @@ export async function recordFiles(
     await git(place, ["update-index", "-z", "--index-info"], { input });
   }
   if (added.length > 0) await addFiles(place, added);
-  const tree = (await git(place, ["write-tree"])).trim();
+  const tree = (await git(place, [...unhashed(place), "write-tree"])).trim();
   return { tree, head: status.head, branch: status.branch, ignored: status.ignored };
+}
+
+/** The checkout's private index is thrown away, so it can do without a checksum. Git before 2.40 ignores this. */
+function unhashed({ gitDir }: GitPlace): string[] {
+  return gitDir ? [] : ["-c", "index.skipHash=true"];
 }
 
 /** Git gives up on a file that vanishes or shrinks as it reads, as those of an editor or a watcher do. */
 async function addFiles(place: GitPlace, paths: string[], tries = 5): Promise<void> {
   try {
-    await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-      input: joinNul(paths),
-    });
+    await git(
+      place,
+      [...unhashed(place), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+      {
+        input: joinNul(paths),
+      },
+    );
   } catch (error) {
     if (tries === 1 || !/No such file|short read|SIGBUS/.test((error as Error).message)) throw error;
     await addFiles(place, paths, tries - 1);

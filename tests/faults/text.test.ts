@@ -105,7 +105,7 @@ test("output is whole in a slow pipe, appended to a file, and quiet when the rea
   const both = await repo.sh(
     "(echo first; claudor delegate more; claudor nonsense; echo last) > ../out 2>&1 || true; cat ../out",
   );
-  expect(both).toMatch(/^first\nStarted.*\n\w{6}\nclaudor: .*\nlast$/);
+  expect(both).toMatch(/^first\nStarted.*\n.*\n\w{6}\nclaudor: .*\nlast$/);
 });
 
 test.skipIf(process.platform !== "linux")(

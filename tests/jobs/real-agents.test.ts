@@ -91,3 +91,21 @@ for (const agent of ["claude", "codex"] as const) {
     );
   });
 }
+
+test.skipIf(skipRealAgent("claude"))(
+  "the files that Claude Code's sandbox puts up are never the job's change",
+  async () => {
+    using model = scriptedModel();
+    await using repo = await sandbox();
+    Object.assign(repo.env, useRealAgent("claude", { ...repo, model }));
+    model.script([{ shell: "echo work > a.txt; sleep 600" }]);
+    const { id, workspace } = await repo.json("delegate", "work", "--agent", "claude");
+    await eventually(() => repo.has(`${workspace}/a.txt`));
+    const only = [{ path: "a.txt", status: "added" }];
+    expect((await repo.json("diff", id)).files).toEqual(only);
+
+    await kill(await supervisorOf(repo, id));
+    expect(await repo.json("wait", id)).toMatchObject({ state: "crashed", files: only });
+    expect((await repo.json("resume", id, "--wait")).files).toEqual(only);
+  },
+);

@@ -14,7 +14,7 @@ export function watchPlaceholders(turn: Turn): () => void {
   };
 }
 
-function placeholders({ root, cwd }: Turn): string[] {
+export function placeholders({ root, cwd }: Pick<Turn, "root" | "cwd">): string[] {
   return [...new Set([root, cwd])]
     .flatMap((folder) => globSync([".*", ".claude/*"], { cwd: folder }).map((name) => join(folder, name)))
     .filter((path) => {

@@ -14,7 +14,7 @@ export const PATH_FLAGS = {
 /** For verdicts, which are prose. A free answer may hold code, whose lines must stay whole. */
 export const turnOutput = {
   ...startedJobOutput,
-  text: async (started: Started): Promise<string> => wrap(await startedJobOutput.text(started)),
+  text: async (started: Started): Promise<string> => wrap((await startedJobOutput.text(started)) ?? ""),
 };
 
 export const REVIEWER_FLAGS = {
