@@ -44,7 +44,7 @@ export default async function large({ row }: Bench) {
     const { ms, stdout } = timeClaudor(repo, "delegate", "work");
     return dropAfter(stdout, ms);
   };
-  await row("delegate returns", returns, { against: status, target: 2, runs: 7 });
+  await row("delegate returns", returns, { against: status, target: 2, runs: 15 });
 
   const { id } = await repo.job("ten files");
   repo.write("src/p9/m0/f4500.ts", "the user went on\n");

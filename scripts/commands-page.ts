@@ -1,6 +1,5 @@
 // Writes docs/commands.md from the commands' declarations. Usage: bun run docs
 import { dirname, join } from "node:path";
-import { $ } from "bun";
 import { COMMAND_GROUPS } from "../src/cli/commands.ts";
 import { flagUsage, listedFlags, loadCommand } from "../src/cli/help.ts";
 import { EXIT } from "../src/errors.ts";
@@ -106,11 +105,7 @@ export async function commandsPage(): Promise<string> {
   ];
   for (const { heading, names } of groups)
     parts.push(`## ${heading}`, ...(await Promise.all(names.map(section))).flat());
-  // As `bun run format` would leave it.
-  const page = new Blob([parts.join("\n\n")]);
-  return $`${process.execPath} run biome format --stdin-file-path=docs/commands.md < ${page}`
-    .cwd(root)
-    .text();
+  return `${parts.join("\n\n")}\n`;
 }
 
 if (import.meta.main) await Bun.write(COMMANDS_PAGE, await commandsPage());

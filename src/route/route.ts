@@ -7,7 +7,6 @@ import { type Authors, describeChoice } from "../review/independence.ts";
 import { parseChoice } from "../text/choice.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import { type Candidate, findCandidates } from "./candidates.ts";
-import { codeAuthors } from "./code-authors.ts";
 import { grounds, PRIORITIES, type Priority, rank } from "./rank.ts";
 
 export interface RouteOptions extends Caller {
@@ -85,7 +84,10 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
   let authors: Authors = [];
   if (host !== "shell") {
     const cast = { host, host_model };
-    authors = role === "inspect" ? await codeAuthors(options.cwd, settings, cast) : hostAuthors(cast);
+    authors =
+      role === "inspect"
+        ? await (await import("./code-authors.ts")).codeAuthors(options.cwd, settings, cast)
+        : hostAuthors(cast);
   }
 
   const { ready, unavailable } = await findCandidates(settings, role, authors);
