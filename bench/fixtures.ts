@@ -61,6 +61,25 @@ export async function checkpoint(repo: Sandbox, name: string) {
   };
 }
 
+/** Times `delegate` until its agent is running, then frees the job's files. */
+export async function agentStart(repo: Sandbox): Promise<Sample> {
+  const start = await checkpoint(repo, "start");
+  instantAgent(repo, start.announce);
+  return async () => {
+    await repo.sh("sync");
+    const began = performance.now();
+    const { stdout: id } = timeClaudor(repo, "delegate", "work");
+    await start.announced();
+    return dropAfter(repo, id, performance.now() - began);
+  };
+}
+
+export async function dropAfter(repo: Sandbox, id: string, ms: number): Promise<number> {
+  await repo.sh(`claudor cancel ${id}; claudor discard ${id}`);
+  await quiet(repo);
+  return ms;
+}
+
 export function writeFiles(root: string, count: number, { prefix = "src", bytes = 1000 } = {}): void {
   for (let number = 0; number < count; number++) {
     const folder = join(root, prefix, `p${Math.floor(number / 500)}`, `m${Math.floor(number / 25) % 20}`);

@@ -1,6 +1,15 @@
 import { sandbox } from "../tests/support/sandbox.ts";
-import { APPROVAL, checkpoint, claudor, instantAgent, quiet, timeClaudor, writeFiles } from "./fixtures.ts";
-import { type Bench, timed, timeProcess, whole } from "./measure.ts";
+import {
+  APPROVAL,
+  agentStart,
+  claudor,
+  dropAfter,
+  instantAgent,
+  quiet,
+  timeClaudor,
+  writeFiles,
+} from "./fixtures.ts";
+import { type Bench, timeProcess, whole } from "./measure.ts";
 
 /** A repository of 50,000 files of 1 KB, with uncommitted work. */
 export default async function large({ row }: Bench) {
@@ -19,30 +28,13 @@ export default async function large({ row }: Bench) {
       return timeProcess(repo, ["git", "worktree", "add", "-q", "--detach", "../tree"]).ms;
     },
   };
-  const dropAfter = async (id: string, ms: number) => {
-    await repo.run("cancel", id);
-    await repo.run("discard", id);
-    await quiet(repo);
-    return ms;
-  };
 
-  const start = await checkpoint(repo, "start");
-  instantAgent(repo, start.announce);
-  const agentStarts = async () => {
-    await repo.sh("sync");
-    let id: string;
-    const ms = await timed(() => {
-      id = timeClaudor(repo, "delegate", "work").stdout;
-      return start.announced();
-    });
-    return dropAfter(id, ms);
-  };
-  await row("agent starts", agentStarts, { against: worktree, target: 1.3, runs: 5 });
+  await row("agent starts", await agentStart(repo), { against: worktree, target: 1.3, runs: 5 });
 
   instantAgent(repo, "for n in 0 1 2 3 4 5 6 7 8 9; do echo more >> src/p0/m0/f$n.ts; done");
   const returns = () => {
     const { ms, stdout } = timeClaudor(repo, "delegate", "work");
-    return dropAfter(stdout, ms);
+    return dropAfter(repo, stdout, ms);
   };
   await row("delegate returns", returns, { against: status, target: 2, runs: 15 });
 

@@ -1,7 +1,7 @@
 import { eventually, sandbox } from "../tests/support/sandbox.ts";
 import {
   APPROVAL,
-  checkpoint,
+  agentStart,
   claudor,
   hookPayload,
   instantAgent,
@@ -9,7 +9,7 @@ import {
   timeClaudor,
   writeFiles,
 } from "./fixtures.ts";
-import { type Bench, timed, timeProcess } from "./measure.ts";
+import { type Bench, timeProcess } from "./measure.ts";
 
 /** Inputs that are large in other ways. */
 export default async function wide(bench: Bench) {
@@ -54,24 +54,11 @@ async function largeChange({ row }: Bench) {
 async function largeDependencies({ row }: Bench) {
   await using repo = await sandbox({ files: { ".gitignore": "node_modules/\n" } });
   writeFiles(repo.root, 30_000, { prefix: "node_modules", bytes: 8000 });
-  const start = await checkpoint(repo, "start");
-  instantAgent(repo, start.announce);
   const copy = async () => {
     await repo.sh("rm -rf ../copy; sync");
     return timeProcess(repo, ["cp", "-R", "node_modules", "../copy"]).ms;
   };
-  const agentStarts = async () => {
-    await repo.sh("sync");
-    let id: string;
-    const ms = await timed(() => {
-      id = timeClaudor(repo, "delegate", "work").stdout;
-      return start.announced();
-    });
-    await repo.sh(`claudor wait ${id}; claudor discard ${id}`);
-    await quiet(repo);
-    return ms;
-  };
-  await row("agent starts, 30000-file node_modules", agentStarts, {
+  await row("agent starts, 30000-file node_modules", await agentStart(repo), {
     against: { name: "cp -R", sample: copy },
     runs: 3,
   });

@@ -3,7 +3,7 @@ import { parseCount } from "../text/count.ts";
 import { parseTimeout } from "../text/duration.ts";
 
 export const AGENT_NAMES = ["cursor", "claude", "codex", "grok", "xai"] as const;
-export const ROLES = ["delegate", "review", "build", "inspect", "ask"] as const;
+const ROLES = ["delegate", "review", "build", "inspect", "ask"] as const;
 
 export interface Definition<T> {
   help: string;

@@ -1,7 +1,7 @@
 import { usageError } from "../errors.ts";
 
 /** The largest task, plan or feedback. No model takes a tenth of it. */
-export const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+const MAX_TEXT_BYTES = 16 * 1024 * 1024;
 
 export function checkTextSize(bytes: number, what: string): void {
   if (bytes <= MAX_TEXT_BYTES) return;
