@@ -7,6 +7,7 @@ import { partRequest, waitForParts } from "../jobs/parts.ts";
 import { prove } from "../jobs/prove.ts";
 import { getJob, threadOf } from "../jobs/records.ts";
 import { type Run, readTask, type Work } from "../jobs/run.ts";
+import { revertedByJob } from "../jobs/set-aside-work.ts";
 import { takeTurn } from "../jobs/take-turn.ts";
 import { observedVendor } from "../review/independence.ts";
 import { inspectionPrompt } from "../review/prompts.ts";
@@ -55,6 +56,11 @@ export async function makeChange(
 
 export async function applyIfPassed(run: Run): Promise<void> {
   if (saidNo(run.job) || run.job.files.length === 0 || run.job.in_place) return;
+  if ((await revertedByJob(run.job)).length > 0) {
+    return run.report({
+      stopped: "It was not applied unread, since it takes away uncommitted work of yours.",
+    });
+  }
   run.signal.throwIfAborted();
   run.phase("applying");
   const { landChange } = await import("../jobs/apply.ts");

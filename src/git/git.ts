@@ -30,6 +30,13 @@ const SETTINGS = [
 ];
 const FOREIGN_TREE_SETTINGS = ["core.fsmonitor=false", "core.untrackedCache=false", "core.ignoreStat=false"];
 
+let mark: string | undefined;
+
+/** Marks every later git of this process, with the filters that it runs, so that `stopProcesses` finds them. */
+export function markGit(name: string): void {
+  mark = name;
+}
+
 /**
  * Runs git and returns its output as bytes, one per character, so that any file name survives the trip
  * back into git or the file system. `decode` makes text of it.
@@ -69,6 +76,7 @@ function spawnGit({ cwd, gitDir, index }: GitPlace, args: string[], { input, out
       GIT_OPTIONAL_LOCKS: "0",
       GIT_TERMINAL_PROMPT: "0",
       LC_ALL: "C",
+      ...(mark && { CLAUDOR_JOB: mark }),
       ...(gitDir && { GIT_DIR: gitDir, GIT_WORK_TREE: cwd }),
       ...(index && { GIT_INDEX_FILE: index }),
       ...env,

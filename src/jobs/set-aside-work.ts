@@ -8,6 +8,7 @@ import { changedEntries } from "../workspace/changes.ts";
 import { statInTree } from "../workspace/paths.ts";
 import type { Job } from "./job.ts";
 import { repoOf } from "./job-workspace.ts";
+import { threadOf } from "./records.ts";
 
 export async function describeSetAsideWork(job: Job): Promise<string[]> {
   const [reverted, refs] = [await revertedByJob(job), refsOutsideChange(job)];
@@ -18,13 +19,20 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
   ].filter((note) => note !== false);
 }
 
-/** Files that the job put back as HEAD has them. */
-async function revertedByJob(job: Job): Promise<string[]> {
+/** Files that the job put back as HEAD has them, except for what its own thread had applied. */
+export async function revertedByJob(job: Job): Promise<string[]> {
   const head = job.inner.snapshot?.head;
   if (!head || !job.tree || job.files.length === 0) return [];
   const fromHead = await changedEntries(await repoOf(job), head, job.tree);
   const differs = new Set(fromHead.map(({ path }) => decode(path)));
-  return job.files.filter(({ path, from }) => !from && !differs.has(path)).map(({ path }) => path);
+  const own = new Set(
+    threadOf(job).flatMap(({ applied, files, id }) =>
+      applied && id !== job.id ? files.map(({ path }) => path) : [],
+    ),
+  );
+  return job.files
+    .filter(({ path, from }) => !from && !differs.has(path) && !own.has(path))
+    .map(({ path }) => path);
 }
 
 /** The agent's refs are only read as data. */

@@ -1,6 +1,6 @@
 import { ClaudorError, toFailure } from "../errors.ts";
+import { markGit } from "../git/git.ts";
 import { identify } from "../process/identity.ts";
-import { stopProcesses } from "../process/stop-processes.ts";
 import { lock } from "../store/lock.ts";
 import { formatDuration } from "../text/duration.ts";
 import { type Ending, isActive, type Job } from "./job.ts";
@@ -9,17 +9,22 @@ import { prepareWorkspace } from "./prepare-workspace.ts";
 import { takePlace } from "./queue.ts";
 import { getJob, updateJob } from "./records.ts";
 import { createRun, type Run, type Work } from "./run.ts";
-import { CANCELLED, CRASHED, windUp } from "./wind-up.ts";
+import { CANCELLED, CRASHED, gitMark, stopGit, windUp } from "./wind-up.ts";
 
 const STATE_AFTER: Record<string, "cancelled" | "crashed"> = {
   [CANCELLED.code]: "cancelled",
   [CRASHED.code]: "crashed",
 };
 
+/** How long a stopped job's git may take to save the change. Past that the files stay, to be saved later. */
+const SAVE_MS = 8000;
+
 /** Runs one job from its queue to its end, in a process of its own. */
 export async function supervise(id: string, loadWork: (name: string) => Promise<Work>): Promise<Job> {
   using _alive = await lock(supervisorLock(id));
   const stop = new AbortController();
+  markGit(gitMark(id));
+  stop.signal.addEventListener("abort", () => setInterval(stopGit, SAVE_MS, id).unref());
   // A signal that no cancel accounts for comes from a shutdown or a stray kill, which the user must hear of.
   const interrupt = (): void =>
     stop.abort(ClaudorError.from(getJob(id).inner.cancelling ? CANCELLED : CRASHED));
@@ -38,7 +43,8 @@ export async function supervise(id: string, loadWork: (name: string) => Promise<
     stop.signal.throwIfAborted();
     await work(run, job.inner.work.params as never);
   } catch (thrown) {
-    const error = toFailure(thrown);
+    const cutShort = stop.signal.aborted && toFailure(thrown).code === "git";
+    const error = toFailure(cutShort ? stop.signal.reason : thrown);
     if (error.code === "internal") console.error(thrown);
     ending = { state: STATE_AFTER[error.code] ?? "failed", error };
   }
@@ -46,18 +52,16 @@ export async function supervise(id: string, loadWork: (name: string) => Promise<
   return await windUp(id, ending);
 }
 
-/** A filter such as Git LFS can wait on the network for ever, so this git is marked and stopped as an agent is. */
+/** Nothing is lost by stopping this git at once. */
 async function prepareStoppably(run: Run): Promise<void> {
-  const stopGit = (): void => void stopProcesses({ job: run.job.id, leader: null });
-  process.env.CLAUDOR_JOB = run.job.id;
-  run.signal.addEventListener("abort", stopGit);
+  const stop = (): void => void stopGit(run.job.id);
+  run.signal.addEventListener("abort", stop);
   try {
     await prepareWorkspace(run);
   } catch (error) {
     throw run.signal.reason ?? error;
   } finally {
-    run.signal.removeEventListener("abort", stopGit);
-    delete process.env.CLAUDOR_JOB;
+    run.signal.removeEventListener("abort", stop);
   }
 }
 

@@ -11,6 +11,7 @@ export async function windUp(id: string, ending: Ending): Promise<Job> {
   let job = getJob(id);
   await Promise.all([
     ending.error && stopProcesses({ job: id, leader: job.inner.leader }),
+    ending.error && stopGit(id),
     ...childrenOf(job)
       .filter(isActive)
       .map((child) => cancelJob(child.id)),
@@ -28,6 +29,15 @@ export async function windUp(id: string, ending: Ending): Promise<Job> {
     return endJob(id, { state: ending.error ? ending.state : "failed", error: { ...failure, message } });
   }
   return endJob(id, ending);
+}
+
+export function gitMark(id: string): string {
+  return `${id}-git`;
+}
+
+/** A filter such as Git LFS can wait on the network for ever. */
+export function stopGit(id: string): Promise<void> {
+  return stopProcesses({ job: gitMark(id), leader: null });
 }
 
 export const CRASHED = {

@@ -160,3 +160,15 @@ test.skipIf(skipRealAgent("claude"))("--review has the real Claude Code inspect 
     inspector: { agent: "claude" },
   });
 });
+
+test("--apply holds back a change that takes away the user's uncommitted work, but not its thread's own", async () => {
+  await using repo = await sandbox();
+  repo.write("README.md", "mine\n");
+  const held = await repo.jobRunning("git stash; touch new", "--apply");
+  expect(held).toMatchObject({ applied: false, stopped: expect.stringContaining("uncommitted work") });
+  expect(repo.listing()).toEqual({ "README.md": "mine\n" });
+
+  const { id } = await repo.jobRunning("touch new", "--apply");
+  repo.cursor.script([{ steps: [{ remove: "new" }] }]);
+  expect(await repo.json("resume", id, "drop it", "--wait")).toMatchObject({ applied: true, warnings: [] });
+});

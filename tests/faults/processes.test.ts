@@ -276,3 +276,20 @@ test("the git of a killed apply does not go on writing into the checkout", async
   gate.open();
   expect([survived, existsSync(repo.path(".claudor-landing"))]).toEqual([false, false]);
 });
+
+test("a filter that hangs while the change is saved neither keeps the job from being stopped nor loses it", async () => {
+  await using repo = await sandbox({ files: { ".gitattributes": "*.slow filter=slow\n" } });
+  const gate = repo.gate();
+  await repo.git("config", "filter.slow.clean", `${gate.command}; cat`);
+  repo.cursor.script([{ steps: [{ write: "a.slow", content: "work\n" }] }]);
+  const { id } = await repo.json("delegate", "do it");
+  await gate.reached();
+  const job = await repo.json("cancel", id);
+  expect(job).toMatchObject({
+    ended_at: expect.any(String),
+    error: { message: expect.stringContaining("not saved yet") },
+  });
+  gate.open();
+  await repo.run("apply", job.id);
+  expect(repo.read("a.slow")).toBe("work\n");
+});
