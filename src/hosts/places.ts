@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { cursorConfigDir } from "../agents/cursor/config-dir.ts";
 import { inHome } from "../agents/files.ts";
 import { parseChoice } from "../text/choice.ts";
@@ -39,6 +39,13 @@ export function placeOf(host: SetupHost, project: string | null): Place {
   const settings = join(folder, project ? "settings.local.json" : "settings.json");
   const mcp = project ? join(project, ".mcp.json") : join(configured || inHome(), ".claude.json");
   return { host, project, folder, hooks: settings, mcp, settings };
+}
+
+/** As in the home folder. A project's entries there would take the place of the user's own. */
+export function coversUser({ host, project, folder }: Place): boolean {
+  const real = (path: string): string =>
+    existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
+  return project !== null && real(folder) === real(placeOf(host, null).folder);
 }
 
 export function namedHosts(flag: string | undefined): SetupHost[] {

@@ -110,7 +110,7 @@ function planSettings(
   const adds = without(record.added, present);
   const removes = without(present, record.added);
   // With nothing to add or remove, the file stays as the user has arranged it since.
-  const same = adds.length + removes.length === 0;
+  const same = adds.length + removes.length === 0 && (wanted.length > 0 || text === before);
   if (record.added.length > 0) receipt.settings[file] = same ? recorded : record;
   if (!same) changes.push({ path: file, before, after: text, adds, removes });
 }

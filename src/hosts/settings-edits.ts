@@ -1,5 +1,5 @@
 // Entries that setup adds to a settings file, each recorded so that it can be taken out again.
-import { getNodeValue, type Node } from "jsonc-parser";
+import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
 import { append, endOf, lineEnding, nodeAt, remove, splice, unusable } from "./json-text.ts";
 
 export interface Entry {
@@ -72,14 +72,27 @@ export function removeEntries(current: string | null, { added, started }: Settin
   let text = current;
   for (const entry of added.toReversed()) {
     const node = findEntry(text, entry);
-    if (node)
-      text = entry.replaced ? splice(text, node.offset, endOf(node), entry.replaced) : remove(text, node);
+    if (!node) text = removeFromGroups(text, entry);
+    else text = entry.replaced ? splice(text, node.offset, endOf(node), entry.replaced) : remove(text, node);
     for (let depth = entry.path.length; depth > entry.existed; depth--) {
       const made = nodeAt(text, entry.path.slice(0, depth));
       if (made && /^[[{]\s*[\]}]$/.test(text.slice(made.offset, endOf(made)))) text = remove(text, made);
     }
   }
   return started && text === started.after ? started.before : text;
+}
+
+/** Claude Code keeps hooks in groups, and the user may have added to ours or taken from it. */
+function removeFromGroups(current: string, { path, value }: Entry): string {
+  let text = current;
+  for (const hook of (value as { hooks?: unknown[] }).hooks ?? []) {
+    const own = (nodeAt(text, path)?.children ?? [])
+      .flatMap((group) => findNodeAtLocation(group, ["hooks"])?.children ?? [])
+      .findLast((candidate) => identity(getNodeValue(candidate)) === identity(hook));
+    const group = own?.parent?.parent?.parent;
+    if (own && group) text = remove(text, own.parent?.children?.length === 1 ? group : own);
+  }
+  return text;
 }
 
 export function findEntry(text: string, { how, path, value }: Entry): Node | undefined {

@@ -1,12 +1,12 @@
-import { existsSync, readdirSync, rmdirSync } from "node:fs";
-import { ClaudorError } from "../errors.ts";
+import { existsSync } from "node:fs";
+import { ClaudorError, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { forgetSessions } from "../jobs/sessions.ts";
 import { storePath } from "../store/paths.ts";
-import { isInstalled, namedHosts, type Place, placeOf } from "./places.ts";
+import { coversUser, isInstalled, namedHosts, type Place, placeOf } from "./places.ts";
 import { type Plan, planSetup, planUninstall } from "./plan.ts";
 import { readReceipt, saveReceipt } from "./receipt.ts";
-import { checkWritable, writeExactly } from "./user-files.ts";
+import { checkWritable, removeIfEmpty, writeExactly } from "./user-files.ts";
 
 export interface SetupOptions {
   cwd: string;
@@ -43,7 +43,13 @@ export async function uninstall(options: SetupOptions): Promise<Outcome> {
 }
 
 function placesFor({ cwd, host, project }: SetupOptions): Place[] {
-  return namedHosts(host).map((each) => placeOf(each, project ? findRoot(cwd).root : null));
+  const places = namedHosts(host).map((each) => placeOf(each, project ? findRoot(cwd).root : null));
+  const users = places.find(coversUser);
+  if (!users) return places;
+  throw usageError(
+    `${users.folder} holds your own settings, not a project's.`,
+    "Leave out --project, or run this in a repository.",
+  );
 }
 
 async function carryOut(
@@ -71,8 +77,7 @@ function write(plan: Plan): Plan {
     saveReceipt(place, progress);
     writeExactly(path, after);
   }
-  for (const folder of previous.folders.toSorted().reverse())
-    if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+  for (const folder of previous.folders.toSorted().reverse()) removeIfEmpty(folder);
   saveReceipt(place, receipt);
   return plan;
 }

@@ -117,7 +117,8 @@ function permissionEntries({ host }: Place, plugin: boolean): Entry[] {
           ...READING_TOOLS.map((name) => `mcp__${server}__${name}`),
         ]
       : [
-          ...READING.map((name) => `Shell(claudor:${name}*)`),
+          // Without the space, `status*` would also approve `statusline --after ANY-COMMAND`.
+          ...READING.flatMap((name) => [`Shell(claudor:${name})`, `Shell(claudor:${name} *)`]),
           ...READING_TOOLS.map((name) => `Mcp(claudor:${name})`),
         ];
   return rules.map((value) => ({ how: "item", path: ["permissions", "allow"], value }));

@@ -67,7 +67,13 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
     permissions: { deny: [] },
     statusLine: { command: `${repo.binary} statusline` },
   });
-  for (const rule of cursor.permissions.allow) expect(rule).toMatch(/claudor:(status|wait|result|diff|logs)/);
+  const approves = (words: string) =>
+    cursor.permissions.allow.some((rule) => new Bun.Glob(rule).match(`Shell(claudor:${words})`));
+  expect(["status", "status k3f9", "logs k3f9 --follow"].map(approves)).toEqual([true, true, true]);
+  expect(["statusline --after id", "delegate it", "route"].filter(approves)).toEqual([]);
+  expect(cursor.permissions.allow.filter((rule) => !rule.startsWith("Shell"))).toEqual(
+    ["status", "wait", "result", "diff"].map((name) => `Mcp(claudor:${name})`),
+  );
   for (const [file, host] of [
     [".claude.json", "claude"],
     [".cursor/mcp.json", "cursor"],
@@ -311,4 +317,39 @@ test("a binary that is not on PATH is named by its own path, with a note", async
   rmSync(repo.binary);
   expect((await repo.run("setup", "--yes")).stdout).toContain("to PATH");
   expect(repo.parsed(".claude.json").mcpServers.claudor.command).toBe(realpathSync(BINARY));
+});
+
+test.each([[["uninstall"]], [["setup", "uninstall"]]])(
+  "a hook that the user put in claudor's group is all that is left after %j",
+  async (commands) => {
+    await using repo = await withHosts();
+    await repo.run("setup", "--yes");
+    const settings = repo.parsed(".claude/settings.json");
+    const mine = { type: "command", command: "say done" };
+    settings.hooks.Stop[0].hooks.push(mine);
+    settings.hooks.SessionStart[0].hooks.pop();
+    repo.write(repo.at(".claude/settings.json"), JSON.stringify(settings, null, 2));
+    for (const command of commands) await repo.run(command, "--yes");
+    expect(repo.parsed(".claude/settings.json")).toEqual({ hooks: { Stop: [{ hooks: [mine] }] } });
+  },
+);
+
+test("--project in the home folder is refused, and leaves the user's setup alone", async () => {
+  await using repo = await withHosts();
+  await repo.run("setup", "--yes");
+  const before = repo.listing(repo.home);
+  for (const command of ["setup", "uninstall"]) {
+    const { error } = await repo.json(command, "--project", "--yes", { cwd: repo.home });
+    expect(error.fix).toContain("Leave out --project");
+  }
+  expect(repo.listing(repo.home)).toEqual(before);
+});
+
+test("uninstall keeps a link that the user put in the place of the skills folder", async () => {
+  await using repo = await withHosts();
+  await repo.run("setup", "--yes");
+  await repo.sh("mv .claude/skills dotfiles; ln -s ../dotfiles .claude/skills", { cwd: repo.home });
+  expect((await repo.run("uninstall", "--yes")).code).toBe(0);
+  expect(repo.listing(repo.at(".claude"))).toEqual({ skills: "→ ../dotfiles" });
+  expect(repo.listing(repo.at("dotfiles"))).toEqual({});
 });

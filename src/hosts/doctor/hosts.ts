@@ -4,7 +4,7 @@ import { listSome } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { faultFile, hookRuns } from "../hook-health.ts";
 import { valueAt } from "../json-text.ts";
-import { isInstalled, placeOf, type SetupHost } from "../places.ts";
+import { coversUser, isInstalled, placeOf, type SetupHost } from "../places.ts";
 import { planSetup } from "../plan.ts";
 import { readReceipt } from "../receipt.ts";
 import { hasPlugin } from "../wanted.ts";
@@ -16,9 +16,7 @@ const ago = (at: number): string => `${formatDuration(Date.now() - at)} ago`;
 export function checkSetup(host: SetupHost, root: string): Check[] {
   const name = `${host} setup`;
   const user = placeOf(host, null);
-  const places = [user, placeOf(host, root)].filter(
-    (place) => (!place.project || place.folder !== user.folder) && readReceipt(place),
-  );
+  const places = [user, placeOf(host, root)].filter((place) => !coversUser(place) && readReceipt(place));
   const command = `claudor setup --host ${host}`;
   if (places.length === 0) {
     if (!isInstalled(host)) return [];
