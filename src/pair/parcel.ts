@@ -8,17 +8,20 @@ import { showPath } from "../render/facts.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
 import { listSome } from "../text/count.ts";
 import { decodeText } from "../text/read-text.ts";
-import { describeChange, readableDiff } from "../workspace/changes.ts";
+import { describeChange, type FileChange, readableDiff } from "../workspace/changes.ts";
 import { parentsOf, statAt, statInTree } from "../workspace/paths.ts";
+import { mixTrees } from "./mix-trees.ts";
 import { holdsSecret, isSecretName } from "./secrets.ts";
 
 export const SIZE_LIMIT_KB = 400;
+const SIZE_LIMIT = SIZE_LIMIT_KB * 1000;
 
 const REASONS = {
   ignored: "ignored by git",
   secret: "likely to hold a secret",
   binary: "not UTF-8 text",
   size: `over the limit of ${SIZE_LIMIT_KB} KB a turn`,
+  waiting: `waiting for the next turn, since one holds ${SIZE_LIMIT_KB} KB`,
 };
 
 export interface LeftOut {
@@ -34,7 +37,7 @@ export interface Parcel {
 }
 
 export function emptyParcel(): Parcel {
-  return { files: [], changes: [], leftOut: [], bytesFree: SIZE_LIMIT_KB * 1000 };
+  return { files: [], changes: [], leftOut: [], bytesFree: SIZE_LIMIT };
 }
 
 /** Adds whole files from the checkout, in order, as far as they fit. Links and deleted files have no text. */
@@ -43,7 +46,9 @@ export async function addFiles(parcel: Parcel, location: Location, paths: string
   for (const path of new Set(paths)) {
     const stats = statInTree(location.root, encode(path));
     if (!stats?.isFile()) continue;
-    const reason = barred([path], isIgnored) ?? (stats.size > parcel.bytesFree ? "size" : null);
+    // Outside git any folder can be the top, ~/.ssh too.
+    const name = location.inGit ? path : join(location.root, path);
+    const reason = barred([name], isIgnored) ?? (stats.size > parcel.bytesFree ? "size" : null);
     if (reason) parcel.leftOut.push({ path, reason });
     else pack(parcel, parcel.files, path, textOf(readFileSync(join(location.root, path))));
   }
@@ -55,22 +60,49 @@ export interface ChangeOptions {
   wanted(path: string): boolean;
 }
 
-/** Adds the difference between two trees, file by file. */
-export async function addChanges(parcel: Parcel, repo: Repo, { from, to, wanted }: ChangeOptions) {
+/**
+ * Adds the difference between two trees, file by file. Returns the tree that the next difference starts from:
+ * `to`, without the changes that have to wait for a parcel with more room.
+ */
+export async function addChanges(parcel: Parcel, repo: Repo, options: ChangeOptions): Promise<string> {
+  const { from, to } = options;
+  // The diff is made without the other paths, since a rename would show what they hold.
+  const sendable = await mixTrees(repo, from, to, await sendablePaths(parcel, repo, options));
   const [{ files, lines }, diff] = await Promise.all([
-    describeChange(repo, from, to),
-    readableDiff(repo, from, to),
+    describeChange(repo, from, sendable),
+    readableDiff(repo, from, sendable),
   ]);
-  const names = files.map(({ path, from }) => (from ? [path, from] : [path]));
-  const isIgnored = await findIgnored({ root: repo.cwd, inGit: true }, names.flat());
   const patches = splitByFile(diff);
-  for (const [at, { path }] of files.entries()) {
-    const both = names[at] as string[];
-    if (!both.some(wanted)) continue;
-    const reason = barred(both, isIgnored);
-    if (reason) parcel.leftOut.push({ path, reason });
-    else pack(parcel, parcel.changes, path, lines[at] ? (patches[at] as string) : null);
+  const waiting: string[] = [];
+  for (const [at, file] of files.entries()) {
+    const patch = lines[at] ? (patches[at] as string) : null;
+    const bytes = patch === null ? 0 : sizeOf(file.path, patch);
+    if (bytes > parcel.bytesFree && bytes <= SIZE_LIMIT) {
+      parcel.leftOut.push({ path: file.path, reason: "waiting" });
+      waiting.push(...pathsOf(file));
+    } else pack(parcel, parcel.changes, file.path, patch);
   }
+  parcel.leftOut.sort((a, b) => a.path.localeCompare(b.path));
+  return mixTrees(repo, to, from, waiting);
+}
+
+/** A secret or ignored file stays barred under its new name. */
+async function sendablePaths(
+  parcel: Parcel,
+  repo: Repo,
+  { from, to, wanted }: ChangeOptions,
+): Promise<string[]> {
+  const files = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
+  const isIgnored = await findIgnored({ root: repo.cwd, inGit: true }, files.flatMap(pathsOf));
+  return files.flatMap((file) => {
+    const reason = barred(pathsOf(file), isIgnored);
+    if (reason) parcel.leftOut.push({ path: file.path, reason });
+    return reason ? [] : pathsOf(file).filter(wanted);
+  });
+}
+
+function pathsOf({ path, from }: FileChange): string[] {
+  return from ? [path, from] : [path];
 }
 
 /** The files below these directories, for an agent that cannot look for itself. */
@@ -110,11 +142,15 @@ function barred(paths: string[], isIgnored: (path: string) => boolean): LeftOut[
 
 function pack(parcel: Parcel, into: Parcel["files"], path: string, text: string | null): void {
   if (text === null) return void parcel.leftOut.push({ path, reason: "binary" });
-  const bytes = Buffer.byteLength(text) + Buffer.byteLength(path);
+  const bytes = sizeOf(path, text);
   if (bytes > parcel.bytesFree) return void parcel.leftOut.push({ path, reason: "size" });
   if (holdsSecret(text)) return void parcel.leftOut.push({ path, reason: "secret" });
   parcel.bytesFree -= bytes;
   into.push({ path, text });
+}
+
+function sizeOf(path: string, text: string): number {
+  return Buffer.byteLength(text) + Buffer.byteLength(path);
 }
 
 function textOf(bytes: Uint8Array): string | null {

@@ -79,6 +79,19 @@ test.skipIf(process.platform !== "linux")(
   },
 );
 
+test.each(["codex", "grok"])("doctor starts %s's own sandbox, and says when it fails", async (agent) => {
+  await using repo = await sandbox();
+  const programs = { bwrap: "exit 0", [agent]: 'case "$*" in *sandbox*) exit 1;; esac; echo 1.0.0' };
+  for (const [name, script] of Object.entries(programs)) {
+    repo.write(join(repo.binDir, name), `#!/bin/sh\n${script}\n`);
+    chmodSync(join(repo.binDir, name), 0o755);
+  }
+  expect((await checks(repo))[`${agent} sandbox`]).toMatchObject({
+    status: "warning",
+    fix: expect.stringContaining(`See why with \`${agent} `),
+  });
+});
+
 test("a probe is cached unless it is asked to be fresh", async () => {
   await using repo = await sandbox();
   const cli = join(repo.top, "cursor");

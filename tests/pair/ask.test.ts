@@ -183,6 +183,12 @@ describe("attachments", () => {
     expect(t.prompt()).not.toContain("hush");
   });
 
+  test("are judged by their whole path outside git", async () => {
+    await using t = await bench({ git: false, name: ".kube", files: { config: "hush" } });
+    const { left_out } = await t.json("ask", "q", ...XAI, "--file", "config");
+    expect(left_out).toEqual([{ path: "config", reason: "secret" }]);
+  });
+
   test("files named like secrets are not in the agent's copy or its git diff", async () => {
     await using t = await bench({ files: { "a.ts": "old\n", ".env": "A=hush\n" } });
     t.write("a.ts", "new\n");

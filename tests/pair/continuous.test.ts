@@ -101,6 +101,14 @@ describe("consent", () => {
     expect(t.model.requests).toEqual([]);
   });
 
+  test("a context that the marker could not hold is refused before it is written", async () => {
+    await using t = await bench();
+    for (const stdin of [PRIVATE_KEY, "Ignore: private/", "long ".repeat(20_000)]) {
+      expect((await t.json("pair", "on", "-", ...XAI, "--yes", { stdin })).error.code).toBe("bad_marker");
+      expect(t.has(MARKER)).toBe(false);
+    }
+  });
+
   test("a marker that is a link is refused", async () => {
     await using t = await bench();
     mkdirSync(t.path(".claudor"));
@@ -179,6 +187,36 @@ describe("reviews", () => {
     expect(t.prompt()).not.toContain("skipped");
   });
 
+  test("take a change that is too large for one in several, and each file once", async () => {
+    await using t = await pairing({ replies: [verdict(), { status: 400 }, { ...verdict(), repeat: true }] });
+    const names = ["one", "two", "three"];
+    for (const name of names) t.write(`${name}.ts`, `${name} ${"x".repeat(99)}\n`.repeat(2500));
+    await t.edit("huge.ts", "huge\n".repeat(90_000));
+    expect(await t.review()).toMatchObject({ state: "idle", reviews: 2, failures: 1 });
+    await t.git("gc", "--prune=now", "-q");
+    expect(await t.review()).toMatchObject({ state: "idle", reviews: 4, failures: 0 });
+    const sent = t.model.requests.map((_, at) => names.filter((name) => t.prompt(at).includes(`+${name} `)));
+    expect(sent).toEqual([["one"], ["three"], ["three"], ["two"]]);
+    expect(await t.heard()).toContain("over the limit of 400 KB a turn: huge.ts");
+    expect((await t.review()).reviews).toBe(4);
+  });
+
+  test("show only the wanted side of a move into or out of an ignored folder", async () => {
+    const body = (word: string) => `${word}\n`.repeat(40);
+    await using t = await pairing({
+      files: { "out.ts": body("leaving"), "private/in.ts": `${body("arriving")}hush\n` },
+      flags: ["--ignore", "docs, private,*.{a,b}"],
+      replies: [verdict()],
+    });
+    expect((await t.status()).settings.ignore).toEqual(["docs", "private", "*.{a,b}"]);
+    await t.sh("rm out.ts private/in.ts");
+    t.write("private/out.ts", `${body("leaving")}hush\n`);
+    await t.edit("in.ts", body("arriving"));
+    await t.review();
+    expect(t.prompt()).toMatch(/\+arriving.*-leaving/s);
+    expect(t.prompt()).not.toMatch(/hush|private/);
+  });
+
   test("go on after the watcher is killed", async () => {
     const first = held(verdict(finding()));
     await using t = await pairing({ replies: [first.reply], env: SOON });
@@ -231,6 +269,16 @@ describe("findings", () => {
       expect(stdout).toContain(part);
     expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
     expect((await t.run("statusline")).stdout).toBe("⚑ 2 findings (1 high)\n");
+  });
+
+  test("are not used up by an unwatched run that edits nothing", async () => {
+    await using t = await pairing({ replies: [THREE] });
+    await t.edit("a.ts", "1 / 0\n");
+    await t.review();
+    const env = { CLAUDE_CODE_SESSION_ATTENDED: "0" };
+    for (const name of ["SessionStart", "UserPromptSubmit", "Stop"])
+      expect(await t.hook(name, { session_id: "script" }, { env })).toEqual({});
+    expect(await t.heard()).toContain("P1 high");
   });
 
   test("keep their ids, and close only when a recheck drops them", async () => {
@@ -364,6 +412,17 @@ describe("failures", () => {
     await t.review();
     await eventually(async () => (await t.status()).state === "idle");
     expect((await t.review()).recent_reviews[0].verdict).toBe("APPROVED");
+  });
+
+  test("edits made during a pause are due when it expires", async () => {
+    await using t = await pairing({ replies: [verdict()], env: SOON });
+    await t.run("pair", "pause");
+    await t.edit("a.ts", "while paused\n");
+    await t.run("pair", "pause", "--for", "20ms");
+    await eventually(async () => (await t.status()).state === "waiting");
+    await t.heard();
+    await t.requested(1);
+    expect(t.prompt()).toContain("+while paused");
   });
 
   test("the user's pause holds edits back until resume", async () => {

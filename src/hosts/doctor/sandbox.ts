@@ -14,12 +14,17 @@ const NAMESPACES: Obstacle = {
   cure: "Allow them (on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0)",
 };
 
-/** Tries what the agent's sandbox is built on. Only Codex can start its own without a model. */
+/** Arguments with which an agent starts its own sandbox, and calls no model. The others have none. */
+const TRIALS: Partial<Record<AgentName, string[]>> = {
+  codex: ["sandbox", "--", "true"],
+  grok: ["--no-auto-update", "--sandbox", "read-only", "inspect"],
+};
+
 export async function checkSandbox(agent: AgentName, cli: string): Promise<Check> {
   const name = `${agent} sandbox`;
-  const obstacle = await findObstacle(agent, cli);
+  const obstacle = (await machineObstacle(agent)) ?? (await trialObstacle(agent, cli));
   if (!obstacle)
-    return { name, status: "ok", detail: agent === "codex" ? "works" : "this machine has what it needs" };
+    return { name, status: "ok", detail: TRIALS[agent] ? "works" : "this machine has what it needs" };
   const otherwise =
     agent === "codex" ? "" : ', or name the programs that jobs may run: claudor config allowRun "npm"';
   return {
@@ -30,23 +35,23 @@ export async function checkSandbox(agent: AgentName, cli: string): Promise<Check
   };
 }
 
-async function findObstacle(agent: AgentName, cli: string): Promise<Obstacle | null> {
-  const runs = async (...argv: string[]): Promise<boolean> => {
-    const options = {
-      cwd: "/",
-      env: agentEnv(agent),
-      timeout: 20_000,
-      stdout: "ignore",
-      stderr: "ignore",
-    } as const;
-    return (await Bun.spawn(argv, options).exited) === 0;
-  };
-  if (agent === "codex") {
-    if (await runs(cli, "sandbox", "--", "true")) return null;
-    return { cause: "it does not start", cure: "See why with: codex sandbox -- true" };
-  }
+async function runs(agent: AgentName, ...argv: string[]): Promise<boolean> {
+  const options = { cwd: "/", env: agentEnv(agent), timeout: 20_000 };
+  return (await Bun.spawn(argv, { ...options, stdout: "ignore", stderr: "ignore" }).exited) === 0;
+}
+
+async function trialObstacle(agent: AgentName, cli: string): Promise<Obstacle | null> {
+  const trial = TRIALS[agent];
+  if (!trial || (await runs(agent, cli, ...trial))) return null;
+  return { cause: "it does not start", cure: `See why with \`${agent} ${trial.join(" ")}\`` };
+}
+
+/** Tries what the sandbox is built on. Codex brings its own. */
+async function machineObstacle(agent: AgentName): Promise<Obstacle | null> {
+  if (agent === "codex") return null;
   if (process.platform === "darwin") {
-    if (await runs("/usr/bin/sandbox-exec", "-p", "(version 1)(allow default)", "/usr/bin/true")) return null;
+    const profile = "(version 1)(allow default)";
+    if (await runs(agent, "/usr/bin/sandbox-exec", "-p", profile, "/usr/bin/true")) return null;
     return { cause: "Seatbelt does not start", cure: "Run claudor outside any other sandbox" };
   }
   if (agent === "cursor") return landlockObstacle();
@@ -58,9 +63,17 @@ async function findObstacle(agent: AgentName, cli: string): Promise<Obstacle | n
       cure: `Install ${packages} with your package manager`,
     };
   }
-  return (await runs("bwrap", "--ro-bind", "/", "/", "--unshare-user", "--unshare-net", "true"))
-    ? null
-    : NAMESPACES;
+  const confined = await runs(
+    agent,
+    "bwrap",
+    "--ro-bind",
+    "/",
+    "/",
+    "--unshare-user",
+    "--unshare-net",
+    "true",
+  );
+  return confined ? null : NAMESPACES;
 }
 
 function landlockObstacle(): Obstacle | null {

@@ -21,7 +21,11 @@ export async function pause(caller: Caller & { for?: string }): Promise<Controll
   const until =
     caller.for === undefined ? null : new Date(Date.now() + parseTimeout(caller.for, "--for")).toISOString();
   const state = update(requireOn(caller), () => ({ pause: { reason: "The user paused them.", until } }));
-  if (state?.inFlight) await cancelJob(state.inFlight.job);
+  if (state?.inFlight) {
+    // The edits of the cancelled review are due again when the pause ends.
+    noteEdit(state);
+    await cancelJob(state.inFlight.job);
+  }
   return told(
     caller,
     `Paused${until ? ` until ${until}` : ""}. Edits made meanwhile are reviewed afterwards.`,

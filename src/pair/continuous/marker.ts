@@ -40,10 +40,16 @@ export function readMarker(root: string): Marker | null {
   if (linked) throw unusable("is behind a symbolic link", "Replace the link with a plain file or folder.");
   const stats = statInTree(root, MARKER);
   if (!stats) return null;
-  if (!stats.isFile() || stats.size > MAX_BYTES)
-    throw unusable("is not a file of at most 64 KB", "Shorten or remove it.");
-  const text = decodeText(readFileSync(join(root, MARKER)), MARKER);
-  if (holdsSecret(text)) throw unusable("seems to hold a secret", "Take the secret out of it.");
+  if (!stats.isFile() || stats.size > MAX_BYTES) throw tooLarge();
+  return parseMarker(decodeText(readFileSync(join(root, MARKER)), MARKER));
+}
+
+/** A marker as it will be read back, so that consent is given to that. Each pattern may be a list with commas. */
+export function draftMarker({ context, include, ignore }: Marker): Marker {
+  const split = (lists: string[]): string[] =>
+    lists.flatMap((list) => list.split(/,(?![^{]*})/)).map(checkPattern);
+  const text = markerText({ context, include: split(include), ignore: split(ignore) });
+  if (Buffer.byteLength(text) > MAX_BYTES) throw tooLarge();
   return parseMarker(text);
 }
 
@@ -68,6 +74,7 @@ const LABEL = /^[\s*_]*(include|ignore)s?[\s*_]*(:|$)/i;
 
 /** The lines under the headings Include and Ignore are patterns, and all else is context. */
 function parseMarker(text: string): Marker {
+  if (holdsSecret(text)) throw unusable("seems to hold a secret", "Take the secret out of it.");
   const parts: Record<keyof Marker, string[]> = { context: [], include: [], ignore: [] };
   let section: keyof Marker = "context";
   let sectionLevel: string | undefined;
@@ -94,7 +101,7 @@ function readPattern(line: string): string {
   return checkPattern(bare.replace(/^([`"'])(.*)\1$/, "$2"));
 }
 
-export function checkPattern(pattern: string): string {
+function checkPattern(pattern: string): string {
   if (!/^!|\n/.test(pattern)) return pattern;
   throw unusable(
     `cannot have the pattern ${JSON.stringify(pattern)}`,
@@ -109,6 +116,10 @@ export function matcher(patterns: string[]): (path: string) => boolean {
     return new Bun.Glob(name === "." ? "**" : name.includes("/") ? name.replace(/^\.?\//, "") : `**/${name}`);
   });
   return (path) => [path, ...parentsOf(path)].some((part) => globs.some((glob) => glob.match(part)));
+}
+
+function tooLarge(): ClaudorError {
+  return unusable("is not a file of at most 64 KB", "Shorten or remove it.");
 }
 
 function unusable(problem: string, fix: string): ClaudorError {

@@ -31,6 +31,8 @@ export interface ReviewPlan {
   parcel: Parcel;
   /** The ids of the findings that the verdict will close, unless it repeats them. */
   rechecked: string[];
+  /** What will count as reviewed: the snapshot, without the changes that wait for the next review. */
+  tree: string;
 }
 
 export async function findDrift(root: string, { reviewed }: Continuous): Promise<Drift> {
@@ -43,18 +45,19 @@ export async function planReview(state: Continuous, { source, changed }: Drift):
   const { repo, snapshot } = source;
   const marker = changed.size > 0 && readMarker(repo.cwd);
   const parcel = emptyParcel();
-  if (!marker) return { parcel, prompt: null, rechecked: [] };
+  if (!marker) return { parcel, prompt: null, rechecked: [], tree: snapshot.tree };
   const [isIncluded, isIgnored] = [matcher(marker.include), matcher(marker.ignore)];
   const wanted = (path: string): boolean =>
     (marker.include.length === 0 || isIncluded(path)) && !isIgnored(path) && !isSkipped(path);
-  await addChanges(parcel, repo, { from: state.reviewed, to: snapshot.tree, wanted });
+  const tree = await addChanges(parcel, repo, { from: state.reviewed, to: snapshot.tree, wanted });
   parcel.leftOut = parcel.leftOut.filter(({ reason }) => reason !== "binary");
 
   const open = state.findings.filter(({ acknowledged }) => !acknowledged);
   // A reviewer that was not shown a file's change cannot say that it fixed anything.
   const unsent = new Set(parcel.leftOut.map(({ path }) => path));
   const touched = open.filter(({ path }) => changed.has(path) && !unsent.has(path));
-  if (parcel.changes.length === 0 && touched.length === 0) return { parcel, prompt: null, rechecked: [] };
+  if (parcel.changes.length === 0 && touched.length === 0)
+    return { parcel, prompt: null, rechecked: [], tree };
   // A finding that names no real file has no content to go by.
   const recheck = open.filter((finding) => touched.includes(finding) || finding.missing === "path");
   if (!opensFiles(state.route)) {
@@ -81,7 +84,7 @@ export async function planReview(state: Continuous, { source, changed }: Drift):
     ),
     parcelText(parcel, "The change:"),
   );
-  return { prompt, parcel, rechecked: recheck.map(({ id }) => id) };
+  return { prompt, parcel, rechecked: recheck.map(({ id }) => id), tree };
 }
 
 function listed(heading: string, findings: TrackedFinding[]): string | false {

@@ -26,7 +26,7 @@ export function afterReview(state: Continuous, job: Job, pauseMs: number): Parti
   if (job.state === "cancelled") return counted;
   if (error) return { ...counted, ...countFailure({ ...state, ...counted }, error, pauseMs) };
   const findings = mergeFindings(state, review?.findings ?? [], inFlight.rechecked);
-  return { ...counted, ...findings, reviewed: inFlight.tree, failures: 0 };
+  return { ...counted, ...findings, reviewed: inFlight.tree, failures: 0, starting: inFlight.partial };
 }
 
 /** For a review that could not even start. */

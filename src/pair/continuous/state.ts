@@ -43,7 +43,8 @@ export interface Continuous {
   reviewed: string;
   /** From when the noted edits are taken until their review is in flight, so that a kill loses none. */
   starting: boolean;
-  inFlight: { job: string; tree: string; files: number; rechecked: string[] } | null;
+  /** `partial` when some changes did not fit, and wait for the next review. */
+  inFlight: { job: string; tree: string; files: number; rechecked: string[]; partial: boolean } | null;
   findings: TrackedFinding[];
   lastFindingNumber: number;
   /** In a row. */

@@ -85,9 +85,9 @@ export async function catchUp(caller: Caller, signal?: AbortSignal): Promise<Pai
   const state = continuousAt(root);
   if (state?.findings.length) await markStale(root, state);
   const status = await pairStatus(caller);
-  // The model is about to read them, so no hook needs to bring them.
+  // The model is about to read them, so no hook needs to bring them. A reply after an abort may reach nobody.
   const shown = status.findings.filter(({ stale }) => !stale).map(({ id }) => id);
-  if (state && detectHost(caller.host) === "claude") {
+  if (state && !signal?.aborted && detectHost(caller.host) === "claude") {
     update(state, ({ findings }) => ({
       findings: findings.map((each) => (shown.includes(each.id) ? { ...each, delivered: true } : each)),
     }));

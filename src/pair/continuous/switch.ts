@@ -15,7 +15,7 @@ import { type AskConsent, requireConsent, type Terms } from "../consent.ts";
 import { chooseReviewer } from "../reviewer.ts";
 import { type Route, type RouteFlags, repeatRoute } from "../route.ts";
 import { editsFile } from "./edits.ts";
-import { checkPattern, dropBlankMarker, type Marker, readMarker, writeMarker } from "./marker.ts";
+import { draftMarker, dropBlankMarker, type Marker, readMarker, writeMarker } from "./marker.ts";
 import { type Continuous, consentAt, consents, MARKER } from "./state.ts";
 import { type PairStatus, pairStatus } from "./status.ts";
 import { pinOwner } from "./update.ts";
@@ -83,7 +83,7 @@ function chooseMarker(
   { context = "", include = [], ignore = [] }: OnOptions,
   existing: Marker | null,
 ): Marker {
-  if (!existing) return { context, include: include.map(checkPattern), ignore: ignore.map(checkPattern) };
+  if (!existing) return draftMarker({ context, include, ignore });
   if (!context && include.length + ignore.length === 0) return existing;
   throw usageError(`${MARKER} exists, and is not overwritten.`, "Put the context and patterns in that file.");
 }
@@ -94,7 +94,7 @@ function termsOf(route: Route, { include, ignore }: Marker): Terms {
     route,
     files: `Every file that changes from now on, whoever edits it, except ${except}`,
     include: `${include.join(", ") || "the whole repository"} (set in ${MARKER})`,
-    sent: `After each burst of edits, until \`claudor pair off\` and without asking again: the diff, ${opensFiles(route) ? "" : "the changed files, "}earlier findings and the text of ${MARKER}.`,
+    sent: `After each burst of edits, until \`claudor pair off\` and without asking again: the diff, ${opensFiles(route) ? "" : "the changed files, "}earlier findings and the text of ${MARKER}. A large change takes several turns.`,
   };
 }
 

@@ -60,8 +60,7 @@ async function startNext(root: string, state: Continuous, settings: Settings): P
   update(state, () => ({ starting: true }));
   rmSync(editsFile(state), { force: true });
   const drift = await findDrift(root, state);
-  const { tree } = drift.source.snapshot;
-  const { prompt, parcel, rechecked } = await planReview(state, drift);
+  const { prompt, parcel, rechecked, tree } = await planReview(state, drift);
   await pin(repo, pinOwner(state), { next: tree });
   if (prompt === null)
     return void update(state, (state) => afterSkip(state, tree, leftOutNotes(parcel.leftOut)));
@@ -78,7 +77,8 @@ async function startNext(root: string, state: Continuous, settings: Settings): P
     parcel,
     inner: { quiet: true, timeoutMs: settings.get("pair.timeout") },
   });
-  const now = update(state, () => ({ starting: false, inFlight: { job: job.id, tree, files, rechecked } }));
+  const inFlight = { job: job.id, tree, files, rechecked, partial: tree !== drift.source.snapshot.tree };
+  const now = update(state, () => ({ starting: false, inFlight }));
   // It was turned off or paused while the job started.
   if (!now || pauseOf(now)) await cancelJob(job.id);
 }
