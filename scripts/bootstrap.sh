@@ -10,7 +10,7 @@ if [ "$(bun --version 2>/dev/null)" != "$bun_version" ]; then
   fi
   echo "Getting Bun $bun_version from npm" >&2
   # The platform package holds the binary, so no install script has to run.
-  npm install --prefix .tools --no-save --ignore-scripts --loglevel=error "bun@$bun_version" >&2
+  npm install --prefix .tools --no-save --ignore-scripts --no-update-notifier --loglevel=error "bun@$bun_version" >&2
   mkdir -p .tools/bin
   for candidate in "$PWD"/.tools/node_modules/@oven/bun-*/bin/bun; do
     if "$candidate" --version >/dev/null 2>&1; then

@@ -46,6 +46,7 @@ function useStandIn(): void {
     HOME: home,
     PATH: `${binDir}:${process.env.PATH}`,
     TERM: env.TERM ?? "dumb",
+    NO_COLOR: env.NO_COLOR ?? "",
     CLAUDOR_NOTIFY_DESKTOP: "0",
   };
 }
@@ -56,9 +57,9 @@ function run(argv: string[], stdout: "inherit" | "pipe" = "inherit"): string {
   return result.stdout?.toString().trim() ?? "";
 }
 
-function claudor(args: string[], stdout?: "pipe"): string {
+function claudor(args: string[]): void {
   console.log(`\n$ claudor ${args.map(shellQuote).join(" ")}`);
-  return run([BINARY, ...args], stdout);
+  run([BINARY, ...args]);
 }
 
 try {
@@ -78,8 +79,8 @@ try {
     run(["git", "config", `claudor.${key}`, value]);
   }
 
-  const id = claudor(["delegate", TASK, "--agent", agent ?? "cursor"], "pipe");
-  console.log(id);
+  claudor(["delegate", TASK, ...(agent ? ["--agent", agent] : [])]);
+  const [{ id }] = JSON.parse(run([BINARY, "status", "--json"], "pipe"));
   for (const args of [["status"], ["wait", id], ["diff", id], ["apply", id]]) claudor(args);
   console.log("\n$ cat add.js");
   run(["cat", "add.js"]);

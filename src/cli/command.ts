@@ -36,6 +36,8 @@ export interface Command<F extends Flags = Flags, Data = unknown> {
   examples: [string, ...string[]];
   /** For commands that must work, or stay quick, without opening the store first. */
   standalone?: true;
+  /** For text that is data, or has code in it. Any other is wrapped on a terminal. */
+  verbatim?: true;
   run(invocation: Invocation<F>): Data | Promise<Data>;
   /** Null prints nothing. */
   text(data: Data, invocation: Invocation<F>): string | Blob | null | Promise<string | Blob | null>;

@@ -30,6 +30,7 @@ export default command({
   },
   examples: ["config", 'config proof "npm test"', "config cursor.model grok-4.7-high --global"],
   standalone: true,
+  verbatim: true,
   async run({ args: [name, value], flags, cwd }) {
     if (flags.unset && (name === undefined || value !== undefined))
       throw usageError("--unset takes one key.", "claudor config proof --unset");

@@ -8,6 +8,8 @@ import { oneLine } from "../text/printable.ts";
 import { tell, writeError } from "./output.ts";
 
 const CLEAR_LINE = "\r\x1b[K";
+/** Every job goes through these, so they are not worth a lasting line. */
+const ROUTINE_PHASE = /^(copying|applying)/;
 
 /** Waits with progress on stderr: one moving line on a terminal, and elsewhere only changes of phase. */
 export async function follow(ids: string[], signal?: AbortSignal): Promise<Job[]> {
@@ -17,7 +19,8 @@ export async function follow(ids: string[], signal?: AbortSignal): Promise<Job[]
     const doing = phase ?? activity.at(-1) ?? state;
     if (moving)
       writeError(CLEAR_LINE + oneLine(`◐ ${id} ${elapsed} ${doing}`, (process.stderr.columns || 80) - 1));
-    else if (phase && phase !== told && ids.length === 1) tell(`${id}: ${oneLine(phase)}`);
+    else if (phase && phase !== told && ids.length === 1 && !ROUTINE_PHASE.test(phase))
+      tell(`${id}: ${oneLine(phase)}`);
     told = phase;
   };
   const jobs = await waitForJobs(ids, {

@@ -2,6 +2,7 @@
 // failed write, and Bun.write takes a redirected file for its own and writes over what is in it.
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
+import { wrap } from "../render/wrap.ts";
 
 export const onTerminal = (): boolean => isatty(1);
 
@@ -16,9 +17,14 @@ export async function print(result: string | Blob): Promise<void> {
   }
 }
 
+/** A result in words. */
+export function say(text: string): Promise<void> {
+  return print(wrap(text, terminalWidth()));
+}
+
 /** Progress and hints. */
 export function tell(text: string): void {
-  writeError(`${text}\n`);
+  writeError(`${wrap(text, isatty(2) ? process.stderr.columns : undefined)}\n`);
 }
 
 export function writeError(text: string): void {

@@ -1,6 +1,6 @@
 import { ClaudorError, EXIT, type ExitCode, toFailure, usageError } from "../errors.ts";
 import { COMMANDS, INTERNAL_COMMANDS, type LoadCommand } from "./commands.ts";
-import { onTerminal, print, tell } from "./output.ts";
+import { onTerminal, print, say, tell } from "./output.ts";
 import { parse } from "./parse.ts";
 
 /** The one place where results become output and errors become exit codes. */
@@ -35,7 +35,7 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   const output = json
     ? JSON.stringify(command.json ? await command.json(data, invocation) : data)
     : await command.text(data, invocation);
-  if (output) await print(output);
+  if (output) await (json || command.verbatim || typeof output !== "string" ? print(output) : say(output));
   return command.exit?.(data, invocation) ?? EXIT.ok;
 }
 

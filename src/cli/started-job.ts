@@ -8,7 +8,7 @@ import { willBeAnnounced } from "../jobs/sessions.ts";
 import { startedText } from "../render/started.ts";
 import { printable } from "../text/printable.ts";
 import { HOST_FLAG } from "./command.ts";
-import { onTerminal, tell } from "./output.ts";
+import { onTerminal, tell, terminalWidth } from "./output.ts";
 
 export const MODEL_FLAGS = {
   model: { value: "id", help: "The model, as the agent names it" },
@@ -67,8 +67,11 @@ export async function waitIf(wait: boolean | undefined, job: Job): Promise<Start
 
 /** The id alone, so that a script can capture it, or the result after a wait. A terminal has just been told the id. */
 export const startedJobOutput = {
-  text: async ({ job, waited }: Started): Promise<string | null> =>
-    waited ? (await import("../render/job.ts")).resultText(job) : onTerminal() && isatty(2) ? null : job.id,
+  verbatim: true as const,
+  async text({ job, waited }: Started): Promise<string | null> {
+    if (!waited) return onTerminal() && isatty(2) ? null : job.id;
+    return (await import("../render/job.ts")).resultText(job, { width: terminalWidth(), session: false });
+  },
   json: ({ job, notice }: Started): unknown => ({ ...publicJob(job), notice }),
   exit: ({ job, waited }: Started): ExitCode => (waited ? exitCodeOf(job) : EXIT.ok),
 };

@@ -45,7 +45,8 @@ export const raceWork: Work<RaceParams> = async (run, { entrants, limits, setup,
     const judged = entrants.some(({ checks }) => checks.proof || checks.reviewer);
     run.report({
       ...(judged && { stopped: "Nothing was applied." }),
-      next: "claudor diff <entrant>, then claudor apply <entrant>",
+      first: "compare the entrants, any of which can be applied by its id",
+      next: `claudor diff ${ended.find(({ error }) => !error)?.id}`,
     });
     return;
   }

@@ -73,13 +73,16 @@ function planStep(loop: Loop, { plan, allowUnverified }: Situation): NextStep | 
     return blocked(last.review, "review", "claudor review --fresh");
 
   const needsAnswers = completed(loop.reviews).at(-1)?.review?.verdict === "REVISE";
-  const next = needsAnswers ? "claudor review --feedback <file>" : "claudor review";
+  const next = needsAnswers ? "claudor review --feedback -" : "claudor review";
   return current
     ? {
         ...step("revise", "The review has open findings.", next),
-        first: "revise the plan and answer each id",
+        first: "revise the plan, and answer each id on stdin",
       }
-    : step("review", approval.message, next);
+    : {
+        ...step("review", approval.message, next),
+        first: needsAnswers ? "answer each id on stdin" : undefined,
+      };
 }
 
 /** Null once there is code to check. */
@@ -95,7 +98,11 @@ function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | nu
     return step("apply", `The build ${build.id} is not applied.`, `claudor apply ${build.id}`);
   }
   if (built) return null;
-  if (isBuilt) return step("stopped", "The build left no change.", "claudor build --feedback <file>");
+  if (isBuilt)
+    return {
+      ...step("stopped", "The build left no change.", "claudor build --feedback -"),
+      first: "say on stdin what to change",
+    };
   const ready = step("build", "The plan is ready to build.", "claudor build");
   return hostBuilds(loop)
     ? { ...ready, first: "build it if the user asked for that", next: checkCommand(loop) }
@@ -131,7 +138,7 @@ async function checkingStep(
   const repair = fix(loop, "The inspection has open findings.");
   const stop = inspectionStop(loop);
   // A further round is wasted on code whose findings are still open.
-  if (stop) return { ...capped(stop), first: toFix ? (repair.first ?? repair.next) : undefined };
+  if (stop) return toFix ? afterRepair(repair, capped(stop)) : capped(stop);
   if (current?.review?.verdict === "BLOCKED") return blocked(current.review, "inspect", "claudor inspect");
   return toFix ? repair : step("inspect", approval.message, "claudor inspect");
 }
@@ -150,6 +157,11 @@ function fix(loop: Loop, reason: string): NextStep {
   return stop
     ? capped({ ...stop, reason: `${reason} ${stop.reason}` })
     : step("fix", reason, "claudor build");
+}
+
+/** The host repairs the code by hand, and a builder by a command. */
+function afterRepair({ first, next }: NextStep, later: NextStep): NextStep {
+  return first ? { ...later, first } : { ...later, next: `${next} && ${later.next}` };
 }
 
 function capped({ reason, command, flag }: Omit<Stop, "findings">): NextStep {

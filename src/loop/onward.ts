@@ -14,20 +14,18 @@ export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
   const built = !loop.base || (await changes(loop.base.tree)).some((path) => path !== planFile);
   const plan = loop.plan ? await planVersion(loop.plan) : null;
   const next = await nextStep(loop, { plan, changes, built, build: lastBuildJob(loop) });
-  return next.phase === "stopped" ? { ...next, reason: `${next.reason} Ask the user how to go on.` } : next;
+  if (next.phase !== "stopped") return next;
+  const first = `get the user's agreement${next.first ? `, and ${next.first}` : ""}`;
+  return { ...next, reason: `${next.reason} Ask the user how to go on.`, first };
 }
 
-export function nextText({ first, next }: Pick<NextStep, "first" | "next">): string {
-  return first ? `${first}, then ${next}` : next;
-}
-
-/** The `stopped` and `next` of a step's result. */
+/** The `stopped`, `first` and `next` of a step's result. */
 export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Record<string, unknown>> {
   const step = await nextHostStep(repo, loop);
-  const next = step.phase === "done" && loop.inspect ? "claudor check --code" : nextText(step);
-  if (step.phase !== "stopped") return { stopped: undefined, next };
+  const next = step.phase === "done" && loop.inspect ? "claudor check --code" : step.next;
+  if (step.phase !== "stopped") return { stopped: undefined, first: step.first, next };
   return fellShort(job, step)
-    ? { stopped: step.reason, next: `if they agree, ${next}` }
+    ? { stopped: step.reason, first: step.first, next }
     : { stopped: undefined, next: "claudor loop status" };
 }
 

@@ -1,10 +1,10 @@
 import { paint } from "../render/colors.ts";
 import { failureText } from "../render/failure.ts";
+import { onwardText } from "../render/next.ts";
 import { findingText } from "../render/review.ts";
 import { lines, table } from "../render/table.ts";
 import { printable } from "../text/printable.ts";
 import type { Check } from "./check.ts";
-import { nextText } from "./onward.ts";
 import type { Roles } from "./show-roles.ts";
 import type { LoopStatus } from "./status.ts";
 
@@ -50,6 +50,6 @@ export function loopStatusText({
     rounds && `Rounds: ${listed(rounds, (name, { used, max }) => `${name} ${used}/${max}`)}`,
     proof && printable(`Proof: ${proof}`),
     ...findings.map(findingText),
-    next && `Next: ${nextText({ first, next })}`,
+    onwardText({ first, next }),
   );
 }

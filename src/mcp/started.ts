@@ -5,7 +5,7 @@ import { isActive, type Job } from "../jobs/job.ts";
 import { willBeAnnounced } from "../jobs/sessions.ts";
 import { waitForJob } from "../jobs/wait.ts";
 import { cancelledText } from "../render/actions.ts";
-import { resultText } from "../render/job.ts";
+import { type ResultOptions, resultText } from "../render/job.ts";
 import { startedText } from "../render/started.ts";
 import { lines } from "../render/table.ts";
 import { printable } from "../text/printable.ts";
@@ -16,7 +16,7 @@ import type { Call } from "./tool.ts";
 export async function replyToStart(started: Job, call: Call, wait?: boolean): Promise<string> {
   const job = wait ? await waitForJob(started.id, { signal: call.over }) : started;
   if (call.cancelled.aborted) return cancelledText(markCancelSeen(await cancelJob(job.id)));
-  if (!isActive(job)) return replyWithResult(job, call);
+  if (!isActive(job)) return replyWithResult(job, call, { session: false });
   const turns = Number(job.inner.details.max_turns);
   return lines(
     startedText(job, willBeAnnounced(job)),
@@ -26,7 +26,7 @@ export async function replyToStart(started: Job, call: Call, wait?: boolean): Pr
 }
 
 /** A long answer is cut here, so that the files, proof and errors after it still show. */
-export function replyWithResult(job: Job, call: Call): string {
+export function replyWithResult(job: Job, call: Call, options?: ResultOptions): string {
   const room = MAX_REPLY_LENGTH * 0.75;
   const cut =
     job.answer &&
@@ -34,5 +34,5 @@ export function replyWithResult(job: Job, call: Call): string {
     `${job.answer.slice(0, room)}\n[Cut. For all of it: claudor result ${job.id}]`;
   // The reply to a cancelled call is thrown away.
   const shown = call.cancelled.aborted ? job : markRead(job);
-  return resultText(cut ? { ...shown, answer: cut } : shown);
+  return resultText(cut ? { ...shown, answer: cut } : shown, options);
 }

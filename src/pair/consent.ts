@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { AGENTS } from "../agents/catalog.ts";
 import { probeAgent } from "../agents/probe.ts";
 import { ClaudorError } from "../errors.ts";
+import { labelled } from "../render/table.ts";
 import { opensFiles } from "./briefing.ts";
-import { labelled } from "./layout.ts";
 import { SIZE_LIMIT_KB } from "./parcel.ts";
 import type { Route } from "./route.ts";
 

@@ -159,7 +159,10 @@ async function startTurn({ pinned, limits, ...turn }: Turn, briefing: Briefing):
     ...briefing,
     route: pinned.route,
     params: { pinned, seen } satisfies TurnParams,
-    inner: { ...limits, details: { next: 'claudor pair send "what you changed", or claudor pair end' } },
+    inner: {
+      ...limits,
+      details: { follow_up: 'claudor pair send "what you changed"', next: "claudor pair end" },
+    },
   });
   await pin(turn.source.repo, job.id, { seen });
   return job;

@@ -7,7 +7,6 @@ import { paragraphs } from "../review/prompts.ts";
 import { plural } from "../text/count.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import type { PairingReport } from "./end-pairing.ts";
-import { wrap } from "./layout.ts";
 
 export function reportText(report: PairingReport): string {
   const turns = report.turns.map(({ id, title, state, review, warnings, error }, at) =>
@@ -22,11 +21,9 @@ export function reportText(report: PairingReport): string {
       ),
     ),
   );
-  return wrap(
-    paragraphs(
-      `Pairing ${report.id} ${report.outcome} after ${plural(turns.length, "turn")}.`,
-      ...turns,
-      lines(routeText(report), `Usage: ${usageSummary(report.usage)}`),
-    ),
+  return paragraphs(
+    `Pairing ${report.id} ${report.outcome} after ${plural(turns.length, "turn")}.`,
+    ...turns,
+    lines(routeText(report), `Usage: ${usageSummary(report.usage)}`),
   );
 }

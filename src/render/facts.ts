@@ -1,6 +1,6 @@
 // One fact about a job in words, for the card, the result, the list and notices alike.
 import type { Usage } from "../agents/types.ts";
-import { elapsedMs, hasUnappliedChange, isActive, type Job, type Proof, writes } from "../jobs/job.ts";
+import { elapsedMs, isActive, type Job, type Proof, writes } from "../jobs/job.ts";
 import { linesChanged, saidNo } from "../jobs/outcome.ts";
 import { plural } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -67,20 +67,4 @@ export function usageSummary(usage: Usage | null): string {
   if (!usage) return "tokens and cost unknown";
   const cost = usage.cost_usd === null ? "cost unknown" : formatCost(usage.cost_usd);
   return `${formatTokens(usage.input_tokens)} tokens in, ${formatTokens(usage.output_tokens)} out, ${cost}`;
-}
-
-/** The command that the reader most likely wants now. */
-export function nextCommand(job: Job): string | null {
-  const { id } = job;
-  if (isActive(job)) return `claudor wait ${id}`;
-  if (job.resumed_by) return `claudor status ${job.resumed_by}`;
-  if (job.conflicts.length > 0 && hasUnappliedChange(job)) return `claudor resume ${id} --rebase`;
-  if (typeof job.inner.details.next === "string") return job.inner.details.next;
-  if (job.applied) return `claudor diff ${id} to read it, claudor undo ${id} to take it out`;
-  if (hasUnappliedChange(job)) {
-    return `claudor diff ${id}, then claudor ${job.error || saidNo(job) ? "resume" : "apply"} ${id}`;
-  }
-  return job.role === "delegate" && !job.error && !job.discarded
-    ? `claudor resume ${id} "what to do next"`
-    : null;
 }

@@ -6,18 +6,27 @@ import { listSome, plural } from "../text/count.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import type { FileChange } from "../workspace/changes.ts";
 import { paint } from "./colors.ts";
-import { changeSummary, headline, nextCommand, proofSummary, showPath, usageSummary } from "./facts.ts";
+import { changeSummary, headline, proofSummary, showPath, usageSummary } from "./facts.ts";
 import { failureText } from "./failure.ts";
+import { type Onward, onwardOf, onwardText } from "./next.ts";
 import { raceText } from "./race.ts";
 import { reviewText, verdictLabel } from "./review.ts";
 import { routeText } from "./route.ts";
 import { indent, lines } from "./table.ts";
+import { wrap, wrapMarkdown } from "./wrap.ts";
 
 const FILES_SHOWN = 20;
 const PROOF_LINES_SHOWN = 15;
 
+export interface ResultOptions {
+  /** The terminal's, if the text is for one. */
+  width?: number;
+  /** Whether to give the agent's own session id, which no claudor command needs. */
+  session?: boolean;
+}
+
 /** How a job is getting on. */
-export function cardText(job: Job): string {
+export function cardText(job: Job, { session = false }: ResultOptions = {}): string {
   return lines(
     headline(job),
     job.title,
@@ -26,32 +35,38 @@ export function cardText(job: Job): string {
     raceText(job),
     job.proof && proofSummary(job.proof),
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
-    footer(job, isActive(job) || job.inner.read ? nextCommand(job) : `claudor result ${job.id}`),
+    footer(
+      job,
+      isActive(job) || job.inner.read ? onwardOf(job) : { next: `claudor result ${job.id}` },
+      session,
+    ),
   );
 }
 
 /** What a job came to. */
-export function resultText(job: Job): string {
-  if (isActive(job)) return cardText(job);
+export function resultText(job: Job, { width, session = true }: ResultOptions = {}): string {
+  if (isActive(job)) return wrap(cardText(job, { session }), width);
   const { proof, review } = job;
   // A reviewer's answer is its verdict.
   const answer = review && ["review", "inspect", "ask", "pair"].includes(job.role) ? null : job.answer;
   const output =
     proof && !proof.passed && printable(proof.output).trimEnd().split("\n").slice(-PROOF_LINES_SHOWN);
   const body = [
-    raceText(job),
-    answer && printable(answer).trim(),
-    review && reviewText(review),
+    wrap(raceText(job) ?? "", width),
+    answer && wrapMarkdown(printable(answer).trim(), width),
+    review && wrapMarkdown(reviewText(review), width),
     proof && lines(proofSummary(proof), output && paint.dim(indent(output.join("\n")))),
   ];
-  return [headline(job), ...body, footer(job, nextCommand(job))].filter(Boolean).join("\n\n");
+  return [headline(job), ...body, wrap(footer(job, onwardOf(job), session), width)]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
-function footer(job: Job, next: string | null): string {
+function footer(job: Job, onward: Onward, session: boolean): string {
   const { details } = job.inner;
   const tests = changedTests(job);
   const spent = [
-    job.agent && plural(job.tool_calls, "tool call"),
+    job.tool_calls > 0 && job.agent && plural(job.tool_calls, "tool call"),
     usageSummary(job.usage),
     job.attempts > 1 && plural(job.attempts, "attempt"),
     typeof details.fix_rounds === "number" && plural(details.fix_rounds, "fix round"),
@@ -69,8 +84,8 @@ function footer(job: Job, next: string | null): string {
     job.error && paint.red(failureText(job.error)),
     job.role !== "proof" && paint.dim(`Usage: ${spent.join(", ")}`),
     !!details.harness && paint.dim(routeText(publicJob(job))),
-    job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
-    next && `Next: ${next}`,
+    session && job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
+    onwardText(onward),
   );
 }
 

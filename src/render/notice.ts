@@ -1,11 +1,12 @@
-import type { Job } from "../jobs/job.ts";
+import { hasUnappliedChange, type Job } from "../jobs/job.ts";
 import { type News, startedBy } from "../jobs/notices.ts";
 import { changedTests } from "../jobs/outcome.ts";
 import type { Session } from "../jobs/sessions.ts";
 import { listSome, plural } from "../text/count.ts";
 import { oneLine } from "../text/printable.ts";
-import { changeSummary, headline, nextCommand, proofSummary, showPath, usageSummary } from "./facts.ts";
+import { changeSummary, headline, proofSummary, showPath, usageSummary } from "./facts.ts";
 import { failureText } from "./failure.ts";
+import { onwardText } from "./next.ts";
 import { verdictLabel } from "./review.ts";
 import { lines } from "./table.ts";
 
@@ -35,6 +36,9 @@ function noticeText(job: Job, session: Session): string {
     typeof details.stopped === "string" && oneLine(details.stopped),
     job.error && oneLine(failureText(job.error), 400),
     `Usage: ${usageSummary(job.usage)}`,
-    `Next: ${[`claudor result ${job.id}`, job.files.length > 0 && nextCommand(job)].filter(Boolean).join(", ")}`,
+    onwardText({
+      next: `claudor result ${job.id}`,
+      after: hasUnappliedChange(job) ? `claudor diff ${job.id}` : undefined,
+    }),
   );
 }

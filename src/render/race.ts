@@ -7,6 +7,9 @@ import { formatCost, formatTokens } from "./facts.ts";
 import { failureText } from "./failure.ts";
 import { lines, table } from "./table.ts";
 
+/** The rest is in the entrant's own result. */
+const ERROR_WIDTH = 140;
+
 /** Null for a job that is no race. */
 export function raceText(job: Job): string | null {
   const { entrants, winner, reason } = job.inner.details as {
@@ -16,11 +19,17 @@ export function raceText(job: Job): string | null {
   };
   if (!entrants) return null;
   const rows = entrants.map((entrant) => {
-    const { id, agent, model, state, proof_passed, usage } = entrant;
+    const { id, agent, model, state, error, proof_passed, usage } = entrant;
     return [
       id === winner ? paint.green(id) : id,
       oneLine(model ? `${agent}:${model}` : `${agent}`, 20),
-      state !== "done" ? state : proof_passed === null ? "-" : proof_passed ? "passed" : "failed",
+      state !== "done"
+        ? (error?.code ?? state)
+        : proof_passed === null
+          ? "-"
+          : proof_passed
+            ? "passed"
+            : "failed",
       String(entrant.findings ?? "-"),
       `+${entrant.lines_added} -${entrant.lines_removed}`,
       formatDuration(entrant.elapsed_ms),
@@ -31,7 +40,10 @@ export function raceText(job: Job): string | null {
   return lines(
     table([["job", "agent", "proof", "findings", "lines", "time", "tokens", "cost"].map(paint.dim), ...rows]),
     ...entrants.map(
-      ({ id, state, error }) => error && state !== "cancelled" && `${id}: ${failureText(error)}`,
+      ({ id, state, error }) =>
+        error &&
+        state !== "cancelled" &&
+        `${id}: ${failureText({ ...error, message: oneLine(error.message, ERROR_WIDTH) })}`,
     ),
     reason && (winner ? `Winner: ${winner}, because ${reason}.` : `No winner: ${reason}.`),
   );

@@ -13,6 +13,11 @@ export function table(rows: string[][], width?: number): string {
   return rows.map((row) => (width ? Bun.sliceAnsi(line(row), 0, width, "…") : line(row))).join("\n");
 }
 
+/** Labels on the left and values on the right. Rows without a value are left out. */
+export function labelled(rows: Record<string, string | false | null | undefined>): string {
+  return table(Object.entries(rows).filter((row): row is [string, string] => !!row[1]));
+}
+
 export function lines(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join("\n");
 }

@@ -143,13 +143,19 @@ function argumentsFor(situation: Situation, candidate: Candidate, task: string, 
   return situation === "plan" ? ["review", ...reviewer] : ["loop", "start", ...reviewer];
 }
 
+/** A brief of several lines is not echoed back. */
+function commandText({ args, command }: Handoff): string {
+  if (!args.at(-1)?.includes("\n")) return command;
+  return `claudor ${args.slice(0, -1).map(shellQuote).join(" ")} - # with the brief on stdin`;
+}
+
 export function routeText(route: Route): string {
   const { alternative, unavailable } = route;
   return [
     route.action === "stay" ? "Stay where you are." : `${route.action}: ${describeChoice(route)}`,
     route.reason,
-    route.command && `Run: ${route.command}`,
-    alternative && `Or: ${alternative.command}\n  ${alternative.reason}`,
+    route.action !== "stay" && `Run: ${commandText(route)}`,
+    alternative && `Or: ${commandText(alternative)}\n  ${alternative.reason}`,
     unavailable.length > 0 && `Left out: ${unavailable.join("; ")}.`,
   ]
     .filter(Boolean)

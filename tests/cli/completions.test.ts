@@ -13,7 +13,7 @@ test.each([
   ["loop st", ["status", "start"]],
   ["help pair o", ["on", "off"]],
   ["apply --", ["--check", "--json"]],
-  ["delegate fix --agent ", ["cursor", "claude", "codex"]],
+  ["delegate fix --agent ", ["cursor", "claude", "codex", "grok"]],
   ["delegate --agent=co", ["--agent=codex"]],
   ["delegate --agent = co", ["codex"]],
   ["route --situation ", ["task", "plan", "code", "stuck", "feature"]],

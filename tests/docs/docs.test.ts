@@ -3,6 +3,7 @@ import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { COMMANDS_PAGE, commandsPage, EXIT_MEANINGS, JOB_FIELDS } from "../../scripts/commands-page.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
+import { AGENT_NAMES, SETTINGS } from "../../src/config/definitions.ts";
 import { EXIT } from "../../src/errors.ts";
 import { unknownNames } from "../skills/unknown-names.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -40,4 +41,21 @@ test("it explains every exit code, and exactly the fields of a real job", async 
   expect(explained.sort()).toEqual(Object.keys(job).sort());
   for (const field of ["usage", "proof"])
     expect(JOB_FIELDS[field].match(/\w+/g).sort()).toEqual(Object.keys(job[field]).sort());
+});
+
+test("docs/settings.md lists every setting with its default, and every variable that is read", () => {
+  const page = readFileSync(join(ROOT, "docs/settings.md"), "utf8");
+  const rows = page.split("\n").map((line) => line.split(" | "));
+  for (const [key, { fallback }] of Object.entries(SETTINGS)) {
+    const name = key
+      .replace(new RegExp(`^(${AGENT_NAMES.join("|")})\\.(?=.*(model|bin)$)`), "<agent>.")
+      .replace(/\.\w+\.model$/, ".<role>.model");
+    const row = rows.find(([keys]) => keys.startsWith("|") && keys.includes(`\`${name}\``));
+    expect(`${name}: ${row?.[1]}`).not.toEndWith("undefined");
+    if (fallback) expect(row[1]).toContain(`\`${fallback}\``);
+  }
+  const source = globSync("src/**/*.ts", { cwd: ROOT }).map((path) => readFileSync(join(ROOT, path), "utf8"));
+  // The launcher's own variable is not the user's to set.
+  const read = source.join().match(/(?<=env\.)CLAUDOR_(?!LAUNCHER)\w+/g);
+  expect(read.filter((name) => !page.includes(name))).toEqual([]);
 });

@@ -206,8 +206,8 @@ test("at both caps, each command that status names goes on, and only the builder
   await using repo = await approved([...turns, approves], "--proof", PROOF);
   await repo.run("build", ...BY_CURSOR, "--max-fix-rounds", "0");
   await repo.run("inspect", "--max-inspection-rounds", "1");
-  const { first, next } = await status(repo);
-  await repo.sh(`${first}; ${next}; claudor check --code`);
+  const { next } = await status(repo);
+  await repo.sh(`${next}; claudor check --code`);
   const proofs = (await repo.json("usage")).map(({ model, proofs }) => [model, proofs]);
   expect(Object.fromEntries(proofs)).toEqual({ "composer-2.5": 2, "grok-4.7-high": 0 });
 });

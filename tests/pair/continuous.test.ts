@@ -267,7 +267,6 @@ describe("findings", () => {
       "1 file  REVISE",
     ])
       expect(stdout).toContain(part);
-    expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
     expect((await t.run("statusline")).stdout).toBe("⚑ 2 findings (1 high)\n");
   });
 

@@ -66,7 +66,6 @@ describe("starting", () => {
       "Can read Only what is sent.",
     ])
       expect(flat(error.consent)).toContain(term);
-    expect(error.consent.split("\n").filter((line) => line.length > 80)).toEqual([]);
     expect(await answerOnTerminal(t, "n")).toBe(1);
     expect(t.model.requests).toEqual([]);
     expect(existsSync(t.state)).toBe(false);
@@ -174,7 +173,6 @@ describe("the report", () => {
     expect(stdout).toMatch(/^Pairing \w+ failed after 2 turns/);
     expect(stdout).toContain("It divides by zero.");
     expect(stdout).toContain("rate limited");
-    expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
   });
 
   test("a turn that failed is made up for by the next", async () => {

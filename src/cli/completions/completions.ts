@@ -7,6 +7,7 @@ export default command({
   args: "<shell>",
   examples: ["completions zsh", "completions fish > ~/.config/fish/completions/claudor.fish"],
   standalone: true,
+  verbatim: true,
   run: ({ args: [shell = ""] }) => ({ script: SCRIPTS[parseChoice(shell, "The shell", SHELLS)] }),
   text: ({ script }) => script,
 });

@@ -5,7 +5,7 @@ import type { Plan } from "../../hosts/plan.ts";
 import { actionOf, plansText } from "../../hosts/plan-text.ts";
 import type { Outcome, SetupOptions } from "../../hosts/setup.ts";
 import type { Invocation } from "../command.ts";
-import { print, tell } from "../output.ts";
+import { say, tell } from "../output.ts";
 
 export const CHANGE_FLAGS = {
   host: { value: "host", help: "Only claude, or only cursor" },
@@ -18,7 +18,7 @@ type Asked = Invocation<typeof CHANGE_FLAGS>;
 
 export function changeOptions({ flags, cwd, json }: Asked): SetupOptions {
   async function confirmPlans(plans: Plan[]): Promise<boolean> {
-    await (json ? tell : print)(plansText(plans));
+    await (json ? tell : say)(plansText(plans));
     if (flags.yes) return true;
     if (json || !isatty(0))
       throw usageError("Nothing was changed, since there is no terminal to ask on.", "Add --yes.");

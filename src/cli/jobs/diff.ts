@@ -9,6 +9,7 @@ export default command({
   args: "<id>",
   flags: { stat: { help: "List the files and line counts only" } },
   examples: ["diff k3f9", "diff k3f9 > change.patch"],
+  verbatim: true,
   run: async (invocation) => diffJob(await namedJob(invocation), invocation.cwd),
   async text({ job, patch }, { flags }) {
     if (flags.stat) return (await import("../../render/diff.ts")).statText(job);

@@ -1,4 +1,4 @@
-import { readText } from "../../text/read-text.ts";
+import { readInput } from "../read-input.ts";
 import { LIMIT_FLAGS, MODEL_FLAGS } from "../started-job.ts";
 
 export const AUTHOR_FLAGS = {
@@ -38,5 +38,5 @@ export const CAP_FLAGS = {
 } as const;
 
 export async function readFeedback(path: string | undefined): Promise<string | undefined> {
-  return path === undefined ? undefined : await readText(path, "The feedback");
+  return path === undefined ? undefined : await readInput([], path, "The feedback");
 }

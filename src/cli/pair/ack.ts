@@ -1,5 +1,4 @@
 import { acknowledge } from "../../pair/continuous/controls.ts";
-import { wrap } from "../../pair/layout.ts";
 import { command, HOST_FLAG } from "../command.ts";
 import { readInput } from "../read-input.ts";
 
@@ -10,5 +9,5 @@ export default command({
   examples: ['pair ack P3 "the caller already checks this"'],
   run: async ({ args: [id = "", ...words], flags, cwd }) =>
     acknowledge(id, await readInput(words, undefined, "The reason"), { ...flags, cwd }),
-  text: ({ message }) => wrap(message),
+  text: ({ message }) => message,
 });

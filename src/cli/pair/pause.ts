@@ -1,5 +1,4 @@
 import { pause } from "../../pair/continuous/controls.ts";
-import { wrap } from "../../pair/layout.ts";
 import { command, HOST_FLAG } from "../command.ts";
 
 export default command({
@@ -7,5 +6,5 @@ export default command({
   flags: { for: { value: "time", help: "Go on by itself after this long" }, ...HOST_FLAG },
   examples: ["pair pause", "pair pause --for 30m"],
   run: ({ flags, cwd }) => pause({ ...flags, cwd }),
-  text: ({ message }) => wrap(message),
+  text: ({ message }) => message,
 });

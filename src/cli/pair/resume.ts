@@ -1,5 +1,4 @@
 import { resume } from "../../pair/continuous/controls.ts";
-import { wrap } from "../../pair/layout.ts";
 import { command, HOST_FLAG } from "../command.ts";
 
 export default command({
@@ -7,5 +6,5 @@ export default command({
   flags: HOST_FLAG,
   examples: ["pair resume"],
   run: ({ flags, cwd }) => resume({ ...flags, cwd }),
-  text: ({ message }) => wrap(message),
+  text: ({ message }) => message,
 });

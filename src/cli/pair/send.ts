@@ -1,8 +1,8 @@
 import { sendToPairing } from "../../pair/on-demand.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
-import { BACKGROUND_FLAG, LIMIT_FLAGS, waitIf } from "../started-job.ts";
-import { ID_FLAG, PATH_FLAGS, turnOutput } from "./flags.ts";
+import { BACKGROUND_FLAG, LIMIT_FLAGS, startedJobOutput, waitIf } from "../started-job.ts";
+import { ID_FLAG, PATH_FLAGS } from "./flags.ts";
 
 export default command({
   summary: "Follow up, with what changed since the last turn",
@@ -21,5 +21,5 @@ export default command({
     const message = await readInput(args, undefined, "The message");
     return waitIf(!flags.background, await sendToPairing(message, { ...flags, files: flags.file, cwd }));
   },
-  ...turnOutput,
+  ...startedJobOutput,
 });

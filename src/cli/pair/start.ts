@@ -1,9 +1,9 @@
 import { requireModelAndEffort, startPairing } from "../../pair/on-demand.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
-import { BACKGROUND_FLAG, LIMIT_FLAGS, waitIf } from "../started-job.ts";
+import { BACKGROUND_FLAG, LIMIT_FLAGS, startedJobOutput, waitIf } from "../started-job.ts";
 import { consentFrom } from "./consent.ts";
-import { PATH_FLAGS, REVIEWER_FLAGS, turnOutput } from "./flags.ts";
+import { PATH_FLAGS, REVIEWER_FLAGS } from "./flags.ts";
 
 export default command({
   summary: "Start a pairing with a read-only Codex or Grok",
@@ -18,5 +18,5 @@ export default command({
     const options = { ...flags, files: flags.file, cwd, askConsent: consentFrom(flags.yes) };
     return waitIf(!flags.background, await startPairing(task, options));
   },
-  ...turnOutput,
+  ...startedJobOutput,
 });

@@ -1,11 +1,10 @@
 import { usageSummary } from "../../render/facts.ts";
 import { findingText } from "../../render/review.ts";
-import { indent, lines, table } from "../../render/table.ts";
+import { indent, labelled, lines, table } from "../../render/table.ts";
 import { paragraphs } from "../../review/prompts.ts";
 import { plural } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { oneLine, printable } from "../../text/printable.ts";
-import { labelled, wrap } from "../layout.ts";
 import { MARKER, type PastReview, type TrackedFinding } from "./state.ts";
 import type { PairSettings, PairStatus } from "./status.ts";
 import type { TurnedOff } from "./switch.ts";
@@ -23,19 +22,17 @@ export function statusText(status: PairStatus): string {
     plural(turns, "turn"),
     state,
   ]);
-  return wrap(
-    paragraphs(
-      lines(`Continuous pairing: ${state}${paused_until ? ` until ${paused_until}` : ""}`, printable(why)),
-      settings && !status.hooks_seen && NO_HOOKS,
-      settings && settingsText(settings, status),
-      section("Open findings", findings.map(openText)) || (settings && "No open findings."),
-      section(
-        "Acknowledged",
-        acknowledged.slice(-5).map(({ id, acknowledged }) => `${id}: ${acknowledged}`),
-      ),
-      section("Recent reviews", recent_reviews.slice(0, 5).map(pastText)),
-      pairings.length > 0 && section("Open on-demand pairings", [table(pairings)]),
+  return paragraphs(
+    lines(`Continuous pairing: ${state}${paused_until ? ` until ${paused_until}` : ""}`, printable(why)),
+    settings && !status.hooks_seen && NO_HOOKS,
+    settings && settingsText(settings, status),
+    section("Open findings", findings.map(openText)) || (settings && "No open findings."),
+    section(
+      "Acknowledged",
+      acknowledged.slice(-5).map(({ id, acknowledged }) => `${id}: ${acknowledged}`),
     ),
+    section("Recent reviews", recent_reviews.slice(0, 5).map(pastText)),
+    pairings.length > 0 && section("Open on-demand pairings", [table(pairings)]),
   );
 }
 

@@ -1,0 +1,44 @@
+// How to go on. What follows `Next:` or `Then:` is one whole command, to be pasted as it is.
+import { hasUnappliedChange, isActive, type Job } from "../jobs/job.ts";
+import { saidNo } from "../jobs/outcome.ts";
+import { lines } from "./table.ts";
+
+export interface Onward {
+  /** In words: what must happen before the command. */
+  first?: string;
+  /** A command that needs the reader's own text. */
+  follow_up?: string;
+  next?: string;
+  after?: string;
+  undo?: string;
+}
+
+export function onwardText({ first, follow_up, next, after, undo }: Onward): string {
+  return lines(
+    first && `First ${first}.`,
+    follow_up && `To follow up: ${follow_up}`,
+    next && `Next: ${next}`,
+    after && `Then: ${after}`,
+    undo && `To take it out: ${undo}`,
+  );
+}
+
+/** What the reader most likely wants now. */
+export function onwardOf(job: Job): Onward {
+  const { id } = job;
+  if (isActive(job)) return { next: `claudor wait ${id}` };
+  if (job.resumed_by) return { next: `claudor status ${job.resumed_by}` };
+  if (job.conflicts.length > 0 && hasUnappliedChange(job)) return { next: `claudor resume ${id} --rebase` };
+  const { first, follow_up, next } = job.inner.details as Onward;
+  if (next || follow_up) return { first, follow_up, next };
+  if (job.applied) return { next: `claudor diff ${id}`, undo: `claudor undo ${id}` };
+  if (hasUnappliedChange(job)) {
+    return {
+      next: `claudor diff ${id}`,
+      after: `claudor ${job.error || saidNo(job) ? "resume" : "apply"} ${id}`,
+    };
+  }
+  return job.role === "delegate" && !job.error && !job.discarded
+    ? { follow_up: `claudor resume ${id} "what to do next"` }
+    : {};
+}
