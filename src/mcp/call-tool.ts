@@ -7,6 +7,7 @@ import { settleLandings } from "../jobs/settle.ts";
 import { failureText } from "../render/failure.ts";
 import { lines } from "../render/table.ts";
 import { CALL_MS, MAX_REPLY_LENGTH, WAIT_MS } from "./limits.ts";
+import { refusal } from "./refusals.ts";
 import { inputSchema, type Tool } from "./tool.ts";
 
 export interface Request {
@@ -49,18 +50,4 @@ async function run(tool: Tool, { args, host, cancelled, signal }: Request): Prom
   takeParentAsHost();
   const caller = { cwd: findRoot(project).cwd, host };
   return lines(...(await settleLandings()), await tool.run(rest, { caller, cancelled, over }));
-}
-
-function refusal(tool: Tool, issue: z.core.$ZodIssue): ClaudorError {
-  const takes = `It takes: ${["project", ...Object.keys(tool.input)].join(", ")}.`;
-  if (issue.code === "unrecognized_keys") {
-    return usageError(
-      `This tool has no option ${issue.keys.join(", ")}.`,
-      `${takes} Commands and wider access come only from the user's \`claudor config\`.`,
-    );
-  }
-  const name = issue.path.join(".") || "The input";
-  if (issue.code === "invalid_type") return usageError(`${name} must be given as ${issue.expected}.`, takes);
-  const choices = issue.code === "invalid_value" && `Use one of: ${issue.values.join(", ")}.`;
-  return usageError(`${name} cannot have this value.`, choices || "Follow the tool's schema.");
 }

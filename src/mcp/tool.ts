@@ -14,7 +14,7 @@ export interface Call {
 export interface Tool<Shape extends z.core.$ZodShape = z.core.$ZodShape> {
   /** Every model that has the server reads this and the schema, so keep both short. */
   description: string;
-  /** `starts` spends quota outside the host's sandbox, and `changes` edits files. Only `reads` is pre-approved. */
+  /** `starts` spends quota outside the host's sandbox, and `changes` edits files. Neither is ever pre-approved. */
   effect: "reads" | "starts" | "changes";
   input: Shape;
   /** Import the implementation here, so that listing the tools loads none of it. */

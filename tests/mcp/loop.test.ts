@@ -32,16 +32,32 @@ test.each([
   { step: "check", rounds: 2 },
   { step: "review", plan: "../home/.gitconfig" },
   { step: "review", plan: "link.md" },
+  { step: "review", plan: ".env" },
+  { step: "review", plan: "notes.md" },
+  { step: "review", plan: ".git/config" },
   { step: "review", log: "../new/log.md" },
 ])("the loop tool refuses %j", async (input) => {
   await using repo = await planned();
   symlinkSync(`${repo.home}/.gitconfig`, repo.path("link.md"));
+  repo.write(".env", "A=hush\n");
+  symlinkSync(".env", repo.path("notes.md"));
   await using mcp = await connect(repo);
   expect(await mcp.call("loop", input)).toMatchObject({
     isError: true,
     text: expect.stringMatching(/^usage: /),
   });
   expect(await repo.json("status")).toEqual([]);
+});
+
+test("a plan that no argument names must not lead outside the project, unless the user chose it", async () => {
+  await using repo = await planned([{ answer: APPROVED }]);
+  await repo.sh("mv PLAN.md ../outside.md; ln -s ../outside.md PLAN.md");
+  await using mcp = await connect(repo);
+  for (const step of ["review", "build"])
+    expect((await mcp.call("loop", { step })).text).toContain("leads outside the project");
+  expect(await repo.json("status")).toEqual([]);
+  await repo.run("loop", "start", "--host", "claude", "--plan", "../outside.md");
+  expect((await mcp.call("loop", { step: "review" })).text).toContain("APPROVED");
 });
 
 test("race and route work through MCP", async () => {

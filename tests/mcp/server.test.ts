@@ -62,6 +62,7 @@ test("commands, wider access and unknown options are refused, and start nothing"
     [{ setup: "touch x" }, "no option setup"],
     [{ cli: "/bin/true" }, "no option cli"],
     [{ allow_all: true }, "no option allow_all"],
+    [{ model: "--force" }, "not a model id"],
     [{ effort: "high" }, "Cursor has no --effort"],
     [{ project: "." }, "not an absolute path"],
     [{ project: undefined }, "project must be given"],
@@ -110,6 +111,24 @@ test("cancelling a call cancels the job that it started, and only that", async (
   expect((await repo.json("status", id)).state).toBe("running");
   expect((await mcp.call("cancel", { id })).text).toContain(`Cancelled ${id}`);
 });
+
+// The client gives up after 60 seconds, as Cursor does.
+test("calls that wait answer before the host's limit, and their jobs go on", async () => {
+  await using repo = await sandbox();
+  const gate = repo.gate();
+  repo.cursor.script([{ steps: gate.steps, answer: "At last.", repeat: true }]);
+  await using mcp = await connect(repo);
+  const { id } = await mcp.call("delegate", { task: "t" });
+  const replies = await Promise.all([
+    mcp.call("wait", { id }),
+    mcp.call("wait", { id, seconds: 1e300 }),
+    mcp.call("delegate", { task: "t", wait: true }),
+    mcp.call("ask", { question: "q" }),
+  ]);
+  expect(replies.map(({ isError }) => isError)).toEqual([false, false, false, false]);
+  gate.open();
+  for (const { id } of replies) expect((await mcp.call("wait", { id })).text).toContain("At last.");
+}, 120_000);
 
 test("a job outlives a host that exits during the call", async () => {
   await using repo = await sandbox();

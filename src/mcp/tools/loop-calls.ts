@@ -1,15 +1,11 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
 import { race } from "../../delegate/race.ts";
-import { usageError } from "../../errors.ts";
-import { findRoot } from "../../git/find-root.ts";
 import { check } from "../../loop/check.ts";
 import { buildPlan, inspectCode, reviewPlan, runProof } from "../../loop/host-steps.ts";
-import { absolutePath } from "../../loop/plan.ts";
 import { endLoop, loopStatus, startLoop } from "../../loop/status.ts";
 import { checkText, loopStatusText } from "../../loop/text.ts";
 import { route, routeText } from "../../route/route.ts";
-import { isInside } from "../../workspace/paths.ts";
+import { requireProjectFile, requireProjectPlan } from "../project-paths.ts";
+import { refuseStrayOptions } from "../refusals.ts";
 import { replyToStart } from "../started.ts";
 import type { Call } from "../tool.ts";
 import { configuredProof } from "./job-calls.ts";
@@ -38,7 +34,8 @@ export async function routeCall(
 
 const MODEL = ["model", "effort", "host_model"] as const;
 
-/** What each step takes. Anything else is an error, since dropping it would mislead. */
+const SENDS_PLAN: LoopArgs["step"][] = ["review", "build", "inspect"];
+
 const TAKES: Record<LoopArgs["step"], (keyof LoopArgs)[]> = {
   status: [],
   start: [
@@ -64,13 +61,9 @@ const TAKES: Record<LoopArgs["step"], (keyof LoopArgs)[]> = {
 
 export async function loopCall({ step, ...args }: LoopArgs, call: Call): Promise<string> {
   const { cwd } = call.caller;
-  const stray = Object.keys(args).find((name) => !TAKES[step].includes(name as keyof LoopArgs));
-  if (stray)
-    throw usageError(
-      `The step ${step} has no option ${stray}.`,
-      `It takes: ${TAKES[step].join(", ") || "nothing"}.`,
-    );
-  for (const path of [args.plan, args.log]) if (path !== undefined) requireInProject(cwd, path);
+  refuseStrayOptions(`The step ${step}`, args, TAKES[step]);
+  for (const path of [args.plan, args.log]) if (path !== undefined) requireProjectFile(cwd, path);
+  if (args.plan === undefined && SENDS_PLAN.includes(step)) await requireProjectPlan(cwd);
   const options = {
     ...args,
     ...call.caller,
@@ -87,15 +80,4 @@ export async function loopCall({ step, ...args }: LoopArgs, call: Call): Promise
     return checkText(await check({ ...options, code: step === "check_code" }));
   const start = { review: reviewPlan, build: buildPlan, proof: runProof, inspect: inspectCode }[step];
   return replyToStart(await start(options), call, true);
-}
-
-/** This server runs outside the host's sandbox, so a tool must not read or write beyond the project for it. */
-function requireInProject(cwd: string, path: string): void {
-  let existing = absolutePath(cwd, path);
-  while (!existsSync(existing)) existing = dirname(existing);
-  if (isInside(findRoot(cwd).root, realpathSync.native(existing))) return;
-  throw usageError(
-    `${path} is outside the project.`,
-    "Copy it into the project, or use the claudor command.",
-  );
 }

@@ -1,4 +1,4 @@
-import { ClaudorError, usageError } from "../../errors.ts";
+import { ClaudorError } from "../../errors.ts";
 import { type AskOptions, ask } from "../../pair/ask.ts";
 import { acknowledge, pause, resume } from "../../pair/continuous/controls.ts";
 import { catchUp, pairStatus } from "../../pair/continuous/status.ts";
@@ -7,6 +7,7 @@ import { turnOff, turnOn } from "../../pair/continuous/switch.ts";
 import { endPairing } from "../../pair/end-pairing.ts";
 import { sendToPairing, startPairing } from "../../pair/on-demand.ts";
 import { reportText } from "../../pair/report-text.ts";
+import { refuseStrayOptions } from "../refusals.ts";
 import { replyToStart } from "../started.ts";
 import type { Call } from "../tool.ts";
 
@@ -63,8 +64,7 @@ export async function pairCall(
   call: Call,
 ): Promise<string> {
   const { takes, run }: Action = ACTIONS[action];
-  const extra = Object.keys(args).find((name) => !takes.includes(name as keyof PairArgs));
-  if (extra) throw usageError(`The action ${action} does not take ${extra}.`, `Leave out ${extra}.`);
+  refuseStrayOptions(`The action ${action}`, args, takes);
   try {
     return await run({ text: "", ...args, ...call.caller }, call);
   } catch (error) {
