@@ -26,8 +26,9 @@ export function requireProjectFile(cwd: string, path: string): void {
 }
 
 /** For a step that sends the plan without naming it. One outside the project can only be the user's own choice. */
-export async function requireProjectPlan(cwd: string): Promise<void> {
+export async function requireProjectPlan(cwd: string, { optional }: { optional: boolean }): Promise<void> {
   const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
-  const plan = planPath(cwd, await loopIn(repo, settings));
-  if (isInside(repo.cwd, plan)) requireProjectFile(cwd, plan);
+  const loop = await loopIn(repo, settings);
+  const plan = optional ? loop?.plan : planPath(cwd, loop);
+  if (plan && isInside(repo.cwd, plan)) requireProjectFile(cwd, plan);
 }

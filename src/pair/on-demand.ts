@@ -70,12 +70,12 @@ export async function sendToPairing(message: string, options: SendOptions): Prom
   const limits = chooseLimits(options, settings, previous.inner);
 
   const answered = pairing.findLast((turn) => turn.state === "done");
-  const { prompt, parcel } = answered
+  const briefing = answered
     ? await update(pinned, source, { since: paramsOf(answered).seen, files })
     : await opening({ ...pinned, files: [...pinned.files, ...files] }, source);
   return startTurn(
     { ...options, pinned, source, settings, limits, previous, title: text },
-    { parcel, prompt: paragraphs(prompt, quoted("request", text)) },
+    { ...briefing, prompt: paragraphs(briefing.prompt, quoted("request", text)) },
   );
 }
 
@@ -111,16 +111,18 @@ function termsOf({ route, files, include }: Pinned, { leftOut }: Parcel): Terms 
 interface Briefing {
   prompt: string;
   parcel: Parcel;
+  seen: TurnParams["seen"];
 }
 
 async function opening(pinned: Pinned, { repo, snapshot }: Source): Promise<Briefing> {
   const { route, include, task } = pinned;
   const parcel = await attach(route, findRoot(repo.cwd), pinned);
   const from = snapshot.head ?? (await git(repo, ["mktree"])).trim();
-  await addChanges(parcel, repo, { from, to: snapshot.tree, wanted: inScope(pinned) });
+  const seen = await addChanges(parcel, repo, { from, to: snapshot.tree, wanted: inScope(pinned) });
   const context = parcelText(parcel, "These changes are not committed yet:");
   return {
     parcel,
+    seen,
     prompt: paragraphs(SETTING_THE_SCENE, whereToLook(route, include), context, quoted("request", task)),
   };
 }
@@ -133,9 +135,13 @@ async function update(
   const parcel = await attach(pinned.route, findRoot(repo.cwd), { files, include: [] });
   // A fix often reaches into a file that was not attached, so only include directories narrow a follow-up.
   const wanted = pinned.include.length > 0 ? inScope(pinned) : () => true;
-  await addChanges(parcel, repo, { from: since, to: snapshot.tree, wanted });
+  const seen = await addChanges(parcel, repo, { from: since, to: snapshot.tree, wanted });
   const unchanged = since === snapshot.tree && "No file has changed since your last turn.";
-  return { parcel, prompt: paragraphs(unchanged, parcelText(parcel, "This changed since your last turn:")) };
+  return {
+    parcel,
+    seen,
+    prompt: paragraphs(unchanged, parcelText(parcel, "This changed since your last turn:")),
+  };
 }
 
 function inScope({ files, include }: NamedPaths): (path: string) => boolean {
@@ -152,8 +158,7 @@ interface Turn extends TurnFlags {
   previous?: Job;
 }
 
-async function startTurn({ pinned, limits, ...turn }: Turn, briefing: Briefing): Promise<Job> {
-  const seen = turn.source.snapshot.tree;
+async function startTurn({ pinned, limits, ...turn }: Turn, { seen, ...briefing }: Briefing): Promise<Job> {
   const job = await startReviewerTurn({
     ...turn,
     ...briefing,

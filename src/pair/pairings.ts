@@ -2,10 +2,11 @@
 import type { Caller } from "../config/host.ts";
 import { ClaudorError, EXIT } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
-import type { Job } from "../jobs/job.ts";
+import type { Job, Origin } from "../jobs/job.ts";
 import { currentOrigin } from "../jobs/origin.ts";
 import { selectJobs } from "../jobs/records.ts";
 import { settleJobs } from "../jobs/settle.ts";
+import { isRunning } from "../process/identity.ts";
 import { documents } from "../store/documents.ts";
 import { findProject } from "../store/projects.ts";
 import type { NamedPaths } from "./named-paths.ts";
@@ -20,7 +21,7 @@ export interface Pinned extends NamedPaths {
 /** Kept with each turn's job. */
 export interface TurnParams {
   pinned: Pinned;
-  /** The checkout as it was at this turn. */
+  /** The checkout as it was at this turn, without the changes that wait for the next. */
   seen: string;
 }
 
@@ -62,11 +63,12 @@ export async function findPairing({ cwd, host, id }: PairingFlags): Promise<Pair
   const own = all.filter(
     ([{ inner }]) => inner.origin.host === here.host && inner.origin.session === here.session,
   );
+  const free = all.filter(([{ inner }]) => !heldByAnother(inner.origin, here));
   const named = id === undefined ? null : all.filter((turns) => turns.some((turn) => turn.id.startsWith(id)));
-  const [found, ...others] = named ?? (own.length > 0 ? own : all);
+  const [found, ...others] = named ?? (own.length > 0 ? own : free);
   if (!found) {
     throw new ClaudorError("no_pairing", `No pairing${id ? ` with the id "${id}"` : ""} is open here.`, {
-      fix: "claudor pair start --help",
+      fix: all[0] ? `To use another: --id ${all[0][0].id}` : "claudor pair start --help",
     });
   }
   if (others.length === 0) return found;
@@ -75,4 +77,10 @@ export async function findPairing({ cwd, host, id }: PairingFlags): Promise<Pair
     fix: `Add --id ${found[0].id}`,
     exit: EXIT.usage,
   });
+}
+
+/** A session does not go on with, or end, the pairing of another that is still running. The user's shell may. */
+function heldByAnother({ process: owner }: Origin, here: Origin): boolean {
+  const sameHost = Bun.deepEquals(owner, here.process);
+  return !!owner && !!here.process && !sameHost && isRunning(owner);
 }

@@ -74,10 +74,16 @@ export async function addChanges(parcel: Parcel, repo: Repo, options: ChangeOpti
   ]);
   const patches = splitByFile(diff);
   const waiting: string[] = [];
+  // Keeping a file back would bring back its folder, and undo the sent file that took the folder's name.
+  const written = new Set(files.filter(({ status }) => status !== "deleted").map(({ path }) => path));
+  const canWait = (file: FileChange): boolean =>
+    !pathsOf(file)
+      .flatMap(parentsOf)
+      .some((path) => written.has(path));
   for (const [at, file] of files.entries()) {
     const patch = lines[at] ? (patches[at] as string) : null;
     const bytes = patch === null ? 0 : sizeOf(file.path, patch);
-    if (bytes > parcel.bytesFree && bytes <= SIZE_LIMIT) {
+    if (bytes > parcel.bytesFree && bytes <= SIZE_LIMIT && canWait(file)) {
       parcel.leftOut.push({ path: file.path, reason: "waiting" });
       waiting.push(...pathsOf(file));
     } else pack(parcel, parcel.changes, file.path, patch);

@@ -201,6 +201,15 @@ describe("reviews", () => {
     expect((await t.review()).reviews).toBe(4);
   });
 
+  test("come to an end when a large file takes the place of a large folder", async () => {
+    const large = (word: string) => `${word}\n`.repeat(50_000);
+    await using t = await pairing({ files: { "d/old": large("old") }, replies: [verdict()] });
+    rmSync(t.path("d"), { recursive: true });
+    await t.edit("d", large("new"));
+    expect(await t.review()).toMatchObject({ state: "idle", reviews: 1, failures: 0 });
+    expect(await t.heard()).toContain("400 KB a turn: d/old");
+  });
+
   test("show only the wanted side of a move into or out of an ignored folder", async () => {
     const body = (word: string) => `${word}\n`.repeat(40);
     await using t = await pairing({

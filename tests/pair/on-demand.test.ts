@@ -152,6 +152,28 @@ describe("follow-ups", () => {
     expect(t.prompt()).not.toContain("hush");
   });
 
+  test("bring the changes that did not fit in the turn before", async () => {
+    await using t = await bench({ replies: [verdict(), verdict()] });
+    for (const name of ["one", "two"]) t.write(`${name}.ts`, `${name} ${"x".repeat(99)}\n`.repeat(2500));
+    expect((await t.json(...START, "--yes")).left_out).toEqual([{ path: "two.ts", reason: "waiting" }]);
+    await t.git("gc", "--prune=now", "-q");
+    expect((await t.json("pair", "send", "go on")).left_out).toEqual([]);
+    expect(["+one ", "+two "].map((text) => t.prompt().includes(text))).toEqual([false, true]);
+  });
+
+  test("reach a running session's pairing from another only by its id, and after /clear without", async () => {
+    await using t = await bench({ replies: [{ ...verdict(), repeat: true }] });
+    const session = (id: string, pid: number) => ({
+      env: { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: id, CLAUDE_PID: String(pid) },
+    });
+    const { id } = await t.json(...START, "--yes", session("one", process.pid));
+    const other = session("two", process.ppid);
+    for (const args of [["send", "hi"], ["end"]])
+      expect((await t.json("pair", ...args, other)).error.fix).toContain(`--id ${id}`);
+    expect((await t.json("pair", "send", "hi", session("cleared", process.pid))).thread).toBe(id);
+    expect((await t.json("pair", "end", "--id", id, other)).outcome).toBe("completed");
+  });
+
   test("with two pairings open, need an id", async () => {
     await using t = await bench({ replies: [{ ...verdict(), repeat: true }] });
     const [one, two] = [await t.json(...START, "--yes"), await t.json(...START, "--yes")];

@@ -65,11 +65,11 @@ export async function statusCall({ id }: { id?: string }, { caller }: Call): Pro
 }
 
 export async function waitCall(
-  { id, seconds }: { id: string; seconds?: number },
+  { id, seconds = Infinity }: { id: string; seconds?: number },
   call: Call,
 ): Promise<string> {
   const found = await findJob(id, call.caller.cwd);
-  const asked = AbortSignal.timeout(Math.min(Math.ceil((seconds ?? WAIT_MS) * 1000), WAIT_MS));
+  const asked = AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), WAIT_MS));
   return replyWithResult(await waitForJob(found.id, { signal: AbortSignal.any([call.over, asked]) }), call);
 }
 

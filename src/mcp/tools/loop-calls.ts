@@ -63,7 +63,8 @@ export async function loopCall({ step, ...args }: LoopArgs, call: Call): Promise
   const { cwd } = call.caller;
   refuseStrayOptions(`The step ${step}`, args, TAKES[step]);
   for (const path of [args.plan, args.log]) if (path !== undefined) requireProjectFile(cwd, path);
-  if (args.plan === undefined && SENDS_PLAN.includes(step)) await requireProjectPlan(cwd);
+  if (args.plan === undefined && SENDS_PLAN.includes(step))
+    await requireProjectPlan(cwd, { optional: step === "inspect" });
   const options = {
     ...args,
     ...call.caller,
