@@ -1,6 +1,6 @@
 import { isRunning } from "../process/identity.ts";
 import { isActive, type Job } from "./job.ts";
-import { updateJob } from "./records.ts";
+import { selectJobs, updateJob } from "./records.ts";
 import { waitForJob } from "./wait.ts";
 
 /** Long enough to stop an agent and save a large change. */
@@ -16,6 +16,11 @@ export async function cancelJob(id: string): Promise<Job> {
   // Whoever then finds the supervisor dead stops the agent and saves its work.
   signalSupervisor(job, "SIGKILL");
   return waitForJob(id, { everyMs: 100 });
+}
+
+/** For an id that was noted some time ago, whose job may have been pruned since. */
+export async function cancelIfStored(id: string): Promise<void> {
+  if (selectJobs("id = ?", id).length > 0) await cancelJob(id);
 }
 
 function signalSupervisor(job: Job, signal: NodeJS.Signals): void {

@@ -64,3 +64,21 @@ test("migrating a format 1 store gives the tables and indexes of a new one", asy
   };
   expect(await schemaOf(old)).toEqual(await schemaOf(fresh));
 });
+
+test("a format 1 store's open loop and pairing go on", async () => {
+  await using repo = await sandbox();
+  await installFormat1(repo);
+  repo.write("PLAN.md", "# Plan\n");
+  repo.write(".claudor/pair.md", "## Context\n");
+  expect(await repo.json("loop", "status")).toMatchObject({
+    phase: "revise",
+    proof: "npm test",
+    rounds: { review: { used: 1 } },
+    findings: [{ id: "F1", evidence: "It loses data." }],
+  });
+  expect((await repo.json("pair", "status")).settings).toMatchObject({
+    requested_model: "grok-4.7-high",
+    gate: true,
+  });
+  expect(await repo.json("usage", "--since", "36500d")).toMatchObject([{ jobs: 4, input_tokens: 3600 }]);
+});

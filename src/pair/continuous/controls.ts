@@ -1,7 +1,7 @@
 import { type Caller, detectHost } from "../../config/host.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { cancelJob } from "../../jobs/cancel.ts";
+import { cancelIfStored } from "../../jobs/cancel.ts";
 import { lines } from "../../render/table.ts";
 import { listSome } from "../../text/count.ts";
 import { parseTimeout } from "../../text/duration.ts";
@@ -24,7 +24,7 @@ export async function pause(caller: Caller & { for?: string }): Promise<Controll
   if (state?.inFlight) {
     // The edits of the cancelled review are due again when the pause ends.
     noteEdit(state);
-    await cancelJob(state.inFlight.job);
+    await cancelIfStored(state.inFlight.job);
   }
   return told(
     caller,

@@ -5,7 +5,7 @@ import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { isPinned, pin, unpin } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
-import { cancelJob } from "../../jobs/cancel.ts";
+import { cancelIfStored } from "../../jobs/cancel.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/start.ts";
 import { ringBell } from "../../store/bell.ts";
 import { ensureProject } from "../../store/projects.ts";
@@ -69,8 +69,9 @@ export async function turnOff({ cwd }: Caller): Promise<TurnedOff> {
     consents.remove(String(state.project));
     rmSync(editsFile(state), { force: true });
     ringBell();
-    const job = state.inFlight && (await cancelJob(state.inFlight.job));
-    await unpin(await openRepo(root), [pinOwner(state), ...(job ? [job.id] : [])]);
+    const job = state.inFlight?.job;
+    if (job) await cancelIfStored(job);
+    await unpin(await openRepo(root), [pinOwner(state), ...(job ? [job] : [])]);
   }
   return { was_on: !!state, marker_kept: dropBlankMarker(root) };
 }
