@@ -4,6 +4,8 @@ import { printable } from "../text/printable.ts";
 import type { Change, Plan } from "./plan.ts";
 import type { Entry } from "./settings-edits.ts";
 
+const IN_SKILL = /(?<=\/skills\/)([^/]+)\/(?:references\/)?[^/]+\.md$/;
+
 export function actionOf({ before, after }: Change): "create" | "remove" | "edit" {
   return before === null ? "create" : after === null ? "remove" : "edit";
 }
@@ -13,10 +15,22 @@ export function plansText(plans: Plan[]): string {
   const sections = plans.map(({ place, changes, notes }) =>
     lines(
       `${AGENTS[place.host].label}:${changes.length === 0 ? " nothing to change." : ""}`,
-      indent(lines(...changes.map(changeText), ...notes)),
+      indent(lines(...changesText(changes), ...notes)),
     ),
   );
   return printable(sections.join("\n\n"));
+}
+
+/** The skills of one folder share a line, so that the changes to settings stand out. */
+function changesText(changes: Change[]): string[] {
+  const byHeading = Map.groupBy(
+    changes,
+    (change) => `${actionOf(change)} ${change.path.replace(IN_SKILL, "")}`,
+  );
+  return [...byHeading].flatMap(([heading, group]) => {
+    const skills = new Set(group.flatMap(({ path }) => path.match(IN_SKILL)?.[1] ?? []));
+    return skills.size > 0 ? lines(heading, indent([...skills].join(", "))) : group.map(changeText);
+  });
 }
 
 function changeText(change: Change): string {

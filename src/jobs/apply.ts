@@ -84,8 +84,7 @@ export function unappliedChange(job: Job): { from: string; to: string } {
   const refuse = (code: string, message: string, fix: string): never => {
     throw new ClaudorError(code, `Job ${job.id} ${message}`, { fix });
   };
-  if (job.applied)
-    refuse("already_applied", "is already applied.", `claudor undo ${job.id} takes it out again.`);
+  if (job.applied) refuse("already_applied", "is already applied.", `To take it out: claudor undo ${job.id}`);
   if (job.discarded) refuse("discarded", "was discarded.", `claudor diff ${job.id} | git apply`);
   if (!job.base || !job.tree || job.files.length === 0) {
     return refuse("no_change", "has no change to apply.", `claudor result ${job.id}`);

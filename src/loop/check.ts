@@ -116,7 +116,7 @@ function judge(
     allowUnverified,
   }: { what: string; subject: string; fix: string; allowUnverified?: boolean },
 ): Check {
-  if (!round) return no("not_reviewed", `${subject} has had no ${what} in this repository.`, fix);
+  if (!round) return no("not_reviewed", `${subject} has no ${what} on record.`, fix);
   const { job, state, review, error } = round;
   if (state === "running")
     return no("still_running", `The ${what} ${job} is still running.`, `claudor wait ${job}`);

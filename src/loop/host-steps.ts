@@ -63,10 +63,14 @@ export function buildPlan(options: BuildOptions): Promise<Job> {
         const plan = await readPlan(step.loop.plan as string);
         const approval = checkPlan(step.loop, step.loop.root, plan, options.allowUnverifiedModel);
         if (!approval.approved && !options.unreviewedSpec && step.loop.unreviewed !== plan.sha256) {
-          throw new ClaudorError(approval.code, approval.message, {
-            fix: `${approval.fix} (or build with --unreviewed-spec)`,
-            exit: EXIT.no,
-          });
+          throw new ClaudorError(
+            approval.code,
+            `${approval.message} Only --unreviewed-spec builds it as it is.`,
+            {
+              fix: approval.fix,
+              exit: EXIT.no,
+            },
+          );
         }
         chooseBuilder(step, options);
         return { plan, approved: approval.approved };
@@ -107,10 +111,7 @@ export function runProof(options: LoopFlags & { command?: string }): Promise<Job
   const order = ({ loop, settings }: Omit<Step, "source">): ProofOrder => {
     const proof = proofOrder(options.command?.trim() ?? loop.proof, settings);
     if (proof) return proof;
-    throw usageError(
-      "No proof command is agreed.",
-      'claudor proof "npm test", or claudor config proof "npm test"',
-    );
+    throw usageError("No proof command is agreed.", 'claudor proof "npm test"');
   };
   const amend = (loop: Loop): Loop => (loop.proof ? loop : withProof(loop, options.command, options.cwd));
   return withLoop(options, { amend, vet: order }, startProof);

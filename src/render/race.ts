@@ -19,17 +19,11 @@ export function raceText(job: Job): string | null {
   };
   if (!entrants) return null;
   const rows = entrants.map((entrant) => {
-    const { id, agent, model, state, error, proof_passed, usage } = entrant;
+    const { id, agent, model, usage } = entrant;
     return [
       id === winner ? paint.green(id) : id,
       oneLine(model ? `${agent}:${model}` : `${agent}`, 20),
-      state !== "done"
-        ? (error?.code ?? state)
-        : proof_passed === null
-          ? "-"
-          : proof_passed
-            ? "passed"
-            : "failed",
+      proofLabel(entrant),
       String(entrant.findings ?? "-"),
       `+${entrant.lines_added} -${entrant.lines_removed}`,
       formatDuration(entrant.elapsed_ms),
@@ -47,4 +41,10 @@ export function raceText(job: Job): string | null {
     ),
     reason && (winner ? `Winner: ${winner}, because ${reason}.` : `No winner: ${reason}.`),
   );
+}
+
+function proofLabel({ state, proof_passed }: Entrant): string {
+  if (state === "failed") return "error";
+  if (state !== "done") return state;
+  return proof_passed === null ? "-" : proof_passed ? "passed" : "failed";
 }

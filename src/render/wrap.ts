@@ -5,7 +5,7 @@ const INDENTED_CODE = /^(?: {4}|\t)/;
 /** What must be copied whole: a code span, or a command up to the end of its line. A fix in words has a capital. */
 const TO_PASTE =
   /`[^`]+`\S*|(?:Fix|Next|Run|Or|To use it|Proof(?: [^:]*)?): [^A-Z].*|(?<=: |, or )(?:claudor|git) .*/;
-const WORD = new RegExp(`( *)([^ \`]*(?:${TO_PASTE.source})|[^ ]+)`, "g");
+const WORD = new RegExp(` *([^ \`]*(?:${TO_PASTE.source})|[^ ]+)`, "g");
 /** The indent with its bullet, or a table row up to its last column. */
 const MARGIN = /^(?:[^:`]{0,30}[^ .:`] {2,}| *(?:[-+*] |\d+\. )?)/;
 
@@ -32,7 +32,7 @@ function wrapLine(line: string, width: number): string {
   const margin = " ".repeat(Math.min(Bun.stringWidth(start), width / 2));
   const rows = [start];
   let used = Bun.stringWidth(start);
-  for (const [spaced, , word = ""] of line.slice(start.length).matchAll(WORD)) {
+  for (const [spaced, word = ""] of line.slice(start.length).matchAll(WORD)) {
     const needed = Bun.stringWidth(spaced);
     // An error's fix is easier to find at the start of a line.
     const overflows = (used + needed > width || word.startsWith("Fix:")) && rows.at(-1) !== start;

@@ -144,9 +144,9 @@ function argumentsFor(situation: Situation, candidate: Candidate, task: string, 
 }
 
 /** A brief of several lines is not echoed back. */
-function commandText({ args, command }: Handoff): string {
-  if (!args.at(-1)?.includes("\n")) return command;
-  return `claudor ${args.slice(0, -1).map(shellQuote).join(" ")} - # with the brief on stdin`;
+function commandLine(label: string, { args, command }: Handoff): string {
+  if (!args.at(-1)?.includes("\n")) return `${label}: ${command}`;
+  return `${label}, with the brief on stdin: claudor ${args.slice(0, -1).map(shellQuote).join(" ")} -`;
 }
 
 export function routeText(route: Route): string {
@@ -154,8 +154,8 @@ export function routeText(route: Route): string {
   return [
     route.action === "stay" ? "Stay where you are." : `${route.action}: ${describeChoice(route)}`,
     route.reason,
-    route.action !== "stay" && `Run: ${commandText(route)}`,
-    alternative && `Or: ${commandText(alternative)}\n  ${alternative.reason}`,
+    route.action !== "stay" && commandLine("Run", route),
+    alternative && `${commandLine("Or", alternative)}\n  ${alternative.reason}`,
     unavailable.length > 0 && `Left out: ${unavailable.join("; ")}.`,
   ]
     .filter(Boolean)

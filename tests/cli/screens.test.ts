@@ -126,3 +126,25 @@ test("a verdict spends no words on routine, and result still gives the session",
   );
   expect((await repo.run("result", id)).stdout).toContain(`Session: ${session_id}`);
 });
+
+test("route does not echo a long brief, and its command takes the brief on stdin", async () => {
+  await using repo = await sandbox();
+  const brief = "Fix the parser.\nKeep its API.\n";
+  const { stdout } = await repo.run("route", "-", { stdin: brief });
+  expect(stdout).not.toContain("Keep its API.");
+  await repo.sh(`${stdout.match(/^Run.*?: (.*)/m)[1]} --wait`, { stdin: brief });
+  expect(repo.cursor.calls()[0].prompt).toContain(brief.trim());
+});
+
+test("setup names the skills under their folder, and a race tells an agent's error from a failed proof", async () => {
+  await using repo = await sandbox();
+  const setup = (await repo.run("setup", "--host", "cursor", "--dry-run")).stdout;
+  expect(setup).toMatch(/create \S+\/\.cursor\/skills\/\n {4}claudor-loop, .*grok-pair\n/);
+  expect(setup).not.toContain(".md");
+
+  const entrants = ["--with", "cursor", "--with", "cursor:nope"];
+  repo.cursor.script([{ steps: [{ write: "a.txt", content: "a" }], repeat: true }]);
+  const { stdout } = await repo.run("race", "x", ...entrants, "--proof", "false", "--wait");
+  expect(stdout).toMatch(/cursor:composer-2.5 +failed.*\n.*cursor:nope +error/);
+  await repo.sh(stdout.match(/^Next: (.*)/m)[1]);
+});

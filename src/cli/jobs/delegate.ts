@@ -9,7 +9,7 @@ export default command({
   args: "[...task]",
   flags: {
     ...FILE_FLAG,
-    agent: { value: "name", help: "cursor (usual default), claude, codex or grok" },
+    agent: { value: "name", help: "cursor, claude, codex or grok (default other side)" },
     worktree: { help: "Work in a copy of the checkout (default)" },
     inPlace: { help: "Edit the checkout itself" },
     setup: { value: "command", help: "Prepare the copy before the agent starts" },

@@ -2,6 +2,7 @@ import type { Job } from "../../jobs/job.ts";
 import { paint } from "../../render/colors.ts";
 import { cardText } from "../../render/job.ts";
 import { listText } from "../../render/list.ts";
+import { wrap } from "../../render/wrap.ts";
 
 export interface Board {
   jobs: Job[];
@@ -24,7 +25,7 @@ export function frame(board: Board, size: Size): string[] {
   const keys = board.diff
     ? "↑↓ scroll  space page  a apply  q back"
     : "↑↓ select  d diff  c cancel  a apply  x discard  q quit";
-  const foot = [...(board.message ? wrap(board.message, size).slice(0, 4) : []), paint.dim(keys)];
+  const foot = [...(board.message ? rowsOf(board.message, size).slice(0, 4) : []), paint.dim(keys)];
   const height = Math.max(0, size.rows - foot.length);
   const body = board.diff
     ? board.diff.lines.slice(board.diff.top, board.diff.top + height)
@@ -44,10 +45,14 @@ function overview(board: Board, size: Size): string[] {
   return [
     ...list.slice(first, first + listed),
     paint.dim("─".repeat(size.columns)),
-    ...wrap(cardText(job), size),
+    ...rowsOf(cardText(job), size),
   ];
 }
 
-function wrap(text: string, { columns, rows }: Size): string[] {
-  return Bun.wrapAnsi(text.slice(0, columns * rows * 4), columns, { hard: true, trim: false }).split("\n");
+/** The board cannot leave a long command to the terminal, since it counts its rows. */
+function rowsOf(text: string, { columns, rows }: Size): string[] {
+  return Bun.wrapAnsi(wrap(text.slice(0, columns * rows * 4), columns), columns, {
+    hard: true,
+    trim: false,
+  }).split("\n");
 }

@@ -124,8 +124,7 @@ function activity(state: Continuous): Pick<PairStatus, "state" | "why"> {
   const pause = pauseOf(state);
   if (pause) return { state: "paused", why: `${pause.reason} To go on: claudor pair resume` };
   if (state.inFlight) return { state: "reviewing", why: `Job ${state.inFlight.job} is running.` };
-  if (hasWork(state))
-    return { state: "waiting", why: "Edits were noted; a review follows the quiet period." };
+  if (hasWork(state)) return { state: "waiting", why: "Any new edits are reviewed after the quiet period." };
   const failed = state.recent[0]?.error;
   return {
     state: "idle",
