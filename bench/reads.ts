@@ -42,6 +42,7 @@ export default async function reads({ row }: Bench) {
     ["wait", id],
     ["logs", id],
     ["usage"],
+    ["route"],
     ["config"],
   ]) {
     await row(`${args.join(" ").replace(id, "ID")}, 100000 jobs`, claudor(repo, args), { target: 4 });

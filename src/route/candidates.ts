@@ -3,7 +3,7 @@ import { probeAgent } from "../agents/probe.ts";
 import type { AgentName } from "../agents/types.ts";
 import type { Settings } from "../config/settings.ts";
 import { chooseModel } from "../jobs/choose-agent.ts";
-import { type PastJob, recentJobs } from "../jobs/history.ts";
+import type { PastJob } from "../jobs/history.ts";
 import type { Role } from "../jobs/job.ts";
 import { type Authors, describeChoice } from "../review/independence.ts";
 import { expectedVendor } from "../review/vendor.ts";
@@ -22,11 +22,9 @@ const QUOTA_MEMORY_MS = 3 * 3_600_000;
 
 /** The agents and models that could take the work now, and why each of the others could not. */
 export async function findCandidates(
-  settings: Settings,
   role: Role,
-  authors: Authors,
+  { settings, authors, history }: { settings: Settings; authors: Authors; history: PastJob[] },
 ): Promise<{ ready: Candidate[]; unavailable: string[] }> {
-  const history = recentJobs(1000);
   const ready: Candidate[] = [];
   const unavailable: string[] = [];
   const cacheDir = join(stateHome(), "cache");

@@ -1,6 +1,7 @@
 import type { AgentName } from "../agents/types.ts";
 import { type Caller, requireHost } from "../config/host.ts";
 import { loadSettings } from "../config/settings.ts";
+import { recentJobs } from "../jobs/history.ts";
 import type { Role } from "../jobs/job.ts";
 import { chooseHost, hostAuthors, reportedModel } from "../loop/roles.ts";
 import { type Authors, describeChoice } from "../review/independence.ts";
@@ -67,6 +68,8 @@ const SITUATIONS = {
   },
 } as const satisfies Record<string, { action: Action; role: Role; priority: Priority; why: string }>;
 
+const HISTORY_JOBS = 300;
+
 /** Recommends one next move, with no model call. */
 export async function route(task: string, options: RouteOptions): Promise<Route> {
   const situation = parseChoice(
@@ -80,7 +83,8 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
   const host =
     reviews || options.host === "codex" ? chooseHost(options.host, null) : requireHost(options.host);
   const host_model = options.hostModel ?? reportedModel(host);
-  const settings = await loadSettings(options.cwd);
+  // The history is read while git reads the settings.
+  const [settings, history] = await Promise.all([loadSettings(options.cwd), recentJobs(HISTORY_JOBS)]);
   let authors: Authors = [];
   if (host !== "shell") {
     const cast = { host, host_model };
@@ -90,7 +94,7 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
         : hostAuthors(cast);
   }
 
-  const { ready, unavailable } = await findCandidates(settings, role, authors);
+  const { ready, unavailable } = await findCandidates(role, { settings, authors, history });
   // Cursor is a second vendor to a Cursor host only once that host's model is known.
   const [best, ...rest] = rank(
     ready.filter(({ agent }) => agent !== "cursor" || host !== "cursor" || host_model !== null),

@@ -19,6 +19,7 @@ export default command({
     hostModel: AUTHOR_FLAGS.hostModel,
   },
   examples: ['route "migrate the tests" --priority speed', "route --situation code --host claude --run"],
+  standalone: true,
   async run({ args, flags, cwd, json }) {
     const task = await readInput(args, flags.file, "The task");
     const advice = await route(task, { ...flags, cwd });
