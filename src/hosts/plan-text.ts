@@ -25,7 +25,7 @@ export function plansText(plans: Plan[]): string {
 function changesText(changes: Change[]): string[] {
   const byHeading = Map.groupBy(
     changes,
-    (change) => `${actionOf(change)} ${change.path.replace(IN_SKILL, "")}`,
+    (change) => `${actionOf(change)} these in ${change.path.replace(IN_SKILL, "")}`,
   );
   return [...byHeading].flatMap(([heading, group]) => {
     const skills = new Set(group.flatMap(({ path }) => path.match(IN_SKILL)?.[1] ?? []));

@@ -48,7 +48,13 @@ export async function withLoop<Result, Vetted>(
   else loops.set(key, loop);
   if (found && !before) await unpin(repo, [found.id]);
   logTerms(loop, before);
-  return await take({ ...step, source: { repo, snapshot: await snapshotCode(repo, loop) } }, vetted);
+  try {
+    return await take({ ...step, source: { repo, snapshot: await snapshotCode(repo, loop) } }, vetted);
+  } catch (error) {
+    // A loop without a plan exists only for its steps, and its first one was refused.
+    if (!before && !loop.plan) loops.remove(key);
+    throw error;
+  }
 }
 
 function applyFlags(start: Loop, flags: LoopFlags, needs: Needs<unknown>): Loop {

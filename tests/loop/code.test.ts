@@ -258,3 +258,10 @@ test("all that a host reads for one loop, the skill and every result, fits in 7 
   expect(read).toContain("The proof passed on it.");
   expect(Buffer.byteLength(read)).toBeLessThan(7000);
 });
+
+test("an inspection that is refused opens no loop", async () => {
+  await using repo = await planned();
+  await repo.commit();
+  expect((await repo.json("inspect")).error.code).toBe("no_change");
+  expect((await repo.json("loop", "status")).phase).toBe("none");
+});
