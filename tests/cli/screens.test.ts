@@ -139,7 +139,7 @@ test("route does not echo a long brief, and its command takes the brief on stdin
 test("setup names the skills under their folder, and a race tells an agent's error from a failed proof", async () => {
   await using repo = await sandbox();
   const setup = (await repo.run("setup", "--host", "cursor", "--dry-run")).stdout;
-  expect(setup).toMatch(/create \S+\/\.cursor\/skills\/\n {4}claudor-loop, .*grok-pair\n/);
+  expect(setup).toMatch(/create these in \S+\/\.cursor\/skills\/\n {4}claudor-loop, .*grok-pair\n/);
   expect(setup).not.toContain(".md");
 
   const entrants = ["--with", "cursor", "--with", "cursor:nope"];
