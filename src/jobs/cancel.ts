@@ -1,6 +1,6 @@
 import { isRunning } from "../process/identity.ts";
 import { isActive, type Job } from "./job.ts";
-import { selectJobs, updateJob } from "./records.ts";
+import { storedJob, updateJob } from "./records.ts";
 import { waitForJob } from "./wait.ts";
 
 /** Long enough to stop an agent and save a large change. */
@@ -20,7 +20,7 @@ export async function cancelJob(id: string): Promise<Job> {
 
 /** For an id that was noted some time ago, whose job may have been pruned since. */
 export async function cancelIfStored(id: string): Promise<void> {
-  if (selectJobs("id = ?", id).length > 0) await cancelJob(id);
+  if (storedJob(id)) await cancelJob(id);
 }
 
 function signalSupervisor(job: Job, signal: NodeJS.Signals): void {

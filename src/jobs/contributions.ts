@@ -5,7 +5,7 @@ import { documents } from "../store/documents.ts";
 import { findProject } from "../store/projects.ts";
 import { changedEntries } from "../workspace/changes.ts";
 import type { Job } from "./job.ts";
-import { getJob, selectJobs, threadOf } from "./records.ts";
+import { getJob, selectJobs, storedJob, threadOf } from "./records.ts";
 
 type Writer = Pick<Job, "model" | "observed_model">;
 
@@ -45,7 +45,7 @@ export async function noteContributions(repo: Repo): Promise<Contribution[]> {
     project,
   );
   const standing = known.filter(({ job, tree }) => {
-    const [stored] = selectJobs("id = ?", job);
+    const stored = storedJob(job);
     return !stored || changeInCheckout(stored)?.after === tree;
   });
   const added: Contribution[] = [];

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS } from "../agents/catalog.ts";
+import { writePrivate } from "../agents/files.ts";
 import { ClaudorError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { encode, onDisk } from "../git/git.ts";
@@ -33,8 +34,7 @@ export function readReadiness(job: Job): Readiness | null {
 }
 
 export function saveReadiness(job: Job, readiness: Readiness): void {
-  writeFileSync(`${readinessFile(job)}.draft`, JSON.stringify(readiness), { mode: 0o600 });
-  renameSync(`${readinessFile(job)}.draft`, readinessFile(job));
+  writePrivate(readinessFile(job), JSON.stringify(readiness));
 }
 
 export function workspaceOf(job: Job, repo: Repo): Workspace {

@@ -2,7 +2,7 @@
 import { isRunning } from "../process/identity.ts";
 import { row, rows, transaction } from "../store/database.ts";
 import type { Job, Origin } from "./job.ts";
-import { getJob, selectJobs, updateJob } from "./records.ts";
+import { getJob, selectJobs, storedJob, updateJob } from "./records.ts";
 import { isGone, type Session } from "./sessions.ts";
 
 /** A session, and the projects whose ownerless jobs it will also hear of. */
@@ -94,6 +94,6 @@ function nextOrigin(project: number, after: string): { origin: string; ended_at:
 
 /** Gives a job whose session was unknown at its start to the session that saw it start. */
 export function claimJob(id: string, { host, session }: Session): void {
-  const origin = selectJobs("id = ?", id)[0]?.inner.origin;
+  const origin = storedJob(id)?.inner.origin;
   if (origin?.host === host && !origin.session) updateJob(id, { inner: { origin: { ...origin, session } } });
 }

@@ -22,9 +22,14 @@ export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[]
   ).map(({ record, root }) => Object.assign(JSON.parse(record), { repo: root }));
 }
 
+/** Undefined once the job is pruned. */
+export function storedJob(id: string): Job | undefined {
+  return selectJobs("id = ?", id)[0];
+}
+
 /** For an id that came from the store. What a user typed goes through `findJob`. */
 export function getJob(id: string): Job {
-  const [job] = selectJobs("id = ?", id);
+  const job = storedJob(id);
   if (!job) throw unknownJob(id);
   return job;
 }

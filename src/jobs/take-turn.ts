@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runTurn } from "../agents/run-turn.ts";
 import type { AgentName, TurnResult } from "../agents/types.ts";
+import { addUsage } from "../agents/usage.ts";
 import { ClaudorError } from "../errors.ts";
-import { jobFile, stateHome, threadFile } from "../store/paths.ts";
+import { cacheFolder, jobFile, threadFile } from "../store/paths.ts";
 import { formatDuration } from "../text/duration.ts";
 import { withhold } from "../workspace/withhold.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "./capture.ts";
@@ -13,7 +13,7 @@ import { projectConfigPaths, workingFolder } from "./job-workspace.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import type { Run } from "./run.ts";
 import { describeSetAsideWork } from "./set-aside-work.ts";
-import { addUsage, recordUsage } from "./usage.ts";
+import { recordUsage } from "./usage.ts";
 
 export interface Reply {
   answer: string;
@@ -111,7 +111,7 @@ async function attemptTurn(
       job: job.id,
       signal: run.signal,
       transcript: jobFile(job.id, "transcript"),
-      cacheDir: join(stateHome(), "cache"),
+      cacheDir: cacheFolder(),
       onSpawn: (leader) => run.update({ inner: { leader } }),
       onEvent(event) {
         heard ||= event.type === "message" || event.type === "tool_started";

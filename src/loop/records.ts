@@ -3,7 +3,7 @@ import type { Settings } from "../config/settings.ts";
 import { isPinned } from "../git/pins.ts";
 import type { Repo } from "../git/repo.ts";
 import { isActive, type Job } from "../jobs/job.ts";
-import { selectJobs, threadOf } from "../jobs/records.ts";
+import { storedJob, threadOf } from "../jobs/records.ts";
 import { settleJob } from "../jobs/settle.ts";
 import { transaction } from "../store/database.ts";
 import { findProject } from "../store/projects.ts";
@@ -74,7 +74,7 @@ function movedTo(root: string, loop: Loop): Partial<Loop> {
 
 /** Undefined once it is pruned. */
 export function jobOf(round: Round | undefined): Job | undefined {
-  return round && selectJobs("id = ?", round.job)[0];
+  return round && storedJob(round.job);
 }
 
 /** The latest job of the loop's builder, which `resume` may have carried further. */

@@ -2,6 +2,7 @@
 // killed goes on from the records.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { addUsage } from "../agents/usage.ts";
 import { type Limits, proofOrder } from "../delegate/options.ts";
 import { ClaudorError, type Failure } from "../errors.ts";
 import { recordChange } from "../jobs/capture.ts";
@@ -12,7 +13,6 @@ import type { ProofOrder } from "../jobs/prove.ts";
 import { childrenOf, threadOf } from "../jobs/records.ts";
 import type { Review } from "../jobs/review.ts";
 import type { Run, Work } from "../jobs/run.ts";
-import { addUsage } from "../jobs/usage.ts";
 import { threadFile } from "../store/paths.ts";
 import type { Source } from "../workspace/snapshot.ts";
 import { authorshipOf } from "./authorship.ts";

@@ -1,11 +1,11 @@
 import type { Usage } from "../agents/types.ts";
+import { addUsage } from "../agents/usage.ts";
 import type { Failure } from "../errors.ts";
 import { unpin } from "../git/pins.ts";
 import { openRepo } from "../git/repo.ts";
 import { cancelJob } from "../jobs/cancel.ts";
 import { markRead } from "../jobs/find.ts";
 import { isActive, type Job } from "../jobs/job.ts";
-import { addUsage } from "../jobs/usage.ts";
 import { findPairing, lastTurn, markOpen, type Pairing, type PairingFlags, paramsOf } from "./pairings.ts";
 import { routeDetails } from "./route.ts";
 

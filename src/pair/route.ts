@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { AGENTS, parseAgent } from "../agents/catalog.ts";
 import { probeAgent } from "../agents/probe.ts";
 import type { AgentName } from "../agents/types.ts";
@@ -7,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import { ClaudorError, EXIT, usageError } from "../errors.ts";
 import { chooseModel, chooseWorker, type Worker } from "../jobs/choose-agent.ts";
 import { vendorOfModel } from "../review/vendor.ts";
-import { stateHome } from "../store/paths.ts";
+import { cacheFolder } from "../store/paths.ts";
 import { parseChoice } from "../text/choice.ts";
 
 const HARNESS_OF = {
@@ -104,7 +103,7 @@ async function grokAgent(flags: RouteFlags, settings: Settings): Promise<AgentNa
 async function isReady(agent: AgentName, { host }: Caller, settings: Settings): Promise<boolean> {
   if (agent === "cursor" && detectHost(host) === "cursor") return false;
   const cli = settings.find(`${agent}.bin`)?.value;
-  return (await probeAgent(agent, { cli, cacheDir: join(stateHome(), "cache") })).signedIn === true;
+  return (await probeAgent(agent, { cli, cacheDir: cacheFolder() })).signedIn === true;
 }
 
 function checkGrokThroughCursor(model: string | null, { host, effort }: RouteFlags): void {

@@ -2,7 +2,7 @@ import { ClaudorError } from "../errors.ts";
 import type { Worker } from "../jobs/choose-agent.ts";
 import type { Job, WorkOrder } from "../jobs/job.ts";
 import { partRequest, waitForParts } from "../jobs/parts.ts";
-import { getJob, selectJobs } from "../jobs/records.ts";
+import { getJob, storedJob } from "../jobs/records.ts";
 import type { Review } from "../jobs/review.ts";
 import { type Run, readTask, type Work } from "../jobs/run.ts";
 import { type JobRequest, startJob } from "../jobs/start.ts";
@@ -66,7 +66,7 @@ async function holdPanel(run: Run, { seats, order }: ReviewParams): Promise<Revi
   const members = await Promise.all(
     seats.map((seat) => {
       if (seat.answered) return getJob(seat.answered);
-      const [previous] = selectJobs("id = ?", seat.previous ?? "");
+      const previous = storedJob(seat.previous ?? "");
       return startReview({ ...request, previous }, { seats: [seat], order });
     }),
   );

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { probeAgent } from "../agents/probe.ts";
 import type { AgentName } from "../agents/types.ts";
 import type { Settings } from "../config/settings.ts";
@@ -7,7 +6,7 @@ import type { PastJob } from "../jobs/history.ts";
 import type { Role } from "../jobs/job.ts";
 import { type Authors, describeChoice } from "../review/independence.ts";
 import { expectedVendor } from "../review/vendor.ts";
-import { stateHome } from "../store/paths.ts";
+import { cacheFolder } from "../store/paths.ts";
 import { factsAbout, KNOWN_MODELS, type ModelFacts } from "./knowledge.ts";
 
 export interface Candidate extends ModelFacts {
@@ -27,7 +26,7 @@ export async function findCandidates(
 ): Promise<{ ready: Candidate[]; unavailable: string[] }> {
   const ready: Candidate[] = [];
   const unavailable: string[] = [];
-  const cacheDir = join(stateHome(), "cache");
+  const cacheDir = cacheFolder();
   const probes = await Promise.all(
     AGENTS.map((agent) => probeAgent(agent, { cli: settings.find(`${agent}.bin`)?.value, cacheDir })),
   );

@@ -10,6 +10,11 @@ export function storePath(): string {
   return join(stateHome(), "claudor.db");
 }
 
+/** What is known about the installed agents. */
+export function cacheFolder(): string {
+  return join(stateHome(), "cache");
+}
+
 /** A job's own files: its task, log, transcript and patch. */
 export function jobFile(id: string, name = ""): string {
   return join(stateHome(), "jobs", id, name);

@@ -5,6 +5,7 @@ import { classify, type FailureCode, failure } from "../failures.ts";
 import { count, maybe, on, text } from "../schema.ts";
 import { firstText, type ToolNames, toolKind, trackTools } from "../track-tools.ts";
 import type { Turn, Usage } from "../types.ts";
+import { addUsage } from "../usage.ts";
 
 const System = z.object({
   subtype: z.string(),
@@ -135,8 +136,8 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
     closed = backgroundTasks === 0;
 
     const { model_usage_since_last_result: recent, modelUsage: total } = event;
-    if (recent) reading.usage = Object.values(recent).reduce(addUsage, reading.usage);
-    else if (total && !turn.session) reading.usage = Object.values(total).reduce(addUsage, null);
+    if (recent) reading.usage = Object.values(recent).map(toUsage).reduce(addUsage, reading.usage);
+    else if (total && !turn.session) reading.usage = Object.values(total).map(toUsage).reduce(addUsage, null);
   }
 
   function explain(words: string): Failure {
@@ -171,13 +172,12 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
   };
 }
 
-function addUsage(sum: Usage | null, more: z.infer<typeof ModelUsage>): Usage | null {
-  const costSoFar = sum ? sum.cost_usd : 0;
+function toUsage(model: z.infer<typeof ModelUsage>): Usage {
   return {
-    input_tokens: (sum?.input_tokens ?? 0) + more.inputTokens,
-    output_tokens: (sum?.output_tokens ?? 0) + more.outputTokens,
-    cache_read_tokens: (sum?.cache_read_tokens ?? 0) + more.cacheReadInputTokens,
-    cache_write_tokens: (sum?.cache_write_tokens ?? 0) + more.cacheCreationInputTokens,
-    cost_usd: costSoFar === null || more.costUSD === undefined ? null : costSoFar + more.costUSD,
+    input_tokens: model.inputTokens,
+    output_tokens: model.outputTokens,
+    cache_read_tokens: model.cacheReadInputTokens,
+    cache_write_tokens: model.cacheCreationInputTokens,
+    cost_usd: model.costUSD ?? null,
   };
 }

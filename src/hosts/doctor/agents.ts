@@ -1,10 +1,9 @@
-import { join } from "node:path";
 import { AGENTS } from "../../agents/catalog.ts";
 import { findCli } from "../../agents/find-cli.ts";
 import { probeAgent } from "../../agents/probe.ts";
 import type { AgentName } from "../../agents/types.ts";
 import type { Settings } from "../../config/settings.ts";
-import { stateHome } from "../../store/paths.ts";
+import { cacheFolder } from "../../store/paths.ts";
 import type { Check } from "./check.ts";
 import { checkSandbox } from "./sandbox.ts";
 
@@ -20,7 +19,7 @@ export async function checkAgent(agent: AgentName, settings: Settings | null): P
   const { cli, version, signedIn, billing } = await probeAgent(agent, {
     // A program that the user chose and that is missing is an error, unlike one that was never installed.
     cli: chosen && findCli(agent, chosen),
-    cacheDir: join(stateHome(), "cache"),
+    cacheDir: cacheFolder(),
     fresh: true,
   });
   const name = agent;

@@ -1,8 +1,9 @@
 // How the end of a review changes the state. Plain functions of it.
+
+import { addUsage } from "../../agents/usage.ts";
 import type { Failure } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Finding } from "../../jobs/review.ts";
-import { addUsage } from "../../jobs/usage.ts";
 import { oneLine } from "../../text/printable.ts";
 import { type Continuous, type PastReview, pauseNotice, type TrackedFinding } from "./state.ts";
 
