@@ -57,3 +57,11 @@ test("cursor-rescue passes on the failed attempts, and waits for the real result
   for (const part of ["reproduction", "failed attempt", "--agent cursor", "claudor wait"])
     expect(text).toContain(part);
 });
+
+test.each(["claudor-loop", "cursor-review", "cursor-build"])("%s says what each loop option does", (name) => {
+  const options =
+    `mode= PLAN_FILE LOG_FILE \`builder\` reviewer_ builder_ inspector_ MAX_ROUNDS MAX_FIX_ROUNDS
+    MAX_INSPECTION_ROUNDS research= inspect= PROOF_CMD`.split(/\s+/);
+  const text = read(`skills/${name}/SKILL.md`);
+  expect(options.filter((option) => !text.includes(option))).toEqual([]);
+});
