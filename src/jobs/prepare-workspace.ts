@@ -67,7 +67,11 @@ async function runSetup(
   { setup, start }: { setup: string; start: string },
 ): Promise<string[]> {
   run.phase("running setup");
-  const { exitCode, output } = await runCommand(run, setup, { cwd: workspace.path, log: "setup.log" });
+  const { exitCode, output } = await runCommand(run, setup, {
+    copy: workspace.path,
+    cwd: workspace.path,
+    log: "setup.log",
+  });
   if (exitCode !== 0) {
     const said = oneLine(output.trim().slice(-400), 400);
     throw new ClaudorError(

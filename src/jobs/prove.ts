@@ -19,6 +19,7 @@ export async function prove(run: Run, { command, timeoutMs }: ProofOrder): Promi
   // If the job ends before the clean-up, a resume sets the workspace back.
   run.update({ proof: null, inner: { fill: tree } });
   const { exitCode, output } = await runCommand(run, command, {
+    copy: run.job.workspace ?? run.job.repo,
     cwd: workingFolder(run.job),
     log: "proof.log",
     timeoutMs,

@@ -5,6 +5,7 @@ import { type ProcessOptions, runProcess } from "./run-process.ts";
 export interface ShellOptions extends Pick<ProcessOptions, "cwd" | "job" | "signal" | "onSpawn"> {
   /** The file that output is appended to. */
   log: string;
+  onOutput?(chunk: Uint8Array): void;
 }
 
 export interface ShellResult {
@@ -15,12 +16,16 @@ export interface ShellResult {
 }
 
 /** Runs a setup or proof command with `sh`. */
-export async function runShell(command: string, { log, ...options }: ShellOptions): Promise<ShellResult> {
+export async function runShell(
+  command: string,
+  { log, onOutput, ...options }: ShellOptions,
+): Promise<ShellResult> {
   using file = openLog(log);
   const tail = outputTail();
   const record = (chunk: Uint8Array) => {
     file.append(chunk);
     tail.append(chunk);
+    onOutput?.(chunk);
   };
   // One pipe keeps the two streams in the order they were written.
   const { exitCode } = await runProcess(["/bin/sh", "-c", `exec 2>&1; ${command}`], {
