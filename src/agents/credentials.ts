@@ -1,4 +1,5 @@
 import { childEnv } from "../process/child-env.ts";
+import { redactorOf } from "../text/redact.ts";
 import type { AgentName } from "./types.ts";
 
 const XAI = /^(XAI|GROK)_/;
@@ -27,9 +28,8 @@ export function redactor(added: Record<string, string> = {}): (text: string) => 
     .filter(([name]) => /API_?KEY$/.test(name) || (isVendors(name) && /KEY$|TOKEN$|SECRET|BEARER/.test(name)))
     .map(([, value]) => value.trim())
     // A shorter value is a placeholder, and hiding it would mangle ordinary words.
-    .filter((value) => value.length >= 8)
-    .sort((a, b) => b.length - a.length);
-  return (text) => secrets.reduce((hidden, secret) => hidden.replaceAll(secret, "[redacted]"), text);
+    .filter((value) => value.length >= 8);
+  return redactorOf(secrets);
 }
 
 function isVendors(name: string): boolean {

@@ -1,0 +1,134 @@
+// A proof gets the checkout's data and secrets, and the agent is sent its output. Only values that are secret
+// by their name or their shape are hidden: hiding `true`, `3000` or `localhost` would garble the failure.
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { parseEnv } from "node:util";
+import { childEnv } from "../process/child-env.ts";
+import { redactorOf } from "../text/redact.ts";
+
+/** Credentials are small. Anything larger is data. */
+const MAX_FILE_BYTES = 256 * 1024;
+/** How much of one folder is looked at, so that a data set costs no time. */
+const MAX_FOLDER_ENTRIES = 500;
+
+const DOTENV_FILE = /^(\.env(rc|[._-].*)?|.+\.env|\.dev\.vars|\.flaskenv)$/i;
+const SETTINGS_FILE =
+  /\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|xml|py|php|rb|[cm]?[jt]s|sh)$|^\.\w+rc$/i;
+const KEY_FILE = /secret|credential|token|passw|pgpass|netrc|kubeconfig|\.(key|pem|p8|ppk)$|(^|\/)id_\w+$/i;
+
+const SECRET_NAME =
+  /secret|passw|passphrase|credential|token|bearer|(api|access|private|license)key|(^|_)(key|pass|pwd?|auth|salt|pepper|dsn|pat|pin|cookie|signature|webhook)s?(_|$)/;
+/** Such a name tells about a secret, and holds none. */
+const ABOUT_A_SECRET =
+  /^(old)?pwd$|_(file|path|dir|sock|name|type|header|ttl|length|user|username|host|url|uri|provider)$/;
+const PLACEHOLDER =
+  /^(true|false|null|none|undefined|enabled|disabled|required|optional|default|localhost|127\.0\.0\.1|test(ing)?|development|production|staging|example|secret|password|postgres(ql)?|mysql|redis|admin|root|token|\$\{?\w+\}?)$/i;
+
+const ASSIGNMENT =
+  /([\w.-]+)["']?\]?[ \t]*(?:=>|[:=])[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{[].*))/g;
+const URL_PASSWORD = /[a-z]:\/\/[^\s:/@]*:([^\s"'/]+)@/gi;
+const URL_PARAMETER = /[?&;]([\w-]+)=([^\s&;"']+)/g;
+const NETRC_PASSWORD = /(?:^|\s)password[ \t]+([^\s=:]\S*)/g;
+
+/** A function that hides the secrets of the copy's `proofOnly` paths, and of the variables, in a text. */
+export function secretHider(copy: string, proofOnly: string[]): (text: string) => string {
+  const inVariables = Object.entries(childEnv()).flatMap(([name, value]) => secretsOf(name, value));
+  const inFiles = proofOnly.flatMap((path) => filesAt(copy, path)).flatMap((path) => secretsIn(copy, path));
+  const secrets = [...inVariables, ...inFiles]
+    // Output is hidden line by line, and a key may be printed with its line breaks or with `\n`.
+    .flatMap((secret) => secret.split(/\r?\n|\\n/))
+    .map((secret) => secret.trim())
+    .filter(isDistinctive);
+  return redactorOf(secrets.flatMap(spellings));
+}
+
+function filesAt(copy: string, top: string): string[] {
+  const files: string[] = [];
+  const paths = [top];
+  for (const path of paths) {
+    try {
+      const stats = statSync(join(copy, path));
+      if (stats.isFile() && stats.size <= MAX_FILE_BYTES) files.push(path);
+      if (!stats.isDirectory() || paths.length >= MAX_FOLDER_ENTRIES) continue;
+      const names = readdirSync(join(copy, path)).slice(0, MAX_FOLDER_ENTRIES);
+      paths.push(...names.map((name) => join(path, name)));
+    } catch {
+      // What cannot be read here, the proof cannot print.
+    }
+  }
+  return files;
+}
+
+function secretsIn(copy: string, path: string): string[] {
+  const [isDotenv, isKey] = [DOTENV_FILE.test(basename(path)), KEY_FILE.test(path)];
+  if (!isDotenv && !isKey && !SETTINGS_FILE.test(basename(path))) return [];
+  const text = readSmallText(join(copy, path));
+  const assigned = [...text.matchAll(ASSIGNMENT)].map(([, name = "", double, single, bare = ""]) => [
+    name,
+    double?.replace(/\\(["\\/])/g, "$1") ?? single ?? bare.replace(/\s+#.*|[,;]\s*$/, ""),
+  ]);
+  const pairs = isDotenv ? [...assigned, ...Object.entries(parseEnv(text))] : assigned;
+  const found = pairs.flatMap(([name = "", value = ""]) =>
+    (isDotenv || isKey) && looksRandom(value) ? [value, ...secretsOf(name, value)] : secretsOf(name, value),
+  );
+  if (!isKey && !text.includes("PRIVATE KEY-----")) return found;
+  const words = text.trim().split(/\s+/);
+  return [
+    ...found,
+    ...(words.length === 1 ? words : words.filter(looksRandom)),
+    ...captures(text, URL_PASSWORD),
+    ...captures(text, NETRC_PASSWORD),
+    ...(path.endsWith("pgpass") ? captures(text, /:([^:\n]+)$/gm) : []),
+  ];
+}
+
+/** Empty for a file that is unreadable or not text. */
+function readSmallText(path: string): string {
+  try {
+    const text = new TextDecoder().decode(readFileSync(path));
+    return text.includes("\0") ? "" : text.replaceAll("\r\n", "\n");
+  } catch {
+    return "";
+  }
+}
+
+function secretsOf(name: string, value: string): string[] {
+  const inUrl = [
+    ...captures(value, URL_PASSWORD),
+    ...[...value.matchAll(URL_PARAMETER)].flatMap(([, key = "", given = ""]) =>
+      namesSecret(key) ? given : [],
+    ),
+    // A webhook's or a DSN's secret is one part of its address.
+    ...(/^https?:\/\//.test(value) ? value.split(/[/@?&=:]/).filter(looksRandom) : []),
+  ];
+  const isPath = /^[~.]*\/[\w./-]*$/.test(value) && !looksRandom(value);
+  return namesSecret(name) && !isPath ? [value, ...inUrl] : inUrl;
+}
+
+function namesSecret(name: string): boolean {
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_").toLowerCase();
+  return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words) && !words.startsWith("git_config_key");
+}
+
+/** A long run of letters and digits, as keys are made of and names are not. */
+function looksRandom(value: string): boolean {
+  const runs = /^[\w+/=.-]{16,}$/.test(value) ? value.split(/[_/.-]/) : [];
+  return runs.some((run) => run.length >= 12 && (run.match(/\d\D|\D\d|[a-z][A-Z]/g)?.length ?? 0) >= 4);
+}
+
+/** Whether the value is unlikely to turn up in ordinary output. */
+function isDistinctive(value: string): boolean {
+  if (PLACEHOLDER.test(value) || value.startsWith("-----")) return false;
+  return value.length >= (/^([a-z]+|\d+)$/i.test(value) ? 8 : 6);
+}
+
+/** As it is, and as a URL or JSON holds it. */
+function spellings(secret: string): string[] {
+  const decoded = new URLSearchParams(`=${secret.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? secret;
+  const others = [decoded, encodeURIComponent(secret.toWellFormed()), JSON.stringify(secret).slice(1, -1)];
+  return [secret, ...others.filter(isDistinctive)];
+}
+
+function captures(text: string, pattern: RegExp): string[] {
+  return [...text.matchAll(pattern)].map(([, found = ""]) => found);
+}
