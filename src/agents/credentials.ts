@@ -16,10 +16,10 @@ const HOST_MARKERS =
   /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|ENV_FILE|PLUGIN_\w+)|CLAUDE_CODE_(SESSION_\w+|MESSAGING_\w+|ENTRYPOINT|SSE_PORT)|CURSOR_(AGENT|CONVERSATION_ID|PROJECT_DIR|VERSION|SANDBOX)|CODEX_THREAD_ID)$/;
 
 /** The user's environment, less the host's markers and every other vendor's variables. */
-export function agentEnv(agent: AgentName): Record<string, string> {
+export function agentEnv(agent: AgentName, added: Record<string, string> = {}): Record<string, string> {
   const belongs = (name: string) =>
     !HOST_MARKERS.test(name) && (VENDOR_VARIABLES[agent].test(name) || !isVendors(name));
-  return Object.fromEntries(Object.entries(childEnv()).filter(([name]) => belongs(name)));
+  return Object.fromEntries(Object.entries({ ...childEnv(), ...added }).filter(([name]) => belongs(name)));
 }
 
 /** A function that hides the API keys of this environment wherever they appear in a text. */

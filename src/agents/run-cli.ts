@@ -66,7 +66,7 @@ async function runOnce(
   let grace: Timer | undefined;
   const end = await runProcess([turn.cli, ...args], {
     cwd: turn.cwd,
-    env: { ...agentEnv(turn.agent), ...env },
+    env: { ...agentEnv(turn.agent, turn.variables), ...env },
     stdin,
     job,
     signal: AbortSignal.any([signal, lingered.signal]),

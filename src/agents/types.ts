@@ -39,6 +39,8 @@ export interface Turn {
   root: string;
   /** The user's checkout, when `root` is a copy of it and writes to it should be refused. */
   protect: string | null;
+  /** Set on top of the user's, so that the agent's commands use the copy. */
+  variables?: Record<string, string>;
   /** A private folder that lasts as long as the conversation. */
   stateDir: string;
 }

@@ -40,6 +40,11 @@ export const GENERAL_SETTINGS = {
   setup: { help: "Command that prepares each workspace", fallback: null, parse: text },
   proof: { help: "Command that proves a change", fallback: null, parse: text },
   proofTimeout: { help: "Deadline for one run of the proof", fallback: "30m", parse: parseTimeout },
+  proofSandbox: {
+    help: "Keep setup and proof from writing to the checkout",
+    fallback: "true",
+    parse: yesOrNo,
+  },
   review: { help: "Have another vendor inspect each change", fallback: "false", parse: yesOrNo },
   apply: { help: "Apply each change that succeeds", fallback: "false", parse: yesOrNo },
   timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },

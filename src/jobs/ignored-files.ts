@@ -4,10 +4,11 @@ import { decode, onDisk } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { jobFile } from "../store/paths.ts";
 import { isPackages } from "../workspace/bring-ignored.ts";
-import { statAt, within, withoutSlash } from "../workspace/paths.ts";
+import { isInside, statAt, within, withoutSlash } from "../workspace/paths.ts";
 import { readStatus } from "../workspace/status.ts";
 import type { Job } from "./job.ts";
 import { readReadiness } from "./job-workspace.ts";
+import { LOCAL_FOLDER } from "./surroundings/local-folder.ts";
 
 /** Of the workspace's `ignored` paths, those that the job made or wrote in. Installed packages do not count. */
 export function ignoredByJob(job: Job, ignored: string[]): string[] {
@@ -31,6 +32,7 @@ export function ignoredByJob(job: Job, ignored: string[]): string[] {
   };
   const known = new Set(job.ignored_files);
   return ignored
+    .filter((path) => !isInside(LOCAL_FOLDER, path))
     .filter((path) => known.has(decode(path)) || !wasThere(path) || mayBeWritten(path))
     .map(decode);
 }

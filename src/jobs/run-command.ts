@@ -1,6 +1,11 @@
-import { runShell } from "../process/run-shell.ts";
+import { loadSettings } from "../config/settings.ts";
+import { confinementObstacle } from "../process/confine.ts";
+import { runShell, type ShellOptions } from "../process/run-shell.ts";
 import { jobFile } from "../store/paths.ts";
+import { repoOf } from "./job-workspace.ts";
 import type { Run } from "./run.ts";
+import { confinementFor, pnpmStoreVariables } from "./surroundings/confinement.ts";
+import { prepareSurroundings } from "./surroundings/surroundings.ts";
 
 export interface CommandOptions {
   /** The top of the copy that it runs in, and where in it. */
@@ -26,9 +31,11 @@ export interface CommandResult {
 export async function runCommand(
   run: Run,
   command: string,
-  { cwd, log, timeoutMs, mark, onOutput }: CommandOptions,
+  { copy, cwd, log, timeoutMs, mark, onOutput }: CommandOptions,
 ): Promise<CommandResult> {
+  const setting = await settingOf(run, command, copy);
   const result = await runShell(command, {
+    ...setting,
     cwd,
     job: mark ?? run.job.id,
     signal: timeoutMs ? AbortSignal.any([run.signal, AbortSignal.timeout(timeoutMs)]) : run.signal,
@@ -37,5 +44,34 @@ export async function runCommand(
     onOutput,
   });
   run.signal.throwIfAborted();
-  return { ...result, confined: false };
+  return { ...result, confined: setting.confinement !== undefined };
+}
+
+async function settingOf(
+  run: Run,
+  command: string,
+  copy: string,
+): Promise<Pick<ShellOptions, "variables" | "confinement">> {
+  const checkout = run.job.repo;
+  if (copy === checkout) return { variables: { CLAUDOR_CHECKOUT: checkout } };
+  const [surroundings, confines] = await Promise.all([
+    prepareSurroundings(checkout, copy, command),
+    canConfine(run),
+  ]);
+  if (!confines) return { variables: surroundings.variables };
+  return {
+    variables: { ...pnpmStoreVariables(checkout), ...surroundings.variables },
+    confinement: await confinementFor(await repoOf(run.job), copy, surroundings),
+  };
+}
+
+async function canConfine(run: Run): Promise<boolean> {
+  if (!(await loadSettings(run.job.repo)).get("proofSandbox")) return false;
+  const obstacle = await confinementObstacle();
+  if (obstacle) {
+    run.warn(
+      `Setup and proof run without a sandbox (${obstacle}), so they can write to your checkout and settings. To accept that: claudor config proofSandbox false`,
+    );
+  }
+  return obstacle === null;
 }

@@ -13,6 +13,7 @@ import { projectConfigPaths, workingFolder } from "./job-workspace.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import type { Run } from "./run.ts";
 import { describeSetAsideWork } from "./set-aside-work.ts";
+import { agentVariables } from "./surroundings/surroundings.ts";
 import { recordUsage } from "./usage.ts";
 
 export interface Reply {
@@ -90,6 +91,7 @@ async function attemptTurn(
     );
   }
 
+  const variables = await agentVariables(job);
   const card = liveCard(run);
   let heard = false;
   const result = await runTurn(
@@ -106,6 +108,7 @@ async function attemptTurn(
       root: job.workspace ?? job.repo,
       protect: job.workspace && job.repo,
       stateDir,
+      variables,
     },
     {
       job: job.id,

@@ -1,24 +1,28 @@
 import { childEnv } from "./child-env.ts";
+import { type Confinement, confinedBy } from "./confine.ts";
 import { openLog, outputTail } from "./output-log.ts";
 import { type ProcessOptions, runProcess } from "./run-process.ts";
 
 export interface ShellOptions extends Pick<ProcessOptions, "cwd" | "job" | "signal" | "onSpawn"> {
   /** The file that output is appended to. */
   log: string;
+  /** Set on top of the user's. */
+  variables?: Record<string, string>;
+  confinement?: Confinement;
   onOutput?(chunk: Uint8Array): void;
 }
 
 export interface ShellResult {
-  /** Null when the command was aborted or killed. */
+  /** Null when the command was aborted or killed. Under bwrap a signal gives 128 plus its number, as in a shell. */
   exitCode: number | null;
   /** The last 16 KB of stdout and stderr together. */
   output: string;
 }
 
-/** Runs a setup or proof command with `sh`. */
+/** Runs a setup or proof command with bash, or with `sh` where there is none. */
 export async function runShell(
   command: string,
-  { log, onOutput, ...options }: ShellOptions,
+  { log, variables, confinement, onOutput, ...options }: ShellOptions,
 ): Promise<ShellResult> {
   using file = openLog(log);
   const tail = outputTail();
@@ -27,10 +31,13 @@ export async function runShell(
     tail.append(chunk);
     onOutput?.(chunk);
   };
+  const bash = Bun.which("bash");
+  // Over ssh, bash would read the user's `.bashrc`, which may set the variables back.
+  const shell = [...(confinement ? confinedBy(confinement) : []), ...(bash ? [bash, "--norc"] : ["/bin/sh"])];
   // One pipe keeps the two streams in the order they were written.
-  const { exitCode } = await runProcess(["/bin/sh", "-c", `exec 2>&1; ${command}`], {
+  const { exitCode } = await runProcess([...shell, "-c", `exec 2>&1; ${command}`], {
     ...options,
-    env: childEnv(),
+    env: { ...childEnv(), ...variables },
     onStdout: record,
     onStderr: record,
   });

@@ -1,7 +1,7 @@
 // A workspace is a copy of the checkout in a conversation's folder. claudor reads and writes it through the
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
 import { existsSync, mkdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type GitPlace, git, joinNul, splitNul } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { allFinished } from "./all-finished.ts";
@@ -28,9 +28,9 @@ export interface WorkspaceState {
   ignored: string[];
 }
 
-/** Named after the checkout, since tools take a project's name from its folder. */
+/** Named after the checkout, since tools take a project's name from its folder. `..` and `../..` are the copy's own. */
 export function workspacePath(folder: string, root: string): string {
-  return join(folder, "work", basename(root) || "root");
+  return join(folder, "work", basename(dirname(root)) || "root", basename(root) || "root");
 }
 
 /** claudor's index, which holds the tree that the workspace was last filled with. */
