@@ -1,11 +1,9 @@
 // Agents stash, reset and switch branches as if the workspace were theirs alone. The change is still exactly
 // what is in the files, so the reader is told of what the agent's own account will not mention.
-import { globSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { decode, encode } from "../git/git.ts";
+import { decode } from "../git/git.ts";
 import { listSome } from "../text/count.ts";
 import { changedEntries } from "../workspace/changes.ts";
-import { statInTree } from "../workspace/paths.ts";
+import { refsSetAside } from "../workspace/copy-refs.ts";
 import type { Job } from "./job.ts";
 import { repoOf } from "./job-workspace.ts";
 import { threadOf } from "./records.ts";
@@ -35,16 +33,9 @@ export async function revertedByJob(job: Job): Promise<string[]> {
     .map(({ path }) => path);
 }
 
-/** The agent's refs are only read as data. */
 function refsOutsideChange({ workspace, inner }: Job): string[] {
-  if (!workspace || !statInTree(workspace, ".git/HEAD")) return [];
-  const read = (ref: string): string | null =>
-    statInTree(workspace, encode(`.git/${ref}`))?.isFile()
-      ? readFileSync(join(workspace, ".git", ref), "utf8").trim()
-      : null;
-  const head = read("HEAD");
-  const covered = [null, inner.snapshot?.head, head?.startsWith("ref: ") ? read(head.slice(5)) : head];
-  return ["refs/stash", ...globSync("refs/heads/**", { cwd: join(workspace, ".git") })]
-    .filter((ref) => !covered.includes(read(ref)))
-    .map((ref) => ref.replace("refs/heads/", "branch ").replace("refs/", ""));
+  if (!workspace) return [];
+  return refsSetAside(workspace, inner.snapshot?.head ?? null).map((ref) =>
+    ref.replace("refs/heads/", "branch ").replace(/^refs\//, ""),
+  );
 }

@@ -1,17 +1,34 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { git } from "../git/git.ts";
-import { commonDir, type Repo } from "../git/repo.ts";
-import type { Snapshot } from "./snapshot.ts";
+import {
+  appendFileSync,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { join, resolve } from "node:path";
+import { decode, encode, type GitPlace, git, joinNul } from "../git/git.ts";
+import { commonDir, openRepo, type Repo } from "../git/repo.ts";
+import { allFinished } from "./all-finished.ts";
+import { formatSettings, quote, readSettings, type Setting, sharedSettings } from "./copy-git-config.ts";
+import { listRefs, writeRefs } from "./copy-refs.ts";
+import { statInTree } from "./paths.ts";
+import { type Snapshot, SUBMODULE_MODE } from "./snapshot.ts";
+import { readHiddenEntries } from "./status.ts";
 
-// What makes git read the files as the user's checkout does. Remotes and hooks stay behind.
-const SHARED_CONFIG =
-  "^(user\\.(name|email)|filter\\..*|core\\.(autocrlf|eol|excludesfile|attributesfile|symlinks|filemode|ignorecase|precomposeunicode))$";
-const SHARED_FILES = ["shallow", "info/exclude", "info/attributes"];
+// Copied and not linked, since `git-crypt lock` deletes the keys.
+const SHARED_FILES = ["shallow", "info/exclude", "info/attributes", "git-crypt/keys"];
+const SUBMODULES_AT_ONCE = 8;
+
+type PrivatePlace = GitPlace & { gitDir: string };
 
 /**
  * Gives the workspace at `path` a `.git` of its own, at the user's HEAD. It borrows the repository's objects
- * and shares nothing else, so the agent's branches, stash and config stay its own. Only the agent uses it.
+ * and has copies of its refs, so the agent's branches, stash and config stay its own. Only the agent uses it.
+ * `index` settles once the files are in place.
  */
 export async function createPrivateGitDir(
   repo: Repo,
@@ -19,54 +36,113 @@ export async function createPrivateGitDir(
   { head, branch, tree }: Snapshot,
   { index, withheld }: { index: Promise<string>; withheld: string[] },
 ): Promise<void> {
-  const gitDir = join(path, ".git");
-  const [common, config] = await Promise.all([
-    commonDir(repo),
-    git(repo, ["config", "--local", "-z", "--get-regexp", SHARED_CONFIG], { accept: [1] }),
-  ]);
-  const write = (name: string, content: string | Buffer, flag = "w"): void => {
-    mkdirSync(dirname(join(gitDir, name)), { recursive: true });
-    writeFileSync(join(gitDir, name), content, { flag });
-  };
-  rmSync(gitDir, { recursive: true, force: true });
-  const format = tree.length === 64 ? "sha256" : "sha1";
-  await git({ cwd: path }, [
-    "init",
-    "-q",
-    "--template=",
-    `--object-format=${format}`,
-    `-b${branch ?? "main"}`,
-  ]);
-  // Quoted, since the file holds one path a line.
-  write("objects/info/alternates", `${quote(join(common, "objects"))}\n`);
-  write("config", Buffer.from(formatConfig(config), "latin1"), "a");
-  mkdirSync(join(gitDir, "info"), { recursive: true });
-  for (const name of SHARED_FILES) {
-    if (existsSync(join(common, name))) copyFileSync(join(common, name), join(gitDir, name));
-  }
-
-  const place = { cwd: path, gitDir };
-  if (head) await git(place, ["update-ref", ...(branch ? [] : ["--no-deref"]), "HEAD", head]);
+  const place = await initialize(repo, path, { head, branch, idLength: tree.length });
+  const ownIndex = join(place.gitDir, "index");
   // Starting from our index keeps its time stamps, so the agent's first `git status` reads no file.
-  copyFileSync(await index, join(gitDir, "index"));
+  copyFileSync(await index, ownIndex);
   // Git would reread every file that is as new as the index, though nothing has touched one since it wrote them.
   const later = new Date(Date.now() + 2000);
-  utimesSync(join(gitDir, "index"), later, later);
+  utimesSync(ownIndex, later, later);
   await git(place, head ? ["read-tree", "--reset", "-i", head] : ["read-tree", "--empty"]);
+  await adoptSubmodules(repo, place);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;
   const tracked = await git(place, ["--literal-pathspecs", "ls-files", "-z", "--", ...present]);
   await git(place, ["update-index", "--skip-worktree", "-z", "--stdin"], { input: tracked });
 }
 
-function formatConfig(listing: string): string {
-  return Array.from(
-    listing.matchAll(/([^.\0]+)\.(?:([^\n\0]*)\.)?([^.\n\0]+)(?:\n([^\0]*))?\0/g),
-    ([, section, subsection, key, value = "true"]) =>
-      `[${section}${subsection ? ` ${quote(subsection)}` : ""}]\n\t${key} = ${quote(value)}\n`,
-  ).join("");
+/** Replaces `path`'s git directory with one that has everything but an index. */
+async function initialize(
+  repo: Repo,
+  path: string,
+  { head, branch, idLength }: Pick<Snapshot, "head" | "branch"> & { idLength: number },
+): Promise<PrivatePlace> {
+  const gitDir = join(path, ".git");
+  rmSync(gitDir, { recursive: true, force: true });
+  const format = `--object-format=${idLength === 64 ? "sha256" : "sha1"}`;
+  const [common, settings, refs] = await allFinished([
+    commonDir(repo),
+    sharedSettings(repo),
+    listRefs(repo),
+    git({ cwd: path }, ["init", "-q", "--template=", format, `-b${branch ?? "main"}`], {
+      env: { GIT_DEFAULT_REF_FORMAT: "files" },
+    }),
+  ]);
+  for (const folder of ["info", "objects/info"]) mkdirSync(join(gitDir, folder), { recursive: true });
+  // Quoted, since the file holds one path a line.
+  writeFileSync(join(gitDir, "objects/info/alternates"), `${quote(join(common, "objects"))}\n`);
+  for (const name of SHARED_FILES) {
+    const source = [repo.ownDir, common].map((folder) => join(folder, name)).findLast(existsSync);
+    if (source) cpSync(source, join(gitDir, name), { recursive: true, dereference: true });
+  }
+  const place = { cwd: path, gitDir };
+  addSettings(place, settings);
+  writeRefs(gitDir, refs, branch);
+  if (head) await git(place, ["update-ref", ...(branch ? [] : ["--no-deref"]), "HEAD", head]);
+  return place;
 }
 
-function quote(text: string): string {
-  return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+function addSettings({ gitDir }: PrivatePlace, settings: Setting[]): void {
+  appendFileSync(join(gitDir, "config"), formatSettings(settings), "latin1");
+}
+
+/**
+ * A snapshot holds submodules as plain files, which `git submodule update` would refuse to clone over. Each gets
+ * a git directory of its own instead, and a rule that keeps an update from changing its files.
+ */
+async function adoptSubmodules(repo: Repo, place: PrivatePlace): Promise<void> {
+  if (!existsSync(join(repo.cwd, ".gitmodules"))) return;
+  const [declared, remotes, entries] = await allFinished([
+    // A broken file is for `git submodule` to report, to whoever runs it.
+    readSettings(repo, ["--file", ".gitmodules"], "^submodule\\..*\\.(path|url)$").catch((): Setting[] => []),
+    git(repo, ["remote"]),
+    readHiddenEntries(place),
+  ]);
+  // With no remote, git would look for these beside the copy.
+  const relative = remotes
+    ? []
+    : declared.filter(([key, url]) => key.endsWith(".url") && /^\.\.?\//.test(url));
+  addSettings(
+    place,
+    relative.map(([key, url]) => [key, resolve(encode(repo.cwd), url)]),
+  );
+  const links = entries.filter(({ mode }) => mode === SUBMODULE_MODE);
+  for (let at = 0; at < links.length; at += SUBMODULES_AT_ONCE) {
+    const batch = links.slice(at, at + SUBMODULES_AT_ONCE);
+    const rules = await allFinished(batch.map((link) => adoptSubmodule(repo, place, link)));
+    for (const [position, { path }] of batch.entries()) {
+      const rule = rules[position];
+      const key = declared
+        .find(([key, value]) => key.endsWith(".path") && value === path)?.[0]
+        .replace(/path$/, "update");
+      if (rule === "removed")
+        await git(place, ["update-index", "--force-remove", "-z", "--stdin"], { input: joinNul([path]) });
+      else if (rule && key) addSettings(place, [[key, rule]]);
+    }
+  }
+}
+
+/** Returns the submodule's `update` rule, or null if an update is free to clone it. */
+async function adoptSubmodule(
+  outer: Repo,
+  place: PrivatePlace,
+  { path, object }: { path: string; object: string },
+): Promise<"!true" | "none" | "removed" | null> {
+  const [source, folder] = [join(outer.cwd, decode(path)), join(place.cwd, decode(path))];
+  // A link in its place could lead into the user's checkout.
+  const isFolder = statInTree(place.cwd, path)?.isDirectory();
+  if (isFolder) rmSync(join(folder, ".git"), { recursive: true, force: true });
+  const hasFiles = isFolder && readdirSync(folder).length > 0;
+  if (!statInTree(outer.cwd, `${path}/.git`)) return hasFiles ? "none" : null;
+  if (!hasFiles) return "removed";
+
+  const repo = await openRepo(source);
+  const found = await git(repo, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { accept: [128] });
+  const [, head, branch] = decode(found).match(/^([0-9a-f]+)\n(?:refs\/heads\/(.*))?/) ?? [];
+  if (repo.cwd !== source || !head) return "none";
+  const inner = await initialize(repo, folder, { head, branch: branch ?? null, idLength: head.length });
+  await git(inner, ["read-tree", head]);
+  await adoptSubmodules(repo, inner);
+  // A command that does nothing lets --recursive go on inside, but git would first fetch a commit that is missing.
+  return head === object ? "!true" : "none";
 }
