@@ -3,7 +3,7 @@ import { readReadiness } from "../jobs/job-workspace.ts";
 import type { Review } from "../jobs/review.ts";
 import { CONTINUE } from "../jobs/take-turn.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
-import { listSome } from "../text/count.ts";
+import { describeLeftOut } from "../workspace/environment/left-out.ts";
 import type { DelegateParams } from "./work.ts";
 
 /** What the agent must know about its surroundings, followed by the task, unchanged. */
@@ -24,9 +24,8 @@ export function brief(job: Job, task: string, params: DelegateParams, previous: 
 }
 
 function describeCopy(job: Job): string {
-  const absent = readReadiness(job)?.absent ?? [];
-  const lacks = absent.length > 0 ? ` These ignored folders were not copied: ${listSome(absent, 30)}.` : "";
-  return `You are in ${job.workspace}, a copy of the user's checkout ${job.repo}. A path under the checkout means the same path in this copy; never change the checkout itself.${lacks}`;
+  const lacks = describeLeftOut(readReadiness(job)?.leftOut ?? []);
+  return `You are in ${job.workspace}, a copy of the user's checkout ${job.repo}. A path under the checkout means the same path in this copy; never change the checkout itself.${lacks && ` ${lacks}`}`;
 }
 
 /** The prompt for a resume without text. */

@@ -10,6 +10,8 @@ import { openRepo, type Repo } from "../git/repo.ts";
 import { jobFile, stateHome, threadFile } from "../store/paths.ts";
 import { moveProject } from "../store/projects.ts";
 import { shellQuote } from "../text/shell-quote.ts";
+import type { LeftOut } from "../workspace/environment/left-out.ts";
+import { MANIFEST } from "../workspace/environment/manifest.ts";
 import { parentsOf, statInTree, withoutSlash } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Job } from "./job.ts";
@@ -22,8 +24,8 @@ export interface Readiness {
   brought: string[];
   /** Ignored paths that were there before any agent ran. */
   ignored: string[];
-  /** Ignored folders of the checkout that the copy lacks. */
-  absent: string[];
+  /** What the copy lacks of the checkout's ignored files. A copy made by 0.1 has no such list. */
+  leftOut?: LeftOut[];
 }
 
 const readinessFile = (job: Job): string => threadFile(job.thread, "work.json");
@@ -107,7 +109,7 @@ export function freeWorkspace(job: Job): void {
       renameSync(job.workspace, join(keptFolder(job), "workspace"));
     }
   }
-  for (const name of ["work.json", "work.index", "withheld"]) {
+  for (const name of ["work.json", "work.index", MANIFEST, "withheld"]) {
     rmSync(threadFile(job.thread, name), { recursive: true, force: true });
   }
   moveToTrash(threadFile(job.thread, "work"));

@@ -1,11 +1,11 @@
 import { mkdirSync } from "node:fs";
 import { ClaudorError } from "../errors.ts";
+import { encode } from "../git/git.ts";
 import { pin } from "../git/pins.ts";
 import { oneLine } from "../text/printable.ts";
-import { allFinished } from "../workspace/all-finished.ts";
-import { bringIgnored, findIgnored } from "../workspace/bring-ignored.ts";
+import { type Manifest, readManifest } from "../workspace/environment/manifest.ts";
 import { mergeTrees } from "../workspace/merge.ts";
-import { parentsOf, within } from "../workspace/paths.ts";
+import { statAt } from "../workspace/paths.ts";
 import { fillWorkspace, resetWorkspace, snapshotWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { saveIgnoredAtStart } from "./ignored-files.ts";
 import { type Job, writes } from "./job.ts";
@@ -34,26 +34,31 @@ export async function prepareWorkspace(run: Run): Promise<void> {
   if (!earlier) freeWorkspace({ ...job, ignored_files: [] });
   const workspace = workspaceOf(job, await repoOf(job));
   const start = fill ?? job.tree ?? snapshot.tree;
-  const [ignored] = await allFinished([
-    runsCommands(job) ? findIgnored(workspace.repo) : { all: [], wanted: [], absent: [] },
-    fillWorkspace(workspace, snapshot, { tree: start, withheld: projectConfigPaths(job, job.inner.folder) }),
-  ]);
-  workspace.brought = [...new Set([...workspace.brought, ...ignored.wanted])];
-  if (ignored.wanted.length > 0) run.phase("copying dependencies");
-  await bringIgnored(job.repo, workspace.path, ignored.wanted, run.signal);
+  const manifest = readManifest(workspace.folder);
+  const furnished = await fillWorkspace(workspace, snapshot, {
+    tree: start,
+    withheld: projectConfigPaths(job, job.inner.folder),
+    environment: runsCommands(job) ? { audience: "agent", manifest, signal: run.signal } : undefined,
+  });
+  workspace.brought = [...new Set([...workspace.brought, ...packageFolders(manifest)])];
   mkdirSync(workingFolder(job), { recursive: true });
 
   const madeBySetup = setup ? await runSetup(run, workspace, { setup, start }) : [];
-  // Git lists an ignored folder as one entry, also when only one file in it was brought.
-  const holders = ignored.wanted.flatMap(parentsOf).filter(within(ignored.all));
   saveReadiness(job, {
     root: job.repo,
     at: Date.now(),
     brought: workspace.brought,
-    ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup, ...holders])],
-    absent: ignored.absent.filter((path) => !madeBySetup.includes(path)),
+    ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup])],
+    leftOut: furnished?.environment.leftOut.filter(({ path }) => !statAt(workspace.path, encode(path))) ?? [],
   });
   run.update({ inner: { fill: null } });
+}
+
+/** The outermost `node_modules` folders. What an install adds to them is no change either. */
+function packageFolders(manifest: Manifest): string[] {
+  return [...manifest.keys()].filter(
+    (path) => /(^|\/)node_modules$/.test(path) && !path.includes("node_modules/"),
+  );
 }
 
 function runsCommands(job: Job): boolean {

@@ -7,7 +7,7 @@ import { findRoot } from "../git/find-root.ts";
 import { openRepo } from "../git/repo.ts";
 import { absolutePath, planPath } from "../loop/plan.ts";
 import { loopIn } from "../loop/records.ts";
-import { isSecretName } from "../pair/secrets.ts";
+import { isSecretName } from "../text/secrets.ts";
 import { isInside } from "../workspace/paths.ts";
 
 export function requireProjectFile(cwd: string, path: string): void {

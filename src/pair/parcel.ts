@@ -8,10 +8,11 @@ import { showPath } from "../render/facts.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
 import { listSome } from "../text/count.ts";
 import { decodeText } from "../text/read-text.ts";
+import { isSecretName } from "../text/secrets.ts";
 import { describeChange, type FileChange, readableDiff } from "../workspace/changes.ts";
 import { parentsOf, statAt, statInTree } from "../workspace/paths.ts";
 import { mixTrees } from "./mix-trees.ts";
-import { holdsSecret, isSecretName } from "./secrets.ts";
+import { holdsSecret } from "./secrets.ts";
 
 export const SIZE_LIMIT_KB = 400;
 const SIZE_LIMIT = SIZE_LIMIT_KB * 1000;

@@ -1,8 +1,8 @@
 import { git, joinNul, splitNul } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import { isSecretName } from "../text/secrets.ts";
 import { privateIndex } from "../workspace/private-index.ts";
 import type { Source } from "../workspace/snapshot.ts";
-import { isSecretName } from "./secrets.ts";
 
 const IDENTITY = ["-c", "user.name=claudor", "-c", "user.email=claudor@localhost"];
 

@@ -1,24 +1,24 @@
 // A proving copy belongs to the checkout, not to a job. Every run of a proof starts from a known state in it.
-import { rmSync } from "node:fs";
+import { chmodSync, constants, mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { decode, encode } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { bringIgnored, findIgnored } from "./bring-ignored.ts";
+import type { Environment } from "./environment/bring.ts";
+import { breather, look, namesIn, raw, removeAll, stampOf } from "./environment/files.ts";
+import { type Manifest, readManifest, readRecord, writeRecord } from "./environment/manifest.ts";
+import { parentsOf, statInTree } from "./paths.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { fillWorkspace, snapshotWorkspace, workspacePath } from "./workspace.ts";
+import {
+  type Furnishings,
+  fillWorkspace,
+  indexOf,
+  snapshotWorkspace,
+  type Workspace,
+  workspacePath,
+} from "./workspace.ts";
 
-/** An ignored path of the checkout that a copy lacks. */
-export interface LeftOut {
-  path: string;
-  why: "another worktree" | "unreadable" | "too large" | "for the proof only";
-}
-
-/** The checkout's ignored files, as a copy got them. */
-export interface Environment {
-  leftOut: LeftOut[];
-  /** Data and secrets that agents do not get, relative to the top. */
-  proofOnly: string[];
-  /** Changes when the checkout's environment does. */
-  fingerprint: string;
-}
+export type { Environment } from "./environment/bring.ts";
+export type { LeftOut } from "./environment/left-out.ts";
 
 export interface ProvingCopy {
   path: string;
@@ -30,19 +30,102 @@ export interface ProvingCopy {
   rebuiltFiles(): Promise<string[]>;
 }
 
+/** The tree's files as `bringTo` left them. It holds only together with that very index. */
+interface TrackedRecord {
+  index: string;
+  /** A file's stamp, or a folder's mode. */
+  stamps: [path: string, stamp: string][];
+}
+
 /** The copy kept in `folder`, whose lock the caller holds. */
 export function provingCopy(repo: Repo, folder: string): ProvingCopy {
-  const workspace = { repo, folder, path: workspacePath(folder, repo.cwd), brought: [] as string[] };
+  const workspace: Workspace = { repo, folder, path: workspacePath(folder, repo.cwd), brought: [] };
   return {
     path: workspace.path,
     async bringTo(snapshot, signal) {
-      rmSync(folder, { recursive: true, force: true });
-      await fillWorkspace(workspace, snapshot, { tree: snapshot.tree, withheld: [] });
-      workspace.brought = (await findIgnored(repo)).wanted;
-      await bringIgnored(repo.cwd, workspace.path, workspace.brought, signal);
-      return { leftOut: [], proofOnly: [], fingerprint: "" };
+      // It will hold the user's secrets.
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      const manifest = await sweep(workspace, signal);
+      const { environment, tracked } = (await fillWorkspace(workspace, snapshot, {
+        tree: snapshot.tree,
+        withheld: [],
+        environment: { audience: "proof", manifest, signal },
+      })) as Furnishings;
+      saveTracked(workspace, tracked);
+      return environment;
     },
     presentTree: async () => (await snapshotWorkspace(workspace)).tree,
-    rebuiltFiles: async () => [],
+    async rebuiltFiles() {
+      const rebuilt = [...readManifest(folder)].filter(([path, { kind, stamp }]) => {
+        const present = ["build", "cache", "source"].includes(kind) && statInTree(workspace.path, path);
+        return present && stampOf(present) !== stamp;
+      });
+      return rebuilt.map(([path]) => decode(path)).sort();
+    },
   };
+}
+
+const trackedFile = ({ folder }: Workspace): string => join(folder, "tracked.json");
+
+function indexStamp(workspace: Workspace): string | undefined {
+  const stats = look(encode(indexOf(workspace)));
+  return stats && stampOf(stats);
+}
+
+function saveTracked(workspace: Workspace, tracked: Furnishings["tracked"]): void {
+  const copy = encode(workspace.path);
+  const stamps = new Map([["", String(look(copy)?.mode)]]);
+  for (const [path, stats] of tracked) {
+    // An empty submodule is a folder, which git makes again.
+    if (!stats.isDirectory()) stamps.set(path, stampOf(stats));
+    for (const parent of parentsOf(path)) {
+      if (!stamps.has(parent)) stamps.set(parent, String(look(`${copy}/${parent}`)?.mode));
+    }
+  }
+  writeRecord(trackedFile(workspace), {
+    index: indexStamp(workspace) ?? "",
+    stamps: [...stamps],
+  } satisfies TrackedRecord);
+}
+
+/**
+ * Removes all that is not as we left it, and returns the part of the manifest that still holds. Only a stamp
+ * vouches for a file, so it makes no difference where an earlier `bringTo` was killed.
+ */
+async function sweep(workspace: Workspace, signal: AbortSignal): Promise<Manifest> {
+  const copy = encode(workspace.path);
+  const record = readRecord<TrackedRecord>(trackedFile(workspace));
+  const trusted = record !== undefined && record.index === indexStamp(workspace);
+  if (!trusted) rmSync(indexOf(workspace), { force: true });
+  rmSync(`${indexOf(workspace)}.lock`, { force: true });
+  const tracked = new Map(trusted ? record.stamps : []);
+  const earlier = readManifest(workspace.folder);
+  const intact: Manifest = new Map([...earlier].filter(([, { stamp }]) => stamp === ""));
+  const breathe = breather(signal);
+
+  const sweepFolder = async (folder: string): Promise<void> => {
+    await breathe();
+    for (const name of namesIn(`${copy}/${folder}`)) {
+      const path = folder + name;
+      const [stats, brought] = [look(`${copy}/${path}`), earlier.get(path)];
+      if (!stats) continue;
+      const mode = brought?.kind === "folder" ? brought.stamp : tracked.get(path);
+      if (stats.isDirectory() && isFolderMode(mode)) {
+        if (String(stats.mode) !== mode) chmodSync(raw(`${copy}/${path}`), Number(mode) & 0o7777);
+        if (brought?.kind === "folder") intact.set(path, brought);
+        await sweepFolder(`${path}/`);
+      } else if (brought?.stamp === stampOf(stats)) intact.set(path, brought);
+      else if (tracked.get(path) !== stampOf(stats)) removeAll(`${copy}/${path}`);
+    }
+  };
+
+  if (look(copy)?.isDirectory()) {
+    chmodSync(raw(copy), Number(tracked.get("") ?? 0o755) & 0o7777);
+    await sweepFolder("");
+  } else removeAll(copy);
+  return intact;
+}
+
+function isFolderMode(stamp: string | undefined): boolean {
+  return (Number(stamp) & constants.S_IFMT) === constants.S_IFDIR;
 }

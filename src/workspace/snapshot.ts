@@ -22,7 +22,7 @@ export interface SnapshotOptions {
   /** Paths to take even if they are ignored. */
   include?: string[];
   /** Untracked paths to leave out. */
-  exclude?: string[];
+  exclude?: string[] | ((path: string) => boolean);
   /** Paths that are off the disk for now, and not deleted. */
   absent?: string[];
   listIgnored?: boolean;
@@ -46,7 +46,7 @@ export async function recordFiles(
   ]);
   const isFile = (path: string): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
   const isRepository = (path: string): boolean => !!statInTree(place.cwd, `${path}/.git`);
-  const [isExcluded, isAbsent] = [within(exclude), within(absent)];
+  const [isExcluded, isAbsent] = [Array.isArray(exclude) ? within(exclude) : exclude, within(absent)];
   const untracked = status.untracked.filter((path) => !isExcluded(path));
   const nested = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
   const fresh = untracked.filter((path) => !path.endsWith("/"));

@@ -1,12 +1,17 @@
 // A workspace is a copy of the checkout in a conversation's folder. claudor reads and writes it through the
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type GitPlace, git, joinNul, splitNul } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { allFinished } from "./all-finished.ts";
 import { changedEntries } from "./changes.ts";
-import { statAt, within } from "./paths.ts";
+import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
+import { stampOf } from "./environment/files.ts";
+import { keepTimes } from "./environment/keep-times.ts";
+import { type Manifest, readManifest, saveManifest } from "./environment/manifest.ts";
+import { surveyCheckout } from "./environment/survey.ts";
+import { statAt, within, withoutSlash } from "./paths.ts";
 import { createPrivateGitDir } from "./private-git-dir.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles, type Snapshot } from "./snapshot.ts";
@@ -19,7 +24,7 @@ export interface Workspace {
   path: string;
   /** The conversation's folder, out of the agent's reach, which also holds what we know about the copy. */
   folder: string;
-  /** Ignored paths copied from the checkout, which never count as a change. */
+  /** Paths that never count as a change, besides the files in the manifest of its environment. */
   brought: string[];
 }
 
@@ -34,7 +39,7 @@ export function workspacePath(folder: string, root: string): string {
 }
 
 /** claudor's index, which holds the tree that the workspace was last filled with. */
-function indexOf(workspace: Workspace): string {
+export function indexOf(workspace: Workspace): string {
   return join(workspace.folder, "work.index");
 }
 
@@ -42,21 +47,72 @@ function placeOf({ repo, path }: Workspace, index: string): GitPlace & { index: 
   return { cwd: path, gitDir: repo.ownDir, index };
 }
 
-/**
- * Sets the workspace to `tree`, with the snapshot's HEAD. Ignored files that are already there stay. The
- * agent's git overlooks the `withheld` paths.
- */
+export interface FillOptions {
+  tree: string;
+  /** Paths that the agent's git overlooks. */
+  withheld: string[];
+  /** Left out for a copy that is only read. */
+  environment?: BringOptions;
+}
+
+export interface Furnishings {
+  environment: Environment;
+  /** The tree's files, as they were left. */
+  tracked: Map<string, Stats>;
+}
+
+/** Sets the workspace to `tree`, with the snapshot's HEAD and the checkout's environment. A job's ignored files stay. */
 export async function fillWorkspace(
   workspace: Workspace,
   snapshot: Snapshot,
-  { tree, withheld }: { tree: string; withheld: string[] },
-): Promise<void> {
+  { tree, withheld, environment }: FillOptions,
+): Promise<Furnishings | null> {
   mkdirSync(workspace.path, { recursive: true });
-  const filled = resetWorkspace(workspace, tree, { remember: true }).then(() => indexOf(workspace));
-  await allFinished([
+  const filled = environment
+    ? furnish(workspace, tree, environment)
+    : resetWorkspace(workspace, tree, { remember: true }).then(() => null);
+  const index = filled.then(() => indexOf(workspace));
+  const [furnishings] = await allFinished([
     filled,
-    createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index: filled, withheld }),
+    index,
+    createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index, withheld }),
   ]);
+  return furnishings;
+}
+
+async function furnish(workspace: Workspace, tree: string, options: BringOptions): Promise<Furnishings> {
+  const { repo, folder, path } = workspace;
+  const { audience, manifest, signal } = options;
+  const neverEarlier = audience === "agent" && existsSync(indexOf(workspace));
+  const [survey] = await allFinished([
+    surveyCheckout(repo.cwd, folder, signal),
+    resetWorkspace(workspace, tree, { remember: true }),
+  ]);
+  const environment = await bringEnvironment(survey, path, options).finally(() =>
+    saveManifest(folder, manifest),
+  );
+  const tracked = await keepTimes(repo, placeOf(workspace, indexOf(workspace)), {
+    tree,
+    neverEarlier,
+    signal,
+  });
+  return { environment, tracked };
+}
+
+/** A test for what came from the checkout. A file of the `editable` kinds is the job's once it has changed it. */
+function broughtTest(
+  { brought, folder, path: copy }: Workspace,
+  editable = ["source"],
+): (path: string) => boolean {
+  const isListed = within(brought);
+  let manifest: Manifest | undefined;
+  return (path) => {
+    if (isListed(path)) return true;
+    manifest ??= readManifest(folder);
+    const entry = manifest.get(withoutSlash(path));
+    const present = entry && editable.includes(entry.kind) && statAt(copy, path);
+    return !!entry && (!present || stampOf(present) === entry.stamp);
+  };
 }
 
 /** Makes the files match `tree` again. With `remember`, later snapshots start from it too. */
@@ -68,7 +124,7 @@ export async function resetWorkspace(
   using index = privateIndex(indexOf(workspace));
   const place = placeOf(workspace, index.path);
   if (existsSync(indexOf(workspace))) {
-    const now = await recordFiles(place, { exclude: workspace.brought });
+    const now = await recordFiles(place, { exclude: broughtTest(workspace) });
     if (now.tree === tree && !remember) return;
   }
   await git(place, [
@@ -100,11 +156,11 @@ async function writeUncommitted(repo: Repo, place: GitPlace, tree: string): Prom
 export async function snapshotWorkspace(workspace: Workspace): Promise<WorkspaceState> {
   using index = privateIndex(indexOf(workspace));
   const place = placeOf(workspace, index.path);
-  const options = { exclude: workspace.brought, absent: listWithheld(workspace), listIgnored: true };
+  const options = { exclude: broughtTest(workspace), absent: listWithheld(workspace), listIgnored: true };
   const state = await recordFiles(place, options);
   const isIgnored = within(state.ignored);
-  const isBrought = within(workspace.brought);
-  if (state.ignored.every(isBrought)) return state;
+  if (state.ignored.every(within(workspace.brought))) return state;
+  const isBrought = broughtTest(workspace, ["source", "build"]);
   const forced = (await trackedByAgent(workspace)).filter((path) => isIgnored(path) && !isBrought(path));
   return forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : state;
 }

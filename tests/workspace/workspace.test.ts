@@ -70,17 +70,14 @@ test("node_modules and what .worktreeinclude names are copied, never linked, and
     "conf/key": "key\n",
     "node_modules/dep/i.js": "dep\nx\n",
   });
-  expect([repo.has(`${job.workspace}/build`), repo.has(`${job.workspace}/conf/other`)]).toEqual([
-    false,
-    false,
-  ]);
+  expect(repo.has(`${job.workspace}/conf/other`)).toBe(false);
   expect(realpathSync(`${job.workspace}/node_modules/pkg`)).toBe(`${job.workspace}/pkg`);
   expect(lstatSync(`${job.workspace}/.env`).nlink).toBe(1);
   expect(repo.read("node_modules/dep/i.js")).toBe("dep\n");
   expect(repo.listing(`${repo.top}/shared`)).toEqual(before);
   const { prompt } = repo.cursor.calls()[0];
   expect(prompt).toContain(`a copy of the user's checkout ${repo.root}. A path under the checkout means`);
-  expect(prompt).toContain("were not copied: build/.");
+  expect(prompt).toContain("were not copied: conf/other (for the proof only).");
 });
 
 test("setup runs after the copying, and what it changes is not the job's", async () => {
@@ -103,7 +100,7 @@ test("ignored files that a job makes are listed and kept until it is discarded",
   repo.write("conf/a", "");
   const script = "touch a; echo 1 > run.log; echo 2 > out/report; echo 3 > conf/b";
   const job = await repo.jobRunning(script, "--setup", "mkdir out cache; touch out/old cache/old");
-  expect(job.ignored_files).toEqual(["conf/", "out/", "run.log"]);
+  expect(job.ignored_files).toEqual(["conf/b", "out/", "run.log"]);
   const kept = (await repo.run("apply", job.id)).stdout.match(/kept in (.*)/)[1];
   expect(repo.listing(kept)).toMatchObject({ "run.log": "1\n", "out/report": "2\n", "conf/b": "3\n" });
   expect(repo.has("run.log")).toBe(false);

@@ -1,0 +1,57 @@
+// Paths in this folder are bytes, one per character, as git reports them, so that any file name survives.
+import { chmodSync, lstatSync, readdirSync, realpathSync, rmSync, type Stats } from "node:fs";
+
+/** What the file system takes for an absolute path. */
+export function raw(path: string): string | Buffer {
+  return /[\x80-\xff]/.test(path) ? Buffer.from(path, "latin1") : path;
+}
+
+export function look(path: string): Stats | undefined {
+  return lstatSync(raw(path), { throwIfNoEntry: false });
+}
+
+export function namesIn(folder: string): string[] {
+  return readdirSync(raw(folder), "latin1").sort();
+}
+
+/** Undefined for a path that leads nowhere. */
+export function realPath(path: string): string | undefined {
+  try {
+    return realpathSync.native(raw(path), "latin1");
+  } catch {
+    return undefined;
+  }
+}
+
+/** Differs after any write, rename or change of mode, since no program can set the change time. */
+export function stampOf({ ino, size, mode, mtimeMs, ctimeMs }: Stats): string {
+  return Bun.hash(`${ino} ${size} ${mode} ${mtimeMs} ${ctimeMs}`).toString(36);
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return codes.includes((error as NodeJS.ErrnoException).code ?? "");
+}
+
+/** Removes a file or a folder, also one that holds read-only folders. Follows no link. */
+export function removeAll(path: string): void {
+  try {
+    rmSync(raw(path), { recursive: true, force: true });
+  } catch (error) {
+    if (!look(path)?.isDirectory()) throw error;
+    chmodSync(raw(path), 0o700);
+    for (const name of namesIn(path)) removeAll(`${path}/${name}`);
+    rmSync(raw(path), { recursive: true, force: true });
+  }
+}
+
+/** A function to await in a long synchronous walk, which lets a cancel through now and then. */
+export function breather(signal: AbortSignal): () => Promise<void> {
+  let last = performance.now();
+  return async () => {
+    if (performance.now() - last > 20) {
+      await new Promise(setImmediate);
+      last = performance.now();
+    }
+    signal.throwIfAborted();
+  };
+}

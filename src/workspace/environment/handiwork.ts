@@ -1,0 +1,66 @@
+// Tells the ignored files that a job made from those that its builds, installs and tests would make again.
+import type { Stats } from "node:fs";
+import { dirname } from "node:path";
+import { encode } from "../../git/git.ts";
+import { look, namesIn, stampOf } from "./files.ts";
+import { isCompiled, kindOf, type Zone, zoneOf } from "./kinds.ts";
+import type { Manifest } from "./manifest.ts";
+
+export interface HandiworkOptions {
+  manifest: Manifest;
+  /** Whether a file that was not brought is the job's, and not its setup's. */
+  isNew(path: string, stats: Stats): boolean;
+}
+
+const BUNDLED = /\.([cm]?js|d\.[cm]?ts|css|html)$/;
+const isTools = (zone: Zone): boolean => zone === "dependencies" || zone === "toolBuild" || zone === "cache";
+
+/** The paths to keep, at or below the `ignored` ones. A folder that was not brought is kept whole. */
+export function findHandiwork(
+  copyPath: string,
+  ignored: string[],
+  { manifest, isNew }: HandiworkOptions,
+): string[] {
+  const copy = encode(copyPath);
+  const isRewritten = (path: string): boolean => {
+    const [entry, stats] = [manifest.get(path), look(`${copy}/${path}`)];
+    return !!entry && entry.kind !== "folder" && (stats ? stampOf(stats) : "") !== entry.stamp;
+  };
+  const wasRebuilt = (folder: string): boolean =>
+    manifest.has(folder) &&
+    manifest
+      .entries()
+      .some(([path, { kind }]) => kind === "build" && path.startsWith(`${folder}/`) && isRewritten(path));
+
+  const visit = (path: string, outer: Zone, rebuilt: boolean): string[] => {
+    const stats = look(`${copy}/${path}`);
+    if (!stats) return [];
+    if (!stats.isDirectory()) {
+      const kind = kindOf(path, outer);
+      if (isTools(outer) || kind === "cache" || isCompiled(path)) return [];
+      if (manifest.has(path)) return kind !== "build" && isRewritten(path) ? [path] : [];
+      return isNew(path, stats) && !(rebuilt && BUNDLED.test(path)) ? [path] : [];
+    }
+    try {
+      const names = namesIn(`${copy}/${path}`);
+      const zone = zoneOf(path, names, outer);
+      if (isTools(zone)) return [];
+      const inRebuilt = rebuilt || (zone === "build" && outer !== "build" && wasRebuilt(path));
+      const find = (name: string): string[] => visit(`${path}/${name}`, zone, inRebuilt);
+      if (manifest.has(path)) return names.flatMap(find);
+      return names.some((name) => find(name).length > 0) ? [`${path}/`] : [];
+    } catch {
+      // What cannot be read is kept.
+      return [`${path}/`];
+    }
+  };
+
+  // Git lists the content of a folder that has its own `.gitignore`, as those of many tools do.
+  const selfIgnoring = new Set(ignored.filter((path) => path.endsWith("/.gitignore")).map(dirname));
+  return ignored.flatMap((listed) => {
+    const path = listed.replace(/\/$/, "");
+    const parent = dirname(path);
+    const isOwned = selfIgnoring.has(parent) || parent.endsWith("__pycache__");
+    return visit(path, isOwned ? zoneOf(parent, namesIn(`${copy}/${parent}`), "unknown") : "unknown", false);
+  });
+}

@@ -1,0 +1,96 @@
+// What an ignored path is, told from its name and from the files that tools leave in their own folders.
+import { basename } from "node:path";
+import { isSecretName } from "../../text/secrets.ts";
+
+/** Agents get all but `data` and `log`. What is not recognised is data. */
+export type Kind = "dependencies" | "build" | "cache" | "source" | "data" | "log";
+
+/** What a folder holds. Only a tool writes in a `toolBuild`; a person might put a file in a `build`. */
+export type Zone = "dependencies" | "toolBuild" | "build" | "cache" | "data" | "unknown";
+
+const words = (list: string): string => list.trim().split(/\s+/).join("|");
+const named = (list: string): RegExp =>
+  new RegExp(`^(${words(list.replaceAll(".", "\\.").replaceAll("*", ".*"))})$`);
+const ending = (list: string): RegExp => new RegExp(`\\.(${words(list)})$`);
+
+const DEPENDENCY_FOLDER = named(`node_modules bower_components jspm_packages .yarn .pnpm-store vendor deps
+  third_party site-packages __pypackages__ .eggs .tox .nox .pixi Pods Carthage vcpkg_installed lua_modules _opam`);
+const DEPENDENCY_MARKS = ["pyvenv.cfg", "conda-meta"];
+const TOOL_BUILD_FOLDER =
+  named(`CMakeFiles *.egg-info *.dist-info .next .nuxt .svelte-kit .astro .angular .output
+  .docusaurus .dart_tool .build _build dist-newstyle .stack-work elm-stuff zig-out DerivedData .deps .libs`);
+const TOOL_BUILD_MARKS =
+  words(`CMakeCache.txt build.ninja meson-info .rustc_info.json CACHEDIR.TAG maven-status
+  project.assets.json classes intermediates`).split("|");
+const BUILD_FOLDER =
+  named(`build build-* build_* builddir cmake-build-* dist dist-* out target bin obj lib libs es esm
+  cjs umd types typings pkg gen generated __generated__ *-generated *_generated .generated codegen Debug Release`);
+const CACHE_FOLDER =
+  named(`__pycache__ .cache .*_cache .*-cache *.cache .turbo .nx .vite .vite-temp .vitest .gradle
+  .kotlin .hypothesis .nyc_output htmlcov zig-cache .ccache`);
+const DATA_FOLDER =
+  named(`data datasets db uploads storage backup backups dumps log logs tmp temp private certs keys
+  .idea .vscode`);
+/** Beside instructions, these hold permissions, hooks and servers. */
+const AGENT_FOLDER = /(^|\/)\.(claude|cursor|codex|grok|gemini|agents)\//;
+
+const INSTRUCTIONS =
+  /(^|\/)((AGENTS?|CLAUDE|GEMINI|GROK)(\.\w+)?\.md|\.cursorrules|copilot-instructions\.md|\.(claude|cursor|grok)\/rules\/.*\.mdc?)$/;
+const LOG_FILE = /\.log(\.\d+)?(\.gz)?$|\.(pid|swp)$|^(\.DS_Store|nohup\.out)$/;
+const DATABASE_FILE = /\.(db|sqlite3?|duckdb|rdb|dump)(-wal|-shm|-journal)?$/;
+const CACHE_FILE = /^\.(eslintcache|stylelintcache|coverage(\..*)?|phpunit\.result\.cache)$|\.(py[co]|gcda)$/;
+const COMPILED_FILE =
+  ending(String.raw`o obj a lo la so(\.\d+)* dylib dll pyd node wasm class jar beam rlib rmeta d
+  gch pch gcno mo elc hi tsbuildinfo map`);
+const SOURCE_FILE =
+  ending(`[cm]?[jt]sx? vue svelte css scss py pyi pyx pxd c cc cpp cxx h hh hpp inc s S m mm rs go
+  java kt scala swift cs fs rb php ex exs erl hs ml mli lua dart zig proto graphql cmake mk m4 pc in ninja`);
+const PROJECT_FILE =
+  named(`Makefile GNUmakefile CMakeCache.txt compile_commands.json CMakeUserPresets.json stamp-h*
+  .ninja_log .ninja_deps *.lock *.lockb package-lock.json pnpm-lock.yaml go.sum go.work go.work.sum .pnp.*
+  .python-version .node-version .nvmrc .ruby-version .tool-versions py.typed VERSION`);
+/** Settings written as code, which people ignore because of the passwords in them. */
+const LOCAL_SETTINGS =
+  /secret|credential|passw|(^|[._-])(local|private|env|keys?|tokens?)[._-](?!d\.ts$)|^(wp-)?(config|settings)\.(py|php|rb|[cm]?[jt]s)$/i;
+
+/** The zone of the folder at `path`, which holds `names` and lies in `outer`. */
+export function zoneOf(path: string, names: string[], outer: Zone): Zone {
+  const name = basename(path);
+  if (outer === "dependencies")
+    return /^(__pycache__|\.cache|\.vite(-temp|st)?|\.tmp)$/.test(name) ? "cache" : outer;
+  if (name === "node_modules" || DEPENDENCY_MARKS.some((mark) => names.includes(mark))) return "dependencies";
+  if (outer === "toolBuild" || outer === "cache") return outer;
+  if (CACHE_FOLDER.test(name)) return "cache";
+  const mayBeBuild = outer === "unknown" && BUILD_FOLDER.test(name);
+  const marks = mayBeBuild ? TOOL_BUILD_MARKS : TOOL_BUILD_MARKS.slice(0, 4);
+  if (TOOL_BUILD_FOLDER.test(name) || marks.some((mark) => names.includes(mark))) return "toolBuild";
+  if (outer !== "unknown") return outer;
+  if (DEPENDENCY_FOLDER.test(name)) return "dependencies";
+  if (DATA_FOLDER.test(name) || isSecretName(path)) return "data";
+  return mayBeBuild ? "build" : "unknown";
+}
+
+export function kindOf(path: string, zone: Zone, { executable = false } = {}): Kind {
+  if (zone === "dependencies") return zone;
+  const name = basename(path);
+  if (isSecretName(path) || name === ".mcp.json") return "data";
+  if (INSTRUCTIONS.test(path)) return "source";
+  if (LOG_FILE.test(name)) return "log";
+  if (AGENT_FOLDER.test(path) || zone === "data") return "data";
+  if (zone === "cache" || CACHE_FILE.test(name)) return "cache";
+  if (DATABASE_FILE.test(name)) return "data";
+  if (zone !== "unknown" || isCompiled(name)) return "build";
+  if (PROJECT_FILE.test(name)) return "source";
+  if (LOCAL_SETTINGS.test(name)) return "data";
+  return SOURCE_FILE.test(name) || (executable && /^[^.]+(\.(out|exe|test|status))?$/.test(name))
+    ? "source"
+    : "data";
+}
+
+export function isCompiled(path: string): boolean {
+  return COMPILED_FILE.test(path);
+}
+
+export function isForProofOnly(kind: Kind): boolean {
+  return kind === "data" || kind === "log";
+}

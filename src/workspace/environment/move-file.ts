@@ -1,0 +1,145 @@
+// Copies one ignored file so that it works on the copy's files and not on the checkout's.
+import { chmodSync, constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { copyFile, open, readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { decode, encode } from "../../git/git.ts";
+import { cacheFolder } from "../../store/paths.ts";
+import { parentsOf } from "../paths.ts";
+import { raw, realPath, stampOf } from "./files.ts";
+import { readRecord, writeRecord } from "./manifest.ts";
+import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
+import { type Moves, relocator } from "./relocate-text.ts";
+import type { Entry, Survey } from "./survey.ts";
+
+const SMALL_BYTES = 256 * 1024;
+const MAX_READ_BYTES = 512 * 1024 ** 2;
+/** Indexes of the headers that a build has read, which it makes again. */
+const PATH_INDEX = /(^|\/)\.ninja_deps$|\.(gch|pch|pcm)$/;
+const LIBRARY = /\.(so(\.\d+)*|dylib|node|pyd)$/;
+/** Code that came from a registry, where `"/app"` is a route even if the checkout is /app. */
+const PUBLISHED_CODE = /\/(?!\.|__editable__|direct_url)[^/]*\.([cm]?[jt]sx?|json|map|md|py|rb|php|go|html)$/;
+
+/** What earlier copies of this checkout found out. */
+interface Findings {
+  /** Paths that lead to the checkout through a link. */
+  aliases: string[];
+  key: string;
+  /** The stamps of the files that can be copied unread. */
+  plain: string[];
+}
+
+export interface Mover {
+  /** Changes when the same file would be moved differently. */
+  key: string;
+  /** False if the file is better made again than copied. */
+  move(entry: Entry): Promise<boolean>;
+  saveFindings(): void;
+}
+
+export function fileMover({ twins, entries, startedAt }: Survey, copy: string): Mover {
+  const root = twins.keys().next().value as string;
+  const findingsFile = join(cacheFolder(), "relocation", `${Bun.hash(root).toString(36)}.json`);
+  const earlier = readRecord<Findings>(findingsFile);
+  const aliases = findAliases(root, earlier?.aliases ?? []);
+  const moves: Moves = new Map([...twins].map(([from, to]) => [from, join(copy, to)]));
+  for (const alias of aliases) moves.set(alias, copy);
+  const key = Bun.hash([...moves.keys()].join("\0")).toString(36);
+  const plain = new Set(earlier?.key === key ? earlier.plain : []);
+  const known = plain.size;
+  const text = relocator(moves);
+
+  /** The content for the copy, `same`, or `drop`. */
+  const moved = async ({ path, source, stats, zone }: Entry): Promise<Buffer | "same" | "drop"> => {
+    const content = await readIfMovable(source, stats.size, PATH_INDEX.test(path));
+    if (!content || !text.mayMention(content)) return "same";
+    const installed = zone === "dependencies";
+    if (!content.includes(0)) {
+      if (installed && dirname(root) === "/" && PUBLISHED_CODE.test(path)) return "same";
+      const before = content.toString("latin1");
+      const after = text.relocate(before);
+      return after === before ? "same" : Buffer.from(after, "latin1");
+    }
+    if (path.endsWith(".pyc")) return isStaleBytecode(path, content, moves) ? "drop" : "same";
+    if (PATH_INDEX.test(path)) return "drop";
+    if (!isNativeCode(content) || !usesFolders(content, moves)) return "same";
+    // The build tool links it again. CMake would refuse to install a file whose search path we had changed.
+    if (zone === "toolBuild") return "drop";
+    const repointed = repointLibraries(content, `${copy}/${path}`, moves);
+    const irreplaceable = installed || zone === "data" || LIBRARY.test(path);
+    if (!irreplaceable && usesFolders(content, moves)) return "drop";
+    return repointed ? content : "same";
+  };
+
+  return {
+    key,
+    async move(entry) {
+      const { path, source, stats } = entry;
+      const [target, stamp] = [raw(`${copy}/${path}`), stampOf(stats)];
+      const content = plain.has(stamp) ? "same" : await moved(entry);
+      if (content === "drop") return false;
+      if (content === "same") {
+        await copyFile(raw(source), target, constants.COPYFILE_FICLONE);
+        if (isSettled(entry, startedAt)) plain.add(stamp);
+      } else {
+        writeFileSync(target, content, { flag: "wx", mode: 0o600 });
+        chmodSync(target, stats.mode & 0o777);
+      }
+      // Output from the future would pass for newer than any edit.
+      const time = Math.min(stats.mtimeMs, startedAt) / 1000;
+      utimesSync(target, time, time);
+      return true;
+    },
+    saveFindings() {
+      if (plain.size === known && aliases.length === (earlier?.aliases.length ?? 0)) return;
+      const present = entries.map(({ stats }) => stampOf(stats)).filter((stamp) => plain.has(stamp));
+      writeRecord(findingsFile, { aliases, key, plain: present } satisfies Findings);
+    },
+  };
+}
+
+/** A file written within a tick of the clock may be written again with no change to its stamp. */
+export function isSettled({ stats }: Entry, now: number): boolean {
+  const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
+  return stats.ctimeMs < now - tickMs;
+}
+
+/** The shell's way to the checkout, and macOS's without /private. */
+function findAliases(root: string, remembered: string[]): string[] {
+  const { PWD, VIRTUAL_ENV, CONDA_PREFIX } = process.env;
+  const seen = [PWD, VIRTUAL_ENV, CONDA_PREFIX].flatMap((path) =>
+    path ? parentsOf(`${encode(path)}/.`) : [],
+  );
+  const candidates = new Set([...remembered, ...seen, root.replace(/^\/private(?=\/)/, "")]);
+  return [...candidates]
+    .filter((path) => path.startsWith("/") && path !== root && realPath(path) === root)
+    .sort();
+}
+
+/** Null for a large file that is neither text nor code, such as a database or an archive. */
+async function readIfMovable(source: string, size: number, always: boolean): Promise<Buffer | null> {
+  if (size <= SMALL_BYTES) return readFileSync(raw(source));
+  if (size > MAX_READ_BYTES) return null;
+  await using file = await open(raw(source));
+  const { buffer } = await file.read(Buffer.alloc(4096), 0, 4096, 0);
+  return always || isNativeCode(buffer) || !buffer.includes(0) ? await readFile(raw(source)) : null;
+}
+
+/** Python corrects the name of a module's own source as it loads it. Pytest does not, and nobody corrects a constant. */
+function isStaleBytecode(path: string, content: Buffer, moves: Moves): boolean {
+  const text = content.toString("latin1");
+  const own = path
+    .replace(/__pycache__\/([^./]+)\.[^/]*$/, "$1.py")
+    .split("/")
+    .slice(-2)
+    .join("/");
+  const isOwnName = (rest: string): boolean =>
+    decode(rest)
+      .match(/^[^\0]*?\.py/)?.[0]
+      .endsWith(decode(own)) ?? false;
+  return [...moves.keys()].some((from) =>
+    text
+      .split(from)
+      .slice(1)
+      .some((rest) => path.includes("-pytest-") || !isOwnName(rest.slice(0, 1024))),
+  );
+}

@@ -1,0 +1,187 @@
+// One stat walk over the checkout's ignored files, which decides what each copy gets.
+import { constants, copyFileSync, readFileSync, rmSync, type Stats } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { encode } from "../../git/git.ts";
+import { stateHome } from "../../store/paths.ts";
+import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
+import { isInside, parentsOf, within } from "../paths.ts";
+import { breather, hasCode, look, namesIn, raw, realPath } from "./files.ts";
+import { isForProofOnly, type Kind, kindOf, type Zone, zoneOf } from "./kinds.ts";
+import type { LeftOut } from "./left-out.ts";
+import { planLink } from "./links.ts";
+import { isWorktree, listIgnored } from "./list-ignored.ts";
+
+export interface Entry {
+  /** Its place in a copy. */
+  path: string;
+  /** Where it is read from. */
+  source: string;
+  stats: Stats;
+  /** The text of a link. */
+  link?: string;
+  zone: Zone;
+  kind: Kind;
+  forAgent: boolean;
+}
+
+export interface Survey {
+  /** A folder comes before what it holds. */
+  entries: Entry[];
+  leftOut: LeftOut[];
+  /** The place in a copy of the checkout, and of each folder outside it that a link was followed to. */
+  twins: Map<string, string>;
+  startedAt: number;
+}
+
+const GB = 1024 ** 3;
+/** The most that one ignored folder or file may weigh where it cannot be cloned. Dependencies have no limit. */
+const MAX_BYTES = { build: 10 * GB, other: GB };
+const BLOCK_BYTES = 4096;
+const MAX_KEY_SEARCH_BYTES = 256 * 1024;
+/** A landing under way; Bazel's links to its output, which it keeps for each folder and makes again. */
+const NEVER_BROUGHT = /^(\.claudor-landing|bazel-[^/]+)$/;
+const PLACEHOLDER = /^\.(gitignore|gitkeep|keep)$/;
+
+class TooLarge extends Error {}
+
+/** `folder` is where the copy is kept, which tells whether files can be cloned. */
+export async function surveyCheckout(checkout: string, folder: string, signal: AbortSignal): Promise<Survey> {
+  const startedAt = Date.now();
+  const root = encode(checkout);
+  const { ignored, included } = await listIgnored(checkout);
+  const [isIncluded, outermost] = [within(included), new Set(ignored)];
+  const store = realPath(encode(stateHome()));
+  const breathe = breather(signal);
+  const entries: Entry[] = [];
+  const leftOut: LeftOut[] = [];
+  const twins = new Map([[root, ""]]);
+  let weight = { build: 0, other: 0 };
+  let clones: boolean | undefined;
+
+  const addFile = (path: string, source: string, stats: Stats, zone: Zone): void => {
+    let kind = kindOf(path, zone, { executable: (stats.mode & 0o100) !== 0 });
+    if (kind === "source" && holdsKey(source, stats)) kind = "data";
+    const wanted = isIncluded(path);
+    entries.push({ path, source, stats, zone, kind, forAgent: wanted || !isForProofOnly(kind) });
+    if (wanted || zone === "dependencies" || path.includes("node_modules/") || path.endsWith(".pyc")) return;
+    const scale = zone === "toolBuild" || zone === "build" ? "build" : "other";
+    weight[scale] += Math.max(stats.size, BLOCK_BYTES);
+    if (weight[scale] <= MAX_BYTES[scale]) return;
+    clones ??= canClone(source, folder);
+    if (!clones) throw new TooLarge();
+  };
+
+  const addFolder = async (path: string, source: string, stats: Stats, outer: Zone): Promise<void> => {
+    await breathe();
+    const names = namesIn(source);
+    const worktree = names.includes(".git") && isWorktree(source);
+    if (worktree && !isIncluded(path))
+      return void leftOut.push({ path: `${path}/`, why: "another worktree" });
+    const zone = zoneOf(path, names, outer);
+    const entry: Entry = { path, source, stats, zone, kind: "source", forAgent: true };
+    const first = entries.push(entry);
+    for (const name of names) {
+      // Bytecode passes for any source of its size and second, and is quick to make again.
+      if (name === "__pycache__" && zone !== "dependencies") continue;
+      if (name === ".git" && (worktree || !isInside(root, source))) continue;
+      const pending = add(`${path}/${name}`, `${source}/${name}`, zone);
+      if (pending) await pending;
+    }
+    entry.forAgent = entries.length === first || entries.slice(first).some(({ forAgent }) => forAgent);
+  };
+
+  const addLink = (path: string, source: string, stats: Stats, zone: Zone): Promise<void> | undefined => {
+    const plan = planLink(source, path, twins);
+    if (plan === "leads back") return void leftOut.push({ path, why: "leads back to the checkout" });
+    if ("link" in plan) {
+      // It holds nothing itself, and what it leads to is judged on its own.
+      const kind =
+        zone === "dependencies" || plan.link.startsWith("/")
+          ? kindOf(path, zone, { executable: true })
+          : "source";
+      const secret = zone !== "dependencies" && isSecretName(path);
+      const forAgent = isIncluded(path) || !(secret || isForProofOnly(kind));
+      return void entries.push({ path, source, stats, link: plan.link, zone, kind, forAgent });
+    }
+    if (!look(plan.follow)?.isDirectory())
+      return add(path, plan.follow, isSecretName(plan.follow) ? "data" : zone);
+    twins.set(plan.follow, path);
+    // A linked package is someone's checkout, which may have secrets of its own.
+    return add(path, plan.follow, zone === "dependencies" ? "build" : zone);
+  };
+
+  /** Only a folder needs waiting for. Sockets, pipes and devices are nothing to copy. */
+  const add = (path: string, source: string, zone: Zone): Promise<void> | undefined => {
+    const failed = (error: unknown): undefined => {
+      if (hasCode(error, "EACCES", "EPERM", "EIO")) leftOut.push({ path, why: "unreadable" });
+      // The user keeps working, and a tool's file may vanish under us.
+      else if (!hasCode(error, "ENOENT", "ENOTDIR", "EINVAL")) throw error;
+    };
+    try {
+      const stats = source === store ? undefined : look(source);
+      if (stats?.isDirectory()) return addFolder(path, source, stats, zone).catch(failed);
+      if (stats?.isSymbolicLink()) return addLink(path, source, stats, zone);
+      if (stats?.isFile()) addFile(path, source, stats, zone);
+    } catch (error) {
+      failed(error);
+    }
+  };
+
+  // A folder that ignores all its own content, as a new virtual environment does, is listed name by name.
+  const holders = new Map<string, Zone>([[".", "unknown"]]);
+  const addHolder = (path: string): Zone => {
+    const known = holders.get(path);
+    if (known) return known;
+    const [outer, source] = [addHolder(dirname(path)), `${root}/${path}`];
+    const stats = look(source);
+    const names = stats ? namesIn(source) : [];
+    const isWhollyIgnored =
+      outermost.has(path) ||
+      parentsOf(path).some((parent) => outermost.has(parent)) ||
+      basename(path) === "node_modules" ||
+      names.every((name) => outermost.has(`${path}/${name}`) || PLACEHOLDER.test(name));
+    const zone = isWhollyIgnored ? zoneOf(path, names, outer) : outer;
+    holders.set(path, zone);
+    if (stats) entries.push({ path, source, stats, zone, kind: "source", forAgent: true });
+    return zone;
+  };
+
+  const addOutermost = async (path: string): Promise<void> => {
+    if (NEVER_BROUGHT.test(path.split("/")[0] as string) || basename(path) === "__pycache__") return;
+    if (store && isInside(store, `${root}/${path}`)) return;
+    if (basename(dirname(path)) === "__pycache__") return;
+    const zone = addHolder(dirname(path));
+    const before = { entries: entries.length, leftOut: leftOut.length };
+    weight = { build: 0, other: 0 };
+    try {
+      await add(path, `${root}/${path}`, zone);
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+      const slash = entries[before.entries]?.stats.isDirectory() ? "/" : "";
+      entries.length = before.entries;
+      leftOut.length = before.leftOut;
+      leftOut.push({ path: path + slash, why: "too large" });
+      for (const [from, to] of twins) if (isInside(path, to)) twins.delete(from);
+      for (const inner of included.filter((inner) => inner.startsWith(`${path}/`))) await addOutermost(inner);
+    }
+  };
+
+  for (const path of ignored) await addOutermost(path);
+  return { entries, leftOut, twins, startedAt };
+}
+
+function holdsKey(source: string, { size }: Stats): boolean {
+  return size <= MAX_KEY_SEARCH_BYTES && holdsKnownKey(readFileSync(raw(source), "latin1"));
+}
+
+function canClone(source: string, folder: string): boolean {
+  const trial = join(folder, "clone-trial");
+  try {
+    copyFileSync(raw(source), trial, constants.COPYFILE_FICLONE_FORCE);
+    return true;
+  } catch {
+    return false;
+  } finally {
+    rmSync(trial, { force: true });
+  }
+}
