@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what the tests drive: the pinned agent CLIs and, as root or on GitHub's runners, the system tools.
+# Installs what the tests drive: the pinned agent CLIs, pnpm and Node and, as root or on GitHub's runners, the system tools.
 set -eu
 cd "$(dirname "$0")/../tests/real-agents"
 
@@ -15,18 +15,42 @@ for packed in node_modules/@xai-official/grok-*/bin/grok.br; do
   fi
 done
 
+# pnpm 11 needs a newer Node than many machines have. The platform package holds the binary.
+pnpm=11.29.2 node=22.23.3
+toolchains=../../.tools/toolchains
+if [ "$(cat "$toolchains/versions" 2>/dev/null)" != "$pnpm $node" ]; then
+  platform=$(bun -p '`${process.platform}-${process.arch}`.replace("darwin-arm64", "bin-darwin-arm64")')
+  mkdir -p "$toolchains/bin"
+  printf '{"dependencies": {"pnpm": "%s", "node": "npm:node-%s@%s"}}\n' "$pnpm" "$platform" "$node" >"$toolchains/package.json"
+  bun install --cwd "$toolchains" --ignore-scripts --silent
+  ln -sf ../node_modules/node/bin/node ../node_modules/.bin/pnpm "$toolchains/bin/"
+  echo "$pnpm $node" >"$toolchains/versions"
+fi
+
 # Prints the packages whose program is missing. Each argument is PROGRAM:PACKAGE.
 missing() {
   for tool; do command -v "${tool%:*}" >/dev/null || echo "${tool#*:}"; done
 }
 
+# The same for toolchains. Tests get a throwaway HOME, where the shims of pyenv and rustup do not work.
+missing_from_system() (
+  PATH=/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin
+  missing "$@"
+)
+
 [ "$(id -u)" = 0 ] || [ -n "${GITHUB_ACTIONS-}" ] || exit 0
 set -- tmux:tmux git-lfs:git-lfs git-crypt:git-crypt zsh:zsh fish:fish
 if command -v apt-get >/dev/null; then
-  packages=$(missing "$@" bwrap:bubblewrap socat:socat ip:iproute2 ps:procps)
+  packages=$(
+    missing "$@" bwrap:bubblewrap socat:socat ip:iproute2 ps:procps
+    missing_from_system go:golang-go cargo:cargo cmake:cmake make:make cc:gcc npm:npm
+    for package in libc6-dev python3-venv python3-pip python3-pytest python3-setuptools python3-wheel; do
+      dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || echo "$package"
+    done
+  )
   # shellcheck disable=SC2016
   [ -z "$packages" ] || ${GITHUB_ACTIONS:+sudo} sh -ec 'apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $1' sh "$packages" >&2
 elif command -v brew >/dev/null; then
-  for package in $(missing "$@"); do brew install --quiet "$package" >&2; done
+  for package in $(missing "$@"; missing_from_system go:go cargo:rust cmake:cmake); do brew install --quiet "$package" >&2; done
 fi
