@@ -22,8 +22,14 @@ function viaShell(args: string[], errorLog: string) {
   return {
     cmd: ["/bin/sh", "-c", script, "sh", errorLog, ownPath(), ...args],
     cwd: stateHome(),
-    // The engine sizes its heap by the machine's memory, and would let garbage from a fast stream pile up.
-    env: { ...childEnv(), CLAUDOR_HOME: stateHome(), BUN_JSC_forceRAMSize: String(64 * 1024 * 1024) },
+    env: {
+      // The user's way to the checkout, links included, which the shell is about to overwrite.
+      CLAUDOR_PWD: process.env.PWD,
+      ...childEnv(),
+      CLAUDOR_HOME: stateHome(),
+      // The engine sizes its heap by the machine's memory, and would let garbage from a fast stream pile up.
+      BUN_JSC_forceRAMSize: String(64 * 1024 * 1024),
+    },
     detached: true,
   };
 }

@@ -10,15 +10,17 @@ const NOTATIONS: ((path: string) => string)[] = [
   (path) => path.replaceAll(" ", "\\ "),
 ];
 
-/** The folder's real path, and those by which the user's shell, home folder or system reach it through links. */
+/** The folder's real path, and those by which the user's shell, variables or system reach it through links. */
 export function spellingsOf(folder: string): string[] {
   const real = realPath(folder);
-  const links = [process.env.PWD, process.env.HOME, "/tmp", "/var"].flatMap((path) => {
+  const { CLAUDOR_PWD, PWD, HOME, VIRTUAL_ENV, PATH = "", PYTHONPATH = "" } = process.env;
+  const known = [CLAUDOR_PWD, PWD, HOME, VIRTUAL_ENV, ...`${PATH}:${PYTHONPATH}`.split(":"), "/tmp", "/var"];
+  const links = known.flatMap((path) => {
     const above = [];
     for (let at = path; at?.startsWith("/") && at !== "/"; at = dirname(at)) above.push(at);
     return above;
   });
-  const throughLinks = links.flatMap((link) => {
+  const throughLinks = [...new Set(links)].flatMap((link) => {
     const target = realPath(link);
     return `${real}/`.startsWith(`${target}/`) ? link + real.slice(target.length) : [];
   });

@@ -54,49 +54,44 @@ describe.skipIf(lacks("python3", has("venv")))("a Python outside the checkout", 
     expect(output).toBe(`${job.workspace}/src/plain.py`);
   });
 
-  describe.skipIf(lacks("pip, setuptools and wheel", has("ensurepip, pip, setuptools, wheel")))(
-    "with pip",
-    () => {
-      test("a venv's editable install follows the copy, and installing there leaves it alone", async () => {
-        await using repo = await sandbox({ files: FILES });
-        const venv = join(repo.top, "venv");
-        await repo.sh(
-          `${PYTHON} -m venv --without-pip --system-site-packages ${venv}; ${venv}/bin/python -m ${INSTALL}`,
-        );
-        const before = repo.listing(venv);
-        const env = { VIRTUAL_ENV: venv, PATH: `${venv}/bin:${repo.env.PATH}`, PYTHONDONTWRITEBYTECODE: "1" };
-        for (const CLAUDOR_PROOF_SANDBOX of ["true", "false"]) {
-          const script = `calc; ${venv}/bin/calc; ${INSTALL} >/dev/null; python -m ${INSTALL} >/dev/null; calc`;
-          const { job, output } = await inCopy(repo, script, { ...env, CLAUDOR_PROOF_SANDBOX });
-          expect(output.match(/^\/.*__init__.py$/gm)).toEqual(
-            Array(3).fill(`${job.workspace}/lib/__init__.py`),
-          );
-          expect(repo.listing(venv)).toEqual(before);
-        }
-      });
-
-      test("so does one in the user's site, with no sandbox", async () => {
-        const env = {
-          PIP_BREAK_SYSTEM_PACKAGES: "1",
-          PYTHONDONTWRITEBYTECODE: "1",
-          CLAUDOR_PROOF_SANDBOX: "false",
-        };
-        await using repo = await sandbox({ files: FILES, env });
-        Object.assign(repo.env, {
-          PYTHONUSERBASE: `${repo.top}/user`,
-          PATH: `${repo.top}/user/bin:${repo.env.PATH}`,
-        });
-        await repo.sh(`${PYTHON} -m ${INSTALL} --user`);
-        const before = repo.listing(join(repo.top, "user"));
-        const { job, output } = await inCopy(
-          repo,
-          `calc; ${INSTALL} >/dev/null; ${INSTALL} --user >/dev/null; calc`,
-        );
+  describe.skipIf(lacks("pip, setuptools and wheel", has("setuptools, wheel, pip")))("with pip", () => {
+    test("a venv's editable install follows the copy, and installing there leaves it alone", async () => {
+      await using repo = await sandbox({ files: FILES });
+      const venv = join(repo.top, "venv");
+      await repo.sh(
+        `${PYTHON} -m venv --without-pip --system-site-packages ${venv}; ${venv}/bin/python -m ${INSTALL}`,
+      );
+      const before = repo.listing(venv);
+      const env = { VIRTUAL_ENV: venv, PATH: `${venv}/bin:${repo.env.PATH}`, PYTHONDONTWRITEBYTECODE: "1" };
+      for (const CLAUDOR_PROOF_SANDBOX of ["true", "false"]) {
+        const script = `calc; ${venv}/bin/calc; python -m ${INSTALL} >/dev/null; ${venv}/bin/python -m ${INSTALL} || true; calc`;
+        const { job, output } = await inCopy(repo, script, { ...env, CLAUDOR_PROOF_SANDBOX });
         expect(output.match(/^\/.*__init__.py$/gm)).toEqual(
-          Array(2).fill(`${job.workspace}/lib/__init__.py`),
+          Array(3).fill(`${job.workspace}/lib/__init__.py`),
         );
-        expect(repo.listing(join(repo.top, "user"))).toEqual(before);
+        expect(repo.listing(venv)).toEqual(before);
+      }
+    });
+
+    test("so does one in the user's site, with no sandbox", async () => {
+      const env = {
+        PIP_BREAK_SYSTEM_PACKAGES: "1",
+        PYTHONDONTWRITEBYTECODE: "1",
+        CLAUDOR_PROOF_SANDBOX: "false",
+      };
+      await using repo = await sandbox({ files: FILES, env });
+      Object.assign(repo.env, {
+        PYTHONUSERBASE: `${repo.top}/user`,
+        PATH: `${repo.top}/user/bin:${repo.env.PATH}`,
       });
-    },
-  );
+      await repo.sh(`${PYTHON} -m ${INSTALL} --user`);
+      const before = repo.listing(join(repo.top, "user"));
+      const { job, output } = await inCopy(
+        repo,
+        `calc; ${INSTALL} >/dev/null; ${INSTALL} --user >/dev/null; ${PYTHON} -m ${INSTALL} --user || true; calc`,
+      );
+      expect(output.match(/^\/.*__init__.py$/gm)).toEqual(Array(2).fill(`${job.workspace}/lib/__init__.py`));
+      expect(repo.listing(join(repo.top, "user"))).toEqual(before);
+    });
+  });
 });

@@ -1,20 +1,24 @@
 // Any Python on the machine may have the checkout installed as editable, and a command can name any of them.
-// So each one is told, as it starts, to import from the copy whatever it would import from the checkout.
+// So each one is told, as it starts, to import from the copy whatever it would import from the checkout,
+// and to install nothing over the user's packages.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writePrivate } from "../../agents/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
+import { LOCAL_FOLDER } from "./local-folder.ts";
 
 const SITE_CUSTOMIZE = `# Written by claudor. Imports from a copy what would be imported from its checkout.
 import os
 import sys
 
 
-def redirect(checkout, copy):
-    from importlib import machinery
+def inside(folder, path):
+    return (path + "/").startswith(folder + "/")
 
-    def inside(folder, path):
-        return (path + "/").startswith(folder + "/")
+
+def redirect(checkout, copy):
+    """Returns whether this Python has the checkout installed."""
+    moved = []
 
     def move(path):
         real = os.path.realpath(path)
@@ -24,7 +28,10 @@ def redirect(checkout, copy):
         # A checkout such as the home folder may hold Python itself, which the copy lacks.
         prefix = os.path.realpath(sys.base_prefix)
         installed = "/site-packages" in real or (inside(checkout, prefix) and inside(prefix, real))
-        return path if installed and not os.path.exists(twin) else twin
+        if installed and not os.path.exists(twin):
+            return path
+        moved.append(path)
+        return twin
 
     class Finder:
         """An editable install's finder, with what it finds moved."""
@@ -51,14 +58,47 @@ def redirect(checkout, copy):
     for at, finder in enumerate(sys.meta_path):
         if "editable" in str(getattr(finder, "__module__", "")).lower():
             sys.meta_path[at] = Finder(finder)
+            for path in getattr(finder, "_redirections", {}).values():
+                move(path)
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):
             for package, path in getattr(module, "MAPPING", {}).items():
                 module.MAPPING[package] = move(path)
             for paths in getattr(module, "NAMESPACES", {}).values():
                 paths[:] = [move(path) for path in paths]
+    return bool(moved)
 
-    # This file hides any other of its name.
+
+def guard_install(copy, has_checkout):
+    """An installer is starting. An environment that was made for the copy is its to change."""
+    if inside(os.path.realpath(copy) + "/${LOCAL_FOLDER}", os.path.realpath(sys.prefix)):
+        # A twin stands for the user's site too.
+        sys.argv[:] = [word for word in sys.argv if word != "--user"]
+        os.environ["PIP_USER"] = "0"
+    is_users = has_checkout or sys.prefix == sys.base_prefix
+    if not is_users or inside(os.path.realpath(copy), os.path.realpath(sys.prefix)):
+        return
+    import site
+
+    folders = site.getsitepackages() + [site.getusersitepackages(), site.getuserbase() + "/bin", sys.prefix + "/bin"]
+    folders = [os.path.realpath(folder) for folder in folders]
+
+    def refuse(event, args):
+        writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+        if writes or event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "shutil.rmtree"):
+            for path in args[: 2 if event == "os.rename" else 1]:
+                real = "" if isinstance(path, int) else os.path.realpath(os.fsdecode(path))
+                exists = event == "os.mkdir" and os.path.isdir(real)
+                if not exists and any(inside(folder, real) for folder in folders):
+                    raise PermissionError(13, "A copy may not change your own Python. Use the python3 on PATH", path)
+
+    sys.addaudithook(refuse)
+
+
+def run_hidden_file():
+    """This file hides any other of its name."""
+    from importlib import machinery
+
     here = os.path.dirname(__file__)
     other = machinery.PathFinder.find_spec("sitecustomize", [path for path in sys.path if path != here])
     if other and other.loader:
@@ -69,7 +109,12 @@ def redirect(checkout, copy):
 
 
 if sys.version_info[0] > 2 and "CLAUDOR_COPY" in os.environ:
-    redirect(os.environ["CLAUDOR_CHECKOUT"], os.environ["CLAUDOR_COPY"])
+    has_checkout = redirect(os.environ["CLAUDOR_CHECKOUT"], os.environ["CLAUDOR_COPY"])
+    if sys.version_info >= (3, 8) and {"install", "uninstall", "develop"} & set(sys.argv[1:]):
+        name = os.path.basename(sys.argv[0])
+        if name.startswith("pip") or name in ("-m", "setup.py"):
+            guard_install(os.environ["CLAUDOR_COPY"], has_checkout)
+    run_hidden_file()
 `;
 
 export function pythonRedirect(
