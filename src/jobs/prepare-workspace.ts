@@ -19,7 +19,7 @@ import {
   workspaceOf,
 } from "./job-workspace.ts";
 import type { Run } from "./run.ts";
-import { runCommand } from "./run-command.ts";
+import { runCommand, SANDBOX_ADVICE } from "./run-command.ts";
 
 /** Makes the job's copy of the checkout, unless it goes on in the one that its thread already has. */
 export async function prepareWorkspace(run: Run): Promise<void> {
@@ -72,7 +72,7 @@ async function runSetup(
   { setup, start }: { setup: string; start: string },
 ): Promise<string[]> {
   run.phase("running setup");
-  const { exitCode, output } = await runCommand(run, setup, {
+  const { exitCode, output, confined } = await runCommand(run, setup, {
     copy: workspace.path,
     cwd: workspace.path,
     log: "setup.log",
@@ -83,7 +83,7 @@ async function runSetup(
       "setup_failed",
       `The setup command \`${setup}\` exited with ${exitCode}: ${said}`,
       {
-        fix: "Correct --setup or claudor.setup, and start the job again.",
+        fix: `Correct --setup or claudor.setup, and start the job again.${confined ? ` ${SANDBOX_ADVICE}` : ""}`,
       },
     );
   }

@@ -27,6 +27,10 @@ export interface CommandResult {
   confined: boolean;
 }
 
+/** For a confined command that failed through no fault of the job's. */
+export const SANDBOX_ADVICE =
+  "It ran in a sandbox, with the checkout read-only. If that is the cause: claudor config proofSandbox false";
+
 /** Runs one of the user's own commands, such as setup or proof, as a part of the job. */
 export async function runCommand(
   run: Run,

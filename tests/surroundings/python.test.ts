@@ -30,7 +30,7 @@ describe.skipIf(lacks("python3", has("venv")))("a Python outside the checkout", 
     const { job, output } = await inCopy(repo, "PYTHONPATH=. python -c 'import dependency, plain'", env);
     expect(output).toBe(`${job.workspace}/src/plain.py`);
     const agents = await repo.jobRunning("python -c 'import plain' > seen", { env });
-    expect(agents).toMatchObject({ files: [{ path: "seen" }], ignored_files: ["src/__pycache__/"] });
+    expect(agents).toMatchObject({ files: [{ path: "seen" }], ignored_files: [] });
     expect(repo.read(`${agents.workspace}/seen`)).toBe(`${agents.workspace}/src/plain.py\n`);
   });
 

@@ -89,7 +89,9 @@ def guard_install(copy, has_checkout):
             for path in args[: 2 if event == "os.rename" else 1]:
                 real = "" if isinstance(path, int) else os.path.realpath(os.fsdecode(path))
                 exists = event == "os.mkdir" and os.path.isdir(real)
-                if not exists and any(inside(folder, real) for folder in folders):
+                # pip sets a folder such as bin aside as ~in.
+                aside = "/~" in real and any(real.startswith(os.path.dirname(folder) + "/~") for folder in folders)
+                if not exists and (aside or any(inside(folder, real) for folder in folders)):
                     raise PermissionError(13, "A copy may not change your own Python. Use the python3 on PATH", path)
 
     sys.addaudithook(refuse)
