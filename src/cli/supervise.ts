@@ -11,6 +11,7 @@ const WORKS: Record<string, () => Promise<Work>> = {
   "review-plan": async () => (await import("../loop/review-plan-work.ts")).planReviewWork,
   build: async () => (await import("../loop/build-work.ts")).buildWork,
   proof: async () => (await import("../loop/proof-work.ts")).proofWork,
+  "prove-job": async () => (await import("../loop/prove-job.ts")).proveJobWork,
   inspect: async () => (await import("../loop/inspect-work.ts")).inspectionWork,
   plan: async () => (await import("../loop/planner.ts")).planningWork,
   loop: async () => (await import("../loop/unattended.ts")).unattendedWork,

@@ -45,6 +45,8 @@ export const GENERAL_SETTINGS = {
     fallback: "true",
     parse: yesOrNo,
   },
+  proofJobs: { help: "Proofs that run at once in a checkout", fallback: "1", parse: count(1, 64) },
+  proofControls: { help: "Find out what a proof is worth", fallback: "true", parse: yesOrNo },
   review: { help: "Have another vendor inspect each change", fallback: "false", parse: yesOrNo },
   apply: { help: "Apply each change that succeeds", fallback: "false", parse: yesOrNo },
   timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },

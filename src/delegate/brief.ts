@@ -1,5 +1,6 @@
-import type { Job, Proof } from "../jobs/job.ts";
+import type { Job } from "../jobs/job.ts";
 import { readReadiness } from "../jobs/job-workspace.ts";
+import { describeProof, type Proof, standingOf } from "../jobs/proof.ts";
 import type { Review } from "../jobs/review.ts";
 import { CONTINUE } from "../jobs/take-turn.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
@@ -17,7 +18,9 @@ export function brief(job: Job, task: string, params: DelegateParams, previous: 
       "The copy was made again from the user's checkout as it is now, so read files afresh.",
     unresolved.length > 0 &&
       `Your change conflicts with the user's newer work in: ${unresolved.join(", ")}. Resolve that first, keeping what both sides meant, and leave no conflict marker.`,
-    first && proof && `When you finish, \`${proof.command}\` is run to check your work.`,
+    first &&
+      proof &&
+      `When you finish, \`${proof.command}\` is run on a fresh copy of your change, without any ignored file that you made or edited. Do not weaken or delete tests to get past it.`,
     first && "Nobody can answer questions. End with a short account of what you did and what is left.",
   ].filter(Boolean);
   return paragraphs(notes.length > 0 && quoted("claudor", notes.join("\n")), task || whatIsLeft(previous));
@@ -31,17 +34,25 @@ function describeCopy(job: Job): string {
 /** The prompt for a resume without text. */
 function whatIsLeft(previous: Job | null): string {
   if (previous?.error) return CONTINUE;
-  if (previous?.proof?.passed === false) return proofFailed(previous.proof);
+  const proof = previous?.proof;
+  if (proof && standingOf(proof) === "failed") return proofFailed(proof);
   return previous?.review?.findings.length
     ? findingsToFix(previous.review)
-    : "Check that your change still does its job.";
+    : proof && standingOf(proof) !== "passed"
+      ? `The check \`${proof.command}\` ${describeProof(proof)}. Make it a true check of your change where you can, or say why not.`
+      : "Check that your change still does its job.";
 }
 
-export function proofFailed({ command, exit_code, output }: Proof): string {
+export function proofFailed({ command, exit_code, output, excerpt, base_passed }: Proof): string {
   const ending = exit_code === null ? "did not finish in time" : `failed with exit code ${exit_code}`;
+  const before = base_passed
+    ? " Without your change it passes."
+    : " It also fails without your change. If the cause is the machine and not the project's files, change nothing and say so.";
+  const missed = excerpt?.split("\n").some((line) => line !== "…" && !output.includes(line));
   return paragraphs(
-    `The check \`${command}\` ${ending}. Fix the cause. Do not weaken or delete tests to get past it. The end of its output:`,
+    `The check \`${command}\` ${ending}.${typeof base_passed === "boolean" ? before : ""} Fix the cause. Do not weaken or delete tests to get past it. The end of its output:`,
     quoted("output", output),
+    missed && excerpt && `The lines that report trouble:\n${quoted("failures", excerpt)}`,
   );
 }
 

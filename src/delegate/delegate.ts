@@ -16,6 +16,7 @@ import {
   chooseAccess,
   chooseChecks,
   chooseLimits,
+  mostRuns,
   mostTurns,
   NO_CHECKS,
   refuseFlags,
@@ -59,7 +60,7 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
   const checks = source ? chooseChecks(options, worker, settings) : NO_CHECKS;
   const limits = chooseLimits(options, settings);
   const setup = inPlace ? null : (options.setup ?? (writes(worker) ? settings.get("setup") : null));
-  const details = announceBudget(mostTurns(checks), limits, options);
+  const details = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
   return startJob({
     ...options,
     role: "delegate",

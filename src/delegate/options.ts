@@ -5,10 +5,11 @@ import type { Settings } from "../config/settings.ts";
 import { usageError } from "../errors.ts";
 import { chooseWorker, parseAgentAndModel, type Worker } from "../jobs/choose-agent.ts";
 import type { Inner } from "../jobs/job.ts";
-import type { ProofOrder } from "../jobs/prove.ts";
+import type { ProofOrder } from "../jobs/proof.ts";
 import { checkReviewer } from "../review/independence.ts";
 import { expectedVendor } from "../review/vendor.ts";
 import { checkTextSize } from "../text/read-text.ts";
+import { mostProofRuns, proofOrder } from "../verify/proof/order.ts";
 
 export interface AccessFlags {
   readOnly?: boolean;
@@ -33,9 +34,11 @@ export interface TurnFlags extends Caller {
   cli?: string;
   retry?: string;
   timeout?: string;
-  /** Hears how many agent turns the work can take, before any starts, when that is more than one. */
-  onBudget?(turns: number): void;
+  /** Hears what the work can take, before it starts, when that is more than one turn or run. */
+  onBudget?(budget: Budget): void;
 }
+
+export type Budget = { max_turns: number; max_proof_runs: number };
 
 /** What happens to a change once the agent has made it. */
 export interface Checks {
@@ -83,10 +86,6 @@ export function chooseLimits({ retry, timeout }: TurnFlags, settings: Settings, 
   };
 }
 
-export function proofOrder(command: string | null, settings: Settings): ProofOrder | null {
-  return command?.trim() ? { command, timeoutMs: settings.get("proofTimeout") } : null;
-}
-
 export function chooseChecks(
   flags: CheckFlags,
   worker: Worker,
@@ -131,9 +130,13 @@ export function refuseFlags(flags: Record<string, unknown>, because: string): vo
   if (name) throw usageError(`--${name} does not work with ${because}.`, `Leave out --${name}.`);
 }
 
-/** Each proof round is a turn, and each may be inspected, with one repair. */
+/** Each proof round is a turn, and each may be inspected, with one repair. So may a pass that is in doubt, again. */
 export function mostTurns({ proof, fixRounds, reviewer }: Checks): number {
-  return (proof ? 1 + fixRounds : 1) * (reviewer ? 3 : 1);
+  return (proof ? 1 + fixRounds : 1) * (reviewer ? 3 : 1) + (proof && reviewer ? 2 : 0);
+}
+
+export function mostRuns({ proof, fixRounds }: Pick<Checks, "proof" | "fixRounds">): number {
+  return mostProofRuns(proof, { rounds: 1 + fixRounds, afterTurn: true });
 }
 
 /** Every turn has its retries. */
@@ -141,8 +144,9 @@ export function announceBudget(
   turns: number,
   { retries }: Limits,
   { onBudget }: Pick<TurnFlags, "onBudget">,
-): { max_turns: number } {
-  const max_turns = turns * (1 + retries);
-  if (max_turns > 1) onBudget?.(max_turns);
-  return { max_turns };
+  proofRuns = 0,
+): Budget {
+  const budget = { max_turns: turns * (1 + retries), max_proof_runs: proofRuns };
+  if (budget.max_turns > 1 || proofRuns > 1) onBudget?.(budget);
+  return budget;
 }

@@ -15,6 +15,7 @@ import {
   chooseChecks,
   chooseLimits,
   type Limits,
+  mostRuns,
   mostTurns,
   type TurnFlags,
 } from "./options.ts";
@@ -56,7 +57,9 @@ export async function race(task: string, options: RaceOptions): Promise<Job> {
     });
     if (!writes(worker))
       throw usageError("claudor.access is read-only, so no agent may race.", "claudor config access default");
-    return { worker, checks: { ...chooseChecks(options, worker, settings), apply: false } };
+    const checks = { ...chooseChecks(options, worker, settings), apply: false };
+    if (checks.proof?.controls === "needed") checks.proof.controls = "all";
+    return { worker, checks };
   });
   const judged = entrants.every(({ checks }) => checks.proof || checks.reviewer);
   if (!judged && (options.first || options.apply)) {
@@ -78,6 +81,7 @@ export async function race(task: string, options: RaceOptions): Promise<Job> {
     entrants.reduce((sum, { checks }) => sum + mostTurns(checks), 0),
     limits,
     options,
+    entrants.reduce((sum, { checks }) => sum + mostRuns(checks), 0),
   );
   return startJob({
     ...options,

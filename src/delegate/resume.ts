@@ -25,6 +25,7 @@ import {
   chooseAccess,
   chooseChecks,
   chooseLimits,
+  mostRuns,
   mostTurns,
   NO_CHECKS,
   type TurnFlags,
@@ -66,7 +67,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     refreshed: footing?.refreshed,
   };
   const setup = previous.inner.setup ?? (writes(worker) && !writes(previous) ? settings.get("setup") : null);
-  const details = announceBudget(mostTurns(checks), limits, options);
+  const details = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
   const job = await startJob({
     ...options,
     cwd,

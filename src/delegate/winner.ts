@@ -1,13 +1,18 @@
 import { elapsedMs, type Job } from "../jobs/job.ts";
 import { changedTests, linesChanged, saidNo } from "../jobs/outcome.ts";
+import { isYes } from "../jobs/proof.ts";
 
 /** Whether claudor saw the job's change pass a check. An agent's own word is no evidence. */
 export function hasPassed(job: Job): boolean {
-  return job.state === "done" && job.files.length > 0 && !!(job.proof ?? job.review) && !saidNo(job);
+  const { proof, review } = job;
+  if (job.state !== "done" || job.files.length === 0 || saidNo(job)) return false;
+  // Doing nothing of the task keeps a green suite green too.
+  return proof ? isYes(proof, review) && (proof.evidence !== "keeps" || !!review) : !!review;
 }
 
 /** What sets apart those that passed, weightiest first. The lowest score wins. */
 const MEASURES: [score: (job: Job) => number, advantage: string][] = [
+  [(job) => Number(job.proof?.evidence !== "fixes"), "made a failing proof pass"],
   [(job) => changedTests(job).length, "changed the fewest existing tests"],
   [(job) => job.review?.findings.length ?? 0, "drew the fewest findings"],
   [(job) => linesChanged(job).reduce((added, removed) => added + removed), "made the smallest change"],
@@ -22,6 +27,10 @@ export function pickWinner(entrants: Job[]): { winner?: Job; reason: string } {
     entrants.some(({ review }) => review) && "the inspection",
   ];
   const what = checks.filter(Boolean).join(" and ");
+  if (passed === 0 && entrants.some((job) => job.proof?.passed && !job.review))
+    return {
+      reason: "no passing proof showed that the task was done, and no inspector judged that (--review)",
+    };
   if (passed === 0)
     return {
       reason: what

@@ -15,6 +15,7 @@ export function entrantOf(job: Job) {
     state,
     error,
     proof_passed: proof?.passed ?? null,
+    proof_evidence: proof?.evidence ?? null,
     verdict: review?.verdict ?? null,
     findings: review?.findings.length ?? null,
     files: job.files.length,

@@ -5,6 +5,7 @@ import type { Failure } from "../errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
 import type { FileChange, LineCount } from "../workspace/changes.ts";
 import type { Snapshot } from "../workspace/snapshot.ts";
+import type { Proof } from "./proof.ts";
 import type { Review } from "./review.ts";
 
 /** The first six are agent turns. The others run a command, or other jobs. */
@@ -17,16 +18,6 @@ export type Progress =
   | { state: "queued"; error: null; started_at: null; ended_at: null }
   | { state: "running"; error: null; started_at: string; ended_at: null }
   | (Ending & { started_at: string | null; ended_at: string });
-
-export interface Proof {
-  command: string;
-  passed: boolean;
-  /** Null when it was stopped at its deadline. */
-  exit_code: number | null;
-  tree: string;
-  /** The end of what it printed. */
-  output: string;
-}
 
 /** The host session that started a job, which is the one to hear that it ended. */
 export interface Origin {

@@ -1,21 +1,28 @@
 import { EXIT, type ExitCode } from "../errors.ts";
 import { printable } from "../text/printable.ts";
 import { elapsedMs, type Facts, isActive, type Job, type Progress } from "./job.ts";
+import { isYes } from "./proof.ts";
 
 const TEST_PATH =
-  /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)(test_[^/]+|conftest)\.\w+$|[a-z](Test|Spec)s?\.\w+$/;
+  /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|e2e|testdata|testsuite|\w+\.Tests)\/|[._-](test|spec|unittest)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|bats|t)$/;
+
+export function isTestPath(path: string): boolean {
+  return TEST_PATH.test(path);
+}
 
 /** Existing tests that the job changed or deleted, which can make a proof pass for the wrong reason. */
 export function changedTests({ files }: Job): string[] {
   return files
-    .filter(({ status, path, from }) => status !== "added" && TEST_PATH.test(from ?? path))
+    .filter(({ status, path, from }) => status !== "added" && isTestPath(from ?? path))
     .map(({ path, from }) => from ?? path);
 }
 
 /** Whether the job ran to its end and a check said no. */
 export function saidNo({ proof, review, conflicts, inner }: Job): boolean {
   const revise = !!review && review.verdict !== "APPROVED";
-  return proof?.passed === false || revise || conflicts.length > 0 || !!inner.details.stopped;
+  // Changed tests are often the task itself, so they are a no only where they hold back an apply.
+  const unproved = !!proof && !isYes(proof, review) && proof.evidence !== "altered";
+  return unproved || revise || conflicts.length > 0 || !!inner.details.stopped;
 }
 
 export function exitCodeOf(job: Job): ExitCode {
@@ -38,6 +45,7 @@ export function publicJob(job: Job): PublicJob {
   return {
     ...facts,
     answer: job.answer && printable(job.answer),
+    proof: job.proof && { evidence: null, ...job.proof },
     host: inner.origin.host,
     elapsed_ms: elapsedMs(job),
     tests_changed: changedTests(job),

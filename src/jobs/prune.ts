@@ -6,7 +6,7 @@ import { openRepo } from "../git/repo.ts";
 import { execute, row, rows, transaction } from "../store/database.ts";
 import { documents } from "../store/documents.ts";
 import { lockFile, tryLock } from "../store/lock.ts";
-import { jobFile, stateHome, threadFile } from "../store/paths.ts";
+import { jobFile, provingFolder, provingLock, stateHome, threadFile } from "../store/paths.ts";
 import { removeAbandonedIndexes } from "../workspace/private-index.ts";
 import { noteContributions } from "./contributions.ts";
 import type { Job } from "./job.ts";
@@ -105,7 +105,17 @@ async function removeLeftovers(): Promise<void> {
     }
   }
   removeUnstartedJobs();
+  removeIdleProvingCopies();
   removeAbandonedIndexes();
+}
+
+/** A proving copy is only a cache, and goes with its checkout's last job. */
+function removeIdleProvingCopies(): void {
+  for (const name of existsSync(provingFolder()) ? readdirSync(provingFolder()) : []) {
+    if (row("SELECT 1 FROM jobs WHERE project = ? AND parent IS NULL", Number.parseInt(name, 10))) continue;
+    using free = tryLock(lockFile(provingLock(name)));
+    if (free) moveToTrash(provingFolder(name));
+  }
 }
 
 /** A command killed while recording a job leaves its task. A folder with more belongs to a store set aside. */

@@ -28,4 +28,6 @@ export interface Review extends Verdict {
   independence: "independent" | "unverified";
   /** Null when the agent's events do not show reads. */
   files_read: string[] | null;
+  /** Set when the inspector was told that the proof's pass is in doubt, and why. */
+  told_evidence?: "altered" | "blind";
 }

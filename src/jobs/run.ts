@@ -17,12 +17,14 @@ export interface Run {
   warn(text: string): void;
   /** Adds fields to the job's JSON. `stopped` (a reason, for exit code 3) and `next` (a command) are shown too. */
   report(details: Record<string, unknown>): void;
+  /** For time that does not count toward the deadline. */
+  offTheClock<T>(work: () => Promise<T>): Promise<T>;
 }
 
 /** What a supervisor does for one kind of job. Returning means done, and throwing means failed. */
 export type Work<Params = never> = (run: Run, params: Params) => Promise<void>;
 
-export function createRun(initial: Job, signal: AbortSignal): Run {
+export function createRun(initial: Job, signal: AbortSignal, offTheClock: Run["offTheClock"]): Run {
   let job = initial;
   const update: Run["update"] = (patch) => {
     job = updateJob(job.id, patch);
@@ -34,6 +36,7 @@ export function createRun(initial: Job, signal: AbortSignal): Run {
     },
     signal,
     update,
+    offTheClock,
     phase(text) {
       if (text === job.phase) return;
       update({ phase: text });

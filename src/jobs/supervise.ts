@@ -33,12 +33,11 @@ export async function supervise(id: string, loadWork: (name: string) => Promise<
   if (!isActive(job)) return job;
   if (job.inner.cancelling) interrupt();
 
-  let deadline: Timer | undefined;
   let ending: Ending = { state: "done", error: null };
   try {
     await takePlace(id, stop.signal);
-    deadline = setTimeout(() => stop.abort(timedOut(job)), job.inner.timeoutMs);
-    const run = createRun(getJob(id), stop.signal);
+    using deadline = startDeadline(job.inner.timeoutMs, () => stop.abort(timedOut(job)));
+    const run = createRun(getJob(id), stop.signal, deadline.pausedFor);
     const [work] = await Promise.all([loadWork(job.inner.work.name), prepareStoppably(run)]);
     stop.signal.throwIfAborted();
     await work(run, job.inner.work.params as never);
@@ -48,7 +47,6 @@ export async function supervise(id: string, loadWork: (name: string) => Promise<
     if (error.code === "internal") console.error(thrown);
     ending = { state: STATE_AFTER[error.code] ?? "failed", error };
   }
-  clearTimeout(deadline);
   return await windUp(id, ending);
 }
 
@@ -63,6 +61,24 @@ async function prepareStoppably(run: Run): Promise<void> {
   } finally {
     run.signal.removeEventListener("abort", stop);
   }
+}
+
+function startDeadline(ms: number, expire: () => void): Disposable & { pausedFor: Run["offTheClock"] } {
+  let [left, since, pauses] = [ms, performance.now(), 0];
+  let timer = setTimeout(expire, left);
+  return {
+    async pausedFor(work) {
+      if (pauses++ === 0) left -= performance.now() - since;
+      clearTimeout(timer);
+      try {
+        return await work();
+      } finally {
+        since = performance.now();
+        if (--pauses === 0) timer = setTimeout(expire, Math.max(0, left));
+      }
+    },
+    [Symbol.dispose]: () => clearTimeout(timer),
+  };
 }
 
 function timedOut(job: Job): ClaudorError {

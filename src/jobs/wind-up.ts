@@ -11,6 +11,7 @@ export async function windUp(id: string, ending: Ending): Promise<Job> {
   let job = getJob(id);
   await Promise.all([
     ending.error && stopProcesses({ job: id, leader: job.inner.leader }),
+    ending.error && stopProcesses({ job: earlyMark(id), leader: null }),
     ending.error && stopGit(id),
     ...childrenOf(job)
       .filter(isActive)
@@ -29,6 +30,11 @@ export async function windUp(id: string, ending: Ending): Promise<Job> {
     return endJob(id, { state: ending.error ? ending.state : "failed", error: { ...failure, message } });
   }
   return endJob(id, ending);
+}
+
+/** For the proof's run on the base, which must outlast the clean-up after an agent's turn. */
+export function earlyMark(id: string): string {
+  return `${id}-base`;
 }
 
 export function gitMark(id: string): string {

@@ -14,7 +14,7 @@ export const buildWork: Work<BuildParams> = (run, params) =>
   recording(
     async () => {
       await makeChange(run, params, checkObservedModel);
-      if (params.apply) await applyIfPassed(run);
+      if (params.apply) await applyIfPassed(run, { forInspector: true });
     },
     async (ending) => {
       const { job } = run;

@@ -1,14 +1,16 @@
 import { findingsToFix, proofFailed } from "../delegate/brief.ts";
 import { type Footing, findFooting } from "../delegate/footing.ts";
-import { type AccessFlags, announceBudget, chooseAccess, proofOrder } from "../delegate/options.ts";
+import { type AccessFlags, announceBudget, chooseAccess, mostRuns } from "../delegate/options.ts";
 import { usageError } from "../errors.ts";
 import { chooseModel, chooseWorker, type Worker } from "../jobs/choose-agent.ts";
 import { requireEnded } from "../jobs/find.ts";
 import { hasUnappliedChange, type Job, writes } from "../jobs/job.ts";
+import { standingOf } from "../jobs/proof.ts";
 import { startJob } from "../jobs/start.ts";
 import { checkLoopModel } from "../review/independence.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
 import { expectedVendor } from "../review/vendor.ts";
+import { proofOrder } from "../verify/proof/order.ts";
 import type { BuildParams } from "./build-work.ts";
 import { fixesUsed, fixStop, refuseAt, wasBuilt } from "./caps.ts";
 import { completed, isAnswered, refTo } from "./loop.ts";
@@ -84,12 +86,18 @@ export async function startBuild(
     feedback: options.feedback,
     proof: proofOrder(loop.proof, settings),
     fixRounds: Math.max(0, loop.limits.fixRounds - fixesUsed(loop) - round.fixes),
+    proofBase: loop.base?.tree,
     reviewer: null,
     apply: !step.parent,
     unresolved: footing?.unresolved,
     refreshed: footing?.refreshed,
   };
-  const details = announceBudget(params.proof ? 1 + params.fixRounds : 1, step.limits, step);
+  const details = announceBudget(
+    params.proof ? 1 + params.fixRounds : 1,
+    step.limits,
+    step,
+    mostRuns(params),
+  );
   const job = await startJob({
     ...requestFor(step),
     source: { ...source, snapshot: footing?.snapshot ?? source.snapshot },
@@ -127,7 +135,8 @@ async function whatToFix(
   const inspection = completed(loop.inspections).at(-1);
   const isOpen = inspection && inspection.review?.verdict !== "APPROVED" && !isAnswered(loop, inspection);
   const findings = (isOpen && inspection.review?.findings) || [];
-  const ownProof = last && hasUnappliedChange(last) && last.proof?.passed === false ? last.proof : null;
+  const ownProof =
+    last && hasUnappliedChange(last) && last.proof && standingOf(last.proof) === "failed" ? last.proof : null;
   const failedProof = ownProof ?? ((await proofOf(step)) === "failed" ? loop.proved : null);
   const fixes = paragraphs(
     failedProof && proofFailed(failedProof),

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { openRepo, type Repo } from "../git/repo.ts";
+import { describeProof, isYes, type Standing, standingOf } from "../jobs/proof.ts";
 import type { Review } from "../jobs/review.ts";
 import { listSome } from "../text/count.ts";
 import { shellQuote } from "../text/shell-quote.ts";
@@ -90,20 +91,23 @@ export async function checkCode(loop: Loop, changes: Changes, allowUnverified?: 
     return no("approval_stale", `These differ from what was inspected: ${listSome(changed)}.`, fix);
   if (!loop.proof) return { ...verdict, message: `${verdict.message} No proof is agreed.` };
   const proof = await checkProof(loop, changes);
-  if (proof === "passed") return { ...verdict, message: `${verdict.message} The proof passed on it.` };
-  return no(
-    `proof_${proof}`,
-    `The proof \`${loop.proof}\` ${proof === "failed" ? "failed" : "has not run"} on this code.`,
-    "claudor proof",
-  );
+  if (proof === "missing" || !loop.proved)
+    return no("proof_missing", `The proof \`${loop.proof}\` has not run on this code.`, "claudor proof");
+  const result = describeProof(loop.proved);
+  if (isYes(loop.proved, last.review))
+    return { ...verdict, message: `${verdict.message} The proof ${result}.` };
+  return proof === "doubted"
+    ? no("proof_doubted", `The proof \`${loop.proof}\` ${result}. The inspector was not told so.`, fix)
+    : no("proof_failed", `On this code, the proof \`${loop.proof}\` ${result}.`, "claudor proof");
 }
 
-export type ProofState = "passed" | "failed" | "missing" | "none";
+export type ProofState = Standing | "missing" | "none";
 
-export async function checkProof({ proof, proved }: Loop, changes: Changes): Promise<ProofState> {
+export async function checkProof({ proof, proved, base }: Loop, changes: Changes): Promise<ProofState> {
   if (!proof) return "none";
   if (proved?.command !== proof || (await changes(proved.tree)).length > 0) return "missing";
-  return proved.passed ? "passed" : "failed";
+  // Controls from a later base would overlook the first part of the change.
+  return base && proved.base && proved.base !== base.tree ? "missing" : standingOf(proved);
 }
 
 /** Only the latest round speaks: one that failed, or is still running, voids any approval before it. */

@@ -1,11 +1,11 @@
 // The steps as a host takes them, from the CLI or MCP: on the checkout, in its loop.
 import { existsSync } from "node:fs";
-import { proofOrder } from "../delegate/options.ts";
 import { ClaudorError, EXIT, usageError } from "../errors.ts";
 import { pin } from "../git/pins.ts";
 import type { Job } from "../jobs/job.ts";
-import type { ProofOrder } from "../jobs/prove.ts";
+import type { ProofOrder } from "../jobs/proof.ts";
 import { refuseWhereJobsCannotRun } from "../jobs/start.ts";
+import { proofOrder } from "../verify/proof/order.ts";
 import { codeToInspect } from "./authorship.ts";
 import { type BuilderFlags, chooseBuilder, startBuild } from "./build.ts";
 import { checkPlan } from "./check.ts";
@@ -106,13 +106,14 @@ export function inspectCode(
 }
 
 /** The first command to be run becomes the agreed one. Another is recorded, but cannot stand in for it. */
-export function runProof(options: LoopFlags & { command?: string }): Promise<Job> {
+export async function runProof(options: LoopFlags & { command?: string; job?: string }): Promise<Job> {
   refuseWhereJobsCannotRun();
+  if (options.job !== undefined) return (await import("./prove-job.ts")).proveJob(options.job, options);
   const order = ({ loop, settings }: Omit<Step, "source">): ProofOrder => {
     const proof = proofOrder(options.command?.trim() ?? loop.proof, settings);
     if (proof) return proof;
     throw usageError("No proof command is agreed.", 'claudor proof "npm test"');
   };
   const amend = (loop: Loop): Loop => (loop.proof ? loop : withProof(loop, options.command, options.cwd));
-  return withLoop(options, { amend, vet: order }, startProof);
+  return withLoop(options, { amend, vet: order }, (step, proof) => startProof(step, proof));
 }

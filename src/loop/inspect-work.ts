@@ -1,6 +1,6 @@
 import { ClaudorError } from "../errors.ts";
 import { partRequest, waitForParts } from "../jobs/parts.ts";
-import type { ProofOrder } from "../jobs/prove.ts";
+import { type ProofOrder, standingOf } from "../jobs/proof.ts";
 import type { Review } from "../jobs/review.ts";
 import { type Run, type Work, withSignal } from "../jobs/run.ts";
 import { obtainReview, type ReviewParams } from "../review/review-job.ts";
@@ -43,23 +43,29 @@ async function inspectBesideProof(run: Run, params: InspectionParams & ReviewPar
   const started = await startProof(
     { loop, source: source as Source, settings, limits: { retries, timeoutMs }, parent: run.job },
     params.proof,
+    params.round.base,
   );
 
   const stop = new AbortController();
   const side = withSignal(run, stop.signal);
-  const [review, proof] = await Promise.allSettled([
-    obtainReview(side, params).catch((error) => {
-      stop.abort(error);
-      throw error;
-    }),
-    waitForParts(side, [started]).then(([job]) => {
-      run.update({ proof: job?.proof });
-      if (!job?.proof?.passed) stop.abort(ClaudorError.from(job?.error ?? PROOF_FAILED));
-    }),
-  ]);
+  const reviewing = obtainReview(side, params).catch((error) => {
+    stop.abort(error);
+    throw error;
+  });
+  const proving = waitForParts(side, [started]).then(([job]) => {
+    run.update({ proof: job?.proof });
+    if (!job?.proof?.passed) stop.abort(ClaudorError.from(job?.error ?? PROOF_FAILED));
+  });
+  const both = Promise.allSettled([reviewing, proving]);
+  await reviewing.catch(() => {});
+  // The proof has a deadline of its own.
+  const [review, proof] = await run.offTheClock(() => both);
   if (run.job.proof?.passed === false) return null;
   if (review.status === "rejected") throw review.reason;
   if (proof.status === "rejected") throw proof.reason;
   stop.signal.throwIfAborted();
-  return review.value;
+  const proved = run.job.proof;
+  if (review.value.verdict !== "APPROVED" || !proved || standingOf(proved) !== "doubted") return review.value;
+  // That approval may have leaned on the tests.
+  return await obtainReview(run, { ...params, order: { ...params.order, proof: proved } });
 }

@@ -1,9 +1,10 @@
-import { announceBudget, proofOrder } from "../delegate/options.ts";
+import { announceBudget } from "../delegate/options.ts";
 import { ClaudorError } from "../errors.ts";
 import type { Job } from "../jobs/job.ts";
 import { inspectionPrompt } from "../review/prompts.ts";
 import { startReview } from "../review/review-job.ts";
 import { plural } from "../text/count.ts";
+import { mostProofRuns, proofOrder } from "../verify/proof/order.ts";
 import type { Authorship } from "./authorship.ts";
 import { inspectionStop, inspectionsUsed, refuseAt } from "./caps.ts";
 import type { InspectionParams } from "./inspect-work.ts";
@@ -36,7 +37,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   refuseAt(inspectionStop(loop, base));
 
   const seats = chooseInspectors(step, authorship, options);
-  const proven = (await proofOf(step)) === "passed";
+  const proven = ["passed", "doubted"].includes(await proofOf(step)) && (loop.proved?.base ?? base) === base;
   const round = { base, tree, allowUnverified: !!step.allowUnverified };
   const params: InspectionParams = {
     loop: refTo(loop),
@@ -47,7 +48,8 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   const details = {
     round: number,
     inspected_from: base,
-    ...(seats.length > 1 && announceBudget(seats.length * 2, step.limits, step)),
+    ...((seats.length > 1 || params.proof) &&
+      announceBudget(seats.length * (params.proof ? 4 : 2), step.limits, step, mostProofRuns(params.proof))),
   };
   const hostWrote = [...authorship.values()].flat().some((author) => hostAuthors(loop).includes(author));
   const job = await startReview(
@@ -62,7 +64,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
         inner: { ...step.limits, details },
       },
     },
-    { seats, order: { authors: [], diff: { from: base, to: tree } } },
+    { seats, order: { authors: [], diff: { from: base, to: tree }, proof: proven ? loop.proved : null } },
     { name: "inspect", params },
   );
   saveRound(loop, "inspections", { ...round, job: job.id, state: "running" });

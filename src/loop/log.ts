@@ -10,7 +10,8 @@ import {
 } from "node:fs";
 import { basename, dirname } from "node:path";
 import { usageError } from "../errors.ts";
-import type { Job, Proof } from "../jobs/job.ts";
+import type { Job } from "../jobs/job.ts";
+import { describeProof, type Proof } from "../jobs/proof.ts";
 import { childrenOf } from "../jobs/records.ts";
 import type { Review } from "../jobs/review.ts";
 import { oneLine, printable } from "../text/printable.ts";
@@ -89,6 +90,6 @@ export function reviewLines({
   ];
 }
 
-export function proofLine({ command, passed, exit_code, tree }: Proof): string {
-  return `Proof \`${command}\` ${passed ? "passed" : "failed"} (exit ${exit_code ?? "none"}) on tree ${tree}.`;
+export function proofLine(proof: Proof): string {
+  return `Proof \`${proof.command}\` ${describeProof(proof)} (tree ${proof.tree}).`;
 }

@@ -3,7 +3,7 @@ import type { AgentName } from "../agents/types.ts";
 import type { Host } from "../config/host.ts";
 import type { Failure } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
-import type { Proof } from "../jobs/job.ts";
+import type { Proof } from "../jobs/proof.ts";
 import type { Review } from "../jobs/review.ts";
 import type { Authors } from "../review/independence.ts";
 import { documents } from "../store/documents.ts";

@@ -1,5 +1,7 @@
 // The one place that knows the loop's order: for `loop status`, each result's next command, and the unattended loop.
+
 import { hasUnappliedChange, isActive, type Job } from "../jobs/job.ts";
+import { describeProof, standingOf } from "../jobs/proof.ts";
 import type { Review } from "../jobs/review.ts";
 import { fixStop, inspectionStop, reviewStop, type Stop, wasBuilt } from "./caps.ts";
 import { type Changes, type Check, checkCode, checkPlan, checkProof } from "./check.ts";
@@ -94,7 +96,14 @@ function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | nu
     return again(`The build ${build.id} did not finish.`);
   if (build && hasUnappliedChange(build)) {
     if (build.conflicts.length > 0) return again(`The build ${build.id} conflicts with the checkout.`);
-    if (build.proof?.passed === false) return again(`The build ${build.id} failed its proof.`);
+    const standing = build.proof && standingOf(build.proof);
+    if (standing === "failed") return again(`The build ${build.id} failed its proof.`);
+    if (build.proof && standing === "unusable")
+      return step(
+        "stopped",
+        `The build's proof ${describeProof(build.proof)}.`,
+        `claudor proof --job ${build.id}`,
+      );
     return step("apply", `The build ${build.id} is not applied.`, `claudor apply ${build.id}`);
   }
   if (built) return null;
@@ -123,6 +132,11 @@ async function checkingStep(
 
   const proof = await checkProof(loop, changes);
   if (proof === "failed") return fix(loop, "The proof failed.");
+  if (loop.proved && (proof === "unusable" || (proof === "doubted" && !loop.inspect)))
+    return {
+      ...step("stopped", `The proof ${describeProof(loop.proved)}.`, "claudor proof"),
+      retry: "proof",
+    };
   const refusal = approval.approved ? null : approval.code;
   if (proof === "missing" && (!loop.inspect || refusal === "proof_missing"))
     return step("proof", "The proof has not run on this code.", "claudor proof");

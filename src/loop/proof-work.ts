@@ -1,7 +1,6 @@
-import type { Proof } from "../jobs/job.ts";
-import { type ProofOrder, prove } from "../jobs/prove.ts";
+import type { Proof, ProofOrder } from "../jobs/proof.ts";
 import type { Run, Work } from "../jobs/run.ts";
-import type { Snapshot } from "../workspace/snapshot.ts";
+import { proveAgain } from "../verify/proof/prove.ts";
 import { proofLine } from "./log.ts";
 import { type Loop, type LoopRef, loops } from "./loop.ts";
 import { changeLoop } from "./records.ts";
@@ -10,11 +9,17 @@ import { logFromJob, pinForLoop, pointOnward } from "./round-work.ts";
 export interface ProofParams {
   loop: LoopRef;
   proof: ProofOrder;
+  base: string;
 }
 
 export const proofWork: Work<ProofParams> = async (run, params) => {
-  // What the setup command wrote is part of running the proof, not of the code that it speaks of.
-  const proof = { ...(await prove(run, params.proof)), tree: (run.job.inner.snapshot as Snapshot).tree };
+  const earlier = loops.get(params.loop.key)?.proved ?? null;
+  const proof = await proveAgain(
+    run,
+    params.proof,
+    { base: params.base, tree: run.job.tree as string },
+    earlier,
+  );
   run.update({ proof });
   const loop = await recordProof(run, params.loop, proof);
   if (!loop) return;
@@ -22,7 +27,7 @@ export const proofWork: Work<ProofParams> = async (run, params) => {
     run.warn(`The loop's agreed proof is \`${loop.proof}\`, so this run does not count for it.`);
   logFromJob(run, loop, `Proof: ${proof.passed ? "passed" : "failed"}`, [
     proofLine(proof),
-    !proof.passed && `The end of its output:\n${proof.output.slice(-2000)}`,
+    !proof.passed && `From its output:\n${proof.excerpt}`,
   ]);
   if (loop.plan) await pointOnward(run, loop);
 };

@@ -1,5 +1,5 @@
 import { loadSettings } from "../config/settings.ts";
-import { announceBudget, checkTask, chooseLimits } from "../delegate/options.ts";
+import { announceBudget, checkTask, chooseLimits, mostRuns } from "../delegate/options.ts";
 import { usageError } from "../errors.ts";
 import { openRepo } from "../git/repo.ts";
 import { chooseWorker, parseAgentAndModel } from "../jobs/choose-agent.ts";
@@ -11,6 +11,7 @@ import { refuseWhereJobsCannotRun, startJob } from "../jobs/start.ts";
 import { checkLoopModel } from "../review/independence.ts";
 import { lock, lockFile } from "../store/lock.ts";
 import { ensureProject } from "../store/projects.ts";
+import { proofOrder } from "../verify/proof/order.ts";
 import { snapshotCheckout } from "../workspace/snapshot.ts";
 import { chooseBuilder } from "./build.ts";
 import { checkLogPath } from "./log.ts";
@@ -71,7 +72,9 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
   const previous = options.fresh ? undefined : await openRun(project, goalHash);
   if (previous && isActive(previous)) return previous;
   const limits = chooseLimits(options, settings);
-  const details = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options) };
+  const proofRuns =
+    (1 + terms.limits.fixRounds) * mostRuns({ proof: proofOrder(proof, settings), fixRounds: 0 });
+  const details = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options, proofRuns) };
   return await startJob({
     ...options,
     role: "loop",

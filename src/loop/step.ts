@@ -1,6 +1,6 @@
 // What the loop's steps share, whether a host takes them or the unattended loop does.
 import type { Settings } from "../config/settings.ts";
-import type { Limits } from "../delegate/options.ts";
+import type { Budget, Limits } from "../delegate/options.ts";
 import { ClaudorError } from "../errors.ts";
 import type { Job } from "../jobs/job.ts";
 import type { JobRequest } from "../jobs/start.ts";
@@ -20,7 +20,7 @@ export interface Step {
   /** The unattended loop's own job. */
   parent?: Job;
   allowUnverified?: boolean;
-  onBudget?(turns: number): void;
+  onBudget?(budget: Budget): void;
 }
 
 export function requestFor({

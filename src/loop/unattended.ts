@@ -3,17 +3,18 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { addUsage } from "../agents/usage.ts";
-import { type Limits, proofOrder } from "../delegate/options.ts";
+import type { Limits } from "../delegate/options.ts";
 import { ClaudorError, type Failure } from "../errors.ts";
 import { recordChange } from "../jobs/capture.ts";
 import type { Worker } from "../jobs/choose-agent.ts";
 import type { Job } from "../jobs/job.ts";
 import { partRequest, waitForParts } from "../jobs/parts.ts";
-import type { ProofOrder } from "../jobs/prove.ts";
+import type { ProofOrder } from "../jobs/proof.ts";
 import { childrenOf, threadOf } from "../jobs/records.ts";
 import type { Review } from "../jobs/review.ts";
 import type { Run, Work } from "../jobs/run.ts";
 import { threadFile } from "../store/paths.ts";
+import { proofOrder } from "../verify/proof/order.ts";
 import type { Source } from "../workspace/snapshot.ts";
 import { authorshipOf } from "./authorship.ts";
 import { type BuilderFlags, startBuild } from "./build.ts";
@@ -123,7 +124,7 @@ async function startStep(
   }
   if (phase === "build" || phase === "fix") return startBuild(progress, draft, { ...access, feedback: null });
   // An inspection that a failed proof cancels would spend turns beyond the announced budget.
-  if ((await proofOf(progress)) === "missing")
+  if (phase === "proof" || (await proofOf(progress)) === "missing")
     return startProof(progress, proofOrder(loop.proof, settings) as ProofOrder);
   const authorship = authorshipOf(build as Job);
   return startInspection(progress, { base: loop.base?.tree as string, authorship, plan: draft.text });

@@ -1,4 +1,5 @@
 // Everything of the project that goes into a prompt passes through a parcel, which is where secrets stop.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Location } from "../git/find-root.ts";
@@ -10,8 +11,8 @@ import { listSome } from "../text/count.ts";
 import { decodeText } from "../text/read-text.ts";
 import { isSecretName } from "../text/secrets.ts";
 import { describeChange, type FileChange, readableDiff } from "../workspace/changes.ts";
+import { mixTrees } from "../workspace/edit-tree.ts";
 import { parentsOf, statAt, statInTree } from "../workspace/paths.ts";
-import { mixTrees } from "./mix-trees.ts";
 import { holdsSecret } from "./secrets.ts";
 
 export const SIZE_LIMIT_KB = 400;

@@ -1,5 +1,8 @@
 // What came of acting on a job.
+
 import type { Job } from "../jobs/job.ts";
+import { describeProof, isYes } from "../jobs/proof.ts";
+import { printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import { sizeOfChange } from "./facts.ts";
 import { ignoredText } from "./job.ts";
@@ -11,7 +14,8 @@ export function appliedText(job: Job): string {
   return lines(
     `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: claudor undo ${job.id}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
-    job.proof?.passed === false && "Note: its proof failed.",
+    job.proof && !isYes(job.proof, job.review) && `Note: its proof ${describeProof(job.proof)}.`,
+    ...(job.proof?.passed ? (job.proof.notes ?? []) : []).map(printable),
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
     typeof later_edits === "string" &&
       `Edits made in its workspace after it ended were left out. To add them: git apply ${shellQuote(later_edits)}`,

@@ -1,7 +1,8 @@
 // One fact about a job in words, for the card, the result, the list and notices alike.
 import type { Usage } from "../agents/types.ts";
-import { elapsedMs, isActive, type Job, type Proof, writes } from "../jobs/job.ts";
+import { elapsedMs, isActive, type Job, writes } from "../jobs/job.ts";
 import { linesChanged, saidNo } from "../jobs/outcome.ts";
+import { describeProof, type Proof, standingOf } from "../jobs/proof.ts";
 import { plural } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable } from "../text/printable.ts";
@@ -49,9 +50,15 @@ export function changeState(job: Job): string {
   return job.resumed_by ? `carried on in ${job.resumed_by}` : "not applied";
 }
 
-export function proofSummary({ command, passed, exit_code }: Proof): string {
-  const failure = exit_code === null ? "was stopped" : `failed with exit ${exit_code}`;
-  return `${passed ? paint.green("Proof passed") : paint.red(`Proof ${failure}`)}: ${oneLine(command)}`;
+export function proofSummary(proof: Proof): string {
+  const standing = standingOf(proof);
+  const color = standing === "passed" ? paint.green : proof.passed ? paint.yellow : paint.red;
+  return `${color(`Proof ${describeProof(proof)}`)}: ${oneLine(proof.command)}`;
+}
+
+/** One word for a table: how it ended or, where that would mislead or says less, its evidence. */
+export function proofWord({ passed, evidence }: Pick<Proof, "passed" | "evidence">): string {
+  return evidence ?? (passed ? "passed" : "failed");
 }
 
 export function formatTokens(count: number): string {

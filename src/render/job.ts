@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isActive, type Job } from "../jobs/job.ts";
 import { changedTests, publicJob } from "../jobs/outcome.ts";
+import type { Proof } from "../jobs/proof.ts";
 import { jobFile } from "../store/paths.ts";
 import { listSome, plural } from "../text/count.ts";
 import { oneLine, printable } from "../text/printable.ts";
@@ -49,17 +50,26 @@ export function resultText(job: Job, { width, session = true }: ResultOptions = 
   const { proof, review } = job;
   // A reviewer's answer is its verdict.
   const answer = review && ["review", "inspect", "ask", "pair"].includes(job.role) ? null : job.answer;
-  const output =
-    proof && !proof.passed && printable(proof.output).trimEnd().split("\n").slice(-PROOF_LINES_SHOWN);
   const body = [
     wrap(raceText(job) ?? "", width),
     answer && wrapMarkdown(printable(answer).trim(), width),
     review && wrapMarkdown(reviewText(review), width),
-    proof && lines(proofSummary(proof), output && paint.dim(indent(output.join("\n")))),
+    proof && proofText(proof, width),
   ];
   return [headline(job), ...body, wrap(footer(job, onwardOf(job), session), width)]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function proofText(proof: Proof, width?: number): string {
+  const { passed, excerpt, output, rewrote = [], notes = [] } = proof;
+  const shown = excerpt ?? output.trimEnd().split("\n").slice(-PROOF_LINES_SHOWN).join("\n");
+  return lines(
+    wrap(proofSummary(proof), width),
+    !passed && shown && paint.dim(indent(printable(shown))),
+    rewrote.length > 0 && wrap(`It rewrote: ${listSome(rewrote.map(showPath))}`, width),
+    ...notes.map((note) => wrap(printable(note), width)),
+  );
 }
 
 function footer(job: Job, onward: Onward, session: boolean): string {

@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import { elapsedMs, type Job } from "../jobs/job.ts";
+import { isYes } from "../jobs/proof.ts";
 import { plural } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine } from "../text/printable.ts";
-import { changeState, stateLabel } from "./facts.ts";
+import { changeState, proofWord, stateLabel } from "./facts.ts";
 import { table } from "./table.ts";
 
 /** One line a job, cut to `width`. */
@@ -24,7 +25,8 @@ function outcomeLabel(job: Job): string {
   if (job.resumed_by) return "resumed";
   if (job.applied || job.discarded) return changeState(job);
   if (job.state === "failed") return job.error.code;
-  if (job.proof?.passed === false) return "proof failed";
+  if (job.proof && !isYes(job.proof, job.review))
+    return `proof ${job.proof.rewrote?.length ? "rewrote" : proofWord(job.proof)}`;
   if (job.review && (job.review.verdict !== "APPROVED" || job.files.length === 0)) return job.review.verdict;
   if (job.files.length > 0) return plural(job.files.length, "file");
   return job.proof ? "proof passed" : "";

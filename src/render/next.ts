@@ -1,6 +1,8 @@
 // How to go on. What follows `Next:` or `Then:` is one whole command, to be pasted as it is.
+
 import { hasUnappliedChange, isActive, type Job } from "../jobs/job.ts";
 import { saidNo } from "../jobs/outcome.ts";
+import { standingOf } from "../jobs/proof.ts";
 import { lines } from "./table.ts";
 
 export interface Onward {
@@ -33,9 +35,18 @@ export function onwardOf(job: Job): Onward {
   if (next || follow_up) return { first, follow_up, next };
   if (job.applied) return { next: `claudor diff ${id}`, undo: `claudor undo ${id}` };
   if (hasUnappliedChange(job)) {
+    const { proof } = job;
+    if (proof?.evidence === "unrunnable")
+      return {
+        first: "mend what stops the proof, or give another after the id",
+        next: `claudor proof --job ${id}`,
+      };
+    if (proof?.evidence === "flaky") return { next: `claudor proof --job ${id}` };
+    // What is in doubt needs a reader, not more of the agent's work.
+    const toRead = proof && standingOf(proof) === "doubted" && !job.review;
     return {
       next: `claudor diff ${id}`,
-      after: `claudor ${job.error || saidNo(job) ? "resume" : "apply"} ${id}`,
+      after: `claudor ${job.error || (saidNo(job) && !toRead) ? "resume" : "apply"} ${id}`,
     };
   }
   return job.role === "delegate" && !job.error && !job.discarded

@@ -3,7 +3,7 @@ import type { Job } from "../jobs/job.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine } from "../text/printable.ts";
 import { paint } from "./colors.ts";
-import { formatCost, formatTokens } from "./facts.ts";
+import { formatCost, formatTokens, proofWord } from "./facts.ts";
 import { failureText } from "./failure.ts";
 import { lines, table } from "./table.ts";
 
@@ -43,8 +43,8 @@ export function raceText(job: Job): string | null {
   );
 }
 
-function proofLabel({ state, proof_passed }: Entrant): string {
+function proofLabel({ state, proof_passed, proof_evidence }: Entrant): string {
   if (state === "failed") return "error";
   if (state !== "done") return state;
-  return proof_passed === null ? "-" : proof_passed ? "passed" : "failed";
+  return proof_passed === null ? "-" : proofWord({ passed: proof_passed, evidence: proof_evidence });
 }

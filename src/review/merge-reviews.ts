@@ -28,6 +28,7 @@ export function mergeReviews(opinions: Opinion[]): Review {
       ? "independent"
       : "unverified",
     files_read: reviews.some((review) => review.files_read) ? union((review) => review.files_read) : null,
+    told_evidence: reviews.every((review) => review.told_evidence) ? reviews[0]?.told_evidence : undefined,
   };
 }
 

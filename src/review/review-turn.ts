@@ -5,6 +5,7 @@ import { encode } from "../git/git.ts";
 import type { Job } from "../jobs/job.ts";
 import { readReadiness, repoOf, saveReadiness } from "../jobs/job-workspace.ts";
 import type { FinishedCall } from "../jobs/live-card.ts";
+import type { Proof } from "../jobs/proof.ts";
 import type { Finding, Review } from "../jobs/review.ts";
 import type { Run } from "../jobs/run.ts";
 import { takeTurn } from "../jobs/take-turn.ts";
@@ -12,7 +13,7 @@ import { countLines } from "../text/lines.ts";
 import { readableDiff } from "../workspace/changes.ts";
 import { isInside, statAt } from "../workspace/paths.ts";
 import { type Authors, judgeIndependence } from "./independence.ts";
-import { paragraphs, quoted, repairPrompt, VERDICT_RULES } from "./prompts.ts";
+import { paragraphs, proofNote, quoted, repairPrompt, VERDICT_RULES } from "./prompts.ts";
 import { readVerdict, verdictSchema } from "./verdict.ts";
 
 export interface ReviewOrder {
@@ -21,6 +22,8 @@ export interface ReviewOrder {
   note?: string;
   /** A change to show the reviewer, between two trees. */
   diff?: { from: string; to: string };
+  /** What the proof came to on that change, if that is known. */
+  proof?: Proof | null;
   /** A document that reaches the reviewer in the prompt, and need not be among the files. */
   document?: { path: string; lines: number };
 }
@@ -36,6 +39,7 @@ export async function reviewTurn(run: Run, prompt: string, order: ReviewOrder): 
     VERDICT_RULES,
     prompt,
     order.note,
+    order.proof && proofNote(order.proof),
     order.diff && (await presentDiff(run.job, order.diff)),
   );
   for (let repaired = false; ; repaired = true) {
@@ -45,7 +49,15 @@ export async function reviewTurn(run: Run, prompt: string, order: ReviewOrder): 
     const reading = readVerdict(reply.answer);
     if ("verdict" in reading) {
       const findings = reading.verdict.findings.map((finding) => locate(finding, run.job, order));
-      return { ...reading.verdict, findings, independence, files_read: filesRead(run.job, calls) };
+      const evidence = order.proof?.evidence;
+      const told_evidence = evidence === "altered" || evidence === "blind" ? evidence : undefined;
+      return {
+        ...reading.verdict,
+        findings,
+        independence,
+        files_read: filesRead(run.job, calls),
+        told_evidence,
+      };
     }
     if (repaired) {
       throw new ClaudorError(

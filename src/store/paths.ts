@@ -24,3 +24,12 @@ export function jobFile(id: string, name = ""): string {
 export function threadFile(thread: string, name = ""): string {
   return join(stateHome(), "threads", thread, name);
 }
+
+/** A checkout's proving copies are named `<project>-<number>`. */
+export function provingFolder(name = ""): string {
+  return join(stateHome(), "proving", name);
+}
+
+export function provingLock(name: string): string {
+  return `proving-${name}`;
+}

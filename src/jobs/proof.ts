@@ -1,0 +1,70 @@
+import type { Review } from "./review.ts";
+
+/** What a proof's exit status is worth. docs/proofs.md has the table. */
+export type Evidence = "unrunnable" | "flaky" | "altered" | "fixes" | "blind" | "keeps";
+
+/** Records from before evidence was gathered lack the optional fields. */
+export interface Proof {
+  command: string;
+  passed: boolean;
+  /** Null when it was stopped at its deadline. */
+  exit_code: number | null;
+  tree: string;
+  /** The end of what it printed. */
+  output: string;
+  /** Null for a plain failure, and when no controls were run. */
+  evidence?: Evidence | null;
+  /** The tree that the controls took for "without the change". */
+  base?: string;
+  /** How it ended on that tree, if it ran there. */
+  base_passed?: boolean | null;
+  /** Whether a control showed that it reads what changed. */
+  exercised?: boolean;
+  /** Tracked files that it rewrote, so that it is no proof of `tree`. */
+  rewrote?: string[];
+  /** Of a failure, the lines that matter. */
+  excerpt?: string;
+  /** What may explain a failure other than the change. */
+  notes?: string[];
+}
+
+export interface ProofOrder {
+  command: string;
+  timeoutMs: number;
+  /** How many proving copies the checkout may have. */
+  copies?: number;
+  /** With "all", a slow proof too gets the controls that only rank it. */
+  controls?: "none" | "needed" | "all";
+}
+
+/** "doubted" becomes a yes through an inspector. Neither a fix round nor an inspector can help "unusable". */
+export type Standing = "passed" | "doubted" | "failed" | "unusable";
+
+export function standingOf({ passed, evidence, rewrote = [] }: Proof): Standing {
+  if (evidence === "unrunnable" || evidence === "flaky") return "unusable";
+  if (!passed) return "failed";
+  if (rewrote.length > 0) return "unusable";
+  return evidence === "altered" || evidence === "blind" ? "doubted" : "passed";
+}
+
+/** The one rule for applying unread, for `check --code` and for winning a race. */
+export function isYes(proof: Proof, review: Review | null | undefined): boolean {
+  const standing = standingOf(proof);
+  if (standing !== "doubted") return standing === "passed";
+  return review?.verdict === "APPROVED" && review.told_evidence === proof.evidence;
+}
+
+/** What the proof showed, to follow "The proof …" for a user, an agent or an inspector. */
+export function describeProof(proof: Proof): string {
+  const { passed, exit_code, evidence, base_passed, exercised, rewrote = [] } = proof;
+  if (evidence === "unrunnable") return "could not be run, which says nothing of the change";
+  if (evidence === "flaky") return "is flaky: it both passed and failed on the same files";
+  if (!passed) return exit_code === null ? "was stopped at its deadline" : `failed with exit ${exit_code}`;
+  if (rewrote.length > 0) return "passed only after rewriting tracked files, so not on the files as they are";
+  if (evidence === "altered")
+    return "passed, but only with the changes to existing tests or to the proof itself";
+  if (evidence === "blind") return "passed, but also with the changed code broken, so it does not read it";
+  if (evidence === "fixes") return "passed: it fails without the change, and passes with it";
+  if (evidence !== "keeps") return "passed";
+  return `passed${base_passed ? ", as it did before" : ""}: ${exercised ? "it reads the changed code" : "the change is not exercised"}`;
+}

@@ -1,0 +1,79 @@
+// Control runs that more than one feature makes.
+import { encode } from "../../git/git.ts";
+import { repoOf } from "../../jobs/job-workspace.ts";
+import type { ProofOrder } from "../../jobs/proof.ts";
+import { type Run, withSignal } from "../../jobs/run.ts";
+import { until } from "../../store/bell.ts";
+import { breakFiles } from "./broken-tree.ts";
+import { isProofWaiting } from "./queue.ts";
+import { type ProofRun, runProof } from "./run-proof.ts";
+
+/** Whether the proof's tests read `paths`. `rebuilt` is the build output that its pass on `tree` rewrote. */
+export async function failsWhenBroken(
+  run: Run,
+  order: ProofOrder,
+  { tree, base, paths, rebuilt = [] }: { tree: string; base: string; paths: string[]; rebuilt?: string[] },
+): Promise<boolean> {
+  const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.inner.folder };
+  const broken = await breakFiles(place, tree, paths.map(encode));
+  const { passed } = await runProof(
+    run,
+    { ...order, command: broken.command },
+    {
+      tree: broken.tree,
+      base,
+      rank: "control",
+      purpose: "checking that the proof reads the changed code",
+      without: broken.excused ? rebuilt : [],
+    },
+  );
+  return !passed;
+}
+
+export interface EarlyRun extends AsyncDisposable {
+  /** Lets a real proof go first. Resolves with the run if that still got to its end. */
+  giveWay(): Promise<ProofRun | undefined>;
+}
+
+/** A run that is nearly over is worth a short wait, since its answer is needed in any case. */
+const GRACE_MS = { least: 2000, most: 30_000 };
+
+/** Runs the proof on the untouched base while the agent works. */
+export function proveBaseEarly(run: Run, order: ProofOrder, base: string): EarlyRun {
+  const stop = new AbortController();
+  const side = withSignal(run, stop.signal);
+  let started: number | undefined;
+  let grace: Timer | undefined;
+  const giveWay = (): Promise<ProofRun | undefined> => {
+    if (started === undefined) stop.abort();
+    else
+      grace ??= setTimeout(
+        () => stop.abort(),
+        Math.min(Math.max(Date.now() - started, GRACE_MS.least), GRACE_MS.most),
+      );
+    return ended;
+  };
+  const onStart = (): void => {
+    started = Date.now();
+    const isWanted = (): true | undefined => isProofWaiting(run.job.inner.project) || undefined;
+    until(isWanted, { signal: side.signal, everyMs: 5000 }).then(
+      (wanted) => void (wanted && giveWay()),
+      () => {},
+    );
+  };
+  const ended = runProof(side, order, { tree: base, base, purpose: "", rank: "early", recall: true, onStart })
+    // Whatever stopped it will stop the real proof too, which reports it.
+    .catch(() => undefined)
+    .finally(() => {
+      stop.abort();
+      clearTimeout(grace);
+    });
+  return {
+    giveWay,
+    async [Symbol.asyncDispose]() {
+      stop.abort();
+      await ended;
+      clearTimeout(grace);
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import type { Settings } from "../../config/settings.ts";
+import type { ProofOrder } from "../../jobs/proof.ts";
+
+export function proofOrder(command: string | null, settings: Settings): ProofOrder | null {
+  if (!command?.trim()) return null;
+  return {
+    command,
+    timeoutMs: settings.get("proofTimeout"),
+    copies: settings.get("proofJobs"),
+    controls: settings.get("proofControls") ? "needed" : "none",
+  };
+}
+
+/** The base before and after a pass, the old tests, the new tests, and the broken source. */
+const MOST_CONTROLS = 5;
+
+/**
+ * The most runs that it can take to judge a change that is proved in up to `rounds` versions. After an agent's
+ * turn there can be two more: the base beside the agent, and the files as the proof itself has fixed them.
+ */
+export function mostProofRuns(order: ProofOrder | null, { rounds = 1, afterTurn = false } = {}): number {
+  if (!order) return 0;
+  return rounds + Number(afterTurn) + (order.controls === "none" ? 0 : MOST_CONTROLS + Number(afterTurn));
+}

@@ -1,0 +1,44 @@
+// A pass is remembered, so that jobs from one base need not each prove it again. A failure never is.
+import type { Job } from "../../jobs/job.ts";
+import { documents } from "../../store/documents.ts";
+
+interface Pass {
+  key: string;
+  at: number;
+  rewrote: string[];
+  elapsedMs: number;
+}
+
+const passes = documents<Pass[]>("passes");
+const REMEMBERED = 50;
+/** Toolchains and services change too, and no fingerprint shows that. */
+const GOOD_FOR_MS = 86_400_000;
+const PASSING_VARIABLE = /^(_|(OLD)?PWD|SHLVL|BUN_JSC_\w+|(CLAUD|CURSOR|TERM|TMUX|SSH|WINDOW)\w*)$/;
+
+export function passKey({ inner }: Job, command: string, tree: string, environment: string): string {
+  const variables = Object.entries(process.env).filter(([name]) => !PASSING_VARIABLE.test(name));
+  return Bun.SHA256.hash(
+    JSON.stringify([tree, command, inner.folder, inner.setup, environment, variables.sort()]),
+    "hex",
+  );
+}
+
+export function recallPass({ inner }: Job, key: string): Pick<Pass, "rewrote" | "elapsedMs"> | undefined {
+  return passes
+    .get(String(inner.project))
+    ?.find((pass) => pass.key === key && Date.now() - pass.at < GOOD_FOR_MS);
+}
+
+/** A failure makes an earlier pass forgotten. */
+export function rememberPass(
+  { inner }: Job,
+  key: string,
+  { passed, rewrote, elapsedMs }: Pick<Pass, "rewrote" | "elapsedMs"> & { passed: boolean },
+): void {
+  passes.change(String(inner.project), (known = []) =>
+    [
+      ...known.filter((pass) => pass.key !== key),
+      ...(passed ? [{ key, at: Date.now(), rewrote, elapsedMs }] : []),
+    ].slice(-REMEMBERED),
+  );
+}

@@ -1,0 +1,179 @@
+// One run of a proof, on one tree, in the checkout's proving copy.
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { decode } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { repoOf } from "../../jobs/job-workspace.ts";
+import { appendLog } from "../../jobs/log.ts";
+import type { ProofOrder } from "../../jobs/proof.ts";
+import type { Run } from "../../jobs/run.ts";
+import { runCommand } from "../../jobs/run-command.ts";
+import { earlyMark } from "../../jobs/wind-up.ts";
+import { stopProcesses } from "../../process/stop-processes.ts";
+import { ABSENT, changedEntries } from "../../workspace/changes.ts";
+import { secretHider } from "../../workspace/hide-secrets.ts";
+import {
+  type Environment,
+  type LeftOut,
+  type ProvingCopy,
+  provingCopy,
+} from "../../workspace/proving-copy.ts";
+import type { Snapshot } from "../../workspace/snapshot.ts";
+import { dependencyChange } from "../dependencies.ts";
+import { kindOf } from "./file-kinds.ts";
+import { readOutput } from "./output.ts";
+import { passKey, recallPass, rememberPass } from "./passes.ts";
+import { type Rank, takeProvingCopy } from "./queue.ts";
+
+export interface RunRequest {
+  tree: string;
+  /** The tree whose dependencies the checkout is taken to have. */
+  base: string;
+  /** For the job's card, as in "running the proof". */
+  purpose: string;
+  /** An "early" run goes on beside the agent, and so has no place on the card. */
+  rank?: Rank;
+  /** Whether a remembered pass will do. */
+  recall?: boolean;
+  /** Build output to remove first, so that it cannot stand in for a build that fails. */
+  without?: string[];
+  onStart?(): void;
+}
+
+export interface ProofRun {
+  passed: boolean;
+  exitCode: number | null;
+  output: string;
+  excerpt: string;
+  /** The step that failed before the proof could start. */
+  unprepared: "setup" | "install" | null;
+  confined: boolean;
+  leftOut: LeftOut[];
+  /** The tracked files that it rewrote, and the tree that it left. */
+  rewrote: string[];
+  treeAfter: string;
+  rebuilt: string[];
+  elapsedMs: number;
+}
+
+const RECALLED = { passed: true, exitCode: 0, output: "", excerpt: "", unprepared: null, confined: false };
+
+export async function runProof(run: Run, order: ProofOrder, request: RunRequest): Promise<ProofRun> {
+  const { tree, purpose, rank = "proof" } = request;
+  const say = (text: string): void => void (rank === "early" || run.phase(text));
+  const offTheClock: Run["offTheClock"] = rank === "early" ? (work) => work() : run.offTheClock;
+  using lease = await offTheClock(() =>
+    takeProvingCopy(run.job.inner.project, {
+      rank,
+      copies: order.copies ?? 1,
+      signal: run.signal,
+      onWait: () => say("waiting for the proving copy"),
+    }),
+  );
+  request.onStart?.();
+  say(purpose);
+  const mark = rank === "early" ? earlyMark(run.job.id) : undefined;
+  using _user = await takeOver(lease.folder, mark ?? run.job.id);
+  const repo = await repoOf(run.job);
+  const copy = provingCopy(repo, lease.folder);
+  const environment = await copy.bringTo({ ...(run.job.inner.snapshot as Snapshot), tree }, run.signal);
+  const key = passKey(run.job, order.command, tree, environment.fingerprint);
+  const recalled = request.recall && recallPass(run.job, key);
+  if (recalled) return { ...RECALLED, ...recalled, leftOut: [], treeAfter: tree, rebuilt: [] };
+
+  const attempt = (): Promise<ProofRun> => runIn({ run, repo, copy, environment, mark }, order, request);
+  const result = await (rank === "proof" ? attempt() : offTheClock(attempt));
+  rememberPass(run.job, key, result);
+  return result;
+}
+
+/** A killed supervisor frees the lock, and leaves its command running in the copy. */
+async function takeOver(folder: string, mark: string): Promise<Disposable> {
+  const file = `${folder}.user`;
+  if (existsSync(file)) await stopProcesses({ job: readFileSync(file, "utf8"), leader: null });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(file, mark);
+  return { [Symbol.dispose]: () => rmSync(file, { force: true }) };
+}
+
+interface Bench {
+  run: Run;
+  repo: Repo;
+  copy: ProvingCopy;
+  environment: Environment;
+  mark?: string;
+}
+
+async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Promise<ProofRun> {
+  const { run, repo, copy, environment, mark } = bench;
+  const { tree, base, rank = "proof", without = [] } = request;
+  const hide = secretHider(copy.path, environment.proofOnly);
+  const execute = async (command: string, cwd: string, timeoutMs: number): Promise<ProofRun> => {
+    const reader = readOutput(
+      hide,
+      rank === "proof" ? (text) => appendLog(run.job.id, "proof", text) : undefined,
+    );
+    const log = rank === "proof" ? "proof.log" : "controls.log";
+    const started = performance.now();
+    mkdirSync(cwd, { recursive: true });
+    const { exitCode, output, confined } = await runCommand(run, command, {
+      copy: copy.path,
+      cwd,
+      log,
+      mark,
+      timeoutMs,
+      onOutput: reader.push,
+    });
+    return {
+      passed: exitCode === 0,
+      exitCode,
+      output: hide(output),
+      excerpt: reader.excerpt(),
+      unprepared: null,
+      confined,
+      leftOut: environment.leftOut,
+      rewrote: [],
+      treeAfter: tree,
+      rebuilt: [],
+      elapsedMs: performance.now() - started,
+    };
+  };
+
+  for (const path of without) rmSync(join(copy.path, path), { force: true });
+  const dependencies = await dependencyChange(repo, base, tree);
+  const prepare = run.job.inner.setup ?? dependencies?.install;
+  const prepared = prepare ? await execute(prepare, copy.path, Math.max(order.timeoutMs, SETUP_MS)) : null;
+  if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };
+
+  const start = prepared ? await copy.presentTree() : tree;
+  const result = await execute(order.command, join(copy.path, run.job.inner.folder), order.timeoutMs);
+  if (!result.passed) return result;
+  const [treeAfter, rebuilt] = await Promise.all([
+    copy.presentTree(),
+    rank === "proof" ? copy.rebuiltFiles() : [],
+  ]);
+  return {
+    ...result,
+    treeAfter,
+    rebuilt,
+    rewrote: await rewrittenFiles(repo, { base, tree, start, treeAfter }),
+  };
+}
+
+/** A control's short deadline is for the proof itself. */
+const SETUP_MS = 30 * 60_000;
+
+/** Setup may write what it likes, a lock file included, except over the change that is to be proved. */
+async function rewrittenFiles(
+  repo: Repo,
+  { base, tree, start, treeAfter }: Record<"base" | "tree" | "start" | "treeAfter", string>,
+): Promise<string[]> {
+  const differing = (await changedEntries(repo, tree, treeAfter)).filter(({ oldMode }) => oldMode !== ABSENT);
+  if (differing.length === 0) return [];
+  const pathsOf = async (from: string, to: string): Promise<Set<string>> =>
+    new Set((await changedEntries(repo, from, to)).map(({ path }) => path));
+  const [byProof, byJob] = await Promise.all([pathsOf(start, treeAfter), pathsOf(base, tree)]);
+  return differing
+    .filter(({ path }) => byProof.has(path) || (byJob.has(path) && kindOf(path) !== "manifest"))
+    .map(({ path }) => decode(path));
+}

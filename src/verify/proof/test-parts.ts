@@ -1,0 +1,102 @@
+// Some files hold tests, or say how tests run, beside other things. Controls swap only those parts.
+import { reachableScripts, readPackage } from "./proof-command.ts";
+
+type Range = [start: number, end: number];
+
+const matches = (text: string, pattern: RegExp): Range[] =>
+  Array.from(text.matchAll(pattern), (match) => [match.index, match.index + match[0].length]);
+
+const TOKEN = /\/\/.*|\/\*[\s\S]*?\*\/|\br(#*)"[\s\S]*?"\1|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.[^']*|[^'\\])'|[{};]/
+  .source;
+
+/** Each item that starts with `opener`, up to its closing brace or its semicolon. */
+function items(text: string, opener: RegExp): Range[] {
+  const found: Range[] = [];
+  let start = -1;
+  let depth = 0;
+  for (const { 0: token, index, groups } of text.matchAll(
+    new RegExp(`${TOKEN}|(?<opener>${opener.source})`, "gm"),
+  )) {
+    if (start === -1) {
+      if (groups?.opener) start = index;
+      continue;
+    }
+    depth += Number(token === "{") - Number(token === "}");
+    if (depth > 0 || (token !== "}" && token !== ";")) continue;
+    found.push([start, index + 1]);
+    start = -1;
+  }
+  return found;
+}
+
+const RUST_TEST = /(?:#\[[^\]\n]*\]\s*)*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)/;
+const TEST_SECTION =
+  /^\[+(?:tool[.:](?:pytest|tox|coverage|poe|[\w.]*scripts)|test\]|coverage:)[^\n]*(?:\n(?!\[).*)*|^(?:autotests|doctest|test|harness) *=.*/gm;
+const CMAKE_TEST =
+  /\b(?:add_test|set_tests_properties|enable_testing|\w+_discover_tests|(?:add_subdirectory|include|option|set)(?=\s*\(\s*\w*test))\s*\((?:[^()]|\([^()]*\))*\)/gi;
+const JVM_TEST =
+  /<plugin>(?:(?!<\/plugin>)[\s\S])*?(?:surefire|failsafe)[\s\S]*?<\/plugin>|<(skipTests|maven\.test\.[\w.]+)>.*<\/\1>/g;
+
+function makeRules(text: string, words: Set<string>): Range[] {
+  return matches(
+    text,
+    /^[^\s#:=][^#:=\n]*:(?!=).*(?:\n\t.*|(?<=\\)\n.*)*|^\w*TEST\w* *[:+?]?=(?:.*\\\n)*.*/gm,
+  ).filter(([start, end]) => {
+    const names = text.slice(start, end).split(/[:=]/)[0]?.trim().split(/\s+/) ?? [];
+    return names.some((name) => words.has(name) || /^(check|tests?)$|TEST/.test(name));
+  });
+}
+
+const FINDERS: [RegExp, (text: string, words: Set<string>) => Range[]][] = [
+  [/\.rs$/, (text) => items(text, RUST_TEST)],
+  [/\.zig$/, (text) => items(text, /^test\b/)],
+  [/(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml)$/, (text) => matches(text, TEST_SECTION)],
+  [/(^|\/)(CMakeLists\.txt|[^/]+\.cmake)$/, (text) => matches(text, CMAKE_TEST)],
+  [/(^|\/)((GNU)?makefile|[^/]+\.mk|justfile)$/i, makeRules],
+  [/(^|\/)pom\.xml$/, (text) => matches(text, JVM_TEST)],
+  [
+    /\.gradle(\.kts)?$/,
+    (text) => items(text, /^(?:tasks\.)?(?:test\b(?= *\{)|(?:named|withType)\W+[Tt]est\b)/),
+  ],
+  [/(^|\/)vite\.config\.\w+$/, (text) => items(text, /\btest: *(?=\{)/)],
+];
+
+const isPackage = (path: string): boolean => /(^|\/)package\.json$/.test(path);
+
+export function hasTestParts(path: string): boolean {
+  return isPackage(path) || FINDERS.some(([pattern]) => pattern.test(path));
+}
+
+/**
+ * `text` with the test parts of `other`, another version of the file. It is `text` itself when those are the
+ * same. `words` are those of the proof, which may name scripts and targets.
+ */
+export function withTestsOf(path: string, text: string, other: string, words: Set<string>): string {
+  if (isPackage(path)) return packageWithTestsOf(text, other, words);
+  const find = FINDERS.find(([pattern]) => pattern.test(path))?.[1] ?? (() => []);
+  const ranges = find(text, words);
+  const ours = new Set(ranges.map((range) => text.slice(...range)));
+  const theirs = new Set(find(other, words).map((range) => other.slice(...range)));
+  const missing = [...theirs.difference(ours)];
+  let mixed = "";
+  let at = 0;
+  for (const [start, end] of ranges.filter((range) => !theirs.has(text.slice(...range)))) {
+    mixed += text.slice(at, start) + (missing.shift() ?? "");
+    at = end;
+  }
+  return mixed + text.slice(at) + missing.map((part) => `\n${part}\n`).join("");
+}
+
+const RUNNER_KEYS = ["jest", "mocha", "ava", "vitest", "tap", "nyc", "c8"];
+
+function packageWithTestsOf(text: string, other: string, words: Set<string>): string {
+  const [ours, theirs] = [readPackage(text), readPackage(other)];
+  const scripts = { ...ours.scripts };
+  for (const name of reachableScripts(ours.scripts, words).union(reachableScripts(theirs.scripts, words))) {
+    const script = theirs.scripts[name];
+    if (script === undefined) delete scripts[name];
+    else scripts[name] = script;
+  }
+  const mixed = { ...ours, scripts, ...Object.fromEntries(RUNNER_KEYS.map((key) => [key, theirs[key]])) };
+  return Bun.deepEquals(mixed, ours) ? text : JSON.stringify(mixed, null, 2);
+}

@@ -1,0 +1,51 @@
+import { decode, encode, git, joinNul } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { changedEntries, type TreeEntryChange } from "./changes.ts";
+import { privateIndex } from "./private-index.ts";
+
+/** Mode 000000 removes the path. */
+export type TreeEntry = Pick<TreeEntryChange, "path" | "mode" | "object">;
+
+/** The tree with these entries in place of its own. */
+export async function editTree(repo: Repo, tree: string, entries: TreeEntry[]): Promise<string> {
+  if (entries.length === 0) return tree;
+  using index = privateIndex();
+  const place = { cwd: repo.cwd, index: index.path };
+  await git(place, ["read-tree", tree]);
+  const input = joinNul(entries.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
+  await git(place, ["update-index", "-z", "--index-info"], { input });
+  return (await git(place, ["write-tree"])).trim();
+}
+
+/** The tree `base`, with these paths as they are in the tree `other`. */
+export async function mixTrees(repo: Repo, base: string, other: string, paths: string[]): Promise<string> {
+  if (paths.length === 0) return base;
+  const named = new Set(paths);
+  const entries = await changedEntries(repo, base, other);
+  const taken = entries.filter(({ path }) => named.has(decode(path)));
+  return taken.length === entries.length ? other : editTree(repo, base, taken);
+}
+
+/** The text of each object, named by its id or as `tree:path` in git's bytes. Null for one that is no file. */
+export async function readBlobs(repo: Repo, names: string[]): Promise<(string | null)[]> {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${name.replaceAll("\n", "")}\n`).join("");
+  const output = await git(repo, ["cat-file", "--batch"], { input });
+  let at = 0;
+  return names.map(() => {
+    const start = output.indexOf("\n", at) + 1;
+    const [, type, size] = output.slice(at, start).match(/^\w+ (\w+) (\d+)\n$/) ?? [];
+    at = size ? start + Number(size) + 1 : start;
+    return type === "blob" ? decode(output.slice(start, at - 1)) : null;
+  });
+}
+
+export async function writeBlobs(
+  repo: Repo,
+  files: { path: string; mode: string; text: string }[],
+): Promise<TreeEntry[]> {
+  const objects = new Map<string, string>();
+  for (const text of new Set(files.map(({ text }) => text)))
+    objects.set(text, (await git(repo, ["hash-object", "-w", "--stdin"], { input: encode(text) })).trim());
+  return files.map(({ path, mode, text }) => ({ path, mode, object: objects.get(text) ?? "" }));
+}
