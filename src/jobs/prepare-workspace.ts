@@ -5,7 +5,7 @@ import { pin } from "../git/pins.ts";
 import { oneLine } from "../text/printable.ts";
 import { type Manifest, readManifest } from "../workspace/environment/manifest.ts";
 import { mergeTrees } from "../workspace/merge.ts";
-import { statAt } from "../workspace/paths.ts";
+import { statAt, withoutSlash } from "../workspace/paths.ts";
 import { fillWorkspace, resetWorkspace, snapshotWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { saveIgnoredAtStart } from "./ignored-files.ts";
 import { type Job, writes } from "./job.ts";
@@ -44,12 +44,14 @@ export async function prepareWorkspace(run: Run): Promise<void> {
   mkdirSync(workingFolder(job), { recursive: true });
 
   const madeBySetup = setup ? await runSetup(run, workspace, { setup, start }) : [];
+  const isMadeBySetup = (path: string): boolean =>
+    !!setup && !manifest.has(withoutSlash(path)) && !!statAt(workspace.path, path);
   saveReadiness(job, {
     root: job.repo,
     at: Date.now(),
     brought: workspace.brought,
     ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup])],
-    leftOut: furnished?.environment.leftOut.filter(({ path }) => !statAt(workspace.path, encode(path))) ?? [],
+    leftOut: furnished?.environment.leftOut.filter(({ path }) => !isMadeBySetup(encode(path))) ?? [],
   });
   run.update({ inner: { fill: null } });
 }

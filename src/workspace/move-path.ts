@@ -1,14 +1,32 @@
 // Rewrites the checkout's path as a copy's, in a file's text or a variable's value.
-import { realpathSync } from "node:fs";
+import { readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { decode, encode } from "../git/git.ts";
 
-/** Ways in which a tool writes a path: as it is, in a URL, in JSON, and in a makefile or a script. */
+/** A folder's path in each of its spellings, and its twin in the copy. All are bytes, one per character. */
+export type Moves = Map<string, string>;
+
+const asUrl = (path: string): string => encodeURI(decode(path)).replace(/[#?]/g, encodeURIComponent);
+const asJson = (path: string): string => JSON.stringify(path).slice(1, -1);
+const hex = (letter: string): string => letter.charCodeAt(0).toString(16).padStart(4, "0");
+
+/** The ways in which tools write a path down. */
 const NOTATIONS: ((path: string) => string)[] = [
   (path) => path,
-  encodeURI,
-  (path) => path.replaceAll("/", "\\/"),
+  asUrl,
+  (path) => encodeURIComponent(decode(path)).replaceAll("%2F", "/"),
+  (path) => encodeURIComponent(decode(path)),
+  asJson,
+  (path) => asJson(path).replaceAll("/", "\\/"),
+  (path) => asJson(decode(path)).replace(/[^ -~]/g, (letter) => `\\u${hex(letter)}`),
   (path) => path.replaceAll(" ", "\\ "),
+  (path) => path.replace(/[ '"()&;$#]/g, "\\$&"),
+  (path) => path.replace(/[ :$]/g, "$$$&"),
 ];
+
+// A path starts after no part of another one; or after a flag such as -I, `file://`, `\n` or the shell's `:-`.
+const START = String.raw`(?:(?<![\w.~+/*)}\]\x80-\xff-])|(?<=(?:^|[\s"'=,;])-[A-Za-z]{0,12}|//|\\/\\/|%2F%2F|%3A|\\[nt0]|:-))`;
+const END = String.raw`(?![\w~+@\x80-\xff-]|\.\w)`;
 
 /** The folder's real path, and those by which the user's shell, variables or system reach it through links. */
 export function spellingsOf(folder: string): string[] {
@@ -36,18 +54,53 @@ export function realPath(path: string): string {
   }
 }
 
-/**
- * A function that replaces each of the `from` paths with `to`, by whole components: `/a/app` is not in
- * `/a/app2` or `/b/a/app`, but it is in `-I/a/app/src`. A path that is already in `to` stays.
- */
+/** `bytesMover` for text, and for one folder. */
 export function pathMover(from: string[], to: string): (text: string) => string {
-  const moved = new Map<string, string>();
+  const move = bytesMover(new Map(from.map((path) => [encode(path), encode(to)])));
+  return (text) => decode(move(encode(text)));
+}
+
+/**
+ * A function that replaces each folder with its twin, by whole components: `/a/app` is not in `/a/app2` or
+ * `/b/a/app`, but it is in `-I/a/app/src`. A path that is already in a twin stays.
+ */
+export function bytesMover(moves: Moves): (bytes: string) => string {
+  // A neighbour such as "app copy" starts like the checkout.
+  const staying = [...moves.values(), ...[...moves.keys()].flatMap(lookalikes)];
+  const twins = new Map<string, string>();
   for (const write of NOTATIONS.toReversed()) {
-    for (const path of [...from, to]) moved.set(write(path), write(to));
+    for (const path of staying) twins.set(write(path), write(path));
+    for (const [from, to] of moves) twins.set(write(from), write(to));
   }
-  const paths = [...moved.keys()].sort((a, b) => b.length - a.length).map(RegExp.escape);
-  const name = String.raw`\w.~@+\u0080-\uffff-`;
-  const start = String.raw`(?<=^|[^${name}]|(?:^|[^/${name}])(?:-[A-Za-z]+|[@-])|\\[nt0])`;
-  const pattern = new RegExp(`(?=[/\\\\])${start}(?:${paths.join("|")})(?![${name}])`, "g");
-  return (text) => text.replace(pattern, (path) => moved.get(path) as string);
+  const known = [...twins.keys()].sort((a, b) => b.length - a.length).map(RegExp.escape);
+  // A link among the parents gives more spellings, which only the file system can confirm.
+  const names = [...moves.keys()].map((from) => RegExp.escape(basename(from)));
+  const unknown = String.raw`(?:/[\w.@+-]+){0,20}?/(?:${names.join("|")})`;
+  const pattern = new RegExp(String.raw`(?=[/%\\])${START}(?:${known.join("|")}|${unknown})${END}`, "gm");
+  return (bytes) =>
+    bytes.replace(pattern, (path, at: number) => {
+      if (!twins.has(path)) twins.set(path, moves.get(encode(realPath(decode(path)))) ?? path);
+      const twin = twins.get(path) as string;
+      return moves.has(path) && bytes.endsWith("file://", at) ? asUrl(twin) : twin;
+    });
+}
+
+/** A quick test that is false only for content in which `bytesMover` would find nothing. */
+export function mentionTest(moves: Moves): (content: Buffer) => boolean {
+  const endings = [...moves.keys()].flatMap((from) => NOTATIONS.map((write) => write(`/${basename(from)}`)));
+  const needles = [...new Set(endings.map((ending) => ending.replace(/^\\/, "")))];
+  return (content) => needles.some((needle) => content.includes(needle, 0, "latin1"));
+}
+
+function lookalikes(folder: string): string[] {
+  try {
+    const longer = readdirSync(decode(dirname(folder)), "latin1").filter((name) =>
+      name.startsWith(basename(folder)),
+    );
+    return longer
+      .map((name) => `${dirname(folder)}/${name}`)
+      .filter((path) => /^[^\w.-]/.test(path.slice(folder.length)));
+  } catch {
+    return [];
+  }
 }

@@ -1,6 +1,6 @@
 // A proving copy belongs to the checkout, not to a job. Every run of a proof starts from a known state in it.
 import { chmodSync, constants, mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { decode, encode } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Environment } from "./environment/bring.ts";
@@ -119,11 +119,26 @@ async function sweep(workspace: Workspace, signal: AbortSignal): Promise<Manifes
     }
   };
 
-  if (look(copy)?.isDirectory()) {
+  clearWayTo(encode(workspace.folder), copy);
+  if (look(copy)) {
     chmodSync(raw(copy), Number(tracked.get("") ?? 0o755) & 0o7777);
     await sweepFolder("");
-  } else removeAll(copy);
+  }
   return intact;
+}
+
+/** A proof can also write to `..`. The links to the checkout's neighbours there are made again for each command. */
+function clearWayTo(folder: string, copy: string): void {
+  for (const step of [...parentsOf(copy), copy].filter((path) => path.length > folder.length)) {
+    const parent = dirname(step);
+    if (parent !== folder) {
+      chmodSync(raw(parent), 0o755);
+      for (const name of namesIn(parent)) if (name !== basename(step)) removeAll(`${parent}/${name}`);
+    }
+    if (look(step)?.isDirectory()) continue;
+    removeAll(step);
+    break;
+  }
 }
 
 function isFolderMode(stamp: string | undefined): boolean {

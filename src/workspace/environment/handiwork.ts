@@ -1,10 +1,11 @@
 // Tells the ignored files that a job made from those that its builds, installs and tests would make again.
-import type { Stats } from "node:fs";
+import { closeSync, openSync, readSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { encode } from "../../git/git.ts";
-import { look, namesIn, stampOf } from "./files.ts";
-import { isCompiled, kindOf, type Zone, zoneOf } from "./kinds.ts";
+import { look, namesIn, raw, stampOf } from "./files.ts";
+import { isCompiled, isVendorFolder, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { Manifest } from "./manifest.ts";
+import { isNativeCode } from "./native-code.ts";
 
 export interface HandiworkOptions {
   manifest: Manifest;
@@ -36,14 +37,15 @@ export function findHandiwork(
     const stats = look(`${copy}/${path}`);
     if (!stats) return [];
     if (!stats.isDirectory()) {
-      const kind = kindOf(path, outer);
+      const kind = manifest.get(path)?.kind ?? kindOf(path, outer, stats);
       if (isTools(outer) || kind === "cache" || isCompiled(path)) return [];
       if (manifest.has(path)) return kind !== "build" && isRewritten(path) ? [path] : [];
-      return isNew(path, stats) && !(rebuilt && BUNDLED.test(path)) ? [path] : [];
+      const isOutput = (rebuilt && BUNDLED.test(path)) || isProgram(`${copy}/${path}`, stats);
+      return isNew(path, stats) && !isOutput ? [path] : [];
     }
     try {
       const names = namesIn(`${copy}/${path}`);
-      const zone = zoneOf(path, names, outer);
+      const zone = isVendorFolder(path) ? outer : zoneOf(path, names, outer);
       if (isTools(zone)) return [];
       const inRebuilt = rebuilt || (zone === "build" && outer !== "build" && wasRebuilt(path));
       const find = (name: string): string[] => visit(`${path}/${name}`, zone, inRebuilt);
@@ -63,4 +65,15 @@ export function findHandiwork(
     const isOwned = selfIgnoring.has(parent) || parent.endsWith("__pycache__");
     return visit(path, isOwned ? zoneOf(parent, namesIn(`${copy}/${parent}`), "unknown") : "unknown", false);
   });
+}
+
+function isProgram(file: string, stats: Stats): boolean {
+  if (!stats.isFile() || (stats.mode & 0o500) !== 0o500) return false;
+  const [descriptor, head] = [openSync(raw(file), "r"), Buffer.alloc(8)];
+  try {
+    readSync(descriptor, head);
+    return isNativeCode(head);
+  } finally {
+    closeSync(descriptor);
+  }
 }

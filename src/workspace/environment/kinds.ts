@@ -1,4 +1,5 @@
 // What an ignored path is, told from its name and from the files that tools leave in their own folders.
+import type { Stats } from "node:fs";
 import { basename } from "node:path";
 import { isSecretName } from "../../text/secrets.ts";
 
@@ -13,15 +14,17 @@ const named = (list: string): RegExp =>
   new RegExp(`^(${words(list.replaceAll(".", "\\.").replaceAll("*", ".*"))})$`);
 const ending = (list: string): RegExp => new RegExp(`\\.(${words(list)})$`);
 
-const DEPENDENCY_FOLDER = named(`node_modules bower_components jspm_packages .yarn .pnpm-store vendor deps
-  third_party site-packages __pypackages__ .eggs .tox .nox .pixi Pods Carthage vcpkg_installed lua_modules _opam`);
+const DEPENDENCY_FOLDER = named(`node_modules bower_components jspm_packages .yarn .pnpm-store site-packages
+  __pypackages__ .eggs .tox .nox .pixi Pods Carthage vcpkg_installed lua_modules _opam`);
+/** Dependencies that a person may also put there by hand. */
+const VENDOR_FOLDER = named("vendor deps third_party");
 const DEPENDENCY_MARKS = ["pyvenv.cfg", "conda-meta"];
 const TOOL_BUILD_FOLDER =
   named(`CMakeFiles *.egg-info *.dist-info .next .nuxt .svelte-kit .astro .angular .output
   .docusaurus .dart_tool .build _build dist-newstyle .stack-work elm-stuff zig-out DerivedData .deps .libs`);
-const TOOL_BUILD_MARKS =
-  words(`CMakeCache.txt build.ninja meson-info .rustc_info.json CACHEDIR.TAG maven-status
-  project.assets.json classes intermediates`).split("|");
+const TOOL_BUILD_MARK = named("CMakeCache.txt build.ninja meson-info .rustc_info.json");
+/** These tell only in a folder that is named like build output. */
+const WEAK_BUILD_MARK = named("CACHEDIR.TAG maven-status project.assets.json intermediates test-results");
 const BUILD_FOLDER =
   named(`build build-* build_* builddir cmake-build-* dist dist-* out target bin obj lib libs es esm
   cjs umd types typings pkg gen generated __generated__ *-generated *_generated .generated codegen Debug Release`);
@@ -32,7 +35,7 @@ const DATA_FOLDER =
   named(`data datasets db uploads storage backup backups dumps log logs tmp temp private certs keys
   .idea .vscode`);
 /** Beside instructions, these hold permissions, hooks and servers. */
-const AGENT_FOLDER = /(^|\/)\.(claude|cursor|codex|grok|gemini|agents)\//;
+const AGENT_FOLDER = /(^|\/)\.(claude|cursor|codex|grok|gemini|agents)(\/|$)/;
 
 const INSTRUCTIONS =
   /(^|\/)((AGENTS?|CLAUDE|GEMINI|GROK)(\.\w+)?\.md|\.cursorrules|copilot-instructions\.md|\.(claude|cursor|grok)\/rules\/.*\.mdc?)$/;
@@ -62,15 +65,17 @@ export function zoneOf(path: string, names: string[], outer: Zone): Zone {
   if (outer === "toolBuild" || outer === "cache") return outer;
   if (CACHE_FOLDER.test(name)) return "cache";
   const mayBeBuild = outer === "unknown" && BUILD_FOLDER.test(name);
-  const marks = mayBeBuild ? TOOL_BUILD_MARKS : TOOL_BUILD_MARKS.slice(0, 4);
-  if (TOOL_BUILD_FOLDER.test(name) || marks.some((mark) => names.includes(mark))) return "toolBuild";
+  const isMark = (name: string): boolean =>
+    TOOL_BUILD_MARK.test(name) || (mayBeBuild && WEAK_BUILD_MARK.test(name));
+  const isGradles = mayBeBuild && names.includes("classes") && names.includes("tmp");
+  if (TOOL_BUILD_FOLDER.test(name) || isGradles || names.some(isMark)) return "toolBuild";
   if (outer !== "unknown") return outer;
-  if (DEPENDENCY_FOLDER.test(name)) return "dependencies";
+  if (DEPENDENCY_FOLDER.test(name) || isVendorFolder(path)) return "dependencies";
   if (DATA_FOLDER.test(name) || isSecretName(path)) return "data";
   return mayBeBuild ? "build" : "unknown";
 }
 
-export function kindOf(path: string, zone: Zone, { executable = false } = {}): Kind {
+export function kindOf(path: string, zone: Zone, stats: Stats): Kind {
   if (zone === "dependencies") return zone;
   const name = basename(path);
   if (isSecretName(path) || name === ".mcp.json") return "data";
@@ -80,11 +85,15 @@ export function kindOf(path: string, zone: Zone, { executable = false } = {}): K
   if (zone === "cache" || CACHE_FILE.test(name)) return "cache";
   if (DATABASE_FILE.test(name)) return "data";
   if (zone !== "unknown" || isCompiled(name)) return "build";
-  if (PROJECT_FILE.test(name)) return "source";
+  // A link holds nothing itself, and what it leads to is judged on its own.
+  if (PROJECT_FILE.test(name) || stats.isSymbolicLink()) return "source";
   if (LOCAL_SETTINGS.test(name)) return "data";
-  return SOURCE_FILE.test(name) || (executable && /^[^.]+(\.(out|exe|test|status))?$/.test(name))
-    ? "source"
-    : "data";
+  if (SOURCE_FILE.test(name)) return "source";
+  return stats.mode & 0o100 && /^[^.]+(\.(out|exe|test|status))?$/.test(name) ? "build" : "data";
+}
+
+export function isVendorFolder(path: string): boolean {
+  return VENDOR_FOLDER.test(basename(path));
 }
 
 export function isCompiled(path: string): boolean {

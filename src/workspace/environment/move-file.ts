@@ -4,11 +4,11 @@ import { copyFile, open, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { decode, encode } from "../../git/git.ts";
 import { cacheFolder } from "../../store/paths.ts";
-import { parentsOf } from "../paths.ts";
+import { bytesMover, type Moves, mentionTest, spellingsOf } from "../move-path.ts";
 import { raw, realPath, stampOf } from "./files.ts";
 import { readRecord, writeRecord } from "./manifest.ts";
 import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
-import { type Moves, relocator } from "./relocate-text.ts";
+import { relocateText } from "./relocate-text.ts";
 import type { Entry, Survey } from "./survey.ts";
 
 const SMALL_BYTES = 256 * 1024;
@@ -41,22 +41,26 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: string): 
   const findingsFile = join(cacheFolder(), "relocation", `${Bun.hash(root).toString(36)}.json`);
   const earlier = readRecord<Findings>(findingsFile);
   const aliases = findAliases(root, earlier?.aliases ?? []);
-  const moves: Moves = new Map([...twins].map(([from, to]) => [from, join(copy, to)]));
+  const moves: Moves = new Map([[root, copy]]);
+  // A virtual environment behind a link names its real folder.
+  for (const { path, source, zone } of twins.size > 1 ? entries : []) {
+    if (zone === "dependencies" && twins.get(source) === path) moves.set(source, `${copy}/${path}`);
+  }
   for (const alias of aliases) moves.set(alias, copy);
   const key = Bun.hash([...moves.keys()].join("\0")).toString(36);
   const plain = new Set(earlier?.key === key ? earlier.plain : []);
   const known = plain.size;
-  const text = relocator(moves);
+  const [mayMention, movePaths] = [mentionTest(moves), bytesMover(moves)];
 
   /** The content for the copy, `same`, or `drop`. */
   const moved = async ({ path, source, stats, zone }: Entry): Promise<Buffer | "same" | "drop"> => {
     const content = await readIfMovable(source, stats.size, PATH_INDEX.test(path));
-    if (!content || !text.mayMention(content)) return "same";
+    if (!content || !mayMention(content)) return "same";
     const installed = zone === "dependencies";
     if (!content.includes(0)) {
       if (installed && dirname(root) === "/" && PUBLISHED_CODE.test(path)) return "same";
       const before = content.toString("latin1");
-      const after = text.relocate(before);
+      const after = relocateText(before, movePaths);
       return after === before ? "same" : Buffer.from(after, "latin1");
     }
     if (path.endsWith(".pyc")) return isStaleBytecode(path, content, moves) ? "drop" : "same";
@@ -103,16 +107,10 @@ export function isSettled({ stats }: Entry, now: number): boolean {
   return stats.ctimeMs < now - tickMs;
 }
 
-/** The shell's way to the checkout, and macOS's without /private. */
+/** They add up, since a build that one shell configured is copied for jobs from any other. */
 function findAliases(root: string, remembered: string[]): string[] {
-  const { PWD, VIRTUAL_ENV, CONDA_PREFIX } = process.env;
-  const seen = [PWD, VIRTUAL_ENV, CONDA_PREFIX].flatMap((path) =>
-    path ? parentsOf(`${encode(path)}/.`) : [],
-  );
-  const candidates = new Set([...remembered, ...seen, root.replace(/^\/private(?=\/)/, "")]);
-  return [...candidates]
-    .filter((path) => path.startsWith("/") && path !== root && realPath(path) === root)
-    .sort();
+  const candidates = new Set([...remembered, ...spellingsOf(decode(root)).map(encode)]);
+  return [...candidates].filter((path) => path !== root && realPath(path) === root).sort();
 }
 
 /** Null for a large file that is neither text nor code, such as a database or an archive. */

@@ -1,7 +1,7 @@
 // A path inside compiled code cannot grow, so it cannot simply be replaced.
 import { dirname, relative } from "node:path";
+import type { Moves } from "../move-path.ts";
 import { isInside } from "../paths.ts";
-import type { Moves } from "./relocate-text.ts";
 
 const ELF = "\x7fELF";
 const ARCHIVE = "!<arch>\n";

@@ -38,8 +38,8 @@ const GB = 1024 ** 3;
 const MAX_BYTES = { build: 10 * GB, other: GB };
 const BLOCK_BYTES = 4096;
 const MAX_KEY_SEARCH_BYTES = 256 * 1024;
-/** A landing under way; Bazel's links to its output, which it keeps for each folder and makes again. */
-const NEVER_BROUGHT = /^(\.claudor-landing|bazel-[^/]+)$/;
+/** Our own folders; and Bazel's links to its output, which it keeps for each folder and makes again. */
+const NEVER_BROUGHT = /^(\.claudor-(landing|local)|bazel-[^/]+)$/;
 const PLACEHOLDER = /^\.(gitignore|gitkeep|keep)$/;
 
 class TooLarge extends Error {}
@@ -59,8 +59,8 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   let clones: boolean | undefined;
 
   const addFile = (path: string, source: string, stats: Stats, zone: Zone): void => {
-    let kind = kindOf(path, zone, { executable: (stats.mode & 0o100) !== 0 });
-    if (kind === "source" && holdsKey(source, stats)) kind = "data";
+    let kind = kindOf(path, zone, stats);
+    if (zone === "unknown" && !isForProofOnly(kind) && holdsKey(source, stats)) kind = "data";
     const wanted = isIncluded(path);
     entries.push({ path, source, stats, zone, kind, forAgent: wanted || !isForProofOnly(kind) });
     if (wanted || zone === "dependencies" || path.includes("node_modules/") || path.endsWith(".pyc")) return;
@@ -94,13 +94,8 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
     const plan = planLink(source, path, twins);
     if (plan === "leads back") return void leftOut.push({ path, why: "leads back to the checkout" });
     if ("link" in plan) {
-      // It holds nothing itself, and what it leads to is judged on its own.
-      const kind =
-        zone === "dependencies" || plan.link.startsWith("/")
-          ? kindOf(path, zone, { executable: true })
-          : "source";
-      const secret = zone !== "dependencies" && isSecretName(path);
-      const forAgent = isIncluded(path) || !(secret || isForProofOnly(kind));
+      const kind = kindOf(path, zone, stats);
+      const forAgent = isIncluded(path) || !isForProofOnly(kind);
       return void entries.push({ path, source, stats, link: plan.link, zone, kind, forAgent });
     }
     if (!look(plan.follow)?.isDirectory())
