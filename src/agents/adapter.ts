@@ -3,15 +3,22 @@ import type { Turn, TurnEvent, Usage } from "./types.ts";
 
 export type Emit = (event: TurnEvent) => void;
 
-/** An agent's program: arguments out, events in. It starts nothing itself. */
+/** An agent's program: arguments out, events in. It does not start the turn itself. */
 export interface Adapter {
-  /** `sandbox` is false once this machine has proved unable to give the agent its sandbox. */
-  launch(turn: Turn, context: { sandbox: boolean; emit: Emit }): Launch;
+  launch(turn: Turn, context: LaunchContext): Launch | Promise<Launch>;
   reader(turn: Turn, emit: Emit): Reader;
   /** What the program says when it refuses to start for want of its sandbox. */
   sandboxMissing?: RegExp;
   /** Whether only `--version` tells its version. */
   needsVersionCheck?: boolean;
+}
+
+export interface LaunchContext {
+  /** False once this machine has proved unable to give the agent its sandbox. */
+  sandbox: boolean;
+  /** A private temporary folder that sandboxed commands must be able to write. */
+  scratch?: string;
+  emit: Emit;
 }
 
 export interface Launch {

@@ -9,6 +9,7 @@ import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
 import { writePrivate } from "./files.ts";
 import { readOutput } from "./read-output.ts";
+import { createScratch } from "./scratch.ts";
 import type { AgentName, Turn, TurnOptions } from "./types.ts";
 
 /** How long a program may stay after its closing event, to save its session and give its exit code. */
@@ -58,7 +59,9 @@ async function runOnce(
   { job, signal, transcript, onSpawn, onEvent: emit }: TurnOptions,
   sandbox: boolean,
 ): Promise<Run> {
-  const { args, stdin, env, session = turn.session, cleanUp } = adapter.launch(turn, { sandbox, emit });
+  using scratch = sandbox && turn.access.level === "default" ? createScratch() : null;
+  const launch = await adapter.launch(turn, { sandbox, scratch: scratch?.path, emit });
+  const { args, stdin, env, session = turn.session, cleanUp } = launch;
   const reader = adapter.reader({ ...turn, session }, emit);
   using output = readOutput(reader, { transcript, emit, env });
 
@@ -66,7 +69,7 @@ async function runOnce(
   let grace: Timer | undefined;
   const end = await runProcess([turn.cli, ...args], {
     cwd: turn.cwd,
-    env: { ...agentEnv(turn.agent, turn.variables), ...env },
+    env: { ...agentEnv(turn.agent, turn.variables), ...scratch?.variables, ...env },
     stdin,
     job,
     signal: AbortSignal.any([signal, lingered.signal]),

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Adapter, type Emit, flag } from "../adapter.ts";
+import { type Adapter, type Emit, flag, type LaunchContext } from "../adapter.ts";
 import { writePrivate } from "../files.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
@@ -7,13 +7,16 @@ import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
 import { watchPlaceholders } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";
+import { type ShellRules, sandboxedShellRules } from "./shell-rules.ts";
 
 /** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
 const MESSAGE_LIMIT = 3_000_000;
 
 export const claude: Adapter = {
-  launch(turn, { sandbox, emit }) {
-    const instructions = repositoryInstructions(turn);
+  launch(turn, context) {
+    const { sandbox, emit } = context;
+    const shell = turn.access.level === "default" && sandbox ? sandboxedShellRules(turn.access.run) : null;
+    const instructions = [shell?.advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n");
     const instructionsFile = instructions && join(turn.stateDir, "instructions.md");
     if (instructionsFile) writePrivate(instructionsFile, instructions);
     const content = promptWithin(MESSAGE_LIMIT, turn, emit);
@@ -23,7 +26,7 @@ export const claude: Adapter = {
       args: [
         ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
         ...["--permission-prompts", "none"],
-        ...accessFlags(turn, sandbox, emit),
+        ...accessFlags(turn, context, shell),
         ...flag(
           "--allowedTools",
           content === turn.prompt ? null : `Read(/${everythingUnder(promptFolder(turn))})`,
@@ -44,7 +47,11 @@ export const claude: Adapter = {
   sandboxMissing: /sandbox required but unavailable/i,
 };
 
-function accessFlags(turn: Turn, sandbox: boolean, emit: Emit): string[] {
+function accessFlags(
+  turn: Turn,
+  { sandbox, scratch, emit }: LaunchContext,
+  shell: ShellRules | null,
+): string[] {
   const { access, root, cwd } = turn;
   if (access.level === "all") return allowAll(emit);
   const wholeRoot = { additionalDirectories: cwd === root ? [] : [root] };
@@ -60,7 +67,8 @@ function accessFlags(turn: Turn, sandbox: boolean, emit: Emit): string[] {
   const settings = {
     permissions: {
       ...wholeRoot,
-      allow: commands.map((command) => `Bash(${command})`),
+      allow: [...commands.map((command) => `Bash(${command})`), ...(shell?.allow ?? [])],
+      ask: shell?.ask,
       // A second leading slash makes the path absolute.
       deny: checkout ? [`Edit(/${everythingUnder(checkout)})`] : [],
     },
@@ -70,6 +78,7 @@ function accessFlags(turn: Turn, sandbox: boolean, emit: Emit): string[] {
       autoAllowBashIfSandboxed: sandbox,
       allowUnsandboxedCommands: false,
       excludedCommands: commands,
+      filesystem: { allowWrite: scratch ? [scratch] : [] },
     },
   };
   return ["--setting-sources", "user", ...mode("acceptEdits", settings)];

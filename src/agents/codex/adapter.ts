@@ -3,6 +3,7 @@ import { type Adapter, flag } from "../adapter.ts";
 import { writePrivate } from "../files.ts";
 import { promptWithin } from "../long-prompt.ts";
 import type { Turn } from "../types.ts";
+import { networkFlags } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
 import { userSettings } from "./user-settings.ts";
 
@@ -10,7 +11,7 @@ import { userSettings } from "./user-settings.ts";
 const MESSAGE_LIMIT = 1_048_576;
 
 export const codex: Adapter = {
-  launch(turn, { emit }) {
+  async launch(turn, { emit }) {
     const { access, model, effort, schema, session } = turn;
     const { settings, env } = userSettings();
     const overrides = {
@@ -18,6 +19,8 @@ export const codex: Adapter = {
       ...(model && { model }),
       ...(effort && { model_reasoning_effort: effort }),
       approval_policy: "never",
+      // A login shell resets PATH, and with it the project's toolchain.
+      allow_login_shell: false,
       ...accessSettings(turn),
     };
     if (effort === "ultra") {
@@ -41,6 +44,7 @@ export const codex: Adapter = {
         ...Object.entries(overrides).flatMap(([key, value]) =>
           value === undefined ? [] : ["-c", `${key}=${toml(value)}`],
         ),
+        ...(access.level === "default" ? await networkFlags(turn) : []),
         ...flag("--output-schema", schemaFile),
         ...(session ? [session, "-"] : ["-"]),
       ],

@@ -13,7 +13,8 @@ const Line = z.object({
 });
 
 export const SANDBOX_DENIAL = /Read-only file system|Operation not permitted/;
-const REJECTION = /^(Script error:\n)?(patch rejected|approval policy is Never)/;
+const REJECTION =
+  /^(Script error:\n)?(patch rejected|approval policy is Never|exec_command failed: .*Network access to .* was blocked)/;
 const FAILED_COMMAND = /"exit_code":[1-9]|exited with code [1-9]/;
 
 /** The calls of the latest turn that the sandbox refused. They leave no event, only a line in the rollout. */

@@ -4,7 +4,12 @@ import { writePrivate } from "../files.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
+import { keepPath } from "./keep-path.ts";
 import { grokReader } from "./reader.ts";
+
+// No allow rule covers these, and approving everything would also approve MCP tools.
+const SHELL_ADVICE =
+  "A shell command that sets a variable (`A=1 cmd`, `export`) or redirects to a file needs approval, which ends your turn. Put such commands in a script, run `bash SCRIPT`, and delete the script afterwards.";
 
 export const grok: Adapter = {
   launch(turn, { sandbox }) {
@@ -12,6 +17,7 @@ export const grok: Adapter = {
     writePrivate(promptFile, turn.prompt);
     // Grok names its session only at the end, too late to resume one that crashed.
     const session = turn.session ?? crypto.randomUUID();
+    const advice = sandbox && turn.access.level === "default" && SHELL_ADVICE;
     return {
       args: [
         ...[
@@ -23,13 +29,13 @@ export const grok: Adapter = {
           promptFile,
         ],
         ...accessFlags(turn, sandbox),
-        ...flag("--rules", repositoryInstructions(turn)),
+        ...flag("--rules", [advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n")),
         ...flag("--model", turn.model),
         ...flag("--effort", turn.effort),
         ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
         ...[turn.session ? "--resume" : "--session-id", session],
       ],
-      env: accessEnv(turn, sandbox),
+      env: { ...accessEnv(turn, sandbox), ...keepPath(turn) },
       session,
     };
   },
