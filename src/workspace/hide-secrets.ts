@@ -5,16 +5,17 @@ import { basename, join } from "node:path";
 import { parseEnv } from "node:util";
 import { childEnv } from "../process/child-env.ts";
 import { redactorOf } from "../text/redact.ts";
+import { isSecretName } from "../text/secrets.ts";
 
 /** Credentials are small. Anything larger is data. */
 const MAX_FILE_BYTES = 256 * 1024;
-/** How much of one folder is looked at, so that a data set costs no time. */
-const MAX_FOLDER_ENTRIES = 500;
+/** How many of a folder's entries, and of the files with no telling name, are read, so that a data set costs no time. */
+const MAX_ENTRIES = 500;
 
 const DOTENV_FILE = /^(\.env(rc|[._-].*)?|.+\.env|\.dev\.vars|\.flaskenv)$/i;
 const SETTINGS_FILE =
   /\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|xml|py|php|rb|[cm]?[jt]s|sh)$|^\.\w+rc$/i;
-const KEY_FILE = /secret|credential|token|passw|pgpass|netrc|kubeconfig|\.(key|pem|p8|ppk)$|(^|\/)id_\w+$/i;
+const KEY_FILE = /secret|credential|tokens?\b|passw|api.?key/i;
 
 const SECRET_NAME =
   /secret|passw|passphrase|credential|token|bearer|(api|access|private|license)key|(^|_)(key|pass|pwd?|auth|salt|pepper|dsn|pat|pin|cookie|signature|webhook)s?(_|$)/;
@@ -25,7 +26,7 @@ const PLACEHOLDER =
   /^(true|false|null|none|undefined|enabled|disabled|required|optional|default|localhost|127\.0\.0\.1|test(ing)?|development|production|staging|example|secret|password|postgres(ql)?|mysql|redis|admin|root|token|\$\{?\w+\}?)$/i;
 
 const ASSIGNMENT =
-  /([\w.-]+)["']?\]?[ \t]*(?:=>|[:=])[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{[].*))/g;
+  /(?<![\w.-])([\w.-]+)["']?\]?[ \t]*(?:=>|[:=])[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{[].*))/g;
 const URL_PASSWORD = /[a-z]:\/\/[^\s:/@]*:([^\s"'/]+)@/gi;
 const URL_PARAMETER = /[?&;]([\w-]+)=([^\s&;"']+)/g;
 const NETRC_PASSWORD = /(?:^|\s)password[ \t]+([^\s=:]\S*)/g;
@@ -33,7 +34,11 @@ const NETRC_PASSWORD = /(?:^|\s)password[ \t]+([^\s=:]\S*)/g;
 /** A function that hides the secrets of the copy's `proofOnly` paths, and of the variables, in a text. */
 export function secretHider(copy: string, proofOnly: string[]): (text: string) => string {
   const inVariables = Object.entries(childEnv()).flatMap(([name, value]) => secretsOf(name, value));
-  const inFiles = proofOnly.flatMap((path) => filesAt(copy, path)).flatMap((path) => secretsIn(copy, path));
+  const files = proofOnly.flatMap((path) => filesAt(copy, path)).sort((a, b) => a.length - b.length);
+  const settings = files.filter((path) => SETTINGS_FILE.test(basename(path))).slice(0, MAX_ENTRIES);
+  const inFiles = [...new Set([...files.filter(holdsKeys), ...settings])].flatMap((path) =>
+    secretsIn(copy, path),
+  );
   const secrets = [...inVariables, ...inFiles]
     // Output is hidden line by line, and a key may be printed with its line breaks or with `\n`.
     .flatMap((secret) => secret.split(/\r?\n|\\n/))
@@ -49,8 +54,8 @@ function filesAt(copy: string, top: string): string[] {
     try {
       const stats = statSync(join(copy, path));
       if (stats.isFile() && stats.size <= MAX_FILE_BYTES) files.push(path);
-      if (!stats.isDirectory() || paths.length >= MAX_FOLDER_ENTRIES) continue;
-      const names = readdirSync(join(copy, path)).slice(0, MAX_FOLDER_ENTRIES);
+      if (!stats.isDirectory() || paths.length >= MAX_ENTRIES) continue;
+      const names = readdirSync(join(copy, path)).slice(0, MAX_ENTRIES);
       paths.push(...names.map((name) => join(path, name)));
     } catch {
       // What cannot be read here, the proof cannot print.
@@ -59,9 +64,13 @@ function filesAt(copy: string, top: string): string[] {
   return files;
 }
 
+function holdsKeys(path: string): boolean {
+  return isSecretName(path) || DOTENV_FILE.test(basename(path)) || KEY_FILE.test(basename(path));
+}
+
 function secretsIn(copy: string, path: string): string[] {
-  const [isDotenv, isKey] = [DOTENV_FILE.test(basename(path)), KEY_FILE.test(path)];
-  if (!isDotenv && !isKey && !SETTINGS_FILE.test(basename(path))) return [];
+  const isDotenv = DOTENV_FILE.test(basename(path));
+  const isKey = !isDotenv && holdsKeys(path);
   const text = readSmallText(join(copy, path));
   const assigned = [...text.matchAll(ASSIGNMENT)].map(([, name = "", double, single, bare = ""]) => [
     name,

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
-import { inCopy, lacks } from "./support.ts";
+import { scriptedModel } from "../support/scripted-model.ts";
+import { inCopy, lacks, noSandbox } from "./support.ts";
 
 const PYTHON = "/usr/bin/python3";
 const has = (modules: string) =>
@@ -45,8 +47,18 @@ describe.skipIf(lacks("python3", has("venv")))("a Python outside the checkout", 
     expect((await repo.jobRunning("rm src/plain.py", "--proof", python)).proof.passed).toBe(false);
   });
 
+  test("keeps nothing that an earlier proof installed", async () => {
+    await using repo = await sandbox({ files: FILES });
+    const env = await environmentAt(repo, join(repo.top, "venv"));
+    const proof = "cd $VIRTUAL_ENV/lib/*/site-packages && mkdir installed";
+    for (const name of ["a", "b"]) {
+      expect((await repo.jobRunning(`touch ${name}`, "--proof", proof, { env })).proof.passed).toBe(true);
+    }
+    expect(await repo.sh("find ../venv -name installed")).toBe("");
+  });
+
   test("is found where Poetry keeps it", async () => {
-    await using repo = await sandbox({ files: FILES, env: {} });
+    await using repo = await sandbox({ files: FILES });
     const hash = new Bun.CryptoHasher("sha256").update(repo.root).digest("base64url").slice(0, 8);
     await environmentAt(repo, join(repo.top, `poetry/virtualenvs/calc-${hash}-py3.11`));
     const env = { POETRY_CACHE_DIR: join(repo.top, "poetry") };
@@ -95,3 +107,19 @@ describe.skipIf(lacks("python3", has("venv")))("a Python outside the checkout", 
     });
   });
 });
+
+for (const agent of ["claude", "codex"] as const) {
+  test.skipIf(!has("venv") || noSandbox || skipRealAgent(agent))(
+    `the real ${agent} imports the copy through a twin`,
+    async () => {
+      using model = scriptedModel();
+      await using repo = await sandbox({ files: FILES });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      const env = await environmentAt(repo, join(repo.top, "venv"));
+      model.script([{ shell: "python -c 'import dependency, plain' > seen" }, { say: "Done." }]);
+      const job = await repo.job("x", "--agent", agent, { env });
+      expect(job).toMatchObject({ error: null, files: [{ path: "seen" }], ignored_files: [] });
+      expect(repo.read(`${job.workspace}/seen`)).toBe(`${job.workspace}/src/plain.py\n`);
+    },
+  );
+}

@@ -1,5 +1,5 @@
 // What setup and proof may not write. They run the agent's code, and no agent's sandbox is around them.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { cursorConfigDir } from "../../agents/cursor/config-dir.ts";
 import { inHome, readIfPresent } from "../../agents/files.ts";
@@ -9,6 +9,7 @@ import type { Confinement } from "../../process/confine.ts";
 import { stateHome } from "../../store/paths.ts";
 import { realPath } from "../../workspace/move-path.ts";
 import { isInside } from "../../workspace/paths.ts";
+import { entriesOf } from "./siblings.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /** Folders of a home that programs share, and that hold caches beside what a user tracks. */
@@ -68,7 +69,7 @@ function hostSettings(): string[] {
   );
   // People link single settings files to a dotfiles repository.
   const linked = folders.flatMap((folder) =>
-    readdirSync(folder, { withFileTypes: true })
+    entriesOf(folder)
       .filter((entry) => entry.isSymbolicLink())
       .map(({ name }) => join(folder, name)),
   );

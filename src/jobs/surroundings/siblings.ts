@@ -1,6 +1,6 @@
 // A copy is at `work/<the checkout's parent>/<the checkout>`. Links fill those two folders, so that `../dep`
 // and `../../x` lead where they do from the checkout.
-import { readdirSync, symlinkSync } from "node:fs";
+import { type Dirent, readdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { realPath } from "../../workspace/move-path.ts";
 import { isInside } from "../../workspace/paths.ts";
@@ -23,11 +23,11 @@ export function linkSiblings(checkout: string, copy: string): void {
   }
 }
 
-function entriesOf(folder: string): { name: string; isSymbolicLink(): boolean }[] {
+/** None for a folder that is missing, or that may be entered and not listed, as /home may. */
+export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {
-    // A folder such as /home may be entered and not listed.
     return [];
   }
 }
