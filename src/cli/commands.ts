@@ -50,6 +50,7 @@ export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
   },
 
   "Hosts and settings": {
+    init: () => import("./init.ts"),
     setup: () => import("./hosts/setup.ts"),
     uninstall: () => import("./hosts/uninstall.ts"),
     doctor: () => import("./hosts/doctor.ts"),

@@ -16,6 +16,7 @@ const WORKS: Record<string, () => Promise<Work>> = {
   plan: async () => (await import("../loop/planner.ts")).planningWork,
   loop: async () => (await import("../loop/unattended.ts")).unattendedWork,
   review: async () => (await import("../review/review-job.ts")).reviewWork,
+  trial: async () => (await import("../init/trial-work.ts")).trialWork,
   ask: async () => (await import("../pair/ask-work.ts")).askWork,
 };
 

@@ -22,6 +22,10 @@ const count = (min: number, max: number) => (value: string, name: string) =>
 const YES = ["true", "yes", "on", "1"];
 const yesOrNo = (value: string, name: string): boolean =>
   YES.includes(parseChoice(value.toLowerCase(), name, [...YES, "false", "no", "off", "0"]));
+const agentAndModel = (value: string, name: string): string => {
+  parseChoice(value.split(":")[0] ?? "", name, [...AGENT_NAMES]);
+  return value;
+};
 const words = (value: string): string[] => value.split(/[\s,]+/).filter(Boolean);
 
 export const GENERAL_SETTINGS = {
@@ -48,6 +52,7 @@ export const GENERAL_SETTINGS = {
   proofJobs: { help: "Proofs that run at once in a checkout", fallback: "1", parse: count(1, 64) },
   proofControls: { help: "Find out what a proof is worth", fallback: "true", parse: yesOrNo },
   review: { help: "Have another vendor inspect each change", fallback: "false", parse: yesOrNo },
+  reviewer: { help: "Who inspects it: agent or agent:model", fallback: null, parse: agentAndModel },
   apply: { help: "Apply each change that succeeds", fallback: "false", parse: yesOrNo },
   timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },
   retry: { help: "Retries after a passing fault", fallback: "0", parse: count(0, 100) },

@@ -3,11 +3,11 @@ import type { Access, AgentName } from "../agents/types.ts";
 import type { Caller } from "../config/host.ts";
 import type { Settings } from "../config/settings.ts";
 import { usageError } from "../errors.ts";
-import { chooseWorker, parseAgentAndModel, type Worker } from "../jobs/choose-agent.ts";
+import { chooseModel, chooseWorker, parseAgentAndModel, type Worker } from "../jobs/choose-agent.ts";
 import type { Inner } from "../jobs/job.ts";
 import type { ProofOrder } from "../jobs/proof.ts";
 import { checkReviewer } from "../review/independence.ts";
-import { expectedVendor } from "../review/vendor.ts";
+import { expectedVendor, type Vendor } from "../review/vendor.ts";
 import { checkTextSize } from "../text/read-text.ts";
 import { mostProofRuns, proofOrder } from "../verify/proof/order.ts";
 
@@ -118,10 +118,20 @@ export function chooseChecks(
 }
 
 function chooseReviewer({ reviewer }: CheckFlags, builder: Worker, settings: Settings): Worker {
+  const vendor = expectedVendor(builder);
   const choice = parseAgentAndModel(
-    reviewer ?? (expectedVendor(builder) === "anthropic" ? "cursor" : "claude"),
+    reviewer ?? standingReviewer(vendor, settings) ?? (vendor === "anthropic" ? "cursor" : "claude"),
   );
   return chooseWorker(settings, "inspect", { ...choice, access: { level: "read-only" } });
+}
+
+/** The setting speaks only of other vendors' work, so that `--agent` can name the reviewer itself. */
+function standingReviewer(author: Vendor | null, settings: Settings): string | null {
+  const standing = settings.get("reviewer");
+  if (!standing) return null;
+  const { agent, model } = parseAgentAndModel(standing);
+  const vendor = expectedVendor({ agent, ...chooseModel(settings, "inspect", agent, model) });
+  return author && vendor === author ? null : standing;
 }
 
 /** No option is dropped in silence. */

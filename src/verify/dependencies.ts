@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { decode, git, splitNul } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { type ChangedManifest, INSTALLERS } from "./project/install-commands.ts";
-import { manifestAt, PACKAGE_PATCH } from "./project/manifests.ts";
+import { INSTALLERS } from "./project/install-commands.ts";
+import { type ChangedManifest, manifestAt, PACKAGE_PATCH } from "./project/manifests.ts";
 import { isSample, type ProjectFiles, projectFiles } from "./project/project-files.ts";
 
 export interface DependencyChange {
@@ -12,11 +12,12 @@ export interface DependencyChange {
   install: string | null;
 }
 
-/** Null unless the two trees declare different dependencies. */
+/** Null unless the two trees declare different dependencies. `proof` is what is to run on the new ones. */
 export async function dependencyChange(
   repo: Repo,
   from: string,
   to: string,
+  proof = "",
 ): Promise<DependencyChange | null> {
   const changed = splitNul(decode(await git(repo, ["diff-tree", "-r", "-z", "--name-only", from, to])));
   // The manifests in a vendor folder are the dependencies' own.
@@ -32,7 +33,7 @@ export async function dependencyChange(
     const manifest = await compare(path, before, after);
     if (!manifest) continue;
     manifests.push(manifest);
-    for (const command of await INSTALLERS[manifest.ecosystem](manifest, after, changed))
+    for (const command of await INSTALLERS[manifest.ecosystem](manifest, after, { changed, proof }))
       commands.add(command);
   }
   if (manifests.length === 0) return null;

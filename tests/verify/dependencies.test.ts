@@ -10,13 +10,13 @@ const pyproject = (requirement, more = "") =>
   `[project]\nname = "app"\ndependencies = ["${requirement}"]\n${more}`;
 
 /** Commits the edits, where null deletes, and compares with the commit before. */
-async function change(repo: Sandbox, edits) {
+async function change(repo: Sandbox, edits, proof = "") {
   for (const [path, content] of Object.entries<string>(edits)) {
     if (content === null) rmSync(repo.path(path));
     else repo.write(path, content);
   }
   await repo.commit();
-  return dependencyChange(await openRepo(repo.root), "HEAD~^{tree}", "HEAD^{tree}");
+  return dependencyChange(await openRepo(repo.root), "HEAD~^{tree}", "HEAD^{tree}", proof);
 }
 
 /** Runs an install command with programs that only print where and how they were called. */
@@ -135,3 +135,12 @@ test.each([
     code: 1,
   });
 });
+
+test.each(["pytest -q", "~/envs/a/bin/python -m pytest"])(
+  "`%s` would not import what .venv gets, so it is refused",
+  async (proof) => {
+    await using repo = await sandbox({ files: VENV });
+    const { install } = await change(repo, { "requirements.txt": "dep==2" }, proof);
+    expect(await calls(repo, install)).toMatchObject({ lines: [], code: 1 });
+  },
+);

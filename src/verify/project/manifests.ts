@@ -9,6 +9,16 @@ export interface Manifest {
   declared(text: string): unknown;
 }
 
+/** A file whose declared dependencies changed. */
+export interface ChangedManifest {
+  path: string;
+  /** The folder of the project that it belongs to. */
+  folder: string;
+  ecosystem: Ecosystem;
+  before: unknown;
+  after: unknown;
+}
+
 type Reader = Manifest["declared"];
 
 /** Reads the values at these dotted paths. A file that does not parse counts whole. */

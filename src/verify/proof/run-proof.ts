@@ -140,7 +140,7 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   };
 
   for (const path of without) rmSync(join(copy.path, path), { force: true });
-  const dependencies = await dependencyChange(repo, base, tree);
+  const dependencies = await dependencyChange(repo, base, tree, order.command);
   const prepare = run.job.inner.setup ?? dependencies?.install;
   const prepared = prepare ? await execute(prepare, copy.path, Math.max(order.timeoutMs, SETUP_MS)) : null;
   if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };

@@ -1,0 +1,45 @@
+import { isatty } from "node:tty";
+import { EXIT, usageError } from "../errors.ts";
+import { type Findings, init, isSound, type Question } from "../init/init.ts";
+import { checkoutText, copyText, outcomeText, planText, WHAT_YES_DOES } from "../init/text.ts";
+import { command, HOST_FLAG } from "./command.ts";
+import { followOwn } from "./follow.ts";
+import { print, tell } from "./output.ts";
+
+const QUESTIONS: Record<Question, (findings: Findings) => string> = {
+  copy: () => "Run the proof in a copy of the project?",
+  checkout: () => "Run it in your checkout, to compare?",
+  save: ({ changes }) => `Save ${Object.keys(changes).join(", ")} to this repository's git config?`,
+};
+
+export default command({
+  summary: "Find and try a proof, and pick the agents",
+  flags: {
+    proof: { value: "command", help: "Try this proof instead" },
+    yes: { help: "Run and save without asking" },
+    ...HOST_FLAG,
+  },
+  examples: ["init", 'init --yes --proof "make check"'],
+  verbatim: true,
+  async run({ flags, cwd, json }) {
+    const shown = new Set([""]);
+    async function showNews(findings: Findings): Promise<void> {
+      for (const text of [planText(findings), copyText(findings), checkoutText(findings)]) {
+        if (!shown.has(text)) await (json ? tell : print)(`${text}\n`);
+        shown.add(text);
+      }
+    }
+    async function ask(question: Question, findings: Findings): Promise<boolean> {
+      await showNews(findings);
+      if (flags.yes) return true;
+      if (!json && isatty(0)) return confirm(QUESTIONS[question](findings));
+      throw usageError("Nothing was run or saved, since there is no terminal to ask on.", WHAT_YES_DOES);
+    }
+    const findings = await init({ ...flags, cwd, ask, follow: followOwn });
+    await showNews(findings);
+    return findings;
+  },
+  text: outcomeText,
+  exit: ({ copy, changes, saved }) =>
+    isSound(copy) && (saved || Object.keys(changes).length === 0) ? EXIT.ok : EXIT.no,
+});
