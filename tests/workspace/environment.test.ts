@@ -159,15 +159,17 @@ test.skipIf(!Bun.which("cc") || process.platform !== "linux")(
     repo.write("src/data.c", "const char *data = DATA;\n");
     await repo.sh(`mkdir out cm; touch cm/CMakeCache.txt; cc -g -shared -fPIC "$PWD/src/lib.c" -o out/liba.so
       cc -g -c "$PWD/src/main.c" -o cm/main.o; cc cm/main.o -Lout -la -Wl,-rpath,"$PWD/out" -o out/test; cp out/test cm/test
+      cc cm/main.o -Lout -la -Wl,-rpath,"$PWD/out:" -o cm/to-install
       cc -c -DDATA="\\"$PWD/src\\"" src/data.c -o cm/data.o; ar rc cm/data.a cm/data.o; ar rc cm/main.a cm/main.o`);
     const job = await repo.jobRunning(
-      "sed -i s/1/7/ src/lib.c; cc -shared -fPIC src/lib.c -o out/liba.so; out/test || echo $? > src/a",
+      "sed -i s/1/7/ src/lib.c; cc -shared -fPIC src/lib.c -o out/liba.so; out/test || echo $? > src/a; cm/test || echo $? >> src/a",
     );
-    expect(repo.read(`${job.workspace}/src/a`)).toBe("7\n");
+    expect(repo.read(`${job.workspace}/src/a`)).toBe("7\n7\n");
     expect(filesOf(repo, job).filter((path) => path.startsWith("cm/"))).toEqual([
       "cm/CMakeCache.txt",
       "cm/main.a",
       "cm/main.o",
+"cm/test",
     ]);
     expect(job.ignored_files).toEqual([]);
   },

@@ -66,10 +66,8 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: string): 
     if (path.endsWith(".pyc")) return isStaleBytecode(path, content, moves) ? "drop" : "same";
     if (PATH_INDEX.test(path)) return "drop";
     if (!isNativeCode(content) || !usesFolders(content, moves)) return "same";
-    // The build tool links it again. CMake would refuse to install a file whose search path we had changed.
-    if (zone === "toolBuild") return "drop";
     const repointed = repointLibraries(content, `${copy}/${path}`, moves);
-    const irreplaceable = installed || zone === "data" || LIBRARY.test(path);
+    const irreplaceable = installed || zone === "data" || (zone !== "toolBuild" && LIBRARY.test(path));
     if (!irreplaceable && usesFolders(content, moves)) return "drop";
     return repointed ? content : "same";
   };

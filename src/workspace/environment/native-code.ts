@@ -58,7 +58,8 @@ export function repointLibraries(content: Buffer, target: string, moves: Moves):
     const start = dynamic.bytes.readUInt32LE(at + 8);
     const old = strings.toString("latin1", start, strings.indexOf(0, start));
     const fresh = old.split(":").map(repoint).join(":");
-    if (fresh === old || fresh.length > old.length) continue;
+    // CMake pads with colons a path that it will replace on install, and then insists on finding it unchanged.
+    if (fresh === old || fresh.length > old.length || old.endsWith(":")) continue;
     // The tail stays, since the linker lets a symbol's name share it.
     strings.write(`${fresh}\0`, start, "latin1");
     changed = true;
