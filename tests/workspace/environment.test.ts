@@ -169,7 +169,7 @@ test.skipIf(!Bun.which("cc") || process.platform !== "linux")(
       "cm/CMakeCache.txt",
       "cm/main.a",
       "cm/main.o",
-"cm/test",
+      "cm/test",
     ]);
     expect(job.ignored_files).toEqual([]);
   },

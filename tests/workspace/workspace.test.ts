@@ -135,6 +135,21 @@ test.skipIf(!obeysPermissions)(
   },
 );
 
+test.skipIf(!obeysPermissions)(
+  "what cannot be read is named to the agent, and read-only folders are brought (root needs setpriv)",
+  async () => {
+    await using repo = await sandbox({ files: { ".gitignore": "vendor/\n" } });
+    for (const path of ["vendor/locked/a", "vendor/sealed", "vendor/cache/a"]) repo.write(path, "");
+    await repo.sh("chmod 0 vendor/locked vendor/sealed; chmod 500 vendor/cache");
+    const job = JSON.parse(
+      (await repo.exec([...AS_USER, "claudor", "delegate", "x", "--wait", "--json"])).stdout,
+    );
+    await repo.sh("chmod -R u+rwx vendor");
+    expect(repo.listing(`${job.workspace}/vendor`)).toEqual({ "cache/a": "" });
+    expect(repo.cursor.calls()[0].prompt).toContain("vendor/locked, vendor/sealed (unreadable)");
+  },
+);
+
 test.each([
   ["an edit tool", (root) => ({ write: `${root}/README.md`, content: "x", force: true })],
   ["the shell", (root) => ({ shell: `echo x > ${root}/README.md` })],
