@@ -18,7 +18,7 @@ test("an agent gets what the project runs on, and hears of the data and secrets 
       /\s+/,
     );
   const withheld =
-    `.env.local dist/.env target/app.sqlite anywhere/run.log data/rows.py misc/config.json notes.txt
+    `.env.local py311/.env dist/.env target/app.sqlite anywhere/run.log data/rows.py misc/config.json notes.txt
     local_settings.py .claude/settings.local.json .mcp.json __pycache__/a.pyc .claudor-landing/a.py`.split(
       /\s+/,
     );
@@ -126,6 +126,24 @@ test.skipIf(!Bun.which("python3", { PATH: "/usr/bin" })).each(["with space", "x"
       env: { CLAUDOR_HOME: `${repo.top}/${folder}` },
     });
     expect(repo.read(`${job.workspace}/src/a`)).toBe(`${job.workspace}/e a b\n`);
+  },
+);
+
+test.skipIf(!Bun.which("python3", { PATH: "/usr/bin" }))(
+  "bytecode that would import from the checkout is left out, and other packages' is kept (needs python3)",
+  async () => {
+    await using repo = await sandbox({ files: IGNORE_ALL });
+    repo.write("e/pyvenv.cfg", "");
+    repo.write("e/lib/finder.py", `MAPPING = "${repo.root}/src"\n`);
+    repo.write("e/lib/plain.py", "x = 1\n");
+    await repo.sh('python3 -m compileall -q --invalidation-mode unchecked-hash "$PWD/e"');
+    const job = await repo.jobRunning(
+      `PYTHONPATH=e/lib python3 -B -c 'import finder; print(finder.MAPPING)' > src/a`,
+    );
+    expect(repo.read(`${job.workspace}/src/a`)).toBe(`${job.workspace}/src\n`);
+    expect(filesOf(repo, job).filter((path) => path.endsWith(".pyc"))).toEqual([
+      expect.stringContaining("/plain."),
+    ]);
   },
 );
 

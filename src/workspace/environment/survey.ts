@@ -84,7 +84,13 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
       // Bytecode passes for any source of its size and second, and is quick to make again.
       if (name === "__pycache__" && zone !== "dependencies") continue;
       if (name === ".git" && (worktree || !isInside(root, source))) continue;
-      const pending = add(`${path}/${name}`, `${source}/${name}`, zone);
+      // Packages lie deeper. A secret at the very top of their folder is the user's.
+      const isUsers =
+        zone === "dependencies" &&
+        outer !== zone &&
+        isSecretName(name) &&
+        !!look(`${source}/${name}`)?.isFile();
+      const pending = add(`${path}/${name}`, `${source}/${name}`, isUsers ? "data" : zone);
       if (pending) await pending;
     }
     entry.forAgent = entries.length === first || entries.slice(first).some(({ forAgent }) => forAgent);
