@@ -271,7 +271,7 @@ describe("taking turns", () => {
   test("a run on the base that hangs gives way to the real proof", async () => {
     await using repo = await sandbox({ files: FILES });
     const gate = repo.gate();
-    const proof = `grep -q '2 + ' src/calc.sh || { test ! -e ${repo.top}/hung && touch ${repo.top}/hung && ${gate.command}; false; }`;
+    const proof = `grep -q '2 + ' src/calc.sh || { test ! -e ${repo.top}/hung && touch ${repo.top}/hung && { ${gate.command}; }; false; }`;
     repo.cursor.script([{ steps: [{ waitFor: `${repo.top}/hung` }, { shell: TIDY }] }]);
     expect((await repo.job("x", "--proof", proof)).proof.evidence).toBe("fixes");
   });

@@ -48,6 +48,12 @@ function isLinter(step: string): boolean {
   );
 }
 
+function looksLikeTests(step: string): boolean {
+  const words = invocation(step).map((word) => (word.startsWith("/") ? programName(word) : word));
+  const asksAboutFiles = /^(test|\[+|grep|ls|cat|cp)$/.test(wordsOf(step)[0] ?? "");
+  return !asksAboutFiles && /test|spec|jest|mocha|\b(ava|tap|tox|nox)\b/.test(words.join(" "));
+}
+
 /**
  * The same line, in which only the tests can fail: a linter that trips over broken code does not show that
  * they read it. Without a step that looks like tests, the last one stands for them.
@@ -56,9 +62,7 @@ export function onlyTestsDecide(command: string): string {
   const steps = stepsOf(command);
   const active = steps.filter(({ step }) => !BYSTANDER.test(wordsOf(step)[0] ?? ""));
   const checks = active.filter(({ step }) => !isLinter(step));
-  const tests = checks.filter(({ step }) =>
-    /(?<!^|_)(test|spec)|jest|mocha|\b(ava|tap|tox|nox)\b/.test(step),
-  );
+  const tests = checks.filter(({ step }) => looksLikeTests(step));
   const deciding = new Set(tests.length > 0 ? tests : [checks.at(-1) ?? active.at(-1)]);
   if (active.every((each) => deciding.has(each))) return command;
   return steps
