@@ -9,7 +9,7 @@ import { tell, writeError } from "./output.ts";
 
 const CLEAR_LINE = "\r\x1b[K";
 /** Every job goes through these, so they are not worth a lasting line. */
-const ROUTINE_PHASE = /^(copying|applying)/;
+const ROUTINE_PHASE = /^(copying|applying|waiting for the proving)/;
 
 /** Waits with progress on stderr: one moving line on a terminal, and elsewhere only changes of phase. */
 export async function follow(ids: string[], signal?: AbortSignal): Promise<Job[]> {

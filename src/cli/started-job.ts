@@ -6,8 +6,7 @@ import { EXIT, type ExitCode } from "../errors.ts";
 import type { Job } from "../jobs/job.ts";
 import { exitCodeOf, publicJob } from "../jobs/outcome.ts";
 import { willBeAnnounced } from "../jobs/sessions.ts";
-import { startedText } from "../render/started.ts";
-import { plural } from "../text/count.ts";
+import { budgetText, startedText } from "../render/started.ts";
 import { printable } from "../text/printable.ts";
 import { HOST_FLAG } from "./command.ts";
 import { onTerminal, tell, terminalWidth } from "./output.ts";
@@ -48,12 +47,8 @@ export const TASK_FLAGS = {
 
 export const BACKGROUND_FLAG = { background: { help: "Print the job's id and return" } } as const;
 
-export function onBudget({ max_turns, max_proof_runs }: Budget): void {
-  const costs = [
-    max_turns > 0 && plural(max_turns, "agent turn"),
-    max_proof_runs > 0 && plural(max_proof_runs, "proof run"),
-  ];
-  tell(`This can take up to ${costs.filter(Boolean).join(" and ")}.`);
+export function onBudget(budget: Budget): void {
+  tell(budgetText(budget));
 }
 
 export interface Started {

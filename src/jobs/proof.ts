@@ -54,17 +54,24 @@ export function isYes(proof: Proof, review: Review | null | undefined): boolean 
   return review?.verdict === "APPROVED" && review.told_evidence === proof.evidence;
 }
 
-/** What the proof showed, to follow "The proof …" for a user, an agent or an inspector. */
-export function describeProof(proof: Proof): string {
+/** How the proof ended, and what that is worth. Each follows "The proof" or "It". */
+export function proofInWords(proof: Proof): [ending: string, worth?: string] {
   const { passed, exit_code, evidence, base_passed, exercised, rewrote = [] } = proof;
-  if (evidence === "unrunnable") return "could not be run, which says nothing of the change";
-  if (evidence === "flaky") return "is flaky: it both passed and failed on the same files";
-  if (!passed) return exit_code === null ? "was stopped at its deadline" : `failed with exit ${exit_code}`;
-  if (rewrote.length > 0) return "passed only after rewriting tracked files, so not on the files as they are";
+  if (evidence === "unrunnable") return ["could not be run", "says nothing of the change"];
+  if (evidence === "flaky") return ["is flaky", "both passed and failed on the same files"];
+  if (!passed) return [exit_code === null ? "was stopped" : `failed with exit ${exit_code}`];
+  if (rewrote.length > 0) return ["does not count", "passed only after rewriting tracked files"];
   if (evidence === "altered")
-    return "passed, but only with the changes to existing tests or to the proof itself";
-  if (evidence === "blind") return "passed, but also with the changed code broken, so it does not read it";
-  if (evidence === "fixes") return "passed: it fails without the change, and passes with it";
-  if (evidence !== "keeps") return "passed";
-  return `passed${base_passed ? ", as it did before" : ""}: ${exercised ? "it reads the changed code" : "the change is not exercised"}`;
+    return ["is in doubt", "passes only with the changes to existing tests or to the proof itself"];
+  if (evidence === "blind")
+    return ["is in doubt", "passes even with the changed code broken, so it does not read that"];
+  if (evidence === "fixes") return ["passed", "fails without the change, passes with it"];
+  if (evidence !== "keeps") return ["passed"];
+  const before = base_passed ? "passed before too" : "passes";
+  return ["passed", `${before}, and ${exercised ? "reads the changed code" : "the change is not exercised"}`];
+}
+
+/** The same in one phrase. */
+export function describeProof(proof: Proof): string {
+  return proofInWords(proof).join(": it ");
 }

@@ -29,7 +29,7 @@ export interface CommandResult {
 
 /** For a confined command that failed through no fault of the job's. */
 export const SANDBOX_ADVICE =
-  "It ran in a sandbox, with the checkout read-only. If that is the cause: claudor config proofSandbox false";
+  "It ran in a sandbox, with the checkout read-only, and sandboxes do not nest. If that is the cause: claudor config proofSandbox false";
 
 /** Runs one of the user's own commands, such as setup or proof, as a part of the job. */
 export async function runCommand(

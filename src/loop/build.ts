@@ -86,7 +86,8 @@ export async function startBuild(
     feedback: options.feedback,
     proof: proofOrder(loop.proof, settings),
     fixRounds: Math.max(0, loop.limits.fixRounds - fixesUsed(loop) - round.fixes),
-    proofBase: loop.base?.tree,
+    // A host's checkout may hold earlier rounds of the change.
+    proofBase: step.parent || loop.base?.tree === source.snapshot.tree ? undefined : loop.base?.tree,
     reviewer: null,
     apply: !step.parent,
     unresolved: footing?.unresolved,

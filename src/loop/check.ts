@@ -103,11 +103,12 @@ export async function checkCode(loop: Loop, changes: Changes, allowUnverified?: 
 
 export type ProofState = Standing | "missing" | "none";
 
-export async function checkProof({ proof, proved, base }: Loop, changes: Changes): Promise<ProofState> {
+export async function checkProof({ key, proof, proved, base }: Loop, changes: Changes): Promise<ProofState> {
   if (!proof) return "none";
   if (proved?.command !== proof || (await changes(proved.tree)).length > 0) return "missing";
-  // Controls from a later base would overlook the first part of the change.
-  return base && proved.base && proved.base !== base.tree ? "missing" : standingOf(proved);
+  // Controls from a later base would overlook the first part of the change. An unattended loop has only one.
+  const partial = !key.startsWith("job:") && base && proved.base && proved.base !== base.tree;
+  return partial ? "missing" : standingOf(proved);
 }
 
 /** Only the latest round speaks: one that failed, or is still running, voids any approval before it. */

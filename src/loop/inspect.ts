@@ -37,7 +37,9 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   refuseAt(inspectionStop(loop, base));
 
   const seats = chooseInspectors(step, authorship, options);
-  const proven = ["passed", "doubted"].includes(await proofOf(step)) && (loop.proved?.base ?? base) === base;
+  const proven =
+    ["passed", "doubted"].includes(await proofOf(step)) &&
+    (!!step.parent || (loop.proved?.base ?? base) === base);
   const round = { base, tree, allowUnverified: !!step.allowUnverified };
   const params: InspectionParams = {
     loop: refTo(loop),

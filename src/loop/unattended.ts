@@ -125,7 +125,7 @@ async function startStep(
   if (phase === "build" || phase === "fix") return startBuild(progress, draft, { ...access, feedback: null });
   // An inspection that a failed proof cancels would spend turns beyond the announced budget.
   if (phase === "proof" || (await proofOf(progress)) === "missing")
-    return startProof(progress, proofOrder(loop.proof, settings) as ProofOrder);
+    return startProof(progress, proofOrder(loop.proof, settings) as ProofOrder, build?.base ?? undefined);
   const authorship = authorshipOf(build as Job);
   return startInspection(progress, { base: loop.base?.tree as string, authorship, plan: draft.text });
 }

@@ -6,7 +6,7 @@ import { willBeAnnounced } from "../jobs/sessions.ts";
 import { waitForJob } from "../jobs/wait.ts";
 import { cancelledText } from "../render/actions.ts";
 import { type ResultOptions, resultText } from "../render/job.ts";
-import { startedText } from "../render/started.ts";
+import { budgetText, startedText } from "../render/started.ts";
 import { lines } from "../render/table.ts";
 import { printable } from "../text/printable.ts";
 import { MAX_REPLY_LENGTH } from "./limits.ts";
@@ -17,10 +17,10 @@ export async function replyToStart(started: Job, call: Call, wait?: boolean): Pr
   const job = wait ? await waitForJob(started.id, { signal: call.over }) : started;
   if (call.cancelled.aborted) return cancelledText(markCancelSeen(await cancelJob(job.id)));
   if (!isActive(job)) return replyWithResult(job, call, { session: false });
-  const turns = Number(job.inner.details.max_turns);
+  const { details } = job.inner;
   return lines(
     startedText(job, willBeAnnounced(job)),
-    turns > 1 && `This can take up to ${turns} agent turns.`,
+    (Number(details.max_turns) > 1 || Number(details.max_proof_runs) > 1) && budgetText(details),
     ...job.warnings.map(printable),
   );
 }

@@ -2,7 +2,7 @@
 import type { Usage } from "../agents/types.ts";
 import { elapsedMs, isActive, type Job, writes } from "../jobs/job.ts";
 import { linesChanged, saidNo } from "../jobs/outcome.ts";
-import { describeProof, type Proof, standingOf } from "../jobs/proof.ts";
+import { type Proof, proofInWords, standingOf } from "../jobs/proof.ts";
 import { plural } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable } from "../text/printable.ts";
@@ -53,7 +53,8 @@ export function changeState(job: Job): string {
 export function proofSummary(proof: Proof): string {
   const standing = standingOf(proof);
   const color = standing === "passed" ? paint.green : proof.passed ? paint.yellow : paint.red;
-  return `${color(`Proof ${describeProof(proof)}`)}: ${oneLine(proof.command)}`;
+  const [ending, worth] = proofInWords(proof);
+  return `${color(`Proof ${ending}`)}: ${oneLine(proof.command)}${worth ? `\n  It ${worth}.` : ""}`;
 }
 
 /** One word for a table: how it ended or, where that would mislead or says less, its evidence. */

@@ -1,4 +1,5 @@
 import type { Job } from "../jobs/job.ts";
+import { plural } from "../text/count.ts";
 
 /** What follows a start, given whether the session that asked will hear of the end. */
 export function startedText({ id, agent, role, inner }: Job, notice: boolean): string {
@@ -11,4 +12,12 @@ export function startedText({ id, agent, role, inner }: Job, notice: boolean): s
 
 export function startedJobIn(text: string): string | undefined {
   return text.match(/Started \w+ job (\w+)\./)?.[1];
+}
+
+export function budgetText({ max_turns = 0, max_proof_runs = 0 }): string {
+  const costs = [
+    max_turns > 0 && plural(max_turns, "agent turn"),
+    max_proof_runs > 0 && plural(max_proof_runs, "proof run"),
+  ];
+  return `This can take up to ${costs.filter(Boolean).join(" and ")}.`;
 }

@@ -48,7 +48,7 @@ describe("ordinary good work lands unread", () => {
     await repo.sh(`${SUB_TEST} > tests/sub.sh`);
     const { stdout, stderr, code } = await repo.run("delegate", "x", "--proof", PROOF, "--apply", "--wait");
     expect([code, repo.read("src/calc.sh")]).toEqual([0, expect.stringContaining("sub()")]);
-    expect(stdout).toContain("fails without the change, and passes with it");
+    expect(stdout).toContain("fails without the change, passes with it");
     expect(stderr).toContain("up to 3 agent turns and 10 proof runs");
   });
 

@@ -37,7 +37,7 @@ test("a job that fails its proof is fixed in the same session, and lands without
 });
 
 test("a job that never passes does not land, and a bare resume gets the failure", async () => {
-  await using repo = await sandbox({ cursor: [{ ...writes("41\n"), repeat: true }] });
+  await using repo = await sandbox({ cursor: ["39\n", "40\n", "41\n"].map((each) => writes(each)) });
   await repo.run("config", "proof", PROOF);
   const { id } = await repo.json("delegate", "answer", "--apply");
   expect(await repo.run("wait", id)).toMatchObject({
@@ -76,12 +76,12 @@ test("what a cancelled proof wrote never becomes the change, also after a resume
   ]);
 });
 
-test("in place, what the proof wrote stays in the checkout but is not the job's change", async () => {
+test("in place, what the proof wrote does not reach the checkout", async () => {
   await using repo = await sandbox({ cursor: [writes("41\n"), writes("42\n")] });
   const job = await repo.job("answer", "--in-place", "--proof", PROOF);
   expect(job).toMatchObject({ proof: { passed: true }, files: [{ path: "answer" }] });
   await repo.run("undo", job.id);
-  expect([repo.has("answer"), repo.has("generated")]).toEqual([false, true]);
+  expect([repo.has("answer"), repo.has("generated")]).toEqual([false, false]);
 });
 
 test("the result says when existing tests were changed or deleted", async () => {

@@ -6,7 +6,11 @@ import { APPROVED, withRealAgent } from "../support/verdicts.ts";
 
 test("usage sums by agent and model, counts each turn once, outlives pruning, and keeps the unknown unknown", async () => {
   await using repo = await sandbox({
-    cursor: [{ steps: [{ write: "a", content: "a" }] }, { answer: APPROVED }, { usage: null, repeat: true }],
+    cursor: [
+      { steps: [{ write: "a", content: "a" }] },
+      { answer: APPROVED },
+      { steps: [{ write: "b", content: "b" }], usage: null, repeat: true },
+    ],
   });
   await repo.job("one", "--proof", "true", "--reviewer", "cursor:grok-4.7-high", "--apply");
   await repo.job("two", "--proof", "false");

@@ -46,8 +46,8 @@ test("build applies its own change only, and reports what was refused", async ()
 });
 
 test("a build that never passes uses its fix rounds, lands nothing, and can be given one more", async () => {
-  const tries = { steps: [{ write: "try.js", content: "x" }] };
-  await using repo = await approved([tries, tries, tries, writesFix]);
+  const tries = ["x", "y", "z"].map((content) => ({ steps: [{ write: "try.js", content }] }));
+  await using repo = await approved([...tries, writesFix]);
   expect((await repo.run("build", ...BY_CURSOR, "--proof", PROOF)).code).toBe(3);
   expect(repo.cursor.calls()).toHaveLength(4);
   expect(repo.has("try.js")).toBe(false);
@@ -102,7 +102,7 @@ test("any later edit voids the inspection, but writing the log does not", async 
   repo.write("add.js", FIXED);
   expect(await codeCheck(repo)).toBe("not_reviewed");
   await repo.run("inspect");
-  await repo.run("proof", "true");
+  await repo.run("proof", PROOF);
   expect(await codeCheck(repo)).toBe("approved");
   repo.write("new.js", "x");
   expect(await repo.json("check", "--code")).toMatchObject({
@@ -132,14 +132,14 @@ test("only the agreed proof counts, and only its latest run on this code", async
   await using repo = await approved([approves]);
   repo.write("add.js", FIXED);
   await repo.run("inspect");
-  const agreed = `echo checked; touch generated; test ! -e ${repo.top}/broken`;
+  const agreed = `echo checked; touch generated; ${PROOF} && test ! -e ${repo.top}/broken`;
   await repo.run("loop", "start", "--proof", agreed);
   expect(await codeCheck(repo)).toBe("proof_missing");
   expect((await repo.json("proof", "true")).warnings[0]).toContain("does not count");
   expect(await repo.json("loop", "status")).toMatchObject({ phase: "proof", next: "claudor proof" });
 
   const { proof } = await repo.json("proof");
-  expect(proof).toEqual({
+  expect(proof).toMatchObject({
     command: agreed,
     passed: true,
     exit_code: 0,
@@ -255,7 +255,7 @@ test("all that a host reads for one loop, the skill and every result, fits in 7 
     const { stdout, stderr } = await repo.run(...step);
     read += stdout + stderr;
   }
-  expect(read).toContain("The proof passed on it.");
+  expect(read).toContain("The proof passed: it fails without the change");
   expect(Buffer.byteLength(read)).toBeLessThan(7000);
 });
 

@@ -129,8 +129,11 @@ test("a run that has finished is not paid for again, and a new proof is run befo
   await using repo = await planned(STRAIGHT, { env: {} });
   await repo.run("config", "setup", "echo $$ > generated.js");
   await repo.run(...RUN);
-  const again = await repo.json(...RUN.with(-1, "true"));
-  expect(again).toMatchObject({ proof: { command: "true", passed: true }, files: [{ path: "add.js" }] });
+  const again = await repo.json(...RUN.with(-1, "grep + add.js"));
+  expect(again).toMatchObject({
+    proof: { command: "grep + add.js", passed: true },
+    files: [{ path: "add.js" }],
+  });
   expect(repo.cursor.calls()).toHaveLength(4);
 
   repo.cursor.script([

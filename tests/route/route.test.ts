@@ -83,6 +83,7 @@ test("this user's measured times and proof results overrule the starting knowled
     alternative: { reason: expect.stringContaining("20m") },
   });
 
+  repo.cursor.script([{ steps: [{ write: "a", content: "a" }], repeat: true }]);
   await thrice("--model", "grok-4.7-high", "--proof", "false");
   expect((await repo.json("route", "x", "--priority", "depth")).model).toBe("composer-2.5");
   await thrice("--proof", "false");

@@ -2,6 +2,7 @@ import { decode } from "../../git/git.ts";
 import { repoOf } from "../../jobs/job-workspace.ts";
 import type { Evidence, Proof, ProofOrder } from "../../jobs/proof.ts";
 import type { Run } from "../../jobs/run.ts";
+import { SANDBOX_ADVICE } from "../../jobs/run-command.ts";
 import { listSome } from "../../text/count.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { dependencyChange } from "../dependencies.ts";
@@ -43,7 +44,7 @@ export async function prove(
   history.base ??= await early;
   const trial: Trial = { run, order, base, tree, real, history, baseIsRecent: false };
   const controlled = order.controls !== "none";
-  const rewrote = await rewritesThatMatter(trial, controlled);
+  const rewrote = real.passed ? await rewritesThatMatter(trial, controlled) : [];
   const weight =
     !controlled || rewrote.length > 0 ? null : await (real.passed ? judgePass : judgeFailure)(trial);
   if (!real.passed) history.failedOn.add(tree);
@@ -192,9 +193,7 @@ async function notesOn({ run, base, tree, real, history }: Trial): Promise<strin
         base !== tree && history.base && `Without the change it ${failedBefore ? "fails too" : "passes"}.`,
         lacking.length > 0 &&
           `Left out of its copy: ${listSome(lacking)}. A .worktreeinclude file can name them.`,
-        failedBefore &&
-          real.confined &&
-          "It ran in a sandbox, and sandboxes do not nest. If it passes in your checkout, try: claudor config proofSandbox false",
+        failedBefore && real.confined && SANDBOX_ADVICE,
       ];
   return notes.filter((note) => typeof note === "string");
 }

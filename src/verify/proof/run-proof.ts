@@ -147,7 +147,7 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
 
   const start = prepared ? await copy.presentTree() : tree;
   const result = await execute(order.command, join(copy.path, run.job.inner.folder), order.timeoutMs);
-  if (!result.passed) return result;
+  if (!result.passed && tree !== base) return result;
   const [treeAfter, rebuilt] = await Promise.all([
     copy.presentTree(),
     rank === "proof" ? copy.rebuiltFiles() : [],
