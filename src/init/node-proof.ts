@@ -20,7 +20,7 @@ const TEST_SCRIPTS = ["test", "test:ci", "test:run", "test:once", "test:unit", "
 const WATCHES =
   /--watch(All)?(?![\w-]|[= ]false)|\b(jest|mocha|vitest|ava|tsc)\b[^&|;]* -w\b|\bvitest (watch|dev)\b|--ui\b|\b(nodemon|cypress open)\b|\b(karma start|ng test)\b(?!.*(single-run|watch[= ]false|no-watch))/;
 /** These watch unless CI is set. */
-const WATCHES_BY_DEFAULT = /\b(react-scripts|craco) test\b|\bvitest\b(?![.\w-]| run|.*--run)/;
+const WATCHES_BY_DEFAULT = /\b(react-scripts|craco) test\b|(?<![\w:.-])vitest(?![.\w:-]| run|.*--run)/;
 const PLACEHOLDER = /^(\s*(echo\b("[^"]*"|'[^']*'|[^&|;])*|exit \d+|true|false|:)\s*(&&|\|\||;|$))*\s*$/;
 const RUNS_MEMBERS = /\s(-r|--recursive|-ws|--workspaces|workspaces|--filter)\s|\b(turbo|lerna|nx)\b/;
 

@@ -29,7 +29,7 @@ export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState
 
 /** What Claude Code's sandbox has among the files during a turn, which is not the job's work. */
 function sandboxFiles(job: Job): string[] {
-  const midTurn = job.agent === "claude" && job.inner.dirty && job.inner.leader;
+  const midTurn = job.agent === "claude" && job.inner.dirty && (job.workspace || job.inner.leader);
   return midTurn ? placeholders({ root: job.workspace ?? job.repo, cwd: workingFolder(job) }) : [];
 }
 

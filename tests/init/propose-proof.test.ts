@@ -22,7 +22,16 @@ test.each([
     { "package.json": scripts({ test: "jest --watch", "test:ci": "jest --watchAll=false" }) },
   ],
   ["CI=true npm test", { "package.json": scripts({ test: "vitest" }) }],
-  ["npm test", { "package.json": scripts({ test: "vitest run", build: "vite build" }) }],
+  [
+    "npm test",
+    {
+      "package.json": scripts({
+        test: "npm run test:vitest",
+        "test:vitest": "vitest run",
+        build: "vite build",
+      }),
+    },
+  ],
   [
     "npm test",
     {

@@ -1,6 +1,10 @@
-import { globSync, lstatSync, rmSync } from "node:fs";
+import { globSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
+
+const GUARDED =
+  ".bash_profile .bashrc .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode .zprofile .zshrc";
 
 /**
  * While a command runs, Claude Code's Linux sandbox puts an empty read-only file at each dotfile that it
@@ -9,9 +13,17 @@ import type { Turn } from "../types.ts";
  */
 export function watchPlaceholders(turn: Turn): () => void {
   const before = new Set(placeholders(turn));
+  if (process.platform === "linux" && protectedFolder(turn)) putUpPlaceholders(turn);
   return () => {
     for (const path of placeholders(turn)) if (!before.has(path)) rmSync(path, { force: true });
   };
+}
+
+/** Commands see the sandbox's own placeholders as devices, which stop pytest 7 and `git add -A`. Ours stay files. */
+function putUpPlaceholders({ root, cwd }: Turn): void {
+  for (const path of [root, cwd].flatMap((folder) => GUARDED.split(" ").map((name) => join(folder, name)))) {
+    if (!lstatSync(path, { throwIfNoEntry: false })) writeFileSync(path, "", { flag: "wx", mode: 0o444 });
+  }
 }
 
 export function placeholders({ root, cwd }: Pick<Turn, "root" | "cwd">): string[] {

@@ -47,7 +47,9 @@ function codexCall({ write, content = "", shell, read, tool, input = {} }: Reply
   });
   const added = content.replace(/\n$/, "").replace(/^/gm, "+");
   if (write) return exec("apply_patch", `*** Begin Patch\n*** Add File: ${write}\n${added}\n*** End Patch`);
-  if (shell || read) return exec("exec_command", { cmd: shell ?? `cat ${shellQuote(read ?? "")}` });
+  // By default Codex answers after ten seconds with what a command has printed so far.
+  const cmd = shell ?? `cat ${shellQuote(read ?? "")}`;
+  if (shell || read) return exec("exec_command", { cmd, yield_time_ms: 30_000 });
   return tool ? exec(tool, input) : null;
 }
 
