@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { table } from "../src/render/table.ts";
+import { table } from "../src/text/layout.ts";
 
 /** Runs once, and returns the milliseconds that count. */
 export type Sample = () => number | Promise<number>;

@@ -101,6 +101,6 @@ export function lostSession({ agent, session, cwd }: Turn): ClaudorError {
 }
 
 /** Whether another attempt might get past it. */
-export function isPassing({ code }: Failure): boolean {
+export function isRetryable({ code }: Failure): boolean {
   return ["crash", "no_result", "server", "rate_limit"].includes(code);
 }

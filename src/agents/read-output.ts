@@ -1,7 +1,7 @@
 import { LOG_LIMIT_BYTES, openLog, outputTail } from "../process/output-log.ts";
+import { LINE_LIMIT_BYTES, type LineSplitter, splitLines } from "../text/split-lines.ts";
 import type { Emit, Reader } from "./adapter.ts";
 import { redactor } from "./credentials.ts";
-import { LINE_LIMIT_BYTES, type LineSplitter, splitLines } from "./split-lines.ts";
 
 export interface AgentOutput extends Disposable {
   stdout: LineSplitter;

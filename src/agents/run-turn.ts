@@ -1,7 +1,7 @@
 import { type Failure, toFailure } from "../errors.ts";
 import type { Reading } from "./adapter.ts";
 import { checkOptions } from "./catalog.ts";
-import { failure, isPassing, lostSession } from "./failures.ts";
+import { failure, isRetryable, lostSession } from "./failures.ts";
 import { runCli } from "./run-cli.ts";
 import { modelSwap } from "./swaps.ts";
 import type { AgentName, Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";
@@ -43,7 +43,7 @@ export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnRes
   let fault: Failure | null = ending === "success" ? null : (ending ?? failure(turn.agent, "no_result", ""));
   if (wrongSession.signal.aborted) fault = wrongSession.signal.reason;
   if (options.signal.aborted) fault = failure(turn.agent, "aborted", "");
-  return { failure: fault, passing: fault !== null && isPassing(fault), answer, usage };
+  return { failure: fault, passing: fault !== null && isRetryable(fault), answer, usage };
 }
 
 async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {

@@ -4,7 +4,7 @@ import { GENERAL_SETTINGS, SETTINGS, variableFor } from "../config/definitions.t
 import { parseSettingKey, saveSetting } from "../config/edit-settings.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { usageError } from "../errors.ts";
-import { table } from "../render/table.ts";
+import { table } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
 import { command } from "./command.ts";
 

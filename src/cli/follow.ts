@@ -1,8 +1,8 @@
 import { isatty } from "node:tty";
-import { cancelJob } from "../jobs/cancel.ts";
 import { markRead } from "../jobs/find.ts";
 import { elapsedMs, isActive, type Job } from "../jobs/job.ts";
-import { waitForJobs } from "../jobs/wait.ts";
+import { cancelJob } from "../jobs/run/cancel.ts";
+import { waitForJobs } from "../jobs/run/wait.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine } from "../text/printable.ts";
 import { tell, writeError } from "./output.ts";

@@ -1,7 +1,7 @@
 import { cac } from "cac";
 import { version } from "../../package.json";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
-import { indent, table } from "../render/table.ts";
+import { indent, table } from "../text/layout.ts";
 import { nearest } from "../text/nearest.ts";
 import { COMMON_FLAGS, type Command, type Flag, flagName } from "./command.ts";
 import { COMMAND_GROUPS, COMMANDS } from "./commands.ts";

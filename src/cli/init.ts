@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import { EXIT, usageError } from "../errors.ts";
-import { type Findings, init, isSound, type Question } from "../init/init.ts";
-import { checkoutText, copyText, outcomeText, planText, WHAT_YES_DOES } from "../init/text.ts";
+import { type Findings, init, isSound, type Question } from "../features/init/init.ts";
+import { checkoutText, copyText, outcomeText, planText, WHAT_YES_DOES } from "../render/init.ts";
 import { command, HOST_FLAG } from "./command.ts";
 import { followOwn } from "./follow.ts";
 import { print, tell } from "./output.ts";

@@ -29,7 +29,7 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
 
   if (!json && onTerminal()) await (await import("../render/colors.ts")).enableColors();
   if (!command.standalone)
-    for (const note of await (await import("../jobs/settle.ts")).settleLandings()) tell(note);
+    for (const note of await (await import("../jobs/run/reap.ts")).recoverLandings()) tell(note);
   const invocation = { args, flags, json, cwd: currentFolder() };
   const data = await command.run(invocation);
   const output = json

@@ -1,11 +1,11 @@
 // What the commands that start a job have in common.
 
 import { isatty } from "node:tty";
-import type { Budget } from "../delegate/options.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
+import type { Budget } from "../features/delegate/options.ts";
 import type { Job } from "../jobs/job.ts";
+import { willBeAnnounced } from "../jobs/notify/sessions.ts";
 import { exitCodeOf, publicJob } from "../jobs/outcome.ts";
-import { willBeAnnounced } from "../jobs/sessions.ts";
 import { budgetText, startedText } from "../render/started.ts";
 import { printable } from "../text/printable.ts";
 import { HOST_FLAG } from "./command.ts";

@@ -1,4 +1,4 @@
-import { emptyTrash } from "../jobs/prune.ts";
+import { emptyTrash } from "../jobs/change/prune.ts";
 import { command } from "./command.ts";
 
 export default command({

@@ -1,5 +1,5 @@
-import { awaitNews, collectNews } from "../jobs/news.ts";
-import { claimJob, type News } from "../jobs/notices.ts";
+import { awaitNews, collectNews } from "../jobs/notify/news.ts";
+import { claimJob, type News } from "../jobs/notify/notices.ts";
 import { startedJobIn } from "../render/started.ts";
 import { findProject } from "../store/projects.ts";
 import type { HookEvent, Reply } from "./event.ts";

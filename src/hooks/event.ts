@@ -1,6 +1,6 @@
 // Both hosts' payloads and replies, in one vocabulary.
 import { findRoot } from "../git/find-root.ts";
-import { noteSession, type Session } from "../jobs/sessions.ts";
+import { noteSession, type Session } from "../jobs/notify/sessions.ts";
 import { foldersOf, type Payload, textOf } from "./payload.ts";
 
 export type Moment = "start" | "prompt" | "tool" | "stop" | "end" | "other";

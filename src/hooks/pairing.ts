@@ -4,8 +4,8 @@ import {
   awaitReview,
   keepReviewing,
   type Paired,
-} from "../pair/continuous/follow.ts";
-import { continuousAt } from "../pair/continuous/state.ts";
+} from "../features/pair/continuous/follow.ts";
+import { continuousAt } from "../features/pair/continuous/state.ts";
 import type { HookEvent, Reply } from "./event.ts";
 
 /** Notes an edit, brings findings and notices, and at a stop asks the gate. */

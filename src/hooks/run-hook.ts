@@ -1,4 +1,4 @@
-import { noteFault, noteHookRun } from "../hosts/hook-health.ts";
+import { noteFault, noteHookRun } from "../setup/hook-health.ts";
 import { announceJobs, awaitJobs } from "./announce.ts";
 import { encodeReplies, type HookEvent, type Reply, type Responder, readEvent } from "./event.ts";
 import { awaitPairing, followPairing } from "./pairing.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { pairingSegments } from "../features/pair/continuous/segments.ts";
 import { findRoot } from "../git/find-root.ts";
-import { noteFault } from "../hosts/hook-health.ts";
-import { overviewOf } from "../jobs/overview.ts";
-import { pairingSegments } from "../pair/continuous/segments.ts";
+import { overviewOf } from "../jobs/notify/overview.ts";
 import { overviewSegments } from "../render/overview.ts";
+import { noteFault } from "../setup/hook-health.ts";
 import { storePath } from "../store/paths.ts";
 import { findProject } from "../store/projects.ts";
 import { foldersOf, parsePayload, readInput } from "./payload.ts";

@@ -5,7 +5,7 @@ import type { Settings, Source } from "../config/settings.ts";
 import type { Role } from "./job.ts";
 
 /** Who does a job, checked and ready to launch. */
-export interface Worker {
+export interface ResolvedAgent {
   agent: AgentName;
   model: string | null;
   model_source: Source;
@@ -14,7 +14,7 @@ export interface Worker {
   cli: string | null;
 }
 
-export interface WorkerRequest {
+export interface AgentRequest {
   agent: AgentName;
   model?: string;
   effort?: string;
@@ -27,17 +27,17 @@ export function chooseModel(
   role: Role,
   agent: AgentName,
   flag?: string,
-): Pick<Worker, "model" | "model_source"> {
+): Pick<ResolvedAgent, "model" | "model_source"> {
   if (flag !== undefined) return { model: flag, model_source: "argument" };
   const found = settings.find(`${agent}.${role}.model`, `${agent}.model`);
   return { model: found?.value ?? AGENTS[agent].defaultModel, model_source: found?.source ?? "default" };
 }
 
-export function chooseWorker(
+export function resolveAgent(
   settings: Settings,
   role: Role,
-  { agent, access, ...flags }: WorkerRequest,
-): Worker {
+  { agent, access, ...flags }: AgentRequest,
+): ResolvedAgent {
   const choice = {
     agent,
     access,

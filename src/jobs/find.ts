@@ -4,7 +4,7 @@ import { isUnwritable } from "../store/failures.ts";
 import { findProject } from "../store/projects.ts";
 import { isActive, type Job } from "./job.ts";
 import { selectJobs, unknownJob, updateJob } from "./records.ts";
-import { settleActiveJobs, settleJob } from "./settle.ts";
+import { reapActiveJobs, reapIfDead } from "./run/reap.ts";
 
 /** Finds a job by any unique prefix of its id. Jobs of the repository at `cwd` come first. */
 export async function findJob(prefix: string, cwd: string): Promise<Job> {
@@ -22,7 +22,7 @@ export async function findJob(prefix: string, cwd: string): Promise<Job> {
       exit: EXIT.usage,
     });
   }
-  return settleJob(job);
+  return reapIfDead(job);
 }
 
 export interface ListOptions {
@@ -36,7 +36,7 @@ export interface ListOptions {
 /** Newest first: the jobs under way, then the ended ones. Parts of other jobs are left out. */
 export async function listJobs({ cwd, all, limit = 20 }: ListOptions): Promise<Job[]> {
   const project = all ? undefined : (findProject(findRoot(cwd).root) ?? -1);
-  const active = (await settleActiveJobs(project)).filter((job) => isActive(job) && !job.parent).reverse();
+  const active = (await reapActiveJobs(project)).filter((job) => isActive(job) && !job.parent).reverse();
   const here = project === undefined ? "" : `AND project = ${project}`;
   const ended = selectJobs(
     `parent IS NULL AND +ended_at IS NOT NULL ${here} ORDER BY seq DESC LIMIT ?`,

@@ -82,14 +82,14 @@ export interface Facts {
 }
 
 /** What the supervisor does, by its name in the list of works, and that work's own parameters. */
-export interface WorkOrder {
+export interface JobSpec {
   name: string;
   params: object;
 }
 
 /** What only claudor needs. */
 export interface Inner {
-  work: WorkOrder;
+  work: JobSpec;
   project: number;
   /** The first job of the thread, or of the outermost parent. A family is pruned together. */
   family: string;

@@ -18,7 +18,7 @@ export function changedTests({ files }: Job): string[] {
 }
 
 /** Whether the job ran to its end and a check said no. */
-export function saidNo({ proof, review, conflicts, inner }: Job): boolean {
+export function checksFailed({ proof, review, conflicts, inner }: Job): boolean {
   const revise = !!review && review.verdict !== "APPROVED";
   // Changed tests are often the task itself, so they are a no only where they hold back an apply.
   const unproved = !!proof && !isYes(proof, review) && proof.evidence !== "altered";
@@ -28,7 +28,7 @@ export function saidNo({ proof, review, conflicts, inner }: Job): boolean {
 export function exitCodeOf(job: Job): ExitCode {
   if (isActive(job)) return EXIT.running;
   if (job.error) return EXIT.failed;
-  return saidNo(job) ? EXIT.no : EXIT.ok;
+  return checksFailed(job) ? EXIT.no : EXIT.ok;
 }
 
 /** Of several jobs, one still running counts first, then a failure, then a no. */

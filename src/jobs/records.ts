@@ -12,7 +12,7 @@ import {
   type JobPatch,
   writes,
 } from "./job.ts";
-import { saidNo } from "./outcome.ts";
+import { checksFailed } from "./outcome.ts";
 
 /** `clause` is SQL after WHERE, on the columns of the jobs table. */
 export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[] {
@@ -68,7 +68,7 @@ export function saveJob(job: Job): Job {
     job.ended_at && Date.parse(job.ended_at),
     !isActive(job) && (isUnread(job) || hasUnappliedChange(job)),
     isUnread(job) && !job.inner.announced,
-    !!job.error || saidNo(job),
+    !!job.error || checksFailed(job),
     JSON.stringify(origin),
     origin.session,
     origin.process?.pid ?? null,

@@ -2,10 +2,10 @@ import { isAbsolute } from "node:path";
 import type * as z from "zod/mini";
 import { ClaudorError, toFailure, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
-import { takeParentAsHost } from "../jobs/origin.ts";
-import { settleLandings } from "../jobs/settle.ts";
+import { takeParentAsHost } from "../jobs/notify/sessions.ts";
+import { recoverLandings } from "../jobs/run/reap.ts";
 import { failureText } from "../render/failure.ts";
-import { lines } from "../render/table.ts";
+import { lines } from "../text/layout.ts";
 import { CALL_MS, MAX_REPLY_LENGTH, WAIT_MS } from "./limits.ts";
 import { refusal } from "./refusals.ts";
 import { inputSchema, type Tool } from "./tool.ts";
@@ -49,5 +49,5 @@ async function run(tool: Tool, { args, host, cancelled, signal }: Request): Prom
     throw usageError(`project "${project}" is not an absolute path.`, "Give the project folder's full path.");
   takeParentAsHost();
   const caller = { cwd: findRoot(project).cwd, host };
-  return lines(...(await settleLandings()), await tool.run(rest, { caller, cancelled, over }));
+  return lines(...(await recoverLandings()), await tool.run(rest, { caller, cancelled, over }));
 }

@@ -3,10 +3,10 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { usageError } from "../errors.ts";
+import { absolutePath, planPath } from "../features/loop/plan.ts";
+import { loopIn } from "../features/loop/records.ts";
 import { findRoot } from "../git/find-root.ts";
 import { openRepo } from "../git/repo.ts";
-import { absolutePath, planPath } from "../loop/plan.ts";
-import { loopIn } from "../loop/records.ts";
 import { isSecretName } from "../text/secrets.ts";
 import { isInside } from "../workspace/paths.ts";
 

@@ -1,13 +1,14 @@
 // What the tools that start or await a job have in common.
-import { cancelJob } from "../jobs/cancel.ts";
+
 import { markCancelSeen, markRead } from "../jobs/find.ts";
 import { isActive, type Job } from "../jobs/job.ts";
-import { willBeAnnounced } from "../jobs/sessions.ts";
-import { waitForJob } from "../jobs/wait.ts";
+import { willBeAnnounced } from "../jobs/notify/sessions.ts";
+import { cancelJob } from "../jobs/run/cancel.ts";
+import { waitForJob } from "../jobs/run/wait.ts";
 import { cancelledText } from "../render/actions.ts";
 import { type ResultOptions, resultText } from "../render/job.ts";
 import { budgetText, startedText } from "../render/started.ts";
-import { lines } from "../render/table.ts";
+import { lines } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
 import { MAX_REPLY_LENGTH } from "./limits.ts";
 import type { Call } from "./tool.ts";

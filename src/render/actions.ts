@@ -2,11 +2,11 @@
 
 import type { Job } from "../jobs/job.ts";
 import { describeProof, isYes } from "../jobs/proof.ts";
+import { lines } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import { sizeOfChange } from "./facts.ts";
 import { ignoredText } from "./job.ts";
-import { lines } from "./table.ts";
 
 export function appliedText(job: Job): string {
   if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;

@@ -1,7 +1,7 @@
 // One fact about a job in words, for the card, the result, the list and notices alike.
 import type { Usage } from "../agents/types.ts";
 import { elapsedMs, isActive, type Job, writes } from "../jobs/job.ts";
-import { linesChanged, saidNo } from "../jobs/outcome.ts";
+import { checksFailed, linesChanged } from "../jobs/outcome.ts";
 import { type Proof, proofInWords, standingOf } from "../jobs/proof.ts";
 import { plural } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -13,7 +13,7 @@ export function stateLabel(job: Job): string {
   if (job.state === "running") return paint.cyan("◐ running");
   if (job.state === "cancelled") return paint.dim("⊘ cancelled");
   if (job.error) return paint.red(`✗ ${job.state}`);
-  return saidNo(job) ? paint.yellow("! done") : paint.green("✓ done");
+  return checksFailed(job) ? paint.yellow("! done") : paint.green("✓ done");
 }
 
 export function workerLabel(job: Job): string {

@@ -4,6 +4,7 @@ import { changedTests, publicJob } from "../jobs/outcome.ts";
 import type { Proof } from "../jobs/proof.ts";
 import { jobFile } from "../store/paths.ts";
 import { listSome, plural } from "../text/count.ts";
+import { indent, lines } from "../text/layout.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import type { FileChange } from "../workspace/changes.ts";
 import { paint } from "./colors.ts";
@@ -13,7 +14,6 @@ import { type Onward, onwardOf, onwardText } from "./next.ts";
 import { raceText } from "./race.ts";
 import { reviewText, verdictLabel } from "./review.ts";
 import { routeText } from "./route.ts";
-import { indent, lines } from "./table.ts";
 import { wrap, wrapMarkdown } from "./wrap.ts";
 
 const FILES_SHOWN = 20;

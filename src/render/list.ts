@@ -3,9 +3,9 @@ import { elapsedMs, type Job } from "../jobs/job.ts";
 import { isYes } from "../jobs/proof.ts";
 import { plural } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
+import { table } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
 import { changeState, proofWord, stateLabel } from "./facts.ts";
-import { table } from "./table.ts";
 
 /** One line a job, cut to `width`. */
 export function listText(jobs: Job[], { withRepo = false, width = 100 } = {}): string {

@@ -1,9 +1,9 @@
 // How to go on. What follows `Next:` or `Then:` is one whole command, to be pasted as it is.
 
 import { hasUnappliedChange, isActive, type Job } from "../jobs/job.ts";
-import { saidNo } from "../jobs/outcome.ts";
+import { checksFailed } from "../jobs/outcome.ts";
 import { standingOf } from "../jobs/proof.ts";
-import { lines } from "./table.ts";
+import { lines } from "../text/layout.ts";
 
 export interface Onward {
   /** In words: what must happen before the command. */
@@ -46,7 +46,7 @@ export function onwardOf(job: Job): Onward {
     const toRead = proof && standingOf(proof) === "doubted" && !job.review;
     return {
       next: `claudor diff ${id}`,
-      after: `claudor ${job.error || (saidNo(job) && !toRead) ? "resume" : "apply"} ${id}`,
+      after: `claudor ${job.error || (checksFailed(job) && !toRead) ? "resume" : "apply"} ${id}`,
     };
   }
   return job.role === "delegate" && !job.error && !job.discarded

@@ -1,14 +1,14 @@
 import { hasUnappliedChange, type Job } from "../jobs/job.ts";
-import { type News, startedBy } from "../jobs/notices.ts";
+import { type News, startedBy } from "../jobs/notify/notices.ts";
+import type { Session } from "../jobs/notify/sessions.ts";
 import { changedTests } from "../jobs/outcome.ts";
-import type { Session } from "../jobs/sessions.ts";
 import { listSome, plural } from "../text/count.ts";
+import { lines } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
 import { changeSummary, headline, proofSummary, showPath, usageSummary } from "./facts.ts";
 import { failureText } from "./failure.ts";
 import { onwardText } from "./next.ts";
 import { verdictLabel } from "./review.ts";
-import { lines } from "./table.ts";
 
 /** For the host's model. It leaves out the agent's answer, which must not arrive as if the user had said it. */
 export function newsText({ jobs, more }: News, session: Session): string {

@@ -1,11 +1,11 @@
-import type { Entrant } from "../jobs/entrant.ts";
+import type { Entrant } from "../features/race/entrant.ts";
 import type { Job } from "../jobs/job.ts";
 import { formatDuration } from "../text/duration.ts";
+import { lines, table } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
 import { paint } from "./colors.ts";
 import { formatCost, formatTokens, proofWord } from "./facts.ts";
 import { failureText } from "./failure.ts";
-import { lines, table } from "./table.ts";
 
 /** The rest is in the entrant's own result. */
 const ERROR_WIDTH = 140;

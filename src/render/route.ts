@@ -1,5 +1,5 @@
+import { lines } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
-import { lines } from "./table.ts";
 
 type Fact = "host" | "agent" | "harness" | "effort" | "requested_model" | "observed_model";
 

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { cursorReader } from "../../src/agents/cursor/reader.ts";
 import { readOutput } from "../../src/agents/read-output.ts";
-import { LINE_LIMIT_BYTES } from "../../src/agents/split-lines.ts";
 import type { TurnEvent } from "../../src/agents/types.ts";
 import { identify } from "../../src/process/identity.ts";
+import { LINE_LIMIT_BYTES } from "../../src/text/split-lines.ts";
 import { bench, digest } from "./bench.ts";
 
 setDefaultTimeout(60_000);

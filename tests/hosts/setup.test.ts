@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { addEntries, findEntry, removeEntries } from "../../src/hosts/settings-edits.ts";
+import { addEntries, findEntry, removeEntries } from "../../src/setup/settings-edits.ts";
 import { BINARY, eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 
 const ROOT = join(import.meta.dir, "../..");

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
+import { proposeProof } from "../../src/features/init/propose-proof.ts";
 import { openRepo } from "../../src/git/repo.ts";
-import { proposeProof } from "../../src/init/propose-proof.ts";
 import { projectFiles } from "../../src/verify/project/project-files.ts";
 import { sandbox } from "../support/sandbox.ts";
 

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { mergeReviews } from "../../src/review/merge-reviews.ts";
-import { quoted } from "../../src/review/prompts.ts";
-import { vendorOfModel } from "../../src/review/vendor.ts";
-import { readVerdict } from "../../src/review/verdict.ts";
+import { mergeReviews } from "../../src/verify/review/merge-reviews.ts";
+import { quoted } from "../../src/verify/review/prompts.ts";
+import { vendorOfModel } from "../../src/verify/review/vendor.ts";
+import { readVerdict } from "../../src/verify/review/verdict.ts";
 import { APPROVED, finding, revise, verdict } from "../support/verdicts.ts";
 
 test.each([

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { openRepo } from "../../src/git/repo.ts";
-import { dependencyChange } from "../../src/verify/dependencies.ts";
+import { dependencyChange } from "../../src/verify/project/dependencies.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 
 const json = (value) => JSON.stringify(value, null, 2);

@@ -1,9 +1,9 @@
 // What setup and uninstall have in common.
 import { isatty } from "node:tty";
 import { EXIT, type ExitCode, usageError } from "../../errors.ts";
-import type { Plan } from "../../hosts/plan.ts";
-import { actionOf, plansText } from "../../hosts/plan-text.ts";
-import type { Outcome, SetupOptions } from "../../hosts/setup.ts";
+import { actionOf, plansText } from "../../render/setup.ts";
+import type { Plan } from "../../setup/plan.ts";
+import type { Outcome, SetupOptions } from "../../setup/setup.ts";
 import type { Invocation } from "../command.ts";
 import { say, tell } from "../output.ts";
 

@@ -1,8 +1,8 @@
 import { EXIT } from "../../errors.ts";
-import type { Check } from "../../hosts/doctor/check.ts";
-import { doctor } from "../../hosts/doctor/doctor.ts";
 import { paint } from "../../render/colors.ts";
-import { table } from "../../render/table.ts";
+import type { Check } from "../../setup/doctor/check.ts";
+import { doctor } from "../../setup/doctor/doctor.ts";
+import { table } from "../../text/layout.ts";
 import { oneLine } from "../../text/printable.ts";
 import { command } from "../command.ts";
 

@@ -1,4 +1,4 @@
-import { setup } from "../../hosts/setup.ts";
+import { setup } from "../../setup/setup.ts";
 import { command } from "../command.ts";
 import { CHANGE_FLAGS, changeOptions, changeOutput } from "./change-hosts.ts";
 

@@ -1,4 +1,4 @@
-import { uninstall } from "../../hosts/setup.ts";
+import { uninstall } from "../../setup/setup.ts";
 import { command } from "../command.ts";
 import { CHANGE_FLAGS, changeOptions, changeOutput } from "./change-hosts.ts";
 

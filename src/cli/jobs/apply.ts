@@ -1,4 +1,4 @@
-import { applyJob } from "../../jobs/apply.ts";
+import { applyJob } from "../../jobs/change/apply.ts";
 import { publicJob } from "../../jobs/outcome.ts";
 import { appliedText } from "../../render/actions.ts";
 import { command } from "../command.ts";

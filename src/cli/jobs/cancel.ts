@@ -1,6 +1,6 @@
-import { cancelJob } from "../../jobs/cancel.ts";
 import { markCancelSeen } from "../../jobs/find.ts";
 import { publicJob } from "../../jobs/outcome.ts";
+import { cancelJob } from "../../jobs/run/cancel.ts";
 import { cancelledText } from "../../render/actions.ts";
 import { command } from "../command.ts";
 import { namedJob } from "./named-job.ts";

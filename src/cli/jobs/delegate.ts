@@ -1,5 +1,5 @@
-import { delegate } from "../../delegate/delegate.ts";
 import { usageError } from "../../errors.ts";
+import { delegate } from "../../features/delegate/delegate.ts";
 import { command } from "../command.ts";
 import { FILE_FLAG, readInput } from "../read-input.ts";
 import { onBudget, startedJobOutput, TASK_FLAGS, waitIf } from "../started-job.ts";

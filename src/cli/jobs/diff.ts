@@ -1,4 +1,4 @@
-import { diffJob } from "../../jobs/diff.ts";
+import { diffJob } from "../../jobs/change/diff.ts";
 import { publicJob } from "../../jobs/outcome.ts";
 import { command } from "../command.ts";
 import { onTerminal, tell } from "../output.ts";

@@ -1,4 +1,4 @@
-import { discardJob } from "../../jobs/discard.ts";
+import { discardJob } from "../../jobs/change/discard.ts";
 import { publicJob } from "../../jobs/outcome.ts";
 import { discardedText } from "../../render/actions.ts";
 import { command } from "../command.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { usageError } from "../../errors.ts";
-import { followLog } from "../../jobs/follow-log.ts";
 import { type LogEntry, logReader } from "../../jobs/log.ts";
+import { followLog } from "../../jobs/run/wait.ts";
 import { logText } from "../../render/log.ts";
 import { jobFile } from "../../store/paths.ts";
 import { printable } from "../../text/printable.ts";

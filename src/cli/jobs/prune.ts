@@ -1,6 +1,6 @@
 import { loadSettings } from "../../config/settings.ts";
-import { emptyTrash, pruneExpired, pruneJobs } from "../../jobs/prune.ts";
-import { settleActiveJobs } from "../../jobs/settle.ts";
+import { emptyTrash, pruneExpired, pruneJobs } from "../../jobs/change/prune.ts";
+import { reapActiveJobs } from "../../jobs/run/reap.ts";
 import { plural } from "../../text/count.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { command } from "../command.ts";
@@ -20,7 +20,7 @@ export default command({
         : parseDuration(flags.olderThan, "--older-than");
     // A bad value here gets its message; pruning only passes over such a repository.
     (await loadSettings(cwd)).get("pruneDays");
-    await settleActiveJobs();
+    await reapActiveJobs();
     const pruned = await (age === null ? pruneExpired() : pruneJobs(Date.now() - age));
     emptyTrash();
     return { pruned };

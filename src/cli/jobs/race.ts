@@ -1,4 +1,4 @@
-import { race } from "../../delegate/race.ts";
+import { race } from "../../features/race/race.ts";
 import { command } from "../command.ts";
 import { FILE_FLAG, readInput } from "../read-input.ts";
 import {

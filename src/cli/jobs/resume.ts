@@ -1,4 +1,4 @@
-import { resumeJob } from "../../delegate/resume.ts";
+import { resumeJob } from "../../features/delegate/resume.ts";
 import { command } from "../command.ts";
 import { FILE_FLAG, readInput } from "../read-input.ts";
 import { onBudget, startedJobOutput, TASK_FLAGS, waitIf } from "../started-job.ts";

@@ -1,4 +1,4 @@
-import { undoJob } from "../../jobs/apply.ts";
+import { undoJob } from "../../jobs/change/apply.ts";
 import { publicJob } from "../../jobs/outcome.ts";
 import { undoneText } from "../../render/actions.ts";
 import { command } from "../command.ts";

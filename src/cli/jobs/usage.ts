@@ -1,5 +1,5 @@
 import { spendingSince } from "../../jobs/history.ts";
-import { settleActiveJobs } from "../../jobs/settle.ts";
+import { reapActiveJobs } from "../../jobs/run/reap.ts";
 import { spendingText } from "../../render/spending.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { command } from "../command.ts";
@@ -10,7 +10,7 @@ export default command({
   examples: ["usage --since 30d"],
   async run({ flags: { since = "7d" } }) {
     const start = Date.now() - parseDuration(since, "--since");
-    await settleActiveJobs();
+    await reapActiveJobs();
     return spendingSince(start);
   },
   text: (spending, { flags: { since = "7d" } }) =>

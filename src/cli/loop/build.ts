@@ -1,4 +1,4 @@
-import { buildPlan } from "../../loop/host-steps.ts";
+import { buildPlan } from "../../features/loop/host-steps.ts";
 import { command } from "../command.ts";
 import { BACKGROUND_FLAG, onBudget, startedJobOutput, WRITE_FLAGS, waitIf } from "../started-job.ts";
 import {

@@ -1,6 +1,6 @@
 import { EXIT } from "../../errors.ts";
-import { check } from "../../loop/check.ts";
-import { checkText } from "../../loop/text.ts";
+import { check } from "../../features/loop/check.ts";
+import { checkText } from "../../render/loop.ts";
 import { command } from "../command.ts";
 import { AUTHOR_FLAGS, PLAN_FLAG } from "./flags.ts";
 

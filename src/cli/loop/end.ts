@@ -1,5 +1,5 @@
-import { endLoop } from "../../loop/status.ts";
-import { loopStatusText } from "../../loop/text.ts";
+import { endLoop } from "../../features/loop/status.ts";
+import { loopStatusText } from "../../render/loop.ts";
 import { command } from "../command.ts";
 
 export default command({

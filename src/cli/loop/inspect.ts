@@ -1,4 +1,4 @@
-import { inspectCode } from "../../loop/host-steps.ts";
+import { inspectCode } from "../../features/loop/host-steps.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
 import { BACKGROUND_FLAG, onBudget, startedJobOutput, waitIf } from "../started-job.ts";

@@ -1,4 +1,4 @@
-import { runProof } from "../../loop/host-steps.ts";
+import { runProof } from "../../features/loop/host-steps.ts";
 import { command } from "../command.ts";
 import { BACKGROUND_FLAG, LIMIT_FLAGS, onBudget, startedJobOutput, waitIf } from "../started-job.ts";
 

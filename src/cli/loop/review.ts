@@ -1,4 +1,4 @@
-import { reviewPlan } from "../../loop/host-steps.ts";
+import { reviewPlan } from "../../features/loop/host-steps.ts";
 import { command } from "../command.ts";
 import { BACKGROUND_FLAG, onBudget, startedJobOutput, waitIf } from "../started-job.ts";
 import {

@@ -1,5 +1,5 @@
-import { showRoles } from "../../loop/show-roles.ts";
-import { rolesText } from "../../loop/text.ts";
+import { showRoles } from "../../features/loop/show-roles.ts";
+import { rolesText } from "../../render/loop.ts";
 import { command } from "../command.ts";
 import { AUTHOR_FLAGS, CAST_FLAGS } from "./flags.ts";
 

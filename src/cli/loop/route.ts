@@ -1,5 +1,5 @@
 import { EXIT, usageError } from "../../errors.ts";
-import { route, routeText } from "../../route/route.ts";
+import { route, routeText } from "../../features/route/route.ts";
 import { printable } from "../../text/printable.ts";
 import { command } from "../command.ts";
 import { tell } from "../output.ts";

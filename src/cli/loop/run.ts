@@ -1,4 +1,4 @@
-import { startUnattended } from "../../loop/start-unattended.ts";
+import { startUnattended } from "../../features/loop/unattended/start.ts";
 import { command } from "../command.ts";
 import { FILE_FLAG, readInput } from "../read-input.ts";
 import {

@@ -1,5 +1,5 @@
-import { startLoop } from "../../loop/status.ts";
-import { loopStatusText } from "../../loop/text.ts";
+import { startLoop } from "../../features/loop/status.ts";
+import { loopStatusText } from "../../render/loop.ts";
 import { command } from "../command.ts";
 import { AUTHOR_FLAGS, CAP_FLAGS, CAST_FLAGS, LOG_FLAG, PLAN_FLAG, PROOF_FLAG, WITH_FLAG } from "./flags.ts";
 

@@ -1,5 +1,5 @@
-import { loopStatus } from "../../loop/status.ts";
-import { loopStatusText } from "../../loop/text.ts";
+import { loopStatus } from "../../features/loop/status.ts";
+import { loopStatusText } from "../../render/loop.ts";
 import { command } from "../command.ts";
 
 export default command({

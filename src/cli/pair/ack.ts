@@ -1,4 +1,4 @@
-import { acknowledge } from "../../pair/continuous/controls.ts";
+import { acknowledge } from "../../features/pair/continuous/controls.ts";
 import { command, HOST_FLAG } from "../command.ts";
 import { readInput } from "../read-input.ts";
 

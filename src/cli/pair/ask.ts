@@ -1,4 +1,4 @@
-import { ask } from "../../pair/ask.ts";
+import { ask } from "../../features/ask/ask.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
 import { BACKGROUND_FLAG, LIMIT_FLAGS, startedJobOutput, waitIf } from "../started-job.ts";

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import type { AskConsent } from "../../pair/consent.ts";
+import type { AskConsent } from "../../features/pair/consent.ts";
 import { tell, writeError } from "../output.ts";
 
 export function consentFrom(yes: boolean | undefined): AskConsent {

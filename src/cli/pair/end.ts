@@ -1,6 +1,6 @@
 import { EXIT } from "../../errors.ts";
-import { endPairing } from "../../pair/end-pairing.ts";
-import { reportText } from "../../pair/report-text.ts";
+import { endPairing } from "../../features/pair/end-pairing.ts";
+import { reportText } from "../../render/pair-report.ts";
 import { command, HOST_FLAG } from "../command.ts";
 import { ID_FLAG } from "./flags.ts";
 

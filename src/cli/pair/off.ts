@@ -1,5 +1,5 @@
-import { turnedOffText } from "../../pair/continuous/status-text.ts";
-import { turnOff } from "../../pair/continuous/switch.ts";
+import { turnOff } from "../../features/pair/continuous/switch.ts";
+import { turnedOffText } from "../../render/pair-status.ts";
 import { command } from "../command.ts";
 
 export default command({

@@ -1,5 +1,5 @@
-import { statusText } from "../../pair/continuous/status-text.ts";
-import { turnOn } from "../../pair/continuous/switch.ts";
+import { turnOn } from "../../features/pair/continuous/switch.ts";
+import { statusText } from "../../render/pair-status.ts";
 import { command, HOST_FLAG } from "../command.ts";
 import { readInput } from "../read-input.ts";
 import { consentFrom } from "./consent.ts";

@@ -1,4 +1,4 @@
-import { pause } from "../../pair/continuous/controls.ts";
+import { pause } from "../../features/pair/continuous/controls.ts";
 import { command, HOST_FLAG } from "../command.ts";
 
 export default command({

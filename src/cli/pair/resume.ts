@@ -1,4 +1,4 @@
-import { resume } from "../../pair/continuous/controls.ts";
+import { resume } from "../../features/pair/continuous/controls.ts";
 import { command, HOST_FLAG } from "../command.ts";
 
 export default command({

@@ -1,4 +1,4 @@
-import { sendToPairing } from "../../pair/on-demand.ts";
+import { sendToPairing } from "../../features/pair/on-demand.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
 import { BACKGROUND_FLAG, LIMIT_FLAGS, startedJobOutput, waitIf } from "../started-job.ts";

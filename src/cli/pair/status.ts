@@ -1,5 +1,5 @@
-import { catchUp, pairStatus } from "../../pair/continuous/status.ts";
-import { statusText } from "../../pair/continuous/status-text.ts";
+import { catchUp, pairStatus } from "../../features/pair/continuous/status.ts";
+import { statusText } from "../../render/pair-status.ts";
 import { command, HOST_FLAG } from "../command.ts";
 
 export default command({

@@ -1,4 +1,4 @@
-import { watch } from "../../pair/continuous/watch.ts";
+import { watch } from "../../features/pair/continuous/watch.ts";
 import { command } from "../command.ts";
 
 export default command({

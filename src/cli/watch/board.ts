@@ -1,11 +1,11 @@
 import { toFailure } from "../../errors.ts";
-import { applyJob } from "../../jobs/apply.ts";
-import { cancelJob } from "../../jobs/cancel.ts";
-import { diffJob } from "../../jobs/diff.ts";
-import { discardJob } from "../../jobs/discard.ts";
+import { applyJob } from "../../jobs/change/apply.ts";
+import { diffJob } from "../../jobs/change/diff.ts";
+import { discardJob } from "../../jobs/change/discard.ts";
 import { listJobs, markCancelSeen } from "../../jobs/find.ts";
 import type { Job } from "../../jobs/job.ts";
 import { getJob } from "../../jobs/records.ts";
+import { cancelJob } from "../../jobs/run/cancel.ts";
 import { appliedText, cancelledText, discardedText } from "../../render/actions.ts";
 import { patchText } from "../../render/diff.ts";
 import { failureText } from "../../render/failure.ts";

@@ -1,9 +1,9 @@
-import { race } from "../../delegate/race.ts";
-import { check } from "../../loop/check.ts";
-import { buildPlan, inspectCode, reviewPlan, runProof } from "../../loop/host-steps.ts";
-import { endLoop, loopStatus, startLoop } from "../../loop/status.ts";
-import { checkText, loopStatusText } from "../../loop/text.ts";
-import { route, routeText } from "../../route/route.ts";
+import { check } from "../../features/loop/check.ts";
+import { buildPlan, inspectCode, reviewPlan, runProof } from "../../features/loop/host-steps.ts";
+import { endLoop, loopStatus, startLoop } from "../../features/loop/status.ts";
+import { race } from "../../features/race/race.ts";
+import { route, routeText } from "../../features/route/route.ts";
+import { checkText, loopStatusText } from "../../render/loop.ts";
 import { requireProjectFile, requireProjectPlan } from "../project-paths.ts";
 import { refuseStrayOptions } from "../refusals.ts";
 import { replyToStart } from "../started.ts";

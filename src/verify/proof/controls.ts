@@ -1,8 +1,8 @@
 // Control runs that more than one feature makes.
 import { encode } from "../../git/git.ts";
-import { repoOf } from "../../jobs/job-workspace.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
-import { type Run, withSignal } from "../../jobs/run.ts";
+import { type JobContext, withSignal } from "../../jobs/run/context.ts";
 import { until } from "../../store/bell.ts";
 import { breakFiles } from "./broken-tree.ts";
 import { isProofWaiting } from "./queue.ts";
@@ -10,7 +10,7 @@ import { type ProofRun, runProof } from "./run-proof.ts";
 
 /** Whether the proof's tests read `paths`. `rebuilt` is the build output that its pass on `tree` rewrote. */
 export async function failsWhenBroken(
-  run: Run,
+  run: JobContext,
   order: ProofOrder,
   { tree, base, paths, rebuilt = [] }: { tree: string; base: string; paths: string[]; rebuilt?: string[] },
 ): Promise<boolean> {
@@ -39,7 +39,7 @@ export interface EarlyRun extends AsyncDisposable {
 const GRACE_MS = { least: 2000, most: 30_000 };
 
 /** Runs the proof on the untouched base while the agent works. */
-export function proveBaseEarly(run: Run, order: ProofOrder, base: string): EarlyRun {
+export function proveBaseEarly(run: JobContext, order: ProofOrder, base: string): EarlyRun {
   const stop = new AbortController();
   const side = withSignal(run, stop.signal);
   let started: number | undefined;

@@ -1,6 +1,7 @@
 // What is kept of a proof's output: the lines of a failure that matter, and a live copy in the job's log.
-import { splitLines } from "../../agents/split-lines.ts";
+
 import { printable } from "../../text/printable.ts";
+import { splitLines } from "../../text/split-lines.ts";
 
 const TROUBLE =
   /\b(FAIL(ED|URE)?|ERROR|[Ee]rror(\[\w+\])?:|error TS\d+|\w+(Error|Exception)\b|panic(ked)?\b|Assertion|not ok\b|Traceback|undefined reference)|^E {2,}|\(fail\)|\*\*\*Failed|[✗✖×●] |^\s*\d+\) \S/;

@@ -1,11 +1,11 @@
 import { decode } from "../../git/git.ts";
-import { repoOf } from "../../jobs/job-workspace.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
 import type { Evidence, Proof, ProofOrder } from "../../jobs/proof.ts";
-import type { Run } from "../../jobs/run.ts";
-import { SANDBOX_ADVICE } from "../../jobs/run-command.ts";
+import type { JobContext } from "../../jobs/run/context.ts";
+import { SANDBOX_ADVICE } from "../../jobs/run/run-command.ts";
 import { listSome } from "../../text/count.ts";
 import { changedEntries } from "../../workspace/changes.ts";
-import { dependencyChange } from "../dependencies.ts";
+import { dependencyChange } from "../project/dependencies.ts";
 import { planControls } from "./control-trees.ts";
 import { failsWhenBroken } from "./controls.ts";
 import { weighPass } from "./evidence.ts";
@@ -36,7 +36,7 @@ export interface ProofRequest {
 
 /** Runs the proof on `tree`, then the controls that say what that is worth. `treeAfter` has what it rewrote. */
 export async function prove(
-  run: Run,
+  run: JobContext,
   order: ProofOrder,
   { base, tree, history = { failedOn: new Set() }, early }: ProofRequest,
 ): Promise<{ proof: Proof; treeAfter: string }> {
@@ -68,7 +68,7 @@ export async function prove(
 
 /** For files that may have been proved before. One pass does not undo a plain failure of the same command. */
 export async function proveAgain(
-  run: Run,
+  run: JobContext,
   order: ProofOrder,
   request: Pick<ProofRequest, "base" | "tree">,
   earlier: Proof | null,
@@ -86,7 +86,7 @@ export async function proveAgain(
 }
 
 interface Trial {
-  run: Run;
+  run: JobContext;
   order: ProofOrder;
   base: string;
   tree: string;

@@ -3,12 +3,12 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { decode } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import { repoOf } from "../../jobs/job-workspace.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { appendLog } from "../../jobs/log.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
-import type { Run } from "../../jobs/run.ts";
-import { runCommand } from "../../jobs/run-command.ts";
-import { earlyMark } from "../../jobs/wind-up.ts";
+import type { JobContext } from "../../jobs/run/context.ts";
+import { earlyMark } from "../../jobs/run/finalize.ts";
+import { runCommand } from "../../jobs/run/run-command.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
 import { ABSENT, changedEntries } from "../../workspace/changes.ts";
 import { secretHider } from "../../workspace/hide-secrets.ts";
@@ -19,7 +19,7 @@ import {
   provingCopy,
 } from "../../workspace/proving-copy.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
-import { dependencyChange } from "../dependencies.ts";
+import { dependencyChange } from "../project/dependencies.ts";
 import { kindOf } from "./file-kinds.ts";
 import { readOutput } from "./output.ts";
 import { passKey, recallPass, rememberPass } from "./passes.ts";
@@ -58,10 +58,10 @@ export interface ProofRun {
 
 const RECALLED = { passed: true, exitCode: 0, output: "", excerpt: "", unprepared: null, confined: false };
 
-export async function runProof(run: Run, order: ProofOrder, request: RunRequest): Promise<ProofRun> {
+export async function runProof(run: JobContext, order: ProofOrder, request: RunRequest): Promise<ProofRun> {
   const { tree, purpose, rank = "proof" } = request;
   const say = (text: string): void => void (rank === "early" || run.phase(text));
-  const offTheClock: Run["offTheClock"] = rank === "early" ? (work) => work() : run.offTheClock;
+  const offTheClock: JobContext["offTheClock"] = rank === "early" ? (work) => work() : run.offTheClock;
   using lease = await offTheClock(() =>
     takeProvingCopy(run.job.inner.project, {
       rank,
@@ -97,7 +97,7 @@ async function takeOver(folder: string, mark: string): Promise<Disposable> {
 }
 
 interface Bench {
-  run: Run;
+  run: JobContext;
   repo: Repo;
   copy: ProvingCopy;
   environment: Environment;

@@ -1,0 +1,97 @@
+import { otherSide, requireHost } from "../../config/host.ts";
+import { loadSettings, type Settings } from "../../config/settings.ts";
+import { ClaudorError, usageError } from "../../errors.ts";
+import { findRoot, type Location } from "../../git/find-root.ts";
+import { findJob, requireEnded } from "../../jobs/find.ts";
+import type { Job } from "../../jobs/job.ts";
+import { selectJobs, threadOf } from "../../jobs/records.ts";
+import { reapIfDead } from "../../jobs/run/reap.ts";
+import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import { findProject } from "../../store/projects.ts";
+import { paragraphs } from "../../verify/review/prompts.ts";
+import { attachmentsText } from "../../verify/sending/attachments.ts";
+import { reviewerCopy } from "../../verify/sending/reviewer-copy.ts";
+import { takeSource } from "../../workspace/snapshot.ts";
+import { checkInPlace } from "../delegate/in-place.ts";
+import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
+import { attach, checkMessage, jobPatch, whereToLook } from "./briefing.ts";
+import { checkPaths, type PathFlags, refuseNewIncludes } from "./named-paths.ts";
+import { chooseRoute, type Route, type RouteFlags, repeatRoute } from "./route.ts";
+
+export interface AskOptions extends TurnFlags, RouteFlags, PathFlags {
+  /** An earlier question to follow up: its job's id, or its session id. */
+  session?: string;
+}
+
+/** Puts one read-only question to an agent, and returns as soon as its job has started. */
+export async function ask(question: string, options: AskOptions): Promise<Job> {
+  const text = checkMessage(question, "The question", 'claudor ask "why?" --agent codex');
+  refuseWhereJobsCannotRun();
+  const location = findRoot(options.cwd);
+  const settings = await loadSettings(location.cwd);
+  const previous = options.session === undefined ? undefined : await findSession(options.session, location);
+  const route = await (previous ? followUp(previous, options, settings) : firstQuestion(options, settings));
+  const limits = chooseLimits(options, settings, previous?.inner);
+  const paths = checkPaths(options, location);
+  if (!location.inGit) await checkInPlace(route.worker, location);
+
+  const [source, attachments] = await Promise.all([
+    location.inGit ? takeSource(location.root).then(reviewerCopy) : null,
+    attach(route, location, paths),
+  ]);
+  return startJob({
+    ...options,
+    role: "ask",
+    work: { name: "ask", params: route },
+    task: paragraphs(text, !previous && whereToLook(route, paths.include), attachmentsText(attachments)),
+    title: text,
+    worker: route.worker,
+    source,
+    place: source ? "workspace" : "checkout",
+    settings,
+    previous,
+    patch: jobPatch(route, attachments, limits),
+  });
+}
+
+function firstQuestion(options: AskOptions, settings: Settings): Promise<Route> {
+  const agent =
+    options.agent ??
+    (options.harness ? "grok" : (settings.get("agent") ?? otherSide(requireHost(options.host))));
+  return chooseRoute(agent, options, settings);
+}
+
+/** The route stays. The model and effort do too, unless they are given again. */
+async function followUp(previous: Job, options: AskOptions, settings: Settings): Promise<Route> {
+  refuseNewIncludes(options);
+  const earlier = previous.inner.work.params as Route;
+  const { agent, worker, harness } = earlier;
+  const otherAgent = options.agent !== undefined && options.agent !== agent && options.agent !== worker.agent;
+  if (otherAgent || (options.harness ?? harness) !== harness) {
+    throw usageError(
+      `That session is with ${agent} through ${harness}, and cannot move.`,
+      "Leave out --agent and --harness, or leave out --session.",
+    );
+  }
+  const cli = options.cli ?? worker.cli ?? undefined;
+  const route = await chooseRoute(agent, { ...repeatRoute(earlier, options), cli }, settings);
+  const { model, model_source } = options.model === undefined ? worker : route.worker;
+  return { ...route, worker: { ...route.worker, model, model_source } };
+}
+
+/** The latest job of the conversation. */
+async function findSession(id: string, { root }: Location): Promise<Job> {
+  const project = findProject(root) ?? -1;
+  const [bySession] = selectJobs(
+    "project = ? AND parent IS NULL AND (id = ?2 OR record ->> 'session_id' = ?2) ORDER BY seq DESC LIMIT 1",
+    project,
+    id,
+  );
+  const named = bySession ?? (await findJob(id, root));
+  const latest = await reapIfDead(threadOf(named).at(-1) as Job);
+  if (named.role === "ask" && named.inner.project === project && requireEnded(latest).session_id)
+    return latest;
+  throw new ClaudorError("not_resumable", `Job ${named.id} left no question's session in this repository.`, {
+    fix: "Leave out --session.",
+  });
+}

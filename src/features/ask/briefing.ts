@@ -1,0 +1,47 @@
+// What a question and a pairing's turn have in common.
+import { AGENTS } from "../../agents/catalog.ts";
+import { redactor } from "../../agents/credentials.ts";
+import { usageError } from "../../errors.ts";
+import type { Location } from "../../git/find-root.ts";
+import type { Inner, JobPatch } from "../../jobs/job.ts";
+import { showPath } from "../../render/facts.ts";
+import { checkTextSize } from "../../text/read-text.ts";
+import {
+  type Attachments,
+  addFiles,
+  filesBelow,
+  leftOutNotes,
+  noAttachments,
+} from "../../verify/sending/attachments.ts";
+import type { NamedPaths } from "./named-paths.ts";
+import { type Route, routeDetails } from "./route.ts";
+
+export function opensFiles({ worker }: Route): boolean {
+  return AGENTS[worker.agent].command !== null;
+}
+
+/** The named files, and for an agent that cannot open files, all that the include directories hold. */
+export async function attach(route: Route, location: Location, paths: NamedPaths): Promise<Attachments> {
+  const attachments = noAttachments();
+  const below = opensFiles(route) ? [] : await filesBelow(location, paths.include);
+  await addFiles(attachments, location, [...paths.files, ...below]);
+  return attachments;
+}
+
+export function whereToLook(route: Route, include: string[]): string | false {
+  if (!opensFiles(route)) return "You cannot open files. All that you can see of the project is given here.";
+  return include.length > 0 && `Look in these directories: ${include.map(showPath).join(", ")}`;
+}
+
+/** Returns the message to send. A key that was pasted into it reaches neither the store nor another vendor. */
+export function checkMessage(text: string, what: string, fix: string): string {
+  if (text.trim() === "") throw usageError(`${what} is empty.`, fix);
+  checkTextSize(Buffer.byteLength(text), what);
+  return redactor()(text);
+}
+
+export function jobPatch(route: Route, { leftOut }: Attachments, inner: Partial<Inner>): JobPatch {
+  const details = { ...routeDetails(route), left_out: leftOut, ...inner.details };
+  // Paths in the prompt are relative to the top.
+  return { warnings: leftOutNotes(leftOut), inner: { ...inner, folder: "", details } };
+}

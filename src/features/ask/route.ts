@@ -1,0 +1,129 @@
+import { AGENTS, parseAgent } from "../../agents/catalog.ts";
+import { probeAgent } from "../../agents/probe.ts";
+import type { AgentName } from "../../agents/types.ts";
+import { type Caller, detectHost, requireHost } from "../../config/host.ts";
+import type { Settings } from "../../config/settings.ts";
+import { ClaudorError, EXIT, usageError } from "../../errors.ts";
+import { chooseModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
+import { cacheFolder } from "../../store/paths.ts";
+import { parseChoice } from "../../text/choice.ts";
+import { vendorOfModel } from "../../verify/review/vendor.ts";
+
+const HARNESS_OF = {
+  xai: "xai-api",
+  grok: "grok-cli",
+  cursor: "cursor-agent",
+  codex: "codex-cli",
+  claude: "claude-code",
+} as const satisfies Record<AgentName, string>;
+
+const GROK_AGENTS = ["xai", "grok", "cursor"] as const;
+const GROK_HARNESSES = GROK_AGENTS.map((agent) => HARNESS_OF[agent]);
+
+/** A read-only agent, and the way to it. */
+export interface Route {
+  /** The agent as the user named it: `grok` may be reached through another. */
+  agent: AgentName;
+  worker: ResolvedAgent;
+  harness: string;
+  /** The worker's own, except through Cursor, where it is part of the model id. */
+  effort: string | null;
+}
+
+export interface RouteFlags extends Caller {
+  agent?: string;
+  harness?: string;
+  model?: string;
+  effort?: string;
+  cli?: string;
+}
+
+/** `grok` names a model's maker, and the harness says how to reach it. No route stands in for another. */
+export async function chooseRoute(named: string, flags: RouteFlags, settings: Settings): Promise<Route> {
+  const asked = parseAgent(named);
+  if (asked !== "grok" && flags.harness !== undefined && flags.harness !== HARNESS_OF[asked]) {
+    throw usageError(
+      `--harness ${flags.harness} is no route to ${asked}.`,
+      "Leave out --harness, or use --agent grok.",
+    );
+  }
+  const agent = asked === "grok" ? await grokAgent(flags, settings) : asked;
+  const throughCursor = asked === "grok" && agent === "cursor";
+  if (throughCursor) checkGrokThroughCursor(chooseModel(settings, "ask", agent, flags.model).model, flags);
+  const worker = resolveAgent(settings, "ask", {
+    agent,
+    model: flags.model,
+    effort: throughCursor ? undefined : flags.effort,
+    cli: flags.cli,
+    access: { level: "read-only" },
+  });
+  return { agent: asked, worker, harness: HARNESS_OF[agent], effort: flags.effort ?? null };
+}
+
+/** Flags that choose an earlier route again, with its model and effort unless they are given anew. */
+export function repeatRoute({ agent, harness, worker, effort }: Route, flags: RouteFlags): RouteFlags {
+  return {
+    ...flags,
+    agent,
+    harness,
+    model: flags.model ?? worker.model ?? undefined,
+    effort: flags.effort ?? effort ?? undefined,
+  };
+}
+
+/** The fields that a job's JSON gains, so that what was asked for stays apart from what ran. */
+export function routeDetails({ worker, harness, effort }: Route) {
+  return { harness, requested_model: worker.model, effort };
+}
+
+async function grokAgent(flags: RouteFlags, settings: Settings): Promise<AgentName> {
+  const harness =
+    flags.harness === undefined
+      ? settings.get("grok.harness")
+      : parseChoice(flags.harness, "--harness", GROK_HARNESSES);
+  const agent = GROK_AGENTS.find((agent) => HARNESS_OF[agent] === harness);
+  if (agent) return agent;
+
+  const readiness = await Promise.all(GROK_AGENTS.map((agent) => isReady(agent, flags, settings)));
+  const ready = GROK_HARNESSES.filter((_, at) => readiness[at]);
+  const [first] = ready;
+  throw new ClaudorError(
+    "harness_required",
+    `Grok needs a route. Ready here: ${ready.join(", ") || "none"}.`,
+    {
+      fix: first
+        ? `Add --harness ${first}, or pin it: claudor config grok.harness ${first}`
+        : "Set XAI_API_KEY and add --harness xai-api, or install Grok's CLI and add --harness grok-cli.",
+      exit: EXIT.usage,
+      extra: { ready },
+    },
+  );
+}
+
+async function isReady(agent: AgentName, { host }: Caller, settings: Settings): Promise<boolean> {
+  if (agent === "cursor" && detectHost(host) === "cursor") return false;
+  const cli = settings.find(`${agent}.bin`)?.value;
+  return (await probeAgent(agent, { cli, cacheDir: cacheFolder() })).signedIn === true;
+}
+
+function checkGrokThroughCursor(model: string | null, { host, effort }: RouteFlags): void {
+  if (requireHost(host) === "cursor") {
+    throw usageError(
+      "Cursor is the host, so it cannot also be the route to Grok.",
+      "Use --harness xai-api or --harness grok-cli.",
+    );
+  }
+  if (model === null || vendorOfModel(model) !== "xai") {
+    throw usageError(
+      `--harness cursor-agent needs a Grok model, and ${model} is not one.`,
+      "Pass --model with a Grok id from `cursor-agent models`.",
+    );
+  }
+  if (effort === undefined) return;
+  parseChoice(effort, "--effort", AGENTS.grok.efforts);
+  if (model.split("-").includes(effort)) return;
+  throw usageError(
+    `Through Cursor the effort is part of the model id, and ${model} does not say ${effort}.`,
+    `Pass the --model that has "-${effort}" in \`cursor-agent models\`.`,
+  );
+}

@@ -1,0 +1,106 @@
+// The proof and the inspection of a job's change, side by side.
+import { ClaudorError } from "../../errors.ts";
+import { recordChange } from "../../jobs/change/capture.ts";
+import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
+import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
+import type { Job } from "../../jobs/job.ts";
+import { changedTests } from "../../jobs/outcome.ts";
+import { type Proof, type ProofOrder, standingOf } from "../../jobs/proof.ts";
+import { threadOf } from "../../jobs/records.ts";
+import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
+import { type JobContext, readTask } from "../../jobs/run/context.ts";
+import { listSome } from "../../text/count.ts";
+import { proveBaseEarly } from "../../verify/proof/controls.ts";
+import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
+import { observedVendor } from "../../verify/review/independence.ts";
+import { inspectionPrompt } from "../../verify/review/prompts.ts";
+import { mixTrees } from "../../workspace/edit-tree.ts";
+import { resetWorkspace } from "../../workspace/workspace.ts";
+import type { DelegateParams } from "./work.ts";
+
+/** Made before the agent's first turn, so that the base is proved meanwhile. `check` records its findings. */
+export function checker(
+  run: JobContext,
+  params: DelegateParams,
+): AsyncDisposable & { check(): Promise<void> } {
+  const { proof: order, reviewer } = params;
+  const base = params.proofBase ?? (run.job.base as string);
+  const early = order && order.controls !== "none" ? proveBaseEarly(run, order, base) : null;
+  const history: ProofHistory = { failedOn: new Set() };
+
+  async function proveChange(order: ProofOrder): Promise<Proof> {
+    const attempt = (): ReturnType<typeof prove> =>
+      prove(run, order, { base, tree: run.job.tree as string, history, early: early?.giveWay() });
+    const { proof, treeAfter } = await attempt();
+    return (await takeFixes(run, proof, treeAfter)) ? (await attempt()).proof : proof;
+  }
+
+  async function check(): Promise<void> {
+    const { tree } = run.job;
+    // With changed tests the inspector may have to hear what the proof showed, and so waits for it.
+    const waits = !!order && changedTests(run.job).length > 0;
+    const beside = reviewer && !waits ? await startInspection(run, reviewer) : null;
+    const proof = order && (await proveChange(order));
+    run.update({ proof });
+    const pointless = proof?.passed === false;
+    const outdated = run.job.tree !== tree || (!!proof && standingOf(proof) === "doubted");
+    const [first] =
+      beside && (pointless || outdated) ? await waitForChildren(run, [beside], { enough: () => true }) : [];
+    if (!reviewer || pointless) return;
+    // Findings that were paid for stand. Only an approval may have leaned on the proof.
+    const stands = beside && (!outdated || first?.review?.verdict === "REVISE");
+    const inspection = stands ? beside : await startInspection(run, reviewer);
+    run.phase(`waiting for the inspection by ${inspection.agent}`);
+    takeInspection(run, (stands && first) || ((await waitForChildren(run, [inspection]))[0] as Job));
+    if (run.job.review?.independence === "unverified" && !params.allowUnverified)
+      run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
+  }
+
+  return { check, [Symbol.asyncDispose]: async () => early?.[Symbol.asyncDispose]() };
+}
+
+/** What a proof such as `eslint --fix && …` does to the job's own files joins its change, to be proved as it is. */
+async function takeFixes(
+  run: JobContext,
+  { rewrote = [], tree }: Proof,
+  treeAfter: string,
+): Promise<boolean> {
+  const { job } = run;
+  const own = new Set(job.files.map(({ path }) => path));
+  if (!job.workspace || rewrote.length === 0 || !rewrote.every((path) => own.has(path))) return false;
+  const repo = await repoOf(job);
+  const fixed = await mixTrees(repo, tree, treeAfter, rewrote);
+  const change = await recordChange(job, repo, job.base as string, fixed);
+  if (change.files?.length === 0) {
+    await recordChange(job, repo, job.base as string, tree);
+    return false;
+  }
+  run.update({ ...change, inner: { ...change.inner, fill: fixed } });
+  await resetWorkspace(workspaceOf(job, repo), fixed);
+  run.update({ inner: { fill: null } });
+  run.warn(
+    `The proof rewrote ${listSome(rewrote)}. The change has those edits, and was proved again with them.`,
+  );
+  return true;
+}
+
+async function startInspection(run: JobContext, reviewer: ResolvedAgent): Promise<Job> {
+  const { base, tree, title, proof } = run.job as Job & { base: string; tree: string };
+  const turns = threadOf(run.job);
+  const intent = turns.map(readTask).filter(Boolean).join("\n\n");
+  const authors = turns.filter(({ inner }) => inner.heard === "now").map(observedVendor);
+  const { startReview } = await import("../../verify/review/review-job.ts");
+  return startReview(
+    { ...(await childRequest(run, tree)), role: "inspect", title, task: inspectionPrompt({ intent }) },
+    { seats: [{ worker: reviewer }], order: { authors, diff: { from: base, to: tree }, proof } },
+  );
+}
+
+function takeInspection(run: JobContext, { id, agent, model, observed_model, review, error }: Job): void {
+  if (error) {
+    const message = `The change is made, but its inspection by ${agent} failed: ${error.message}`;
+    throw ClaudorError.from({ ...error, message, fix: error.fix.replaceAll(`resume ${id}`, "resume <id>") });
+  }
+  run.update({ review });
+  run.report({ inspector: { id, agent, model, observed_model } });
+}

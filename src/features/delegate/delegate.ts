@@ -1,0 +1,75 @@
+import { parseAgent } from "../../agents/catalog.ts";
+import { otherSide, requireHost } from "../../config/host.ts";
+import { loadSettings } from "../../config/settings.ts";
+import { ClaudorError } from "../../errors.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { resolveAgent } from "../../jobs/choose-agent.ts";
+import { type Job, writes } from "../../jobs/job.ts";
+import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import { takeSource } from "../../workspace/snapshot.ts";
+import { checkInPlace } from "./in-place.ts";
+import {
+  type AccessFlags,
+  announceBudget,
+  type CheckFlags,
+  checkTask,
+  chooseAccess,
+  chooseChecks,
+  chooseLimits,
+  mostRuns,
+  mostTurns,
+  NO_CHECKS,
+  refuseFlags,
+  type TurnFlags,
+} from "./options.ts";
+
+export interface DelegateOptions extends TurnFlags, AccessFlags, CheckFlags {
+  agent?: string;
+  /** `worktree` or `in-place`. */
+  workspace?: string;
+  setup?: string;
+}
+
+/** Hands a task to an agent, and returns as soon as the snapshot is taken. */
+export async function delegate(task: string, options: DelegateOptions): Promise<Job> {
+  checkTask(task, 'claudor delegate "what to do"');
+  refuseWhereJobsCannotRun();
+  const location = findRoot(options.cwd);
+  const source = location.inGit ? takeSource(location.root) : null;
+  // The snapshot runs beside the checks below, and their errors come first.
+  source?.catch(() => {});
+  const settings = await loadSettings(location.cwd);
+
+  const agent = parseAgent(options.agent ?? settings.get("agent") ?? otherSide(requireHost(options.host)));
+  const worker = resolveAgent(settings, "delegate", {
+    ...options,
+    agent,
+    access: chooseAccess(agent, options, settings),
+  });
+  const inPlace = settings.get("workspace", options.workspace) === "in-place" || (!source && !writes(worker));
+  if (!source && !inPlace) {
+    const message = `${location.root} is not in a git repository, so only --in-place and --read-only work here.`;
+    throw new ClaudorError("not_a_repository", message, {
+      fix: "Run `git init`, or add one of those flags.",
+    });
+  }
+  if (inPlace) refuseFlags({ setup: options.setup, apply: options.apply }, "--in-place");
+  if (!source)
+    refuseFlags({ proof: options.proof, review: options.review || options.reviewer }, "a folder outside git");
+  const warnings = inPlace ? await checkInPlace(worker, location) : [];
+  const checks = source ? chooseChecks(options, worker, settings) : NO_CHECKS;
+  const limits = chooseLimits(options, settings);
+  const setup = inPlace ? null : (options.setup ?? (writes(worker) ? settings.get("setup") : null));
+  const details = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
+  return startJob({
+    ...options,
+    role: "delegate",
+    work: { name: "delegate", params: checks },
+    task,
+    worker,
+    source: await source,
+    place: inPlace ? "checkout" : "workspace",
+    settings,
+    patch: { warnings, inner: { ...limits, setup, details } },
+  });
+}

@@ -1,0 +1,167 @@
+import { AGENTS } from "../../agents/catalog.ts";
+import type { Access, AgentName } from "../../agents/types.ts";
+import type { Caller } from "../../config/host.ts";
+import type { Settings } from "../../config/settings.ts";
+import { usageError } from "../../errors.ts";
+import {
+  chooseModel,
+  parseAgentAndModel,
+  type ResolvedAgent,
+  resolveAgent,
+} from "../../jobs/choose-agent.ts";
+import type { Inner } from "../../jobs/job.ts";
+import type { ProofOrder } from "../../jobs/proof.ts";
+import { checkTextSize } from "../../text/read-text.ts";
+import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
+import { checkReviewer } from "../../verify/review/independence.ts";
+import { expectedVendor, type Vendor } from "../../verify/review/vendor.ts";
+
+export interface AccessFlags {
+  readOnly?: boolean;
+  allowRun?: string[];
+  allowAll?: boolean;
+}
+
+export interface CheckFlags {
+  /** Empty turns the setting off. */
+  proof?: string;
+  review?: boolean;
+  /** `agent` or `agent:model`. Implies `review`. */
+  reviewer?: string;
+  allowUnverifiedModel?: boolean;
+  apply?: boolean;
+}
+
+/** Values are text, as typed. */
+export interface TurnFlags extends Caller {
+  model?: string;
+  effort?: string;
+  cli?: string;
+  retry?: string;
+  timeout?: string;
+  /** Hears what the work can take, before it starts, when that is more than one turn or run. */
+  onBudget?(budget: Budget): void;
+}
+
+export type Budget = { max_turns: number; max_proof_runs: number };
+
+/** What happens to a change once the agent has made it. */
+export interface Checks {
+  proof: ProofOrder | null;
+  fixRounds: number;
+  reviewer: ResolvedAgent | null;
+  /** Whether an approval counts although its independence cannot be verified. */
+  allowUnverified?: boolean;
+  apply: boolean;
+}
+
+export const NO_CHECKS: Checks = { proof: null, fixRounds: 2, reviewer: null, apply: false };
+
+export function checkTask(task: string, example: string): void {
+  if (task.trim() === "") throw usageError("The task is empty.", example);
+  checkTextSize(Buffer.byteLength(task), "The task");
+}
+
+/** Flags beat what is `inherited`, and with nothing inherited they beat the settings. */
+export function chooseAccess(
+  agent: AgentName,
+  flags: AccessFlags,
+  settings: Settings,
+  inherited?: Access,
+): Access {
+  const { readOnly, allowRun, allowAll } = flags;
+  if ([readOnly, allowRun, allowAll].filter(Boolean).length > 1) {
+    throw usageError("--read-only, --allow-run and --allow-all exclude each other.", "Keep one of them.");
+  }
+  const flagged = [readOnly, allowRun, allowAll].some((flag) => flag !== undefined);
+  if (!flagged && inherited) return inherited;
+  const level = readOnly ? "read-only" : allowAll ? "all" : flagged ? "default" : settings.get("access");
+  if (level !== "default") return { level };
+  // An agent that runs any program in its sandbox has no use for the user's standing list.
+  const standing = AGENTS[agent].noAllowRun ? [] : settings.get("allowRun");
+  return { level, run: [...new Set([...standing, ...(allowRun ?? []).flatMap((list) => list.split(","))])] };
+}
+
+export type Limits = Pick<Inner, "retries" | "timeoutMs">;
+
+export function chooseLimits({ retry, timeout }: TurnFlags, settings: Settings, inherited?: Limits): Limits {
+  return {
+    retries: inherited && retry === undefined ? inherited.retries : settings.get("retry", retry),
+    timeoutMs: inherited && timeout === undefined ? inherited.timeoutMs : settings.get("timeout", timeout),
+  };
+}
+
+export function chooseChecks(
+  flags: CheckFlags,
+  worker: ResolvedAgent,
+  settings: Settings,
+  inherited?: Checks,
+): Checks {
+  if (worker.access.level === "read-only") {
+    refuseFlags(
+      { proof: flags.proof, review: flags.review || flags.reviewer, apply: flags.apply },
+      "--read-only",
+    );
+    return NO_CHECKS;
+  }
+  const review =
+    flags.review ?? (!!flags.reviewer || (inherited ? !!inherited.reviewer : settings.get("review")));
+  const keptReviewer = flags.reviewer ? null : inherited?.reviewer;
+  const reviewer = review ? (keptReviewer ?? chooseReviewer(flags, worker, settings)) : null;
+  const allowUnverified = flags.allowUnverifiedModel ?? inherited?.allowUnverified;
+  if (reviewer) checkReviewer(reviewer, [expectedVendor(worker)], { allowUnverified });
+  return {
+    proof:
+      inherited && flags.proof === undefined
+        ? inherited.proof
+        : proofOrder(settings.get("proof", flags.proof), settings),
+    fixRounds: inherited?.fixRounds ?? NO_CHECKS.fixRounds,
+    reviewer,
+    allowUnverified,
+    apply: flags.apply ?? inherited?.apply ?? settings.get("apply"),
+  };
+}
+
+function chooseReviewer({ reviewer }: CheckFlags, builder: ResolvedAgent, settings: Settings): ResolvedAgent {
+  const vendor = expectedVendor(builder);
+  const choice = parseAgentAndModel(
+    reviewer ?? standingReviewer(vendor, settings) ?? (vendor === "anthropic" ? "cursor" : "claude"),
+  );
+  return resolveAgent(settings, "inspect", { ...choice, access: { level: "read-only" } });
+}
+
+/** The setting speaks only of other vendors' work, so that `--agent` can name the reviewer itself. */
+function standingReviewer(author: Vendor | null, settings: Settings): string | null {
+  const standing = settings.get("reviewer");
+  if (!standing) return null;
+  const { agent, model } = parseAgentAndModel(standing);
+  const vendor = expectedVendor({ agent, ...chooseModel(settings, "inspect", agent, model) });
+  return author && vendor === author ? null : standing;
+}
+
+/** No option is dropped in silence. */
+export function refuseFlags(flags: Record<string, unknown>, because: string): void {
+  const name = Object.keys(flags).find((key) => flags[key]);
+  if (name) throw usageError(`--${name} does not work with ${because}.`, `Leave out --${name}.`);
+}
+
+/** Each proof round is a turn, and each may be inspected, with one repair. So may a pass that is in doubt, again. */
+export function mostTurns({ proof, fixRounds, reviewer }: Checks): number {
+  return (proof ? 1 + fixRounds : 1) * (reviewer ? 3 : 1) + (proof && reviewer ? 2 : 0);
+}
+
+export function mostRuns({ proof, fixRounds }: Pick<Checks, "proof" | "fixRounds">): number {
+  return mostProofRuns(proof, { rounds: 1 + fixRounds, afterTurn: true });
+}
+
+/** Every turn has its retries. */
+export function announceBudget(
+  turns: number,
+  { retries }: Limits,
+  { onBudget }: Pick<TurnFlags, "onBudget">,
+  proofRuns = 0,
+): Budget {
+  const budget = { max_turns: turns * (1 + retries), max_proof_runs: proofRuns };
+  if (budget.max_turns > 1 || proofRuns > 1) onBudget?.(budget);
+  return budget;
+}

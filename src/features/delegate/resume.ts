@@ -1,0 +1,126 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentName } from "../../agents/types.ts";
+import { loadSettings, type Settings } from "../../config/settings.ts";
+import { ClaudorError, usageError } from "../../errors.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { withSavedChange } from "../../jobs/change/diff.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
+import { type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
+import { requireEnded } from "../../jobs/find.ts";
+import { type Job, writes } from "../../jobs/job.ts";
+import { checksFailed } from "../../jobs/outcome.ts";
+import { getJob, threadOf, updateJob } from "../../jobs/records.ts";
+import { readTask } from "../../jobs/run/context.ts";
+import { reapIfDead } from "../../jobs/run/reap.ts";
+import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import { paragraphs } from "../../verify/review/prompts.ts";
+import { checkInPlace } from "./in-place.ts";
+import {
+  type AccessFlags,
+  announceBudget,
+  type CheckFlags,
+  checkTask,
+  chooseAccess,
+  chooseChecks,
+  chooseLimits,
+  mostRuns,
+  mostTurns,
+  NO_CHECKS,
+  type TurnFlags,
+} from "./options.ts";
+import { findResumeBase } from "./resume-base.ts";
+import type { DelegateParams } from "./work.ts";
+
+export interface ResumeOptions extends TurnFlags, AccessFlags, CheckFlags {
+  /** Move the change onto the checkout as it is now. A job whose `apply` met a conflict always is. */
+  rebase?: boolean;
+}
+
+/** Continues the latest job of a thread as a new one, in the same agent session and at the same path. */
+export async function resumeJob(named: Job, text: string, options: ResumeOptions): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  const previous = await latestOf(named, options.cwd);
+  const example = `claudor resume ${previous.id} "what to do next"`;
+  if (text !== "") checkTask(text, example);
+  const repo = previous.base ? await repoOf(previous, options.cwd) : null;
+  const cwd = repo?.cwd ?? previous.repo;
+  const settings = await loadSettings(cwd);
+  const worker = inheritAgent(previous, options, settings);
+  const earlier = writes(previous) ? (previous.inner.work.params as DelegateParams) : undefined;
+  const checks = repo ? chooseChecks(options, worker, settings, earlier) : NO_CHECKS;
+  const limits = chooseLimits(options, settings, previous.inner);
+  const warnings = previous.in_place
+    ? await checkInPlace(worker, findRoot(join(cwd, previous.inner.folder)))
+    : [];
+  const rebase = options.rebase || named.conflicts.length > 0;
+  const resumeBase = repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker) }));
+
+  if (text === "" && !previous.error && !checksFailed(previous) && !resumeBase?.rebased) {
+    throw usageError(`Job ${previous.id} is done, so it needs something new to do.`, example);
+  }
+  // What the agent never got, it gets now.
+  const task = paragraphs(previous.inner.heard !== "now" && readTask(previous), text);
+  const params: DelegateParams = {
+    ...checks,
+    unresolved: resumeBase?.unresolved,
+    refreshed: resumeBase?.refreshed,
+  };
+  const setup = previous.inner.setup ?? (writes(worker) && !writes(previous) ? settings.get("setup") : null);
+  const details = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
+  const job = await startJob({
+    ...options,
+    cwd,
+    role: "delegate",
+    work: { name: "delegate", params },
+    task,
+    title: text || previous.title,
+    worker,
+    source: repo && resumeBase && { repo, snapshot: resumeBase.snapshot },
+    place: previous.in_place ? "checkout" : "workspace",
+    settings,
+    previous,
+    patch: {
+      warnings,
+      ...resumeBase?.patch,
+      inner: { ...resumeBase?.patch.inner, ...limits, setup, details },
+    },
+  });
+  if (named.thread !== job.thread) updateJob(named.id, { resumed_by: job.id, inner: { read: true } });
+  return job;
+}
+
+async function latestOf(named: Job, cwd: string): Promise<Job> {
+  // A race's change is the work of its winner.
+  const { winner } = requireEnded(named).inner.details;
+  const job = typeof winner === "string" ? getJob(winner) : named;
+  if (job.role !== "delegate" && job.role !== "build") {
+    throw new ClaudorError(
+      "not_resumable",
+      `Job ${job.id} is a ${job.role} job, and resume continues only a task.`,
+      {
+        fix:
+          job.role === "race"
+            ? `Resume an entrant; \`claudor result ${job.id}\` lists them.`
+            : "Run its own command again.",
+      },
+    );
+  }
+  const latest = requireEnded(await reapIfDead(threadOf(job).at(-1) as Job));
+  // Applying the race applied its winner's change.
+  return named.applied && latest.id === winner ? { ...latest, applied: true } : withSavedChange(latest, cwd);
+}
+
+function inheritAgent(previous: Job, options: ResumeOptions, settings: Settings): ResolvedAgent {
+  const agent = previous.agent as AgentName;
+  const { cli } = previous.inner;
+  const worker = resolveAgent(settings, "delegate", {
+    agent,
+    model: options.model ?? previous.model ?? undefined,
+    effort: options.effort ?? previous.effort ?? undefined,
+    cli: options.cli ?? (cli && existsSync(cli) ? cli : undefined),
+    access: chooseAccess(agent, options, settings, previous.access),
+  });
+  if (options.model !== undefined) return worker;
+  return { ...worker, model: previous.model, model_source: previous.model_source ?? "default" };
+}

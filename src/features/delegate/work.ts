@@ -1,0 +1,82 @@
+import { ClaudorError } from "../../errors.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
+import { revertedByJob } from "../../jobs/change/set-aside-work.ts";
+import type { Job } from "../../jobs/job.ts";
+import { checksFailed } from "../../jobs/outcome.ts";
+import { isYes, standingOf } from "../../jobs/proof.ts";
+import { getJob } from "../../jobs/records.ts";
+import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
+import { takeTurn } from "../../jobs/run/take-turn.ts";
+import { withConflictMarkers } from "../../workspace/merge.ts";
+import { brief, proofFailed } from "./brief.ts";
+import type { Checks } from "./options.ts";
+
+export interface DelegateParams extends Checks {
+  /** Files in which a rebase left conflict markers. */
+  unresolved?: string[];
+  /** Whether the workspace was made again since the agent last saw it. */
+  refreshed?: boolean;
+  /** What the proof takes for "without the change", where that began before this job. */
+  proofBase?: string;
+}
+
+export const delegateWork: JobRunner<DelegateParams> = async (run, params) => {
+  await makeChange(run, params);
+  if (params.apply) await applyIfPassed(run);
+};
+
+/** The agent's turn, then the checks, with a fix round for each failed proof. */
+export async function makeChange(
+  run: JobContext,
+  params: DelegateParams,
+  afterTurn?: (job: Job) => void,
+): Promise<void> {
+  const previous = run.job.resumed_from ? getJob(run.job.resumed_from) : null;
+  await using checker =
+    params.proof || params.reviewer ? (await import("./checks.ts")).checker(run, params) : null;
+  let prompt = brief(run.job, readTask(run.job), params, previous);
+  for (let round = 0; ; round++) {
+    const before = run.job.tree;
+    await takeTurn(run, prompt);
+    afterTurn?.(run.job);
+    await requireResolved(run.job, params.unresolved ?? []);
+    if (!checker) return;
+    if (run.job.files.length === 0)
+      return run.report({ stopped: "It changed nothing, so there was nothing to check." });
+    const isLast = round === params.fixRounds || (round > 0 && run.job.tree === before);
+    await checker.check();
+    const { proof } = run.job;
+    if (isLast || !proof || standingOf(proof) !== "failed") return;
+    run.update({ proof: null });
+    run.report({ fix_rounds: round + 1 });
+    prompt = proofFailed(proof);
+  }
+}
+
+/** With `forInspector`, a pass that is in doubt lands too, since the inspector reads the checkout. */
+export async function applyIfPassed(run: JobContext, { forInspector = false } = {}): Promise<void> {
+  const { proof, review, files, in_place } = run.job;
+  const excused = forInspector && !!proof && standingOf(proof) === "doubted";
+  if (checksFailed(excused ? { ...run.job, proof: null } : run.job) || files.length === 0 || in_place) return;
+  if (proof && !excused && !isYes(proof, review))
+    return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
+  if ((await revertedByJob(run.job)).length > 0) {
+    return run.report({
+      stopped: "It was not applied unread, since it takes away uncommitted work of yours.",
+    });
+  }
+  run.signal.throwIfAborted();
+  run.phase("applying");
+  const { landChange } = await import("../../jobs/change/apply.ts");
+  await landChange(run.job, await repoOf(run.job));
+  run.phase(null);
+}
+
+async function requireResolved(job: Job, unresolved: string[]): Promise<void> {
+  const marked =
+    unresolved.length > 0 ? await withConflictMarkers(await repoOf(job), job.tree as string, unresolved) : [];
+  if (marked.length === 0) return;
+  throw new ClaudorError("unresolved", `The agent left conflict markers in ${marked.join(", ")}.`, {
+    fix: "claudor resume <id>",
+  });
+}

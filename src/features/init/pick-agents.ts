@@ -1,0 +1,47 @@
+import { findCli } from "../../agents/find-cli.ts";
+import { probeAgent } from "../../agents/probe.ts";
+import type { AgentName } from "../../agents/types.ts";
+import type { Host } from "../../config/host.ts";
+import type { Settings } from "../../config/settings.ts";
+import { chooseModel } from "../../jobs/choose-agent.ts";
+import { cacheFolder } from "../../store/paths.ts";
+import { expectedVendor } from "../../verify/review/vendor.ts";
+
+export interface Picks {
+  /** Null with none installed, and when both hosts are, so that each goes on handing work to the other. */
+  agent: AgentName | null;
+  reviewer: string | null;
+  installed: AgentName[];
+  signedOut: AgentName[];
+}
+
+const CANDIDATES = ["cursor", "claude", "codex", "grok"] as const;
+
+/** Keeps what is already set. Otherwise an agent that is signed in goes first, then one that is not the host. */
+export async function pickAgents(settings: Settings, host: Host | null): Promise<Picks> {
+  const probes = await Promise.all(
+    CANDIDATES.map(async (name) => {
+      const chosen = settings.find(`${name}.bin`)?.value;
+      const cli = chosen && findCli(name, chosen);
+      return { name, ...(await probeAgent(name, { cli, cacheDir: cacheFolder() })) };
+    }),
+  );
+  const installed = probes.filter(({ cli }) => cli).map(({ name }) => name);
+  const signedOut = probes.filter(({ cli, signedIn }) => cli && signedIn === false).map(({ name }) => name);
+  const rank = (name: AgentName): number =>
+    2 * Number(signedOut.some((each) => each === name)) + Number(name === host);
+  const ranked = installed.toSorted((one, other) => rank(one) - rank(other));
+  const bothHosts = (["cursor", "claude"] as const).every(
+    (name) => installed.includes(name) && !signedOut.includes(name),
+  );
+  const agent = settings.get("agent") ?? (bothHosts ? null : (ranked[0] ?? null));
+
+  const vendorOf = (name: AgentName, role: "delegate" | "inspect") =>
+    expectedVendor({ agent: name, ...chooseModel(settings, role, name) });
+  const isIndependent = (name: AgentName, of: AgentName): boolean =>
+    ![null, vendorOf(of, "delegate")].includes(vendorOf(name, "inspect")) &&
+    !(name === "cursor" && vendorOf(name, "inspect") === "anthropic");
+  const reviewer =
+    settings.get("reviewer") ?? (agent && ranked.find((name) => isIndependent(name, agent))) ?? null;
+  return { agent, reviewer, installed, signedOut };
+}

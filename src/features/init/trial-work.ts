@@ -1,0 +1,103 @@
+// The job in which `init` tries a proof on the untouched project.
+import { decode, git, splitNul } from "../../git/git.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
+import type { ProofOrder } from "../../jobs/proof.ts";
+import type { JobContext, JobRunner } from "../../jobs/run/context.ts";
+import { runCommand } from "../../jobs/run/run-command.ts";
+import { listSome } from "../../text/count.ts";
+import { isSample } from "../../verify/project/project-files.ts";
+import { failsWhenBroken } from "../../verify/proof/controls.ts";
+import { isToolConfig, kindOf } from "../../verify/proof/file-kinds.ts";
+import { type ProofRun, runProof } from "../../verify/proof/run-proof.ts";
+
+export interface TrialParams {
+  proof: ProofOrder;
+  where: "copy" | "checkout";
+}
+
+/** The job's `trial` detail. */
+export interface Trial {
+  passed: boolean;
+  exit_code: number | null;
+  elapsed_ms: number;
+  /** Whether it fails with the source broken. Null unless it passed in a copy. */
+  can_fail: boolean | null;
+  /** Tracked files that it rewrote. */
+  rewrote: string[];
+  /** Of a failure in a copy: the lines that matter, and how that copy is unlike the checkout. */
+  excerpt: string;
+  differences: string[];
+}
+
+const PLAIN = { can_fail: null, rewrote: [], excerpt: "", differences: [] };
+
+export const trialWork: JobRunner<TrialParams> = async (run, { proof, where }) => {
+  const trial = await (where === "copy" ? tryInCopy : tryInCheckout)(run, proof);
+  run.report({ trial });
+};
+
+async function tryInCheckout(run: JobContext, { command, timeoutMs }: ProofOrder): Promise<Trial> {
+  run.phase("running the proof in the checkout");
+  const started = performance.now();
+  const place = { copy: run.job.repo, cwd: run.job.repo };
+  const { exitCode } = await runCommand(run, command, { ...place, log: "proof.log", timeoutMs });
+  return {
+    ...PLAIN,
+    passed: exitCode === 0,
+    exit_code: exitCode,
+    elapsed_ms: Math.round(performance.now() - started),
+  };
+}
+
+async function tryInCopy(run: JobContext, order: ProofOrder): Promise<Trial> {
+  const tree = run.job.tree as string;
+  const result = await runProof(run, order, { tree, base: tree, purpose: "running the proof in a copy" });
+  const { passed, rewrote, rebuilt, excerpt } = result;
+  const trial = {
+    ...PLAIN,
+    passed,
+    exit_code: result.exitCode,
+    elapsed_ms: Math.round(result.elapsedMs),
+    rewrote,
+  };
+  if (!passed) return { ...trial, excerpt, differences: await differences(run, tree, result) };
+  const paths = await filesToBreak(run, tree, order.command);
+  const can_fail =
+    paths.length > 0 && (await failsWhenBroken(run, order, { tree, base: tree, paths, rebuilt }));
+  return { ...trial, can_fail };
+}
+
+/** The source, less whatever only starts or configures the tests: that a broken runner fails shows nothing. */
+async function filesToBreak(run: JobContext, tree: string, command: string): Promise<string[]> {
+  const listed = splitNul(decode(await git(await repoOf(run.job), ["ls-tree", "-r", "-z", tree])));
+  const files = listed
+    .map((entry) => ({ mode: entry.slice(0, 6), path: entry.slice(entry.indexOf("\t") + 1) }))
+    .filter(({ path }) => !isSample(path) && !isToolConfig(path) && !path.startsWith("."));
+  const ofKind = (kind: string): string[] =>
+    files.filter(({ path, mode }) => kindOf(path, mode) === kind).map(({ path }) => path);
+  const source = ofKind("source");
+  const product = source.filter(
+    (path) => !command.includes(path) && !/^(scripts?|tools|ci)\/|^[^/]+\.sh$/.test(path),
+  );
+  return [product, source, ofKind("test")].find((paths) => paths.length > 0) ?? [];
+}
+
+async function differences(
+  run: JobContext,
+  tree: string,
+  { leftOut, confined, unprepared }: ProofRun,
+): Promise<string[]> {
+  const search = ["grep", "-lzIF", "-e", run.job.repo, tree];
+  const naming = splitNul(decode(await git(await repoOf(run.job), search, { accept: [1] })));
+  const lacking = leftOut.map(({ path, why }) => `${path} (${why})`);
+  return [
+    unprepared && "The setup command runs only in a copy, and it failed. See: claudor config setup",
+    lacking.length > 0 &&
+      `The copy lacks ${listSome(lacking)}. A .worktreeinclude file can name what it should get.`,
+    confined &&
+      "In the copy it runs in a sandbox, where the checkout is read-only and no other sandbox can start. To turn that off: claudor config proofSandbox false",
+    naming.length > 0
+      ? `The copy has another path, and these tracked files name the checkout's: ${listSome(naming.map((name) => name.slice(tree.length + 1)))}.`
+      : "The copy has another path. A proof can find the checkout's in CLAUDOR_CHECKOUT.",
+  ].filter((note) => typeof note === "string");
+}

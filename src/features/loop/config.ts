@@ -1,0 +1,107 @@
+// A loop's terms: who takes part, the plan, the proof and the caps.
+import { join, relative } from "node:path";
+import { detectHost } from "../../config/host.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { parseAgentAndModel } from "../../jobs/choose-agent.ts";
+import { parseCount } from "../../text/count.ts";
+import type { TurnFlags } from "../delegate/options.ts";
+import { planRounds } from "./caps.ts";
+import { appendToLog, checkLogPath, DEFAULT_LOG } from "./log.ts";
+import { type AgentChoice, completed, type Loop } from "./loop.ts";
+import { absolutePath, planPath } from "./plan.ts";
+import { castFromFlags } from "./reviewers.ts";
+import { builderOf, chooseHost, hostAuthors, inspectorsOf, reportedModel, reviewersOf } from "./roles.ts";
+
+/** Whatever is given becomes part of the loop, and holds for its later steps. */
+export interface LoopFlags extends TurnFlags {
+  hostModel?: string;
+  plan?: string;
+  log?: string;
+  proof?: string;
+  rounds?: string;
+  maxFixRounds?: string;
+  maxInspectionRounds?: string;
+  allowUnverifiedModel?: boolean;
+}
+
+export interface CastFlags extends Pick<TurnFlags, "model" | "effort"> {
+  /** `agent` or `agent:model`. */
+  builder?: string;
+  inspector?: string;
+}
+
+export function limitsFrom(flags: LoopFlags, limits: Loop["limits"]): Loop["limits"] {
+  const count = (text: string | undefined, name: string, min: number): number | undefined =>
+    text === undefined ? undefined : parseCount(text, name, { min, max: 100 });
+  return {
+    rounds: count(flags.rounds, "--rounds", 1) ?? limits.rounds,
+    fixRounds: count(flags.maxFixRounds, "--max-fix-rounds", 0) ?? limits.fixRounds,
+    inspectionRounds:
+      count(flags.maxInspectionRounds, "--max-inspection-rounds", 1) ?? limits.inspectionRounds,
+  };
+}
+
+export function withLimits(loop: Loop, limits: Loop["limits"]): Loop {
+  const raised = limits.rounds > loop.limits.rounds;
+  return { ...loop, limits, roundsWhenRaised: raised ? planRounds(loop).length : loop.roundsWhenRaised };
+}
+
+/** A proof runs where it was agreed. The same words in another folder could be another test. */
+export function withProof(loop: Loop, command: string | undefined, cwd: string): Loop {
+  const location = findRoot(cwd);
+  const folder = relative(location.root, location.cwd);
+  if (command === undefined) return loop.proof || loop.builds.length > 0 ? loop : { ...loop, folder };
+  const proof = command.trim() || null;
+  return { ...loop, proofGiven: true, ...(proof !== loop.proof && { proof, folder, proved: null }) };
+}
+
+export function withPlan(loop: Loop, { cwd, ...flags }: LoopFlags): Loop {
+  const plan = planPath(cwd, loop, flags.plan);
+  const log =
+    flags.log === undefined ? (loop.log ?? join(loop.root, DEFAULT_LOG)) : absolutePath(cwd, flags.log);
+  checkLogPath(log, plan);
+  return { ...loop, plan, log };
+}
+
+/** Once work is under way, every host and host model that has had a hand in it stays one of its authors. */
+export function withHost(loop: Loop, flags: LoopFlags): Loop {
+  const host = chooseHost(flags.host, loop.plan ? loop.host : null);
+  const host_model = flags.hostModel ?? reportedModel(host) ?? (host === loop.host ? loop.host_model : null);
+  const around = detectHost();
+  const underWay = loop.host && (loop.base || completed(loop.reviews).length > 0);
+  if (!underWay) return { ...loop, host, host_model, startedIn: around };
+
+  const otherHosts = hostAuthors(loop);
+  if ((around === "claude" || around === "cursor") && around !== host && around !== loop.startedIn)
+    otherHosts.push(...hostAuthors({ host: around, host_model: reportedModel(around) }));
+  return { ...loop, host, host_model, otherHosts: [...new Set(otherHosts)] };
+}
+
+export function castBuild(loop: Loop, { builder, inspector, model, effort }: CastFlags): Partial<Loop> {
+  const named = builder === undefined ? builderOf(loop) : parseAgentAndModel(builder);
+  return {
+    builder: castFromFlags({ model, effort }, [named])[0],
+    inspectors: inspector === undefined ? loop.inspectors : [parseAgentAndModel(inspector)],
+  };
+}
+
+/** Logs the loop's terms when it starts, and any that change later. */
+export function logTerms(loop: Loop, before?: Loop): void {
+  const earlier = before?.log ? describeTerms(before) : [];
+  const changed = loop.log ? describeTerms(loop).filter((term) => !earlier.includes(term)) : [];
+  if (changed.length > 0) appendToLog(loop, earlier.length > 0 ? "Terms changed" : "Loop started", changed);
+}
+
+function describeTerms(loop: Loop): string[] {
+  const names = (cast: AgentChoice[]): string =>
+    cast.map(({ agent, model }) => (model ? `${agent}:${model}` : agent)).join(", ");
+  const { rounds, fixRounds, inspectionRounds } = loop.limits;
+  return [
+    `Planner: ${loop.host}${loop.host_model ? ` (${loop.host_model})` : ""}`,
+    `Reviewer: ${names(reviewersOf(loop))}`,
+    `Builder: ${names([builderOf(loop)])}`,
+    loop.inspect ? `Inspector: ${names(inspectorsOf(loop))}` : "Opt-out: inspection is turned off.",
+    `Proof: ${loop.proof ?? "none agreed"}${loop.proof && loop.folder ? ` (in ${loop.folder})` : ""}`,
+    `At most ${rounds} review, ${fixRounds} fix and ${inspectionRounds} inspection rounds.`,
+  ];
+}

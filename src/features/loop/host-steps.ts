@@ -1,0 +1,119 @@
+// The steps as a host takes them, from the CLI or MCP: on the checkout, in its loop.
+import { existsSync } from "node:fs";
+import { ClaudorError, EXIT, usageError } from "../../errors.ts";
+import { pin } from "../../git/pins.ts";
+import type { Job } from "../../jobs/job.ts";
+import type { ProofOrder } from "../../jobs/proof.ts";
+import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
+import { proofOrder } from "../../verify/proof/order.ts";
+import { codeToInspect } from "./authorship.ts";
+import { checkPlan } from "./check.ts";
+import { type CastFlags, castBuild, type LoopFlags, withProof } from "./config.ts";
+import { appendToLog } from "./log.ts";
+import type { Loop } from "./loop.ts";
+import { withLoop } from "./open.ts";
+import { type Plan, readPlan } from "./plan.ts";
+import { changeLoop } from "./records.ts";
+import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
+import { reviewersOf } from "./roles.ts";
+import { type BuilderFlags, chooseBuilder, startBuild } from "./steps/build.ts";
+import { startInspection } from "./steps/inspect.ts";
+import { startProof } from "./steps/proof.ts";
+import { choosePlanReviewers, startPlanReview } from "./steps/review-plan.ts";
+import type { Step } from "./steps/step.ts";
+
+interface Feedback {
+  /** The host's disposition of each finding. */
+  feedback?: string;
+}
+
+export function reviewPlan(
+  options: LoopFlags & ReviewerFlags & Feedback & { fresh?: boolean },
+): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  return withLoop(
+    options,
+    {
+      plan: true,
+      host: true,
+      amend: (loop) => ({ reviewers: castFromFlags(options, reviewersOf(loop)) }),
+      async vet(step) {
+        const plan = await readPlan(step.loop.plan as string);
+        choosePlanReviewers(step, options);
+        return plan;
+      },
+    },
+    (step, plan) => startPlanReview(step, plan, { ...options, feedback: options.feedback?.trim() || null }),
+  );
+}
+
+export interface BuildOptions extends LoopFlags, BuilderFlags, CastFlags, Feedback {
+  unreviewedSpec?: boolean;
+}
+
+export function buildPlan(options: BuildOptions): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  return withLoop(
+    options,
+    {
+      plan: true,
+      host: true,
+      amend: (loop) => castBuild(loop, options),
+      async vet(step) {
+        const plan = await readPlan(step.loop.plan as string);
+        const approval = checkPlan(step.loop, step.loop.root, plan, options.allowUnverifiedModel);
+        if (!approval.approved && !options.unreviewedSpec && step.loop.unreviewed !== plan.sha256) {
+          throw new ClaudorError(
+            approval.code,
+            `${approval.message} Only --unreviewed-spec builds it as it is.`,
+            {
+              fix: approval.fix,
+              exit: EXIT.no,
+            },
+          );
+        }
+        chooseBuilder(step, options);
+        return { plan, approved: approval.approved };
+      },
+    },
+    async (step, { plan, approved }) => {
+      const loop = approved ? step.loop : await waiveReview(step, plan);
+      return startBuild({ ...step, loop }, plan, { ...options, feedback: options.feedback?.trim() || null });
+    },
+  );
+}
+
+async function waiveReview({ loop, source }: Step, plan: Plan): Promise<Loop> {
+  if (loop.unreviewed === plan.sha256) return loop;
+  appendToLog(loop, "Opt-out: building without an approved plan", [
+    `--unreviewed-spec, for the plan with SHA-256 ${plan.sha256}`,
+  ]);
+  const base = loop.base ?? { tree: source.snapshot.tree, at: new Date().toISOString() };
+  await pin(source.repo, loop.id, { base: base.tree });
+  return changeLoop(loop, () => ({ base, unreviewed: plan.sha256 })) ?? loop;
+}
+
+export function inspectCode(
+  options: LoopFlags & ReviewerFlags & { base?: string; focus?: string },
+): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  return withLoop(options, { host: true, amend: () => ({ inspect: true }) }, async (step) => {
+    const { loop, source } = step;
+    const { base, authorship } = await codeToInspect(source, loop, options.base);
+    const plan = loop.plan && existsSync(loop.plan) ? (await readPlan(loop.plan)).text : null;
+    return startInspection(step, { ...options, base, authorship, plan });
+  });
+}
+
+/** The first command to be run becomes the agreed one. Another is recorded, but cannot stand in for it. */
+export async function runProof(options: LoopFlags & { command?: string; job?: string }): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  if (options.job !== undefined) return (await import("./steps/prove-job.ts")).proveJob(options.job, options);
+  const order = ({ loop, settings }: Omit<Step, "source">): ProofOrder => {
+    const proof = proofOrder(options.command?.trim() ?? loop.proof, settings);
+    if (proof) return proof;
+    throw usageError("No proof command is agreed.", 'claudor proof "npm test"');
+  };
+  const amend = (loop: Loop): Loop => (loop.proof ? loop : withProof(loop, options.command, options.cwd));
+  return withLoop(options, { amend, vet: order }, (step, proof) => startProof(step, proof));
+}

@@ -1,0 +1,192 @@
+// The one place that knows the loop's order: for `loop status`, each result's next command, and the unattended loop.
+
+import { hasUnappliedChange, isActive, type Job } from "../../jobs/job.ts";
+import { describeProof, standingOf } from "../../jobs/proof.ts";
+import type { Review } from "../../jobs/review.ts";
+import { fixStop, inspectionStop, reviewStop, type Stop, wasBuilt } from "./caps.ts";
+import { type Changes, type Check, checkCode, checkPlan, checkProof } from "./check.ts";
+import { completed, isAnswered, type Loop } from "./loop.ts";
+import type { PlanVersion } from "./plan.ts";
+import { runningRound } from "./records.ts";
+import { hostBuilds } from "./roles.ts";
+
+export type Phase =
+  | "running"
+  | "plan"
+  | "review"
+  | "revise"
+  | "build"
+  | "apply"
+  | "fix"
+  | "proof"
+  | "inspect"
+  | "done"
+  | "stopped";
+
+export interface NextStep {
+  phase: Phase;
+  reason: string;
+  /** What a host must do before the command. */
+  first?: string;
+  next: string;
+  /** For a stop: the flag that lifts it. */
+  flag?: string;
+  /** For a stop on BLOCKED: the phase to try again. */
+  retry?: Phase;
+}
+
+/** The loop's surroundings: for a host the checkout, and for the unattended loop its own plan and tree. */
+export interface Situation {
+  plan: PlanVersion | null;
+  changes: Changes;
+  /** Whether any file but the plan differs from the base. */
+  built: boolean;
+  /** The builder's latest job, if its change was meant to reach the checkout or failed. */
+  build?: Job;
+  allowUnverified?: boolean;
+}
+
+export const ACCEPT_UNVERIFIED = "--allow-unverified-model";
+
+export async function nextStep(loop: Loop, situation: Situation): Promise<NextStep> {
+  const { build, built, changes, allowUnverified } = situation;
+  // `claudor resume` carries a build further without a round of the loop.
+  const resumed = build?.role === "delegate" && isActive(build) ? build.id : undefined;
+  const running = runningRound(loop)?.job ?? resumed;
+  if (running) return step("running", `Job ${running} is running.`, `claudor wait ${running}`);
+  const planning = loop.plan && planStep(loop, situation);
+  if (planning) return planning;
+
+  const approval = await checkCode(loop, changes, allowUnverified);
+  if (built && approval.approved) return step("done", approval.message, "claudor loop end");
+  return buildStep(loop, situation) ?? (await checkingStep(loop, situation, approval));
+}
+
+function planStep(loop: Loop, { plan, allowUnverified }: Situation): NextStep | null {
+  if (!plan) return { ...step("plan", "There is no plan yet.", "claudor review"), first: "write the plan" };
+  const approval = checkPlan(loop, loop.root, plan, allowUnverified);
+  if (approval.approved || loop.unreviewed === plan.sha256) return null;
+  const last = loop.reviews.at(-1);
+  const current = last?.state === "completed" && last.plan === plan.path && last.sha256 === plan.sha256;
+  if (current && approval.code === "unverified") return unverified(approval, "claudor review");
+  const stop = reviewStop(loop);
+  if (stop) return capped(stop);
+  if (current && last.review?.verdict === "BLOCKED")
+    return blocked(last.review, "review", "claudor review --fresh");
+
+  const needsAnswers = completed(loop.reviews).at(-1)?.review?.verdict === "REVISE";
+  const next = needsAnswers ? "claudor review --feedback -" : "claudor review";
+  return current
+    ? {
+        ...step("revise", "The review has open findings.", next),
+        first: "revise the plan, and answer each id on stdin",
+      }
+    : {
+        ...step("review", approval.message, next),
+        first: needsAnswers ? "answer each id on stdin" : undefined,
+      };
+}
+
+/** Null once there is code to check. */
+function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | null {
+  const isBuilt = !!plan && wasBuilt(loop, plan, build);
+  const again = (reason: string): NextStep =>
+    isBuilt ? fix(loop, reason) : step("build", reason, "claudor build");
+  if (build?.error && !build.applied && !build.discarded)
+    return again(`The build ${build.id} did not finish.`);
+  if (build && hasUnappliedChange(build)) {
+    if (build.conflicts.length > 0) return again(`The build ${build.id} conflicts with the checkout.`);
+    const standing = build.proof && standingOf(build.proof);
+    if (standing === "failed") return again(`The build ${build.id} failed its proof.`);
+    if (build.proof && standing === "unusable")
+      return step(
+        "stopped",
+        `The build's proof ${describeProof(build.proof)}.`,
+        `claudor proof --job ${build.id}`,
+      );
+    return step("apply", `The build ${build.id} is not applied.`, `claudor apply ${build.id}`);
+  }
+  if (built) return null;
+  if (isBuilt)
+    return {
+      ...step("stopped", "The build left no change.", "claudor build --feedback -"),
+      first: "say on stdin what to change",
+    };
+  const ready = step("build", "The plan is ready to build.", "claudor build");
+  return hostBuilds(loop)
+    ? { ...ready, first: "build it if the user asked for that", next: checkCommand(loop) }
+    : ready;
+}
+
+async function checkingStep(
+  loop: Loop,
+  { plan, build, changes }: Situation,
+  approval: Check,
+): Promise<NextStep> {
+  const last = loop.inspections.at(-1);
+  const current = last?.state === "completed" && (await changes(last.tree)).length === 0 ? last : undefined;
+  if (plan && loop.builds.length > 0 && !wasBuilt(loop, plan, build) && !current) {
+    const reason = `The plan changed after it was built. If the code needs no change: ${checkCommand(loop)}`;
+    return step("build", reason, "claudor build");
+  }
+
+  const proof = await checkProof(loop, changes);
+  if (proof === "failed") return fix(loop, "The proof failed.");
+  if (loop.proved && (proof === "unusable" || (proof === "doubted" && !loop.inspect)))
+    return {
+      ...step("stopped", `The proof ${describeProof(loop.proved)}.`, "claudor proof"),
+      retry: "proof",
+    };
+  const refusal = approval.approved ? null : approval.code;
+  if (proof === "missing" && (!loop.inspect || refusal === "proof_missing"))
+    return step("proof", "The proof has not run on this code.", "claudor proof");
+  if (!loop.inspect)
+    return step(
+      "done",
+      "Inspection is turned off, so no other vendor has seen the code.",
+      "claudor loop end",
+    );
+  if (current && refusal === "unverified") return unverified(approval, "claudor check --code");
+
+  const toFix = current?.review?.verdict === "REVISE" && !isAnswered(loop, current);
+  const repair = fix(loop, "The inspection has open findings.");
+  const stop = inspectionStop(loop);
+  // A further round is wasted on code whose findings are still open.
+  if (stop) return toFix ? afterRepair(repair, capped(stop)) : capped(stop);
+  if (current?.review?.verdict === "BLOCKED") return blocked(current.review, "inspect", "claudor inspect");
+  return toFix ? repair : step("inspect", approval.message, "claudor inspect");
+}
+
+function step(phase: Phase, reason: string, next: string): NextStep {
+  return { phase, reason, next };
+}
+
+function checkCommand({ inspect, proof }: Loop): string {
+  return inspect ? "claudor inspect" : proof ? "claudor proof" : "claudor loop end";
+}
+
+function fix(loop: Loop, reason: string): NextStep {
+  if (hostBuilds(loop)) return { ...step("fix", reason, checkCommand(loop)), first: "fix the code" };
+  const stop = fixStop(loop);
+  return stop
+    ? capped({ ...stop, reason: `${reason} ${stop.reason}` })
+    : step("fix", reason, "claudor build");
+}
+
+/** The host repairs the code by hand, and a builder by a command. */
+function afterRepair({ first, next }: NextStep, later: NextStep): NextStep {
+  return first ? { ...later, first } : { ...later, next: `${next} && ${later.next}` };
+}
+
+function capped({ reason, command, flag }: Omit<Stop, "findings">): NextStep {
+  return { ...step("stopped", reason, `${command} ${flag}`), flag };
+}
+
+function unverified({ message }: Check, command: string): NextStep {
+  return capped({ reason: message, command, flag: ACCEPT_UNVERIFIED });
+}
+
+function blocked({ limitations }: Review, retry: Phase, next: string): NextStep {
+  const reason = `The reviewer is blocked: ${limitations.join("; ").replace(/\.$/, "")}.`;
+  return { ...step("stopped", reason, next), retry };
+}

@@ -1,0 +1,36 @@
+// Where a host goes next, judged by its checkout as it is now.
+import type { Repo } from "../../git/repo.ts";
+import type { Job } from "../../jobs/job.ts";
+import { checksFailed } from "../../jobs/outcome.ts";
+import { changesSince } from "./check.ts";
+import type { Loop } from "./loop.ts";
+import { ACCEPT_UNVERIFIED, type NextStep, nextStep } from "./next-step.ts";
+import { displayPath, planVersion } from "./plan.ts";
+import { lastBuildJob } from "./records.ts";
+
+export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
+  const changes = await changesSince(repo, loop);
+  const planFile = loop.plan && displayPath(loop.root, loop.plan);
+  const built = !loop.base || (await changes(loop.base.tree)).some((path) => path !== planFile);
+  const plan = loop.plan ? await planVersion(loop.plan) : null;
+  const next = await nextStep(loop, { plan, changes, built, build: lastBuildJob(loop) });
+  if (next.phase !== "stopped") return next;
+  const first = `get the user's agreement${next.first ? `, and ${next.first}` : ""}`;
+  return { ...next, reason: `${next.reason} Ask the user how to go on.`, first };
+}
+
+/** The `stopped`, `first` and `next` of a step's result. */
+export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Record<string, unknown>> {
+  const step = await nextHostStep(repo, loop);
+  const next = step.phase === "done" && loop.inspect ? "claudor check --code" : step.next;
+  if (step.phase !== "stopped") return { stopped: undefined, first: step.first, next };
+  return fellShort(job, step)
+    ? { stopped: step.reason, first: step.first, next }
+    : { stopped: undefined, next: "claudor loop status" };
+}
+
+/** A step that did its part keeps its exit code, although a later one has met its cap. */
+function fellShort(job: Job, { flag }: NextStep): boolean {
+  if (checksFailed(job)) return true;
+  return job.review ? flag === ACCEPT_UNVERIFIED : job.role === "build" && !job.applied;
+}

@@ -1,0 +1,53 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { usageError } from "../../errors.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { decodeText, readBytes } from "../../text/read-text.ts";
+import { isInside } from "../../workspace/paths.ts";
+import type { Loop } from "./loop.ts";
+
+export const DEFAULT_PLAN = "PLAN.md";
+
+/** What an approval names. */
+export interface PlanVersion {
+  /** Absolute. */
+  path: string;
+  sha256: string;
+}
+
+export interface Plan extends PlanVersion {
+  text: string;
+}
+
+export function planPath(cwd: string, loop: Loop | undefined, flag?: string): string {
+  if (flag !== undefined) return absolutePath(cwd, flag);
+  const nearby = absolutePath(cwd, DEFAULT_PLAN);
+  return loop?.plan ?? (existsSync(nearby) ? nearby : join(findRoot(cwd).root, DEFAULT_PLAN));
+}
+
+/** Null if there is no such file. */
+export async function planVersion(path: string): Promise<PlanVersion | null> {
+  return existsSync(path) ? { path, sha256: sha256(await readBytes(path, "The plan")) } : null;
+}
+
+/** One spelling for a file, however its folder was reached. The file itself need not exist. */
+export function absolutePath(cwd: string, path: string): string {
+  const full = resolve(cwd, path);
+  return existsSync(dirname(full)) ? join(realpathSync.native(dirname(full)), basename(full)) : full;
+}
+
+/** Relative to the checkout if it is inside. */
+export function displayPath(root: string, path: string): string {
+  return isInside(root, path) ? relative(root, path) : path;
+}
+
+export async function readPlan(path: string): Promise<Plan> {
+  const bytes = await readBytes(path, "The plan");
+  const text = decodeText(bytes, `The plan ${path}`);
+  if (text.trim() === "") throw usageError(`The plan ${path} is empty.`, "Write the plan first.");
+  return { path, sha256: sha256(bytes), text };
+}
+
+export function sha256(content: string | Uint8Array): string {
+  return Bun.CryptoHasher.hash("sha256", content, "hex");
+}

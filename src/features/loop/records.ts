@@ -1,0 +1,88 @@
+import { join, relative } from "node:path";
+import type { Settings } from "../../config/settings.ts";
+import { isPinned } from "../../git/pins.ts";
+import type { Repo } from "../../git/repo.ts";
+import { isActive, type Job } from "../../jobs/job.ts";
+import { storedJob, threadOf } from "../../jobs/records.ts";
+import { reapIfDead } from "../../jobs/run/reap.ts";
+import { transaction } from "../../store/database.ts";
+import { findProject } from "../../store/projects.ts";
+import { isInside } from "../../workspace/paths.ts";
+import { completed, type Loop, type LoopRef, loops, type Round } from "./loop.ts";
+
+type Kind = "reviews" | "builds" | "inspections";
+const KINDS: Kind[] = ["reviews", "builds", "inspections"];
+
+/** Undefined if the loop has ended meanwhile: a late verdict must not land in its successor. */
+export function changeLoop({ key, id }: LoopRef, change: (loop: Loop) => Partial<Loop>): Loop | undefined {
+  return transaction(() => {
+    const loop = loops.get(key);
+    return loop?.id === id ? loops.change(key, () => ({ ...loop, ...change(loop) })) : undefined;
+  });
+}
+
+/** Both the starter and the supervisor record a round, in either order. An ending is never taken back. */
+export function saveRound<K extends Kind>(ref: LoopRef, kind: K, round: Loop[K][number]): Loop | undefined {
+  return changeLoop(ref, (loop) => {
+    const rounds: Round[] = loop[kind];
+    const at = rounds.findIndex(({ job }) => job === round.job);
+    if (at === -1) return { [kind]: [...rounds, round] };
+    return rounds[at]?.state === "running" ? { [kind]: rounds.with(at, round) } : {};
+  });
+}
+
+/** The loop under `key`, with the rounds of jobs that died marked as failed. */
+export async function readLoop(key: string): Promise<Loop | undefined> {
+  const loop = loops.get(key);
+  if (!loop) return undefined;
+  for (const kind of KINDS) {
+    for (const round of loop[kind].filter(({ state }) => state === "running")) {
+      const stored = jobOf(round);
+      const job = stored && (await reapIfDead(stored));
+      if (!job || !isActive(job))
+        saveRound(loop, kind, { ...round, state: "failed", error: job?.error ?? undefined });
+    }
+  }
+  const build = lastBuildJob(loop);
+  if (build) await reapIfDead(build);
+  return loops.get(key);
+}
+
+/** The checkout's loop. Unless a flag has named its proof, that follows the settings. */
+export async function loopIn(repo: Repo, settings: Settings): Promise<Loop | undefined> {
+  const stored = await readLoop(String(findProject(repo.cwd)));
+  if (!stored || !(await belongsTo(repo, stored))) return undefined;
+  const loop = stored.root === repo.cwd ? stored : changeLoop(stored, (each) => movedTo(repo.cwd, each));
+  return !loop || loop.proofGiven ? loop : { ...loop, proof: settings.get("proof") ?? loop.proof };
+}
+
+/** Another clone at the same path has none of the loop's trees, and none of its approvals. */
+async function belongsTo(repo: Repo, { id, base, proved, inspections }: Loop): Promise<boolean> {
+  return !(base || proved || completed(inspections).length > 0) || (await isPinned(repo, id));
+}
+
+function movedTo(root: string, loop: Loop): Partial<Loop> {
+  const move = (path: string): string =>
+    isInside(loop.root, path) ? join(root, relative(loop.root, path)) : path;
+  return {
+    root,
+    plan: loop.plan && move(loop.plan),
+    log: loop.log && move(loop.log),
+    reviews: loop.reviews.map((round) => ({ ...round, plan: move(round.plan) })),
+  };
+}
+
+/** Undefined once it is pruned. */
+export function jobOf(round: Round | undefined): Job | undefined {
+  return round && storedJob(round.job);
+}
+
+/** The latest job of the loop's builder, which `resume` may have carried further. */
+export function lastBuildJob({ builds }: Loop): Job | undefined {
+  const job = jobOf(builds.at(-1));
+  return job && threadOf(job).at(-1);
+}
+
+export function runningRound(loop: Loop): Round | undefined {
+  return KINDS.flatMap((kind): Round[] => loop[kind]).find(({ state }) => state === "running");
+}

@@ -1,0 +1,62 @@
+import type { AgentName } from "../../agents/types.ts";
+import { loadSettings, type Source } from "../../config/settings.ts";
+import { chooseModel, parseAgentAndModel } from "../../jobs/choose-agent.ts";
+import { checkLoopModel, checkReviewer } from "../../verify/review/independence.ts";
+import { expectedVendor, type Vendor } from "../../verify/review/vendor.ts";
+import type { BuildOptions } from "./host-steps.ts";
+import type { AgentChoice } from "./loop.ts";
+import {
+  builderOf,
+  chooseHost,
+  hostAuthors,
+  hostBuilds,
+  inspectorsOf,
+  refuseUnknownHostModel,
+  reportedModel,
+  reviewersOf,
+} from "./roles.ts";
+
+export interface RoleChoice {
+  agent: AgentName;
+  model: string | null;
+  model_source: Source | "host";
+  vendor: Vendor | null;
+}
+
+export type Roles = Record<"planner" | "reviewer" | "builder" | "inspector", RoleChoice>;
+
+/** Who would do what, checked as the loop would check it. It starts no agent, and none need be installed. */
+export async function showRoles(options: BuildOptions & { reviewer?: string }): Promise<Roles> {
+  const settings = await loadSettings(options.cwd);
+  const host = chooseHost(options.host, null);
+  const named = (text?: string): AgentChoice[] => (text === undefined ? [] : [parseAgentAndModel(text)]);
+  const cast = {
+    host,
+    host_model: options.hostModel ?? reportedModel(host),
+    reviewers: named(options.reviewer),
+    builder: named(options.builder)[0] ?? null,
+    inspectors: named(options.inspector),
+  };
+  const choose = (role: "review" | "build" | "inspect", [{ agent, model }]: [AgentChoice]): RoleChoice => {
+    const choice = { agent, ...chooseModel(settings, role, agent, model) };
+    return { ...choice, vendor: expectedVendor(choice) };
+  };
+  const planner: RoleChoice = {
+    agent: host,
+    model: cast.host_model,
+    model_source: "host",
+    vendor: hostAuthors(cast)[0] ?? null,
+  };
+  const roles = {
+    planner,
+    reviewer: choose("review", reviewersOf(cast) as [AgentChoice]),
+    builder: hostBuilds(cast) ? planner : choose("build", [builderOf(cast)]),
+    inspector: choose("inspect", inspectorsOf(cast) as [AgentChoice]),
+  };
+  const allow = { allowUnverified: options.allowUnverifiedModel };
+  refuseUnknownHostModel(cast, reviewersOf(cast));
+  checkReviewer(roles.reviewer, [planner.vendor], allow);
+  if (!hostBuilds(cast)) checkLoopModel(roles.builder, allow);
+  checkReviewer(roles.inspector, [roles.builder.vendor], allow);
+  return roles;
+}

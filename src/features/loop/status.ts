@@ -1,0 +1,106 @@
+import { loadSettings } from "../../config/settings.ts";
+import { unpin } from "../../git/pins.ts";
+import { openRepo, type Repo } from "../../git/repo.ts";
+import type { Finding } from "../../jobs/review.ts";
+import { cancelJob } from "../../jobs/run/cancel.ts";
+import { fixesUsed, inspectionsUsed, openFindings, planRounds } from "./caps.ts";
+import { castBuild } from "./config.ts";
+import type { BuildOptions } from "./host-steps.ts";
+import { appendToLog } from "./log.ts";
+import { type Loop, loops } from "./loop.ts";
+import type { NextStep } from "./next-step.ts";
+import { nextHostStep } from "./onward.ts";
+import { withLoop } from "./open.ts";
+import { displayPath } from "./plan.ts";
+import { loopIn, runningRound } from "./records.ts";
+import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
+import { builderOf, inspectorsOf, reviewersOf } from "./roles.ts";
+
+export interface LoopStatus extends Pick<NextStep, "reason" | "first" | "next"> {
+  phase: NextStep["phase"] | "none" | "ended";
+  plan?: string | null;
+  log?: string | null;
+  proof?: string | null;
+  base?: string | null;
+  roles?: Record<"planner" | "reviewer" | "builder" | "inspector", string>;
+  rounds?: Record<"review" | "fix" | "inspection", { used: number; max: number }>;
+  findings: Finding[];
+}
+
+const NO_LOOP: LoopStatus = {
+  phase: "none",
+  reason: "No loop is open in this repository.",
+  next: "claudor review",
+  findings: [],
+};
+
+export async function loopStatus(cwd: string): Promise<LoopStatus> {
+  const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
+  const loop = await loopIn(repo, settings);
+  return loop ? describe(repo, loop) : NO_LOOP;
+}
+
+async function describe(repo: Repo, loop: Loop): Promise<LoopStatus> {
+  const [plan, log] = [loop.plan, loop.log].map((path) => path && displayPath(loop.root, path));
+  const { phase, reason, first, next } = await nextHostStep(repo, loop);
+  const names = (cast: { agent: string }[]): string => cast.map(({ agent }) => agent).join(", ");
+  return {
+    phase,
+    reason,
+    first,
+    next,
+    plan,
+    log,
+    proof: loop.proof,
+    base: loop.base?.tree ?? null,
+    roles: loop.host
+      ? {
+          planner: loop.host,
+          reviewer: names(reviewersOf(loop)),
+          builder: builderOf(loop).agent,
+          inspector: loop.inspect ? names(inspectorsOf(loop)) : "off",
+        }
+      : undefined,
+    rounds: {
+      review: { used: planRounds(loop).length, max: loop.limits.rounds },
+      fix: { used: fixesUsed(loop), max: loop.limits.fixRounds },
+      inspection: { used: inspectionsUsed(loop), max: loop.limits.inspectionRounds },
+    },
+    findings: openFindings(loop),
+  };
+}
+
+export interface StartOptions extends BuildOptions, Pick<ReviewerFlags, "with"> {
+  inspect?: boolean;
+}
+
+/** Starts a loop, or changes the terms of the open one. Its base and its counts stay until `endLoop`. */
+export async function startLoop(options: StartOptions): Promise<LoopStatus> {
+  const amend = (loop: Loop): Partial<Loop> => ({
+    ...castBuild(loop, options),
+    reviewers: options.with ? castFromFlags({ with: options.with }, []) : loop.reviewers,
+    inspect: options.inspect ?? loop.inspect,
+  });
+  return withLoop(options, { plan: true, host: true, amend }, ({ source, loop }) =>
+    describe(source.repo, loop),
+  );
+}
+
+/** Closes the loop as it stands, which also ends its approvals. */
+export async function endLoop(cwd: string): Promise<LoopStatus> {
+  const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
+  const running = await loopIn(repo, settings).then((loop) => loop && runningRound(loop));
+  if (running) await cancelJob(running.job);
+  const loop = await loopIn(repo, settings);
+  if (!loop) return NO_LOOP;
+  const status = await describe(repo, loop);
+  appendToLog(loop, `Loop ended${status.phase === "done" ? "" : " unfinished"}`, [
+    status.reason,
+    ...status.findings.map(({ id, severity, evidence }) => `Still open: ${id} (${severity}) ${evidence}`),
+  ]);
+  loops.remove(loop.key);
+  await unpin(repo, [loop.id]);
+  const reason =
+    status.phase === "done" ? status.reason : `The loop was ended unfinished, in the ${status.phase} phase.`;
+  return { ...status, phase: "ended", reason, first: undefined, next: "" };
+}

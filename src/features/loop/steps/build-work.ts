@@ -1,0 +1,37 @@
+import type { JobRunner } from "../../../jobs/run/context.ts";
+import { listSome } from "../../../text/count.ts";
+import { checkObservedModel } from "../../../verify/review/independence.ts";
+import { applyIfPassed, type DelegateParams, makeChange } from "../../delegate/work.ts";
+import { proofLine, workerLines } from "../log.ts";
+import type { BuildRound } from "../loop.ts";
+import { saveRound } from "../records.ts";
+import { recordProof } from "./proof-work.ts";
+import { logFromJob, pointOnward, type RoundParams, recording } from "./round-work.ts";
+
+export type BuildParams = DelegateParams & RoundParams<BuildRound> & { feedback: string | null };
+
+export const buildWork: JobRunner<BuildParams> = (run, params) =>
+  recording(
+    async () => {
+      await makeChange(run, params, checkObservedModel);
+      if (params.apply) await applyIfPassed(run, { forInspector: true });
+    },
+    async (ending) => {
+      const { job } = run;
+      const fixes = params.round.fixes + Number(job.inner.details.fix_rounds ?? 0);
+      if (job.proof) await recordProof(run, params.loop, job.proof);
+      const loop = saveRound(params.loop, "builds", { ...params.round, ...ending, job: job.id, fixes });
+      if (!loop) return;
+      const paths = job.files.map(({ path }) => path);
+      logFromJob(run, loop, `Build: ${ending.error ? "failed" : job.applied ? "applied" : "not applied"}`, [
+        ...workerLines(job, "Builder"),
+        params.feedback && `Dispositions:\n${params.feedback}`,
+        `Changed: ${listSome(paths, 50) || "nothing"}`,
+        fixes > 0 && `Fix rounds: ${fixes}`,
+        job.proof ? proofLine(job.proof) : "Uncertain: no proof was run.",
+        job.conflicts.length > 0 && `Conflicts: ${job.conflicts.join(", ")}`,
+        ending.error?.message,
+      ]);
+      if (!ending.error) await pointOnward(run, loop);
+    },
+  );

@@ -1,0 +1,74 @@
+import { ClaudorError } from "../../../errors.ts";
+import { type ProofOrder, standingOf } from "../../../jobs/proof.ts";
+import type { Review } from "../../../jobs/review.ts";
+import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
+import { type JobContext, type JobRunner, withSignal } from "../../../jobs/run/context.ts";
+import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
+import type { Source } from "../../../workspace/snapshot.ts";
+import { type InspectionRound, loops } from "../loop.ts";
+import { saveRound } from "../records.ts";
+import { startProof } from "./proof.ts";
+import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from "./round-work.ts";
+
+export type InspectionParams = RoundParams<InspectionRound> & { proof: ProofOrder | null };
+
+const PROOF_FAILED = {
+  code: "proof_failed",
+  message: "The proof failed, so the inspection was dropped and does not count.",
+  fix: "claudor proof",
+};
+
+export const inspectionWork: JobRunner<InspectionParams & ReviewParams> = (run, params) =>
+  recording(
+    async () => run.update({ review: await inspectBesideProof(run, params) }),
+    async (result) => {
+      const { id, review } = run.job;
+      const dropped = !result.error && !review;
+      const ending = dropped ? ({ state: "failed", error: PROOF_FAILED } as const) : result;
+      const round = { ...params.round, ...ending, job: id, review: review ?? undefined };
+      await pinForLoop(run, params.loop, { inspected: round.tree });
+      const loop = saveRound(params.loop, "inspections", round);
+      if (loop) logVerdict(run, loop, round, [`From tree ${round.base} to ${round.tree}`]);
+      if (loop && !result.error) await pointOnward(run, loop);
+      if (dropped) run.report({ stopped: run.job.inner.details.stopped ?? PROOF_FAILED.message });
+    },
+  );
+
+/** Null if the proof failed, which stops the reviewer at once. */
+async function inspectBesideProof(
+  run: JobContext,
+  params: InspectionParams & ReviewParams,
+): Promise<Review | null> {
+  const loop = loops.get(params.loop.key);
+  if (!params.proof || loop?.id !== params.loop.id) return await obtainReview(run, params);
+  const { source, settings } = await childRequest(run);
+  const { retries, timeoutMs } = run.job.inner;
+  const started = await startProof(
+    { loop, source: source as Source, settings, limits: { retries, timeoutMs }, parent: run.job },
+    params.proof,
+    params.round.base,
+  );
+
+  const stop = new AbortController();
+  const side = withSignal(run, stop.signal);
+  const reviewing = obtainReview(side, params).catch((error) => {
+    stop.abort(error);
+    throw error;
+  });
+  const proving = waitForChildren(side, [started]).then(([job]) => {
+    run.update({ proof: job?.proof });
+    if (!job?.proof?.passed) stop.abort(ClaudorError.from(job?.error ?? PROOF_FAILED));
+  });
+  const both = Promise.allSettled([reviewing, proving]);
+  await reviewing.catch(() => {});
+  // The proof has a deadline of its own.
+  const [review, proof] = await run.offTheClock(() => both);
+  if (run.job.proof?.passed === false) return null;
+  if (review.status === "rejected") throw review.reason;
+  if (proof.status === "rejected") throw proof.reason;
+  stop.signal.throwIfAborted();
+  const proved = run.job.proof;
+  if (review.value.verdict !== "APPROVED" || !proved || standingOf(proved) !== "doubted") return review.value;
+  // That approval may have leaned on the tests.
+  return await obtainReview(run, { ...params, order: { ...params.order, proof: proved } });
+}

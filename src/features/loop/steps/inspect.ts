@@ -1,0 +1,74 @@
+import { ClaudorError } from "../../../errors.ts";
+import type { Job } from "../../../jobs/job.ts";
+import { plural } from "../../../text/count.ts";
+import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
+import { inspectionPrompt } from "../../../verify/review/prompts.ts";
+import { startReview } from "../../../verify/review/review-job.ts";
+import { announceBudget } from "../../delegate/options.ts";
+import type { Authorship } from "../authorship.ts";
+import { inspectionStop, inspectionsUsed, refuseAt } from "../caps.ts";
+import { refTo } from "../loop.ts";
+import { saveRound } from "../records.ts";
+import type { ReviewerFlags } from "../reviewers.ts";
+import { hostAuthors, hostModelWarnings } from "../roles.ts";
+import type { InspectionParams } from "./inspect-work.ts";
+import { chooseInspectors } from "./inspectors.ts";
+import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
+
+export interface InspectionOptions extends ReviewerFlags {
+  /** The tree that the change is measured from. */
+  base: string;
+  authorship: Authorship;
+  plan: string | null;
+  focus?: string;
+}
+
+/** Starts an inspection in a fresh session, with the agreed proof beside it unless that has passed on this code. */
+export async function startInspection(step: Step, options: InspectionOptions): Promise<Job> {
+  const { loop, source, settings } = step;
+  const { base, authorship, focus } = options;
+  const { tree } = source.snapshot;
+  refuseSecondStep(loop);
+  if (authorship.size === 0) {
+    throw new ClaudorError("no_change", "No code has changed, so there is nothing to inspect.", {
+      fix: loop.base ? "Build the plan first." : "Name an earlier commit with --base.",
+    });
+  }
+  refuseAt(inspectionStop(loop, base));
+
+  const seats = chooseInspectors(step, authorship, options);
+  const proven =
+    ["passed", "doubted"].includes(await proofOf(step)) &&
+    (!!step.parent || (loop.proved?.base ?? base) === base);
+  const round = { base, tree, allowUnverified: !!step.allowUnverified };
+  const params: InspectionParams = {
+    loop: refTo(loop),
+    round,
+    proof: proven ? null : proofOrder(loop.proof, settings),
+  };
+  const number = inspectionsUsed(loop, base) + 1;
+  const details = {
+    round: number,
+    inspected_from: base,
+    ...((seats.length > 1 || params.proof) &&
+      announceBudget(seats.length * (params.proof ? 4 : 2), step.limits, step, mostProofRuns(params.proof))),
+  };
+  const hostWrote = [...authorship.values()].flat().some((author) => hostAuthors(loop).includes(author));
+  const job = await startReview(
+    {
+      ...requestFor(step),
+      role: "inspect",
+      title: `${plural(authorship.size, "file")}, round ${number}${focus ? `: ${focus}` : ""}`,
+      task: inspectionPrompt({ intent: options.plan, focus }),
+      patch: {
+        proof: proven ? loop.proved : null,
+        warnings: hostWrote && !step.parent ? hostModelWarnings(loop) : [],
+        inner: { ...step.limits, details },
+      },
+    },
+    { seats, order: { authors: [], diff: { from: base, to: tree }, proof: proven ? loop.proved : null } },
+    { name: "inspect", params },
+  );
+  saveRound(loop, "inspections", { ...round, job: job.id, state: "running" });
+  return job;
+}

@@ -1,0 +1,39 @@
+import type { Proof, ProofOrder } from "../../../jobs/proof.ts";
+import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
+import { proveAgain } from "../../../verify/proof/prove.ts";
+import { proofLine } from "../log.ts";
+import { type Loop, type LoopRef, loops } from "../loop.ts";
+import { changeLoop } from "../records.ts";
+import { logFromJob, pinForLoop, pointOnward } from "./round-work.ts";
+
+export interface ProofParams {
+  loop: LoopRef;
+  proof: ProofOrder;
+  base: string;
+}
+
+export const proofWork: JobRunner<ProofParams> = async (run, params) => {
+  const earlier = loops.get(params.loop.key)?.proved ?? null;
+  const proof = await proveAgain(
+    run,
+    params.proof,
+    { base: params.base, tree: run.job.tree as string },
+    earlier,
+  );
+  run.update({ proof });
+  const loop = await recordProof(run, params.loop, proof);
+  if (!loop) return;
+  if (proof.command !== loop.proof)
+    run.warn(`The loop's agreed proof is \`${loop.proof}\`, so this run does not count for it.`);
+  logFromJob(run, loop, `Proof: ${proof.passed ? "passed" : "failed"}`, [
+    proofLine(proof),
+    !proof.passed && `From its output:\n${proof.excerpt}`,
+  ]);
+  if (loop.plan) await pointOnward(run, loop);
+};
+
+/** Only a run of the agreed command counts. */
+export async function recordProof(run: JobContext, ref: LoopRef, proved: Proof): Promise<Loop | undefined> {
+  if (loops.get(ref.key)?.proof === proved.command) await pinForLoop(run, ref, { proved: proved.tree });
+  return changeLoop(ref, ({ proof }) => (proof === proved.command ? { proved } : {}));
+}

@@ -1,0 +1,29 @@
+import type { JobRunner } from "../../../jobs/run/context.ts";
+import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
+import { loops, type PlanRound } from "../loop.ts";
+import { displayPath } from "../plan.ts";
+import { changeLoop, saveRound } from "../records.ts";
+import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from "./round-work.ts";
+
+export type PlanReviewParams = RoundParams<PlanRound> & { feedback: string | null };
+
+export const planReviewWork: JobRunner<PlanReviewParams & ReviewParams> = (run, params) =>
+  recording(
+    async () => run.update({ review: await obtainReview(run, params) }),
+    async (ending) => {
+      const { job } = run;
+      const round = { ...params.round, ...ending, job: job.id, review: job.review ?? undefined };
+      const approved = !round.error && round.review?.verdict === "APPROVED";
+      if (approved && !loops.get(params.loop.key)?.base) {
+        await pinForLoop(run, params.loop, { base: round.tree });
+        changeLoop(params.loop, ({ base }) => ({ base: base ?? { tree: round.tree, at: job.created_at } }));
+      }
+      const loop = saveRound(params.loop, "reviews", round);
+      if (!loop) return;
+      logVerdict(run, loop, round, [
+        `Plan: ${displayPath(loop.root, round.plan)}, SHA-256 ${round.sha256}`,
+        params.feedback && `Dispositions:\n${params.feedback}`,
+      ]);
+      if (!round.error) await pointOnward(run, loop);
+    },
+  );

@@ -1,0 +1,50 @@
+// What the loop's steps share, whether a host takes them or the unattended loop does.
+import type { Settings } from "../../../config/settings.ts";
+import { ClaudorError } from "../../../errors.ts";
+import type { Job } from "../../../jobs/job.ts";
+import type { JobRequest } from "../../../jobs/run/start.ts";
+import type { Source } from "../../../workspace/snapshot.ts";
+import type { Budget, Limits } from "../../delegate/options.ts";
+import { type Changes, checkProof, type ProofState } from "../check.ts";
+import { codeChanges } from "../code.ts";
+import type { Loop } from "../loop.ts";
+import { runningRound } from "../records.ts";
+
+export interface Step {
+  loop: Loop;
+  source: Source;
+  settings: Settings;
+  limits: Limits;
+  /** `--host`, for the job's notice. */
+  host?: string;
+  /** The unattended loop's own job. */
+  parent?: Job;
+  allowUnverified?: boolean;
+  onBudget?(budget: Budget): void;
+}
+
+export function requestFor({
+  source,
+  settings,
+  host,
+  parent,
+}: Step): Pick<JobRequest, "cwd" | "source" | "settings" | "host" | "parent"> {
+  return { cwd: source.repo.cwd, source, settings, host, parent };
+}
+
+export function refuseSecondStep(loop: Loop): void {
+  const job = runningRound(loop)?.job;
+  if (job)
+    throw new ClaudorError("still_running", `The loop's job ${job} is still running.`, {
+      fix: `claudor wait ${job}`,
+    });
+}
+
+export function changesIn({ loop, source }: Step): Changes {
+  return (tree) => codeChanges(source.repo, loop, tree, source.snapshot.tree);
+}
+
+/** How the agreed proof stands on the step's code. */
+export function proofOf(step: Step): Promise<ProofState> {
+  return checkProof(step.loop, changesIn(step));
+}

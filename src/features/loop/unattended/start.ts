@@ -1,0 +1,120 @@
+import { loadSettings } from "../../../config/settings.ts";
+import { usageError } from "../../../errors.ts";
+import { openRepo } from "../../../git/repo.ts";
+import { parseAgentAndModel, resolveAgent } from "../../../jobs/choose-agent.ts";
+import { isActive, type Job } from "../../../jobs/job.ts";
+import { selectJobs } from "../../../jobs/records.ts";
+import { LONGEST_DEADLINE_MS } from "../../../jobs/run/children.ts";
+import { reapIfDead } from "../../../jobs/run/reap.ts";
+import { refuseWhereJobsCannotRun, startJob } from "../../../jobs/run/start.ts";
+import { lock, lockFile } from "../../../store/lock.ts";
+import { ensureProject } from "../../../store/projects.ts";
+import { proofOrder } from "../../../verify/proof/order.ts";
+import { checkLoopModel } from "../../../verify/review/independence.ts";
+import { snapshotCheckout } from "../../../workspace/snapshot.ts";
+import { announceBudget, checkTask, chooseLimits, mostRuns } from "../../delegate/options.ts";
+import { castBuild, limitsFrom } from "../config.ts";
+import { checkLogPath } from "../log.ts";
+import { type Loop, newLoop } from "../loop.ts";
+import { absolutePath, sha256 } from "../plan.ts";
+import { castFromFlags } from "../reviewers.ts";
+import { inspectorsOf, reviewersOf } from "../roles.ts";
+import type { StartOptions } from "../status.ts";
+import { chooseBuilder } from "../steps/build.ts";
+import { choosePlanReviewers } from "../steps/review-plan.ts";
+import type { UnattendedParams } from "./work.ts";
+
+export interface UnattendedOptions extends StartOptions {
+  /** `agent` or `agent:model`. */
+  planner?: string;
+  /** Start over, although an earlier run of this goal is still open. */
+  fresh?: boolean;
+}
+
+/** Starts the whole loop as one job. Run again with the same goal, it goes on from its last finished step. */
+export async function startUnattended(goal: string, options: UnattendedOptions): Promise<Job> {
+  checkTask(goal, 'claudor loop run "what to build" --proof "npm test"');
+  refuseWhereJobsCannotRun();
+  const [repo, settings] = await Promise.all([openRepo(options.cwd), loadSettings(options.cwd)]);
+  const proof = settings.get("proof", options.proof);
+  if (!proof?.trim())
+    throw usageError("With nobody watching, the loop needs a proof.", 'Add --proof "npm test".');
+
+  const planner = resolveAgent(settings, "ask", {
+    ...parseAgentAndModel(options.planner ?? "claude"),
+    access: { level: "read-only" },
+  });
+  const allowUnverified = options.allowUnverifiedModel;
+  checkLoopModel(planner, { allowUnverified });
+  const blank = newLoop("", options.cwd, proof);
+  const hosted: Loop = {
+    ...blank,
+    host: planner.agent,
+    host_model: planner.model,
+    limits: limitsFrom(options, blank.limits),
+  };
+  const cast: Loop = { ...hosted, ...castBuild(hosted, options) };
+  const terms: Loop = {
+    ...cast,
+    // Named now, so that the budget covers every seat.
+    inspectors: inspectorsOf(cast),
+    reviewers: castFromFlags({ with: options.with }, []),
+    log: options.log === undefined ? null : absolutePath(options.cwd, options.log),
+  };
+  if (terms.log) checkLogPath(terms.log, "");
+  choosePlanReviewers({ loop: terms, settings, allowUnverified });
+  const access = { allowRun: options.allowRun, allowAll: options.allowAll };
+  chooseBuilder({ loop: terms, settings, allowUnverified }, access);
+
+  const project = ensureProject(repo.cwd);
+  using _alone = await lock(lockFile(`loop-${project}`));
+  const goalHash = sha256(goal);
+  const previous = options.fresh ? undefined : await openRun(project, goalHash);
+  if (previous && isActive(previous)) return previous;
+  const limits = chooseLimits(options, settings);
+  const proofRuns =
+    (1 + terms.limits.fixRounds) * mostRuns({ proof: proofOrder(proof, settings), fixRounds: 0 });
+  const details = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options, proofRuns) };
+  return await startJob({
+    ...options,
+    role: "loop",
+    task: goal,
+    work: {
+      name: "loop",
+      params: { terms, planner, access, limits, allowUnverified } satisfies UnattendedParams,
+    },
+    worker: null,
+    source: { repo, snapshot: previous?.inner.snapshot ?? (await snapshotCheckout(repo)) },
+    place: "none",
+    settings,
+    previous,
+    patch: {
+      warnings: previous
+        ? [`This goes on from job ${previous.id}, on its snapshot. --fresh starts over.`]
+        : [],
+      inner: { timeoutMs: LONGEST_DEADLINE_MS, details },
+    },
+  });
+}
+
+/** Also one that has finished, perhaps after its command was killed, until its change is applied or discarded. */
+async function openRun(project: number, goalHash: string): Promise<Job | undefined> {
+  const [stored] = selectJobs(
+    "project = ? AND parent IS NULL AND record ->> '$.inner.details.goal_sha256' = ? ORDER BY seq DESC LIMIT 1",
+    project,
+    goalHash,
+  );
+  const job = stored && (await reapIfDead(stored));
+  return job?.applied || job?.discarded ? undefined : job;
+}
+
+/** A reviewer may need a second turn to repair its reply. */
+function mostTurns(loop: Loop): number {
+  const { rounds, fixRounds, inspectionRounds } = loop.limits;
+  return (
+    rounds * (1 + 2 * reviewersOf(loop).length) +
+    1 +
+    fixRounds +
+    inspectionRounds * 2 * inspectorsOf(loop).length
+  );
+}

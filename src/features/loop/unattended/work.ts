@@ -1,0 +1,178 @@
+// The loop with an agent in the host's place. Every step is a job that records its own outcome, so a run that is
+// killed goes on from the records.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { addUsage } from "../../../agents/usage.ts";
+import { ClaudorError, type Failure } from "../../../errors.ts";
+import { recordChange } from "../../../jobs/change/capture.ts";
+import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
+import type { Job } from "../../../jobs/job.ts";
+import type { ProofOrder } from "../../../jobs/proof.ts";
+import { childrenOf, threadOf } from "../../../jobs/records.ts";
+import type { Review } from "../../../jobs/review.ts";
+import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
+import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
+import { threadFile } from "../../../store/paths.ts";
+import { proofOrder } from "../../../verify/proof/order.ts";
+import type { Source } from "../../../workspace/snapshot.ts";
+import type { Limits } from "../../delegate/options.ts";
+import { authorshipOf } from "../authorship.ts";
+import { logTerms, withLimits } from "../config.ts";
+import { appendToLog, DEFAULT_LOG, workerLines } from "../log.ts";
+import { type Loop, loops } from "../loop.ts";
+import { type NextStep, nextStep, type Phase } from "../next-step.ts";
+import { DEFAULT_PLAN } from "../plan.ts";
+import { lastBuildJob, readLoop } from "../records.ts";
+import { type BuilderFlags, startBuild } from "../steps/build.ts";
+import { startInspection } from "../steps/inspect.ts";
+import { startProof } from "../steps/proof.ts";
+import { startPlanReview } from "../steps/review-plan.ts";
+import { changesIn, proofOf, type Step } from "../steps/step.ts";
+import { answersLastReview, type Draft, readDraft, startPlanning } from "./planner.ts";
+
+export interface UnattendedParams {
+  terms: Loop;
+  planner: ResolvedAgent;
+  access: BuilderFlags;
+  /** For each step. */
+  limits: Limits;
+  allowUnverified?: boolean;
+}
+
+/** How far the run has come. The step's snapshot is the builder's latest tree. */
+interface Progress extends Step {
+  draft: Draft | null;
+  build?: Job;
+}
+
+export const unattendedWork: JobRunner<UnattendedParams> = async (run, params) => {
+  const key = openLoop(run.job, params.terms);
+  for (let isFirst = true; ; isFirst = false) {
+    const progress = await readProgress(run, key, params);
+    await showProgress(run, progress);
+    const next = await decide(progress);
+    // Running it again is how the user says that a blocked reviewer may try again.
+    const phase = (isFirst && next.retry) || next.phase;
+    if (phase === "done" || phase === "stopped") return conclude(run, progress, next);
+
+    const job = await startStep(phase, progress, params);
+    const name = job.role === "ask" ? "planning" : job.role;
+    run.phase(`${name}${job.agent ? ` by ${job.agent}` : ""}, job ${job.id}`);
+    const [{ error }] = (await waitForChildren(run, [job])) as [Job];
+    if (error) throw stepFailed(name, error);
+  }
+};
+
+/** The same records for every job of the run, with the terms of the latest. Returns their key. */
+function openLoop({ thread }: Job, terms: Loop): string {
+  const key = `job:${thread}`;
+  const before = loops.get(key);
+  const start = before ?? { ...terms, key, id: thread, plan: join(threadFile(thread), DEFAULT_PLAN) };
+  const { root, host, host_model, reviewers, builder, inspectors, proof } = terms;
+  const log = terms.log ?? start.log ?? join(threadFile(thread), DEFAULT_LOG);
+  const loop = {
+    ...withLimits(start, terms.limits),
+    root,
+    host,
+    host_model,
+    reviewers,
+    builder,
+    inspectors,
+    proof,
+    log,
+  };
+  mkdirSync(threadFile(thread), { recursive: true, mode: 0o700 });
+  loops.set(key, loop);
+  logTerms(loop, before);
+  return key;
+}
+
+async function readProgress(run: JobContext, key: string, params: UnattendedParams): Promise<Progress> {
+  const stored = (await readLoop(key)) as Loop;
+  const draft = readDraft(run.job, stored.plan as string);
+  // The plan's author is whoever wrote it, although a later run may name another planner.
+  const author = draft && { host: draft.job.agent, host_model: draft.job.observed_model ?? draft.job.model };
+  const loop = { ...stored, ...author };
+  const build = lastBuildJob(loop);
+  const { source, settings } = await childRequest(run, build?.tree ?? undefined);
+  const { limits, allowUnverified } = params;
+  return { loop, source: source as Source, settings, limits, allowUnverified, parent: run.job, draft, build };
+}
+
+function decide(progress: Progress): Promise<NextStep> {
+  const { loop, draft, build, allowUnverified } = progress;
+  return nextStep(loop, {
+    plan: draft,
+    changes: changesIn(progress),
+    built: !!build?.files.length,
+    build: build?.error ? build : undefined,
+    allowUnverified,
+  });
+}
+
+async function startStep(
+  phase: Phase,
+  progress: Progress,
+  { planner, access }: UnattendedParams,
+): Promise<Job> {
+  const { loop, settings, draft, build } = progress;
+  if (!draft || (phase === "revise" && !answersLastReview(draft, loop)))
+    return startPlanning(progress, planner, draft);
+  if (phase === "review" || phase === "revise") {
+    const fresh = loop.reviews.at(-1)?.state !== "failed";
+    return startPlanReview(progress, draft, { feedback: draft.feedback, fresh });
+  }
+  if (phase === "build" || phase === "fix") return startBuild(progress, draft, { ...access, feedback: null });
+  // An inspection that a failed proof cancels would spend turns beyond the announced budget.
+  if (phase === "proof" || (await proofOf(progress)) === "missing")
+    return startProof(progress, proofOrder(loop.proof, settings) as ProofOrder, build?.base ?? undefined);
+  const authorship = authorshipOf(build as Job);
+  return startInspection(progress, { base: loop.base?.tree as string, authorship, plan: draft.text });
+}
+
+function stepFailed(name: string, error: Failure): ClaudorError {
+  const advice = /claudor resume|ask again/.test(error.fix) ? "" : `${error.fix} `;
+  return ClaudorError.from({
+    ...error,
+    message: `The ${name} step failed: ${error.message}`,
+    fix: `${advice}The same \`claudor loop run\` goes on from here.`,
+  });
+}
+
+/** The run's own record shows the change so far, so that nothing is hidden if it stops here. */
+async function showProgress(run: JobContext, { loop, source, build }: Progress): Promise<void> {
+  const steps = threadOf(run.job).flatMap(childrenOf);
+  run.update({ usage: steps.map(({ usage }) => usage).reduce(addUsage, null) });
+  run.report({ plan: loop.plan, log: loop.log, winner: build?.id ?? null });
+  if (!build?.base || !build.tree) return;
+  const proof = loop.proved?.tree === build.tree ? loop.proved : null;
+  run.update({ ...(await recordChange(run.job, source.repo, build.base, build.tree)), proof });
+}
+
+function conclude(
+  run: JobContext,
+  { loop, draft }: Progress,
+  { phase, reason, flag, retry }: NextStep,
+): void {
+  const done = phase === "done";
+  appendToLog(loop, done ? "Loop ended" : "Loop stopped", [
+    ...(draft ? workerLines(draft.job, "Planner") : []),
+    reason,
+  ]);
+  run.update({
+    answer: `${done ? `${reason}\n` : ""}Plan: ${loop.plan}\nLog: ${loop.log}`,
+    review: lastWord(loop, done),
+  });
+  const how = flag
+    ? `To go on, run it again with ${flag}.`
+    : retry
+      ? "Run it again to retry."
+      : "--fresh starts over.";
+  if (!done) run.report({ stopped: `${reason} ${how}` });
+}
+
+/** A run that stopped shows what is open, and never an approval. */
+function lastWord({ inspections, reviews }: Loop, done: boolean): Review | null {
+  const review = (inspections.at(-1) ?? reviews.at(-1))?.review;
+  return review && (done || review.verdict !== "APPROVED") ? review : null;
+}

@@ -1,0 +1,74 @@
+import { type Caller, detectHost } from "../../../config/host.ts";
+import { ClaudorError, EXIT, usageError } from "../../../errors.ts";
+import { findRoot } from "../../../git/find-root.ts";
+import { cancelIfStored } from "../../../jobs/run/cancel.ts";
+import { listSome } from "../../../text/count.ts";
+import { parseTimeout } from "../../../text/duration.ts";
+import { lines } from "../../../text/layout.ts";
+import { oneLine } from "../../../text/printable.ts";
+import { checkMessage } from "../../ask/briefing.ts";
+import { ensureWatcher, noteEdit } from "./edits.ts";
+import { type Continuous, continuousAt } from "./state.ts";
+import { update } from "./update.ts";
+
+const NOT_ON_DEMAND = "Pause, resume and ack do not control an on-demand pairing.";
+
+export interface Controlled {
+  message: string;
+}
+
+export async function pause(caller: Caller & { for?: string }): Promise<Controlled> {
+  const until =
+    caller.for === undefined ? null : new Date(Date.now() + parseTimeout(caller.for, "--for")).toISOString();
+  const state = update(requireOn(caller), () => ({ pause: { reason: "The user paused them.", until } }));
+  if (state?.inFlight) {
+    // The edits of the cancelled review are due again when the pause ends.
+    noteEdit(state);
+    await cancelIfStored(state.inFlight.job);
+  }
+  return told(
+    caller,
+    `Paused${until ? ` until ${until}` : ""}. Edits made meanwhile are reviewed afterwards.`,
+  );
+}
+
+export function resume(caller: Caller): Controlled {
+  const state = update(requireOn(caller), () => ({ pause: null, failures: 0, notices: [] }));
+  if (state) {
+    noteEdit(state);
+    ensureWatcher(findRoot(caller.cwd).root, state);
+  }
+  return told(caller, "Resumed. Whatever is not reviewed yet goes into the next review.");
+}
+
+export function acknowledge(named: string, why: string, caller: Caller): Controlled {
+  const state = requireOn(caller);
+  const id = named.toUpperCase();
+  const reason = oneLine(checkMessage(why, "The reason", 'claudor pair ack ID "why it stands"'), 1000);
+  if (reason === "") throw usageError("The reason is not printable.", "Give it in words.");
+  update(state, ({ findings }) => {
+    if (findings.some((finding) => finding.id === id))
+      return {
+        findings: findings.map((each) => (each.id === id ? { ...each, acknowledged: reason } : each)),
+      };
+    const open = findings.filter(({ acknowledged }) => !acknowledged).map(({ id }) => id);
+    throw new ClaudorError("unknown_finding", `No open finding has the id "${named}".`, {
+      fix: open.length > 0 ? `Use one of: ${listSome(open)}` : "None is open, so there is nothing to do.",
+      exit: EXIT.usage,
+    });
+  });
+  return told(caller, `Acknowledged ${id}.`);
+}
+
+function requireOn({ cwd, host }: Caller): Continuous {
+  const state = continuousAt(findRoot(cwd).root);
+  if (state) return state;
+  throw new ClaudorError("pairing_off", `Continuous pairing is off here. ${NOT_ON_DEMAND}`, {
+    fix: `To stop one of those: claudor pair end${detectHost(host) === "cursor" ? "" : ". To review every edit: claudor pair on"}`,
+  });
+}
+
+function told({ host }: Caller, message: string): Controlled {
+  const scope = `That is for Claude Code's continuous pairing. ${NOT_ON_DEMAND}`;
+  return { message: lines(message, detectHost(host) === "cursor" && scope) };
+}

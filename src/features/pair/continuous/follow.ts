@@ -1,0 +1,62 @@
+// What continuous pairing does at each of a session's hooks. They run on every turn, so the rest is loaded late.
+import type { Session } from "../../../jobs/notify/sessions.ts";
+import { ensureWatcher, hasWork, noteEdit } from "./edits.ts";
+import { type Continuous, pauseNotice, pauseOf, pressing, undelivered } from "./state.ts";
+
+export interface Paired {
+  root: string;
+  state: Continuous;
+}
+
+export interface Answer {
+  context?: string;
+  block?: string;
+}
+
+const deliver = () => import("./deliver.ts");
+
+/** An edit during a pause is noted too, and waits for its end. */
+export function keepReviewing({ root, state }: Paired, { edited }: { edited: boolean }): void {
+  if (edited) noteEdit(state);
+  ensureWatcher(root, state);
+}
+
+/** Findings and notices, and when a session starts, the pause. */
+export async function answerDuringTurn(paired: Paired, { starting }: { starting: boolean }): Promise<Answer> {
+  const { state } = paired;
+  const findings = await findingsOf(paired);
+  const notices = state.notices.length > 0 ? (await deliver()).takeNotices(state) : [];
+  const pause = starting && pauseOf(state);
+  if (pause) notices.push(pauseNotice(pause));
+  const news = [...new Set(notices)].map((notice) => `claudor pair: ${notice}`);
+  return { context: [findings, ...news].filter(Boolean).join("\n\n") };
+}
+
+/** At a stop, any answer keeps the turn going, which a pause or a failure must never do. */
+export async function answerAtStop(
+  paired: Paired,
+  { session, attended }: Session,
+  { continued }: { continued: boolean },
+): Promise<Answer> {
+  const { root, state } = paired;
+  if (pauseOf(state)) return {};
+  const mayBlock = state.gate && (hasWork(state) || pressing(state).length + state.gated.length > 0);
+  const block = mayBlock
+    ? await (await import("./gate.ts")).holdStop(root, state, { session, continued })
+    : undefined;
+  return { block, context: attended || block ? await findingsOf(paired) : undefined };
+}
+
+/** For a session that has gone idle: what the review of its last edits finds. */
+export async function awaitReview(
+  { root, state }: Paired,
+  session: Session,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (pauseOf(state) || !(hasWork(state) || undelivered(state).length > 0)) return;
+  return (await deliver()).awaitFindings(root, state, { host: session.process, signal });
+}
+
+async function findingsOf({ root, state }: Paired): Promise<string | undefined> {
+  return undelivered(state).length > 0 ? (await deliver()).takeFindings(root, state) : undefined;
+}

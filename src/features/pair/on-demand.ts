@@ -1,0 +1,179 @@
+import { loadSettings, type Settings } from "../../config/settings.ts";
+import { usageError } from "../../errors.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { git } from "../../git/git.ts";
+import { pin } from "../../git/pins.ts";
+import { openRepo } from "../../git/repo.ts";
+import { requireEnded } from "../../jobs/find.ts";
+import type { Job } from "../../jobs/job.ts";
+import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
+import { showPath } from "../../render/facts.ts";
+import { paragraphs, quoted } from "../../verify/review/prompts.ts";
+import {
+  type Attachments,
+  addChanges,
+  attachmentsText,
+  leftOutNotes,
+} from "../../verify/sending/attachments.ts";
+import { within } from "../../workspace/paths.ts";
+import { type Source, takeSource } from "../../workspace/snapshot.ts";
+import { attach, checkMessage, opensFiles, whereToLook } from "../ask/briefing.ts";
+import { checkPaths, type NamedPaths, type PathFlags, refuseNewIncludes } from "../ask/named-paths.ts";
+import type { RouteFlags } from "../ask/route.ts";
+import { chooseLimits, type Limits, type TurnFlags } from "../delegate/options.ts";
+import { type AskConsent, requireConsent, type Terms } from "./consent.ts";
+import {
+  findPairing,
+  lastTurn,
+  markOpen,
+  type PairingFlags,
+  type Pinned,
+  paramsOf,
+  type TurnParams,
+} from "./pairings.ts";
+import { chooseReviewer, startReviewerTurn } from "./reviewer.ts";
+
+export interface StartOptions extends TurnFlags, RouteFlags, PathFlags {
+  askConsent: AskConsent;
+}
+
+export interface SendOptions extends TurnFlags, RouteFlags, PathFlags, PairingFlags {}
+
+const SETTING_THE_SCENE =
+  "You are pairing with another coding agent, which makes all the edits. Answer its request in the summary, and report each problem as a finding.";
+
+/** Returns as soon as the first turn's job has started. */
+export async function startPairing(message: string, options: StartOptions): Promise<Job> {
+  requireModelAndEffort(options);
+  const task = checkMessage(message, "The task", 'Say what to review, as in "review this migration".');
+  refuseWhereJobsCannotRun();
+  const location = findRoot(options.cwd);
+  const [settings] = await Promise.all([loadSettings(location.cwd), openRepo(location.root)]);
+  const pinned = { route: await chooseReviewer(options, settings), task, ...checkPaths(options, location) };
+  const limits = chooseLimits(options, settings);
+  await requireConsent(termsOf(pinned, await attach(pinned.route, location, pinned)), options.askConsent);
+
+  const source = await takeSource(location.root);
+  const briefing = await opening(pinned, source);
+  const job = await startTurn({ ...options, pinned, source, settings, limits, title: task }, briefing);
+  markOpen(job, true);
+  return job;
+}
+
+/** Goes on in the same session, with what changed since the last turn that got an answer. */
+export async function sendToPairing(message: string, options: SendOptions): Promise<Job> {
+  refuseNewIncludes(options);
+  const text = checkMessage(message || "Review what changed.", "The message", "Say what to look at.");
+  refuseWhereJobsCannotRun();
+  const pairing = await findPairing(options);
+  const previous = requireEnded(lastTurn(pairing));
+  const { pinned } = paramsOf(previous);
+  refuseOtherRoute(pinned, options);
+  const location = findRoot(options.cwd);
+  const { files } = checkPaths(options, location);
+  const [settings, source] = await Promise.all([loadSettings(location.cwd), takeSource(location.root)]);
+  const limits = chooseLimits(options, settings, previous.inner);
+
+  const answered = pairing.findLast((turn) => turn.state === "done");
+  const briefing = answered
+    ? await update(pinned, source, { since: paramsOf(answered).seen, files })
+    : await opening({ ...pinned, files: [...pinned.files, ...files] }, source);
+  return startTurn(
+    { ...options, pinned, source, settings, limits, previous, title: text },
+    { ...briefing, prompt: paragraphs(briefing.prompt, quoted("request", text)) },
+  );
+}
+
+export function requireModelAndEffort({ model, effort }: Pick<RouteFlags, "model" | "effort">): void {
+  const missing = [!model && "--model", !effort && "--effort"].filter(Boolean).join(" and ");
+  if (!missing) return;
+  throw usageError(`A pairing needs an exact ${missing}.`, "Ask the user; neither has a default.");
+}
+
+function refuseOtherRoute({ route }: Pinned, flags: RouteFlags): void {
+  const pinned = { ...route, model: route.worker.model };
+  for (const key of ["agent", "harness", "model", "effort"] as const) {
+    if (flags[key] === undefined || flags[key] === pinned[key]) continue;
+    throw usageError(
+      `This pairing keeps its ${key}, ${pinned[key]}.`,
+      `Leave out --${key}, or start another pairing.`,
+    );
+  }
+}
+
+function termsOf({ route, files, include }: Pinned, { leftOut }: Attachments): Terms {
+  const list = (paths: string[]): string => paths.map(showPath).join(", ") || "none";
+  const named = files.length + include.length > 0;
+  return {
+    route,
+    files: [list(files), ...leftOutNotes(leftOut)].join("\n"),
+    include:
+      list(include) + (include.length > 0 && !opensFiles(route) ? " (their files are sent whole)" : ""),
+    sent: `Your messages and the files they attach, the uncommitted changes ${named ? "in the paths above" : "in this repository"}, and with each follow-up what changed ${include.length > 0 ? "there" : "in the repository"} since.`,
+  };
+}
+
+interface Briefing {
+  prompt: string;
+  attachments: Attachments;
+  seen: TurnParams["seen"];
+}
+
+async function opening(pinned: Pinned, { repo, snapshot }: Source): Promise<Briefing> {
+  const { route, include, task } = pinned;
+  const attachments = await attach(route, findRoot(repo.cwd), pinned);
+  const from = snapshot.head ?? (await git(repo, ["mktree"])).trim();
+  const seen = await addChanges(attachments, repo, { from, to: snapshot.tree, wanted: inScope(pinned) });
+  const context = attachmentsText(attachments, "These changes are not committed yet:");
+  return {
+    attachments,
+    seen,
+    prompt: paragraphs(SETTING_THE_SCENE, whereToLook(route, include), context, quoted("request", task)),
+  };
+}
+
+async function update(
+  pinned: Pinned,
+  { repo, snapshot }: Source,
+  { since, files }: { since: string; files: string[] },
+): Promise<Briefing> {
+  const attachments = await attach(pinned.route, findRoot(repo.cwd), { files, include: [] });
+  // A fix often reaches into a file that was not attached, so only include directories narrow a follow-up.
+  const wanted = pinned.include.length > 0 ? inScope(pinned) : () => true;
+  const seen = await addChanges(attachments, repo, { from: since, to: snapshot.tree, wanted });
+  const unchanged = since === snapshot.tree && "No file has changed since your last turn.";
+  return {
+    attachments,
+    seen,
+    prompt: paragraphs(unchanged, attachmentsText(attachments, "This changed since your last turn:")),
+  };
+}
+
+function inScope({ files, include }: NamedPaths): (path: string) => boolean {
+  const named = [...files, ...include];
+  return named.length === 0 || named.includes(".") ? () => true : within(named);
+}
+
+interface Turn extends TurnFlags {
+  pinned: Pinned;
+  source: Source;
+  settings: Settings;
+  limits: Limits;
+  title: string;
+  previous?: Job;
+}
+
+async function startTurn({ pinned, limits, ...turn }: Turn, { seen, ...briefing }: Briefing): Promise<Job> {
+  const job = await startReviewerTurn({
+    ...turn,
+    ...briefing,
+    route: pinned.route,
+    params: { pinned, seen } satisfies TurnParams,
+    inner: {
+      ...limits,
+      details: { follow_up: 'claudor pair send "what you changed"', next: "claudor pair end" },
+    },
+  });
+  await pin(turn.source.repo, job.id, { seen });
+  return job;
+}

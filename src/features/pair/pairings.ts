@@ -1,0 +1,86 @@
+// An on-demand pairing is one thread of review jobs, and has the id of the first.
+import type { Caller } from "../../config/host.ts";
+import { ClaudorError, EXIT } from "../../errors.ts";
+import { findRoot } from "../../git/find-root.ts";
+import type { Job, Origin } from "../../jobs/job.ts";
+import { currentOrigin } from "../../jobs/notify/sessions.ts";
+import { selectJobs } from "../../jobs/records.ts";
+import { reapDeadJobs } from "../../jobs/run/reap.ts";
+import { isRunning } from "../../process/identity.ts";
+import { documents } from "../../store/documents.ts";
+import { findProject } from "../../store/projects.ts";
+import type { NamedPaths } from "../ask/named-paths.ts";
+import type { Route } from "../ask/route.ts";
+
+/** What is pinned at the start. */
+export interface Pinned extends NamedPaths {
+  route: Route;
+  task: string;
+}
+
+/** Kept with each turn's job. */
+export interface TurnParams {
+  pinned: Pinned;
+  /** The checkout as it was at this turn, without the changes that wait for the next. */
+  seen: string;
+}
+
+/** Oldest first. */
+export type Pairing = [Job, ...Job[]];
+
+/** The ids of each project's open pairings. */
+const open = documents<string[]>("pairings");
+
+export function paramsOf(turn: Job): TurnParams {
+  return turn.inner.work.params as TurnParams;
+}
+
+export function lastTurn(pairing: Pairing): Job {
+  return pairing.at(-1) as Job;
+}
+
+export function markOpen({ thread, inner }: Job, isOpen: boolean): void {
+  open.change(String(inner.project), (ids = []) =>
+    isOpen ? [...ids, thread] : ids.filter((id) => id !== thread),
+  );
+}
+
+/** One that nobody ended goes when its jobs are pruned. */
+export async function openPairings(cwd: string): Promise<Pairing[]> {
+  const ids = open.get(String(findProject(findRoot(cwd).root))) ?? [];
+  const threads = await Promise.all(ids.map((id) => reapDeadJobs(selectJobs("family = ? ORDER BY seq", id))));
+  return threads.filter((turns): turns is Pairing => turns.length > 0);
+}
+
+export interface PairingFlags extends Caller {
+  /** The pairing's id, or that of any of its turns. Needed only when several are open. */
+  id?: string;
+}
+
+export async function findPairing({ cwd, host, id }: PairingFlags): Promise<Pairing> {
+  const all = await openPairings(cwd);
+  const here = currentOrigin(host);
+  const own = all.filter(
+    ([{ inner }]) => inner.origin.host === here.host && inner.origin.session === here.session,
+  );
+  const free = all.filter(([{ inner }]) => !heldByAnother(inner.origin, here));
+  const named = id === undefined ? null : all.filter((turns) => turns.some((turn) => turn.id.startsWith(id)));
+  const [found, ...others] = named ?? (own.length > 0 ? own : free);
+  if (!found) {
+    throw new ClaudorError("no_pairing", `No pairing${id ? ` with the id "${id}"` : ""} is open here.`, {
+      fix: all[0] ? `To use another: --id ${all[0][0].id}` : "claudor pair start --help",
+    });
+  }
+  if (others.length === 0) return found;
+  const names = [found, ...others].map(([first]) => `${first.id} (${first.agent})`);
+  throw new ClaudorError("ambiguous_pairing", `Several pairings are open: ${names.join(", ")}.`, {
+    fix: `Add --id ${found[0].id}`,
+    exit: EXIT.usage,
+  });
+}
+
+/** A session does not go on with, or end, the pairing of another that is still running. The user's shell may. */
+function heldByAnother({ process: owner }: Origin, here: Origin): boolean {
+  const sameHost = Bun.deepEquals(owner, here.process);
+  return !!owner && !!here.process && !sameHost && isRunning(owner);
+}

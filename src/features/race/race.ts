@@ -1,0 +1,97 @@
+import { loadSettings } from "../../config/settings.ts";
+import { usageError } from "../../errors.ts";
+import { parseAgentAndModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
+import { type Job, writes } from "../../jobs/job.ts";
+import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
+import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import { takeSource } from "../../workspace/snapshot.ts";
+import {
+  type AccessFlags,
+  announceBudget,
+  type CheckFlags,
+  type Checks,
+  checkTask,
+  chooseAccess,
+  chooseChecks,
+  chooseLimits,
+  type Limits,
+  mostRuns,
+  mostTurns,
+  type TurnFlags,
+} from "../delegate/options.ts";
+
+export interface RaceOptions extends Omit<TurnFlags, "model" | "effort" | "cli">, AccessFlags, CheckFlags {
+  /** `agent` or `agent:model`, one for each entrant. */
+  with?: string[];
+  /** Cancel the rest once one has passed. */
+  first?: boolean;
+  setup?: string;
+}
+
+export interface RaceParams {
+  entrants: { worker: ResolvedAgent; checks: Checks }[];
+  limits: Limits;
+  setup: string | null;
+  first: boolean;
+  apply: boolean;
+}
+
+const MAX_ENTRANTS = 16;
+
+/** Gives one task and one snapshot to several agents at once. */
+export async function race(task: string, options: RaceOptions): Promise<Job> {
+  checkTask(task, 'claudor race "what to do" --with cursor --with claude');
+  refuseWhereJobsCannotRun();
+  const names = options.with ?? [];
+  if (names.length < 2 || names.length > MAX_ENTRANTS) {
+    throw usageError(
+      `A race needs 2 to ${MAX_ENTRANTS} entrants.`,
+      "Name each, as in --with cursor:composer-2.5 --with codex.",
+    );
+  }
+  const settings = await loadSettings(options.cwd);
+  const entrants = names.map(parseAgentAndModel).map((choice) => {
+    const worker = resolveAgent(settings, "delegate", {
+      ...choice,
+      access: chooseAccess(choice.agent, options, settings),
+    });
+    if (!writes(worker))
+      throw usageError("claudor.access is read-only, so no agent may race.", "claudor config access default");
+    const checks = { ...chooseChecks(options, worker, settings), apply: false };
+    if (checks.proof?.controls === "needed") checks.proof.controls = "all";
+    return { worker, checks };
+  });
+  const judged = entrants.every(({ checks }) => checks.proof || checks.reviewer);
+  if (!judged && (options.first || options.apply)) {
+    throw usageError(
+      `--${options.first ? "first" : "apply"} needs evidence to go by.`,
+      'Add --proof "npm test" or --review.',
+    );
+  }
+  const limits = chooseLimits(options, settings);
+  const params: RaceParams = {
+    entrants,
+    limits,
+    setup: options.setup ?? settings.get("setup"),
+    first: !!options.first,
+    apply: judged && (options.apply ?? settings.get("apply")),
+  };
+  const source = await takeSource(options.cwd);
+  const details = announceBudget(
+    entrants.reduce((sum, { checks }) => sum + mostTurns(checks), 0),
+    limits,
+    options,
+    entrants.reduce((sum, { checks }) => sum + mostRuns(checks), 0),
+  );
+  return startJob({
+    ...options,
+    role: "race",
+    task,
+    work: { name: "race", params },
+    worker: null,
+    source,
+    place: "none",
+    settings,
+    patch: { inner: { timeoutMs: LONGEST_DEADLINE_MS, details } },
+  });
+}

@@ -1,0 +1,62 @@
+import { ClaudorError } from "../../errors.ts";
+import { recordChange } from "../../jobs/change/capture.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
+import { childrenOf } from "../../jobs/records.ts";
+import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
+import { type JobRunner, readTask } from "../../jobs/run/context.ts";
+import { startJob } from "../../jobs/run/start.ts";
+import { applyIfPassed } from "../delegate/work.ts";
+import { entrantOf } from "./entrant.ts";
+import type { RaceParams } from "./race.ts";
+import { hasPassed, pickWinner } from "./winner.ts";
+
+export const raceWork: JobRunner<RaceParams> = async (run, { entrants, limits, setup, first, apply }) => {
+  const request = await childRequest(run);
+  const patch = { inner: { ...request.patch?.inner, ...limits, setup } };
+  const task = readTask(run.job);
+  const started = await Promise.all(
+    entrants.map(({ worker, checks: params }) =>
+      startJob({
+        ...request,
+        patch,
+        role: "delegate",
+        task,
+        worker,
+        place: "workspace",
+        work: { name: "delegate", params },
+      }),
+    ),
+  );
+  run.phase(`racing ${started.map(({ agent }) => agent).join(", ")}`);
+  const showTable = (): void => run.report({ entrants: childrenOf(run.job).map(entrantOf) });
+  const ended = await waitForChildren(run, started, {
+    enough(jobs) {
+      showTable();
+      return first && jobs.some(hasPassed);
+    },
+  }).finally(showTable);
+
+  const { winner, reason } = pickWinner(ended);
+  run.report({ winner: winner?.id ?? null, reason });
+  if (ended.every(({ error }) => error)) {
+    throw new ClaudorError("race_failed", "Every entrant failed.", { fix: `claudor result ${ended[0]?.id}` });
+  }
+  if (!winner) {
+    const judged = entrants.some(({ checks }) => checks.proof || checks.reviewer);
+    run.report({
+      ...(judged && { stopped: "Nothing was applied." }),
+      first: "compare the entrants, any of which can be applied by its id",
+      next: `claudor diff ${ended.find(({ error }) => !error)?.id}`,
+    });
+    return;
+  }
+  // The race takes on its winner's change, so that diff, apply and undo work on it as on any job.
+  const change = await recordChange(
+    run.job,
+    await repoOf(run.job),
+    winner.base as string,
+    winner.tree as string,
+  );
+  run.update({ ...change, answer: winner.answer, proof: winner.proof, review: winner.review });
+  if (apply) await applyIfPassed(run);
+};

@@ -1,0 +1,80 @@
+import { probeAgent } from "../../agents/probe.ts";
+import type { AgentName } from "../../agents/types.ts";
+import type { Settings } from "../../config/settings.ts";
+import { chooseModel } from "../../jobs/choose-agent.ts";
+import type { PastJob } from "../../jobs/history.ts";
+import type { Role } from "../../jobs/job.ts";
+import { cacheFolder } from "../../store/paths.ts";
+import { type Authors, describeChoice } from "../../verify/review/independence.ts";
+import { expectedVendor } from "../../verify/review/vendor.ts";
+import { factsAbout, KNOWN_MODELS, type ModelFacts } from "./knowledge.ts";
+
+export interface Candidate extends ModelFacts {
+  /** This user's own medians and pass rate in the role, once there are enough jobs to go by. */
+  measured: { ms: number | null; cost: number | null; passRate: number | null };
+}
+
+const AGENTS: AgentName[] = ["cursor", "claude", "codex"];
+const ENOUGH_JOBS = 3;
+/** For a quota whose reset time is unknown. */
+const QUOTA_MEMORY_MS = 3 * 3_600_000;
+
+/** The agents and models that could take the work now, and why each of the others could not. */
+export async function findCandidates(
+  role: Role,
+  { settings, authors, history }: { settings: Settings; authors: Authors; history: PastJob[] },
+): Promise<{ ready: Candidate[]; unavailable: string[] }> {
+  const ready: Candidate[] = [];
+  const unavailable: string[] = [];
+  const cacheDir = cacheFolder();
+  const probes = await Promise.all(
+    AGENTS.map((agent) => probeAgent(agent, { cli: settings.find(`${agent}.bin`)?.value, cacheDir })),
+  );
+  for (const [at, agent] of AGENTS.entries()) {
+    const { cli, signedIn, models } = probes[at] as (typeof probes)[number];
+    if (!cli || signedIn === false) {
+      unavailable.push(`${agent} is not ${cli ? "signed in" : "installed"}`);
+      continue;
+    }
+    const known = KNOWN_MODELS.filter((facts) => facts.agent === agent).map(({ model }) => model);
+    for (const model of new Set([chooseModel(settings, role, agent).model, ...known])) {
+      const own = history.filter((job) => job.agent === agent && (model === null || job.model === model));
+      const obstacle = findObstacle({ agent, model }, { authors, models, own });
+      if (obstacle) unavailable.push(`${describeChoice({ agent, model })} ${obstacle}`);
+      else ready.push({ ...factsAbout(agent, model), measured: measure(own, role) });
+    }
+  }
+  return { ready, unavailable };
+}
+
+function findObstacle(
+  choice: Pick<Candidate, "agent" | "model">,
+  { authors, models, own }: { authors: Authors; models: string[] | null; own: PastJob[] },
+): string | null {
+  const vendor = expectedVendor(choice);
+  if (!vendor) return "hides its vendor";
+  if (authors.includes(vendor) || (choice.agent === "cursor" && vendor === "anthropic"))
+    return "is no second vendor";
+  if (choice.model && models && !models.includes(choice.model)) return "is not offered to this account";
+  const last = own.find(({ state, error }) => state === "done" || error === "quota");
+  if (last?.error !== "quota") return null;
+  const resets = Date.parse(last.resets_at ?? "") || last.ended_at + QUOTA_MEMORY_MS;
+  return resets > Date.now() ? "recently ran out of quota" : null;
+}
+
+function measure(own: PastJob[], role: Role): Candidate["measured"] {
+  const done = own.filter((job) => job.state === "done" && job.role === role);
+  const median = (values: (number | null)[]): number | null => {
+    const known = values.filter((value) => value !== null).sort((a, b) => a - b);
+    return known.length >= ENOUGH_JOBS ? (known[known.length >> 1] as number) : null;
+  };
+  const proofs = role === "delegate" ? own.filter(({ proof_passed }) => proof_passed !== null) : [];
+  return {
+    ms: median(done.map(({ elapsed_ms }) => elapsed_ms)),
+    cost: median(done.map(({ cost_usd }) => cost_usd)),
+    passRate:
+      proofs.length >= ENOUGH_JOBS
+        ? proofs.filter(({ proof_passed }) => proof_passed).length / proofs.length
+        : null,
+  };
+}

@@ -1,0 +1,167 @@
+import type { AgentName } from "../../agents/types.ts";
+import { type Caller, requireHost } from "../../config/host.ts";
+import { loadSettings } from "../../config/settings.ts";
+import { recentJobs } from "../../jobs/history.ts";
+import type { Role } from "../../jobs/job.ts";
+import { parseChoice } from "../../text/choice.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import { type Authors, describeChoice } from "../../verify/review/independence.ts";
+import { chooseHost, hostAuthors, reportedModel } from "../loop/roles.ts";
+import { type Candidate, findCandidates } from "./candidates.ts";
+import { grounds, PRIORITIES, type Priority, rank } from "./rank.ts";
+
+export interface RouteOptions extends Caller {
+  situation?: string;
+  priority?: string;
+  hostModel?: string;
+}
+
+export interface Handoff {
+  agent: AgentName;
+  model: string | null;
+  reason: string;
+  /** Ready to paste. */
+  command: string;
+  /** The same, as claudor's arguments. */
+  args: string[];
+}
+
+export type Route = { situation: Situation; priority: Priority; unavailable: string[] } & (
+  | ({ action: Exclude<Action, "stay">; alternative: Handoff | null } & Handoff)
+  | { action: "stay"; reason: string; agent: null; model: null; command: null; alternative: Handoff | null }
+);
+
+type Action = "stay" | "second-opinion" | "investigate" | "delegate" | "loop";
+type Situation = keyof typeof SITUATIONS;
+
+/** The caller names the situation. The task's words are never read for it. */
+const SITUATIONS = {
+  task: {
+    action: "delegate",
+    role: "delegate",
+    priority: "cost",
+    why: "A bounded task can run in the background.",
+  },
+  plan: {
+    action: "second-opinion",
+    role: "review",
+    priority: "cost",
+    why: "A plan is cheapest to correct before it is built.",
+  },
+  code: {
+    action: "second-opinion",
+    role: "inspect",
+    priority: "cost",
+    why: "Another vendor sees what the author does not.",
+  },
+  stuck: {
+    action: "investigate",
+    role: "ask",
+    priority: "depth",
+    why: "A fresh, read-only look does not share your assumptions.",
+  },
+  feature: {
+    action: "loop",
+    role: "review",
+    priority: "cost",
+    why: "A feature is worth a reviewed plan, a proof and an inspection.",
+  },
+} as const satisfies Record<string, { action: Action; role: Role; priority: Priority; why: string }>;
+
+const HISTORY_JOBS = 300;
+
+/** Recommends one next move, with no model call. */
+export async function route(task: string, options: RouteOptions): Promise<Route> {
+  const situation = parseChoice(
+    options.situation ?? "task",
+    "--situation",
+    Object.keys(SITUATIONS) as Situation[],
+  );
+  const { action, role, why, ...usual } = SITUATIONS[situation];
+  const priority = parseChoice(options.priority ?? usual.priority, "--priority", PRIORITIES);
+  const reviews = role === "review" || role === "inspect";
+  const host =
+    reviews || options.host === "codex" ? chooseHost(options.host, null) : requireHost(options.host);
+  const host_model = options.hostModel ?? reportedModel(host);
+  // The history is read while git reads the settings.
+  const [settings, history] = await Promise.all([loadSettings(options.cwd), recentJobs(HISTORY_JOBS)]);
+  let authors: Authors = [];
+  if (host !== "shell") {
+    const cast = { host, host_model };
+    authors =
+      role === "inspect"
+        ? await (await import("./code-authors.ts")).codeAuthors(options.cwd, settings, cast)
+        : hostAuthors(cast);
+  }
+
+  const { ready, unavailable } = await findCandidates(role, { settings, authors, history });
+  // Cursor is a second vendor to a Cursor host only once that host's model is known.
+  const [best, ...rest] = rank(
+    ready.filter(({ agent }) => agent !== "cursor" || host !== "cursor" || host_model !== null),
+    priority,
+  );
+  const author = reviews ? ["--host", host, ...(host_model ? ["--host-model", host_model] : [])] : [];
+  const handoff = (candidate: Candidate): Handoff => {
+    const args = argumentsFor(situation, candidate, task, author);
+    const { agent, model } = candidate;
+    return {
+      agent,
+      model,
+      reason: grounds(candidate),
+      command: ["claudor", ...args].map(shellQuote).join(" "),
+      args,
+    };
+  };
+  const common = { situation, priority, unavailable };
+  const stay = { ...common, action: "stay", agent: null, model: null, command: null } as const;
+  if (!best)
+    return {
+      ...stay,
+      reason: "No agent of another vendor is ready; `claudor doctor` says how to fix that.",
+      alternative: null,
+    };
+  if ((best.measured.passRate ?? 1) < 0.5) {
+    return {
+      ...stay,
+      reason: "Most of your recent delegations failed their proof, on every agent that is ready.",
+      alternative: handoff(best),
+    };
+  }
+  const first = handoff(best);
+  return {
+    ...common,
+    action,
+    ...first,
+    reason: `${why} ${first.reason}`,
+    alternative: rest[0] ? handoff(rest[0]) : null,
+  };
+}
+
+function argumentsFor(situation: Situation, candidate: Candidate, task: string, author: string[]): string[] {
+  const worker = ["--agent", candidate.agent, ...(candidate.model ? ["--model", candidate.model] : [])];
+  const reviewer = ["--with", describeChoice(candidate), ...author];
+  const text = task.startsWith("-") ? ["--", task] : [task || "-"];
+  if (situation === "task") return ["delegate", ...worker, ...text];
+  if (situation === "stuck") return ["ask", ...worker, ...text];
+  if (situation === "code") return ["inspect", ...reviewer, ...(task ? text : [])];
+  return situation === "plan" ? ["review", ...reviewer] : ["loop", "start", ...reviewer];
+}
+
+/** A brief of several lines is not echoed back. */
+function commandLine(label: string, { args, command }: Handoff): string {
+  if (!args.at(-1)?.includes("\n")) return `${label}: ${command}`;
+  return `${label}, with the brief on stdin: claudor ${args.slice(0, -1).map(shellQuote).join(" ")} -`;
+}
+
+export function routeText(route: Route): string {
+  const { alternative, unavailable } = route;
+  return [
+    route.action === "stay" ? "Stay where you are." : `${route.action}: ${describeChoice(route)}`,
+    route.reason,
+    route.action !== "stay" && commandLine("Run", route),
+    alternative && `${commandLine("Or", alternative)}\n  ${alternative.reason}`,
+    unavailable.length > 0 && `Left out: ${unavailable.join("; ")}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

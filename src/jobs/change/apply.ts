@@ -1,0 +1,157 @@
+import { ClaudorError, EXIT } from "../../errors.ts";
+import { isPinned, pin } from "../../git/pins.ts";
+import type { Repo } from "../../git/repo.ts";
+import { ringBell } from "../../store/bell.ts";
+import { jobFile } from "../../store/paths.ts";
+import { listSome } from "../../text/count.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import { allFinished } from "../../workspace/all-finished.ts";
+import { land } from "../../workspace/landing/land.ts";
+import { type Landing, planLanding } from "../../workspace/landing/plan-landing.ts";
+import { withConflictMarkers } from "../../workspace/merge.ts";
+import { requireEnded } from "../find.ts";
+import { isActive, type Job } from "../job.ts";
+import { getJob, threadOf, updateJob } from "../records.ts";
+import { keepLaterEdits } from "./capture.ts";
+import { PATCH, withSavedChange } from "./diff.ts";
+import { releaseFiles, sweepSoon } from "./discard.ts";
+import { repoOf } from "./job-workspace.ts";
+
+const ORIGINALS = "originals";
+
+/** Merges an ended job's change into the checkout, all or nothing. `check` only finds out whether it would. */
+export async function applyJob(found: Job, { cwd, check }: { cwd: string; check?: boolean }): Promise<Job> {
+  const job = await withSavedChange(requireEnded(found), cwd);
+  const repo = await repoHolding(job, cwd);
+  await refuseUnresolved(job, repo);
+  const { conflicts } = check ? await checkChange(job, repo) : await landChange(job, repo);
+  if (conflicts.length > 0) {
+    throw conflict(
+      `Job ${job.id} conflicts with your checkout in`,
+      conflicts,
+      `claudor resume ${job.id} --rebase`,
+    );
+  }
+  return check ? job : updateJob(job.id, { inner: { read: true } });
+}
+
+/** A rebase that the agent never finished has left conflict markers in the job's files. */
+async function refuseUnresolved(job: Job, repo: Repo): Promise<void> {
+  const { unresolved = [] } = job.inner.work.params as { unresolved?: string[] };
+  if (!job.error || unresolved.length === 0) return;
+  const marked = await withConflictMarkers(repo, job.tree as string, unresolved);
+  if (marked.length > 0)
+    throw conflict(`Job ${job.id} still has conflict markers in`, marked, `claudor resume ${job.id}`);
+}
+
+function checkChange(job: Job, repo: Repo): Promise<Landing> {
+  const { from, to } = unappliedChange(job);
+  return planLanding(repo, from, to);
+}
+
+/** Also for a supervisor that applies its own job, whose conflicts go into the record. */
+export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
+  const { conflicts } = await land(repo, {
+    originals: jobFile(id, ORIGINALS),
+    choose: () => unappliedChange(getJob(id)),
+    async prepare({ before, after }) {
+      const job = getJob(id);
+      await allFinished([
+        pin(repo, id, { before: before.tree, after }),
+        !isActive(job) && keepLaterEdits(job, repo),
+      ]);
+    },
+    commit({ before, after }) {
+      const landed = { before: before.tree, after };
+      releaseFiles(
+        updateJob(id, {
+          applied: true,
+          discarded: false,
+          conflicts: [],
+          inner: { landed, releasedAt: Date.now() },
+        }),
+      );
+    },
+  });
+  const job = conflicts.length > 0 ? updateJob(id, { conflicts }) : getJob(id);
+  if (job.applied) sweepSoon();
+  ringBell();
+  return job;
+}
+
+/** The part of the job's change that the checkout does not have yet. */
+export function unappliedChange(job: Job): { from: string; to: string } {
+  const refuse = (code: string, message: string, fix: string): never => {
+    throw new ClaudorError(code, `Job ${job.id} ${message}`, { fix });
+  };
+  if (job.applied) refuse("already_applied", "is already applied.", `To take it out: claudor undo ${job.id}`);
+  if (job.discarded) refuse("discarded", "was discarded.", `claudor diff ${job.id} | git apply`);
+  if (!job.base || !job.tree || job.files.length === 0) {
+    return refuse("no_change", "has no change to apply.", `claudor result ${job.id}`);
+  }
+  const thread = threadOf(job);
+  const position = thread.findIndex(({ id }) => id === job.id);
+  const landedAt = thread.findLastIndex(({ applied, base }) => applied && base === job.base);
+  const landed = thread[landedAt];
+  if (landed && landedAt > position) {
+    refuse(
+      "already_applied",
+      `is part of job ${landed.id}, which is already applied.`,
+      `claudor undo ${landed.id}`,
+    );
+  }
+  return { from: landed?.tree ?? job.base, to: job.tree };
+}
+
+/** Takes an applied change out of the checkout again, keeping what the user has done since. */
+export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {
+  const repo = await repoHolding(requireEnded(job), cwd);
+  const { conflicts } = await land(repo, {
+    originals: jobFile(job.id, ORIGINALS),
+    choose() {
+      const { landed } = getJob(job.id).inner;
+      if (landed) return { from: landed.after, to: landed.before };
+      throw new ClaudorError("not_applied", `Job ${job.id} is not applied.`, {
+        fix: `claudor status ${job.id}`,
+      });
+    },
+    prepare: async () => {},
+    commit: () =>
+      void updateJob(job.id, { applied: false, inner: { landed: null, undone: true, read: true } }),
+  });
+  if (conflicts.length > 0) {
+    const fix = `Take it out by hand; \`claudor diff ${job.id}\` shows the change.`;
+    throw conflict(`Undoing job ${job.id} conflicts with your later edits in`, conflicts, fix);
+  }
+  ringBell();
+  return getJob(job.id);
+}
+
+async function repoHolding(job: Job, cwd: string): Promise<Repo> {
+  if (!job.base) {
+    throw new ClaudorError(
+      "not_a_repository",
+      `Job ${job.id} ran outside git, so it has no recorded change.`,
+      {
+        fix: "Whatever it edited is in the folder already.",
+      },
+    );
+  }
+  const repo = await repoOf(job, cwd);
+  if (await isPinned(repo, job.id)) return repo;
+  throw new ClaudorError(
+    "repository_missing",
+    `${repo.cwd} no longer holds the snapshots of job ${job.id}.`,
+    {
+      fix: `git apply ${shellQuote(jobFile(job.id, PATCH))}`,
+    },
+  );
+}
+
+function conflict(what: string, files: string[], fix: string): ClaudorError {
+  return new ClaudorError("conflict", `${what} ${listSome(files, 20)}. Nothing was changed.`, {
+    fix,
+    exit: EXIT.no,
+    extra: { files },
+  });
+}

@@ -1,0 +1,98 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { relative } from "node:path";
+import { placeholders } from "../../agents/claude/placeholders.ts";
+import { encode } from "../../git/git.ts";
+import { pin } from "../../git/pins.ts";
+import type { Repo } from "../../git/repo.ts";
+import { jobFile } from "../../store/paths.ts";
+import { describeChange, writePatch } from "../../workspace/changes.ts";
+import { privateIndex } from "../../workspace/private-index.ts";
+import { snapshotCheckout } from "../../workspace/snapshot.ts";
+import { returnWithheld } from "../../workspace/withhold.ts";
+import { snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
+import { type Job, type JobPatch, writes } from "../job.ts";
+import { updateJob } from "../records.ts";
+import { type Diff, PATCH } from "./diff.ts";
+import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
+import { readReadiness, repoOf, workingFolder, workspaceOf } from "./job-workspace.ts";
+
+/** The job's files as they are now. */
+export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
+  const passing = sandboxFiles(job).map((path) => encode(relative(job.workspace ?? job.repo, path)));
+  if (job.workspace) {
+    const workspace = workspaceOf(job, repo);
+    return snapshotWorkspace({ ...workspace, brought: [...workspace.brought, ...passing] });
+  }
+  const { tree } = await snapshotCheckout(repo, { exclude: [...readIgnoredAtStart(job), ...passing] });
+  return { tree, ignored: [] };
+}
+
+/** What Claude Code's sandbox has among the files during a turn, which is not the job's work. */
+function sandboxFiles(job: Job): string[] {
+  const midTurn = job.agent === "claude" && job.inner.dirty && (job.workspace || job.inner.leader);
+  return midTurn ? placeholders({ root: job.workspace ?? job.repo, cwd: workingFolder(job) }) : [];
+}
+
+export const WORKSPACE_LOST = "The job's workspace was deleted, and with it the last turn's edits.";
+
+export function lostWorkspace({ workspace }: Job): boolean {
+  return workspace !== null && !existsSync(workspace);
+}
+
+/** Saves what the job has changed so that nothing can lose it: a pinned tree, and a patch beside the record. */
+export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
+  // A reader in the checkout sees the user's edits, which are not its own.
+  if (!job.base || (job.in_place && !writes(job))) return { inner: { dirty: false } };
+  const repo = await repoOf(job, cwd);
+  if (lostWorkspace(job)) {
+    const saved = await recordChange(job, repo, job.base, job.tree as string);
+    return { ...saved, warnings: [...job.warnings, WORKSPACE_LOST], inner: { ...saved.inner, dirty: false } };
+  }
+  // A killed supervisor never cleared these away. In the checkout, one might be the user's.
+  if (job.workspace) for (const path of sandboxFiles(job)) rmSync(path, { force: true });
+  if (job.workspace) returnWithheld(workspaceOf(job, repo));
+  const { tree, ignored } = await presentState(job, repo);
+  const change = await recordChange(job, repo, job.base, tree);
+  // An edit in place is in the checkout already, and `undo` can take it out.
+  const landed = job.in_place && tree !== job.base ? { before: job.base, after: tree } : null;
+  return {
+    ...change,
+    ignored_files: ignoredByJob(job, ignored),
+    applied: landed !== null,
+    inner: { ...change.inner, landed, dirty: false },
+  };
+}
+
+/** Makes `base` → `tree` the job's change. */
+export async function recordChange(job: Job, repo: Repo, base: string, tree: string): Promise<JobPatch> {
+  const [{ files, lines }] = await Promise.all([
+    describeChange(repo, base, tree),
+    pin(repo, job.id, { base, tree }),
+    writePatch(repo, base, tree, jobFile(job.id, PATCH)),
+  ]);
+  return { base, tree, files, inner: { lines } };
+}
+
+/** Saves what was edited in the workspace after the job ended, which is not its change and would go with the copy. */
+export async function keepLaterEdits(job: Job, repo: Repo): Promise<void> {
+  if (!readReadiness(job) || job.resumed_by || job.inner.fill) return;
+  const { tree } = await presentState(job, repo);
+  if (tree === job.tree) return;
+  const later_edits = jobFile(job.id, "later-edits.patch");
+  await writePatch(repo, job.tree as string, tree, later_edits);
+  updateJob(job.id, ({ inner }) => ({ inner: { details: { ...inner.details, later_edits } } }));
+}
+
+/** What a running job has changed so far. Nothing is saved, since the supervisor owns the record. */
+export async function liveDiff(job: Job, cwd: string): Promise<Diff> {
+  const repo = await repoOf(job, cwd);
+  const base = job.base as string;
+  const tree = job.inner.dirty && writes(job) ? (await presentState(job, repo)).tree : (job.tree as string);
+  using scratch = privateIndex();
+  const file = `${scratch.path}.patch`;
+  const [{ files, lines }] = await Promise.all([
+    describeChange(repo, base, tree),
+    writePatch(repo, base, tree, file),
+  ]);
+  return { job: { ...job, files, inner: { ...job.inner, lines } }, patch: new Blob([readFileSync(file)]) };
+}

@@ -1,0 +1,73 @@
+// Who wrote what in a checkout. It outlives the jobs, or pruning would let a vendor inspect its own code.
+import { isPinned } from "../../git/pins.ts";
+import type { Repo } from "../../git/repo.ts";
+import { documents } from "../../store/documents.ts";
+import { findProject } from "../../store/projects.ts";
+import { changedEntries } from "../../workspace/changes.ts";
+import type { Job } from "../job.ts";
+import { getJob, selectJobs, storedJob, threadOf } from "../records.ts";
+
+type Writer = Pick<Job, "model" | "observed_model">;
+
+/** A job's change that reached the checkout, with each file's object before and after. */
+export interface Contribution {
+  job: string;
+  at: string;
+  /** The tree that it left. */
+  tree: string;
+  writers: Writer[];
+  files: Record<string, [before: string, after: string]>;
+}
+
+const REMEMBERED = 200;
+const records = documents<Contribution[]>("contributions");
+
+/** Every agent turn that went into a job's change. Those that were applied earlier speak for themselves. */
+export function writersOf(job: Job): Writer[] {
+  const { winner } = job.inner.details;
+  const maker = typeof winner === "string" ? getJob(winner) : job;
+  const thread = threadOf(maker);
+  const turns = thread.slice(0, thread.findIndex(({ id }) => id === maker.id) + 1);
+  const lastApplied = turns.slice(0, -1).findLastIndex(({ applied }) => applied);
+  return turns
+    .slice(lastApplied + 1)
+    .filter(({ inner }) => inner.heard === "now")
+    .map(({ model, observed_model }) => ({ model, observed_model }));
+}
+
+/** Brings the checkout's record up to date with its jobs, and returns it, oldest first. */
+export async function noteContributions(repo: Repo): Promise<Contribution[]> {
+  const project = findProject(repo.cwd) ?? -1;
+  const known = records.get(String(project)) ?? [];
+  const jobs = selectJobs(
+    `project = ? AND (record ->> '$.inner.landed' IS NOT NULL OR record ->> '$.in_place')
+     ORDER BY seq DESC LIMIT ${REMEMBERED}`,
+    project,
+  );
+  const standing = known.filter(({ job, tree }) => {
+    const stored = storedJob(job);
+    return !stored || changeInCheckout(stored)?.after === tree;
+  });
+  const added: Contribution[] = [];
+  for (const job of jobs) {
+    const change = changeInCheckout(job);
+    if (!change || standing.some((each) => each.job === job.id) || !(await isPinned(repo, job.id))) continue;
+    const entries = await changedEntries(repo, change.before, change.after);
+    added.push({
+      job: job.id,
+      at: job.ended_at ?? new Date().toISOString(),
+      tree: change.after,
+      writers: writersOf(job),
+      files: Object.fromEntries(entries.map(({ path, oldObject, object }) => [path, [oldObject, object]])),
+    });
+  }
+  const all = [...standing, ...added].sort((a, b) => a.at.localeCompare(b.at)).slice(-REMEMBERED);
+  if (added.length > 0 || standing.length < known.length) records.set(String(project), all);
+  return all;
+}
+
+function changeInCheckout({ in_place, base, tree, files, inner }: Job): Job["inner"]["landed"] {
+  return (
+    inner.landed ?? (in_place && base && tree && files.length > 0 ? { before: base, after: tree } : null)
+  );
+}

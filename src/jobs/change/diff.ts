@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { ClaudorError } from "../../errors.ts";
+import { jobFile } from "../../store/paths.ts";
+import { isActive, type Job } from "../job.ts";
+import { updateJob } from "../records.ts";
+
+export interface Diff {
+  job: Job;
+  /** A patch that `git apply` accepts. */
+  patch: Blob;
+}
+
+export const PATCH = "change.patch";
+
+/** An ended job's saved change, or what a running job has changed so far. */
+export async function diffJob(found: Job, cwd: string): Promise<Diff> {
+  if (!found.base) {
+    throw new ClaudorError("not_a_repository", `Job ${found.id} ran outside git, so its change is unknown.`, {
+      fix: "Run `git init` before the next job.",
+    });
+  }
+  const job = await withSavedChange(found, cwd);
+  const saved = jobFile(job.id, PATCH);
+  if (isActive(job) && (job.inner.dirty || !existsSync(saved)))
+    return (await import("./capture.ts")).liveDiff(job, cwd);
+  return { job, patch: existsSync(saved) ? Bun.file(saved) : new Blob() };
+}
+
+/** Saves an ended job's change if that failed at the time, as on a full disk or in a moved repository. */
+export async function withSavedChange(job: Job, cwd: string): Promise<Job> {
+  if (isActive(job) || !job.inner.dirty || job.discarded || job.resumed_by) return job;
+  return updateJob(job.id, await (await import("./capture.ts")).captureChange(job, cwd));
+}

@@ -1,0 +1,45 @@
+// Git does not say who made an ignored file, so what was there before the agent ran is written down.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { decode } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { jobFile, threadFile } from "../../store/paths.ts";
+import { findHandiwork } from "../../workspace/environment/handiwork.ts";
+import { MANIFEST, readManifest } from "../../workspace/environment/manifest.ts";
+import { within } from "../../workspace/paths.ts";
+import { readStatus } from "../../workspace/status.ts";
+import { type Job, writes } from "../job.ts";
+import { LOCAL_FOLDER } from "../surroundings/local-folder.ts";
+import { readReadiness } from "./job-workspace.ts";
+
+/** Of the workspace's `ignored` paths, those that the job made or wrote in. What tools make again does not count. */
+export function ignoredByJob(job: Job, ignored: string[]): string[] {
+  const ready = readReadiness(job);
+  if (!ready) return [];
+  const [isBrought, wasThere] = [within([...ready.brought, LOCAL_FOLDER]), within(ready.ignored)];
+  const candidates = ignored.filter((path) => !isBrought(path));
+  // A reader must make nothing at all.
+  if (candidates.length === 0 || (!hasEnvironment(job) && !writes(job)))
+    return candidates.filter((path) => !wasThere(path)).map(decode);
+  const wasListed = within(job.ignored_files);
+  return findHandiwork(job.workspace as string, candidates, {
+    manifest: readManifest(threadFile(job.thread)),
+    isNew: (path, { mtimeMs, birthtimeMs }) =>
+      wasListed(decode(path)) || !wasThere(path) || Math.max(mtimeMs, birthtimeMs) > ready.at + 1,
+  }).map(decode);
+}
+
+function hasEnvironment(job: Job): boolean {
+  return existsSync(threadFile(job.thread, MANIFEST));
+}
+
+const ignoredAtStart = (job: Job): string => jobFile(job.id, "ignored.json");
+
+/** If a job in the checkout stops ignoring a file of the user's, that is no file for `undo` to delete. */
+export async function saveIgnoredAtStart(job: Job, repo: Repo): Promise<void> {
+  const { ignored } = await readStatus(repo, { ignored: true });
+  writeFileSync(ignoredAtStart(job), JSON.stringify(ignored), { mode: 0o600 });
+}
+
+export function readIgnoredAtStart(job: Job): string[] {
+  return existsSync(ignoredAtStart(job)) ? JSON.parse(readFileSync(ignoredAtStart(job), "utf8")) : [];
+}

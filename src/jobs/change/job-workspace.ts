@@ -1,0 +1,116 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { AGENTS } from "../../agents/catalog.ts";
+import { writePrivate } from "../../agents/files.ts";
+import { ClaudorError } from "../../errors.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { encode, onDisk } from "../../git/git.ts";
+import { isPinned } from "../../git/pins.ts";
+import { openRepo, type Repo } from "../../git/repo.ts";
+import { jobFile, stateHome, threadFile } from "../../store/paths.ts";
+import { moveProject } from "../../store/projects.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import type { LeftOut } from "../../workspace/environment/left-out.ts";
+import { MANIFEST } from "../../workspace/environment/manifest.ts";
+import { parentsOf, statInTree, withoutSlash } from "../../workspace/paths.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Job } from "../job.ts";
+
+/** Written once a workspace is ready, so its absence means that there is nothing to go on with. */
+export interface Readiness {
+  /** The checkout whose objects it borrows. */
+  root: string;
+  at: number;
+  brought: string[];
+  /** Ignored paths that were there before any agent ran. */
+  ignored: string[];
+  /** What the copy lacks of the checkout's ignored files. A copy made by 0.1 has no such list. */
+  leftOut?: LeftOut[];
+}
+
+const readinessFile = (job: Job): string => threadFile(job.thread, "work.json");
+
+export function readReadiness(job: Job): Readiness | null {
+  const ready = job.workspace && existsSync(job.workspace) && existsSync(readinessFile(job));
+  return ready ? JSON.parse(readFileSync(readinessFile(job), "utf8")) : null;
+}
+
+export function saveReadiness(job: Job, readiness: Readiness): void {
+  writePrivate(readinessFile(job), JSON.stringify(readiness));
+}
+
+export function workspaceOf(job: Job, repo: Repo): Workspace {
+  return {
+    repo,
+    path: job.workspace as string,
+    folder: threadFile(job.thread),
+    brought: readReadiness(job)?.brought ?? [],
+  };
+}
+
+/** The folder that the agent and the job's commands start in. */
+export function workingFolder(job: Job): string {
+  return join(job.workspace ?? job.repo, job.inner.folder);
+}
+
+/** The repository's agent configuration that this job must not load, at every level down to its folder. */
+export function projectConfigPaths(
+  { agent, access }: Pick<Job, "agent" | "access">,
+  folder: string,
+): string[] {
+  if (!agent || access.level === "all") return [];
+  const levels = folder ? ["", ...parentsOf(folder), folder] : [""];
+  return levels.flatMap((level) => AGENTS[agent].projectConfig.map((path) => join(level, path)));
+}
+
+/** The job's repository. One that was moved to another disk is found again from inside it. */
+export async function repoOf(job: Job, cwd = job.repo): Promise<Repo> {
+  if (existsSync(join(job.repo, ".git"))) return openRepo(job.repo);
+  const here = existsSync(cwd) && findRoot(cwd).inGit ? await openRepo(cwd) : null;
+  if (here && (await isPinned(here, job.id))) {
+    moveProject(job.inner.project, here.cwd);
+    return here;
+  }
+  throw new ClaudorError(
+    "repository_missing",
+    `The repository of job ${job.id} is no longer at ${job.repo}.`,
+    {
+      fix: `Run this inside the moved repository, or use \`git apply ${shellQuote(jobFile(job.id, "change.patch"))}\`.`,
+    },
+  );
+}
+
+export function keptFolder(job: Job): string {
+  return jobFile(job.id, "kept");
+}
+
+export function trashFolder(): string {
+  return join(stateHome(), "trash");
+}
+
+/** Takes a folder out of use at once. `emptyTrash` does the slow part. */
+export function moveToTrash(folder: string): void {
+  if (!existsSync(folder)) return;
+  mkdirSync(trashFolder(), { recursive: true, mode: 0o700 });
+  renameSync(folder, join(trashFolder(), crypto.randomUUID()));
+}
+
+/** Removes the copy, keeping the agent's own state and the ignored files that the job made. */
+export function freeWorkspace(job: Job): void {
+  if (!job.workspace) return;
+  for (const path of job.ignored_files.map((path) => withoutSlash(encode(path)))) {
+    if (!statInTree(job.workspace, path)) continue;
+    mkdirSync(onDisk(keptFolder(job), parentsOf(path).at(-1) ?? ""), { recursive: true });
+    try {
+      renameSync(onDisk(job.workspace, path), onDisk(keptFolder(job), path));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
+      // A folder that we may not write, such as a container's volume, moves only with its parent.
+      renameSync(job.workspace, join(keptFolder(job), "workspace"));
+    }
+  }
+  for (const name of ["work.json", "work.index", MANIFEST, "withheld"]) {
+    rmSync(threadFile(job.thread, name), { recursive: true, force: true });
+  }
+  moveToTrash(threadFile(job.thread, "work"));
+}

@@ -1,0 +1,148 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { loadSettings } from "../../config/settings.ts";
+import { unpin } from "../../git/pins.ts";
+import { openRepo } from "../../git/repo.ts";
+import { execute, row, rows, transaction } from "../../store/database.ts";
+import { documents } from "../../store/documents.ts";
+import { lockFile, tryLock } from "../../store/lock.ts";
+import { jobFile, provingFolder, provingLock, stateHome, threadFile } from "../../store/paths.ts";
+import { removeAbandonedIndexes } from "../../workspace/private-index.ts";
+import type { Job } from "../job.ts";
+import { selectJobs } from "../records.ts";
+import { noteContributions } from "./contributions.ts";
+import { moveToTrash, trashFolder } from "./job-workspace.ts";
+
+const BATCH = 200;
+const DAY_MS = 86_400_000;
+
+/** Pruned jobs whose pins are still to be removed, so that a kill in between leaks none. */
+const stalePins = documents<{ key: string; root: string; gitDir?: string; ids: string[] }>("stale-pins");
+
+/** Each repository's jobs go by its own `pruneDays`, wherever this runs. */
+export async function pruneExpired(): Promise<string[]> {
+  const projects = rows<{ id: number; root: string }>(
+    `SELECT id, root FROM projects WHERE id IN
+       (SELECT project FROM jobs INDEXED BY jobs_expiring WHERE NOT kept AND ended_at <= ?)`,
+    Date.now() - DAY_MS,
+  );
+  const pruned: string[][] = [];
+  for (const { id, root } of projects) {
+    // Its own commands tell the user of a repository whose settings cannot be read.
+    const days = await loadSettings(existsSync(root) ? root : stateHome())
+      .then((settings) => settings.get("pruneDays"))
+      .catch(() => 0);
+    if (days > 0) pruned.push(await removeExpired(Date.now() - days * DAY_MS, id));
+  }
+  await removeLeftovers();
+  return pruned.flat();
+}
+
+/** Removes families of jobs that all ended before `cutoff` and hold nothing unread, unapplied or unsaved. */
+export async function pruneJobs(cutoff: number): Promise<string[]> {
+  const pruned = await removeExpired(cutoff, null);
+  await removeLeftovers();
+  return pruned;
+}
+
+async function removeExpired(cutoff: number, project: number | null): Promise<string[]> {
+  await rememberAuthors(cutoff, project);
+  const pruned: string[] = [];
+  for (let jobs = takeExpired(cutoff, project); jobs.length > 0; jobs = takeExpired(cutoff, project)) {
+    pruned.push(...jobs.map(({ id }) => id));
+  }
+  return pruned;
+}
+
+async function rememberAuthors(cutoff: number, project: number | null): Promise<void> {
+  const roots = rows<{ root: string }>(
+    `SELECT root FROM projects WHERE id = coalesce(?2, id) AND id IN
+       (SELECT project FROM jobs INDEXED BY jobs_expiring WHERE NOT kept AND ended_at <= ?1)`,
+    cutoff,
+    project,
+  );
+  // A repository that is gone has no code left to inspect.
+  for (const { root } of roots)
+    await openRepo(root)
+      .then(noteContributions)
+      .catch(() => {});
+}
+
+function takeExpired(cutoff: number, project: number | null): Job[] {
+  return transaction(() => {
+    const families = rows<{ family: string }>(
+      `SELECT DISTINCT family FROM jobs AS old INDEXED BY jobs_expiring
+       WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
+         (SELECT 1 FROM jobs WHERE family = old.family
+          AND (kept OR ended_at IS NULL OR ended_at > ?1 OR record ->> '$.inner.releasedAt' > ?1))
+       LIMIT ${BATCH}`,
+      cutoff,
+      project,
+    );
+    const jobs = families.flatMap(({ family }) => selectJobs("family = ?", family));
+    for (const job of jobs) {
+      execute("DELETE FROM jobs WHERE id = ?", job.id);
+      execute("DELETE FROM documents WHERE key = ?", `job:${job.id}`);
+      for (const folder of [jobFile(job.id), threadFile(job.thread)]) moveToTrash(folder);
+    }
+    for (const [root, own] of Map.groupBy(jobs, (job) => job.repo)) {
+      const key = crypto.randomUUID();
+      stalePins.set(key, { key, root, gitDir: own[0]?.inner.gitDir, ids: own.map(({ id }) => id) });
+    }
+    return jobs;
+  });
+}
+
+async function removeLeftovers(): Promise<void> {
+  for (const { key, root, gitDir, ids } of stalePins.all()) {
+    try {
+      const shared = gitDir?.replace(/\/worktrees\/[^/]+$/, "");
+      if (existsSync(join(root, ".git"))) await unpin({ cwd: root }, ids);
+      else if (shared && existsSync(shared)) await unpin({ cwd: shared, gitDir: shared }, ids);
+      stalePins.remove(key);
+    } catch {
+      // Another git holds the repository's refs. The next prune tries again.
+    }
+  }
+  removeUnstartedJobs();
+  removeIdleProvingCopies();
+  removeAbandonedIndexes();
+}
+
+/** A proving copy is only a cache, and goes with its checkout's last job. */
+function removeIdleProvingCopies(): void {
+  for (const name of existsSync(provingFolder()) ? readdirSync(provingFolder()) : []) {
+    if (row("SELECT 1 FROM jobs WHERE project = ? AND parent IS NULL", Number.parseInt(name, 10))) continue;
+    using free = tryLock(lockFile(provingLock(name)));
+    if (free) moveToTrash(provingFolder(name));
+  }
+}
+
+/** A command killed while recording a job leaves its task. A folder with more belongs to a store set aside. */
+function removeUnstartedJobs(): void {
+  const known = new Set(rows<{ id: string }>("SELECT id FROM jobs").map(({ id }) => id));
+  const folders = existsSync(jobFile("")) ? readdirSync(jobFile(""), { withFileTypes: true }) : [];
+  const unstarted = (id: string): boolean => !existsSync(jobFile(id, "supervisor.log"));
+  for (const { name: id } of folders.filter(({ name }) => !known.has(name) && unstarted(name))) {
+    transaction(() => row("SELECT 1 FROM jobs WHERE id = ?", id) ?? moveToTrash(jobFile(id)));
+  }
+}
+
+export function emptyTrash(): void {
+  using only = tryLock(lockFile("trash"));
+  const list = (): string[] => (only && existsSync(trashFolder()) ? readdirSync(trashFolder()) : []);
+  // Others leave the trash to whoever holds the lock, so look again after each pass.
+  const tried = new Set<string>();
+  for (let names = list(); names.some((name) => !tried.has(name)); names = list()) {
+    for (const name of names) if (!tried.has(name) && tried.add(name)) remove(join(trashFolder(), name));
+  }
+}
+
+function remove(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // Some tools leave read-only folders.
+    Bun.spawnSync(["/bin/sh", "-c", 'chmod -R u+rwX "$1"; rm -rf "$1"', "sh", folder]);
+  }
+}

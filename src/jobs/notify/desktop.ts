@@ -1,0 +1,24 @@
+import { loadSettings } from "../../config/settings.ts";
+import { childEnv } from "../../process/child-env.ts";
+import type { Job } from "../job.ts";
+import { checksFailed } from "../outcome.ts";
+
+const APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
+
+/** Says nothing of a cancel, which the user asked for. A desktop that cannot show it is no fault of the job. */
+export async function notifyDesktop(job: Job): Promise<void> {
+  if (job.inner.quiet || job.state === "cancelled" || !(await loadSettings(job.repo)).get("notifyDesktop"))
+    return;
+  const title = `claudor: ${job.agent ?? job.role} job ${job.id} ${checksFailed(job) ? "needs attention" : job.state}`;
+  // The task is an argument, never part of a script. Linux desktops read markup and backslash escapes in it.
+  const argv =
+    process.platform === "darwin"
+      ? ["osascript", "-e", APPLESCRIPT, title, job.title]
+      : ["notify-send", "--app-name=claudor", "--", title, escapeBody(job.title)];
+  if (!Bun.which(argv[0] as string)) return;
+  await Bun.spawn(argv, { env: childEnv(), stdio: ["ignore", "ignore", "ignore"], timeout: 5000 }).exited;
+}
+
+function escapeBody(text: string): string {
+  return text.replaceAll("\\", "\\\\").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+}

@@ -1,0 +1,92 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { ClaudorError } from "../../errors.ts";
+import { decode } from "../../git/git.ts";
+import { listSome } from "../../text/count.ts";
+import { oneLine } from "../../text/printable.ts";
+import { changedEntries } from "../../workspace/changes.ts";
+import { isInside, statAt } from "../../workspace/paths.ts";
+import { snapshotCheckout } from "../../workspace/snapshot.ts";
+import { repoOf, workingFolder } from "../change/job-workspace.ts";
+import { type Job, writes } from "../job.ts";
+import type { FinishedCall } from "./live-card.ts";
+
+/** Events reach us a little after what they report. */
+const EVENT_LAG_MS = 1000;
+
+/** Throws if the agent did what its access rules out, whatever its own permission checks said. */
+export async function checkAccess(job: Job, calls: FinishedCall[]): Promise<void> {
+  const edited = job.workspace ? await editedInCheckout(job, calls) : [];
+  if (edited.length > 0) {
+    throw new ClaudorError(
+      "checkout_edited",
+      `The agent edited your checkout, not its copy: ${listSome(edited)}.`,
+      {
+        fix: "Look at those files with `git diff`. The rest of its work is in `claudor diff <id>`.",
+      },
+    );
+  }
+  if (!writes(job)) checkReadOnly(job, calls);
+}
+
+function checkReadOnly(job: Job, calls: FinishedCall[]): void {
+  const fix = "Its answer was not accepted. Check the agent's own hooks and permissions, then try again.";
+  const forbidden = ["write"];
+  // Codex reads through a shell that cannot write.
+  if (job.agent !== "codex") forbidden.push("shell");
+  if (job.access.level === "read-only" && !job.access.mcp) forbidden.push("mcp");
+  const through = calls.filter(({ kind, outcome }) => outcome === "ok" && forbidden.includes(kind));
+  if (through.length > 0) {
+    const names = listSome(through.map(({ kind, target }) => oneLine(`${kind} ${target}`, 80)));
+    throw new ClaudorError("access_violated", `A read-only agent's call went through: ${names}.`, { fix });
+  }
+}
+
+/** Compares a read-only job's workspace after its turn with the tree that it had before. */
+export function checkUnchanged(before: Job, after: Job): void {
+  const made = after.ignored_files.filter((path) => !before.ignored_files.includes(path));
+  if (writes(after) || (after.tree === before.tree && made.length === 0)) return;
+  const paths = listSome([...after.files.map(({ path }) => path), ...made]);
+  throw new ClaudorError("workspace_changed", `A read-only agent's workspace changed: ${paths}.`, {
+    fix: "Its answer was not accepted, and your checkout is untouched. Check the agent's own hooks, then try again.",
+  });
+}
+
+/** The user edits the checkout too, so a changed file counts only with a call that accounts for it. */
+async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string[]> {
+  const workspace = job.workspace as string;
+  const written = calls
+    .filter(({ kind, outcome }) => kind === "write" && outcome === "ok")
+    .map(({ target }) => realPath(resolve(workingFolder(job), target)))
+    .filter((path) => isInside(job.repo, path) && !isInside(workspace, path))
+    .map((path) => relative(job.repo, path));
+
+  // On macOS, /tmp and /var are links into /private.
+  const short = job.repo.replace(/^\/private(?=\/)/, "");
+  const spellings = [job.repo, short, ...["~", "$HOME"].map((home) => job.repo.replace(homedir(), home))];
+  const commands = calls
+    .filter(({ kind, outcome }) => kind === "shell" && outcome !== "denied")
+    .map((call) => ({ ...call, target: call.target.replaceAll(workspace, "").replaceAll("\\ ", " ") }))
+    .filter(({ target }) => spellings.some((root) => target.includes(root)));
+  if (commands.length === 0 || !job.inner.snapshot) return [...new Set(written)];
+
+  const repo = await repoOf(job);
+  const changed = await changedEntries(repo, job.inner.snapshot.tree, (await snapshotCheckout(repo)).tree);
+  const byCommand = changed.filter(({ path }) => {
+    const time = (statAt(job.repo, path) ?? statAt(job.repo, dirname(path)))?.ctimeMs;
+    return commands.some(({ target, from, to }) => {
+      const during = time === undefined || (time >= from - EVENT_LAG_MS && time <= to);
+      const wentThere = spellings.some((root) =>
+        new RegExp(`(cd|-C|--prefix|--cwd)[ =]["']?${RegExp.escape(root)}`).test(target),
+      );
+      return during && (wentThere || target.includes(basename(decode(path))));
+    });
+  });
+  return [...new Set([...written, ...byCommand.map(({ path }) => decode(path))])];
+}
+
+/** Also for a file that has since been deleted. */
+function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
+}

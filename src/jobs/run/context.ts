@@ -1,0 +1,80 @@
+import { readFileSync } from "node:fs";
+import type { Usage } from "../../agents/types.ts";
+import { addUsage } from "../../agents/usage.ts";
+import { jobFile } from "../../store/paths.ts";
+import type { Job, JobPatch } from "../job.ts";
+import { appendLog } from "../log.ts";
+import { updateJob } from "../records.ts";
+
+/** A job as its supervisor holds it. */
+export interface JobContext {
+  /** As of the last `update`. */
+  readonly job: Job;
+  /** Aborts on a cancel or at the deadline, with the error to end the job with. */
+  readonly signal: AbortSignal;
+  update(patch: JobPatch | ((job: Job) => JobPatch)): Job;
+  /** Says what the job is doing when that is not an agent's turn. */
+  phase(text: string | null): void;
+  /** Tells the user, in the result, of something that they did not ask for. */
+  warn(text: string): void;
+  /** Adds fields to the job's JSON. `stopped` (a reason, for exit code 3) and `next` (a command) are shown too. */
+  report(details: Record<string, unknown>): void;
+  /** For time that does not count toward the deadline. */
+  offTheClock<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** What a supervisor does for one kind of job. Returning means done, and throwing means failed. */
+export type JobRunner<Params = never> = (run: JobContext, params: Params) => Promise<void>;
+
+export function createContext(
+  initial: Job,
+  signal: AbortSignal,
+  offTheClock: JobContext["offTheClock"],
+): JobContext {
+  let job = initial;
+  const update: JobContext["update"] = (patch) => {
+    job = updateJob(job.id, patch);
+    return job;
+  };
+  return {
+    get job() {
+      return job;
+    },
+    signal,
+    update,
+    offTheClock,
+    phase(text) {
+      if (text === job.phase) return;
+      update({ phase: text });
+      if (text) appendLog(job.id, "phase", text);
+    },
+    report(details) {
+      update(({ inner }) => ({ inner: { details: { ...inner.details, ...details } } }));
+    },
+    warn(text) {
+      if (job.warnings.includes(text)) return;
+      update(({ warnings }) => ({ warnings: [...warnings, text].slice(0, 50) }));
+      appendLog(job.id, "warning", text);
+    },
+  };
+}
+
+/** The same run, for one strand of its work that can also be stopped on its own. */
+export function withSignal(run: JobContext, signal: AbortSignal): JobContext {
+  return Object.create(run, { signal: { value: AbortSignal.any([run.signal, signal]) } });
+}
+
+export function readTask(job: Job): string {
+  return readFileSync(jobFile(job.id, "task"), "utf8");
+}
+
+/** Adds what an agent used. Null is for one that worked without reporting, which makes the sum a lower bound. */
+export function recordUsage(run: JobContext, used: Usage | null): void {
+  if (!used) run.report({ usage_incomplete: true });
+  const sum = addUsage(run.job.usage, used);
+  if (!sum) return;
+  const incomplete = run.job.inner.details.usage_incomplete;
+  run.update({ usage: incomplete ? { ...sum, cost_usd: null } : sum });
+  if (incomplete)
+    run.warn("An agent stopped without reporting its usage, so more tokens were used than are counted.");
+}

@@ -1,0 +1,55 @@
+import { toFailure } from "../../errors.ts";
+import { stopProcesses } from "../../process/stop-processes.ts";
+import { captureChange, recordChange } from "../change/capture.ts";
+import { freeWorkspace, repoOf } from "../change/job-workspace.ts";
+import { type Ending, isActive, type Job, writes } from "../job.ts";
+import { childrenOf, endJob, getJob, updateJob } from "../records.ts";
+import { cancelJob } from "./cancel.ts";
+
+/** Ends a job, for its supervisor or for whoever found that dead: nothing keeps running and no work is lost. */
+export async function finalize(id: string, ending: Ending): Promise<Job> {
+  let job = getJob(id);
+  await Promise.all([
+    ending.error && stopProcesses({ job: id, leader: job.inner.leader }),
+    ending.error && stopProcesses({ job: earlyMark(id), leader: null }),
+    ending.error && stopGit(id),
+    ...childrenOf(job)
+      .filter(isActive)
+      .map((child) => cancelJob(child.id)),
+  ]);
+  try {
+    if (job.inner.dirty) job = updateJob(id, await captureChange(job));
+    // A resumed job that never ran still carries its thread's change.
+    else if (job.attempts === 0 && job.resumed_from && job.base && job.tree) {
+      job = updateJob(id, await recordChange(job, await repoOf(job), job.base, job.tree));
+    }
+    if (!writes(job) && job.files.length === 0) freeWorkspace(job);
+  } catch (error) {
+    const failure = toFailure(error);
+    const message = `${failure.message} The job's change is not saved yet; its files are in ${job.workspace ?? job.repo}.`;
+    return endJob(id, { state: ending.error ? ending.state : "failed", error: { ...failure, message } });
+  }
+  return endJob(id, ending);
+}
+
+/** For the proof's run on the base, which must outlast the clean-up after an agent's turn. */
+export function earlyMark(id: string): string {
+  return `${id}-base`;
+}
+
+export function gitMark(id: string): string {
+  return `${id}-git`;
+}
+
+/** A filter such as Git LFS can wait on the network for ever. */
+export function stopGit(id: string): Promise<void> {
+  return stopProcesses({ job: gitMark(id), leader: null });
+}
+
+export const CRASHED = {
+  code: "supervisor_lost",
+  message: "The job's supervisor was killed, or the machine restarted. The work so far was kept.",
+  fix: "claudor resume <id>",
+};
+
+export const CANCELLED = { code: "cancelled", message: "The job was cancelled.", fix: "claudor resume <id>" };

@@ -1,0 +1,30 @@
+import { isRunning } from "../../process/identity.ts";
+import { isLocked } from "../../store/lock.ts";
+import { jobFile } from "../../store/paths.ts";
+import { isActive, type Job } from "../job.ts";
+
+const LAUNCH_MS = 60_000;
+
+/** Held by the supervisor for as long as it lives. */
+export function supervisorLock(id: string): string {
+  return jobFile(id, "lock");
+}
+
+/** Whether the record says that the job is under way while nothing is working on it. */
+export function isAbandoned(job: Job): boolean {
+  if (!isActive(job)) return false;
+  const { launcher, supervisor } = job.inner;
+  // Seeing the process is quicker than trying its lock, where that takes no `ps`. Not seeing it proves nothing.
+  if (supervisor && process.platform === "linux" && isRunning(supervisor)) return false;
+  const launching =
+    launcher !== null && Date.now() - Date.parse(job.created_at) < LAUNCH_MS && exists(launcher);
+  return !launching && !isLocked(supervisorLock(job.id));
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

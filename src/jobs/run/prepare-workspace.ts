@@ -1,0 +1,105 @@
+import { mkdirSync } from "node:fs";
+import { ClaudorError } from "../../errors.ts";
+import { encode } from "../../git/git.ts";
+import { pin } from "../../git/pins.ts";
+import { oneLine } from "../../text/printable.ts";
+import { type Manifest, readManifest } from "../../workspace/environment/manifest.ts";
+import { mergeTrees } from "../../workspace/merge.ts";
+import { statAt, withoutSlash } from "../../workspace/paths.ts";
+import {
+  fillWorkspace,
+  resetWorkspace,
+  snapshotWorkspace,
+  type Workspace,
+} from "../../workspace/workspace.ts";
+import { saveIgnoredAtStart } from "../change/ignored-files.ts";
+import {
+  freeWorkspace,
+  projectConfigPaths,
+  readReadiness,
+  repoOf,
+  saveReadiness,
+  workingFolder,
+  workspaceOf,
+} from "../change/job-workspace.ts";
+import { type Job, writes } from "../job.ts";
+import type { JobContext } from "./context.ts";
+import { runCommand, SANDBOX_ADVICE } from "./run-command.ts";
+
+/** Makes the job's copy of the checkout, unless it goes on in the one that its thread already has. */
+export async function prepareWorkspace(run: JobContext): Promise<void> {
+  const { job } = run;
+  const { snapshot, fill, setup } = job.inner;
+  if (job.in_place && snapshot && writes(job)) await saveIgnoredAtStart(job, await repoOf(job));
+  const earlier = readReadiness(job);
+  if (!job.workspace || !snapshot || (earlier?.root === job.repo && !fill)) return;
+
+  run.phase("copying the checkout");
+  // What a killed supervisor left half made cannot be trusted.
+  if (!earlier) freeWorkspace({ ...job, ignored_files: [] });
+  const workspace = workspaceOf(job, await repoOf(job));
+  const start = fill ?? job.tree ?? snapshot.tree;
+  const manifest = readManifest(workspace.folder);
+  const furnished = await fillWorkspace(workspace, snapshot, {
+    tree: start,
+    withheld: projectConfigPaths(job, job.inner.folder),
+    environment: runsCommands(job) ? { audience: "agent", manifest, signal: run.signal } : undefined,
+  });
+  workspace.brought = [...new Set([...workspace.brought, ...packageFolders(manifest)])];
+  mkdirSync(workingFolder(job), { recursive: true });
+
+  const madeBySetup = setup ? await runSetup(run, workspace, { setup, start }) : [];
+  const isMadeBySetup = (path: string): boolean =>
+    !!setup && !manifest.has(withoutSlash(path)) && !!statAt(workspace.path, path);
+  saveReadiness(job, {
+    root: job.repo,
+    at: Date.now(),
+    brought: workspace.brought,
+    ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup])],
+    leftOut: furnished?.environment.leftOut.filter(({ path }) => !isMadeBySetup(encode(path))) ?? [],
+  });
+  run.update({ inner: { fill: null } });
+}
+
+/** The outermost `node_modules` folders. What an install adds to them is no change either. */
+function packageFolders(manifest: Manifest): string[] {
+  return [...manifest.keys()].filter(
+    (path) => /(^|\/)node_modules$/.test(path) && !path.includes("node_modules/"),
+  );
+}
+
+function runsCommands(job: Job): boolean {
+  return writes(job) || !job.agent;
+}
+
+/** What the command changes joins the base, so it is not the job's change. Returns the ignored paths after it. */
+async function runSetup(
+  run: JobContext,
+  workspace: Workspace,
+  { setup, start }: { setup: string; start: string },
+): Promise<string[]> {
+  run.phase("running setup");
+  const { exitCode, output, confined } = await runCommand(run, setup, {
+    copy: workspace.path,
+    cwd: workspace.path,
+    log: "setup.log",
+  });
+  if (exitCode !== 0) {
+    const said = oneLine(output.trim().slice(-400), 400);
+    throw new ClaudorError(
+      "setup_failed",
+      `The setup command \`${setup}\` exited with ${exitCode}: ${said}`,
+      {
+        fix: `Correct --setup or claudor.setup, and start the job again.${confined ? ` ${SANDBOX_ADVICE}` : ""}`,
+      },
+    );
+  }
+  const { tree, ignored } = await snapshotWorkspace(workspace);
+  if (tree === start) return ignored;
+  await resetWorkspace(workspace, tree, { remember: true });
+  const merged = await mergeTrees(workspace.repo, start, run.job.base as string, tree);
+  const base = merged.conflicts.length > 0 ? run.job.base : merged.tree;
+  await pin(workspace.repo, run.job.id, { base, tree });
+  run.update({ base, tree });
+  return ignored;
+}

@@ -1,0 +1,81 @@
+import { loadSettings } from "../../config/settings.ts";
+import { confinementObstacle } from "../../process/confine.ts";
+import { runShell, type ShellOptions } from "../../process/run-shell.ts";
+import { jobFile } from "../../store/paths.ts";
+import { repoOf } from "../change/job-workspace.ts";
+import { confinementFor, pnpmStoreVariables } from "../surroundings/confinement.ts";
+import { prepareSurroundings } from "../surroundings/surroundings.ts";
+import type { JobContext } from "./context.ts";
+
+export interface CommandOptions {
+  /** The top of the copy that it runs in, and where in it. */
+  copy: string;
+  cwd: string;
+  /** The name of the job's file that takes the output. */
+  log: string;
+  /** At this deadline the command is stopped, and its exit code is null. */
+  timeoutMs?: number;
+  /** For a command that runs while the agent does: the mark of its processes, in place of the job's id. */
+  mark?: string;
+  onOutput?(chunk: Uint8Array): void;
+}
+
+export interface CommandResult {
+  exitCode: number | null;
+  output: string;
+  /** Whether the checkout, the store and the hosts' settings were read-only to it. */
+  confined: boolean;
+}
+
+/** For a confined command that failed through no fault of the job's. */
+export const SANDBOX_ADVICE =
+  "It ran in a sandbox, with the checkout read-only, and sandboxes do not nest. If that is the cause: claudor config proofSandbox false";
+
+/** Runs one of the user's own commands, such as setup or proof, as a part of the job. */
+export async function runCommand(
+  run: JobContext,
+  command: string,
+  { copy, cwd, log, timeoutMs, mark, onOutput }: CommandOptions,
+): Promise<CommandResult> {
+  const setting = await settingOf(run, command, copy);
+  const result = await runShell(command, {
+    ...setting,
+    cwd,
+    job: mark ?? run.job.id,
+    signal: timeoutMs ? AbortSignal.any([run.signal, AbortSignal.timeout(timeoutMs)]) : run.signal,
+    log: jobFile(run.job.id, log),
+    onSpawn: (leader) => void (mark || run.update({ inner: { leader } })),
+    onOutput,
+  });
+  run.signal.throwIfAborted();
+  return { ...result, confined: setting.confinement !== undefined };
+}
+
+async function settingOf(
+  run: JobContext,
+  command: string,
+  copy: string,
+): Promise<Pick<ShellOptions, "variables" | "confinement">> {
+  const checkout = run.job.repo;
+  if (copy === checkout) return { variables: { CLAUDOR_CHECKOUT: checkout } };
+  const [surroundings, confines] = await Promise.all([
+    prepareSurroundings(checkout, copy, command),
+    canConfine(run),
+  ]);
+  if (!confines) return { variables: surroundings.variables };
+  return {
+    variables: { ...pnpmStoreVariables(checkout), ...surroundings.variables },
+    confinement: await confinementFor(await repoOf(run.job), copy, surroundings),
+  };
+}
+
+async function canConfine(run: JobContext): Promise<boolean> {
+  if (!(await loadSettings(run.job.repo)).get("proofSandbox")) return false;
+  const obstacle = await confinementObstacle();
+  if (obstacle) {
+    run.warn(
+      `Setup and proof run without a sandbox (${obstacle}), so they can write to your checkout and settings. To accept that: claudor config proofSandbox false`,
+    );
+  }
+  return obstacle === null;
+}

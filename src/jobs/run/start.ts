@@ -1,0 +1,214 @@
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Caller } from "../../config/host.ts";
+import type { Settings } from "../../config/settings.ts";
+import { ClaudorError, toFailure } from "../../errors.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { pin } from "../../git/pins.ts";
+import { ringBell } from "../../store/bell.ts";
+import { row, transaction } from "../../store/database.ts";
+import { jobFile, stateHome } from "../../store/paths.ts";
+import { ensureProject } from "../../store/projects.ts";
+import { oneLine } from "../../text/printable.ts";
+import type { Source } from "../../workspace/snapshot.ts";
+import { workspacePath } from "../../workspace/workspace.ts";
+import type { ResolvedAgent } from "../choose-agent.ts";
+import { type Job, type JobPatch, type JobSpec, type Role, writes } from "../job.ts";
+import { currentOrigin } from "../notify/sessions.ts";
+import { getJob, saveJob, selectJobs, updateJob } from "../records.ts";
+import { launchDetached } from "./launch.ts";
+import { reapActiveJobs } from "./reap.ts";
+
+export interface JobRequest extends Caller {
+  role: Role;
+  work: JobSpec;
+  /** The work's input, kept in a file. */
+  task: string;
+  /** By default, the start of the task. */
+  title?: string;
+  /** Null for a job that only runs commands or other jobs. */
+  worker: ResolvedAgent | null;
+  /** Null outside git. */
+  source: Source | null;
+  /** Where its files are: in a workspace, in the checkout, or nowhere of its own. */
+  place: "workspace" | "checkout" | "none";
+  settings: Settings;
+  /** The ended job whose conversation and workspace this one continues. */
+  previous?: Job;
+  /** The job that this one is a part of. */
+  parent?: Job;
+  /** Anything that differs from a plain new job. */
+  patch?: JobPatch;
+}
+
+/** Records the job and hands it to a supervisor of its own. */
+export async function startJob(request: JobRequest): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  const { source, previous, task } = request;
+  // Only the supervisor reads these, and it has nobody to tell of a bad value.
+  for (const key of ["pruneDays", "notifyDesktop"] as const) request.settings.get(key);
+  const project = ensureProject(findRoot(request.cwd).root);
+  if (request.place === "checkout") await reapActiveJobs(project);
+
+  const job = transaction(() => {
+    const job = newJob(request, project);
+    if (job.in_place && writes(job)) refuseSecondWriter(project);
+    if (previous) linkTo(previous.id, job.id);
+    mkdirSync(jobFile(job.id), { recursive: true, mode: 0o700 });
+    writeFileSync(jobFile(job.id, "task"), task, { mode: 0o600 });
+    writeFileSync(jobFile(job.id, "log"), "", { mode: 0o600 });
+    return saveJob(job);
+  });
+
+  try {
+    if (source)
+      await pin(source.repo, job.id, { head: source.snapshot.head, base: job.base, start: job.tree });
+    const launcher = launchDetached(["supervise", job.id], jobFile(job.id, "supervisor.log"));
+    ringBell();
+    return updateJob(job.id, ({ inner }) => ({ inner: { launcher: inner.launcher && launcher } }));
+  } catch (error) {
+    updateJob(job.id, { inner: { read: true } });
+    await (await import("./finalize.ts")).finalize(job.id, { state: "failed", error: toFailure(error) });
+    throw error;
+  }
+}
+
+export function refuseWhereJobsCannotRun(): void {
+  const { CLAUDOR_JOB, SANDBOX_RUNTIME, CURSOR_SANDBOX } = process.env;
+  if (CLAUDOR_JOB) {
+    throw new ClaudorError(
+      "nested_job",
+      `This is part of claudor job ${CLAUDOR_JOB}, and a job may not start another.`,
+      {
+        fix: "Do the work yourself.",
+      },
+    );
+  }
+  if (SANDBOX_RUNTIME || CURSOR_SANDBOX) {
+    throw new ClaudorError(
+      "sandboxed",
+      "This shell is in the host's sandbox, where a job would die. Nothing was started.",
+      {
+        fix: "Use claudor's MCP tool instead (`delegate` for a task); `claudor setup` installs it.",
+      },
+    );
+  }
+}
+
+function refuseSecondWriter(project: number): void {
+  const other = selectJobs("ended_at IS NULL AND +project = ?", project).find(
+    (job) => job.in_place && writes(job),
+  );
+  if (!other) return;
+  throw new ClaudorError("checkout_busy", `Job ${other.id} is already editing this checkout in place.`, {
+    fix: `claudor wait ${other.id}, or leave out --in-place`,
+  });
+}
+
+function linkTo(previous: string, next: string): void {
+  const { resumed_by } = getJob(previous);
+  if (resumed_by) {
+    throw new ClaudorError("still_running", `Job ${previous} was just resumed as ${resumed_by}.`, {
+      fix: `claudor wait ${resumed_by}`,
+    });
+  }
+  updateJob(previous, { resumed_by: next, inner: { read: true } });
+}
+
+function newJob(request: JobRequest, project: number): Job {
+  const { worker, source, settings, previous, parent, place } = request;
+  const { inner, ...facts } = request.patch ?? {};
+  const { cwd, root } = findRoot(request.cwd);
+  const id = unusedId();
+  const thread = previous?.thread ?? id;
+  const tree = source?.snapshot.tree ?? null;
+  const { cli = null, ...who } = worker ?? {};
+  // A part that runs while its parent holds a place shares it, or a limit of one would never let it start.
+  const needsPlace = place !== "none" && !parent?.inner.maxJobs;
+  const folder = join(realpathSync.native(stateHome()), "threads", thread);
+  return {
+    id,
+    role: request.role,
+    state: "queued",
+    title: oneLine(request.title ?? request.task, 120),
+    created_at: new Date().toISOString(),
+    started_at: null,
+    ended_at: null,
+    phase: null,
+    agent: null,
+    model: null,
+    model_source: null,
+    effort: null,
+    access: { level: "read-only" },
+    ...who,
+    observed_model: null,
+    cli_version: null,
+    session_id: previous?.session_id ?? null,
+    attempts: 0,
+    answer: null,
+    tool_calls: 0,
+    activity: [],
+    denied: [],
+    warnings: [],
+    usage: null,
+    proof: null,
+    review: null,
+    error: null,
+    repo: root,
+    workspace: place === "workspace" ? (previous?.workspace ?? workspacePath(folder, root)) : null,
+    in_place: place === "checkout",
+    base: tree,
+    tree,
+    files: [],
+    ignored_files: [],
+    conflicts: [],
+    applied: false,
+    discarded: false,
+    thread,
+    resumed_from: previous?.id ?? null,
+    resumed_by: null,
+    parent: parent?.id ?? null,
+    ...facts,
+    inner: {
+      work: request.work,
+      project,
+      family: (parent ?? previous)?.inner.family ?? id,
+      origin: parent?.inner.origin ?? currentOrigin(request.host),
+      folder: previous?.inner.folder ?? relative(root, cwd),
+      cli,
+      snapshot: source?.snapshot ?? null,
+      gitDir: source?.repo.ownDir,
+      fill: tree,
+      setup: null,
+      retries: settings.get("retry"),
+      timeoutMs: settings.get("timeout"),
+      maxJobs: needsPlace ? settings.get("maxJobs") : null,
+      launcher: process.pid,
+      supervisor: null,
+      leader: null,
+      dirty: false,
+      heard: previous && previous.inner.heard !== "never" ? "earlier" : "never",
+      lines: [],
+      ownUsage: null,
+      landed: null,
+      cancelling: false,
+      read: false,
+      announced: false,
+      quiet: !!parent,
+      details: {},
+      ...inner,
+    },
+  };
+}
+
+// No letters that look like digits, and no vowels to spell words with.
+const ALPHABET = "23456789bcdfghjkmnpqrstvwxyz";
+
+function unusedId(): string {
+  for (;;) {
+    const id = Array.from({ length: 6 }, () => ALPHABET[Math.floor(Math.random() * ALPHABET.length)]).join(
+      "",
+    );
+    if (!row("SELECT 1 FROM jobs WHERE id = ?", id)) return id;
+  }
+}

@@ -1,0 +1,95 @@
+import { ClaudorError, toFailure } from "../../errors.ts";
+import { markGit } from "../../git/git.ts";
+import { identify } from "../../process/identity.ts";
+import { lock } from "../../store/lock.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { type Ending, isActive, type Job } from "../job.ts";
+import { getJob, updateJob } from "../records.ts";
+import { createContext, type JobContext, type JobRunner } from "./context.ts";
+import { CANCELLED, CRASHED, finalize, gitMark, stopGit } from "./finalize.ts";
+import { supervisorLock } from "./liveness.ts";
+import { prepareWorkspace } from "./prepare-workspace.ts";
+import { takePlace } from "./queue.ts";
+
+const STATE_AFTER: Record<string, "cancelled" | "crashed"> = {
+  [CANCELLED.code]: "cancelled",
+  [CRASHED.code]: "crashed",
+};
+
+/** How long a stopped job's git may take to save the change. Past that the files stay, to be saved later. */
+const SAVE_MS = 8000;
+
+/** Runs one job from its queue to its end, in a process of its own. */
+export async function supervise(id: string, loadWork: (name: string) => Promise<JobRunner>): Promise<Job> {
+  using _alive = await lock(supervisorLock(id));
+  const stop = new AbortController();
+  markGit(gitMark(id));
+  stop.signal.addEventListener("abort", () => setInterval(stopGit, SAVE_MS, id).unref());
+  // A signal that no cancel accounts for comes from a shutdown or a stray kill, which the user must hear of.
+  const interrupt = (): void =>
+    stop.abort(ClaudorError.from(getJob(id).inner.cancelling ? CANCELLED : CRASHED));
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, interrupt);
+  const job = updateJob(id, { inner: { launcher: null, supervisor: identify(process.pid) } });
+  if (!isActive(job)) return job;
+  if (job.inner.cancelling) interrupt();
+
+  let ending: Ending = { state: "done", error: null };
+  try {
+    await takePlace(id, stop.signal);
+    using deadline = startDeadline(job.inner.timeoutMs, () => stop.abort(timedOut(job)));
+    const run = createContext(getJob(id), stop.signal, deadline.pausedFor);
+    const [work] = await Promise.all([loadWork(job.inner.work.name), prepareStoppably(run)]);
+    stop.signal.throwIfAborted();
+    await work(run, job.inner.work.params as never);
+  } catch (thrown) {
+    const cutShort = stop.signal.aborted && toFailure(thrown).code === "git";
+    const error = toFailure(cutShort ? stop.signal.reason : thrown);
+    if (error.code === "internal") console.error(thrown);
+    ending = { state: STATE_AFTER[error.code] ?? "failed", error };
+  }
+  return await finalize(id, ending);
+}
+
+/** Nothing is lost by stopping this git at once. */
+async function prepareStoppably(run: JobContext): Promise<void> {
+  const stop = (): void => void stopGit(run.job.id);
+  run.signal.addEventListener("abort", stop);
+  try {
+    await prepareWorkspace(run);
+  } catch (error) {
+    throw run.signal.reason ?? error;
+  } finally {
+    run.signal.removeEventListener("abort", stop);
+  }
+}
+
+function startDeadline(
+  ms: number,
+  expire: () => void,
+): Disposable & { pausedFor: JobContext["offTheClock"] } {
+  let [left, since, pauses] = [ms, performance.now(), 0];
+  let timer = setTimeout(expire, left);
+  return {
+    async pausedFor(work) {
+      if (pauses++ === 0) left -= performance.now() - since;
+      clearTimeout(timer);
+      try {
+        return await work();
+      } finally {
+        since = performance.now();
+        if (--pauses === 0) timer = setTimeout(expire, Math.max(0, left));
+      }
+    },
+    [Symbol.dispose]: () => clearTimeout(timer),
+  };
+}
+
+function timedOut(job: Job): ClaudorError {
+  return new ClaudorError(
+    "timeout",
+    `The job reached its deadline of ${formatDuration(job.inner.timeoutMs)}.`,
+    {
+      fix: `claudor resume <id> --timeout ${Math.ceil((job.inner.timeoutMs * 2) / 60_000)}m`,
+    },
+  );
+}

@@ -1,0 +1,140 @@
+import { mkdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { runTurn } from "../../agents/run-turn.ts";
+import type { AgentName, TurnResult } from "../../agents/types.ts";
+import { addUsage } from "../../agents/usage.ts";
+import { ClaudorError } from "../../errors.ts";
+import { cacheFolder, jobFile, threadFile } from "../../store/paths.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { withhold } from "../../workspace/withhold.ts";
+import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
+import { projectConfigPaths, workingFolder } from "../change/job-workspace.ts";
+import { describeSetAsideWork } from "../change/set-aside-work.ts";
+import { agentVariables } from "../surroundings/surroundings.ts";
+import { checkAccess, checkUnchanged } from "./access-violations.ts";
+import type { JobContext } from "./context.ts";
+import { recordUsage } from "./context.ts";
+import { type FinishedCall, liveCard } from "./live-card.ts";
+
+export interface Reply {
+  answer: string;
+  calls: FinishedCall[];
+}
+
+export interface TakeTurnOptions {
+  /** A JSON Schema for the answer. */
+  schema?: object;
+}
+
+export const CONTINUE = "Your last turn was interrupted. Check what is already done, then finish the task.";
+
+/**
+ * Sends one prompt in the job's session, with its retries, and saves the change that the turn leaves.
+ * Throws unless the agent reported success and kept to its access.
+ */
+export async function takeTurn(
+  run: JobContext,
+  prompt: string,
+  { schema }: TakeTurnOptions = {},
+): Promise<Reply> {
+  const before = run.job;
+  const calls: FinishedCall[] = [];
+  let delivered = false;
+  let result: TurnResult;
+  for (let retry = 0; ; retry++) {
+    const attempt = await attemptTurn(run, delivered && run.job.session_id ? CONTINUE : prompt, {
+      schema,
+      retry,
+    });
+    result = attempt.result;
+    delivered ||= attempt.heard;
+    calls.push(...attempt.calls);
+    if (run.signal.aborted) break;
+    if (result.failure?.code === "session_lost" && run.job.inner.heard === "never" && run.job.session_id) {
+      // The agent never began that session, so a new one loses nothing.
+      run.update({ session_id: null });
+      continue;
+    }
+    if (!result.passing || retry >= run.job.inner.retries) break;
+    const pause = Math.min(1000 * 2 ** retry, 60_000);
+    run.phase(`retrying in ${formatDuration(pause)} (${result.failure?.code})`);
+    await sleep(pause, null, { signal: run.signal }).catch(() => run.signal.throwIfAborted());
+  }
+
+  run.update(await captureChange(run.job));
+  if (lostWorkspace(run.job))
+    throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: "claudor resume <id>" });
+  for (const note of await describeSetAsideWork(run.job)) run.warn(note);
+  await checkAccess(run.job, calls);
+  checkUnchanged(before, run.job);
+  if (result.failure) {
+    run.signal.throwIfAborted();
+    throw ClaudorError.from(result.failure);
+  }
+  return { answer: result.answer ?? "", calls };
+}
+
+async function attemptTurn(
+  run: JobContext,
+  prompt: string,
+  { schema, retry }: TakeTurnOptions & { retry: number },
+): Promise<{ result: TurnResult; calls: FinishedCall[]; heard: boolean }> {
+  run.signal.throwIfAborted();
+  // A further prompt in the same job, such as a fix round, is not a further attempt.
+  const job = run.update(({ attempts }) => ({
+    phase: null,
+    attempts: retry > 0 ? attempts + 1 : attempts || 1,
+    inner: { dirty: true },
+  }));
+  const stateDir = threadFile(job.thread, "agent");
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  if (job.workspace) {
+    withhold(
+      { path: job.workspace, folder: threadFile(job.thread) },
+      projectConfigPaths(job, job.inner.folder),
+    );
+  }
+
+  const variables = await agentVariables(job);
+  const card = liveCard(run);
+  let heard = false;
+  const result = await runTurn(
+    {
+      agent: job.agent as AgentName,
+      cli: job.inner.cli,
+      model: job.model,
+      effort: job.effort,
+      access: job.access,
+      prompt,
+      session: job.session_id,
+      schema,
+      cwd: workingFolder(job),
+      root: job.workspace ?? job.repo,
+      protect: job.workspace && job.repo,
+      stateDir,
+      variables,
+    },
+    {
+      job: job.id,
+      signal: run.signal,
+      transcript: jobFile(job.id, "transcript"),
+      cacheDir: cacheFolder(),
+      onSpawn: (leader) => run.update({ inner: { leader } }),
+      onEvent(event) {
+        heard ||= event.type === "message" || event.type === "tool_started";
+        card.onEvent(event);
+      },
+    },
+  );
+  const calls = await card.close();
+  run.update((job) => ({
+    answer: result.answer,
+    inner: {
+      leader: null,
+      ownUsage: addUsage(job.inner.ownUsage, result.usage),
+      heard: result.failure ? job.inner.heard : "now",
+    },
+  }));
+  if (result.usage || heard || !result.failure) recordUsage(run, result.usage);
+  return { result, calls, heard };
+}

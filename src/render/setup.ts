@@ -1,0 +1,50 @@
+import { AGENTS } from "../agents/catalog.ts";
+import type { Change, Plan } from "../setup/plan.ts";
+import type { Entry } from "../setup/settings-edits.ts";
+import { indent, lines } from "../text/layout.ts";
+import { printable } from "../text/printable.ts";
+
+const IN_SKILL = /(?<=\/skills\/)([^/]+)\/(?:references\/)?[^/]+\.md$/;
+
+export function actionOf({ before, after }: Change): "create" | "remove" | "edit" {
+  return before === null ? "create" : after === null ? "remove" : "edit";
+}
+
+/** Never a file's other contents, which may hold secrets. */
+export function plansText(plans: Plan[]): string {
+  const sections = plans.map(({ place, changes, notes }) =>
+    lines(
+      `${AGENTS[place.host].label}:${changes.length === 0 ? " nothing to change." : ""}`,
+      indent(lines(...changesText(changes), ...notes)),
+    ),
+  );
+  return printable(sections.join("\n\n"));
+}
+
+/** The skills of one folder share a line, so that the changes to settings stand out. */
+function changesText(changes: Change[]): string[] {
+  const byHeading = Map.groupBy(
+    changes,
+    (change) => `${actionOf(change)} these in ${change.path.replace(IN_SKILL, "")}`,
+  );
+  return [...byHeading].flatMap(([heading, group]) => {
+    const skills = new Set(group.flatMap(({ path }) => path.match(IN_SKILL)?.[1] ?? []));
+    return skills.size > 0 ? lines(heading, indent([...skills].join(", "))) : group.map(changeText);
+  });
+}
+
+function changeText(change: Change): string {
+  const { path, adds = [], removes = [] } = change;
+  return lines(`${actionOf(change)} ${path}`, ...entriesText("-", removes), ...entriesText("+", adds));
+}
+
+function entriesText(sign: string, entries: Entry[]): string[] {
+  return [...Map.groupBy(entries, ({ path }) => path.join("."))].map(
+    ([path, group]) => `  ${sign} ${path}: ${group.map(({ value }) => valueText(value)).join(", ")}`,
+  );
+}
+
+function valueText(value: unknown): string {
+  const { hooks, command, args = [] } = value as { hooks?: unknown[]; command?: string; args?: string[] };
+  return hooks ? hooks.map(valueText).join(", ") : [command ?? value, ...args].join(" ");
+}

@@ -1,0 +1,102 @@
+import { ClaudorError } from "../../errors.ts";
+import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
+import type { Job, JobSpec } from "../../jobs/job.ts";
+import { getJob, storedJob } from "../../jobs/records.ts";
+import type { Review } from "../../jobs/review.ts";
+import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
+import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
+import { type JobRequest, startJob } from "../../jobs/run/start.ts";
+import { plural } from "../../text/count.ts";
+import { describeChoice } from "./independence.ts";
+import { mergeReviews } from "./merge-reviews.ts";
+import type { ReviewOrder } from "./review-turn.ts";
+
+export interface PanelMember {
+  worker: ResolvedAgent;
+  /** The id of this reviewer's job in the round before, whose session it goes on with. */
+  previous?: string;
+  /** The id of this reviewer's job that has already answered, so that it is not asked again. */
+  answered?: string;
+  /** Narrows the order for this reviewer. */
+  order?: Partial<ReviewOrder>;
+}
+
+export interface ReviewParams {
+  seats: PanelMember[];
+  order: ReviewOrder;
+}
+
+type ReviewRequest = Omit<JobRequest, "worker" | "place" | "work">;
+
+/**
+ * Starts a review of the request's snapshot, whose task is the prompt. One reviewer is the job's own agent;
+ * several become its parts. A `work` of the caller's gets the same parameters, and calls `obtainReview`.
+ */
+export function startReview(request: ReviewRequest, params: ReviewParams, work?: JobSpec): Promise<Job> {
+  const [only, ...others] = params.seats;
+  const worker = others.length === 0 ? (only?.worker ?? null) : null;
+  return startJob({
+    ...request,
+    worker,
+    place: worker ? "workspace" : "none",
+    work: { name: work?.name ?? "review", params: { ...work?.params, ...params } },
+    // Paths in findings are relative to the top, and a reviewer may read only below where it starts.
+    patch: { ...request.patch, inner: { ...request.patch?.inner, folder: "" } },
+  });
+}
+
+/** Throws unless every reviewer gave a valid verdict. */
+export async function obtainReview(run: JobContext, { seats, order }: ReviewParams): Promise<Review> {
+  if (!run.job.agent) return await holdPanel(run, { seats, order });
+  const { reviewTurn } = await import("./review-turn.ts");
+  return await reviewTurn(run, readTask(run.job), { ...order, ...seats[0]?.order });
+}
+
+export const reviewWork: JobRunner<ReviewParams> = async (run, params) => {
+  run.update({ review: await obtainReview(run, params) });
+};
+
+async function holdPanel(run: JobContext, { seats, order }: ReviewParams): Promise<Review> {
+  const request = {
+    ...(await childRequest(run)),
+    role: run.job.role,
+    task: readTask(run.job),
+    title: run.job.title,
+  };
+  const members = await Promise.all(
+    seats.map((seat) => {
+      if (seat.answered) return getJob(seat.answered);
+      const previous = storedJob(seat.previous ?? "");
+      return startReview({ ...request, previous }, { seats: [seat], order });
+    }),
+  );
+  const started = members.filter(({ parent }) => parent === run.job.id);
+  run.phase(`waiting for ${plural(started.length, "reviewer")}`);
+  await waitForChildren(run, started);
+  const parts = members.map(({ id }) => getJob(id));
+  const named = parts.map((job, at) => ({
+    job,
+    reviewer: describeChoice(seats[at]?.worker as ResolvedAgent),
+  }));
+  const panel = named.map(({ job, reviewer }) => ({
+    id: job.id,
+    reviewer,
+    observed_model: job.observed_model,
+    verdict: job.review?.verdict ?? null,
+    error: job.error,
+  }));
+  run.report({ panel });
+
+  const opinions = named.flatMap(({ job, reviewer }) =>
+    job.review ? [{ reviewer, review: job.review }] : [],
+  );
+  const failed = named.find(({ job }) => job.error);
+  if (!failed?.job.error) return mergeReviews(opinions);
+  // What the others found was paid for, so it is kept, though never as an approval.
+  const limitation = `${failed.reviewer} gave no verdict: ${failed.job.error.message}`;
+  const partial = mergeReviews(opinions);
+  const verdict = partial.verdict === "REVISE" ? "REVISE" : "BLOCKED";
+  if (opinions.length > 0)
+    run.update({ review: { ...partial, verdict, limitations: [limitation, ...partial.limitations] } });
+  throw ClaudorError.from({ ...failed.job.error, code: "panel_incomplete", message: limitation });
+}

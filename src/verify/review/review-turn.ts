@@ -1,0 +1,109 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { ClaudorError } from "../../errors.ts";
+import { encode } from "../../git/git.ts";
+import { readReadiness, repoOf, saveReadiness } from "../../jobs/change/job-workspace.ts";
+import type { Job } from "../../jobs/job.ts";
+import type { Proof } from "../../jobs/proof.ts";
+import type { Finding, Review } from "../../jobs/review.ts";
+import type { JobContext } from "../../jobs/run/context.ts";
+import type { FinishedCall } from "../../jobs/run/live-card.ts";
+import { takeTurn } from "../../jobs/run/take-turn.ts";
+import { countLines } from "../../text/lines.ts";
+import { readableDiff } from "../../workspace/changes.ts";
+import { isInside, statAt } from "../../workspace/paths.ts";
+import { type Authors, judgeIndependence } from "./independence.ts";
+import { paragraphs, proofNote, quoted, repairPrompt, VERDICT_RULES } from "./prompts.ts";
+import { readVerdict, verdictSchema } from "./verdict.ts";
+
+export interface ReviewOrder {
+  authors: Authors;
+  /** Said to this reviewer alone, after the prompt. */
+  note?: string;
+  /** A change to show the reviewer, between two trees. */
+  diff?: { from: string; to: string };
+  /** What the proof came to on that change, if that is known. */
+  proof?: Proof | null;
+  /** A document that reaches the reviewer in the prompt, and need not be among the files. */
+  document?: { path: string; lines: number };
+}
+
+const MAX_INLINE_DIFF = 120_000;
+const ATTACHMENTS = ".claudor-review";
+
+/** Gets a valid verdict from the job's own agent, asking once for a malformed one to be repaired. */
+export async function reviewTurn(run: JobContext, prompt: string, order: ReviewOrder): Promise<Review> {
+  const schema = verdictSchema();
+  const calls: FinishedCall[] = [];
+  let next = paragraphs(
+    VERDICT_RULES,
+    prompt,
+    order.note,
+    order.proof && proofNote(order.proof),
+    order.diff && (await presentDiff(run.job, order.diff)),
+  );
+  for (let repaired = false; ; repaired = true) {
+    const reply = await takeTurn(run, next, { schema });
+    calls.push(...reply.calls);
+    const independence = judgeIndependence(run.job, order.authors);
+    const reading = readVerdict(reply.answer);
+    if ("verdict" in reading) {
+      const findings = reading.verdict.findings.map((finding) => locate(finding, run.job, order));
+      const evidence = order.proof?.evidence;
+      const told_evidence = evidence === "altered" || evidence === "blind" ? evidence : undefined;
+      return {
+        ...reading.verdict,
+        findings,
+        independence,
+        files_read: filesRead(run.job, calls),
+        told_evidence,
+      };
+    }
+    if (repaired) {
+      throw new ClaudorError(
+        "bad_verdict",
+        `The reviewer gave no usable verdict, twice: ${reading.problem}.`,
+        {
+          fix: "See `claudor logs <id>`, then try again or use another model.",
+        },
+      );
+    }
+    run.phase(`asking for a repair: ${reading.problem}`);
+    next = repairPrompt(reading.problem);
+  }
+}
+
+/** Nothing is cut: a large diff becomes a file in the workspace. An API has no files, and gets it whole. */
+async function presentDiff(job: Job, { from, to }: { from: string; to: string }): Promise<string> {
+  const diff = await readableDiff(await repoOf(job), from, to);
+  const ready = readReadiness(job);
+  if (diff.length <= MAX_INLINE_DIFF || !ready || job.agent === "xai") return quoted("diff", diff);
+  const folder = join(job.workspace as string, `${ATTACHMENTS}-${job.id}`);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  writeFileSync(join(folder, "change.diff"), diff);
+  const name = relative(job.workspace as string, folder);
+  saveReadiness(job, { ...ready, brought: [...ready.brought, name] });
+  const lines = countLines(diff);
+  return `The diff is too large for this message. All ${lines} lines of it are in ${name}/change.diff. Read all of it, in parts, and name whatever you did not read under limitations.`;
+}
+
+function locate(finding: Finding, job: Job, { document }: ReviewOrder): Finding {
+  const root = job.workspace ?? job.repo;
+  const full = resolve(root, finding.path);
+  const path = isInside(root, full) ? relative(root, full) || "." : finding.path;
+  const stats = isInside(root, full) ? statAt(root, encode(path)) : undefined;
+  const isDocument = document && (path === document.path || (!stats && document.path.endsWith(`/${path}`)));
+  if (!stats && !isDocument) return { ...finding, path, missing: "path" };
+  if (finding.line === null) return { ...finding, path };
+  const lines = isDocument ? document.lines : stats?.isFile() ? countLines(readFileSync(full, "latin1")) : 0;
+  return finding.line > lines ? { ...finding, path, missing: "line" } : { ...finding, path };
+}
+
+function filesRead(job: Job, calls: FinishedCall[]): string[] | null {
+  // Codex reads through its shell, and an API reads nothing itself.
+  if (job.agent === "codex" || job.agent === "xai") return null;
+  const root = job.workspace ?? job.repo;
+  const read = calls.filter(({ kind, outcome }) => kind === "read" && outcome === "ok");
+  return [...new Set(read.map(({ target }) => resolve(root, target).replace(`${root}/`, "")))];
+}

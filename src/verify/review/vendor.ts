@@ -1,0 +1,35 @@
+import type { AgentName } from "../../agents/types.ts";
+
+// Matched against ids and display names alike. Anthropic comes first, so that a mixed name errs toward it.
+const VENDORS = {
+  anthropic: /claude|anthropic|\b(opus|sonnet|haiku|fable)(\b|\d|plan)/i,
+  openai: /gpt|codex|openai|^o\d\b/i,
+  xai: /grok/i,
+  cursor: /composer/i,
+  google: /gemini|gemma/i,
+  moonshot: /kimi/i,
+  deepseek: /deepseek/i,
+  zhipu: /\bglm\b/i,
+  alibaba: /qwen/i,
+  mistral: /mistral|codestral|devstral/i,
+};
+
+export type Vendor = keyof typeof VENDORS;
+
+const HOME_VENDOR: Record<AgentName, Vendor | null> = {
+  cursor: null,
+  claude: "anthropic",
+  codex: "openai",
+  grok: "xai",
+  xai: "xai",
+};
+
+/** Who made a model. Null for `auto` and for any name that we do not know. */
+export function vendorOfModel(model: string | null): Vendor | null {
+  return (Object.keys(VENDORS) as Vendor[]).find((vendor) => model && VENDORS[vendor].test(model)) ?? null;
+}
+
+/** The vendor to expect before launch. With no model named, an agent runs one of its maker's. */
+export function expectedVendor({ agent, model }: { agent: AgentName; model: string | null }): Vendor | null {
+  return vendorOfModel(model) ?? (model === null || agent !== "cursor" ? HOME_VENDOR[agent] : null);
+}

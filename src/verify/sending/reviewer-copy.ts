@@ -1,0 +1,33 @@
+import { git, joinNul, splitNul } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { isSecretName } from "../../text/secrets.ts";
+import { privateIndex } from "../../workspace/private-index.ts";
+import type { Source } from "../../workspace/snapshot.ts";
+
+const IDENTITY = ["-c", "user.name=claudor", "-c", "user.email=claudor@localhost"];
+
+/** What a reviewer's workspace is filled from: the snapshot, less the files that are named like secrets. */
+export async function reviewerCopy({ repo, snapshot }: Source): Promise<Source> {
+  const [tree, headTree] = await Promise.all([
+    withoutSecrets(repo, snapshot.tree),
+    snapshot.head && withoutSecrets(repo, snapshot.head),
+  ]);
+  // Against the real HEAD, the reviewer's own `git diff` would show each secret as a deleted file.
+  const head = headTree
+    ? (await git(repo, [...IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "HEAD", headTree])).trim()
+    : snapshot.head;
+  return { repo, snapshot: { ...snapshot, tree: tree ?? snapshot.tree, head } };
+}
+
+/** Null when there is nothing to take out. */
+async function withoutSecrets(repo: Repo, tree: string): Promise<string | null> {
+  const secrets = splitNul(await git(repo, ["ls-tree", "-r", "-z", "--name-only", tree])).filter(
+    isSecretName,
+  );
+  if (secrets.length === 0) return null;
+  using index = privateIndex();
+  const place = { cwd: repo.cwd, index: index.path };
+  await git(place, ["read-tree", tree]);
+  await git(place, ["update-index", "--force-remove", "-z", "--stdin"], { input: joinNul(secrets) });
+  return (await git(place, ["write-tree"])).trim();
+}

@@ -1,0 +1,14 @@
+import { documents } from "../../store/documents.ts";
+import { lockFile } from "../../store/lock.ts";
+
+/** Checkouts that an apply or undo is writing to, by root. `final` once it must no longer be rolled back. */
+export const landingsUnderWay = documents<{ root: string; originals: string; final: boolean }>("landing");
+
+/** Names the checkout's lock, and marks the git that writes its staged files. */
+export function landingName(root: string): string {
+  return `landing-${Bun.hash(root).toString(36)}`;
+}
+
+export function landingLock(root: string): string {
+  return lockFile(landingName(root));
+}

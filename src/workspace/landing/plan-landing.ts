@@ -1,0 +1,60 @@
+import { readdirSync } from "node:fs";
+import { ClaudorError } from "../../errors.ts";
+import { decode, onDisk } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import { ABSENT, changedEntries, type TreeEntryChange } from "../changes.ts";
+import { mergeTrees } from "../merge.ts";
+import { blockingParent, statAt } from "../paths.ts";
+import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "../snapshot.ts";
+
+/** What carrying a change onto the checkout would do. */
+export interface Landing {
+  before: Snapshot;
+  /** The merged tree. With conflicts it holds their markers, and must not be written. */
+  after: string;
+  conflicts: string[];
+  entries: TreeEntryChange[];
+}
+
+/** Merges the change `from` → `to` with the checkout as it is now. Writes no file. */
+export async function planLanding(repo: Repo, from: string, to: string): Promise<Landing> {
+  const wanted = await changedEntries(repo, from, to);
+  // A file of the user's at one of these paths takes part in the merge even if it is ignored.
+  const before = await snapshotCheckout(repo, { include: wanted.map(({ path }) => path) });
+  const { tree: after, conflicts } = await mergeTrees(repo, from, before.tree, to);
+  if (conflicts.length > 0) return { before, after, conflicts, entries: [] };
+  const entries = before.tree === from ? wanted : await changedEntries(repo, before.tree, after);
+  refuseSubmodules(entries);
+  return { before, after, conflicts: findObstacles(repo.cwd, entries), entries };
+}
+
+function refuseSubmodules(entries: TreeEntryChange[]): void {
+  const entry = entries.find(({ oldMode, mode }) => oldMode === SUBMODULE_MODE || mode === SUBMODULE_MODE);
+  if (!entry) return;
+  const path = decode(entry.path);
+  throw new ClaudorError("submodule", `The change touches the submodule ${path}, which is not checked out.`, {
+    fix: `Run \`git submodule update --init ${shellQuote(path)}\`, then try again.`,
+  });
+}
+
+/** What git does not know about but writing would destroy, or would follow out of the checkout. */
+function findObstacles(root: string, entries: TreeEntryChange[]): string[] {
+  const leaving = new Set(entries.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));
+  // Where the disk ignores case, the old spelling of a renamed file answers to the new one.
+  const leavingFiles = new Set(
+    [...leaving].map((path) => `${statAt(root, path)?.ino} ${path.toLowerCase()}`),
+  );
+  const staysBehind = (path: string): boolean => {
+    const stats = statAt(root, path);
+    if (!stats?.isDirectory()) return !!stats && !leavingFiles.has(`${stats.ino} ${path.toLowerCase()}`);
+    return readdirSync(onDisk(root, path), "latin1").some((name) => staysBehind(`${path}/${name}`));
+  };
+  const obstacles = new Set<string>();
+  for (const { path, oldMode } of entries) {
+    const blocker = blockingParent(root, path);
+    if (blocker ? !leaving.has(blocker) : oldMode === ABSENT && staysBehind(path))
+      obstacles.add(decode(blocker ?? path));
+  }
+  return [...obstacles];
+}

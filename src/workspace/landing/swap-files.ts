@@ -1,0 +1,171 @@
+// New files are written aside, then renamed into place while the old ones are kept. Until the staging folder
+// is removed, `swapBack` can therefore restore the checkout exactly, also after a crash.
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
+import { decode, encode, git, joinNul, onDisk } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { ABSENT, type TreeEntryChange } from "../changes.ts";
+import { blockingParent, isInside, parentsOf, statAt, statInTree } from "../paths.ts";
+import { privateIndex } from "../private-index.ts";
+import { landingName } from "./journal.ts";
+import type { Landing } from "./plan-landing.ts";
+
+interface Step {
+  path: string;
+  /** The name that the replaced file is kept under. */
+  kept: string;
+  /** Identifies the file that takes this path; null when the path is removed. */
+  incoming: string | null;
+}
+
+/** Inside the checkout, since a rename cannot cross file systems. */
+export function stagingFolder(root: string): string {
+  return join(root, ".claudor-landing");
+}
+
+export function replacedFolder(root: string): string {
+  return join(stagingFolder(root), "old");
+}
+
+export function versionName(path: string, mode: string, object: string): string {
+  return Bun.SHA256.hash(`${mode} ${object} ${path}`, "hex");
+}
+
+/** Returns the file system's time, to tell later whether a file was saved since. */
+export function openStaging(root: string): number {
+  const staging = stagingFolder(root);
+  closeStaging(root);
+  mkdirSync(staging, { mode: 0o700 });
+  writeFileSync(join(staging, ".gitignore"), "*\n");
+  mkdirSync(replacedFolder(root));
+  return statAt(staging, "old")?.ctimeMs ?? 0;
+}
+
+export function closeStaging(root: string): void {
+  // The plan goes first: half of the kept files must never be swapped back.
+  rmSync(planFile(root), { force: true });
+  rmSync(stagingFolder(root), { recursive: true, force: true });
+}
+
+/** Git writes the files, so that filters and line endings apply as on any checkout. */
+export async function stageFiles(repo: Repo, { entries, after }: Landing): Promise<void> {
+  using index = privateIndex();
+  const staging = stagingFolder(repo.cwd);
+  // Git prefers the attributes on disk to those in the index, and the checkout still has the old ones.
+  const newAttributes = entries.some(({ path }) => basename(path) === ".gitattributes");
+  const place = { cwd: newAttributes ? staging : repo.cwd, gitDir: repo.ownDir, index: index.path };
+  const incoming = entries.filter(({ mode }) => mode !== ABSENT);
+  const listing = joinNul(incoming.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
+  if (newAttributes) await git(place, ["read-tree", after]);
+  else await git(place, ["update-index", "-z", "--index-info"], { input: listing });
+  await git(place, ["checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"], {
+    input: joinNul(incoming.map(({ path }) => path)),
+    env: { CLAUDOR_JOB: landingName(repo.cwd) },
+  });
+}
+
+export function savedSince(root: string, entries: TreeEntryChange[], time: number): boolean {
+  return entries.some(({ path }) => (statAt(root, path)?.ctimeMs ?? -1) >= time);
+}
+
+export function swapIn(root: string, entries: TreeEntryChange[]): void {
+  const staging = stagingFolder(root);
+  const steps: Step[] = entries
+    .map(({ path, mode, oldMode, oldObject }) => ({
+      path,
+      kept: versionName(path, oldMode, oldObject),
+      incoming: mode === ABSENT ? null : fingerprint(statAt(staging, `new/${path}`)),
+    }))
+    .sort((a, b) => Number(a.incoming !== null) - Number(b.incoming !== null));
+  writeFileSync(`${planFile(root)}.draft`, JSON.stringify(steps));
+  renameSync(`${planFile(root)}.draft`, planFile(root));
+
+  for (const { path, kept, incoming } of steps) {
+    const old = statAt(root, path);
+    if (old?.isDirectory()) removeEmptyTree(root, path);
+    else if (old) renameSync(onDisk(root, path), join(replacedFolder(root), kept));
+    if (incoming === null) {
+      removeEmptyParents(root, path);
+      continue;
+    }
+    if (old?.isFile()) keepPermissions(old, staging, `new/${path}`);
+    if (old) renameSync(onDisk(staging, `new/${path}`), onDisk(root, path));
+    else moveTo(root, path, onDisk(staging, `new/${path}`));
+  }
+}
+
+/** Undoes as much of `swapIn` as happened. Returns the paths that the user has saved since, which stay theirs. */
+export function swapBack(root: string): string[] {
+  if (!existsSync(planFile(root))) return [];
+  const steps: Step[] = JSON.parse(readFileSync(planFile(root), "utf8"));
+  const staging = stagingFolder(root);
+  const edited: string[] = [];
+  for (const { path, kept, incoming } of steps.toReversed()) {
+    if (incoming !== null && fingerprint(statInTree(root, path)) === incoming) {
+      rmSync(onDisk(root, path));
+      removeEmptyParents(root, path);
+    }
+    if (!statAt(staging, `old/${kept}`)) continue;
+    if (blockingParent(root, path) || holdsFile(root, path)) edited.push(decode(path));
+    else moveTo(root, path, onDisk(staging, `old/${kept}`));
+  }
+  return edited;
+}
+
+function holdsFile(root: string, path: string): boolean {
+  const stats = statAt(root, path);
+  if (!stats?.isDirectory()) return !!stats;
+  return readdirSync(onDisk(root, path), "latin1").some((name) => holdsFile(root, `${path}/${name}`));
+}
+
+function planFile(root: string): string {
+  return join(stagingFolder(root), "plan.json");
+}
+
+function fingerprint(stats: Stats | undefined): string {
+  return `${stats?.ino}:${stats?.size}:${stats?.mtimeMs}`;
+}
+
+function moveTo(root: string, path: string, source: Buffer): void {
+  if (statAt(root, path)?.isDirectory()) removeEmptyTree(root, path);
+  mkdirSync(onDisk(root, parentsOf(path).at(-1) ?? ""), { recursive: true });
+  renameSync(source, onDisk(root, path));
+}
+
+/** Git knows only whether a file is executable, and a private file must stay private. */
+function keepPermissions(old: Stats, staging: string, path: string): void {
+  const incoming = statAt(staging, path);
+  if (!incoming?.isFile() || incoming.mode === old.mode) return;
+  const runnable = incoming.mode & 0o100;
+  const run = runnable === (old.mode & 0o100) ? old.mode & 0o111 : runnable && (old.mode & 0o444) >> 2;
+  chmodSync(onDisk(staging, path), (old.mode & 0o666) | run);
+}
+
+/** Fails if a file is inside. */
+function removeEmptyTree(root: string, path: string): void {
+  for (const name of readdirSync(onDisk(root, path), "latin1")) removeEmptyTree(root, `${path}/${name}`);
+  rmdirSync(onDisk(root, path));
+}
+
+function removeEmptyParents(root: string, path: string): void {
+  for (const parent of parentsOf(path).reverse()) {
+    // The user's shell would be left in a folder that no longer exists.
+    if (isInside(`${encode(root)}/${parent}`, encode(process.cwd()))) return;
+    try {
+      rmdirSync(onDisk(root, parent));
+    } catch {
+      return;
+    }
+  }
+}
