@@ -1,5 +1,5 @@
 import { childEnv } from "../process/child-env.ts";
-import { redactorOf } from "../text/redact.ts";
+import { redactorOf } from "../text/secrets.ts";
 import type { AgentName } from "./types.ts";
 
 const XAI = /^(XAI|GROK)_/;

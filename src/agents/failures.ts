@@ -1,6 +1,6 @@
 import { ClaudorError, type Failure } from "../errors.ts";
 import { oneLine, printable } from "../text/printable.ts";
-import { AGENTS } from "./catalog.ts";
+import { AGENTS } from "./registry.ts";
 import type { AgentName, Turn } from "./types.ts";
 
 // The first match wins: a quota error may mention a model, and comes with status 403 or 429.

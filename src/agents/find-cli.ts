@@ -1,7 +1,9 @@
-import { resolve } from "node:path";
+import { realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { ClaudorError, usageError } from "../errors.ts";
 import { childEnv } from "../process/child-env.ts";
-import { AGENTS } from "./catalog.ts";
+import { readIfPresent, writePrivate } from "./files.ts";
+import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 
 /** The absolute path of the agent's program, or null for an API. `override` is the value of `--cli`. */
@@ -42,4 +44,23 @@ function cursorAsAgent(): string | null {
   if (!path) return null;
   const { stdout } = Bun.spawnSync([path, "--version"], { env: childEnv(), timeout: 15_000 });
   return /^\d{4}\.\d\d\.\d\d-[\w-]+$/.test(stdout.toString().trim()) ? path : null;
+}
+
+interface VersionOptions {
+  cacheDir: string;
+  env: Record<string, string>;
+}
+
+/** The program's version, asked for once per installed build. Null when it would not say. */
+export async function cliVersion(cli: string, { cacheDir, env }: VersionOptions): Promise<string | null> {
+  const path = realpathSync(cli);
+  const cache = join(cacheDir, `cli-version-${Bun.hash(`${path}:${statSync(path).mtimeMs}`).toString(36)}`);
+  const known = readIfPresent(cache);
+  if (known) return known;
+
+  // Outside the project, so that nothing in it is loaded.
+  const check = Bun.spawn([cli, "--version"], { cwd: "/", env, stderr: "ignore", maxBuffer: 65_536 });
+  const version = (await check.stdout.text()).match(/\d+\.\d+\.\d+[\w.-]*/)?.[0] ?? null;
+  if (version) writePrivate(cache, version);
+  return version;
 }

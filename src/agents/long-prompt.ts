@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Emit } from "./adapter.ts";
-import { AGENTS } from "./catalog.ts";
 import { writePrivate } from "./files.ts";
+import { AGENTS } from "./registry.ts";
 import type { Turn } from "./types.ts";
 
 export function promptFolder({ stateDir }: Turn): string {

@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
-import { cliVersion } from "./cli-version.ts";
 import { agentEnv } from "./credentials.ts";
 import { inHome, readIfPresent, writePrivate } from "./files.ts";
-import { findCli } from "./find-cli.ts";
+import { cliVersion, findCli } from "./find-cli.ts";
 import type { AgentName } from "./types.ts";
 
 interface Account {

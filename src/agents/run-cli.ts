@@ -1,15 +1,15 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ClaudorError, type Failure } from "../errors.ts";
 import { type ProcessEnd, runProcess } from "../process/run-process.ts";
 import type { Adapter, Reading } from "./adapter.ts";
-import { AGENTS } from "./catalog.ts";
-import { cliVersion } from "./cli-version.ts";
 import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
 import { writePrivate } from "./files.ts";
+import { cliVersion } from "./find-cli.ts";
 import { readOutput } from "./read-output.ts";
-import { createScratch } from "./scratch.ts";
+import { AGENTS } from "./registry.ts";
 import type { AgentName, Turn, TurnOptions } from "./types.ts";
 
 /** How long a program may stay after its closing event, to save its session and give its exit code. */
@@ -103,4 +103,32 @@ function verdict(agent: AgentName, { ending, exitCode, killedBy, remarks }: Run)
   if (killedBy) return failure(agent, "crash", `${how}. ${remarks.slice(-300)}`);
   const explained = classify(agent, remarks, "crash");
   return explained.code === "crash" ? { ...explained, message: `${explained.message} (${how})` } : explained;
+}
+
+/** Caches that a tool cannot run without writing to, and can fill again with no network. */
+const CACHES = ["GOCACHE", "GOLANGCI_LINT_CACHE", "CCACHE_DIR", "UV_CACHE_DIR"];
+
+export interface Scratch extends Disposable {
+  path: string;
+  /** These send the tools there. */
+  variables: Record<string, string>;
+}
+
+/**
+ * Sandboxes make the home folder read-only, with the caches in it. Opening those would let an agent poison the
+ * user's own builds, so each turn gets empty ones, in the temporary folder that every sandbox can write.
+ */
+export function createScratch(): Scratch {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), "claudor-scratch-")));
+  return {
+    path,
+    variables: Object.fromEntries(CACHES.map((name) => [name, join(path, name.toLowerCase())])),
+    [Symbol.dispose]() {
+      try {
+        rmSync(path, { recursive: true, force: true });
+      } catch {
+        // What the agent made undeletable is no reason to fail its turn.
+      }
+    },
+  };
 }

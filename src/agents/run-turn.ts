@@ -1,7 +1,7 @@
 import { type Failure, toFailure } from "../errors.ts";
 import type { Reading } from "./adapter.ts";
-import { checkOptions } from "./catalog.ts";
 import { failure, isRetryable, lostSession } from "./failures.ts";
+import { checkOptions } from "./registry.ts";
 import { runCli } from "./run-cli.ts";
 import { modelSwap } from "./swaps.ts";
 import type { AgentName, Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";

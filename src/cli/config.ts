@@ -1,4 +1,4 @@
-import { AGENTS } from "../agents/catalog.ts";
+import { AGENTS } from "../agents/registry.ts";
 import type { AgentName } from "../agents/types.ts";
 import { GENERAL_SETTINGS, SETTINGS, variableFor } from "../config/definitions.ts";
 import { parseSettingKey, saveSetting } from "../config/edit-settings.ts";

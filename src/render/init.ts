@@ -1,4 +1,4 @@
-import { AGENTS } from "../agents/catalog.ts";
+import { AGENTS } from "../agents/registry.ts";
 import { type Findings, isSound } from "../features/init/init.ts";
 import { listSome } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";

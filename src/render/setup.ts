@@ -1,4 +1,4 @@
-import { AGENTS } from "../agents/catalog.ts";
+import { AGENTS } from "../agents/registry.ts";
 import type { Change, Plan } from "../setup/plan.ts";
 import type { Entry } from "../setup/settings-edits.ts";
 import { indent, lines } from "../text/layout.ts";

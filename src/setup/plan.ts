@@ -1,19 +1,19 @@
 // Setup and uninstall are one comparison: what the receipt says is there, against what should be.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import {
+  type Bundle,
+  type DesiredSettings,
+  desiredBundles,
+  desiredSettings,
+  hasPlugin,
+  stablePath,
+} from "./desired-config.ts";
 import { checkJson } from "./json-text.ts";
 import type { Place } from "./places.ts";
 import { emptyReceipt, fingerprint, type Receipt, readReceipt } from "./receipt.ts";
 import { type Added, addEntries, type Entry, findEntry, removeEntries } from "./settings-edits.ts";
 import { isLink, missingFolders, readExactly } from "./user-files.ts";
-import {
-  type Bundle,
-  hasPlugin,
-  stablePath,
-  type WantedSettings,
-  wantedBundles,
-  wantedSettings,
-} from "./wanted.ts";
 
 export interface Change {
   path: string;
@@ -36,7 +36,7 @@ export interface Plan {
 }
 
 export function planSetup(place: Place): Plan {
-  const plan = compare(place, wantedBundles(place), wantedSettings(place));
+  const plan = compare(place, desiredBundles(place), desiredSettings(place));
   if (hasPlugin(place))
     plan.notes.push("The claudor plugin already brings the skills, hooks and MCP server.");
   else if (!Bun.which("claudor"))
@@ -50,13 +50,13 @@ export function planUninstall(place: Place): Plan {
   return compare(place, [], []);
 }
 
-function compare(place: Place, bundles: Bundle[], settings: WantedSettings[]): Plan {
+function compare(place: Place, bundles: Bundle[], settings: DesiredSettings[]): Plan {
   const previous = readReceipt(place) ?? emptyReceipt();
   const plan: Plan = { place, changes: [], notes: [], previous, receipt: emptyReceipt() };
   for (const bundle of bundles) planBundle(plan, bundle);
   for (const path of Object.keys(previous.files)) if (!plan.receipt.files[path]) planRemoval(plan, path);
   for (const file of new Set([...settings.map(({ file }) => file), ...Object.keys(previous.settings)]))
-    planSettings(plan, settings.find((wanted) => wanted.file === file) ?? { file, entries: () => [] });
+    planSettings(plan, settings.find((desired) => desired.file === file) ?? { file, entries: () => [] });
   return plan;
 }
 
@@ -94,23 +94,23 @@ function planRemoval({ changes, notes, previous }: Plan, path: string): void {
 
 function planSettings(
   { changes, notes, previous, receipt }: Plan,
-  { file, seed, entries }: WantedSettings,
+  { file, seed, entries }: DesiredSettings,
 ): void {
   const before = readExactly(file);
   checkJson(file, before ?? "");
   const recorded = previous.settings[file] ?? { added: [] };
   const present = recorded.added.filter((entry) => findEntry(before ?? "", entry));
   const theirs = removeEntries(before, recorded);
-  const wanted = entries(theirs ?? "");
+  const desired = entries(theirs ?? "");
   const { text, record } =
-    wanted.length > 0 ? addEntries(file, theirs, wanted, seed) : { text: theirs, record: { added: [] } };
-  if (wanted.some((entry) => entry.path[0] === "mcpServers" && !findEntry(text ?? "", entry)))
+    desired.length > 0 ? addEntries(file, theirs, desired, seed) : { text: theirs, record: { added: [] } };
+  if (desired.some((entry) => entry.path[0] === "mcpServers" && !findEntry(text ?? "", entry)))
     notes.push(`Kept the MCP server "claudor" in ${file}, which setup did not add.`);
 
   const adds = without(record.added, present);
   const removes = without(present, record.added);
   // With nothing to add or remove, the file stays as the user has arranged it since.
-  const same = adds.length + removes.length === 0 && (wanted.length > 0 || text === before);
+  const same = adds.length + removes.length === 0 && (desired.length > 0 || text === before);
   if (record.added.length > 0) receipt.settings[file] = same ? recorded : record;
   if (!same) changes.push({ path: file, before, after: text, adds, removes });
 }

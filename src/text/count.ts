@@ -18,3 +18,7 @@ export function listSome(items: readonly string[], most = 10): string {
   const more = items.length > most ? ` and ${items.length - most} more` : "";
   return items.slice(0, most).join(", ") + more;
 }
+
+export function countLines(text: string): number {
+  return text.split("\n").length - Number(text.endsWith("\n"));
+}

@@ -4,8 +4,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseEnv } from "node:util";
 import { childEnv } from "../process/child-env.ts";
-import { redactorOf } from "../text/redact.ts";
-import { isSecretName } from "../text/secrets.ts";
+import { isSecretName, redactorOf } from "../text/secrets.ts";
 
 /** Credentials are small. Anything larger is data. */
 const MAX_FILE_BYTES = 256 * 1024;

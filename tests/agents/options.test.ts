@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { type AgentOptions, checkOptions, parseAgent } from "../../src/agents/catalog.ts";
 import { findCli } from "../../src/agents/find-cli.ts";
+import { type AgentOptions, checkOptions, parseAgent } from "../../src/agents/registry.ts";
 import { modelSwap } from "../../src/agents/swaps.ts";
 import { bench } from "./bench.ts";
 

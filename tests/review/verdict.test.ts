@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { vendorOfModel } from "../../src/agents/vendor.ts";
 import { mergeReviews } from "../../src/verify/review/merge-reviews.ts";
 import { quoted } from "../../src/verify/review/prompts.ts";
-import { vendorOfModel } from "../../src/verify/review/vendor.ts";
 import { readVerdict } from "../../src/verify/review/verdict.ts";
 import { APPROVED, finding, revise, verdict } from "../support/verdicts.ts";
 

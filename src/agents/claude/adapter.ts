@@ -1,9 +1,15 @@
 import { join } from "node:path";
-import { type Adapter, type Emit, flag, type LaunchContext } from "../adapter.ts";
+import {
+  type Adapter,
+  type Emit,
+  everythingUnder,
+  flag,
+  type LaunchContext,
+  protectedFolder,
+} from "../adapter.ts";
 import { writePrivate } from "../files.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
-import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
 import { watchPlaceholders } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";

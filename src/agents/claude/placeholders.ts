@@ -1,6 +1,6 @@
 import { globSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { protectedFolder } from "../protected-folder.ts";
+import { protectedFolder } from "../adapter.ts";
 import type { Turn } from "../types.ts";
 
 const GUARDED =

@@ -2,8 +2,7 @@ import * as z from "zod/mini";
 import type { Failure } from "../../errors.ts";
 import type { Emit, Reader, Reading } from "../adapter.ts";
 import { classify, type FailureCode, failure } from "../failures.ts";
-import { count, maybe, on, text } from "../schema.ts";
-import { firstText, type ToolNames, toolKind, trackTools } from "../track-tools.ts";
+import { count, firstText, maybe, on, type ToolNames, text, toolKind, trackTools } from "../reading.ts";
 import type { Turn, Usage } from "../types.ts";
 import { addUsage } from "../usage.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import { maybe, text } from "../schema.ts";
+import { maybe, text } from "../reading.ts";
 import type { ToolCall } from "../types.ts";
 
 const Line = z.object({

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { text } from "../schema.ts";
+import { text } from "../reading.ts";
 import { codexHome } from "./user-settings.ts";
 
 const Line = z.object({ payload: z.object({ model: text, effort: text, cli_version: text }) });

@@ -1,10 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { type Adapter, flag } from "../adapter.ts";
+import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { lostSession } from "../failures.ts";
 import { writePrivate } from "../files.ts";
-import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { cursorConfigDir } from "./config-dir.ts";

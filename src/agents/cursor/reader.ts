@@ -1,8 +1,7 @@
 import * as z from "zod/mini";
 import type { Emit, Reader, Reading } from "../adapter.ts";
 import { classify } from "../failures.ts";
-import { count, maybe, on } from "../schema.ts";
-import { firstText, type ToolNames, toolKind, trackTools } from "../track-tools.ts";
+import { count, firstText, maybe, on, type ToolNames, toolKind, trackTools } from "../reading.ts";
 import type { ToolCall, ToolOutcome } from "../types.ts";
 
 const Init = z.object({

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { type Adapter, flag } from "../adapter.ts";
+import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { writePrivate } from "../files.ts";
 import { repositoryInstructions } from "../instructions.ts";
-import { everythingUnder, protectedFolder } from "../protected-folder.ts";
 import type { Turn } from "../types.ts";
 import { keepPath } from "./keep-path.ts";
 import { grokReader } from "./reader.ts";

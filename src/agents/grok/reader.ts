@@ -1,9 +1,8 @@
 import * as z from "zod/mini";
 import type { Emit, Reader, Reading } from "../adapter.ts";
 import { classify, failure } from "../failures.ts";
-import { count, maybe, on, text } from "../schema.ts";
+import { count, firstText, maybe, on, type ToolNames, text, toolKind, trackTools } from "../reading.ts";
 import { grokEffort, warnOfEffortSwap } from "../swaps.ts";
-import { firstText, type ToolNames, toolKind, trackTools } from "../track-tools.ts";
 import type { Turn } from "../types.ts";
 
 const ToolStart = z.object({ toolCallId: z.string(), toolName: z.string(), rawInput: maybe(z.unknown()) });

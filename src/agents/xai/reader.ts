@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Emit, Reader, Reading } from "../adapter.ts";
 import { classify, failure } from "../failures.ts";
-import { count, maybe, on, text } from "../schema.ts";
+import { count, maybe, on, text } from "../reading.ts";
 import { grokEffort, warnOfEffortSwap } from "../swaps.ts";
 import type { Turn } from "../types.ts";
 

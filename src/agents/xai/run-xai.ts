@@ -6,7 +6,7 @@ import { classify, type FailureCode, failure, lostSession } from "../failures.ts
 import { readIfPresent, writePrivate } from "../files.ts";
 import { findCli } from "../find-cli.ts";
 import { readOutput } from "../read-output.ts";
-import { firstText } from "../track-tools.ts";
+import { firstText } from "../reading.ts";
 import type { Turn, TurnOptions } from "../types.ts";
 import { xaiReader } from "./reader.ts";
 

@@ -1,6 +1,7 @@
 // What a question and a pairing's turn have in common.
-import { AGENTS } from "../../agents/catalog.ts";
+
 import { redactor } from "../../agents/credentials.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import { usageError } from "../../errors.ts";
 import type { Location } from "../../git/find-root.ts";
 import type { Inner, JobPatch } from "../../jobs/job.ts";

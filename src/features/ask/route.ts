@@ -1,13 +1,13 @@
-import { AGENTS, parseAgent } from "../../agents/catalog.ts";
 import { probeAgent } from "../../agents/probe.ts";
+import { AGENTS, parseAgent } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
+import { vendorOfModel } from "../../agents/vendor.ts";
 import { type Caller, detectHost, requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { chooseModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { parseChoice } from "../../text/choice.ts";
-import { vendorOfModel } from "../../verify/review/vendor.ts";
 
 const HARNESS_OF = {
   xai: "xai-api",

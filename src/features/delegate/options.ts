@@ -1,5 +1,6 @@
-import { AGENTS } from "../../agents/catalog.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import type { Access, AgentName } from "../../agents/types.ts";
+import { expectedVendor, type Vendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
@@ -14,7 +15,6 @@ import type { ProofOrder } from "../../jobs/proof.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { checkReviewer } from "../../verify/review/independence.ts";
-import { expectedVendor, type Vendor } from "../../verify/review/vendor.ts";
 
 export interface AccessFlags {
   readOnly?: boolean;

@@ -1,11 +1,11 @@
 import { findCli } from "../../agents/find-cli.ts";
 import { probeAgent } from "../../agents/probe.ts";
 import type { AgentName } from "../../agents/types.ts";
+import { expectedVendor } from "../../agents/vendor.ts";
 import type { Host } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import { cacheFolder } from "../../store/paths.ts";
-import { expectedVendor } from "../../verify/review/vendor.ts";
 
 export interface Picks {
   /** Null with none installed, and when both hosts are, so that each goes on handing work to the other. */

@@ -1,10 +1,10 @@
 import type { AgentName } from "../../agents/types.ts";
+import { expectedVendor } from "../../agents/vendor.ts";
 import { requireHost } from "../../config/host.ts";
 import { usageError } from "../../errors.ts";
 import { currentOrigin, hostModel } from "../../jobs/notify/sessions.ts";
 import { parseChoice } from "../../text/choice.ts";
 import type { Authors } from "../../verify/review/independence.ts";
-import { expectedVendor } from "../../verify/review/vendor.ts";
 import type { AgentChoice, Loop } from "./loop.ts";
 
 const AUTHORS = ["claude", "cursor", "codex"] as const;

@@ -1,8 +1,8 @@
 import type { AgentName } from "../../agents/types.ts";
+import { expectedVendor, type Vendor } from "../../agents/vendor.ts";
 import { loadSettings, type Source } from "../../config/settings.ts";
 import { chooseModel, parseAgentAndModel } from "../../jobs/choose-agent.ts";
 import { checkLoopModel, checkReviewer } from "../../verify/review/independence.ts";
-import { expectedVendor, type Vendor } from "../../verify/review/vendor.ts";
 import type { BuildOptions } from "./host-steps.ts";
 import type { AgentChoice } from "./loop.ts";
 import {

@@ -1,8 +1,8 @@
 import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { AGENTS } from "../../agents/catalog.ts";
 import { probeAgent } from "../../agents/probe.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { labelled } from "../../text/layout.ts";
 import { SIZE_LIMIT_KB } from "../../verify/sending/attachments.ts";

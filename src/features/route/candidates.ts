@@ -1,12 +1,12 @@
 import { probeAgent } from "../../agents/probe.ts";
 import type { AgentName } from "../../agents/types.ts";
+import { expectedVendor } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import type { PastJob } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { type Authors, describeChoice } from "../../verify/review/independence.ts";
-import { expectedVendor } from "../../verify/review/vendor.ts";
 import { factsAbout, KNOWN_MODELS, type ModelFacts } from "./knowledge.ts";
 
 export interface Candidate extends ModelFacts {

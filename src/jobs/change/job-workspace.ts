@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { AGENTS } from "../../agents/catalog.ts";
 import { writePrivate } from "../../agents/files.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { encode, onDisk } from "../../git/git.ts";

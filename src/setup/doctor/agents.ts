@@ -1,6 +1,6 @@
-import { AGENTS } from "../../agents/catalog.ts";
 import { findCli } from "../../agents/find-cli.ts";
 import { probeAgent } from "../../agents/probe.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import type { Settings } from "../../config/settings.ts";
 import { cacheFolder } from "../../store/paths.ts";

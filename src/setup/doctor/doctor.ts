@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { version } from "../../../package.json";
-import { AGENT_NAMES } from "../../agents/catalog.ts";
+import { AGENT_NAMES } from "../../agents/registry.ts";
 import { GENERAL_SETTINGS } from "../../config/definitions.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
@@ -10,8 +10,8 @@ import { corrupt } from "../../store/failures.ts";
 import { storePath } from "../../store/paths.ts";
 import { plural } from "../../text/count.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
+import { stablePath } from "../desired-config.ts";
 import { namedHosts } from "../places.ts";
-import { stablePath } from "../wanted.ts";
 import { checkAgent } from "./agents.ts";
 import { attempt, type Check } from "./check.ts";
 import { checkHookFault, checkHookRuns, checkSetup } from "./hosts.ts";

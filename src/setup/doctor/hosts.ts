@@ -2,12 +2,12 @@ import { readIfPresent } from "../../agents/files.ts";
 import type { Failure } from "../../errors.ts";
 import { listSome } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
+import { hasPlugin } from "../desired-config.ts";
 import { faultFile, hookRuns } from "../hook-health.ts";
 import { valueAt } from "../json-text.ts";
 import { coversUser, isInstalled, placeOf, type SetupHost } from "../places.ts";
 import { planSetup } from "../plan.ts";
 import { readReceipt } from "../receipt.ts";
-import { hasPlugin } from "../wanted.ts";
 import type { Check } from "./check.ts";
 
 const ago = (at: number): string => `${formatDuration(Date.now() - at)} ago`;

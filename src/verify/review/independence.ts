@@ -1,8 +1,8 @@
 import type { AgentName } from "../../agents/types.ts";
+import { expectedVendor, type Vendor, vendorOfModel } from "../../agents/vendor.ts";
 import { ClaudorError } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Review } from "../../jobs/review.ts";
-import { expectedVendor, type Vendor, vendorOfModel } from "./vendor.ts";
 
 /** The vendors whose models wrote the work under review. Null stands for one that is not known. */
 export type Authors = (Vendor | null)[];

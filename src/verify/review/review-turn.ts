@@ -9,7 +9,7 @@ import type { Finding, Review } from "../../jobs/review.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
 import type { FinishedCall } from "../../jobs/run/live-card.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
-import { countLines } from "../../text/lines.ts";
+import { countLines } from "../../text/count.ts";
 import { readableDiff } from "../../workspace/changes.ts";
 import { isInside, statAt } from "../../workspace/paths.ts";
 import { type Authors, judgeIndependence } from "./independence.ts";

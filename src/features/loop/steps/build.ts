@@ -1,3 +1,4 @@
+import { expectedVendor } from "../../../agents/vendor.ts";
 import { usageError } from "../../../errors.ts";
 import { chooseModel, type ResolvedAgent, resolveAgent } from "../../../jobs/choose-agent.ts";
 import { requireEnded } from "../../../jobs/find.ts";
@@ -7,7 +8,6 @@ import { startJob } from "../../../jobs/run/start.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
 import { checkLoopModel } from "../../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../../verify/review/prompts.ts";
-import { expectedVendor } from "../../../verify/review/vendor.ts";
 import { findingsToFix, proofFailed } from "../../delegate/brief.ts";
 import { type AccessFlags, announceBudget, chooseAccess, mostRuns } from "../../delegate/options.ts";
 import { findResumeBase, type ResumeBase } from "../../delegate/resume-base.ts";

@@ -1,7 +1,7 @@
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
 import type { Job } from "../../../jobs/job.ts";
 import type { Finding } from "../../../jobs/review.ts";
-import { countLines } from "../../../text/lines.ts";
+import { countLines } from "../../../text/count.ts";
 import { startReview } from "../../../verify/review/review-job.ts";
 import { announceBudget } from "../../delegate/options.ts";
 import { planRounds, refuseAt, reviewStop } from "../caps.ts";

@@ -1,4 +1,4 @@
-import type { AgentName } from "../../agents/types.ts";
+import type { AgentName } from "./types.ts";
 
 // Matched against ids and display names alike. Anthropic comes first, so that a mixed name errs toward it.
 const VENDORS = {

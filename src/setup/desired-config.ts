@@ -23,7 +23,7 @@ export interface Bundle {
   files: Record<string, string>;
 }
 
-export interface WantedSettings {
+export interface DesiredSettings {
   file: string;
   /** What a new file must hold. */
   seed?: object;
@@ -52,7 +52,7 @@ export function hasPlugin({ host }: Place): boolean {
   );
 }
 
-export function wantedBundles(place: Place): Bundle[] {
+export function desiredBundles(place: Place): Bundle[] {
   if (hasPlugin(place)) return [];
   // Cursor also reads Claude's folders, and loads a skill of the same name once.
   const files = Object.entries({ ...SKILLS, ...(place.host === "claude" && SUBAGENTS) }).map(
@@ -64,7 +64,7 @@ export function wantedBundles(place: Place): Bundle[] {
   }));
 }
 
-export function wantedSettings(place: Place): WantedSettings[] {
+export function desiredSettings(place: Place): DesiredSettings[] {
   const plugin = hasPlugin(place);
   const hooks = plugin ? [] : hookEntries(place);
   const server = { file: place.mcp, entries: () => (plugin ? [] : [serverEntry(place)]) };
