@@ -1,5 +1,5 @@
 // The job in which `init` tries a proof on the untouched project.
-import { decode, git, splitNul } from "../../git/git.ts";
+import { decode, encode, git, splitNul } from "../../git/git.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import type { JobContext, JobRunner } from "../../jobs/run/context.ts";
@@ -9,6 +9,7 @@ import { isSample } from "../../verify/project/project-files.ts";
 import { failsWhenBroken } from "../../verify/proof/controls.ts";
 import { isToolConfig, kindOf } from "../../verify/proof/file-kinds.ts";
 import { type ProofRun, runProof } from "../../verify/proof/run-proof.ts";
+import { editTree, readBlobs, writeBlobs } from "../../workspace/edit-tree.ts";
 
 export interface TrialParams {
   proof: ProofOrder;
@@ -62,9 +63,32 @@ async function tryInCopy(run: JobContext, order: ProofOrder): Promise<Trial> {
   };
   if (!passed) return { ...trial, excerpt, differences: await differences(run, tree, result) };
   const paths = await filesToBreak(run, tree, order.command);
-  const can_fail =
-    paths.length > 0 && (await failsWhenBroken(run, order, { tree, base: tree, paths, rebuilt }));
-  return { ...trial, can_fail };
+  const fails = (output: string[]) =>
+    failsWhenBroken(run, order, { tree, base: tree, paths, rebuilt: output });
+  if (paths.length === 0 || (await fails(rebuilt))) return { ...trial, can_fail: paths.length > 0 };
+  // A build that was up to date rewrote nothing, so its old programs may have stood in for the broken ones.
+  const output = await buildOutputOf(run, order, tree, paths);
+  return { ...trial, can_fail: output.some((path) => !rebuilt.includes(path)) && (await fails(output)) };
+}
+
+const MOST_TOUCHED = 100;
+
+/** What the proof rebuilds when a sample of `paths` gains an empty line. */
+async function buildOutputOf(
+  run: JobContext,
+  order: ProofOrder,
+  base: string,
+  paths: string[],
+): Promise<string[]> {
+  const repo = await repoOf(run.job);
+  const sample = paths.filter((_, at) => at % Math.ceil(paths.length / MOST_TOUCHED) === 0).map(encode);
+  const texts = await readBlobs(
+    repo,
+    sample.map((path) => `${base}:${path}`),
+  );
+  const touched = sample.map((path, at) => ({ path, mode: "100755", text: `${texts[at]}\n` }));
+  const tree = await editTree(repo, base, await writeBlobs(repo, touched));
+  return (await runProof(run, order, { tree, base, purpose: "finding what the proof builds" })).rebuilt;
 }
 
 /** The source, less whatever only starts or configures the tests: that a broken runner fails shows nothing. */
