@@ -1,8 +1,13 @@
+import { type Advice, inCliWords } from "./advice.ts";
+
 /** What a job record and `--json` say about a failure. The code is stable; the fix is ready to follow. */
 export interface Failure {
   code: string;
   message: string;
+  /** In the command line's words. */
   fix: string;
+  /** The same as data, if it names an action. `--json` leaves it out. */
+  advice?: Advice;
   /** When a quota comes back, in the vendor's words or as an ISO time. */
   resets_at?: string;
 }
@@ -13,19 +18,19 @@ export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 /** A failure that the user can act on. Anything else that is thrown is our bug. */
 export class ClaudorError extends Error {
   readonly code: string;
-  readonly fix: string;
+  readonly fix: Advice;
   readonly exit: ExitCode;
   /** More fields for `--json`, such as `resets_at` or the files in conflict. */
   readonly extra: object;
 
-  static from({ code, message, fix, ...extra }: Failure): ClaudorError {
-    return new ClaudorError(code, message, { fix, extra });
+  static from({ code, message, fix, advice, ...extra }: Failure): ClaudorError {
+    return new ClaudorError(code, message, { fix: advice ?? fix, extra });
   }
 
   constructor(
     code: string,
     message: string,
-    { fix, exit = EXIT.failed, extra = {} }: { fix: string; exit?: ExitCode; extra?: object },
+    { fix, exit = EXIT.failed, extra = {} }: { fix: Advice; exit?: ExitCode; extra?: object },
   ) {
     super(message);
     this.code = code;
@@ -35,14 +40,23 @@ export class ClaudorError extends Error {
   }
 }
 
-export function usageError(message: string, fix: string): ClaudorError {
+export function usageError(message: string, fix: Advice): ClaudorError {
   return new ClaudorError("usage", message, { fix, exit: EXIT.usage });
+}
+
+/** A failure's fix, as words and as data. */
+export function fixed(said: Advice): Pick<Failure, "fix" | "advice"> {
+  return { fix: inCliWords(said), advice: typeof said === "string" ? undefined : said };
+}
+
+export function adviceOf({ fix, advice }: Pick<Failure, "fix" | "advice">): Advice {
+  return advice ?? fix;
 }
 
 /** Describes anything thrown, naming the machine's faults as such. */
 export function toFailure(error: unknown): Failure {
   if (error instanceof ClaudorError)
-    return { code: error.code, message: error.message, fix: error.fix, ...error.extra };
+    return { code: error.code, message: error.message, ...fixed(error.fix), ...error.extra };
   const message = error instanceof Error ? error.message : String(error);
   const code = String((error as { code?: unknown } | null)?.code);
   if (/^(ENOSPC|EDQUOT|SQLITE_FULL)/.test(code)) {

@@ -1,4 +1,5 @@
 import { ClaudorError, EXIT, type ExitCode, toFailure, usageError } from "../errors.ts";
+import { failureText, jsonText } from "../render/advice.ts";
 import { COMMANDS, INTERNAL_COMMANDS, type LoadCommand } from "./commands.ts";
 import { onTerminal, print, say, tell } from "./output.ts";
 import { parse } from "./parse.ts";
@@ -11,10 +12,9 @@ export async function runCli(argv: string[]): Promise<ExitCode> {
     return await dispatch(argv[0] === "--json" ? argv.slice(1) : argv, json);
   } catch (error) {
     const failure = toFailure(error);
-    const inWords = async (): Promise<void> =>
-      tell(`claudor: ${(await import("../render/failure.ts")).failureText(failure)}`);
+    const inWords = (): void => tell(`claudor: ${failureText(failure)}`);
     // What failed may be stdout itself.
-    await (json ? print(JSON.stringify({ error: failure })).catch(inWords) : inWords());
+    await (json ? print(jsonText({ error: failure })).catch(inWords) : inWords());
     if (failure.code === "internal" && process.env.CLAUDOR_DEBUG) console.error(error);
     return error instanceof ClaudorError ? error.exit : EXIT.failed;
   }
@@ -33,7 +33,7 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   const invocation = { args, flags, json, cwd: currentFolder() };
   const data = await command.run(invocation);
   const output = json
-    ? JSON.stringify(command.json ? await command.json(data, invocation) : data)
+    ? jsonText(command.json ? await command.json(data, invocation) : data)
     : await command.text(data, invocation);
   if (output) await (json || command.verbatim || typeof output !== "string" ? print(output) : say(output));
   return command.exit?.(data, invocation) ?? EXIT.ok;

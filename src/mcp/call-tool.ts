@@ -4,7 +4,7 @@ import { ClaudorError, toFailure, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { takeParentAsHost } from "../jobs/notify/sessions.ts";
 import { recoverLandings } from "../jobs/run/reap.ts";
-import { failureText } from "../render/failure.ts";
+import { failureText } from "../render/advice.ts";
 import { lines } from "../text/layout.ts";
 import { CALL_MS, MAX_REPLY_LENGTH, WAIT_MS } from "./limits.ts";
 import { refusal } from "./refusals.ts";

@@ -3,8 +3,8 @@ import type { Roles } from "../features/loop/show-roles.ts";
 import type { LoopStatus } from "../features/loop/status.ts";
 import { lines, table } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
+import { failureText } from "./advice.ts";
 import { paint } from "./colors.ts";
-import { failureText } from "./failure.ts";
 import { onwardText } from "./next.ts";
 import { findingText } from "./review.ts";
 

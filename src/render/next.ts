@@ -1,27 +1,29 @@
 // How to go on. What follows `Next:` or `Then:` is one whole command, to be pasted as it is.
 
+import type { Advice } from "../advice.ts";
 import { hasUnappliedChange, isActive, type Job } from "../jobs/job.ts";
 import { checksFailed } from "../jobs/outcome.ts";
 import { standingOf } from "../jobs/proof.ts";
 import { lines } from "../text/layout.ts";
+import { word } from "./advice.ts";
 
 export interface Onward {
   /** In words: what must happen before the command. */
   first?: string;
   /** A command that needs the reader's own text. */
-  follow_up?: string;
-  next?: string;
-  after?: string;
-  undo?: string;
+  follow_up?: Advice;
+  next?: Advice;
+  after?: Advice;
+  undo?: Advice;
 }
 
 export function onwardText({ first, follow_up, next, after, undo }: Onward): string {
   return lines(
     first && `First ${first}.`,
-    follow_up && `To follow up: ${follow_up}`,
-    next && `Next: ${next}`,
-    after && `Then: ${after}`,
-    undo && `To take it out: ${undo}`,
+    follow_up && `To follow up: ${word(follow_up)}`,
+    next && `Next: ${word(next)}`,
+    after && `Then: ${word(after)}`,
+    undo && `To take it out: ${word(undo)}`,
   );
 }
 

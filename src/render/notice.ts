@@ -5,8 +5,8 @@ import { changedTests } from "../jobs/outcome.ts";
 import { listSome, plural } from "../text/count.ts";
 import { lines } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
+import { failureText } from "./advice.ts";
 import { changeSummary, headline, proofSummary, showPath, usageSummary } from "./facts.ts";
-import { failureText } from "./failure.ts";
 import { onwardText } from "./next.ts";
 import { verdictLabel } from "./review.ts";
 

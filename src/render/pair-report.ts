@@ -3,8 +3,8 @@ import { plural } from "../text/count.ts";
 import { indent, lines } from "../text/layout.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { paragraphs } from "../verify/review/prompts.ts";
+import { failureText } from "./advice.ts";
 import { usageSummary } from "./facts.ts";
-import { failureText } from "./failure.ts";
 import { reviewText } from "./review.ts";
 import { routeText } from "./route.ts";
 

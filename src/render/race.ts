@@ -3,9 +3,9 @@ import type { Job } from "../jobs/job.ts";
 import { formatDuration } from "../text/duration.ts";
 import { lines, table } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
+import { failureText } from "./advice.ts";
 import { paint } from "./colors.ts";
 import { formatCost, formatTokens, proofWord } from "./facts.ts";
-import { failureText } from "./failure.ts";
 
 /** The rest is in the entrant's own result. */
 const ERROR_WIDTH = 140;

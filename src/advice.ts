@@ -1,0 +1,103 @@
+// What to do next, as data. render/advice.ts words it for whoever asked, and nothing reads the words back.
+import { shellQuote } from "./text/shell-quote.ts";
+
+/** Null is the job that a failure ends, whose id is filled in then. */
+type JobRef = string | null;
+
+interface Reviewers {
+  with?: string[];
+  host?: string;
+  hostModel?: string;
+}
+
+/**
+ * An operation with its input, in the order of the command line. `example` stands where the reader's own
+ * text goes, and "-" is text that the reader supplies.
+ */
+export type NextAction =
+  | { op: "wait" | "cancel" | "result" | "logs" | "diff" | "apply" | "undo"; job: JobRef }
+  | { op: "status"; job?: string; all?: true }
+  | { op: "resume"; job: string; example?: string; rebase?: true; timeout?: string }
+  | {
+      op: "delegate" | "ask";
+      agent?: string;
+      model?: string;
+      text?: string;
+      example?: string;
+      session?: string;
+    }
+  | { op: "race"; example: string; with: string[] }
+  | ({ op: "review"; plan?: string; feedback?: "-"; fresh?: true } & Reviewers & Allowance)
+  | ({ op: "build"; feedback?: "-" } & Allowance)
+  | ({ op: "inspect"; text?: string } & Reviewers & Allowance)
+  | ({ op: "check"; code?: true } & Allowance)
+  | { op: "proof"; job?: string; example?: string; timeout?: string }
+  | ({ op: "loop start" } & Reviewers)
+  | { op: "loop run"; example?: string; proof?: string }
+  | { op: "loop status" | "loop end" | "pair on" | "pair off" | "pair resume" | "pair end" | "doctor" }
+  | { op: "pair start"; help: true }
+  | { op: "pair send"; example: string }
+  | { op: "pair ack"; id: string; example: string }
+  | { op: "pair status"; wait?: true }
+  | { op: "init"; proof?: string; yes?: true }
+  | { op: "setup"; host?: string; project?: true }
+  | { op: "config"; key?: string; value?: string; example?: string };
+
+/** What lets a step of the loop go past a limit. */
+export interface Allowance {
+  rounds?: number;
+  maxFixRounds?: number;
+  maxInspectionRounds?: number;
+  allowUnverifiedModel?: true;
+  timeout?: string;
+}
+
+/** Have another go at the failed job. `way` is how, which depends on its kind and is chosen when it ends. */
+export interface TryAgain {
+  again: { example?: string; timeout?: string };
+  way?: Advice;
+}
+
+/** Words, an action, or both in a row. Older records hold only words. */
+export type Advice = string | NextAction | TryAgain | { parts: Advice[] };
+
+export const TRY_AGAIN: TryAgain = { again: {} };
+
+/** Mixes words and actions: advice`Free some space, then: ${TRY_AGAIN}`. */
+export function advice(words: TemplateStringsArray, ...values: Advice[]): Advice {
+  return { parts: words.flatMap((text, at) => [text, values[at] ?? ""]).filter(Boolean) };
+}
+
+export function spell(said: Advice, spellAction: (action: NextAction) => string): string {
+  if (typeof said === "string") return said;
+  if ("parts" in said) return said.parts.map((part) => spell(part, spellAction)).join("");
+  return "again" in said ? spell(said.way ?? "try again", spellAction) : spellAction(said);
+}
+
+/** As records, logs and `--json` hold it, whoever asked. */
+export function inCliWords(said: Advice): string {
+  return spell(said, commandLine);
+}
+
+export function commandLine(action: NextAction): string {
+  const quote = (word: string, name: string): string =>
+    name === "example" || name === "proof" ? `"${word}"` : shellQuote(word);
+  return ["claudor", ...argumentsOf(action, quote)].join(" ");
+}
+
+const POSITIONAL = ["job", "id", "key", "value", "text", "example"];
+
+export function argumentsOf(
+  { op, ...input }: NextAction,
+  quote: (word: string, name: string) => string = (word) => word,
+): string[] {
+  const words = Object.entries(input).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    if (value === null) return ["ID"];
+    if (POSITIONAL.includes(name) && !(op === "proof" && name === "job"))
+      return [...(/^-./s.test(String(value)) ? ["--"] : []), quote(String(value), name)];
+    const flag = `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+    return value === true ? [flag] : [value].flat().flatMap((each) => [flag, quote(String(each), name)]);
+  });
+  return [...op.split(" "), ...words];
+}
