@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { pairingSegments } from "../features/pair/continuous/segments.ts";
+import { pairingSegments } from "../features/pair/continuous/state.ts";
 import { findRoot } from "../git/find-root.ts";
 import { overviewOf } from "../jobs/notify/overview.ts";
 import { overviewSegments } from "../render/overview.ts";

@@ -1,4 +1,5 @@
 import { lstatSync, type Stats } from "node:fs";
+import { relative } from "node:path";
 import { onDisk } from "../git/git.ts";
 
 /** Does not follow a link. Undefined when nothing is there, also because a parent is a file. */
@@ -44,4 +45,9 @@ export function within(paths: Iterable<string>): (path: string) => boolean {
 
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Relative to `root`, if it is inside it. */
+export function displayPath(root: string, path: string): string {
+  return isInside(root, path) ? relative(root, path) : path;
 }

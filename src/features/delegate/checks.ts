@@ -1,4 +1,5 @@
 // The proof and the inspection of a job's change, side by side.
+
 import { ClaudorError } from "../../errors.ts";
 import { recordChange } from "../../jobs/change/capture.ts";
 import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
@@ -10,9 +11,9 @@ import { threadOf } from "../../jobs/records.ts";
 import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
 import { type JobContext, readTask } from "../../jobs/run/context.ts";
 import { listSome } from "../../text/count.ts";
+import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { proveBaseEarly } from "../../verify/proof/controls.ts";
 import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
-import { observedVendor } from "../../verify/review/independence.ts";
 import { inspectionPrompt } from "../../verify/review/prompts.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { resetWorkspace } from "../../workspace/workspace.ts";
@@ -86,9 +87,8 @@ async function takeFixes(
 
 async function startInspection(run: JobContext, reviewer: ResolvedAgent): Promise<Job> {
   const { base, tree, title, proof } = run.job as Job & { base: string; tree: string };
-  const turns = threadOf(run.job);
-  const intent = turns.map(readTask).filter(Boolean).join("\n\n");
-  const authors = turns.filter(({ inner }) => inner.heard === "now").map(observedVendor);
+  const intent = threadOf(run.job).map(readTask).filter(Boolean).join("\n\n");
+  const authors = authorsOfJob(run.job);
   const { startReview } = await import("../../verify/review/review-job.ts");
   return startReview(
     { ...(await childRequest(run, tree)), role: "inspect", title, task: inspectionPrompt({ intent }) },

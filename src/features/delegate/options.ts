@@ -1,20 +1,16 @@
 import { AGENTS } from "../../agents/registry.ts";
 import type { Access, AgentName } from "../../agents/types.ts";
-import { expectedVendor, type Vendor } from "../../agents/vendor.ts";
+import { expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
-import {
-  chooseModel,
-  parseAgentAndModel,
-  type ResolvedAgent,
-  resolveAgent,
-} from "../../jobs/choose-agent.ts";
+import { parseAgentAndModel, type ResolvedAgent } from "../../jobs/choose-agent.ts";
 import type { Inner } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
-import { checkReviewer } from "../../verify/review/independence.ts";
+import { chooseReviewers, usualInspector } from "../../verify/review/choose-reviewers.ts";
+import { type Authors, checkReviewer } from "../../verify/review/independence.ts";
 
 export interface AccessFlags {
   readOnly?: boolean;
@@ -96,6 +92,7 @@ export function chooseChecks(
   worker: ResolvedAgent,
   settings: Settings,
   inherited?: Checks,
+  earlierAuthors: Authors = [],
 ): Checks {
   if (worker.access.level === "read-only") {
     refuseFlags(
@@ -107,9 +104,16 @@ export function chooseChecks(
   const review =
     flags.review ?? (!!flags.reviewer || (inherited ? !!inherited.reviewer : settings.get("review")));
   const keptReviewer = flags.reviewer ? null : inherited?.reviewer;
-  const reviewer = review ? (keptReviewer ?? chooseReviewer(flags, worker, settings)) : null;
   const allowUnverified = flags.allowUnverifiedModel ?? inherited?.allowUnverified;
-  if (reviewer) checkReviewer(reviewer, [expectedVendor(worker)], { allowUnverified });
+  const authors = [...earlierAuthors, expectedVendor(worker)];
+  const choose = (): ResolvedAgent | null => {
+    const choice = flags.reviewer ? parseAgentAndModel(flags.reviewer) : usualInspector(authors, settings);
+    return (
+      chooseReviewers([choice], () => authors, { role: "inspect", settings, allowUnverified })[0] ?? null
+    );
+  };
+  if (review && keptReviewer) checkReviewer(keptReviewer, authors, { allowUnverified });
+  const reviewer = review ? (keptReviewer ?? choose()) : null;
   return {
     proof:
       inherited && flags.proof === undefined
@@ -120,23 +124,6 @@ export function chooseChecks(
     allowUnverified,
     apply: flags.apply ?? inherited?.apply ?? settings.get("apply"),
   };
-}
-
-function chooseReviewer({ reviewer }: CheckFlags, builder: ResolvedAgent, settings: Settings): ResolvedAgent {
-  const vendor = expectedVendor(builder);
-  const choice = parseAgentAndModel(
-    reviewer ?? standingReviewer(vendor, settings) ?? (vendor === "anthropic" ? "cursor" : "claude"),
-  );
-  return resolveAgent(settings, "inspect", { ...choice, access: { level: "read-only" } });
-}
-
-/** The setting speaks only of other vendors' work, so that `--agent` can name the reviewer itself. */
-function standingReviewer(author: Vendor | null, settings: Settings): string | null {
-  const standing = settings.get("reviewer");
-  if (!standing) return null;
-  const { agent, model } = parseAgentAndModel(standing);
-  const vendor = expectedVendor({ agent, ...chooseModel(settings, "inspect", agent, model) });
-  return author && vendor === author ? null : standing;
 }
 
 /** No option is dropped in silence. */

@@ -14,6 +14,7 @@ import { getJob, threadOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { checkInPlace } from "./in-place.ts";
 import {
@@ -48,7 +49,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
   const settings = await loadSettings(cwd);
   const worker = inheritAgent(previous, options, settings);
   const earlier = writes(previous) ? (previous.inner.work.params as DelegateParams) : undefined;
-  const checks = repo ? chooseChecks(options, worker, settings, earlier) : NO_CHECKS;
+  const checks = repo ? chooseChecks(options, worker, settings, earlier, authorsOfJob(previous)) : NO_CHECKS;
   const limits = chooseLimits(options, settings, previous.inner);
   const warnings = previous.in_place
     ? await checkInPlace(worker, findRoot(join(cwd, previous.inner.folder)))

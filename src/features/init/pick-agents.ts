@@ -6,6 +6,7 @@ import type { Host } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import { cacheFolder } from "../../store/paths.ts";
+import { isSecondVendor } from "../../verify/review/independence.ts";
 
 export interface Picks {
   /** Null with none installed, and when both hosts are, so that each goes on handing work to the other. */
@@ -36,11 +37,12 @@ export async function pickAgents(settings: Settings, host: Host | null): Promise
   );
   const agent = settings.get("agent") ?? (bothHosts ? null : (ranked[0] ?? null));
 
-  const vendorOf = (name: AgentName, role: "delegate" | "inspect") =>
-    expectedVendor({ agent: name, ...chooseModel(settings, role, name) });
+  const choiceOf = (agent: AgentName, role: "delegate" | "inspect") => ({
+    agent,
+    ...chooseModel(settings, role, agent),
+  });
   const isIndependent = (name: AgentName, of: AgentName): boolean =>
-    ![null, vendorOf(of, "delegate")].includes(vendorOf(name, "inspect")) &&
-    !(name === "cursor" && vendorOf(name, "inspect") === "anthropic");
+    isSecondVendor(choiceOf(name, "inspect"), [expectedVendor(choiceOf(of, "delegate"))]);
   const reviewer =
     settings.get("reviewer") ?? (agent && ranked.find((name) => isIndependent(name, agent))) ?? null;
   return { agent, reviewer, installed, signedOut };

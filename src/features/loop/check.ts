@@ -5,9 +5,10 @@ import { describeProof, isYes, type Standing, standingOf } from "../../jobs/proo
 import type { Review } from "../../jobs/review.ts";
 import { listSome } from "../../text/count.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { codeChanges, snapshotCode, stagedChanges } from "./code.ts";
+import { codeChanges, snapshotCode, stagedChanges } from "../../verify/scope.ts";
+import { displayPath } from "../../workspace/paths.ts";
 import type { Loop, VerdictRound } from "./loop.ts";
-import { displayPath, type PlanVersion, planPath, planVersion } from "./plan.ts";
+import { type PlanVersion, planPath, planVersion } from "./plan.ts";
 import { loopIn } from "./records.ts";
 
 export type Check =

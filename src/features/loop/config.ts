@@ -1,16 +1,19 @@
-// A loop's terms: who takes part, the plan, the proof and the caps.
+// A loop's configuration: who takes part, the plan, the proof and the caps.
+
 import { join, relative } from "node:path";
 import { detectHost } from "../../config/host.ts";
+import type { Settings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { parseAgentAndModel } from "../../jobs/choose-agent.ts";
 import { parseCount } from "../../text/count.ts";
+import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
+import { type AgentChoice, choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
 import type { TurnFlags } from "../delegate/options.ts";
 import { planRounds } from "./caps.ts";
 import { appendToLog, checkLogPath, DEFAULT_LOG } from "./log.ts";
-import { type AgentChoice, completed, type Loop } from "./loop.ts";
+import { completed, type Loop } from "./loop.ts";
 import { absolutePath, planPath } from "./plan.ts";
-import { castFromFlags } from "./reviewers.ts";
-import { builderOf, chooseHost, hostAuthors, inspectorsOf, reportedModel, reviewersOf } from "./roles.ts";
+import { builderOf, chooseHost, inspectorsOf, reviewersOf } from "./roles.ts";
 
 /** Whatever is given becomes part of the loop, and holds for its later steps. */
 export interface LoopFlags extends TurnFlags {
@@ -24,7 +27,7 @@ export interface LoopFlags extends TurnFlags {
   allowUnverifiedModel?: boolean;
 }
 
-export interface CastFlags extends Pick<TurnFlags, "model" | "effort"> {
+export interface BuildRoleFlags extends Pick<TurnFlags, "model" | "effort"> {
   /** `agent` or `agent:model`. */
   builder?: string;
   inspector?: string;
@@ -77,30 +80,33 @@ export function withHost(loop: Loop, flags: LoopFlags): Loop {
   return { ...loop, host, host_model, otherHosts: [...new Set(otherHosts)] };
 }
 
-export function castBuild(loop: Loop, { builder, inspector, model, effort }: CastFlags): Partial<Loop> {
+export function chooseBuildRoles(
+  loop: Loop,
+  { builder, inspector, model, effort }: BuildRoleFlags,
+): Partial<Loop> {
   const named = builder === undefined ? builderOf(loop) : parseAgentAndModel(builder);
   return {
-    builder: castFromFlags({ model, effort }, [named])[0],
+    builder: choicesFromFlags({ model, effort }, [named])[0],
     inspectors: inspector === undefined ? loop.inspectors : [parseAgentAndModel(inspector)],
   };
 }
 
-/** Logs the loop's terms when it starts, and any that change later. */
-export function logTerms(loop: Loop, before?: Loop): void {
-  const earlier = before?.log ? describeTerms(before) : [];
-  const changed = loop.log ? describeTerms(loop).filter((term) => !earlier.includes(term)) : [];
+/** Logs the loop's configuration when it starts, and whatever changes later. */
+export function logConfig(loop: Loop, settings: Settings, before?: Loop): void {
+  const earlier = before?.log ? describeConfig(before, settings) : [];
+  const changed = loop.log ? describeConfig(loop, settings).filter((line) => !earlier.includes(line)) : [];
   if (changed.length > 0) appendToLog(loop, earlier.length > 0 ? "Terms changed" : "Loop started", changed);
 }
 
-function describeTerms(loop: Loop): string[] {
-  const names = (cast: AgentChoice[]): string =>
-    cast.map(({ agent, model }) => (model ? `${agent}:${model}` : agent)).join(", ");
+function describeConfig(loop: Loop, settings: Settings): string[] {
+  const names = (choices: AgentChoice[]): string =>
+    choices.map(({ agent, model }) => (model ? `${agent}:${model}` : agent)).join(", ");
   const { rounds, fixRounds, inspectionRounds } = loop.limits;
   return [
     `Planner: ${loop.host}${loop.host_model ? ` (${loop.host_model})` : ""}`,
     `Reviewer: ${names(reviewersOf(loop))}`,
     `Builder: ${names([builderOf(loop)])}`,
-    loop.inspect ? `Inspector: ${names(inspectorsOf(loop))}` : "Opt-out: inspection is turned off.",
+    loop.inspect ? `Inspector: ${names(inspectorsOf(loop, settings))}` : "Opt-out: inspection is turned off.",
     `Proof: ${loop.proof ?? "none agreed"}${loop.proof && loop.folder ? ` (in ${loop.folder})` : ""}`,
     `At most ${rounds} review, ${fixRounds} fix and ${inspectionRounds} inspection rounds.`,
   ];

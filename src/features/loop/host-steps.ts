@@ -5,16 +5,16 @@ import { pin } from "../../git/pins.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
+import { codeToInspect } from "../../verify/authorship/code.ts";
 import { proofOrder } from "../../verify/proof/order.ts";
-import { codeToInspect } from "./authorship.ts";
+import { choicesFromFlags, type ReviewerFlags } from "../../verify/review/choose-reviewers.ts";
 import { checkPlan } from "./check.ts";
-import { type CastFlags, castBuild, type LoopFlags, withProof } from "./config.ts";
+import { type BuildRoleFlags, chooseBuildRoles, type LoopFlags, withProof } from "./config.ts";
 import { appendToLog } from "./log.ts";
 import type { Loop } from "./loop.ts";
 import { withLoop } from "./open.ts";
 import { type Plan, readPlan } from "./plan.ts";
 import { changeLoop } from "./records.ts";
-import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
 import { reviewersOf } from "./roles.ts";
 import { type BuilderFlags, chooseBuilder, startBuild } from "./steps/build.ts";
 import { startInspection } from "./steps/inspect.ts";
@@ -36,7 +36,7 @@ export function reviewPlan(
     {
       plan: true,
       host: true,
-      amend: (loop) => ({ reviewers: castFromFlags(options, reviewersOf(loop)) }),
+      amend: (loop) => ({ reviewers: choicesFromFlags(options, reviewersOf(loop)) }),
       async vet(step) {
         const plan = await readPlan(step.loop.plan as string);
         choosePlanReviewers(step, options);
@@ -47,7 +47,7 @@ export function reviewPlan(
   );
 }
 
-export interface BuildOptions extends LoopFlags, BuilderFlags, CastFlags, Feedback {
+export interface BuildOptions extends LoopFlags, BuilderFlags, BuildRoleFlags, Feedback {
   unreviewedSpec?: boolean;
 }
 
@@ -58,7 +58,7 @@ export function buildPlan(options: BuildOptions): Promise<Job> {
     {
       plan: true,
       host: true,
-      amend: (loop) => castBuild(loop, options),
+      amend: (loop) => chooseBuildRoles(loop, options),
       async vet(step) {
         const plan = await readPlan(step.loop.plan as string);
         const approval = checkPlan(step.loop, step.loop.root, plan, options.allowUnverifiedModel);

@@ -6,14 +6,9 @@ import { findRoot } from "../../git/find-root.ts";
 import type { Proof } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
 import { documents } from "../../store/documents.ts";
+import type { AgentChoice } from "../../verify/review/choose-reviewers.ts";
 import type { Authors } from "../../verify/review/independence.ts";
-
-/** An agent for a role, with only what the user said about it. */
-export interface AgentChoice {
-  agent: AgentName;
-  model?: string;
-  effort?: string;
-}
+import type { Base } from "../../verify/scope.ts";
 
 /** One job of the loop. It keeps its own copy of the outcome, since jobs are pruned. */
 export interface Round {
@@ -47,12 +42,6 @@ export interface BuildRound extends Round {
   sha256: string;
   /** The inspection whose findings it was given. */
   answers?: string;
-}
-
-/** The tree that a change is measured from, and when the checkout was like that. */
-export interface Base {
-  tree: string;
-  at: string;
 }
 
 export interface Loop {

@@ -1,11 +1,13 @@
 // Where a host goes next, judged by its checkout as it is now.
+
 import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
+import { displayPath } from "../../workspace/paths.ts";
 import { changesSince } from "./check.ts";
 import type { Loop } from "./loop.ts";
 import { ACCEPT_UNVERIFIED, type NextStep, nextStep } from "./next-step.ts";
-import { displayPath, planVersion } from "./plan.ts";
+import { planVersion } from "./plan.ts";
 import { lastBuildJob } from "./records.ts";
 
 export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {

@@ -4,9 +4,17 @@ import { unpin } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
 import { lock, lockFile } from "../../store/lock.ts";
 import { ensureProject } from "../../store/projects.ts";
+import { snapshotCode } from "../../verify/scope.ts";
 import { chooseLimits } from "../delegate/options.ts";
-import { snapshotCode } from "./code.ts";
-import { type LoopFlags, limitsFrom, logTerms, withHost, withLimits, withPlan, withProof } from "./config.ts";
+import {
+  type LoopFlags,
+  limitsFrom,
+  logConfig,
+  withHost,
+  withLimits,
+  withPlan,
+  withProof,
+} from "./config.ts";
 import { type Loop, loops, newLoop } from "./loop.ts";
 import { changeLoop, loopIn } from "./records.ts";
 import type { Step } from "./steps/step.ts";
@@ -47,7 +55,7 @@ export async function withLoop<Result, Vetted>(
   if (before) saveChanges(before, loop);
   else loops.set(key, loop);
   if (found && !before) await unpin(repo, [found.id]);
-  logTerms(loop, before);
+  logConfig(loop, settings, before);
   try {
     return await take({ ...step, source: { repo, snapshot: await snapshotCode(repo, loop) } }, vetted);
   } catch (error) {

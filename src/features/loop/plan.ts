@@ -1,9 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { decodeText, readBytes } from "../../text/read-text.ts";
-import { isInside } from "../../workspace/paths.ts";
 import type { Loop } from "./loop.ts";
 
 export const DEFAULT_PLAN = "PLAN.md";
@@ -37,10 +36,6 @@ export function absolutePath(cwd: string, path: string): string {
 }
 
 /** Relative to the checkout if it is inside. */
-export function displayPath(root: string, path: string): string {
-  return isInside(root, path) ? relative(root, path) : path;
-}
-
 export async function readPlan(path: string): Promise<Plan> {
   const bytes = await readBytes(path, "The plan");
   const text = decodeText(bytes, `The plan ${path}`);

@@ -2,19 +2,11 @@ import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor, type Vendor } from "../../agents/vendor.ts";
 import { loadSettings, type Source } from "../../config/settings.ts";
 import { chooseModel, parseAgentAndModel } from "../../jobs/choose-agent.ts";
+import { hostAuthors, refuseUnknownHostModel, reportedModel } from "../../verify/authorship/host.ts";
+import type { AgentChoice } from "../../verify/review/choose-reviewers.ts";
 import { checkLoopModel, checkReviewer } from "../../verify/review/independence.ts";
 import type { BuildOptions } from "./host-steps.ts";
-import type { AgentChoice } from "./loop.ts";
-import {
-  builderOf,
-  chooseHost,
-  hostAuthors,
-  hostBuilds,
-  inspectorsOf,
-  refuseUnknownHostModel,
-  reportedModel,
-  reviewersOf,
-} from "./roles.ts";
+import { builderOf, chooseHost, hostBuilds, inspectorsOf, reviewersOf } from "./roles.ts";
 
 export interface RoleChoice {
   agent: AgentName;
@@ -30,7 +22,7 @@ export async function showRoles(options: BuildOptions & { reviewer?: string }): 
   const settings = await loadSettings(options.cwd);
   const host = chooseHost(options.host, null);
   const named = (text?: string): AgentChoice[] => (text === undefined ? [] : [parseAgentAndModel(text)]);
-  const cast = {
+  const loop = {
     host,
     host_model: options.hostModel ?? reportedModel(host),
     reviewers: named(options.reviewer),
@@ -43,20 +35,20 @@ export async function showRoles(options: BuildOptions & { reviewer?: string }): 
   };
   const planner: RoleChoice = {
     agent: host,
-    model: cast.host_model,
+    model: loop.host_model,
     model_source: "host",
-    vendor: hostAuthors(cast)[0] ?? null,
+    vendor: hostAuthors(loop)[0] ?? null,
   };
   const roles = {
     planner,
-    reviewer: choose("review", reviewersOf(cast) as [AgentChoice]),
-    builder: hostBuilds(cast) ? planner : choose("build", [builderOf(cast)]),
-    inspector: choose("inspect", inspectorsOf(cast) as [AgentChoice]),
+    reviewer: choose("review", reviewersOf(loop) as [AgentChoice]),
+    builder: hostBuilds(loop) ? planner : choose("build", [builderOf(loop)]),
+    inspector: choose("inspect", inspectorsOf(loop, settings) as [AgentChoice]),
   };
   const allow = { allowUnverified: options.allowUnverifiedModel };
-  refuseUnknownHostModel(cast, reviewersOf(cast));
+  refuseUnknownHostModel(loop, reviewersOf(loop));
   checkReviewer(roles.reviewer, [planner.vendor], allow);
-  if (!hostBuilds(cast)) checkLoopModel(roles.builder, allow);
+  if (!hostBuilds(loop)) checkLoopModel(roles.builder, allow);
   checkReviewer(roles.inspector, [roles.builder.vendor], allow);
   return roles;
 }

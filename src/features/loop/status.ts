@@ -1,19 +1,19 @@
-import { loadSettings } from "../../config/settings.ts";
+import { loadSettings, type Settings } from "../../config/settings.ts";
 import { unpin } from "../../git/pins.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
 import type { Finding } from "../../jobs/review.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
+import { choicesFromFlags, type ReviewerFlags } from "../../verify/review/choose-reviewers.ts";
+import { displayPath } from "../../workspace/paths.ts";
 import { fixesUsed, inspectionsUsed, openFindings, planRounds } from "./caps.ts";
-import { castBuild } from "./config.ts";
+import { chooseBuildRoles } from "./config.ts";
 import type { BuildOptions } from "./host-steps.ts";
 import { appendToLog } from "./log.ts";
 import { type Loop, loops } from "./loop.ts";
 import type { NextStep } from "./next-step.ts";
 import { nextHostStep } from "./onward.ts";
 import { withLoop } from "./open.ts";
-import { displayPath } from "./plan.ts";
 import { loopIn, runningRound } from "./records.ts";
-import { castFromFlags, type ReviewerFlags } from "./reviewers.ts";
 import { builderOf, inspectorsOf, reviewersOf } from "./roles.ts";
 
 export interface LoopStatus extends Pick<NextStep, "reason" | "first" | "next"> {
@@ -37,13 +37,13 @@ const NO_LOOP: LoopStatus = {
 export async function loopStatus(cwd: string): Promise<LoopStatus> {
   const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
   const loop = await loopIn(repo, settings);
-  return loop ? describe(repo, loop) : NO_LOOP;
+  return loop ? describe(repo, loop, settings) : NO_LOOP;
 }
 
-async function describe(repo: Repo, loop: Loop): Promise<LoopStatus> {
+async function describe(repo: Repo, loop: Loop, settings: Settings): Promise<LoopStatus> {
   const [plan, log] = [loop.plan, loop.log].map((path) => path && displayPath(loop.root, path));
   const { phase, reason, first, next } = await nextHostStep(repo, loop);
-  const names = (cast: { agent: string }[]): string => cast.map(({ agent }) => agent).join(", ");
+  const names = (choices: { agent: string }[]): string => choices.map(({ agent }) => agent).join(", ");
   return {
     phase,
     reason,
@@ -58,7 +58,7 @@ async function describe(repo: Repo, loop: Loop): Promise<LoopStatus> {
           planner: loop.host,
           reviewer: names(reviewersOf(loop)),
           builder: builderOf(loop).agent,
-          inspector: loop.inspect ? names(inspectorsOf(loop)) : "off",
+          inspector: loop.inspect ? names(inspectorsOf(loop, settings)) : "off",
         }
       : undefined,
     rounds: {
@@ -74,15 +74,15 @@ export interface StartOptions extends BuildOptions, Pick<ReviewerFlags, "with"> 
   inspect?: boolean;
 }
 
-/** Starts a loop, or changes the terms of the open one. Its base and its counts stay until `endLoop`. */
+/** Starts a loop, or reconfigures the open one. Its base and its counts stay until `endLoop`. */
 export async function startLoop(options: StartOptions): Promise<LoopStatus> {
   const amend = (loop: Loop): Partial<Loop> => ({
-    ...castBuild(loop, options),
-    reviewers: options.with ? castFromFlags({ with: options.with }, []) : loop.reviewers,
+    ...chooseBuildRoles(loop, options),
+    reviewers: options.with ? choicesFromFlags({ with: options.with }, []) : loop.reviewers,
     inspect: options.inspect ?? loop.inspect,
   });
-  return withLoop(options, { plan: true, host: true, amend }, ({ source, loop }) =>
-    describe(source.repo, loop),
+  return withLoop(options, { plan: true, host: true, amend }, ({ source, loop, settings }) =>
+    describe(source.repo, loop, settings),
   );
 }
 
@@ -93,7 +93,7 @@ export async function endLoop(cwd: string): Promise<LoopStatus> {
   if (running) await cancelJob(running.job);
   const loop = await loopIn(repo, settings);
   if (!loop) return NO_LOOP;
-  const status = await describe(repo, loop);
+  const status = await describe(repo, loop, settings);
   appendToLog(loop, `Loop ended${status.phase === "done" ? "" : " unfinished"}`, [
     status.reason,
     ...status.findings.map(({ id, severity, evidence }) => `Still open: ${id} (${severity}) ${evidence}`),

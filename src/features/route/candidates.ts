@@ -6,8 +6,7 @@ import { chooseModel } from "../../jobs/choose-agent.ts";
 import type { PastJob } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
 import { cacheFolder } from "../../store/paths.ts";
-import { type Authors, describeChoice } from "../../verify/review/independence.ts";
-import { factsAbout, KNOWN_MODELS, type ModelFacts } from "./knowledge.ts";
+import { type Authors, describeChoice, isSecondVendor } from "../../verify/review/independence.ts";
 
 export interface Candidate extends ModelFacts {
   /** This user's own medians and pass rate in the role, once there are enough jobs to go by. */
@@ -51,10 +50,8 @@ function findObstacle(
   choice: Pick<Candidate, "agent" | "model">,
   { authors, models, own }: { authors: Authors; models: string[] | null; own: PastJob[] },
 ): string | null {
-  const vendor = expectedVendor(choice);
-  if (!vendor) return "hides its vendor";
-  if (authors.includes(vendor) || (choice.agent === "cursor" && vendor === "anthropic"))
-    return "is no second vendor";
+  if (!expectedVendor(choice)) return "hides its vendor";
+  if (!isSecondVendor(choice, authors)) return "is no second vendor";
   if (choice.model && models && !models.includes(choice.model)) return "is not offered to this account";
   const last = own.find(({ state, error }) => state === "done" || error === "quota");
   if (last?.error !== "quota") return null;
@@ -77,4 +74,37 @@ function measure(own: PastJob[], role: Role): Candidate["measured"] {
         ? proofs.filter(({ proof_passed }) => proof_passed).length / proofs.length
         : null,
   };
+}
+
+/** Where the router starts, before it has this user's own measurements. */
+export const KNOWLEDGE_DATE = "2027-01";
+
+export interface ModelFacts {
+  agent: AgentName;
+  /** Null is whatever the agent is configured to use. */
+  model: string | null;
+  /** Part of Cursor's included usage. */
+  included: boolean;
+  /** A review round in one published comparison. Null where it says nothing. */
+  minutes: [least: number, most: number] | null;
+  /** Found subtler bugs in that comparison. */
+  deep: boolean;
+}
+
+export const KNOWN_MODELS: ModelFacts[] = [
+  { agent: "cursor", model: "composer-2.5", included: true, minutes: [1, 1], deep: false },
+  { agent: "cursor", model: "grok-4.7-high", included: true, minutes: [5, 12], deep: true },
+];
+
+export function factsAbout(agent: AgentName, model: string | null): ModelFacts {
+  const included = agent === "cursor" && /^(composer-2\.5|(cursor-)?grok-4\.[5-7])\b/.test(model ?? "");
+  return (
+    KNOWN_MODELS.find((known) => known.agent === agent && known.model === model) ?? {
+      agent,
+      model,
+      included,
+      minutes: null,
+      deep: false,
+    }
+  );
 }

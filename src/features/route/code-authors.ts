@@ -1,11 +1,11 @@
 import type { Settings } from "../../config/settings.ts";
 import { openRepo } from "../../git/repo.ts";
+import { codeToInspect, everyAuthor } from "../../verify/authorship/code.ts";
+import { hostAuthors } from "../../verify/authorship/host.ts";
 import type { Authors } from "../../verify/review/independence.ts";
-import { codeToInspect } from "../loop/authorship.ts";
-import { snapshotCode } from "../loop/code.ts";
+import { snapshotCode } from "../../verify/scope.ts";
 import { type Loop, newLoop } from "../loop/loop.ts";
 import { loopIn } from "../loop/records.ts";
-import { hostAuthors } from "../loop/roles.ts";
 
 /** The vendors whom `inspect` would refuse, which need not be the host's. */
 export async function codeAuthors(
@@ -16,5 +16,5 @@ export async function codeAuthors(
   const repo = await openRepo(cwd);
   const loop = { ...((await loopIn(repo, settings)) ?? newLoop("", cwd, null)), ...host };
   const { authorship } = await codeToInspect({ repo, snapshot: await snapshotCode(repo, loop) }, loop);
-  return authorship.size > 0 ? [...new Set([...authorship.values()].flat())] : hostAuthors(loop);
+  return authorship.size > 0 ? everyAuthor(authorship) : hostAuthors(loop);
 }

@@ -1,7 +1,7 @@
 import { formatCost } from "../../render/facts.ts";
 import { formatDuration } from "../../text/duration.ts";
 import type { Candidate } from "./candidates.ts";
-import { KNOWLEDGE_DATE } from "./knowledge.ts";
+import { KNOWLEDGE_DATE } from "./candidates.ts";
 
 export const PRIORITIES = ["speed", "cost", "depth"] as const;
 export type Priority = (typeof PRIORITIES)[number];

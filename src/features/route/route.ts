@@ -5,8 +5,9 @@ import { recentJobs } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
+import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
 import { type Authors, describeChoice } from "../../verify/review/independence.ts";
-import { chooseHost, hostAuthors, reportedModel } from "../loop/roles.ts";
+import { chooseHost } from "../loop/roles.ts";
 import { type Candidate, findCandidates } from "./candidates.ts";
 import { grounds, PRIORITIES, type Priority, rank } from "./rank.ts";
 
@@ -87,11 +88,11 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
   const [settings, history] = await Promise.all([loadSettings(options.cwd), recentJobs(HISTORY_JOBS)]);
   let authors: Authors = [];
   if (host !== "shell") {
-    const cast = { host, host_model };
+    const author = { host, host_model };
     authors =
       role === "inspect"
-        ? await (await import("./code-authors.ts")).codeAuthors(options.cwd, settings, cast)
-        : hostAuthors(cast);
+        ? await (await import("./code-authors.ts")).codeAuthors(options.cwd, settings, author)
+        : hostAuthors(author);
   }
 
   const { ready, unavailable } = await findCandidates(role, { settings, authors, history });

@@ -38,6 +38,12 @@ export function checkReviewer(
   refuseOwnWork(choice, expectedVendor(choice), authors);
 }
 
+/** Whether `checkReviewer` lets it through, and its approval would count. For picking among several. */
+export function isSecondVendor(choice: Choice, authors: Authors): boolean {
+  const vendor = expectedVendor(choice);
+  return !!vendor && !authors.includes(vendor) && !isClaudeThroughCursor(choice);
+}
+
 /** The vendor of the model that a job's agent reported. Null if it reported none, or was left to choose. */
 export function observedVendor({
   model,
@@ -62,8 +68,12 @@ export function judgeIndependence(job: Job, authors: Authors): Review["independe
   return observedVendor(job) && !authors.includes(null) ? "independent" : "unverified";
 }
 
+function isClaudeThroughCursor({ agent, model }: Choice): boolean {
+  return agent === "cursor" && vendorOfModel(model) === "anthropic";
+}
+
 function refuseClaudeThroughCursor({ agent, model }: Choice): void {
-  if (agent !== "cursor" || vendorOfModel(model) !== "anthropic") return;
+  if (!isClaudeThroughCursor({ agent, model })) return;
   throw new ClaudorError(
     "not_independent",
     `${model} through Cursor is still Claude, so it is no second vendor.`,

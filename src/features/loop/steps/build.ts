@@ -6,16 +6,17 @@ import { hasUnappliedChange, type Job, writes } from "../../../jobs/job.ts";
 import { standingOf } from "../../../jobs/proof.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
+import { chooseReviewers } from "../../../verify/review/choose-reviewers.ts";
 import { checkLoopModel } from "../../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../../verify/review/prompts.ts";
+import { displayPath } from "../../../workspace/paths.ts";
 import { findingsToFix, proofFailed } from "../../delegate/brief.ts";
 import { type AccessFlags, announceBudget, chooseAccess, mostRuns } from "../../delegate/options.ts";
 import { findResumeBase, type ResumeBase } from "../../delegate/resume-base.ts";
 import { fixesUsed, fixStop, refuseAt, wasBuilt } from "../caps.ts";
 import { completed, isAnswered, refTo } from "../loop.ts";
-import { displayPath, type Plan } from "../plan.ts";
+import type { Plan } from "../plan.ts";
 import { lastBuildJob, saveRound } from "../records.ts";
-import { chooseReviewers } from "../reviewers.ts";
 import { builderOf, inspectorsOf } from "../roles.ts";
 import type { BuildParams } from "./build-work.ts";
 import { buildPrompt } from "./prompts.ts";
@@ -30,19 +31,19 @@ export function chooseBuilder(
   { loop, settings, allowUnverified }: Omit<Step, "source" | "limits">,
   flags: BuilderFlags,
 ): ResolvedAgent {
-  const casting = builderOf(loop);
-  const choice = { agent: casting.agent, ...chooseModel(settings, "build", casting.agent, casting.model) };
+  const named = builderOf(loop);
+  const choice = { agent: named.agent, ...chooseModel(settings, "build", named.agent, named.model) };
   checkLoopModel(choice, { allowUnverified });
   if (loop.inspect)
-    chooseReviewers(inspectorsOf(loop), () => [expectedVendor(choice)], {
+    chooseReviewers(inspectorsOf(loop, settings), () => [expectedVendor(choice)], {
       role: "inspect",
       settings,
       allowUnverified,
     });
   const builder = resolveAgent(settings, "build", {
-    ...casting,
+    ...named,
     cli: flags.cli,
-    access: chooseAccess(casting.agent, flags, settings),
+    access: chooseAccess(choice.agent, flags, settings),
   });
   if (writes(builder)) return builder;
   throw usageError("claudor.access is read-only, so no agent may build.", "claudor config access default");

@@ -1,16 +1,17 @@
 import { ClaudorError } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
 import { plural } from "../../../text/count.ts";
+import type { Authorship } from "../../../verify/authorship/code.ts";
+import { everyAuthor } from "../../../verify/authorship/code.ts";
+import { hostAuthors, hostModelWarnings } from "../../../verify/authorship/host.ts";
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
+import type { ReviewerFlags } from "../../../verify/review/choose-reviewers.ts";
 import { inspectionPrompt } from "../../../verify/review/prompts.ts";
 import { startReview } from "../../../verify/review/review-job.ts";
 import { announceBudget } from "../../delegate/options.ts";
-import type { Authorship } from "../authorship.ts";
 import { inspectionStop, inspectionsUsed, refuseAt } from "../caps.ts";
 import { refTo } from "../loop.ts";
 import { saveRound } from "../records.ts";
-import type { ReviewerFlags } from "../reviewers.ts";
-import { hostAuthors, hostModelWarnings } from "../roles.ts";
 import type { InspectionParams } from "./inspect-work.ts";
 import { chooseInspectors } from "./inspectors.ts";
 import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
@@ -53,7 +54,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     ...((seats.length > 1 || params.proof) &&
       announceBudget(seats.length * (params.proof ? 4 : 2), step.limits, step, mostProofRuns(params.proof))),
   };
-  const hostWrote = [...authorship.values()].flat().some((author) => hostAuthors(loop).includes(author));
+  const hostWrote = everyAuthor(authorship).some((author) => hostAuthors(loop).includes(author));
   const job = await startReview(
     {
       ...requestFor(step),

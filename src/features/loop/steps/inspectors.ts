@@ -1,12 +1,21 @@
 // Who inspects which files. No vendor approves code that it wrote.
+
 import type { AgentName } from "../../../agents/types.ts";
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
+import type { Authorship } from "../../../verify/authorship/code.ts";
+import { everyAuthor } from "../../../verify/authorship/code.ts";
+import { refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
+import {
+  type AgentChoice,
+  choicesFromFlags,
+  chooseReviewers,
+  type ReviewerFlags,
+  standingInspector,
+} from "../../../verify/review/choose-reviewers.ts";
 import type { Authors } from "../../../verify/review/independence.ts";
 import type { PanelMember } from "../../../verify/review/review-job.ts";
-import type { Authorship } from "../authorship.ts";
-import type { AgentChoice, Loop } from "../loop.ts";
-import { castFromFlags, chooseReviewers, type ReviewerFlags } from "../reviewers.ts";
-import { inspectorsOf, refuseUnknownHostModel } from "../roles.ts";
+import type { Loop } from "../loop.ts";
+import { builderOpposite, inspectorsOf } from "../roles.ts";
 import { ownPartNote } from "./prompts.ts";
 import type { Step } from "./step.ts";
 
@@ -17,9 +26,13 @@ interface Assignment extends AgentChoice {
 
 export function chooseInspectors(step: Step, authorship: Authorship, flags: ReviewerFlags): PanelMember[] {
   const { loop, settings, allowUnverified } = step;
-  const everyone: Authors = [...new Set([...authorship.values()].flat())];
+  const everyone = everyAuthor(authorship);
   const named = flags.agent !== undefined || flags.with !== undefined || loop.inspectors.length > 0;
-  const assignments = named ? assignNamed(loop, everyone, flags) : assignSides(loop, everyone, flags);
+  const standing = named ? null : standingInspector(everyone, settings);
+  const assignments =
+    named || standing
+      ? assignNamed(loop, standing ? [standing] : inspectorsOf(loop, settings), everyone, flags)
+      : assignSides(loop, everyone, flags);
   const workers = chooseReviewers(assignments, ({ authors }) => authors, {
     ...flags,
     role: "inspect",
@@ -33,16 +46,16 @@ export function chooseInspectors(step: Step, authorship: Authorship, flags: Revi
   });
 }
 
-/** Inspectors whom the user named each judge the whole change. */
-function assignNamed(loop: Loop, authors: Authors, flags: ReviewerFlags): Assignment[] {
-  const cast = castFromFlags(flags, inspectorsOf(loop));
-  if (authors.includes("cursor") && loop.builds.length === 0) refuseUnknownHostModel(loop, cast);
-  return cast.map((casting) => ({ ...casting, authors }));
+/** Inspectors whom a flag or the setting names each judge the whole change. */
+function assignNamed(loop: Loop, usual: AgentChoice[], authors: Authors, flags: ReviewerFlags): Assignment[] {
+  const choices = choicesFromFlags(flags, usual);
+  if (authors.includes("cursor") && loop.builds.length === 0) refuseUnknownHostModel(loop, choices);
+  return choices.map((choice) => ({ ...choice, authors }));
 }
 
 /** Each side takes the other's part. */
 function assignSides(loop: Loop, everyone: Authors, flags: ReviewerFlags): Assignment[] {
-  const [usual] = inspectorsOf(loop) as [AgentChoice];
+  const usual = builderOpposite(loop);
   const cursorIsFree = usual.agent === "cursor" && !everyone.includes("cursor");
   const sides = Map.groupBy(
     everyone,
@@ -52,6 +65,6 @@ function assignSides(loop: Loop, everyone: Authors, flags: ReviewerFlags): Assig
   return [...sides].map(([agent, authors]) => {
     // With two sides, the flags are about the builder's opposite, as they would be with one.
     const takesFlags = sides.size === 1 || agent === usual.agent;
-    return { agent, ...(takesFlags && castFromFlags(flags, [{ agent }])[0]), authors };
+    return { agent, ...(takesFlags && choicesFromFlags(flags, [{ agent }])[0]), authors };
   });
 }

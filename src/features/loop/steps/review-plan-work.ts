@@ -1,7 +1,7 @@
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
+import { displayPath } from "../../../workspace/paths.ts";
 import { loops, type PlanRound } from "../loop.ts";
-import { displayPath } from "../plan.ts";
 import { changeLoop, saveRound } from "../records.ts";
 import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from "./round-work.ts";
 

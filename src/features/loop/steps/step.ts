@@ -3,10 +3,10 @@ import type { Settings } from "../../../config/settings.ts";
 import { ClaudorError } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
 import type { JobRequest } from "../../../jobs/run/start.ts";
+import { codeChanges } from "../../../verify/scope.ts";
 import type { Source } from "../../../workspace/snapshot.ts";
 import type { Budget, Limits } from "../../delegate/options.ts";
 import { type Changes, checkProof, type ProofState } from "../check.ts";
-import { codeChanges } from "../code.ts";
 import type { Loop } from "../loop.ts";
 import { runningRound } from "../records.ts";
 

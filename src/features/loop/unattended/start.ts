@@ -10,14 +10,14 @@ import { refuseWhereJobsCannotRun, startJob } from "../../../jobs/run/start.ts";
 import { lock, lockFile } from "../../../store/lock.ts";
 import { ensureProject } from "../../../store/projects.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
+import { choicesFromFlags } from "../../../verify/review/choose-reviewers.ts";
 import { checkLoopModel } from "../../../verify/review/independence.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
 import { announceBudget, checkTask, chooseLimits, mostRuns } from "../../delegate/options.ts";
-import { castBuild, limitsFrom } from "../config.ts";
+import { chooseBuildRoles, limitsFrom } from "../config.ts";
 import { checkLogPath } from "../log.ts";
 import { type Loop, newLoop } from "../loop.ts";
 import { absolutePath, sha256 } from "../plan.ts";
-import { castFromFlags } from "../reviewers.ts";
 import { inspectorsOf, reviewersOf } from "../roles.ts";
 import type { StartOptions } from "../status.ts";
 import { chooseBuilder } from "../steps/build.ts";
@@ -53,12 +53,12 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
     host_model: planner.model,
     limits: limitsFrom(options, blank.limits),
   };
-  const cast: Loop = { ...hosted, ...castBuild(hosted, options) };
+  const staffed: Loop = { ...hosted, ...chooseBuildRoles(hosted, options) };
   const terms: Loop = {
-    ...cast,
+    ...staffed,
     // Named now, so that the budget covers every seat.
-    inspectors: inspectorsOf(cast),
-    reviewers: castFromFlags({ with: options.with }, []),
+    inspectors: inspectorsOf(staffed, settings),
+    reviewers: choicesFromFlags({ with: options.with }, []),
     log: options.log === undefined ? null : absolutePath(options.cwd, options.log),
   };
   if (terms.log) checkLogPath(terms.log, "");
@@ -115,6 +115,6 @@ function mostTurns(loop: Loop): number {
     rounds * (1 + 2 * reviewersOf(loop).length) +
     1 +
     fixRounds +
-    inspectionRounds * 2 * inspectorsOf(loop).length
+    inspectionRounds * 2 * loop.inspectors.length
   );
 }

@@ -1,8 +1,10 @@
 // The loop with an agent in the host's place. Every step is a job that records its own outcome, so a run that is
 // killed goes on from the records.
+
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { addUsage } from "../../../agents/usage.ts";
+import { loadSettings, type Settings } from "../../../config/settings.ts";
 import { ClaudorError, type Failure } from "../../../errors.ts";
 import { recordChange } from "../../../jobs/change/capture.ts";
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
@@ -13,11 +15,11 @@ import type { Review } from "../../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
 import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
 import { threadFile } from "../../../store/paths.ts";
+import { authorshipOf } from "../../../verify/authorship/code.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
 import type { Source } from "../../../workspace/snapshot.ts";
 import type { Limits } from "../../delegate/options.ts";
-import { authorshipOf } from "../authorship.ts";
-import { logTerms, withLimits } from "../config.ts";
+import { logConfig, withLimits } from "../config.ts";
 import { appendToLog, DEFAULT_LOG, workerLines } from "../log.ts";
 import { type Loop, loops } from "../loop.ts";
 import { type NextStep, nextStep, type Phase } from "../next-step.ts";
@@ -46,7 +48,7 @@ interface Progress extends Step {
 }
 
 export const unattendedWork: JobRunner<UnattendedParams> = async (run, params) => {
-  const key = openLoop(run.job, params.terms);
+  const key = openLoop(run.job, params.terms, await loadSettings(run.job.repo));
   for (let isFirst = true; ; isFirst = false) {
     const progress = await readProgress(run, key, params);
     await showProgress(run, progress);
@@ -64,7 +66,7 @@ export const unattendedWork: JobRunner<UnattendedParams> = async (run, params) =
 };
 
 /** The same records for every job of the run, with the terms of the latest. Returns their key. */
-function openLoop({ thread }: Job, terms: Loop): string {
+function openLoop({ thread }: Job, terms: Loop, settings: Settings): string {
   const key = `job:${thread}`;
   const before = loops.get(key);
   const start = before ?? { ...terms, key, id: thread, plan: join(threadFile(thread), DEFAULT_PLAN) };
@@ -83,7 +85,7 @@ function openLoop({ thread }: Job, terms: Loop): string {
   };
   mkdirSync(threadFile(thread), { recursive: true, mode: 0o700 });
   loops.set(key, loop);
-  logTerms(loop, before);
+  logConfig(loop, settings, before);
   return key;
 }
 

@@ -5,6 +5,7 @@ import type { Failure } from "../../../errors.ts";
 import type { Finding, Verdict } from "../../../jobs/review.ts";
 import { documents } from "../../../store/documents.ts";
 import { findProject } from "../../../store/projects.ts";
+import { plural } from "../../../text/count.ts";
 import type { Route } from "../../ask/route.ts";
 
 export const MARKER = ".claudor/pair.md";
@@ -86,4 +87,15 @@ export function pressing({ findings }: Continuous): TrackedFinding[] {
 
 export function undelivered(state: Continuous): TrackedFinding[] {
   return pressing(state).filter(({ delivered, stale }) => !delivered && !stale);
+}
+
+/** The statusline's parts, such as `⚑ 2 findings (1 high)`. */
+export function pairingSegments({ root }: { root: string }): string[] {
+  const state = continuousAt(root);
+  if (!state) return [];
+  const open = pressing(state);
+  const high = open.filter(({ severity }) => severity === "high").length;
+  const trouble = pauseOf(state) ? "pair paused" : state.failures > 0 ? "✗ pair review failed" : "";
+  const findings = `⚑ ${plural(open.length, "finding")}${high > 0 ? ` (${high} high)` : ""}`;
+  return [open.length > 0 ? findings : "", trouble].filter(Boolean);
 }

@@ -1,33 +1,48 @@
-// What the loop means by "the code": the checkout's files, without the log that claudor itself writes.
-import { join, resolve } from "node:path";
-import { usageError } from "../../errors.ts";
-import { decode, encode, git } from "../../git/git.ts";
-import type { Repo } from "../../git/repo.ts";
-import { ABSENT, changedEntries } from "../../workspace/changes.ts";
-import { privateIndex } from "../../workspace/private-index.ts";
-import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "../../workspace/snapshot.ts";
-import type { Base, Loop } from "./loop.ts";
-import { displayPath } from "./plan.ts";
+// Which change is under review: the checkout's files since a base, without the log that claudor itself writes.
 
-type Files = Pick<Loop, "log" | "plan">;
+import { join, resolve } from "node:path";
+import { usageError } from "../errors.ts";
+import { decode, encode, git } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { ABSENT, changedEntries } from "../workspace/changes.ts";
+import { displayPath } from "../workspace/paths.ts";
+import { privateIndex } from "../workspace/private-index.ts";
+import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "../workspace/snapshot.ts";
+
+/** The tree that a change is measured from, and when the checkout was like that. */
+export interface Base {
+  tree: string;
+  at: string;
+}
+
+/** Absolute paths of the files in the checkout that are about the work, not part of it. */
+export interface Paperwork {
+  log: string | null;
+  plan: string | null;
+}
 
 /** A path as git reports it. */
 export function inRepo(repo: Repo, path: string | null): string {
   return path ? encode(displayPath(repo.cwd, path)) : "";
 }
 
-export function snapshotCode(repo: Repo, { log }: Files): Promise<Snapshot> {
+export function snapshotCode(repo: Repo, { log }: Paperwork): Promise<Snapshot> {
   return snapshotCheckout(repo, { exclude: [inRepo(repo, log)] });
 }
 
 /** The paths in which two trees differ. */
-export async function codeChanges(repo: Repo, { log }: Files, from: string, to: string): Promise<string[]> {
+export async function codeChanges(
+  repo: Repo,
+  { log }: Paperwork,
+  from: string,
+  to: string,
+): Promise<string[]> {
   const entries = await changedEntries(repo, from, to);
   return entries.filter(({ path }) => path !== inRepo(repo, log)).map(({ path }) => decode(path));
 }
 
 /** The paths in which the index differs from `tree`. A plan that is not to be committed makes no difference. */
-export async function stagedChanges(repo: Repo, loop: Files, tree: string): Promise<string[]> {
+export async function stagedChanges(repo: Repo, papers: Paperwork, tree: string): Promise<string[]> {
   // `git commit -a` gives its hooks an index of its own.
   using index = privateIndex(resolve(repo.cwd, process.env.GIT_INDEX_FILE || join(repo.ownDir, "index")));
   const staged = (await git({ cwd: repo.cwd, index: index.path }, ["write-tree"])).trim();
@@ -35,7 +50,7 @@ export async function stagedChanges(repo: Repo, loop: Files, tree: string): Prom
   return entries
     .filter(
       ({ path, mode }) =>
-        path !== inRepo(repo, loop.log) && !(path === inRepo(repo, loop.plan) && mode === ABSENT),
+        path !== inRepo(repo, papers.log) && !(path === inRepo(repo, papers.plan) && mode === ABSENT),
     )
     .map(({ path }) => decode(path));
 }

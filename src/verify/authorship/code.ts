@@ -2,40 +2,57 @@ import { decode } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type Contribution, noteContributions, writersOf } from "../../jobs/change/contributions.ts";
 import type { Job } from "../../jobs/job.ts";
-import { type Authors, observedVendor } from "../../verify/review/independence.ts";
+import { threadOf } from "../../jobs/records.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import type { Source } from "../../workspace/snapshot.ts";
-import { findBase, inRepo } from "./code.ts";
-import type { Base, Loop } from "./loop.ts";
-import { hostAuthors } from "./roles.ts";
+import { type Authors, observedVendor } from "../review/independence.ts";
+import { type Base, findBase, inRepo, type Paperwork } from "../scope.ts";
+import { type HostAuthor, hostAuthors } from "./host.ts";
 
 /** The vendors behind each changed file. */
 export type Authorship = Map<string, Authors>;
 
+/** Where work was done, and by whom besides jobs. */
+export type WorkInCheckout = HostAuthor & Paperwork & { base: Base | null };
+
+export function everyAuthor(authorship: Authorship): Authors {
+  return [...new Set([...authorship.values()].flat())];
+}
+
+/** Every model that has answered in the job's conversation, which a resume may have changed. */
+export function authorsOfJob(job: Job): Authors {
+  return [...new Set(threadOf(job).flatMap(writersOf).map(observedVendor))];
+}
+
 /** For a change that is all one job's. */
 export function authorshipOf(job: Job): Authorship {
-  const authors = [...new Set(writersOf(job).map(observedVendor))];
+  const authors = authorsOfJob(job);
   return new Map(job.files.map(({ path }) => [path, authors]));
 }
 
-/** The tree that a checkout's change is measured from, `ref` or else the loop's base, and who wrote that change. */
+/** The tree that a checkout's change is measured from, `ref` or else the work's own base, and who wrote that change. */
 export async function codeToInspect(
   { repo, snapshot }: Source,
-  loop: Loop,
+  work: WorkInCheckout,
   ref?: string,
 ): Promise<{ base: string; authorship: Authorship }> {
-  const base = (ref === undefined && loop.base) || (await findBase(repo, snapshot, ref));
-  return { base: base.tree, authorship: await findAuthorship(repo, loop, base, snapshot.tree) };
+  const base = (ref === undefined && work.base) || (await findBase(repo, snapshot, ref));
+  return { base: base.tree, authorship: await findAuthorship(repo, work, base, snapshot.tree) };
 }
 
 /** A file is the host's too unless jobs account for every step from the base to its present content. */
-async function findAuthorship(repo: Repo, loop: Loop, base: Base, tree: string): Promise<Authorship> {
+export async function findAuthorship(
+  repo: Repo,
+  work: HostAuthor & Paperwork,
+  base: Base,
+  tree: string,
+): Promise<Authorship> {
   const contributions = await noteContributions(repo);
   const authorship: Authorship = new Map();
   for (const file of await changedEntries(repo, base.tree, tree)) {
-    if (file.path === inRepo(repo, loop.log) || file.path === inRepo(repo, loop.plan)) continue;
+    if (file.path === inRepo(repo, work.log) || file.path === inRepo(repo, work.plan)) continue;
     const { authors, explained } = traceFile(file, base, contributions);
-    authorship.set(decode(file.path), [...new Set([...authors, ...(explained ? [] : hostAuthors(loop))])]);
+    authorship.set(decode(file.path), [...new Set([...authors, ...(explained ? [] : hostAuthors(work))])]);
   }
   return authorship;
 }

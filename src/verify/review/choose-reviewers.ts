@@ -1,3 +1,5 @@
+import type { AgentName } from "../../agents/types.ts";
+import { expectedVendor } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import {
@@ -6,8 +8,14 @@ import {
   type ResolvedAgent,
   resolveAgent,
 } from "../../jobs/choose-agent.ts";
-import { type Authors, checkReviewer, describeChoice } from "../../verify/review/independence.ts";
-import type { AgentChoice } from "./loop.ts";
+import { type Authors, checkReviewer, describeChoice } from "./independence.ts";
+
+/** An agent for a role, with only what the user said about it. */
+export interface AgentChoice {
+  agent: AgentName;
+  model?: string;
+  effort?: string;
+}
 
 export interface ReviewerFlags {
   agent?: string;
@@ -20,22 +28,41 @@ export interface ReviewerFlags {
 }
 
 /** Who the flags name, else `usual` with the flags' model and effort. */
-export function castFromFlags(flags: ReviewerFlags, usual: AgentChoice[]): AgentChoice[] {
+export function choicesFromFlags(flags: ReviewerFlags, usual: AgentChoice[]): AgentChoice[] {
   const names = [...(flags.agent === undefined ? [] : [flags.agent]), ...(flags.with ?? [])];
-  const cast: AgentChoice[] = names.length > 0 ? names.map(parseAgentAndModel) : usual;
-  if (cast.length > 1 && (flags.model !== undefined || flags.cli !== undefined)) {
+  const choices: AgentChoice[] = names.length > 0 ? names.map(parseAgentAndModel) : usual;
+  if (choices.length > 1 && (flags.model !== undefined || flags.cli !== undefined)) {
     throw usageError(
       "--model and --cli cannot apply to several reviewers.",
       "Name each model, as in --with cursor:composer-2.5.",
     );
   }
-  if (names.length > 0 && flags.model !== undefined && cast[0]?.model)
+  if (names.length > 0 && flags.model !== undefined && choices[0]?.model)
     throw usageError("The model is given twice.", "Keep one of them.");
-  return cast.map(({ agent, model, effort }) => ({
+  return choices.map(({ agent, model, effort }) => ({
     agent,
     model: flags.model ?? model,
     effort: flags.effort ?? effort,
   }));
+}
+
+/** The `reviewer` setting, unless it names one of the authors: so `--agent` can be the usual reviewer itself. */
+export function standingInspector(authors: Authors, settings: Settings): AgentChoice | null {
+  const standing = settings.get("reviewer");
+  if (!standing) return null;
+  const choice = parseAgentAndModel(standing);
+  const vendor = expectedVendor({
+    ...choice,
+    ...chooseModel(settings, "inspect", choice.agent, choice.model),
+  });
+  return vendor && authors.includes(vendor) ? null : choice;
+}
+
+/** Who inspects these authors' work when no flag says. */
+export function usualInspector(authors: Authors, settings: Settings): AgentChoice {
+  return (
+    standingInspector(authors, settings) ?? { agent: authors.includes("anthropic") ? "cursor" : "claude" }
+  );
 }
 
 export interface ReviewerOptions extends Pick<ReviewerFlags, "cli" | "allowCursorMcp"> {
@@ -46,24 +73,24 @@ export interface ReviewerOptions extends Pick<ReviewerFlags, "cli" | "allowCurso
 
 /** Checks each reviewer against the authors of what it will see, before anything is launched. */
 export function chooseReviewers<Member extends AgentChoice>(
-  cast: Member[],
-  authors: (casting: Member) => Authors,
+  choices: Member[],
+  authors: (choice: Member) => Authors,
   options: ReviewerOptions,
 ): ResolvedAgent[] {
   const { role, settings, cli, allowCursorMcp } = options;
-  if (allowCursorMcp && !cast.some(({ agent }) => agent === "cursor")) {
+  if (allowCursorMcp && !choices.some(({ agent }) => agent === "cursor")) {
     throw usageError("--allow-cursor-mcp needs Cursor as a reviewer.", "Leave it out.");
   }
-  const workers = cast.map((casting) => {
+  const workers = choices.map((choice) => {
     // Independence comes before a missing CLI: installing the wrong reviewer would not help.
     checkReviewer(
-      { agent: casting.agent, ...chooseModel(settings, role, casting.agent, casting.model) },
-      authors(casting),
+      { agent: choice.agent, ...chooseModel(settings, role, choice.agent, choice.model) },
+      authors(choice),
       options,
     );
-    const mcp = allowCursorMcp && casting.agent === "cursor";
+    const mcp = allowCursorMcp && choice.agent === "cursor";
     return resolveAgent(settings, role, {
-      ...casting,
+      ...choice,
       cli,
       access: { level: "read-only", ...(mcp && { mcp }) },
     });
