@@ -1,7 +1,9 @@
 // Writes docs/commands.md from the commands' declarations. Usage: bun run docs
+
 import { dirname, join } from "node:path";
+import { listedFlags } from "../src/cli/command.ts";
 import { COMMAND_GROUPS } from "../src/cli/commands.ts";
-import { flagUsage, listedFlags, loadCommand } from "../src/cli/help.ts";
+import { flagUsage, loadCommand } from "../src/cli/help.ts";
 import { EXIT } from "../src/errors.ts";
 
 const root = dirname(import.meta.dir);

@@ -24,7 +24,12 @@ export interface Invocation<F extends Flags> {
   flags: Values<F>;
   cwd: string;
   json: boolean;
+  /** For a command that lists or runs the others, and cannot import the table that imports it. */
+  cli: { groups: CommandGroups; run(argv: string[]): Promise<ExitCode> };
 }
+
+export type LoadCommand = () => Promise<{ default: Command }>;
+export type CommandGroups = Record<string, Record<string, LoadCommand>>;
 
 /** A thin shell around a library function: it parses, calls and renders. */
 export interface Command<F extends Flags = Flags, Data = unknown> {
@@ -60,4 +65,9 @@ export const HOST_FLAG = { host: COMMON_FLAGS.host };
 
 export function flagName(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+/** The flags that the help, the completions and the manual show. */
+export function listedFlags({ flags }: Command): [key: string, flag: Flag][] {
+  return Object.entries({ ...flags, json: COMMON_FLAGS.json });
 }

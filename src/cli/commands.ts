@@ -1,9 +1,7 @@
-import type { Command } from "./command.ts";
-
-export type LoadCommand = () => Promise<{ default: Command }>;
+import type { CommandGroups, LoadCommand } from "./command.ts";
 
 /** Under the headings of the help. Each is loaded only when it runs. A name may have two words. */
-export const COMMAND_GROUPS: Record<string, Record<string, LoadCommand>> = {
+export const COMMAND_GROUPS: CommandGroups = {
   Jobs: {
     delegate: () => import("./jobs/delegate.ts"),
     status: () => import("./jobs/status.ts"),

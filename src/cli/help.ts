@@ -3,7 +3,7 @@ import { version } from "../../package.json";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { indent, table } from "../text/layout.ts";
 import { nearest } from "../text/nearest.ts";
-import { COMMON_FLAGS, type Command, type Flag, flagName } from "./command.ts";
+import { type Command, type Flag, flagName, listedFlags } from "./command.ts";
 import { COMMAND_GROUPS, COMMANDS } from "./commands.ts";
 import { print } from "./output.ts";
 
@@ -48,11 +48,6 @@ async function printOverview(shown: (name: string) => boolean): Promise<ExitCode
   sections.push("Run `claudor <command> --help` for its flags and an example.");
   await print(sections.join("\n\n"));
   return EXIT.ok;
-}
-
-/** The flags that the help, the completions and the manual show. */
-export function listedFlags({ flags }: Command): [key: string, flag: Flag][] {
-  return Object.entries({ ...flags, json: COMMON_FLAGS.json });
 }
 
 export function flagUsage(key: string, { value }: Flag): string {

@@ -1,6 +1,7 @@
 import { ClaudorError, EXIT, type ExitCode, toFailure, usageError } from "../errors.ts";
 import { failureText, jsonText } from "../render/advice.ts";
-import { COMMANDS, INTERNAL_COMMANDS, type LoadCommand } from "./commands.ts";
+import type { LoadCommand } from "./command.ts";
+import { COMMAND_GROUPS, COMMANDS, INTERNAL_COMMANDS } from "./commands.ts";
 import { onTerminal, print, say, tell } from "./output.ts";
 import { parse } from "./parse.ts";
 
@@ -30,7 +31,13 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   if (!json && onTerminal()) await (await import("../render/colors.ts")).enableColors();
   if (!command.standalone)
     for (const note of await (await import("../jobs/run/reap.ts")).recoverLandings()) tell(note);
-  const invocation = { args, flags, json, cwd: currentFolder() };
+  const invocation = {
+    args,
+    flags,
+    json,
+    cwd: currentFolder(),
+    cli: { groups: COMMAND_GROUPS, run: runCli },
+  };
   const data = await command.run(invocation);
   const output = json
     ? jsonText(command.json ? await command.json(data, invocation) : data)

@@ -20,6 +20,8 @@ export function jobFile(id: string, name = ""): string {
   return join(stateHome(), "jobs", id, name);
 }
 
+export const PATCH = "change.patch";
+
 /** What a conversation keeps across its jobs: the workspace and the agent's private state. */
 export function threadFile(thread: string, name = ""): string {
   return join(stateHome(), "threads", thread, name);

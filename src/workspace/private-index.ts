@@ -1,5 +1,6 @@
 import {
   copyFileSync,
+  existsSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -28,6 +29,7 @@ export function privateIndex(source?: string): PrivateIndex {
 
 /** Removes the indexes of killed processes. */
 export function removeAbandonedIndexes(): void {
+  if (!existsSync(tmpdir())) return;
   const ours = prefix();
   for (const name of readdirSync(tmpdir()).filter((name) => name.startsWith(ours))) {
     const folder = join(tmpdir(), name);

@@ -20,3 +20,28 @@ test("imports point one way: down the table of layers, and along its rows", () =
   );
   expect(upward).toEqual([]);
 });
+
+test("no module imports itself through others, not even late", () => {
+  // The transpiler leaves out imports of types alone, which load nothing.
+  const transpiler = new Bun.Transpiler({ loader: "ts" });
+  const importsOf = (file: string) =>
+    transpiler
+      .scanImports(readFileSync(join(ROOT, file), "utf8"))
+      .filter(({ path }) => /^\..*\.ts$/.test(path))
+      .map(({ path }) => join(dirname(file), path));
+  const [circles, seen] = [[], new Set()];
+  const visit = (file: string, trail: string[]) => {
+    if (trail.includes(file)) circles.push([...trail.slice(trail.indexOf(file)), file].join(" → "));
+    if (seen.has(file)) return;
+    seen.add(file);
+    for (const next of importsOf(file)) visit(next, [...trail, file]);
+  };
+  for (const file of globSync("src/**/*.ts", { cwd: ROOT })) visit(file, []);
+  expect(circles).toEqual([]);
+});
+
+test("no folder holds more than about 20 files", () => {
+  const folders = Map.groupBy(globSync("src/**/*.ts", { cwd: ROOT }), (file) => dirname(file));
+  const crowded = [...folders].filter(([, files]) => files.length > 22);
+  expect(crowded.map(([folder, files]) => `${folder}: ${files.length}`)).toEqual([]);
+});

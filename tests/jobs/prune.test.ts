@@ -97,3 +97,8 @@ test("what a killed prune or delegate leaves goes with the next prune", async ()
   for (const folder of [repo.env.TMPDIR, `${repo.state}/jobs`, `${repo.state}/threads`])
     expect(entries(folder)).toEqual([]);
 });
+
+test("prune works when the temporary folder does not exist", async () => {
+  await using repo = await sandbox();
+  expect(await repo.json("prune", { env: { TMPDIR: `${repo.top}/gone` } })).toMatchObject({ pruned: [] });
+});

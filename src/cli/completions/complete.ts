@@ -8,7 +8,7 @@ export default command({
   args: "[...words]",
   examples: ["complete -- apply k3"],
   standalone: true,
-  run: ({ args, cwd }) => suggest(args, cwd),
+  run: ({ args, cwd, cli }) => suggest(args, { cwd, groups: cli.groups }),
   text: (found) =>
     found === FILES
       ? FILES

@@ -1,29 +1,33 @@
 import { AGENT_NAMES, SETTINGS } from "../../config/definitions.ts";
 import { listJobs } from "../../jobs/find.ts";
-import { type Flag, flagName } from "../command.ts";
-import { COMMAND_GROUPS, COMMANDS } from "../commands.ts";
-import { listedFlags, loadCommand } from "../help.ts";
+import { type CommandGroups, type Flag, flagName, type LoadCommand, listedFlags } from "../command.ts";
 import { FILES, SHELLS } from "./scripts.ts";
 
 type Suggestion = [word: string, help?: string];
 type Suggestions = Suggestion[] | typeof FILES;
 
+interface Context {
+  cwd: string;
+  groups: CommandGroups;
+}
+
 // As in "speed, cost or depth" and "Who is asking: claude, cursor or shell".
 const CHOICES_IN_HELP = /(?:^|: )((?:[\w-]+, )*[\w-]+ or [\w-]+)$/;
 
 /** `words` follow `claudor`, and end with the one being typed, which may be empty. */
-export async function suggest(words: string[], cwd: string): Promise<Suggestions> {
+export async function suggest(words: string[], context: Context): Promise<Suggestions> {
   // Bash makes three words of `--agent=cursor`, and completes the last.
   const before = words.slice(0, -1).filter((word) => word !== "=");
   const current = words.at(-1) === "=" ? "" : (words.at(-1) ?? "");
-  const found = await candidates(before, current, cwd);
+  const found = await candidates(before, current, context);
   return found === FILES ? found : found.filter(([word]) => word.startsWith(current));
 }
 
-async function candidates(before: string[], current: string, cwd: string): Promise<Suggestions> {
-  const name = [before.slice(0, 2).join(" "), before[0] ?? ""].find((name) => Object.hasOwn(COMMANDS, name));
-  if (!name) return commandWords(before[0] === "help" ? before.slice(1) : before);
-  const command = await loadCommand(name);
+async function candidates(before: string[], current: string, { cwd, groups }: Context): Promise<Suggestions> {
+  const commands = new Map(Object.values(groups).flatMap((group) => Object.entries(group)));
+  const name = [before.slice(0, 2).join(" "), before[0] ?? ""].find((name) => commands.has(name)) ?? "";
+  const command = (await commands.get(name)?.())?.default;
+  if (!command) return commandWords(before[0] === "help" ? before.slice(1) : before, commands);
   const flags = new Map(listedFlags(command).map(([key, flag]) => [`--${flagName(key)}`, { ...flag, key }]));
   const rest = before.slice(name.split(" ").length);
 
@@ -42,18 +46,19 @@ async function candidates(before: string[], current: string, cwd: string): Promi
   if (next === "<shell>") return SHELLS.map((shell) => [shell]);
   if (next === "[key]") return Object.entries(SETTINGS).map(([key, { help }]) => [key, help]);
   // Elsewhere an id names a finding.
-  if (!/\bids?\b/.test(next) || !COMMAND_GROUPS.Jobs?.[name]) return [];
+  if (!/\bids?\b/.test(next) || !groups.Jobs?.[name]) return [];
   const jobs = (await listJobs({ cwd })).filter(({ id }) => !given.includes(id));
   return jobs.map(({ id, state, title }) => [id, `${state}: ${title}`]);
 }
 
-async function commandWords(before: string[]): Promise<Suggestion[]> {
+async function commandWords(before: string[], commands: Map<string, LoadCommand>): Promise<Suggestion[]> {
   const start = before.map((word) => `${word} `).join("");
-  const names = Object.keys(COMMANDS).filter((name) => name.startsWith(start));
+  const names = [...commands.keys()].filter((name) => name.startsWith(start));
   const byWord = Map.groupBy(names, (name) => name.slice(start.length).split(" ")[0] ?? "");
   return Promise.all(
     [...byWord].map(async ([word, names]): Promise<Suggestion> => {
-      if (names.includes(start + word)) return [word, (await loadCommand(start + word)).summary];
+      const load = commands.get(start + word);
+      if (load) return [word, (await load()).default.summary];
       return [word, names.map((name) => name.split(" ")[1]).join(", ")];
     }),
   );

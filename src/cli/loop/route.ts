@@ -4,7 +4,6 @@ import { printable } from "../../text/printable.ts";
 import { command } from "../command.ts";
 import { tell } from "../output.ts";
 import { FILE_FLAG, readInput } from "../read-input.ts";
-import { runCli } from "../run-cli.ts";
 import { AUTHOR_FLAGS } from "./flags.ts";
 
 export default command({
@@ -20,7 +19,7 @@ export default command({
   },
   examples: ['route "migrate the tests" --priority speed', "route --situation code --host claude --run"],
   standalone: true,
-  async run({ args, flags, cwd, json }) {
+  async run({ args, flags, cwd, json, cli }) {
     const task = await readInput(args, flags.file, "The task");
     const advice = await route(task, { ...flags, cwd });
     if (!flags.run || advice.action === "stay") return { advice, exit: flags.run ? EXIT.no : EXIT.ok };
@@ -29,7 +28,7 @@ export default command({
     tell(printable(routeText({ ...advice, alternative: null, unavailable: [] })));
     // What runs is the very command that was recommended, and its output is ours.
     return {
-      exit: await runCli(
+      exit: await cli.run(
         json
           ? advice.args.toSpliced(
               advice.args.findIndex((arg) => arg.startsWith("--")),

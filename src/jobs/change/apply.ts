@@ -2,7 +2,7 @@ import { ClaudorError, EXIT } from "../../errors.ts";
 import { isPinned, pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ringBell } from "../../store/bell.ts";
-import { jobFile } from "../../store/paths.ts";
+import { jobFile, PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { allFinished } from "../../workspace/all-finished.ts";
@@ -13,7 +13,7 @@ import { requireEnded } from "../find.ts";
 import { isActive, type Job } from "../job.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
 import { keepLaterEdits } from "./capture.ts";
-import { PATCH, withSavedChange } from "./diff.ts";
+import { withSavedChange } from "./diff.ts";
 import { releaseFiles, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
 

@@ -4,7 +4,7 @@ import { placeholders } from "../../agents/claude/placeholders.ts";
 import { encode } from "../../git/git.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
-import { jobFile } from "../../store/paths.ts";
+import { jobFile, PATCH } from "../../store/paths.ts";
 import { describeChange, writePatch } from "../../workspace/changes.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
@@ -12,7 +12,7 @@ import { returnWithheld } from "../../workspace/withhold.ts";
 import { snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
 import { type Job, type JobPatch, writes } from "../job.ts";
 import { updateJob } from "../records.ts";
-import { type Diff, PATCH } from "./diff.ts";
+import type { Diff } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
 import { readReadiness, repoOf, workingFolder, workspaceOf } from "./job-workspace.ts";
 

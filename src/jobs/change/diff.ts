@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
-import { jobFile } from "../../store/paths.ts";
+import { jobFile, PATCH } from "../../store/paths.ts";
 import { isActive, type Job } from "../job.ts";
 import { updateJob } from "../records.ts";
 
@@ -9,8 +9,6 @@ export interface Diff {
   /** A patch that `git apply` accepts. */
   patch: Blob;
 }
-
-export const PATCH = "change.patch";
 
 /** An ended job's saved change, or what a running job has changed so far. */
 export async function diffJob(found: Job, cwd: string): Promise<Diff> {

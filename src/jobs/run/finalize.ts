@@ -1,10 +1,14 @@
 import { toFailure } from "../../errors.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
+import { transaction } from "../../store/database.ts";
+import { isUnwritable } from "../../store/failures.ts";
+import { tryLock } from "../../store/lock.ts";
 import { captureChange, recordChange } from "../change/capture.ts";
 import { freeWorkspace, repoOf } from "../change/job-workspace.ts";
 import { type Ending, isActive, type Job, writes } from "../job.ts";
 import { childrenOf, endJob, getJob, updateJob } from "../records.ts";
-import { cancelJob } from "./cancel.ts";
+import { isAbandoned, supervisorLock } from "./liveness.ts";
+import { stopSupervisor } from "./stop.ts";
 
 /** Ends a job, for its supervisor or for whoever found that dead: nothing keeps running and no work is lost. */
 export async function finalize(id: string, ending: Ending): Promise<Job> {
@@ -15,7 +19,7 @@ export async function finalize(id: string, ending: Ending): Promise<Job> {
     ending.error && stopGit(id),
     ...childrenOf(job)
       .filter(isActive)
-      .map((child) => cancelJob(child.id)),
+      .map((child) => stopSupervisor(child.id, recoverJob)),
   ]);
   try {
     if (job.inner.dirty) job = updateJob(id, await captureChange(job));
@@ -30,6 +34,30 @@ export async function finalize(id: string, ending: Ending): Promise<Job> {
     return endJob(id, { state: ending.error ? ending.state : "failed", error: { ...failure, message } });
   }
   return endJob(id, ending);
+}
+
+/** Takes the place of a dead supervisor, just long enough to end its job. A job with a live one is left alone. */
+export async function recoverJob(seen: Job): Promise<Job> {
+  if (!isAbandoned(seen)) return seen;
+  try {
+    // Fails for a reader that may not write, before it has touched anything.
+    transaction(() => {});
+    using only = tryLock(supervisorLock(seen.id));
+    const job = getJob(seen.id);
+    // The launcher may have handed over, or the job ended, since it was seen.
+    if (!only || !isActive(job) || job.inner.launcher !== seen.inner.launcher) return job;
+    return await finalize(
+      job.id,
+      job.inner.cancelling ? { state: "cancelled", error: CANCELLED } : { state: "crashed", error: CRASHED },
+    );
+  } catch (error) {
+    if (!isUnwritable(error)) throw error;
+    // Such a reader still must not call the job running.
+    const job = getJob(seen.id);
+    if (!isActive(job)) return job;
+    const failure = { ...CRASHED, fix: CRASHED.fix.replace("<id>", job.id) };
+    return { ...job, state: "crashed", error: failure, phase: null, ended_at: new Date().toISOString() };
+  }
 }
 
 /** For the proof's run on the base, which must outlast the clean-up after an agent's turn. */

@@ -6,7 +6,7 @@ import { isAbandoned } from "./liveness.ts";
 
 /** There is no daemon, so every reader first finishes what a killed process left. */
 export async function reapIfDead(job: Job): Promise<Job> {
-  return isAbandoned(job) ? (await import("./recover.ts")).recoverJob(job) : job;
+  return isAbandoned(job) ? (await import("./finalize.ts")).recoverJob(job) : job;
 }
 
 export async function reapDeadJobs(jobs: Job[]): Promise<Job[]> {

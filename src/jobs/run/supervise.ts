@@ -1,4 +1,4 @@
-import { ClaudorError, toFailure } from "../../errors.ts";
+import { ClaudorError, type Failure, toFailure } from "../../errors.ts";
 import { markGit } from "../../git/git.ts";
 import { identify } from "../../process/identity.ts";
 import { lock } from "../../store/lock.ts";
@@ -45,9 +45,17 @@ export async function supervise(id: string, loadWork: (name: string) => Promise<
     const cutShort = stop.signal.aborted && toFailure(thrown).code === "git";
     const error = toFailure(cutShort ? stop.signal.reason : thrown);
     if (error.code === "internal") console.error(thrown);
-    ending = { state: STATE_AFTER[error.code] ?? "failed", error };
+    ending = endingAfter(error, stop.signal);
   }
   return await finalize(id, ending);
+}
+
+/** Only a stop of this very job makes it cancelled or crashed. When that befell a child, the job has failed. */
+function endingAfter(error: Failure, stop: AbortSignal): Ending {
+  const state = STATE_AFTER[error.code];
+  if (!state) return { state: "failed", error };
+  const own = stop.aborted && toFailure(stop.reason).code === error.code;
+  return own ? { state, error } : { state: "failed", error: { ...error, code: `child_${state}` } };
 }
 
 /** Nothing is lost by stopping this git at once. */

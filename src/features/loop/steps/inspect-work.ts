@@ -57,7 +57,14 @@ async function inspectBesideProof(
   });
   const proving = waitForChildren(side, [started]).then(([job]) => {
     run.update({ proof: job?.proof });
-    if (!job?.proof?.passed) stop.abort(ClaudorError.from(job?.error ?? PROOF_FAILED));
+    if (!job?.proof?.passed)
+      stop.abort(
+        ClaudorError.from(
+          job?.error
+            ? { ...job.error, message: `The proof did not finish: ${job.error.message}` }
+            : PROOF_FAILED,
+        ),
+      );
   });
   const both = Promise.allSettled([reviewing, proving]);
   await reviewing.catch(() => {});
