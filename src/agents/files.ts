@@ -20,6 +20,23 @@ export function writePrivate(path: string, text: string): void {
   renameSync(draft, path);
 }
 
+/** Null for a cache that is missing or unreadable: whatever it held can be found out again. */
+export function readCache<Value>(path: string, parse: (text: string) => Value): Value | null {
+  try {
+    return parse(readFileSync(path, "utf8"));
+  } catch {
+    return null;
+  }
+}
+
+export function writeCache(path: string, text: string): void {
+  try {
+    writePrivate(path, text);
+  } catch {
+    // A host's sandbox may make the folder read-only, which only costs time.
+  }
+}
+
 export function inHome(...path: string[]): string {
   return join(process.env.HOME ?? homedir(), ...path);
 }

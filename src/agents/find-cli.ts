@@ -2,22 +2,26 @@ import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ClaudorError, usageError } from "../errors.ts";
 import { childEnv } from "../process/child-env.ts";
-import { readIfPresent, writePrivate } from "./files.ts";
+import type { Program } from "./definition.ts";
+import { readCache, writeCache } from "./files.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 
 /** The absolute path of the agent's program, or null for an API. `override` is the value of `--cli`. */
 export function findCli(agent: AgentName, override?: string): string | null {
-  const { label, command, install } = AGENTS[agent];
-  if (command === null) {
+  const { label, program, variables, install } = AGENTS[agent];
+  if (!program) {
     if (override) throw usageError(`The ${label} has no program for --cli to name.`, "Drop --cli");
-    if (process.env.XAI_API_KEY) return null;
-    throw new ClaudorError("auth", `The ${label} needs XAI_API_KEY, which is not set.`, { fix: install });
+    if (process.env[variables.key]) return null;
+    throw new ClaudorError("auth", `The ${label} needs ${variables.key}, which is not set.`, {
+      fix: install,
+    });
   }
 
+  const { command, alias } = program;
   const variable = `CLAUDOR_${agent.toUpperCase()}_BIN`;
   const chosen = override || process.env[variable];
-  const found = chosen ? which(chosen) : (which(command) ?? (agent === "cursor" ? cursorAsAgent() : null));
+  const found = chosen ? which(chosen) : (which(command) ?? (alias && underAlias(alias)));
   if (found) return found;
 
   if (!chosen) {
@@ -38,12 +42,11 @@ function which(program: string): string | null {
   return path && resolve(path);
 }
 
-/** Grok's CLI also installs an `agent`; only Cursor's prints a bare dated build as its version. */
-function cursorAsAgent(): string | null {
-  const path = which("agent");
+function underAlias({ command, version }: NonNullable<Program["alias"]>): string | null {
+  const path = which(command);
   if (!path) return null;
   const { stdout } = Bun.spawnSync([path, "--version"], { env: childEnv(), timeout: 15_000 });
-  return /^\d{4}\.\d\d\.\d\d-[\w-]+$/.test(stdout.toString().trim()) ? path : null;
+  return version.test(stdout.toString().trim()) ? path : null;
 }
 
 interface VersionOptions {
@@ -55,12 +58,12 @@ interface VersionOptions {
 export async function cliVersion(cli: string, { cacheDir, env }: VersionOptions): Promise<string | null> {
   const path = realpathSync(cli);
   const cache = join(cacheDir, `cli-version-${Bun.hash(`${path}:${statSync(path).mtimeMs}`).toString(36)}`);
-  const known = readIfPresent(cache);
+  const known = readCache(cache, String);
   if (known) return known;
 
   // Outside the project, so that nothing in it is loaded.
   const check = Bun.spawn([cli, "--version"], { cwd: "/", env, stderr: "ignore", maxBuffer: 65_536 });
   const version = (await check.stdout.text()).match(/\d+\.\d+\.\d+[\w.-]*/)?.[0] ?? null;
-  if (version) writePrivate(cache, version);
+  if (version) writeCache(cache, version);
   return version;
 }

@@ -1,18 +1,11 @@
 import { type Failure, toFailure } from "../errors.ts";
 import type { Reading } from "./adapter.ts";
 import { failure, isRetryable, lostSession } from "./failures.ts";
-import { checkOptions } from "./registry.ts";
+import { checkOptions } from "./options.ts";
+import { AGENTS } from "./registry.ts";
 import { runCli } from "./run-cli.ts";
 import { modelSwap } from "./swaps.ts";
-import type { AgentName, Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";
-
-const RUNNERS: Record<AgentName, (turn: Turn, options: TurnOptions) => Promise<Reading>> = {
-  cursor: async (turn, options) => runCli((await import("./cursor/adapter.ts")).cursor, turn, options),
-  claude: async (turn, options) => runCli((await import("./claude/adapter.ts")).claude, turn, options),
-  codex: async (turn, options) => runCli((await import("./codex/adapter.ts")).codex, turn, options),
-  grok: async (turn, options) => runCli((await import("./grok/adapter.ts")).grok, turn, options),
-  xai: async (turn, options) => (await import("./xai/run-xai.ts")).runXai(turn, options),
-};
+import type { Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";
 
 /** Gives one prompt to one agent. Whatever goes wrong comes back as the result's `failure`. */
 export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnResult> {
@@ -51,7 +44,8 @@ async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {
     checkOptions(turn);
     // The id becomes an argument and part of a path.
     if (turn.session !== null && !/^\w[\w-]*$/.test(turn.session)) throw lostSession(turn);
-    return await RUNNERS[turn.agent](turn, options);
+    const loaded = await AGENTS[turn.agent].load();
+    return await (typeof loaded === "function" ? loaded(turn, options) : runCli(loaded, turn, options));
   } catch (error) {
     return { ending: toFailure(error), answer: null, usage: null };
   }

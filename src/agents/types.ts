@@ -1,11 +1,11 @@
-import type { AGENT_NAMES } from "../config/definitions.ts";
 import type { Failure } from "../errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
+import type { AGENTS } from "./registry.ts";
 
-export type AgentName = (typeof AGENT_NAMES)[number];
+export type AgentName = keyof typeof AGENTS;
 
 export type Access =
-  | { level: "read-only" /** Let MCP tools through; Cursor only. */; mcp?: boolean }
+  | { level: "read-only" /** Let MCP tools through, for an agent that can. */; mcp?: boolean }
   | { level: "default" /** Programs that may run besides the sandboxed ones. */; run: string[] }
   | { level: "all" };
 

@@ -1,3 +1,4 @@
+import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 
 // Matched against ids and display names alike. Anthropic comes first, so that a mixed name errs toward it.
@@ -16,20 +17,17 @@ const VENDORS = {
 
 export type Vendor = keyof typeof VENDORS;
 
-const HOME_VENDOR: Record<AgentName, Vendor | null> = {
-  cursor: null,
-  claude: "anthropic",
-  codex: "openai",
-  grok: "xai",
-  xai: "xai",
-};
-
 /** Who made a model. Null for `auto` and for any name that we do not know. */
 export function vendorOfModel(model: string | null): Vendor | null {
   return (Object.keys(VENDORS) as Vendor[]).find((vendor) => model && VENDORS[vendor].test(model)) ?? null;
 }
 
-/** The vendor to expect before launch. With no model named, an agent runs one of its maker's. */
+/** The vendor to expect before launch. Unless the model's name says otherwise, an agent runs one of its maker's. */
 export function expectedVendor({ agent, model }: { agent: AgentName; model: string | null }): Vendor | null {
-  return vendorOfModel(model) ?? (model === null || agent !== "cursor" ? HOME_VENDOR[agent] : null);
+  return vendorOfModel(model) ?? AGENTS[agent].vendor;
+}
+
+/** Whether the agent's name says nothing of whose model it runs. */
+export function runsAnyVendor(agent: AgentName): boolean {
+  return AGENTS[agent].vendor === null;
 }

@@ -1,8 +1,8 @@
+import { AGENT_NAMES, AGENTS } from "../agents/registry.ts";
 import { parseChoice } from "../text/choice.ts";
 import { parseCount } from "../text/count.ts";
 import { parseTimeout } from "../text/duration.ts";
 
-export const AGENT_NAMES = ["cursor", "claude", "codex", "grok", "xai"] as const;
 const ROLES = ["delegate", "review", "build", "inspect", "ask"] as const;
 
 export interface Definition<T> {
@@ -23,7 +23,7 @@ const YES = ["true", "yes", "on", "1"];
 const yesOrNo = (value: string, name: string): boolean =>
   YES.includes(parseChoice(value.toLowerCase(), name, [...YES, "false", "no", "off", "0"]));
 const agentAndModel = (value: string, name: string): string => {
-  parseChoice(value.split(":")[0] ?? "", name, [...AGENT_NAMES]);
+  parseChoice(value.split(":")[0] ?? "", name, AGENT_NAMES);
   return value;
 };
 const words = (value: string): string[] => value.split(/[\s,]+/).filter(Boolean);
@@ -77,7 +77,7 @@ for (const agent of AGENT_NAMES) {
   };
   add("model", `Model for ${agent}`);
   for (const role of ROLES) add(`${role}.model`, `Model for ${agent} in the ${role} role`);
-  if (agent !== "xai") add("bin", `Path of the ${agent} CLI`);
+  if (AGENTS[agent].program) add("bin", `Path of the ${agent} CLI`);
 }
 
 /** `cursor.review.model` is CLAUDOR_CURSOR_REVIEW_MODEL, and `maxJobs` is CLAUDOR_MAX_JOBS. */

@@ -1,5 +1,6 @@
 import { findCli } from "../agents/find-cli.ts";
-import { AGENTS, checkOptions, parseAgent } from "../agents/registry.ts";
+import { checkOptions, parseAgent } from "../agents/options.ts";
+import { AGENTS } from "../agents/registry.ts";
 import type { Access, AgentName } from "../agents/types.ts";
 import type { Settings, Source } from "../config/settings.ts";
 import type { Role } from "./job.ts";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { cursorConfigDir } from "../agents/cursor/config-dir.ts";
+import { cursorConfigDir } from "../agents/cursor/definition.ts";
 import { inHome } from "../agents/files.ts";
 import { parseChoice } from "../text/choice.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { findCli } from "../../src/agents/find-cli.ts";
-import { type AgentOptions, checkOptions, parseAgent } from "../../src/agents/registry.ts";
+import { type AgentOptions, checkOptions, parseAgent } from "../../src/agents/options.ts";
 import { modelSwap } from "../../src/agents/swaps.ts";
 import { bench } from "./bench.ts";
 

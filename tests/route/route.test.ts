@@ -1,5 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sandbox } from "../support/sandbox.ts";
 import { APPROVED } from "../support/verdicts.ts";
@@ -36,6 +37,33 @@ test.each([
   expect(repo.cursor.calls()).toEqual([]);
   repo.write("PLAN.md", "A plan");
   await repo.sh(command);
+});
+
+test("a cache that is damaged, or cannot be written, costs only time", async () => {
+  await using repo = await inClaude();
+  const cache = join(repo.state, "cache");
+  const route = () => repo.json("route", "a task");
+  const advice = await route();
+  expect(advice).toMatchObject({ agent: "cursor" });
+
+  const probes = readdirSync(cache).filter((name) => name.startsWith("probe-"));
+  expect(probes).not.toEqual([]);
+  for (const damage of ["{", "{}"]) {
+    for (const name of probes) writeFileSync(join(cache, name), damage);
+    expect(await route()).toEqual(advice);
+  }
+
+  // A file in the folder's place refuses root too, which permissions do not.
+  rmSync(cache, { recursive: true });
+  writeFileSync(cache, "");
+  expect(await route()).toEqual(advice);
+
+  repo.write(".gitignore", "node_modules\n");
+  repo.write("node_modules/left-pad/index.js", "");
+  const job = await repo.json("delegate", "a task", "--wait", {
+    env: { CLAUDOR_HOME: join(repo.top, "state") },
+  });
+  expect(job).toMatchObject({ state: "done" });
 });
 
 test("--run does that one handoff", async () => {

@@ -18,7 +18,7 @@ import { type ShellRules, sandboxedShellRules } from "./shell-rules.ts";
 /** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
 const MESSAGE_LIMIT = 3_000_000;
 
-export const claude: Adapter = {
+export const adapter: Adapter = {
   launch(turn, context) {
     const { sandbox, emit } = context;
     const shell = turn.access.level === "default" && sandbox ? sandboxedShellRules(turn.access.run) : null;

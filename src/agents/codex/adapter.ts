@@ -10,7 +10,7 @@ import { userSettings } from "./user-settings.ts";
 /** Codex refuses a message with more characters. */
 const MESSAGE_LIMIT = 1_048_576;
 
-export const codex: Adapter = {
+export const adapter: Adapter = {
   async launch(turn, { emit }) {
     const { access, model, effort, schema, session } = turn;
     const { settings, env } = userSettings();

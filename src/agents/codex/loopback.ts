@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { agentEnv } from "../credentials.ts";
 import type { Turn } from "../types.ts";
-import { codexHome } from "./user-settings.ts";
+import { codexHome } from "./definition.ts";
 
 const OWN_NETWORK = "/proc/self/ns/net";
 const TRIAL_LIMIT_MS = 5000;

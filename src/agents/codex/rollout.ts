@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { text } from "../reading.ts";
-import { codexHome } from "./user-settings.ts";
+import { codexHome } from "./definition.ts";
 
 const Line = z.object({ payload: z.object({ model: text, effort: text, cli_version: text }) });
 

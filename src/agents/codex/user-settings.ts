@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { inHome } from "../files.ts";
 import { readUserConfig } from "../user-config.ts";
+import { codexHome } from "./definition.ts";
 
 /** What decides which server answers, and as whom. Nothing here lets the agent do more. */
 const CARRIED = [
@@ -26,10 +26,6 @@ const Config = z.looseObject({
   model_provider: z.optional(z.string()),
   model_providers: z.optional(z.record(z.string(), Provider)),
 });
-
-export function codexHome(): string {
-  return process.env.CODEX_HOME || inHome(".codex");
-}
 
 /** The part of config.toml that a turn needs although it ignores that file, which can start MCP servers. */
 export function userSettings(): { settings: Record<string, unknown>; env: Record<string, string> } {

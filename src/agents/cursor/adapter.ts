@@ -6,10 +6,10 @@ import { lostSession } from "../failures.ts";
 import { writePrivate } from "../files.ts";
 import type { Turn } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
-import { cursorConfigDir } from "./config-dir.ts";
+import { cursorConfigDir } from "./definition.ts";
 import { cursorReader } from "./reader.ts";
 
-export const cursor: Adapter = {
+export const adapter: Adapter = {
   launch(turn, { sandbox }) {
     // Cursor saves --model as its default, so each conversation gets its own copy of the user's settings.
     const configDir = join(turn.stateDir, "cursor");

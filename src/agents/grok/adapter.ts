@@ -10,7 +10,7 @@ import { grokReader } from "./reader.ts";
 const SHELL_ADVICE =
   "A shell command that sets a variable (`A=1 cmd`, `export`) or redirects to a file needs approval, which ends your turn. Put such commands in a script, run `bash SCRIPT`, and delete the script afterwards.";
 
-export const grok: Adapter = {
+export const adapter: Adapter = {
   launch(turn, { sandbox }) {
     const promptFile = join(turn.stateDir, "prompt.txt");
     writePrivate(promptFile, turn.prompt);

@@ -1,4 +1,5 @@
-import { AGENT_NAMES, SETTINGS } from "../../config/definitions.ts";
+import { AGENT_NAMES } from "../../agents/registry.ts";
+import { SETTINGS } from "../../config/definitions.ts";
 import { listJobs } from "../../jobs/find.ts";
 import { type CommandGroups, type Flag, flagName, type LoadCommand, listedFlags } from "../command.ts";
 import { FILES, SHELLS } from "./scripts.ts";

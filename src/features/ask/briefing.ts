@@ -18,7 +18,7 @@ import type { NamedPaths } from "./named-paths.ts";
 import { type Route, routeDetails } from "./route.ts";
 
 export function opensFiles({ worker }: Route): boolean {
-  return AGENTS[worker.agent].command !== null;
+  return AGENTS[worker.agent].capabilities.reads !== "nothing";
 }
 
 /** The named files, and for an agent that cannot open files, all that the include directories hold. */

@@ -1,7 +1,9 @@
+import { UP_TO_XHIGH } from "../../agents/definition.ts";
+import { parseAgent } from "../../agents/options.ts";
 import { probeAgent } from "../../agents/probe.ts";
-import { AGENTS, parseAgent } from "../../agents/registry.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
-import { vendorOfModel } from "../../agents/vendor.ts";
+import { runsAnyVendor, vendorOfModel } from "../../agents/vendor.ts";
 import { type Caller, detectHost, requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
@@ -9,16 +11,8 @@ import { chooseModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose
 import { cacheFolder } from "../../store/paths.ts";
 import { parseChoice } from "../../text/choice.ts";
 
-const HARNESS_OF = {
-  xai: "xai-api",
-  grok: "grok-cli",
-  cursor: "cursor-agent",
-  codex: "codex-cli",
-  claude: "claude-code",
-} as const satisfies Record<AgentName, string>;
-
 const GROK_AGENTS = ["xai", "grok", "cursor"] as const;
-const GROK_HARNESSES = GROK_AGENTS.map((agent) => HARNESS_OF[agent]);
+const GROK_HARNESSES = GROK_AGENTS.map((agent) => AGENTS[agent].harness);
 
 /** A read-only agent, and the way to it. */
 export interface Route {
@@ -41,14 +35,14 @@ export interface RouteFlags extends Caller {
 /** `grok` names a model's maker, and the harness says how to reach it. No route stands in for another. */
 export async function chooseRoute(named: string, flags: RouteFlags, settings: Settings): Promise<Route> {
   const asked = parseAgent(named);
-  if (asked !== "grok" && flags.harness !== undefined && flags.harness !== HARNESS_OF[asked]) {
+  if (asked !== "grok" && flags.harness !== undefined && flags.harness !== AGENTS[asked].harness) {
     throw usageError(
       `--harness ${flags.harness} is no route to ${asked}.`,
       "Leave out --harness, or use --agent grok.",
     );
   }
   const agent = asked === "grok" ? await grokAgent(flags, settings) : asked;
-  const throughCursor = asked === "grok" && agent === "cursor";
+  const throughCursor = asked === "grok" && runsAnyVendor(agent);
   if (throughCursor) checkGrokThroughCursor(chooseModel(settings, "ask", agent, flags.model).model, flags);
   const worker = resolveAgent(settings, "ask", {
     agent,
@@ -57,7 +51,7 @@ export async function chooseRoute(named: string, flags: RouteFlags, settings: Se
     cli: flags.cli,
     access: { level: "read-only" },
   });
-  return { agent: asked, worker, harness: HARNESS_OF[agent], effort: flags.effort ?? null };
+  return { agent: asked, worker, harness: AGENTS[agent].harness, effort: flags.effort ?? null };
 }
 
 /** Flags that choose an earlier route again, with its model and effort unless they are given anew. */
@@ -81,7 +75,7 @@ async function grokAgent(flags: RouteFlags, settings: Settings): Promise<AgentNa
     flags.harness === undefined
       ? settings.get("grok.harness")
       : parseChoice(flags.harness, "--harness", GROK_HARNESSES);
-  const agent = GROK_AGENTS.find((agent) => HARNESS_OF[agent] === harness);
+  const agent = GROK_AGENTS.find((agent) => AGENTS[agent].harness === harness);
   if (agent) return agent;
 
   const readiness = await Promise.all(GROK_AGENTS.map((agent) => isReady(agent, flags, settings)));
@@ -101,7 +95,7 @@ async function grokAgent(flags: RouteFlags, settings: Settings): Promise<AgentNa
 }
 
 async function isReady(agent: AgentName, { host }: Caller, settings: Settings): Promise<boolean> {
-  if (agent === "cursor" && detectHost(host) === "cursor") return false;
+  if (runsAnyVendor(agent) && detectHost(host) === agent) return false;
   const cli = settings.find(`${agent}.bin`)?.value;
   return (await probeAgent(agent, { cli, cacheDir: cacheFolder() })).signedIn === true;
 }
@@ -120,7 +114,7 @@ function checkGrokThroughCursor(model: string | null, { host, effort }: RouteFla
     );
   }
   if (effort === undefined) return;
-  parseChoice(effort, "--effort", AGENTS.grok.efforts);
+  parseChoice(effort, "--effort", UP_TO_XHIGH);
   if (model.split("-").includes(effort)) return;
   throw usageError(
     `Through Cursor the effort is part of the model id, and ${model} does not say ${effort}.`,

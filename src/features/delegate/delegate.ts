@@ -1,4 +1,4 @@
-import { parseAgent } from "../../agents/registry.ts";
+import { parseAgent } from "../../agents/options.ts";
 import { otherSide, requireHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";

@@ -74,7 +74,7 @@ export function chooseAccess(
   const level = readOnly ? "read-only" : allowAll ? "all" : flagged ? "default" : settings.get("access");
   if (level !== "default") return { level };
   // An agent that runs any program in its sandbox has no use for the user's standing list.
-  const standing = AGENTS[agent].noAllowRun ? [] : settings.get("allowRun");
+  const standing = AGENTS[agent].capabilities.noAllowRun ? [] : settings.get("allowRun");
   return { level, run: [...new Set([...standing, ...(allowRun ?? []).flatMap((list) => list.split(","))])] };
 }
 

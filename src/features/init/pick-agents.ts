@@ -1,5 +1,6 @@
 import { findCli } from "../../agents/find-cli.ts";
 import { probeAgent } from "../../agents/probe.ts";
+import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Host } from "../../config/host.ts";
@@ -16,7 +17,7 @@ export interface Picks {
   signedOut: AgentName[];
 }
 
-const CANDIDATES = ["cursor", "claude", "codex", "grok"] as const;
+const CANDIDATES = AGENT_NAMES.filter((name) => AGENTS[name].capabilities.writes);
 
 /** Keeps what is already set. Otherwise an agent that is signed in goes first, then one that is not the host. */
 export async function pickAgents(settings: Settings, host: Host | null): Promise<Picks> {

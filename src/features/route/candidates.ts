@@ -1,4 +1,5 @@
 import { probeAgent } from "../../agents/probe.ts";
+import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -13,7 +14,7 @@ export interface Candidate extends ModelFacts {
   measured: { ms: number | null; cost: number | null; passRate: number | null };
 }
 
-const AGENTS: AgentName[] = ["cursor", "claude", "codex"];
+const ROUTED = AGENT_NAMES.filter((agent) => AGENTS[agent].routing);
 const ENOUGH_JOBS = 3;
 /** For a quota whose reset time is unknown. */
 const QUOTA_MEMORY_MS = 3 * 3_600_000;
@@ -27,15 +28,15 @@ export async function findCandidates(
   const unavailable: string[] = [];
   const cacheDir = cacheFolder();
   const probes = await Promise.all(
-    AGENTS.map((agent) => probeAgent(agent, { cli: settings.find(`${agent}.bin`)?.value, cacheDir })),
+    ROUTED.map((agent) => probeAgent(agent, { cli: settings.find(`${agent}.bin`)?.value, cacheDir })),
   );
-  for (const [at, agent] of AGENTS.entries()) {
+  for (const [at, agent] of ROUTED.entries()) {
     const { cli, signedIn, models } = probes[at] as (typeof probes)[number];
     if (!cli || signedIn === false) {
       unavailable.push(`${agent} is not ${cli ? "signed in" : "installed"}`);
       continue;
     }
-    const known = KNOWN_MODELS.filter((facts) => facts.agent === agent).map(({ model }) => model);
+    const known = AGENTS[agent].routing?.known.map(({ model }) => model) ?? [];
     for (const model of new Set([chooseModel(settings, role, agent).model, ...known])) {
       const own = history.filter((job) => job.agent === agent && (model === null || job.model === model));
       const obstacle = findObstacle({ agent, model }, { authors, models, own });
@@ -83,7 +84,7 @@ export interface ModelFacts {
   agent: AgentName;
   /** Null is whatever the agent is configured to use. */
   model: string | null;
-  /** Part of Cursor's included usage. */
+  /** Part of a subscription's included usage. */
   included: boolean;
   /** A review round in one published comparison. Null where it says nothing. */
   minutes: [least: number, most: number] | null;
@@ -91,20 +92,8 @@ export interface ModelFacts {
   deep: boolean;
 }
 
-export const KNOWN_MODELS: ModelFacts[] = [
-  { agent: "cursor", model: "composer-2.5", included: true, minutes: [1, 1], deep: false },
-  { agent: "cursor", model: "grok-4.7-high", included: true, minutes: [5, 12], deep: true },
-];
-
-export function factsAbout(agent: AgentName, model: string | null): ModelFacts {
-  const included = agent === "cursor" && /^(composer-2\.5|(cursor-)?grok-4\.[5-7])\b/.test(model ?? "");
-  return (
-    KNOWN_MODELS.find((known) => known.agent === agent && known.model === model) ?? {
-      agent,
-      model,
-      included,
-      minutes: null,
-      deep: false,
-    }
-  );
+function factsAbout(agent: AgentName, model: string | null): ModelFacts {
+  const { routing } = AGENTS[agent];
+  const { minutes = null, deep = false } = routing?.known.find((known) => known.model === model) ?? {};
+  return { agent, model, included: routing?.included?.test(model ?? "") ?? false, minutes, deep };
 }

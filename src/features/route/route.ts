@@ -1,4 +1,5 @@
 import type { AgentName } from "../../agents/types.ts";
+import { runsAnyVendor } from "../../agents/vendor.ts";
 import { type Caller, requireHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { recentJobs } from "../../jobs/history.ts";
@@ -98,7 +99,7 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
   const { ready, unavailable } = await findCandidates(role, { settings, authors, history });
   // Cursor is a second vendor to a Cursor host only once that host's model is known.
   const [best, ...rest] = rank(
-    ready.filter(({ agent }) => agent !== "cursor" || host !== "cursor" || host_model !== null),
+    ready.filter(({ agent }) => agent !== host || !runsAnyVendor(agent) || host_model !== null),
     priority,
   );
   const author = reviews ? ["--host", host, ...(host_model ? ["--host-model", host_model] : [])] : [];

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { relative } from "node:path";
-import { placeholders } from "../../agents/claude/placeholders.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import { encode } from "../../git/git.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -27,9 +27,10 @@ export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState
   return { tree, ignored: [] };
 }
 
-/** What Claude Code's sandbox has among the files during a turn, which is not the job's work. */
+/** What the agent's sandbox has among the files during a turn, which is not the job's work. */
 function sandboxFiles(job: Job): string[] {
-  const midTurn = job.agent === "claude" && job.inner.dirty && (job.workspace || job.inner.leader);
+  const placeholders = job.agent && AGENTS[job.agent].program?.sandbox.placeholders;
+  const midTurn = placeholders && job.inner.dirty && (job.workspace || job.inner.leader);
   return midTurn ? placeholders({ root: job.workspace ?? job.repo, cwd: workingFolder(job) }) : [];
 }
 

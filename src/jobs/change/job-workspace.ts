@@ -60,7 +60,8 @@ export function projectConfigPaths(
 ): string[] {
   if (!agent || access.level === "all") return [];
   const levels = folder ? ["", ...parentsOf(folder), folder] : [""];
-  return levels.flatMap((level) => AGENTS[agent].projectConfig.map((path) => join(level, path)));
+  const paths = AGENTS[agent].program?.projectConfig ?? [];
+  return levels.flatMap((level) => paths.map((path) => join(level, path)));
 }
 
 /** The job's repository. One that was moved to another disk is found again from inside it. */

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { decode } from "../../git/git.ts";
 import { listSome } from "../../text/count.ts";
@@ -33,8 +34,7 @@ export async function checkAccess(job: Job, calls: FinishedCall[]): Promise<void
 function checkReadOnly(job: Job, calls: FinishedCall[]): void {
   const fix = "Its answer was not accepted. Check the agent's own hooks and permissions, then try again.";
   const forbidden = ["write"];
-  // Codex reads through a shell that cannot write.
-  if (job.agent !== "codex") forbidden.push("shell");
+  if (readsBy(job) !== "shell") forbidden.push("shell");
   if (job.access.level === "read-only" && !job.access.mcp) forbidden.push("mcp");
   const through = calls.filter(({ kind, outcome }) => outcome === "ok" && forbidden.includes(kind));
   if (through.length > 0) {

@@ -1,8 +1,8 @@
 // What setup and proof may not write. They run the agent's code, and no agent's sandbox is around them.
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { cursorConfigDir } from "../../agents/cursor/config-dir.ts";
 import { inHome, readIfPresent } from "../../agents/files.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import { decode, git, splitNul } from "../../git/git.ts";
 import { commonDir, type Repo } from "../../git/repo.ts";
 import type { Confinement } from "../../process/confine.ts";
@@ -62,9 +62,8 @@ async function checkoutPaths(repo: Repo): Promise<string[]> {
 }
 
 function hostSettings(): string[] {
-  const { CLAUDE_CONFIG_DIR, CODEX_HOME, GROK_HOME } = process.env;
-  const usual = [".claude", ".cursor", ".codex", ".grok", ".agents"].map((name) => inHome(name));
-  const folders = [...usual, cursorConfigDir(), CLAUDE_CONFIG_DIR, CODEX_HOME, GROK_HOME].flatMap((path) =>
+  const agents = Object.values(AGENTS).flatMap(({ program }) => program?.settingsFolders() ?? []);
+  const folders = [...new Set([...agents, inHome(".agents")])].flatMap((path) =>
     path && existsSync(path) ? resolve(path) : [],
   );
   // People link single settings files to a dotfiles repository.

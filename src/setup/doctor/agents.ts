@@ -14,7 +14,7 @@ const BILLED = {
 };
 
 export async function checkAgent(agent: AgentName, settings: Settings | null): Promise<Check[]> {
-  const { install, signIn, command } = AGENTS[agent];
+  const { install, signIn, program } = AGENTS[agent];
   const chosen = settings?.find(`${agent}.bin`)?.value;
   const { cli, version, signedIn, billing } = await probeAgent(agent, {
     // A program that the user chose and that is missing is an error, unlike one that was never installed.
@@ -24,15 +24,15 @@ export async function checkAgent(agent: AgentName, settings: Settings | null): P
   });
   const name = agent;
   if (!cli && !signedIn)
-    return [{ name, status: "info", detail: command ? "not installed" : "no API key", fix: install }];
-  const program = cli ? `${cli} (${version ?? "version unknown"}), ` : "";
+    return [{ name, status: "info", detail: program ? "not installed" : "no API key", fix: install }];
+  const found = cli ? `${cli} (${version ?? "version unknown"}), ` : "";
   const account: Check = billing
-    ? { name, status: "ok", detail: `${program}signed in, ${BILLED[billing]}` }
+    ? { name, status: "ok", detail: `${found}signed in, ${BILLED[billing]}` }
     : {
         name,
         status: "warning",
-        detail: program + (signedIn === false ? "not signed in" : "login unknown"),
+        detail: found + (signedIn === false ? "not signed in" : "login unknown"),
         fix: signIn,
       };
-  return cli ? [account, await checkSandbox(agent, cli)] : [account];
+  return cli && program ? [account, await checkSandbox(agent, cli, program.sandbox)] : [account];
 }

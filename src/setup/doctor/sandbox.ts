@@ -1,6 +1,8 @@
 import { release } from "node:os";
 import { agentEnv } from "../../agents/credentials.ts";
+import type { Sandbox } from "../../agents/definition.ts";
 import { readIfPresent } from "../../agents/files.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import type { Check } from "./check.ts";
 
@@ -14,19 +16,13 @@ const NAMESPACES: Obstacle = {
   cure: "Allow them (on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0)",
 };
 
-/** Arguments with which an agent starts its own sandbox, and calls no model. The others have none. */
-const TRIALS: Partial<Record<AgentName, string[]>> = {
-  codex: ["sandbox", "--", "true"],
-  grok: ["--no-auto-update", "--sandbox", "read-only", "inspect"],
-};
-
-export async function checkSandbox(agent: AgentName, cli: string): Promise<Check> {
+export async function checkSandbox(agent: AgentName, cli: string, { needs, trial }: Sandbox): Promise<Check> {
   const name = `${agent} sandbox`;
-  const obstacle = (await machineObstacle(agent)) ?? (await trialObstacle(agent, cli));
-  if (!obstacle)
-    return { name, status: "ok", detail: TRIALS[agent] ? "works" : "this machine has what it needs" };
-  const otherwise =
-    agent === "codex" ? "" : ', or name the programs that jobs may run: claudor config allowRun "npm"';
+  const obstacle = (await machineObstacle(agent, needs)) ?? (await trialObstacle(agent, cli, trial));
+  if (!obstacle) return { name, status: "ok", detail: trial ? "works" : "this machine has what it needs" };
+  const otherwise = AGENTS[agent].capabilities.noAllowRun
+    ? ""
+    : ', or name the programs that jobs may run: claudor config allowRun "npm"';
   return {
     name,
     status: "warning",
@@ -40,22 +36,21 @@ async function runs(agent: AgentName, ...argv: string[]): Promise<boolean> {
   return (await Bun.spawn(argv, { ...options, stdout: "ignore", stderr: "ignore" }).exited) === 0;
 }
 
-async function trialObstacle(agent: AgentName, cli: string): Promise<Obstacle | null> {
-  const trial = TRIALS[agent];
+async function trialObstacle(agent: AgentName, cli: string, trial?: string[]): Promise<Obstacle | null> {
   if (!trial || (await runs(agent, cli, ...trial))) return null;
   return { cause: "it does not start", cure: `See why with \`${agent} ${trial.join(" ")}\`` };
 }
 
-/** Tries what the sandbox is built on. Codex brings its own. */
-async function machineObstacle(agent: AgentName): Promise<Obstacle | null> {
-  if (agent === "codex") return null;
+/** Tries what the sandbox is built on. */
+async function machineObstacle(agent: AgentName, needs: Sandbox["needs"]): Promise<Obstacle | null> {
+  if (!needs) return null;
   if (process.platform === "darwin") {
     const profile = "(version 1)(allow default)";
     if (await runs(agent, "/usr/bin/sandbox-exec", "-p", profile, "/usr/bin/true")) return null;
     return { cause: "Seatbelt does not start", cure: "Run claudor outside any other sandbox" };
   }
-  if (agent === "cursor") return landlockObstacle();
-  const missing = (agent === "claude" ? ["bwrap", "socat"] : ["bwrap"]).filter((name) => !Bun.which(name));
+  if (needs === "landlock") return landlockObstacle();
+  const missing = needs.programs.filter((name) => !Bun.which(name));
   if (missing.length > 0) {
     const packages = missing.join(" ").replace("bwrap", "bubblewrap");
     return {

@@ -1,3 +1,4 @@
+import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -78,7 +79,7 @@ export function chooseReviewers<Member extends AgentChoice>(
   options: ReviewerOptions,
 ): ResolvedAgent[] {
   const { role, settings, cli, allowCursorMcp } = options;
-  if (allowCursorMcp && !choices.some(({ agent }) => agent === "cursor")) {
+  if (allowCursorMcp && !choices.some(({ agent }) => AGENTS[agent].capabilities.readOnlyMcp)) {
     throw usageError("--allow-cursor-mcp needs Cursor as a reviewer.", "Leave it out.");
   }
   const workers = choices.map((choice) => {
@@ -88,7 +89,7 @@ export function chooseReviewers<Member extends AgentChoice>(
       authors(choice),
       options,
     );
-    const mcp = allowCursorMcp && choice.agent === "cursor";
+    const mcp = allowCursorMcp && AGENTS[choice.agent].capabilities.readOnlyMcp;
     return resolveAgent(settings, role, {
       ...choice,
       cli,

@@ -1,5 +1,5 @@
 import type { AgentName } from "../../agents/types.ts";
-import { expectedVendor, type Vendor, vendorOfModel } from "../../agents/vendor.ts";
+import { expectedVendor, runsAnyVendor, type Vendor, vendorOfModel } from "../../agents/vendor.ts";
 import { ClaudorError } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Review } from "../../jobs/review.ts";
@@ -19,7 +19,7 @@ export function describeChoice({ agent, model }: Choice): string {
 /** The checks on any loop role that need no launch. */
 export function checkLoopModel(choice: Choice, { allowUnverified }: { allowUnverified?: boolean }): void {
   refuseClaudeThroughCursor(choice);
-  if (choice.agent !== "cursor" || allowUnverified || !/^auto\b/i.test(choice.model ?? "")) return;
+  if (!runsAnyVendor(choice.agent) || allowUnverified || !/^auto\b/i.test(choice.model ?? "")) return;
   throw new ClaudorError(
     "unverified_model",
     "Cursor's `auto` hides its model, which may be the author's own.",
@@ -69,7 +69,7 @@ export function judgeIndependence(job: Job, authors: Authors): Review["independe
 }
 
 function isClaudeThroughCursor({ agent, model }: Choice): boolean {
-  return agent === "cursor" && vendorOfModel(model) === "anthropic";
+  return runsAnyVendor(agent) && vendorOfModel(model) === "anthropic";
 }
 
 function refuseClaudeThroughCursor({ agent, model }: Choice): void {

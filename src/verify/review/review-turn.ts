@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { encode } from "../../git/git.ts";
 import { readReadiness, repoOf, saveReadiness } from "../../jobs/change/job-workspace.ts";
@@ -77,7 +78,7 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
 async function presentDiff(job: Job, { from, to }: { from: string; to: string }): Promise<string> {
   const diff = await readableDiff(await repoOf(job), from, to);
   const ready = readReadiness(job);
-  if (diff.length <= MAX_INLINE_DIFF || !ready || job.agent === "xai") return quoted("diff", diff);
+  if (diff.length <= MAX_INLINE_DIFF || !ready || readsBy(job) === "nothing") return quoted("diff", diff);
   const folder = join(job.workspace as string, `${ATTACHMENTS}-${job.id}`);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
@@ -101,8 +102,7 @@ function locate(finding: Finding, job: Job, { document }: ReviewOrder): Finding 
 }
 
 function filesRead(job: Job, calls: FinishedCall[]): string[] | null {
-  // Codex reads through its shell, and an API reads nothing itself.
-  if (job.agent === "codex" || job.agent === "xai") return null;
+  if (readsBy(job) !== "tool") return null;
   const root = job.workspace ?? job.repo;
   const read = calls.filter(({ kind, outcome }) => kind === "read" && outcome === "ok");
   return [...new Set(read.map(({ target }) => resolve(root, target).replace(`${root}/`, "")))];

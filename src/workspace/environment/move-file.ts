@@ -2,11 +2,11 @@
 import { chmodSync, constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { readCache, writeCache } from "../../agents/files.ts";
 import { decode, encode } from "../../git/git.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { bytesMover, type Moves, mentionTest, spellingsOf } from "../move-path.ts";
 import { raw, realPath, stampOf } from "./files.ts";
-import { readRecord, writeRecord } from "./manifest.ts";
 import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
 import { relocateText } from "./relocate-text.ts";
 import type { Entry, Survey } from "./survey.ts";
@@ -39,7 +39,7 @@ export interface Mover {
 export function fileMover({ twins, entries, startedAt }: Survey, copy: string): Mover {
   const root = twins.keys().next().value as string;
   const findingsFile = join(cacheFolder(), "relocation", `${Bun.hash(root).toString(36)}.json`);
-  const earlier = readRecord<Findings>(findingsFile);
+  const earlier = readCache<Findings>(findingsFile, JSON.parse);
   const aliases = findAliases(root, earlier?.aliases ?? []);
   const moves: Moves = new Map([[root, copy]]);
   // A virtual environment behind a link names its real folder.
@@ -92,9 +92,9 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: string): 
       return true;
     },
     saveFindings() {
-      if (plain.size === known && aliases.length === (earlier?.aliases.length ?? 0)) return;
+      if (plain.size === known && aliases.length === (earlier?.aliases?.length ?? 0)) return;
       const present = entries.map(({ stats }) => stampOf(stats)).filter((stamp) => plain.has(stamp));
-      writeRecord(findingsFile, { aliases, key, plain: present } satisfies Findings);
+      writeCache(findingsFile, JSON.stringify({ aliases, key, plain: present } satisfies Findings));
     },
   };
 }

@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { type AgentDefinition, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
+import { inHome, readIfPresent } from "../files.ts";
+
+export const codex: AgentDefinition = {
+  label: "Codex",
+  vendor: "openai",
+  harness: "codex-cli",
+  defaultModel: null,
+  efforts: [...UP_TO_XHIGH, "max", "ultra"],
+  capabilities: {
+    writes: true,
+    reads: "shell",
+    readOnlyMcp: false,
+    noAllowRun: "it already runs any program inside its sandbox, and has no flag to let one out",
+  },
+  variables: {
+    own: /^(OPENAI|AZURE_OPENAI|CODEX)_/,
+    key: "CODEX_API_KEY",
+    sessionMarkers: /^CODEX_THREAD_ID$/,
+  },
+  program: {
+    command: "codex",
+    projectConfig: [],
+    settingsFolders: () => [inHome(".codex"), codexHome()],
+    sandbox: { needs: null, trial: ["sandbox", "--", "true"] },
+    async probe(ask, hasKey) {
+      if (hasKey) return paidBy("api_key");
+      const { ok, text } = await ask("login", "status");
+      if (ok) return paidBy(/API key/i.test(text) ? "api_key" : "subscription");
+      return /Not logged in/.test(text) && !usesOwnProvider() ? SIGNED_OUT : UNKNOWN;
+    },
+  },
+  routing: { known: [] },
+  install: "npm install -g @openai/codex",
+  signIn: "codex login",
+  listModels: "codex debug models",
+  load: async () => (await import("./adapter.ts")).adapter,
+};
+
+export function codexHome(): string {
+  return process.env.CODEX_HOME || inHome(".codex");
+}
+
+/** Codex needs no login for a provider of the user's own. */
+function usesOwnProvider(): boolean {
+  const config = readIfPresent(join(codexHome(), "config.toml"));
+  return /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(config ?? "");
+}

@@ -1,0 +1,45 @@
+import {
+  type AgentDefinition,
+  CLAUDE_SETTINGS,
+  paidBy,
+  SIGNED_OUT,
+  UNKNOWN,
+  UP_TO_XHIGH,
+} from "../definition.ts";
+import { inHome } from "../files.ts";
+
+export const grok: AgentDefinition = {
+  label: "Grok CLI",
+  vendor: "xai",
+  harness: "grok-cli",
+  defaultModel: null,
+  efforts: UP_TO_XHIGH,
+  capabilities: { writes: true, reads: "tool", readOnlyMcp: false },
+  variables: { own: /^(XAI|GROK)_/, key: "XAI_API_KEY" },
+  program: {
+    command: "grok",
+    projectConfig: [
+      ".grok/config.toml",
+      ".grok/hooks",
+      ".grok/sandbox.toml",
+      ".mcp.json",
+      ...CLAUDE_SETTINGS,
+    ],
+    settingsFolders: () => [inHome(".grok"), process.env.GROK_HOME],
+    sandbox: {
+      needs: { programs: ["bwrap"] },
+      trial: ["--no-auto-update", "--sandbox", "read-only", "inspect"],
+    },
+    async probe(ask, hasKey) {
+      if (hasKey) return paidBy("api_key");
+      const { ok, text } = await ask("models");
+      if (/not authenticated/i.test(text)) return SIGNED_OUT;
+      return ok ? paidBy("subscription") : UNKNOWN;
+    },
+  },
+  routing: null,
+  install: "npm install -g @xai-official/grok",
+  signIn: "grok login",
+  listModels: "grok models",
+  load: async () => (await import("./adapter.ts")).adapter,
+};
