@@ -2,8 +2,8 @@ import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ClaudorError, usageError } from "../errors.ts";
 import { childEnv } from "../process/child-env.ts";
+import { readCache, writeCache } from "../store/files.ts";
 import type { Program } from "./definition.ts";
-import { readCache, writeCache } from "./files.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { writePrivate } from "../store/files.ts";
 import type { Emit } from "./adapter.ts";
-import { writePrivate } from "./files.ts";
 import { AGENTS } from "./registry.ts";
 import type { Turn } from "./types.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
+import { readCache, writeCache } from "../store/files.ts";
 import { agentEnv } from "./credentials.ts";
 import { type Account, type Ask, paidBy, SIGNED_OUT } from "./definition.ts";
-import { readCache, writeCache } from "./files.ts";
 import { cliVersion, findCli } from "./find-cli.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";

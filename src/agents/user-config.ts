@@ -1,6 +1,6 @@
 import { ClaudorError } from "../errors.ts";
+import { readIfPresent } from "../store/files.ts";
 import { shellQuote } from "../text/shell-quote.ts";
-import { readIfPresent } from "./files.ts";
 
 /** One of the user's own agent settings files. A broken one is an error, since it may hold deny rules. */
 export function readUserConfig<Config>(path: string, parse: (text: string) => Config): Config {

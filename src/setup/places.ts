@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { cursorConfigDir } from "../agents/cursor/definition.ts";
-import { inHome } from "../agents/files.ts";
+import { inHome } from "../store/files.ts";
 import { parseChoice } from "../text/choice.ts";
 
 export const HOSTS = ["claude", "cursor"] as const;

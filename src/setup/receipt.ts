@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { readIfPresent, writePrivate } from "../agents/files.ts";
+import { readIfPresent, writePrivate } from "../store/files.ts";
 import { stateHome } from "../store/paths.ts";
 import type { Place } from "./places.ts";
 import type { SettingsRecord } from "./settings-edits.ts";

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { writePrivate } from "../../store/files.ts";
 import {
   type Adapter,
   type Emit,
@@ -7,7 +8,6 @@ import {
   type LaunchContext,
   protectedFolder,
 } from "../adapter.ts";
-import { writePrivate } from "../files.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
 import type { Turn } from "../types.ts";

@@ -1,5 +1,5 @@
+import { inHome } from "../../store/files.ts";
 import { type AgentDefinition, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
-import { inHome } from "../files.ts";
 import { placeholders } from "./placeholders.ts";
 
 export const claude: AgentDefinition = {

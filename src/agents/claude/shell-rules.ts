@@ -3,7 +3,7 @@
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { inHome, readIfPresent } from "../files.ts";
+import { inHome, readIfPresent } from "../../store/files.ts";
 
 const Rules = z.optional(z.array(z.string()));
 const Settings = z.object({

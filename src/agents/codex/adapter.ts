@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { writePrivate } from "../../store/files.ts";
 import { type Adapter, flag } from "../adapter.ts";
-import { writePrivate } from "../files.ts";
 import { promptWithin } from "../long-prompt.ts";
 import type { Turn } from "../types.ts";
 import { networkFlags } from "./loopback.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { inHome, readIfPresent } from "../../store/files.ts";
 import { type AgentDefinition, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
-import { inHome, readIfPresent } from "../files.ts";
 
 export const codex: AgentDefinition = {
   label: "Codex",

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { readIfPresent, writePrivate } from "../../store/files.ts";
 import type { Emit, Reader, Reading } from "../adapter.ts";
 import { classify, failure } from "../failures.ts";
-import { readIfPresent, writePrivate } from "../files.ts";
 import { count, maybe, on, text, trackTools } from "../reading.ts";
 import { warnOfEffortSwap } from "../swaps.ts";
 import type { ToolCall, Turn, Usage } from "../types.ts";

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { lostSession } from "../failures.ts";
-import { writePrivate } from "../files.ts";
 import type { Turn } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { cursorConfigDir } from "./definition.ts";

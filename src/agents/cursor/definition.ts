@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { inHome } from "../../store/files.ts";
 import {
   type AgentDefinition,
   CLAUDE_SETTINGS,
@@ -7,7 +8,6 @@ import {
   UNKNOWN,
   UP_TO_XHIGH,
 } from "../definition.ts";
-import { inHome } from "../files.ts";
 
 export const cursor: AgentDefinition = {
   label: "Cursor",

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
-import { writePrivate } from "../files.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import type { Turn } from "../types.ts";
 import { keepPath } from "./keep-path.ts";

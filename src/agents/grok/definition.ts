@@ -1,3 +1,4 @@
+import { inHome } from "../../store/files.ts";
 import {
   type AgentDefinition,
   CLAUDE_SETTINGS,
@@ -6,7 +7,6 @@ import {
   UNKNOWN,
   UP_TO_XHIGH,
 } from "../definition.ts";
-import { inHome } from "../files.ts";
 
 export const grok: AgentDefinition = {
   label: "Grok CLI",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { writePrivate } from "../../store/files.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { agentEnv } from "../credentials.ts";
-import { writePrivate } from "../files.ts";
 import type { Turn } from "../types.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Failure } from "../../errors.ts";
+import { readIfPresent, writePrivate } from "../../store/files.ts";
 import type { Reading } from "../adapter.ts";
 import { redactor } from "../credentials.ts";
 import { classify, type FailureCode, failure, lostSession } from "../failures.ts";
-import { readIfPresent, writePrivate } from "../files.ts";
 import { findCli } from "../find-cli.ts";
 import { readOutput } from "../read-output.ts";
 import { firstText } from "../reading.ts";

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { writePrivate } from "../../agents/files.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { encode, onDisk } from "../../git/git.ts";
 import { isPinned } from "../../git/pins.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
+import { writePrivate } from "../../store/files.ts";
 import { jobFile, stateHome, threadFile } from "../../store/paths.ts";
 import { moveProject } from "../../store/projects.ts";
 import { shellQuote } from "../../text/shell-quote.ts";

@@ -1,11 +1,11 @@
 // What setup and proof may not write. They run the agent's code, and no agent's sandbox is around them.
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { inHome, readIfPresent } from "../../agents/files.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { decode, git, splitNul } from "../../git/git.ts";
 import { commonDir, type Repo } from "../../git/repo.ts";
 import type { Confinement } from "../../process/confine.ts";
+import { inHome, readIfPresent } from "../../store/files.ts";
 import { stateHome } from "../../store/paths.ts";
 import { realPath } from "../../workspace/move-path.ts";
 import { isInside } from "../../workspace/paths.ts";

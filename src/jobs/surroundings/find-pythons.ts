@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { inHome, readIfPresent } from "../../agents/files.ts";
 import { childEnv } from "../../process/child-env.ts";
+import { inHome, readIfPresent } from "../../store/files.ts";
 
 /** A Python installation or environment, as it describes itself. */
 export interface Python {

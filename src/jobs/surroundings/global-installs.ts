@@ -1,7 +1,7 @@
 // `npm link` or `cargo install --path .` in a copy would replace the user's own program with the copy's.
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { inHome, readIfPresent } from "../../agents/files.ts";
+import { inHome, readIfPresent } from "../../store/files.ts";
 import { realPath } from "../../workspace/move-path.ts";
 import { LOCAL_FOLDER, localPath } from "./local-folder.ts";
 import type { Surroundings } from "./surroundings.ts";

@@ -3,7 +3,7 @@
 // and to install nothing over the user's packages.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { writePrivate } from "../../agents/files.ts";
+import { writePrivate } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { LOCAL_FOLDER } from "./local-folder.ts";
 

@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { readIfPresent } from "../../agents/files.ts";
+import { readIfPresent } from "../../store/files.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { pathMover, realPath, spellingsOf } from "../../workspace/move-path.ts";
 import { isInside } from "../../workspace/paths.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { inHome, readIfPresent } from "../../agents/files.ts";
 import { decode, encode, git, joinNul, splitNul } from "../../git/git.ts";
 import { childEnv } from "../../process/child-env.ts";
+import { inHome, readIfPresent } from "../../store/files.ts";
 import { pathMover, realPath, spellingsOf } from "../../workspace/move-path.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { localPath } from "./local-folder.ts";

@@ -1,5 +1,5 @@
-import { readIfPresent } from "../../agents/files.ts";
 import type { Failure } from "../../errors.ts";
+import { readIfPresent } from "../../store/files.ts";
 import { listSome } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { hasPlugin } from "../desired-config.ts";

@@ -1,9 +1,9 @@
 import { release } from "node:os";
 import { agentEnv } from "../../agents/credentials.ts";
 import type { Sandbox } from "../../agents/definition.ts";
-import { readIfPresent } from "../../agents/files.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
+import { readIfPresent } from "../../store/files.ts";
 import type { Check } from "./check.ts";
 
 interface Obstacle {

@@ -2,8 +2,8 @@
 import { chmodSync, constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { readCache, writeCache } from "../../agents/files.ts";
 import { decode, encode } from "../../git/git.ts";
+import { readCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { bytesMover, type Moves, mentionTest, spellingsOf } from "../move-path.ts";
 import { raw, realPath, stampOf } from "./files.ts";

@@ -1,5 +1,4 @@
 import { rmSync } from "node:fs";
-import { readIfPresent } from "../../../agents/files.ts";
 import { loadSettings, type Settings } from "../../../config/settings.ts";
 import { toFailure } from "../../../errors.ts";
 import { isPinned, pin, unpin } from "../../../git/pins.ts";
@@ -7,6 +6,7 @@ import { openRepo } from "../../../git/repo.ts";
 import { cancelJob } from "../../../jobs/run/cancel.ts";
 import { waitForJob } from "../../../jobs/run/wait.ts";
 import { until } from "../../../store/bell.ts";
+import { readIfPresent } from "../../../store/files.ts";
 import { tryLock } from "../../../store/lock.ts";
 import { plural } from "../../../text/count.ts";
 import { leftOutNotes } from "../../../verify/sending/attachments.ts";
