@@ -60,9 +60,7 @@ test("a cache that is damaged, or cannot be written, costs only time", async () 
 
   repo.write(".gitignore", "node_modules\n");
   repo.write("node_modules/left-pad/index.js", "");
-  const job = await repo.json("delegate", "a task", "--wait", {
-    env: { CLAUDOR_HOME: join(repo.top, "state") },
-  });
+  const job = await repo.job("a task");
   expect(job).toMatchObject({ state: "done" });
 });
 
