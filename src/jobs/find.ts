@@ -33,7 +33,7 @@ export interface ListOptions {
   limit?: number;
 }
 
-/** Newest first: the jobs under way, then the ended ones. Parts of other jobs are left out. */
+/** Newest first: the jobs under way, then the ended ones. Children of other jobs are left out. */
 export async function listJobs({ cwd, all, limit = 20 }: ListOptions): Promise<Job[]> {
   const project = all ? undefined : (findProject(findRoot(cwd).root) ?? -1);
   const active = (await reapActiveJobs(project)).filter((job) => isActive(job) && !job.parent).reverse();
@@ -48,9 +48,9 @@ export async function listJobs({ cwd, all, limit = 20 }: ListOptions): Promise<J
 
 /** A result that was shown is not announced, and may be pruned. */
 export function markRead(job: Job): Job {
-  if (isActive(job) || job.inner.read) return job;
+  if (isActive(job) || job.runtime.read) return job;
   try {
-    return updateJob(job.id, { inner: { read: true } });
+    return updateJob(job.id, { runtime: { read: true } });
   } catch (error) {
     // As on a full disk, or in a host's sandbox. The result still matters more.
     if (isUnwritable(error)) return job;

@@ -1,6 +1,5 @@
 import { EXIT, type ExitCode } from "../errors.ts";
-import { printable } from "../text/printable.ts";
-import { elapsedMs, type Facts, isActive, type Job, type Progress } from "./job.ts";
+import { isActive, type Job } from "./job.ts";
 import { isYes } from "./proof.ts";
 
 const TEST_PATH =
@@ -18,11 +17,11 @@ export function changedTests({ files }: Job): string[] {
 }
 
 /** Whether the job ran to its end and a check said no. */
-export function checksFailed({ proof, review, conflicts, inner }: Job): boolean {
+export function checksFailed({ proof, review, conflicts, result }: Job): boolean {
   const revise = !!review && review.verdict !== "APPROVED";
   // Changed tests are often the task itself, so they are a no only where they hold back an apply.
   const unproved = !!proof && !isYes(proof, review) && proof.evidence !== "altered";
-  return unproved || revise || conflicts.length > 0 || !!inner.details.stopped;
+  return unproved || revise || conflicts.length > 0 || !!result.stopped;
 }
 
 export function exitCodeOf(job: Job): ExitCode {
@@ -37,24 +36,8 @@ export function worstExitCode(jobs: Job[]): ExitCode {
   return [EXIT.running, EXIT.failed, EXIT.no].find((code) => codes.includes(code)) ?? EXIT.ok;
 }
 
-export type PublicJob = Facts & Progress & Record<string, unknown>;
-
-/** The job as `--json` and the MCP tools give it. */
-export function publicJob(job: Job): PublicJob {
-  const { inner, ...facts } = job;
-  return {
-    ...facts,
-    answer: job.answer && printable(job.answer),
-    proof: job.proof && { evidence: null, ...job.proof },
-    host: inner.origin.host,
-    elapsed_ms: elapsedMs(job),
-    tests_changed: changedTests(job),
-    ...inner.details,
-  };
-}
-
-export function linesChanged({ inner }: Job): [added: number, removed: number] {
-  return inner.lines.reduce<[number, number]>(
+export function linesChanged(job: Job): [added: number, removed: number] {
+  return job.lines.reduce<[number, number]>(
     (sum, lines) => [sum[0] + (lines?.[0] ?? 0), sum[1] + (lines?.[1] ?? 0)],
     [0, 0],
   );

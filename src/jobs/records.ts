@@ -9,17 +9,20 @@ import {
   isActive,
   isUnread,
   type Job,
+  type JobKind,
   type JobPatch,
+  patched,
   writes,
 } from "./job.ts";
 import { checksFailed } from "./outcome.ts";
+import { decodeJob, encodeJob } from "./stored.ts";
 
 /** `clause` is SQL after WHERE, on the columns of the jobs table. */
 export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[] {
   return rows<{ record: string; root: string }>(
     `SELECT record, (SELECT root FROM projects WHERE projects.id = project) AS root FROM jobs WHERE ${clause}`,
     ...values,
-  ).map(({ record, root }) => Object.assign(JSON.parse(record), { repo: root }));
+  ).map(({ record, root }) => decodeJob(record, root));
 }
 
 /** Undefined once the job is pruned. */
@@ -41,20 +44,21 @@ export function unknownJob(id: string): ClaudorError {
   });
 }
 
-export function familyOf(job: Job): Job[] {
-  return selectJobs("family = ? ORDER BY seq", job.inner.family);
+/** Every job with the same root job, oldest first. */
+export function relativesOf(job: Job): Job[] {
+  return selectJobs("family = ? ORDER BY seq", job.spec.rootJob);
 }
 
 export function threadOf(job: Job): Job[] {
-  return familyOf(job).filter(({ thread }) => thread === job.thread);
+  return relativesOf(job).filter(({ thread }) => thread === job.thread);
 }
 
 export function childrenOf(job: Job): Job[] {
-  return selectJobs("family = ? AND parent = ? ORDER BY seq", job.inner.family, job.id);
+  return selectJobs("family = ? AND parent = ? ORDER BY seq", job.spec.rootJob, job.id);
 }
 
 export function saveJob(job: Job): Job {
-  const { origin } = job.inner;
+  const { origin } = job.spec;
   execute(
     `INSERT INTO jobs (id, project, family, parent, ended_at, kept, news, troubled, origin, host_session, host_pid, record)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -62,26 +66,31 @@ export function saveJob(job: Job): Job {
      SET ended_at = excluded.ended_at, kept = excluded.kept, news = excluded.news, troubled = excluded.troubled,
        origin = excluded.origin, host_session = excluded.host_session, record = excluded.record`,
     job.id,
-    job.inner.project,
-    job.inner.family,
+    job.spec.project,
+    job.spec.rootJob,
     job.parent,
     job.ended_at && Date.parse(job.ended_at),
     !isActive(job) && (isUnread(job) || hasUnappliedChange(job)),
-    isUnread(job) && !job.inner.announced,
+    isUnread(job) && !job.runtime.announced,
     !!job.error || checksFailed(job),
     JSON.stringify(origin),
     origin.session,
     origin.process?.pid ?? null,
-    JSON.stringify(job),
+    encodeJob(job),
   );
   return job;
 }
 
-export function updateJob(id: string, patch: JobPatch | ((job: Job) => JobPatch)): Job {
+/** A caller that names the job's kind may also change what only that kind has. */
+export function updateJob<K extends JobKind = JobKind>(
+  id: string,
+  patch: JobPatch<NoInfer<K>> | ((job: Job<NoInfer<K>>) => JobPatch<NoInfer<K>>),
+): Job<K> {
   return transaction(() => {
-    const job = getJob(id);
-    const { inner, ...facts } = typeof patch === "function" ? patch(job) : patch;
-    return saveJob({ ...job, ...facts, inner: { ...job.inner, ...inner } });
+    const job = getJob(id) as Job<K>;
+    const next = patched<K>(job, typeof patch === "function" ? patch(job) : patch);
+    saveJob(next as Job);
+    return next;
   });
 }
 
@@ -107,8 +116,8 @@ const LOOP_COMMANDS: Partial<Record<Job["role"], string>> = {
 };
 
 /** `resume` continues only a task, so any other job is told its own way to go on. */
-function fixFor({ id, role, parent, inner }: Job, fix: string): string {
-  const pairing = `claudor pair ${inner.quiet ? "resume" : "send"}`;
+function fixFor({ id, role, parent, spec }: Job, fix: string): string {
+  const pairing = `claudor pair ${spec.quiet ? "resume" : "send"}`;
   const again = role === "ask" ? "ask again" : role === "pair" ? pairing : !parent && LOOP_COMMANDS[role];
   return (again ? fix.replace("claudor resume <id>", again) : fix).replaceAll("<id>", id);
 }
@@ -125,9 +134,9 @@ function addToHistory(job: Job): void {
     job.error?.code ?? null,
     job.error?.resets_at ?? null,
     elapsedMs(job),
-    job.inner.ownUsage?.input_tokens ?? null,
-    job.inner.ownUsage?.output_tokens ?? null,
-    job.inner.details.usage_incomplete ? null : (job.inner.ownUsage?.cost_usd ?? null),
+    job.runtime.ownUsage?.input_tokens ?? null,
+    job.runtime.ownUsage?.output_tokens ?? null,
+    job.result.usage_incomplete ? null : (job.runtime.ownUsage?.cost_usd ?? null),
     // An inspector shows the proof of another's work.
     writes(job) ? (job.proof?.passed ?? null) : null,
   );

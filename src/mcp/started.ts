@@ -18,10 +18,10 @@ export async function replyToStart(started: Job, call: Call, wait?: boolean): Pr
   const job = wait ? await waitForJob(started.id, { signal: call.over }) : started;
   if (call.cancelled.aborted) return cancelledText(markCancelSeen(await cancelJob(job.id)));
   if (!isActive(job)) return replyWithResult(job, call, { session: false });
-  const { details } = job.inner;
+  const { max_turns = 0, max_proof_runs = 0 } = job.result;
   return lines(
     startedText(job, willBeAnnounced(job)),
-    (Number(details.max_turns) > 1 || Number(details.max_proof_runs) > 1) && budgetText(details),
+    (max_turns > 1 || max_proof_runs > 1) && budgetText(job.result),
     ...job.warnings.map(printable),
   );
 }

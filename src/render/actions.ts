@@ -10,7 +10,7 @@ import { ignoredText } from "./job.ts";
 
 export function appliedText(job: Job): string {
   if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
-  const { later_edits } = job.inner.details;
+  const { later_edits } = job.result;
   return lines(
     `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: claudor undo ${job.id}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,

@@ -20,7 +20,7 @@ export function patchText(patch: string): string {
 
 export function statText(job: Job): string {
   const rows = job.files.map((file, at) => {
-    const lines = job.inner.lines[at];
+    const lines = job.lines[at];
     return [
       lines ? `${paint.green(`+${lines[0]}`)} ${paint.red(`-${lines[1]}`)}` : "binary",
       fileLabel(file),

@@ -41,7 +41,7 @@ export function changeSummary(job: Job): string | null {
   if (job.files.length > 0)
     return `Changed ${sizeOfChange(job)}${isActive(job) ? " so far" : `, ${changeState(job)}`}`;
   if (!writes(job) || isActive(job)) return null;
-  return job.base && !job.inner.dirty ? "No files were changed." : "Which files changed is unknown.";
+  return job.base && !job.runtime.dirty ? "No files were changed." : "Which files changed is unknown.";
 }
 
 export function changeState(job: Job): string {

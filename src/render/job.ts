@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isActive, type Job } from "../jobs/job.ts";
-import { changedTests, publicJob } from "../jobs/outcome.ts";
+import { changedTests } from "../jobs/outcome.ts";
 import type { Proof } from "../jobs/proof.ts";
 import { jobFile } from "../store/paths.ts";
 import { listSome, plural } from "../text/count.ts";
@@ -10,6 +10,7 @@ import type { FileChange } from "../workspace/changes.ts";
 import { failureText } from "./advice.ts";
 import { paint } from "./colors.ts";
 import { changeSummary, headline, proofSummary, showPath, usageSummary } from "./facts.ts";
+import { publicJob } from "./job-json.ts";
 import { type Onward, onwardOf, onwardText } from "./next.ts";
 import { raceText } from "./race.ts";
 import { reviewText, verdictLabel } from "./review.ts";
@@ -38,7 +39,7 @@ export function cardText(job: Job, { session = false }: ResultOptions = {}): str
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     footer(
       job,
-      isActive(job) || job.inner.read ? onwardOf(job) : { next: `claudor result ${job.id}` },
+      isActive(job) || job.runtime.read ? onwardOf(job) : { next: `claudor result ${job.id}` },
       session,
     ),
   );
@@ -73,13 +74,13 @@ function proofText(proof: Proof, width?: number): string {
 }
 
 function footer(job: Job, onward: Onward, session: boolean): string {
-  const { details } = job.inner;
+  const { result } = job;
   const tests = changedTests(job);
   const spent = [
     job.tool_calls > 0 && job.agent && plural(job.tool_calls, "tool call"),
     usageSummary(job.usage),
     job.attempts > 1 && plural(job.attempts, "attempt"),
-    typeof details.fix_rounds === "number" && plural(details.fix_rounds, "fix round"),
+    "fix_rounds" in result && !!result.fix_rounds && plural(result.fix_rounds, "fix round"),
   ].filter(Boolean);
   return lines(
     changeSummary(job),
@@ -90,10 +91,10 @@ function footer(job: Job, onward: Onward, session: boolean): string {
       paint.yellow(`Conflicts with your checkout: ${listSome(job.conflicts.map(showPath))}`),
     job.denied.length > 0 && paint.yellow(`Refused, so not done: ${listSome(job.denied)}`),
     ...job.warnings.map((warning) => paint.yellow(`Note: ${printable(warning)}`)),
-    typeof details.stopped === "string" && paint.yellow(printable(details.stopped)),
+    result.stopped && paint.yellow(printable(result.stopped)),
     job.error && paint.red(failureText(job.error)),
     job.role !== "proof" && paint.dim(`Usage: ${spent.join(", ")}`),
-    !!details.harness && paint.dim(routeText(publicJob(job))),
+    "harness" in result && paint.dim(routeText(publicJob(job))),
     session && job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
     onwardText(onward),
   );

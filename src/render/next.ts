@@ -33,7 +33,7 @@ export function onwardOf(job: Job): Onward {
   if (isActive(job)) return { next: `claudor wait ${id}` };
   if (job.resumed_by) return { next: `claudor status ${job.resumed_by}` };
   if (job.conflicts.length > 0 && hasUnappliedChange(job)) return { next: `claudor resume ${id} --rebase` };
-  const { first, follow_up, next } = job.inner.details as Onward;
+  const { first, follow_up, next } = job.result;
   if (next || follow_up) return { first, follow_up, next };
   if (job.applied) return { next: `claudor diff ${id}`, undo: `claudor undo ${id}` };
   if (hasUnappliedChange(job)) {

@@ -20,7 +20,7 @@ export function newsText({ jobs, more }: News, session: Session): string {
 function noticeText(job: Job, session: Session): string {
   const change = changeSummary(job);
   const paths = job.files.slice(0, 5).map(({ path }) => oneLine(showPath(path), 60));
-  const { origin, details } = job.inner;
+  const { origin } = job.spec;
   return lines(
     `claudor: job ${headline(job)}`,
     `Task: ${job.title}`,
@@ -33,7 +33,7 @@ function noticeText(job: Job, session: Session): string {
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     changedTests(job).length > 0 && "It changed or deleted existing tests.",
     job.denied.length > 0 && `Refused, so not done: ${plural(job.denied.length, "action")}`,
-    typeof details.stopped === "string" && oneLine(details.stopped),
+    job.result.stopped && oneLine(job.result.stopped),
     job.error && oneLine(failureText(job.error), 400),
     `Usage: ${usageSummary(job.usage)}`,
     onwardText({

@@ -12,11 +12,8 @@ const ERROR_WIDTH = 140;
 
 /** Null for a job that is no race. */
 export function raceText(job: Job): string | null {
-  const { entrants, winner, reason } = job.inner.details as {
-    entrants?: Entrant[];
-    winner?: string;
-    reason?: string;
-  };
+  if (job.kind !== "race") return null;
+  const { entrants, adopted: winner, reason } = job.result;
   if (!entrants) return null;
   const rows = entrants.map((entrant) => {
     const { id, agent, model, usage } = entrant;

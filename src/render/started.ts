@@ -2,10 +2,10 @@ import type { Job } from "../jobs/job.ts";
 import { plural } from "../text/count.ts";
 
 /** What follows a start, given whether the session that asked will hear of the end. */
-export function startedText({ id, agent, role, inner }: Job, notice: boolean): string {
+export function startedText({ id, agent, role, spec }: Job, notice: boolean): string {
   const started = `Started ${agent ?? role} job ${id}.`;
   if (!notice) return `${started}\nNo notice will arrive here. Follow it with: claudor wait ${id}`;
-  return inner.origin.host === "cursor"
+  return spec.origin.host === "cursor"
     ? `${started} A notice will arrive with the first turn after it ends.\nTo have it sooner: claudor wait ${id}`
     : `${started} A notice will arrive when it ends, so do not poll.`;
 }

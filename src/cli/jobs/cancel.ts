@@ -1,7 +1,7 @@
 import { markCancelSeen } from "../../jobs/find.ts";
-import { publicJob } from "../../jobs/outcome.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
 import { cancelledText } from "../../render/actions.ts";
+import { publicJob } from "../../render/job-json.ts";
 import { command } from "../command.ts";
 import { namedJob } from "./named-job.ts";
 

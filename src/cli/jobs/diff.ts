@@ -1,5 +1,5 @@
 import { diffJob } from "../../jobs/change/diff.ts";
-import { publicJob } from "../../jobs/outcome.ts";
+import { publicJob } from "../../render/job-json.ts";
 import { command } from "../command.ts";
 import { onTerminal, tell } from "../output.ts";
 import { namedJob } from "./named-job.ts";

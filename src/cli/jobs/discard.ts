@@ -1,6 +1,6 @@
 import { discardJob } from "../../jobs/change/discard.ts";
-import { publicJob } from "../../jobs/outcome.ts";
 import { discardedText } from "../../render/actions.ts";
+import { publicJob } from "../../render/job-json.ts";
 import { command } from "../command.ts";
 import { namedJob } from "./named-job.ts";
 

@@ -1,6 +1,7 @@
 import { markRead } from "../../jobs/find.ts";
-import { exitCodeOf, publicJob } from "../../jobs/outcome.ts";
+import { exitCodeOf } from "../../jobs/outcome.ts";
 import { resultText } from "../../render/job.ts";
+import { publicJob } from "../../render/job-json.ts";
 import { command } from "../command.ts";
 import { terminalWidth } from "../output.ts";
 import { namedJob } from "./named-job.ts";

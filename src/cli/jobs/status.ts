@@ -1,6 +1,6 @@
 import { listJobs } from "../../jobs/find.ts";
-import { publicJob } from "../../jobs/outcome.ts";
 import { cardText } from "../../render/job.ts";
+import { publicJob } from "../../render/job-json.ts";
 import { listText } from "../../render/list.ts";
 import { parseCount } from "../../text/count.ts";
 import { command } from "../command.ts";

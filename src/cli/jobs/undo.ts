@@ -1,6 +1,6 @@
 import { undoJob } from "../../jobs/change/apply.ts";
-import { publicJob } from "../../jobs/outcome.ts";
 import { undoneText } from "../../render/actions.ts";
+import { publicJob } from "../../render/job-json.ts";
 import { command } from "../command.ts";
 import { namedJob } from "./named-job.ts";
 

@@ -1,6 +1,7 @@
 import { findJob } from "../../jobs/find.ts";
-import { publicJob, worstExitCode } from "../../jobs/outcome.ts";
+import { worstExitCode } from "../../jobs/outcome.ts";
 import { resultText } from "../../render/job.ts";
+import { publicJob } from "../../render/job-json.ts";
 import { parseTimeout } from "../../text/duration.ts";
 import { command } from "../command.ts";
 import { follow } from "../follow.ts";

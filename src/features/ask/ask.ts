@@ -14,7 +14,7 @@ import { reviewerCopy } from "../../verify/sending/reviewer-copy.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import { checkInPlace } from "../delegate/in-place.ts";
 import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
-import { attach, checkMessage, jobPatch, whereToLook } from "./briefing.ts";
+import { attach, briefedRequest, checkMessage, whereToLook } from "./briefing.ts";
 import { checkPaths, type PathFlags, refuseNewIncludes } from "./named-paths.ts";
 import { chooseRoute, type Route, type RouteFlags, repeatRoute } from "./route.ts";
 
@@ -31,7 +31,7 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
   const settings = await loadSettings(location.cwd);
   const previous = options.session === undefined ? undefined : await findSession(options.session, location);
   const route = await (previous ? followUp(previous, options, settings) : firstQuestion(options, settings));
-  const limits = chooseLimits(options, settings, previous?.inner);
+  const limits = chooseLimits(options, settings, previous?.spec);
   const paths = checkPaths(options, location);
   if (!location.inGit) await checkInPlace(route.worker, location);
 
@@ -40,9 +40,11 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
     attach(route, location, paths),
   ]);
   return startJob({
-    ...options,
+    cwd: options.cwd,
+    host: options.host,
+    kind: "ask",
     role: "ask",
-    work: { name: "ask", params: route },
+    params: route,
     task: paragraphs(text, !previous && whereToLook(route, paths.include), attachmentsText(attachments)),
     title: text,
     worker: route.worker,
@@ -50,7 +52,8 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
     place: source ? "workspace" : "checkout",
     settings,
     previous,
-    patch: jobPatch(route, attachments, limits),
+    limits,
+    ...briefedRequest(route, attachments),
   });
 }
 
@@ -62,9 +65,9 @@ function firstQuestion(options: AskOptions, settings: Settings): Promise<Route> 
 }
 
 /** The route stays. The model and effort do too, unless they are given again. */
-async function followUp(previous: Job, options: AskOptions, settings: Settings): Promise<Route> {
+async function followUp(previous: Job<"ask">, options: AskOptions, settings: Settings): Promise<Route> {
   refuseNewIncludes(options);
-  const earlier = previous.inner.work.params as Route;
+  const earlier = previous.params;
   const { agent, worker, harness } = earlier;
   const otherAgent = options.agent !== undefined && options.agent !== agent && options.agent !== worker.agent;
   if (otherAgent || (options.harness ?? harness) !== harness) {
@@ -80,7 +83,7 @@ async function followUp(previous: Job, options: AskOptions, settings: Settings):
 }
 
 /** The latest job of the conversation. */
-async function findSession(id: string, { root }: Location): Promise<Job> {
+async function findSession(id: string, { root }: Location): Promise<Job<"ask">> {
   const project = findProject(root) ?? -1;
   const [bySession] = selectJobs(
     "project = ? AND parent IS NULL AND (id = ?2 OR record ->> 'session_id' = ?2) ORDER BY seq DESC LIMIT 1",
@@ -88,8 +91,8 @@ async function findSession(id: string, { root }: Location): Promise<Job> {
     id,
   );
   const named = bySession ?? (await findJob(id, root));
-  const latest = await reapIfDead(threadOf(named).at(-1) as Job);
-  if (named.role === "ask" && named.inner.project === project && requireEnded(latest).session_id)
+  const latest = await reapIfDead(threadOf(named).at(-1) ?? named);
+  if (latest.kind === "ask" && named.spec.project === project && requireEnded(latest).session_id)
     return latest;
   throw new ClaudorError("not_resumable", `Job ${named.id} left no question's session in this repository.`, {
     fix: "Leave out --session.",

@@ -4,13 +4,13 @@ import { redactor } from "../../agents/credentials.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { usageError } from "../../errors.ts";
 import type { Location } from "../../git/find-root.ts";
-import type { Inner, JobPatch } from "../../jobs/job.ts";
 import { showPath } from "../../render/facts.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import {
   type Attachments,
   addFiles,
   filesBelow,
+  type LeftOut,
   leftOutNotes,
   noAttachments,
 } from "../../verify/sending/attachments.ts";
@@ -41,8 +41,17 @@ export function checkMessage(text: string, what: string, fix: string): string {
   return redactor()(text);
 }
 
-export function jobPatch(route: Route, { leftOut }: Attachments, inner: Partial<Inner>): JobPatch {
-  const details = { ...routeDetails(route), left_out: leftOut, ...inner.details };
-  // Paths in the prompt are relative to the top.
-  return { warnings: leftOutNotes(leftOut), inner: { ...inner, folder: "", details } };
+/** The way to the agent, and what it was not sent. */
+export type RouteResult = ReturnType<typeof routeDetails> & { left_out: LeftOut[] };
+
+export function briefedRequest(
+  route: Route,
+  { leftOut }: Attachments,
+): { folder: string; warnings: string[]; result: RouteResult } {
+  return {
+    // Paths in the prompt are relative to the top.
+    folder: "",
+    warnings: leftOutNotes(leftOut),
+    result: { ...routeDetails(route), left_out: leftOut },
+  };
 }

@@ -2,7 +2,7 @@ import { ClaudorError } from "../../errors.ts";
 import { type JobRunner, readTask } from "../../jobs/run/context.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
 
-export const askWork: JobRunner = async (run) => {
+export const askWork: JobRunner<"ask"> = async (run) => {
   const { answer } = await takeTurn(run, readTask(run.job));
   if (answer.trim() === "")
     throw new ClaudorError("no_result", "The agent gave no answer.", { fix: "Ask again." });

@@ -1,5 +1,5 @@
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
-import type { Job } from "../../jobs/job.ts";
+import { type Job, sessionHasBegun } from "../../jobs/job.ts";
 import { describeProof, type Proof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
@@ -10,7 +10,7 @@ import type { DelegateParams } from "./work.ts";
 /** What the agent must know about its surroundings, followed by the task, unchanged. */
 export function brief(job: Job, task: string, params: DelegateParams, previous: Job | null): string {
   const { proof, unresolved = [], refreshed } = params;
-  const first = job.inner.heard === "never";
+  const first = !sessionHasBegun(job);
   const notes = [
     job.workspace && (first || refreshed) && describeCopy(job),
     !first &&

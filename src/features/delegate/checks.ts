@@ -4,11 +4,11 @@ import { ClaudorError } from "../../errors.ts";
 import { recordChange } from "../../jobs/change/capture.ts";
 import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
 import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
-import type { Job } from "../../jobs/job.ts";
+import { type Job, treesOf } from "../../jobs/job.ts";
 import { changedTests } from "../../jobs/outcome.ts";
 import { type Proof, type ProofOrder, standingOf } from "../../jobs/proof.ts";
 import { threadOf } from "../../jobs/records.ts";
-import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
+import { childRequest, waitForChild, waitForChildren } from "../../jobs/run/children.ts";
 import { type JobContext, readTask } from "../../jobs/run/context.ts";
 import { listSome } from "../../text/count.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
@@ -17,21 +17,21 @@ import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
 import { inspectionPrompt } from "../../verify/review/prompts.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { resetWorkspace } from "../../workspace/workspace.ts";
-import type { DelegateParams } from "./work.ts";
+import type { DelegateParams, TaskKind } from "./work.ts";
 
 /** Made before the agent's first turn, so that the base is proved meanwhile. `check` records its findings. */
 export function checker(
-  run: JobContext,
+  run: JobContext<TaskKind>,
   params: DelegateParams,
 ): AsyncDisposable & { check(): Promise<void> } {
   const { proof: order, reviewer } = params;
-  const base = params.proofBase ?? (run.job.base as string);
+  const base = params.proofBase ?? treesOf(run.job).base;
   const early = order && order.controls !== "none" ? proveBaseEarly(run, order, base) : null;
   const history: ProofHistory = { failedOn: new Set() };
 
   async function proveChange(order: ProofOrder): Promise<Proof> {
     const attempt = (): ReturnType<typeof prove> =>
-      prove(run, order, { base, tree: run.job.tree as string, history, early: early?.giveWay() });
+      prove(run, order, { base, tree: treesOf(run.job).tree, history, early: early?.giveWay() });
     const { proof, treeAfter } = await attempt();
     return (await takeFixes(run, proof, treeAfter)) ? (await attempt()).proof : proof;
   }
@@ -52,7 +52,7 @@ export function checker(
     const stands = beside && (!outdated || first?.review?.verdict === "REVISE");
     const inspection = stands ? beside : await startInspection(run, reviewer);
     run.phase(`waiting for the inspection by ${inspection.agent}`);
-    takeInspection(run, (stands && first) || ((await waitForChildren(run, [inspection]))[0] as Job));
+    takeInspection(run, (stands && first) || (await waitForChild(run, inspection)));
     if (run.job.review?.independence === "unverified" && !params.allowUnverified)
       run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
   }
@@ -71,14 +71,14 @@ async function takeFixes(
   if (!job.workspace || rewrote.length === 0 || !rewrote.every((path) => own.has(path))) return false;
   const repo = await repoOf(job);
   const fixed = await mixTrees(repo, tree, treeAfter, rewrote);
-  const change = await recordChange(job, repo, job.base as string, fixed);
+  const change = await recordChange(job, repo, treesOf(job).base, fixed);
   if (change.files?.length === 0) {
-    await recordChange(job, repo, job.base as string, tree);
+    await recordChange(job, repo, treesOf(job).base, tree);
     return false;
   }
-  run.update({ ...change, inner: { ...change.inner, fill: fixed } });
+  run.update({ ...change, runtime: { resetToTree: fixed } });
   await resetWorkspace(workspaceOf(job, repo), fixed);
-  run.update({ inner: { fill: null } });
+  run.update({ runtime: { resetToTree: null } });
   run.warn(
     `The proof rewrote ${listSome(rewrote)}. The change has those edits, and was proved again with them.`,
   );
@@ -86,17 +86,26 @@ async function takeFixes(
 }
 
 async function startInspection(run: JobContext, reviewer: ResolvedAgent): Promise<Job> {
-  const { base, tree, title, proof } = run.job as Job & { base: string; tree: string };
+  const { title, proof } = run.job;
+  const { base, tree } = treesOf(run.job);
   const intent = threadOf(run.job).map(readTask).filter(Boolean).join("\n\n");
   const authors = authorsOfJob(run.job);
   const { startReview } = await import("../../verify/review/review-job.ts");
-  return startReview(
-    { ...(await childRequest(run, tree)), role: "inspect", title, task: inspectionPrompt({ intent }) },
-    { seats: [{ worker: reviewer }], order: { authors, diff: { from: base, to: tree }, proof } },
-  );
+  return startReview({
+    ...(await childRequest(run, tree)),
+    kind: "review",
+    role: "inspect",
+    title,
+    task: inspectionPrompt({ intent }),
+    params: { seats: [{ worker: reviewer }], order: { authors, diff: { from: base, to: tree }, proof } },
+    result: {},
+  });
 }
 
-function takeInspection(run: JobContext, { id, agent, model, observed_model, review, error }: Job): void {
+function takeInspection(
+  run: JobContext<TaskKind>,
+  { id, agent, model, observed_model, review, error }: Job,
+): void {
   if (error) {
     const message = `The change is made, but its inspection by ${agent} failed: ${error.message}`;
     throw ClaudorError.from({ ...error, message, fix: error.fix.replaceAll(`resume ${id}`, "resume <id>") });

@@ -60,16 +60,21 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
   const checks = source ? chooseChecks(options, worker, settings) : NO_CHECKS;
   const limits = chooseLimits(options, settings);
   const setup = inPlace ? null : (options.setup ?? (writes(worker) ? settings.get("setup") : null));
-  const details = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
+  const budget = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
   return startJob({
-    ...options,
+    cwd: options.cwd,
+    host: options.host,
+    kind: "delegate",
     role: "delegate",
-    work: { name: "delegate", params: checks },
+    params: checks,
     task,
     worker,
     source: await source,
     place: inPlace ? "checkout" : "workspace",
     settings,
-    patch: { warnings, inner: { ...limits, setup, details } },
+    limits,
+    setup,
+    warnings,
+    result: budget,
   });
 }

@@ -5,7 +5,7 @@ import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { parseAgentAndModel, type ResolvedAgent } from "../../jobs/choose-agent.ts";
-import type { Inner } from "../../jobs/job.ts";
+import type { Limits } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
@@ -77,8 +77,6 @@ export function chooseAccess(
   const standing = AGENTS[agent].capabilities.noAllowRun ? [] : settings.get("allowRun");
   return { level, run: [...new Set([...standing, ...(allowRun ?? []).flatMap((list) => list.split(","))])] };
 }
-
-export type Limits = Pick<Inner, "retries" | "timeoutMs">;
 
 export function chooseLimits({ retry, timeout }: TurnFlags, settings: Settings, inherited?: Limits): Limits {
   return {

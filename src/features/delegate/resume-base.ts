@@ -1,7 +1,8 @@
 import type { Repo } from "../../git/repo.ts";
-import { unappliedChange } from "../../jobs/change/apply.ts";
+import { maybeUnresolved, unappliedChange } from "../../jobs/change/apply.ts";
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
-import { hasUnappliedChange, type Job, type JobPatch, writes } from "../../jobs/job.ts";
+import { hasUnappliedChange, type Job, writes } from "../../jobs/job.ts";
+import type { CarriedChange } from "../../jobs/run/start.ts";
 import { listSome } from "../../text/count.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Snapshot, snapshotCheckout } from "../../workspace/snapshot.ts";
@@ -10,7 +11,8 @@ import type { DelegateParams } from "./work.ts";
 /** Where a resumed job's files come from. */
 export interface ResumeBase extends Pick<DelegateParams, "unresolved" | "refreshed"> {
   snapshot: Snapshot;
-  patch: JobPatch;
+  carried?: CarriedChange;
+  warnings?: string[];
   /** Whether the thread's change was carried onto a new snapshot. */
   rebased?: boolean;
 }
@@ -20,17 +22,17 @@ export async function findResumeBase(
   repo: Repo,
   { rebase, writing }: { rebase?: boolean; writing: boolean },
 ): Promise<ResumeBase> {
-  const { base, tree, files, ignored_files, inner } = previous;
-  const stillMarked = previous.error ? ((inner.work.params as DelegateParams).unresolved ?? []) : [];
+  const { base, tree, files, lines, ignored_files, spec, runtime } = previous;
+  const stillMarked = maybeUnresolved(previous);
 
-  if (readReadiness(previous) && inner.snapshot && !rebase && previous.conflicts.length === 0) {
+  if (readReadiness(previous) && spec.snapshot && !rebase && previous.conflicts.length === 0) {
     // A copy made for reading lacks the dependencies.
-    const fill = inner.fill ?? (writing && !writes(previous) ? tree : null);
-    const patch = { base, tree, files, ignored_files, inner: { fill, lines: inner.lines } };
-    return { snapshot: inner.snapshot, patch, unresolved: stillMarked };
+    const resetToTree = runtime.resetToTree ?? (writing && !writes(previous) ? tree : null);
+    const carried = { base, tree, files, lines, ignored_files, resetToTree };
+    return { snapshot: spec.snapshot, carried, unresolved: stillMarked };
   }
   if (previous.in_place || !hasUnappliedChange(previous)) {
-    return { snapshot: await snapshotCheckout(repo), patch: {}, refreshed: !previous.in_place };
+    return { snapshot: await snapshotCheckout(repo), refreshed: !previous.in_place };
   }
   const { from, to } = unappliedChange(previous);
   const { before, after, conflicts } = await planLanding(repo, from, to);
@@ -38,7 +40,8 @@ export async function findResumeBase(
   const warnings = [`The change was moved onto your checkout as it is now${resolving}.`];
   return {
     snapshot: before,
-    patch: { tree: after, files, ignored_files, warnings, inner: { fill: after, lines: inner.lines } },
+    carried: { tree: after, files, lines, ignored_files, resetToTree: after },
+    warnings,
     unresolved: [...new Set([...conflicts, ...stillMarked])],
     refreshed: true,
     rebased: true,

@@ -8,7 +8,7 @@ import { withSavedChange } from "../../jobs/change/diff.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
 import { requireEnded } from "../../jobs/find.ts";
-import { type Job, writes } from "../../jobs/job.ts";
+import { agentTookPart, type Job, writes } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
 import { getJob, threadOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
@@ -31,7 +31,7 @@ import {
   type TurnFlags,
 } from "./options.ts";
 import { findResumeBase } from "./resume-base.ts";
-import type { DelegateParams } from "./work.ts";
+import { type DelegateParams, isTask } from "./work.ts";
 
 export interface ResumeOptions extends TurnFlags, AccessFlags, CheckFlags {
   /** Move the change onto the checkout as it is now. A job whose `apply` met a conflict always is. */
@@ -48,11 +48,11 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
   const cwd = repo?.cwd ?? previous.repo;
   const settings = await loadSettings(cwd);
   const worker = inheritAgent(previous, options, settings);
-  const earlier = writes(previous) ? (previous.inner.work.params as DelegateParams) : undefined;
+  const earlier = isTask(previous) && writes(previous) ? previous.params : undefined;
   const checks = repo ? chooseChecks(options, worker, settings, earlier, authorsOfJob(previous)) : NO_CHECKS;
-  const limits = chooseLimits(options, settings, previous.inner);
+  const limits = chooseLimits(options, settings, previous.spec);
   const warnings = previous.in_place
-    ? await checkInPlace(worker, findRoot(join(cwd, previous.inner.folder)))
+    ? await checkInPlace(worker, findRoot(join(cwd, previous.spec.folder)))
     : [];
   const rebase = options.rebase || named.conflicts.length > 0;
   const resumeBase = repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker) }));
@@ -61,19 +61,20 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     throw usageError(`Job ${previous.id} is done, so it needs something new to do.`, example);
   }
   // What the agent never got, it gets now.
-  const task = paragraphs(previous.inner.heard !== "now" && readTask(previous), text);
+  const task = paragraphs(!agentTookPart(previous) && readTask(previous), text);
   const params: DelegateParams = {
     ...checks,
     unresolved: resumeBase?.unresolved,
     refreshed: resumeBase?.refreshed,
   };
-  const setup = previous.inner.setup ?? (writes(worker) && !writes(previous) ? settings.get("setup") : null);
-  const details = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
+  const setup = previous.spec.setup ?? (writes(worker) && !writes(previous) ? settings.get("setup") : null);
+  const budget = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
   const job = await startJob({
-    ...options,
     cwd,
+    host: options.host,
+    kind: "delegate",
     role: "delegate",
-    work: { name: "delegate", params },
+    params,
     task,
     title: text || previous.title,
     worker,
@@ -81,21 +82,21 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     place: previous.in_place ? "checkout" : "workspace",
     settings,
     previous,
-    patch: {
-      warnings,
-      ...resumeBase?.patch,
-      inner: { ...resumeBase?.patch.inner, ...limits, setup, details },
-    },
+    carried: resumeBase?.carried,
+    limits,
+    setup,
+    warnings: resumeBase?.warnings ?? warnings,
+    result: budget,
   });
-  if (named.thread !== job.thread) updateJob(named.id, { resumed_by: job.id, inner: { read: true } });
+  if (named.thread !== job.thread) updateJob(named.id, { resumed_by: job.id, runtime: { read: true } });
   return job;
 }
 
 async function latestOf(named: Job, cwd: string): Promise<Job> {
-  // A race's change is the work of its winner.
-  const { winner } = requireEnded(named).inner.details;
-  const job = typeof winner === "string" ? getJob(winner) : named;
-  if (job.role !== "delegate" && job.role !== "build") {
+  // An adopted change, such as a race's, is the work of the child that made it.
+  const { adopted } = requireEnded(named).result;
+  const job = adopted ? getJob(adopted) : named;
+  if (!isTask(job)) {
     throw new ClaudorError(
       "not_resumable",
       `Job ${job.id} is a ${job.role} job, and resume continues only a task.`,
@@ -107,14 +108,14 @@ async function latestOf(named: Job, cwd: string): Promise<Job> {
       },
     );
   }
-  const latest = requireEnded(await reapIfDead(threadOf(job).at(-1) as Job));
+  const latest = requireEnded(await reapIfDead(threadOf(job).at(-1) ?? job));
   // Applying the race applied its winner's change.
-  return named.applied && latest.id === winner ? { ...latest, applied: true } : withSavedChange(latest, cwd);
+  return named.applied && latest.id === adopted ? { ...latest, applied: true } : withSavedChange(latest, cwd);
 }
 
 function inheritAgent(previous: Job, options: ResumeOptions, settings: Settings): ResolvedAgent {
   const agent = previous.agent as AgentName;
-  const { cli } = previous.inner;
+  const { cli } = previous.spec;
   const worker = resolveAgent(settings, "delegate", {
     agent,
     model: options.model ?? previous.model ?? undefined,

@@ -1,7 +1,7 @@
 import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { revertedByJob } from "../../jobs/change/set-aside-work.ts";
-import type { Job } from "../../jobs/job.ts";
+import { type Job, treesOf } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
 import { isYes, standingOf } from "../../jobs/proof.ts";
 import { getJob } from "../../jobs/records.ts";
@@ -20,14 +20,26 @@ export interface DelegateParams extends Checks {
   proofBase?: string;
 }
 
-export const delegateWork: JobRunner<DelegateParams> = async (run, params) => {
+export interface DelegateResult {
+  fix_rounds: number;
+  inspector: Pick<Job, "id" | "agent" | "model" | "observed_model">;
+}
+
+/** A job in which an agent makes a change. */
+export type TaskKind = "delegate" | "build";
+
+export function isTask(job: Job): job is Job<TaskKind> {
+  return job.kind === "delegate" || job.kind === "build";
+}
+
+export const delegateWork: JobRunner<"delegate"> = async (run, params) => {
   await makeChange(run, params);
   if (params.apply) await applyIfPassed(run);
 };
 
 /** The agent's turn, then the checks, with a fix round for each failed proof. */
 export async function makeChange(
-  run: JobContext,
+  run: JobContext<TaskKind>,
   params: DelegateParams,
   afterTurn?: (job: Job) => void,
 ): Promise<void> {
@@ -74,7 +86,7 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
 
 async function requireResolved(job: Job, unresolved: string[]): Promise<void> {
   const marked =
-    unresolved.length > 0 ? await withConflictMarkers(await repoOf(job), job.tree as string, unresolved) : [];
+    unresolved.length > 0 ? await withConflictMarkers(await repoOf(job), treesOf(job).tree, unresolved) : [];
   if (marked.length === 0) return;
   throw new ClaudorError("unresolved", `The agent left conflict markers in ${marked.join(", ")}.`, {
     fix: "claudor resume <id>",

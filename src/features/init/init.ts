@@ -90,14 +90,18 @@ async function runTrial(
     host,
     role: "proof",
     task: params.proof.command,
-    work: { name: "trial", params },
+    kind: "trial",
+    params,
+    result: {},
     worker: null,
     source,
     place: "none",
     settings,
-    patch: { inner: { setup: settings.get("setup"), quiet: true } },
+    setup: settings.get("setup"),
+    quiet: true,
   });
-  const { id, error, inner } = await follow(started);
-  if (error) throw ClaudorError.from(error);
-  return { ...(inner.details.trial as Trial), job: id };
+  const job = await follow(started);
+  if (job.error) throw ClaudorError.from(job.error);
+  if (job.kind !== "trial" || !job.result.trial) throw new Error(`Job ${job.id} recorded no trial.`);
+  return { ...job.result.trial, job: job.id };
 }

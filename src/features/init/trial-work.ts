@@ -1,6 +1,8 @@
 // The job in which `init` tries a proof on the untouched project.
+
 import { decode, encode, git, splitNul } from "../../git/git.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
+import { treesOf } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import type { JobContext, JobRunner } from "../../jobs/run/context.ts";
 import { runCommand } from "../../jobs/run/run-command.ts";
@@ -16,7 +18,6 @@ export interface TrialParams {
   where: "copy" | "checkout";
 }
 
-/** The job's `trial` detail. */
 export interface Trial {
   passed: boolean;
   exit_code: number | null;
@@ -32,7 +33,7 @@ export interface Trial {
 
 const PLAIN = { can_fail: null, rewrote: [], excerpt: "", differences: [] };
 
-export const trialWork: JobRunner<TrialParams> = async (run, { proof, where }) => {
+export const trialWork: JobRunner<"trial"> = async (run, { proof, where }) => {
   const trial = await (where === "copy" ? tryInCopy : tryInCheckout)(run, proof);
   run.report({ trial });
 };
@@ -51,7 +52,7 @@ async function tryInCheckout(run: JobContext, { command, timeoutMs }: ProofOrder
 }
 
 async function tryInCopy(run: JobContext, order: ProofOrder): Promise<Trial> {
-  const tree = run.job.tree as string;
+  const tree = treesOf(run.job).tree;
   const result = await runProof(run, order, { tree, base: tree, purpose: "running the proof in a copy" });
   const { passed, rewrote, rebuilt, excerpt } = result;
   const trial = {

@@ -1,7 +1,7 @@
 // Where a host goes next, judged by its checkout as it is now.
 
 import type { Repo } from "../../git/repo.ts";
-import type { Job } from "../../jobs/job.ts";
+import type { CommonResult, Job } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { changesSince } from "./check.ts";
@@ -22,7 +22,7 @@ export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
 }
 
 /** The `stopped`, `first` and `next` of a step's result. */
-export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Record<string, unknown>> {
+export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Partial<CommonResult>> {
   const step = await nextHostStep(repo, loop);
   const next = step.phase === "done" && loop.inspect ? "claudor check --code" : step.next;
   if (step.phase !== "stopped") return { stopped: undefined, first: step.first, next };

@@ -43,7 +43,7 @@ function reportOf(pairing: Pairing): PairingReport {
   return {
     id: first.id,
     outcome: state === "done" ? "completed" : state === "cancelled" ? "cancelled" : "failed",
-    host: first.inner.origin.host,
+    host: first.spec.origin.host,
     agent: first.agent,
     ...routeDetails(route),
     observed_model: pairing.findLast((turn) => turn.observed_model)?.observed_model ?? null,

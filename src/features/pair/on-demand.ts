@@ -5,7 +5,7 @@ import { git } from "../../git/git.ts";
 import { pin } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
 import { requireEnded } from "../../jobs/find.ts";
-import type { Job } from "../../jobs/job.ts";
+import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import { showPath } from "../../render/facts.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
@@ -20,7 +20,7 @@ import { type Source, takeSource } from "../../workspace/snapshot.ts";
 import { attach, checkMessage, opensFiles, whereToLook } from "../ask/briefing.ts";
 import { checkPaths, type NamedPaths, type PathFlags, refuseNewIncludes } from "../ask/named-paths.ts";
 import type { RouteFlags } from "../ask/route.ts";
-import { chooseLimits, type Limits, type TurnFlags } from "../delegate/options.ts";
+import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
 import { type AskConsent, requireConsent, type Terms } from "./consent.ts";
 import {
   findPairing,
@@ -72,7 +72,7 @@ export async function sendToPairing(message: string, options: SendOptions): Prom
   const location = findRoot(options.cwd);
   const { files } = checkPaths(options, location);
   const [settings, source] = await Promise.all([loadSettings(location.cwd), takeSource(location.root)]);
-  const limits = chooseLimits(options, settings, previous.inner);
+  const limits = chooseLimits(options, settings, previous.spec);
 
   const answered = pairing.findLast((turn) => turn.state === "done");
   const briefing = answered
@@ -168,11 +168,9 @@ async function startTurn({ pinned, limits, ...turn }: Turn, { seen, ...briefing 
     ...turn,
     ...briefing,
     route: pinned.route,
-    params: { pinned, seen } satisfies TurnParams,
-    inner: {
-      ...limits,
-      details: { follow_up: 'claudor pair send "what you changed"', next: "claudor pair end" },
-    },
+    params: { pinned, seen },
+    limits,
+    result: { follow_up: 'claudor pair send "what you changed"', next: "claudor pair end" },
   });
   await pin(turn.source.repo, job.id, { seen });
   return job;

@@ -32,15 +32,17 @@ export type Pairing = [Job, ...Job[]];
 const open = documents<string[]>("pairings");
 
 export function paramsOf(turn: Job): TurnParams {
-  return turn.inner.work.params as TurnParams;
+  const { pinned, seen } = turn.kind === "review" ? turn.params : {};
+  if (!pinned || !seen) throw new Error(`Job ${turn.id} is no turn of a pairing.`);
+  return { pinned, seen };
 }
 
 export function lastTurn(pairing: Pairing): Job {
   return pairing.at(-1) as Job;
 }
 
-export function markOpen({ thread, inner }: Job, isOpen: boolean): void {
-  open.change(String(inner.project), (ids = []) =>
+export function markOpen({ thread, spec }: Job, isOpen: boolean): void {
+  open.change(String(spec.project), (ids = []) =>
     isOpen ? [...ids, thread] : ids.filter((id) => id !== thread),
   );
 }
@@ -61,9 +63,9 @@ export async function findPairing({ cwd, host, id }: PairingFlags): Promise<Pair
   const all = await openPairings(cwd);
   const here = currentOrigin(host);
   const own = all.filter(
-    ([{ inner }]) => inner.origin.host === here.host && inner.origin.session === here.session,
+    ([{ spec }]) => spec.origin.host === here.host && spec.origin.session === here.session,
   );
-  const free = all.filter(([{ inner }]) => !heldByAnother(inner.origin, here));
+  const free = all.filter(([{ spec }]) => !heldByAnother(spec.origin, here));
   const named = id === undefined ? null : all.filter((turns) => turns.some((turn) => turn.id.startsWith(id)));
   const [found, ...others] = named ?? (own.length > 0 ? own : free);
   if (!found) {

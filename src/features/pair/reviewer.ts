@@ -1,15 +1,17 @@
 // The reviewer of a pairing, on demand or continuous.
+
 import { type Caller, detectHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Inner, Job } from "../../jobs/job.ts";
+import type { Job, Limits, ResultOf } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { type Authors, checkReviewer } from "../../verify/review/independence.ts";
 import { startReview } from "../../verify/review/review-job.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
 import { reviewerCopy } from "../../verify/sending/reviewer-copy.ts";
 import type { Source } from "../../workspace/snapshot.ts";
-import { jobPatch } from "../ask/briefing.ts";
+import { briefedRequest } from "../ask/briefing.ts";
 import { chooseRoute, type Route, type RouteFlags } from "../ask/route.ts";
+import type { TurnParams } from "./pairings.ts";
 
 export async function chooseReviewer(flags: RouteFlags, settings: Settings): Promise<Route> {
   const named = flags.agent ?? (flags.harness ? "grok" : "codex");
@@ -27,23 +29,32 @@ export interface ReviewerTurn extends Caller {
   /** What the prompt holds of the project. */
   attachments: Attachments;
   previous?: Job;
-  inner: Partial<Inner>;
+  limits: Partial<Limits>;
+  quiet?: boolean;
+  result?: ResultOf<"review">;
   /** Kept with the job. */
-  params?: object;
+  params?: TurnParams;
 }
 
 export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promise<Job> {
-  return startReview(
-    {
-      ...turn,
-      role: "pair",
-      task: turn.prompt,
-      source: await reviewerCopy(turn.source),
-      patch: jobPatch(route, turn.attachments, turn.inner),
-    },
-    { seats: [{ worker: route.worker }], order: { authors: authorsIn(turn) } },
-    { name: "review", params: turn.params ?? {} },
-  );
+  const { cwd, host, settings, title, previous, limits, quiet } = turn;
+  const briefed = briefedRequest(route, turn.attachments);
+  return startReview({
+    cwd,
+    host,
+    settings,
+    title,
+    previous,
+    limits,
+    quiet,
+    ...briefed,
+    kind: "review",
+    role: "pair",
+    task: turn.prompt,
+    source: await reviewerCopy(turn.source),
+    params: { ...turn.params, seats: [{ worker: route.worker }], order: { authors: authorsIn(turn) } },
+    result: { ...briefed.result, ...turn.result },
+  });
 }
 
 /** Cursor runs any vendor's model, and does not say which. */

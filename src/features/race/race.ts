@@ -1,7 +1,7 @@
 import { loadSettings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { parseAgentAndModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
-import { type Job, writes } from "../../jobs/job.ts";
+import { type Job, type Limits, writes } from "../../jobs/job.ts";
 import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
@@ -14,11 +14,11 @@ import {
   chooseAccess,
   chooseChecks,
   chooseLimits,
-  type Limits,
   mostRuns,
   mostTurns,
   type TurnFlags,
 } from "../delegate/options.ts";
+import type { Entrant } from "./entrant.ts";
 
 export interface RaceOptions extends Omit<TurnFlags, "model" | "effort" | "cli">, AccessFlags, CheckFlags {
   /** `agent` or `agent:model`, one for each entrant. */
@@ -34,6 +34,12 @@ export interface RaceParams {
   setup: string | null;
   first: boolean;
   apply: boolean;
+}
+
+export interface RaceResult {
+  entrants: Entrant[];
+  /** Why the winner won, or why there is none. */
+  reason: string;
 }
 
 const MAX_ENTRANTS = 16;
@@ -77,21 +83,24 @@ export async function race(task: string, options: RaceOptions): Promise<Job> {
     apply: judged && (options.apply ?? settings.get("apply")),
   };
   const source = await takeSource(options.cwd);
-  const details = announceBudget(
+  const budget = announceBudget(
     entrants.reduce((sum, { checks }) => sum + mostTurns(checks), 0),
     limits,
     options,
     entrants.reduce((sum, { checks }) => sum + mostRuns(checks), 0),
   );
   return startJob({
-    ...options,
+    cwd: options.cwd,
+    host: options.host,
+    kind: "race",
     role: "race",
     task,
-    work: { name: "race", params },
+    params,
     worker: null,
     source,
     place: "none",
     settings,
-    patch: { inner: { timeoutMs: LONGEST_DEADLINE_MS, details } },
+    limits: { timeoutMs: LONGEST_DEADLINE_MS },
+    result: budget,
   });
 }

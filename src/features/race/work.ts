@@ -7,23 +7,24 @@ import { type JobRunner, readTask } from "../../jobs/run/context.ts";
 import { startJob } from "../../jobs/run/start.ts";
 import { applyIfPassed } from "../delegate/work.ts";
 import { entrantOf } from "./entrant.ts";
-import type { RaceParams } from "./race.ts";
 import { hasPassed, pickWinner } from "./winner.ts";
 
-export const raceWork: JobRunner<RaceParams> = async (run, { entrants, limits, setup, first, apply }) => {
+export const raceWork: JobRunner<"race"> = async (run, { entrants, limits, setup, first, apply }) => {
   const request = await childRequest(run);
-  const patch = { inner: { ...request.patch?.inner, ...limits, setup } };
   const task = readTask(run.job);
   const started = await Promise.all(
     entrants.map(({ worker, checks: params }) =>
       startJob({
         ...request,
-        patch,
+        limits,
+        setup,
+        kind: "delegate",
         role: "delegate",
         task,
         worker,
         place: "workspace",
-        work: { name: "delegate", params },
+        params,
+        result: {},
       }),
     ),
   );
@@ -37,7 +38,7 @@ export const raceWork: JobRunner<RaceParams> = async (run, { entrants, limits, s
   }).finally(showTable);
 
   const { winner, reason } = pickWinner(ended);
-  run.report({ winner: winner?.id ?? null, reason });
+  run.report({ adopted: winner?.id ?? null, reason });
   if (ended.every(({ error }) => error)) {
     throw new ClaudorError("race_failed", "Every entrant failed.", { fix: `claudor result ${ended[0]?.id}` });
   }

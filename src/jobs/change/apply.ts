@@ -10,7 +10,7 @@ import { land } from "../../workspace/landing/land.ts";
 import { type Landing, planLanding } from "../../workspace/landing/plan-landing.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
 import { requireEnded } from "../find.ts";
-import { isActive, type Job } from "../job.ts";
+import { isActive, type Job, treesOf } from "../job.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
 import { keepLaterEdits } from "./capture.ts";
 import { withSavedChange } from "./diff.ts";
@@ -32,14 +32,18 @@ export async function applyJob(found: Job, { cwd, check }: { cwd: string; check?
       `claudor resume ${job.id} --rebase`,
     );
   }
-  return check ? job : updateJob(job.id, { inner: { read: true } });
+  return check ? job : updateJob(job.id, { runtime: { read: true } });
 }
 
-/** A rebase that the agent never finished has left conflict markers in the job's files. */
+/** The files in which a rebase that the agent never finished may have left conflict markers. */
+export function maybeUnresolved({ error, params }: Job): string[] {
+  return (error && "unresolved" in params && params.unresolved) || [];
+}
+
 async function refuseUnresolved(job: Job, repo: Repo): Promise<void> {
-  const { unresolved = [] } = job.inner.work.params as { unresolved?: string[] };
-  if (!job.error || unresolved.length === 0) return;
-  const marked = await withConflictMarkers(repo, job.tree as string, unresolved);
+  const unresolved = maybeUnresolved(job);
+  if (unresolved.length === 0) return;
+  const marked = await withConflictMarkers(repo, treesOf(job).tree, unresolved);
   if (marked.length > 0)
     throw conflict(`Job ${job.id} still has conflict markers in`, marked, `claudor resume ${job.id}`);
 }
@@ -68,7 +72,7 @@ export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
           applied: true,
           discarded: false,
           conflicts: [],
-          inner: { landed, releasedAt: Date.now() },
+          runtime: { landed, releasedAt: Date.now() },
         }),
       );
     },
@@ -109,7 +113,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
   const { conflicts } = await land(repo, {
     originals: jobFile(job.id, ORIGINALS),
     choose() {
-      const { landed } = getJob(job.id).inner;
+      const { landed } = getJob(job.id).runtime;
       if (landed) return { from: landed.after, to: landed.before };
       throw new ClaudorError("not_applied", `Job ${job.id} is not applied.`, {
         fix: `claudor status ${job.id}`,
@@ -117,7 +121,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
     },
     prepare: async () => {},
     commit: () =>
-      void updateJob(job.id, { applied: false, inner: { landed: null, undone: true, read: true } }),
+      void updateJob(job.id, { applied: false, runtime: { landed: null, undone: true, read: true } }),
   });
   if (conflicts.length > 0) {
     const fix = `Take it out by hand; \`claudor diff ${job.id}\` shows the change.`;

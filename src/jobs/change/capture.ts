@@ -10,7 +10,7 @@ import { privateIndex } from "../../workspace/private-index.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
 import { returnWithheld } from "../../workspace/withhold.ts";
 import { snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
-import { type Job, type JobPatch, writes } from "../job.ts";
+import { type Job, type JobPatch, treesOf, writes } from "../job.ts";
 import { updateJob } from "../records.ts";
 import type { Diff } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
@@ -18,19 +18,19 @@ import { readReadiness, repoOf, workingFolder, workspaceOf } from "./job-workspa
 
 /** The job's files as they are now. */
 export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
-  const passing = sandboxFiles(job).map((path) => encode(relative(job.workspace ?? job.repo, path)));
+  const transient = sandboxFiles(job).map((path) => encode(relative(job.workspace ?? job.repo, path)));
   if (job.workspace) {
     const workspace = workspaceOf(job, repo);
-    return snapshotWorkspace({ ...workspace, brought: [...workspace.brought, ...passing] });
+    return snapshotWorkspace({ ...workspace, brought: [...workspace.brought, ...transient] });
   }
-  const { tree } = await snapshotCheckout(repo, { exclude: [...readIgnoredAtStart(job), ...passing] });
+  const { tree } = await snapshotCheckout(repo, { exclude: [...readIgnoredAtStart(job), ...transient] });
   return { tree, ignored: [] };
 }
 
 /** What the agent's sandbox has among the files during a turn, which is not the job's work. */
 function sandboxFiles(job: Job): string[] {
   const placeholders = job.agent && AGENTS[job.agent].program?.sandbox.placeholders;
-  const midTurn = placeholders && job.inner.dirty && (job.workspace || job.inner.leader);
+  const midTurn = placeholders && job.runtime.dirty && (job.workspace || job.runtime.leader);
   return midTurn ? placeholders({ root: job.workspace ?? job.repo, cwd: workingFolder(job) }) : [];
 }
 
@@ -43,11 +43,11 @@ export function lostWorkspace({ workspace }: Job): boolean {
 /** Saves what the job has changed so that nothing can lose it: a pinned tree, and a patch beside the record. */
 export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
   // A reader in the checkout sees the user's edits, which are not its own.
-  if (!job.base || (job.in_place && !writes(job))) return { inner: { dirty: false } };
+  if (!job.base || (job.in_place && !writes(job))) return { runtime: { dirty: false } };
   const repo = await repoOf(job, cwd);
   if (lostWorkspace(job)) {
-    const saved = await recordChange(job, repo, job.base, job.tree as string);
-    return { ...saved, warnings: [...job.warnings, WORKSPACE_LOST], inner: { ...saved.inner, dirty: false } };
+    const saved = await recordChange(job, repo, job.base, treesOf(job).tree);
+    return { ...saved, warnings: [...job.warnings, WORKSPACE_LOST], runtime: { dirty: false } };
   }
   // A killed supervisor never cleared these away. In the checkout, one might be the user's.
   if (job.workspace) for (const path of sandboxFiles(job)) rmSync(path, { force: true });
@@ -60,7 +60,7 @@ export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
     ...change,
     ignored_files: ignoredByJob(job, ignored),
     applied: landed !== null,
-    inner: { ...change.inner, landed, dirty: false },
+    runtime: { landed, dirty: false },
   };
 }
 
@@ -71,29 +71,29 @@ export async function recordChange(job: Job, repo: Repo, base: string, tree: str
     pin(repo, job.id, { base, tree }),
     writePatch(repo, base, tree, jobFile(job.id, PATCH)),
   ]);
-  return { base, tree, files, inner: { lines } };
+  return { base, tree, files, lines };
 }
 
 /** Saves what was edited in the workspace after the job ended, which is not its change and would go with the copy. */
 export async function keepLaterEdits(job: Job, repo: Repo): Promise<void> {
-  if (!readReadiness(job) || job.resumed_by || job.inner.fill) return;
+  if (!readReadiness(job) || job.resumed_by || job.runtime.resetToTree) return;
   const { tree } = await presentState(job, repo);
   if (tree === job.tree) return;
   const later_edits = jobFile(job.id, "later-edits.patch");
-  await writePatch(repo, job.tree as string, tree, later_edits);
-  updateJob(job.id, ({ inner }) => ({ inner: { details: { ...inner.details, later_edits } } }));
+  await writePatch(repo, treesOf(job).tree, tree, later_edits);
+  updateJob(job.id, { result: { later_edits } });
 }
 
 /** What a running job has changed so far. Nothing is saved, since the supervisor owns the record. */
 export async function liveDiff(job: Job, cwd: string): Promise<Diff> {
   const repo = await repoOf(job, cwd);
-  const base = job.base as string;
-  const tree = job.inner.dirty && writes(job) ? (await presentState(job, repo)).tree : (job.tree as string);
+  const base = treesOf(job).base;
+  const tree = job.runtime.dirty && writes(job) ? (await presentState(job, repo)).tree : treesOf(job).tree;
   using scratch = privateIndex();
   const file = `${scratch.path}.patch`;
   const [{ files, lines }] = await Promise.all([
     describeChange(repo, base, tree),
     writePatch(repo, base, tree, file),
   ]);
-  return { job: { ...job, files, inner: { ...job.inner, lines } }, patch: new Blob([readFileSync(file)]) };
+  return { job: { ...job, files, lines }, patch: new Blob([readFileSync(file)]) };
 }

@@ -4,7 +4,7 @@ import type { Repo } from "../../git/repo.ts";
 import { documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
 import { changedEntries } from "../../workspace/changes.ts";
-import type { Job } from "../job.ts";
+import { agentTookPart, type Job } from "../job.ts";
 import { getJob, selectJobs, storedJob, threadOf } from "../records.ts";
 
 type Writer = Pick<Job, "model" | "observed_model">;
@@ -24,14 +24,14 @@ const records = documents<Contribution[]>("contributions");
 
 /** Every agent turn that went into a job's change. Those that were applied earlier speak for themselves. */
 export function writersOf(job: Job): Writer[] {
-  const { winner } = job.inner.details;
-  const maker = typeof winner === "string" ? getJob(winner) : job;
+  const { adopted } = job.result;
+  const maker = adopted ? getJob(adopted) : job;
   const thread = threadOf(maker);
   const turns = thread.slice(0, thread.findIndex(({ id }) => id === maker.id) + 1);
   const lastApplied = turns.slice(0, -1).findLastIndex(({ applied }) => applied);
   return turns
     .slice(lastApplied + 1)
-    .filter(({ inner }) => inner.heard === "now")
+    .filter(agentTookPart)
     .map(({ model, observed_model }) => ({ model, observed_model }));
 }
 
@@ -66,8 +66,8 @@ export async function noteContributions(repo: Repo): Promise<Contribution[]> {
   return all;
 }
 
-function changeInCheckout({ in_place, base, tree, files, inner }: Job): Job["inner"]["landed"] {
+function changeInCheckout({ in_place, base, tree, files, runtime }: Job): Job["runtime"]["landed"] {
   return (
-    inner.landed ?? (in_place && base && tree && files.length > 0 ? { before: base, after: tree } : null)
+    runtime.landed ?? (in_place && base && tree && files.length > 0 ? { before: base, after: tree } : null)
   );
 }

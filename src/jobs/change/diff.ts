@@ -19,13 +19,13 @@ export async function diffJob(found: Job, cwd: string): Promise<Diff> {
   }
   const job = await withSavedChange(found, cwd);
   const saved = jobFile(job.id, PATCH);
-  if (isActive(job) && (job.inner.dirty || !existsSync(saved)))
+  if (isActive(job) && (job.runtime.dirty || !existsSync(saved)))
     return (await import("./capture.ts")).liveDiff(job, cwd);
   return { job, patch: existsSync(saved) ? Bun.file(saved) : new Blob() };
 }
 
 /** Saves an ended job's change if that failed at the time, as on a full disk or in a moved repository. */
 export async function withSavedChange(job: Job, cwd: string): Promise<Job> {
-  if (isActive(job) || !job.inner.dirty || job.discarded || job.resumed_by) return job;
+  if (isActive(job) || !job.runtime.dirty || job.discarded || job.resumed_by) return job;
   return updateJob(job.id, await (await import("./capture.ts")).captureChange(job, cwd));
 }

@@ -15,7 +15,7 @@ export function discardJob(found: Job): Job {
       updateJob(id, ({ applied }) => ({
         discarded: !applied,
         ignored_files: [],
-        inner: { read: true, releasedAt: Date.now() },
+        runtime: { read: true, releasedAt: Date.now() },
       })),
     );
   });

@@ -50,7 +50,7 @@ export function workspaceOf(job: Job, repo: Repo): Workspace {
 
 /** The folder that the agent and the job's commands start in. */
 export function workingFolder(job: Job): string {
-  return join(job.workspace ?? job.repo, job.inner.folder);
+  return join(job.workspace ?? job.repo, job.spec.folder);
 }
 
 /** The repository's agent configuration that this job must not load, at every level down to its folder. */
@@ -69,7 +69,7 @@ export async function repoOf(job: Job, cwd = job.repo): Promise<Repo> {
   if (existsSync(join(job.repo, ".git"))) return openRepo(job.repo);
   const here = existsSync(cwd) && findRoot(cwd).inGit ? await openRepo(cwd) : null;
   if (here && (await isPinned(here, job.id))) {
-    moveProject(job.inner.project, here.cwd);
+    moveProject(job.spec.project, here.cwd);
     return here;
   }
   throw new ClaudorError(

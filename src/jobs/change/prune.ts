@@ -87,7 +87,7 @@ function takeExpired(cutoff: number, project: number | null): Job[] {
     }
     for (const [root, own] of Map.groupBy(jobs, (job) => job.repo)) {
       const key = crypto.randomUUID();
-      stalePins.set(key, { key, root, gitDir: own[0]?.inner.gitDir, ids: own.map(({ id }) => id) });
+      stalePins.set(key, { key, root, gitDir: own[0]?.spec.gitDir, ids: own.map(({ id }) => id) });
     }
     return jobs;
   });

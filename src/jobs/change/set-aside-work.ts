@@ -19,7 +19,7 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
 
 /** Files that the job put back as HEAD has them, except for what its own thread had applied. */
 export async function revertedByJob(job: Job): Promise<string[]> {
-  const head = job.inner.snapshot?.head;
+  const head = job.spec.snapshot?.head;
   if (!head || !job.tree || job.files.length === 0) return [];
   const fromHead = await changedEntries(await repoOf(job), head, job.tree);
   const differs = new Set(fromHead.map(({ path }) => decode(path)));
@@ -33,9 +33,9 @@ export async function revertedByJob(job: Job): Promise<string[]> {
     .map(({ path }) => path);
 }
 
-function refsOutsideChange({ workspace, inner }: Job): string[] {
+function refsOutsideChange({ workspace, spec }: Job): string[] {
   if (!workspace) return [];
-  return refsSetAside(workspace, inner.snapshot?.head ?? null).map((ref) =>
+  return refsSetAside(workspace, spec.snapshot?.head ?? null).map((ref) =>
     ref.replace("refs/heads/", "branch ").replace(/^refs\//, ""),
   );
 }

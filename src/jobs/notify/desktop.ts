@@ -7,7 +7,7 @@ const APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with tit
 
 /** Says nothing of a cancel, which the user asked for. A desktop that cannot show it is no fault of the job. */
 export async function notifyDesktop(job: Job): Promise<void> {
-  if (job.inner.quiet || job.state === "cancelled" || !(await loadSettings(job.repo)).get("notifyDesktop"))
+  if (job.spec.quiet || job.state === "cancelled" || !(await loadSettings(job.repo)).get("notifyDesktop"))
     return;
   const title = `claudor: ${job.agent ?? job.role} job ${job.id} ${checksFailed(job) ? "needs attention" : job.state}`;
   // The task is an argument, never part of a script. Linux desktops read markup and backslash escapes in it.

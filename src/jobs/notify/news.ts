@@ -7,8 +7,7 @@ import type { Session } from "./sessions.ts";
 export async function collectNews(listener: Listener): Promise<News | null> {
   const { session, projects } = listener;
   const lost = jobsUnderWay().filter(
-    (job) =>
-      (projects.includes(job.inner.project) || startedBy(session, job.inner.origin)) && isAbandoned(job),
+    (job) => (projects.includes(job.spec.project) || startedBy(session, job.spec.origin)) && isAbandoned(job),
   );
   if (lost.length > 0) await (await import("../run/reap.ts")).reapDeadJobs(lost);
   return takeNews(listener);
@@ -16,7 +15,7 @@ export async function collectNews(listener: Listener): Promise<News | null> {
 
 /** Null at once when the session has no job under way. */
 export async function awaitNews(session: Session, signal: AbortSignal): Promise<News | null> {
-  const own = jobsUnderWay().filter(({ inner }) => startedBy(session, inner.origin));
+  const own = jobsUnderWay().filter(({ spec }) => startedBy(session, spec.origin));
   // A job may end just after the hook that runs beside this one has looked.
   const news = takeNews({ session, projects: [] });
   if (news || own.length === 0) return news;

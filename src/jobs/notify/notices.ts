@@ -38,7 +38,7 @@ export function startedBy(session: Session, origin: Origin): boolean {
 
 /** The jobs under way that someone will be told about. */
 export function jobsUnderWay(): Job[] {
-  return selectJobs("ended_at IS NULL AND +parent IS NULL").filter(({ inner }) => !inner.quiet);
+  return selectJobs("ended_at IS NULL AND +parent IS NULL").filter(({ spec }) => !spec.quiet);
 }
 
 /** Marks the listener's news as announced and returns it, so that no other hook can deliver it too. */
@@ -94,6 +94,6 @@ function nextOrigin(project: number, after: string): { origin: string; ended_at:
 
 /** Gives a job whose session was unknown at its start to the session that saw it start. */
 export function claimJob(id: string, { host, session }: Session): void {
-  const origin = storedJob(id)?.inner.origin;
-  if (origin?.host === host && !origin.session) updateJob(id, { inner: { origin: { ...origin, session } } });
+  const origin = storedJob(id)?.spec.origin;
+  if (origin?.host === host && !origin.session) updateJob(id, { spec: { origin: { ...origin, session } } });
 }

@@ -22,7 +22,7 @@ export function overviewOf(project: number): Overview {
       project,
       troubled,
     )?.count ?? 0;
-  const recorded = jobsUnderWay().filter(({ inner }) => inner.project === project);
+  const recorded = jobsUnderWay().filter(({ spec }) => spec.project === project);
   const underWay = recorded.filter((job) => !isAbandoned(job));
   return { underWay, ready: count(false), troubled: count(true) + recorded.length - underWay.length };
 }

@@ -89,8 +89,8 @@ export function hostModel(origin: Origin): string | null {
 }
 
 /** True only on evidence: claudor's hooks have run in the session that started it. */
-export function willBeAnnounced({ inner }: Job): boolean {
-  return !inner.quiet && sessionsBehind(inner.origin).some(({ attended }) => attended);
+export function willBeAnnounced({ spec }: Job): boolean {
+  return !spec.quiet && sessionsBehind(spec.origin).some(({ attended }) => attended);
 }
 
 export function hooksHaveRun(host: Session["host"]): boolean {

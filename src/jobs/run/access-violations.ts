@@ -69,10 +69,10 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
     .filter(({ kind, outcome }) => kind === "shell" && outcome !== "denied")
     .map((call) => ({ ...call, target: call.target.replaceAll(workspace, "").replaceAll("\\ ", " ") }))
     .filter(({ target }) => spellings.some((root) => target.includes(root)));
-  if (commands.length === 0 || !job.inner.snapshot) return [...new Set(written)];
+  if (commands.length === 0 || !job.spec.snapshot) return [...new Set(written)];
 
   const repo = await repoOf(job);
-  const changed = await changedEntries(repo, job.inner.snapshot.tree, (await snapshotCheckout(repo)).tree);
+  const changed = await changedEntries(repo, job.spec.snapshot.tree, (await snapshotCheckout(repo)).tree);
   const byCommand = changed.filter(({ path }) => {
     const time = (statAt(job.repo, path) ?? statAt(job.repo, dirname(path)))?.ctimeMs;
     return commands.some(({ target, from, to }) => {

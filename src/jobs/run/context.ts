@@ -2,14 +2,14 @@ import { readFileSync } from "node:fs";
 import type { Usage } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
 import { jobFile } from "../../store/paths.ts";
-import type { Job, JobPatch } from "../job.ts";
+import type { Job, JobKind, JobPatch, Kinds, ResultPatch } from "../job.ts";
 import { appendLog } from "../log.ts";
 import { updateJob } from "../records.ts";
 
 /** A job as its supervisor holds it. */
-export interface JobContext {
+export interface JobContext<K extends JobKind = JobKind> {
   /** As of the last `update`. */
-  readonly job: Job;
+  readonly job: Job<K>;
   /** Aborts on a cancel or at the deadline, with the error to end the job with. */
   readonly signal: AbortSignal;
   update(patch: JobPatch | ((job: Job) => JobPatch)): Job;
@@ -17,14 +17,16 @@ export interface JobContext {
   phase(text: string | null): void;
   /** Tells the user, in the result, of something that they did not ask for. */
   warn(text: string): void;
-  /** Adds fields to the job's JSON. `stopped` (a reason, for exit code 3) and `next` (a command) are shown too. */
-  report(details: Record<string, unknown>): void;
+  /** Adds to the job's result. */
+  report(result: ResultPatch<K>): void;
   /** For time that does not count toward the deadline. */
   offTheClock<T>(work: () => Promise<T>): Promise<T>;
 }
 
 /** What a supervisor does for one kind of job. Returning means done, and throwing means failed. */
-export type JobRunner<Params = never> = (run: JobContext, params: Params) => Promise<void>;
+export type JobRunner<K extends JobKind> = (run: JobContext<K>, params: Kinds[K]["params"]) => Promise<void>;
+
+export type JobRunners = { [K in JobKind]: () => Promise<JobRunner<K>> };
 
 export function createContext(
   initial: Job,
@@ -48,8 +50,8 @@ export function createContext(
       update({ phase: text });
       if (text) appendLog(job.id, "phase", text);
     },
-    report(details) {
-      update(({ inner }) => ({ inner: { details: { ...inner.details, ...details } } }));
+    report(result) {
+      update({ result });
     },
     warn(text) {
       if (job.warnings.includes(text)) return;
@@ -60,7 +62,7 @@ export function createContext(
 }
 
 /** The same run, for one strand of its work that can also be stopped on its own. */
-export function withSignal(run: JobContext, signal: AbortSignal): JobContext {
+export function withSignal<Run extends JobContext>(run: Run, signal: AbortSignal): Run {
   return Object.create(run, { signal: { value: AbortSignal.any([run.signal, signal]) } });
 }
 
@@ -73,7 +75,7 @@ export function recordUsage(run: JobContext, used: Usage | null): void {
   if (!used) run.report({ usage_incomplete: true });
   const sum = addUsage(run.job.usage, used);
   if (!sum) return;
-  const incomplete = run.job.inner.details.usage_incomplete;
+  const incomplete = run.job.result.usage_incomplete;
   run.update({ usage: incomplete ? { ...sum, cost_usd: null } : sum });
   if (incomplete)
     run.warn("An agent stopped without reporting its usage, so more tokens were used than are counted.");

@@ -14,7 +14,7 @@ import { stopSupervisor } from "./stop.ts";
 export async function finalize(id: string, ending: Ending): Promise<Job> {
   let job = getJob(id);
   await Promise.all([
-    ending.error && stopProcesses({ job: id, leader: job.inner.leader }),
+    ending.error && stopProcesses({ job: id, leader: job.runtime.leader }),
     ending.error && stopProcesses({ job: earlyMark(id), leader: null }),
     ending.error && stopGit(id),
     ...childrenOf(job)
@@ -22,7 +22,7 @@ export async function finalize(id: string, ending: Ending): Promise<Job> {
       .map((child) => stopSupervisor(child.id, recoverJob)),
   ]);
   try {
-    if (job.inner.dirty) job = updateJob(id, await captureChange(job));
+    if (job.runtime.dirty) job = updateJob(id, await captureChange(job));
     // A resumed job that never ran still carries its thread's change.
     else if (job.attempts === 0 && job.resumed_from && job.base && job.tree) {
       job = updateJob(id, await recordChange(job, await repoOf(job), job.base, job.tree));
@@ -45,10 +45,12 @@ export async function recoverJob(seen: Job): Promise<Job> {
     using only = tryLock(supervisorLock(seen.id));
     const job = getJob(seen.id);
     // The launcher may have handed over, or the job ended, since it was seen.
-    if (!only || !isActive(job) || job.inner.launcher !== seen.inner.launcher) return job;
+    if (!only || !isActive(job) || job.runtime.launcher !== seen.runtime.launcher) return job;
     return await finalize(
       job.id,
-      job.inner.cancelling ? { state: "cancelled", error: CANCELLED } : { state: "crashed", error: CRASHED },
+      job.runtime.cancelling
+        ? { state: "cancelled", error: CANCELLED }
+        : { state: "crashed", error: CRASHED },
     );
   } catch (error) {
     if (!isUnwritable(error)) throw error;

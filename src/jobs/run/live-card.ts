@@ -27,11 +27,11 @@ const MAX_CALLS = 50_000;
 export function liveCard(run: JobContext): LiveCard {
   const { id } = run.job;
   let { tool_calls, activity, denied } = run.job;
-  let heard = run.job.inner.heard;
+  let agentResponded = run.job.runtime.agentResponded;
   const startedAt = new Map<string, number>();
   const calls = new Map<string, FinishedCall>();
   const save = throttled(SAVE_EVERY_MS, async () => {
-    run.update({ tool_calls, activity, denied, inner: { heard } });
+    run.update({ tool_calls, activity, denied, runtime: { agentResponded } });
   });
   const refreshFiles = throttled(500, async () => {
     run.update(await presentFiles(run));
@@ -53,10 +53,10 @@ export function liveCard(run: JobContext): LiveCard {
     } else if (event.type === "warning") run.warn(event.text);
     else if (event.type === "progress") note("progress", event.text);
     else if (event.type === "message") {
-      heard = "now";
+      agentResponded = "now";
       note("message", event.text);
     } else if (event.type === "tool_started") {
-      heard = "now";
+      agentResponded = "now";
       tool_calls += 1;
       startedAt.set(event.call.id, Date.now());
       note(event.call.kind, named(event.call));
@@ -80,7 +80,7 @@ export function liveCard(run: JobContext): LiveCard {
     onEvent,
     async close() {
       await Promise.all([save.stop(), refreshFiles.stop()]);
-      run.update({ tool_calls, activity, denied, inner: { heard } });
+      run.update({ tool_calls, activity, denied, runtime: { agentResponded } });
       return [...calls.values()];
     },
   };
@@ -90,7 +90,7 @@ async function presentFiles({ job }: JobContext): Promise<JobPatch> {
   if (!job.base) return {};
   const repo = await repoOf(job);
   const { files, lines } = await describeChange(repo, job.base, (await presentState(job, repo)).tree);
-  return { files, inner: { lines } };
+  return { files, lines };
 }
 
 /** Runs `task` a while after a request, never twice at once, and for at most a tenth of the time. */

@@ -13,7 +13,7 @@ export function supervisorLock(id: string): string {
 /** Whether the record says that the job is under way while nothing is working on it. */
 export function isAbandoned(job: Job): boolean {
   if (!isActive(job)) return false;
-  const { launcher, supervisor } = job.inner;
+  const { launcher, supervisor } = job.runtime;
   // Seeing the process is quicker than trying its lock, where that takes no `ps`. Not seeing it proves nothing.
   if (supervisor && process.platform === "linux" && isRunning(supervisor)) return false;
   const launching =

@@ -22,27 +22,28 @@ import {
   workingFolder,
   workspaceOf,
 } from "../change/job-workspace.ts";
-import { type Job, writes } from "../job.ts";
+import { type Job, treesOf, writes } from "../job.ts";
 import type { JobContext } from "./context.ts";
 import { runCommand, SANDBOX_ADVICE } from "./run-command.ts";
 
 /** Makes the job's copy of the checkout, unless it goes on in the one that its thread already has. */
 export async function prepareWorkspace(run: JobContext): Promise<void> {
   const { job } = run;
-  const { snapshot, fill, setup } = job.inner;
+  const { snapshot, setup } = job.spec;
+  const { resetToTree } = job.runtime;
   if (job.in_place && snapshot && writes(job)) await saveIgnoredAtStart(job, await repoOf(job));
   const earlier = readReadiness(job);
-  if (!job.workspace || !snapshot || (earlier?.root === job.repo && !fill)) return;
+  if (!job.workspace || !snapshot || (earlier?.root === job.repo && !resetToTree)) return;
 
   run.phase("copying the checkout");
   // What a killed supervisor left half made cannot be trusted.
   if (!earlier) freeWorkspace({ ...job, ignored_files: [] });
   const workspace = workspaceOf(job, await repoOf(job));
-  const start = fill ?? job.tree ?? snapshot.tree;
+  const start = resetToTree ?? job.tree ?? snapshot.tree;
   const manifest = readManifest(workspace.folder);
   const furnished = await fillWorkspace(workspace, snapshot, {
     tree: start,
-    withheld: projectConfigPaths(job, job.inner.folder),
+    withheld: projectConfigPaths(job, job.spec.folder),
     environment: runsCommands(job) ? { audience: "agent", manifest, signal: run.signal } : undefined,
   });
   workspace.brought = [...new Set([...workspace.brought, ...packageFolders(manifest)])];
@@ -58,7 +59,7 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
     ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup])],
     leftOut: furnished?.environment.leftOut.filter(({ path }) => !isMadeBySetup(encode(path))) ?? [],
   });
-  run.update({ inner: { fill: null } });
+  run.update({ runtime: { resetToTree: null } });
 }
 
 /** The outermost `node_modules` folders. What an install adds to them is no change either. */
@@ -97,7 +98,7 @@ async function runSetup(
   const { tree, ignored } = await snapshotWorkspace(workspace);
   if (tree === start) return ignored;
   await resetWorkspace(workspace, tree, { remember: true });
-  const merged = await mergeTrees(workspace.repo, start, run.job.base as string, tree);
+  const merged = await mergeTrees(workspace.repo, start, treesOf(run.job).base, tree);
   const base = merged.conflicts.length > 0 ? run.job.base : merged.tree;
   await pin(workspace.repo, run.job.id, { base, tree });
   run.update({ base, tree });

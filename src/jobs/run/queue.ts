@@ -16,7 +16,7 @@ export async function takePlace(id: string, signal: AbortSignal): Promise<void> 
       if (Date.now() - settledAt < 2000) return undefined;
       settledAt = Date.now();
       await reapDeadJobs(
-        selectJobs(`${HOLDS_PLACE} AND id != ? ORDER BY seq LIMIT ?`, id, getJob(id).inner.maxJobs),
+        selectJobs(`${HOLDS_PLACE} AND id != ? ORDER BY seq LIMIT ?`, id, getJob(id).spec.maxJobs),
       );
       return tryStart(id) || undefined;
     },
@@ -27,12 +27,12 @@ export async function takePlace(id: string, signal: AbortSignal): Promise<void> 
 }
 
 function tryStart(id: string): boolean {
-  const mayStart = (job: Job): boolean => job.inner.maxJobs === null || countAhead(id) < job.inner.maxJobs;
+  const mayStart = (job: Job): boolean => job.spec.maxJobs === null || countAhead(id) < job.spec.maxJobs;
   return (
     mayStart(getJob(id)) &&
     transaction(() => {
       const job = getJob(id);
-      if (job.state !== "queued" || job.inner.cancelling || !mayStart(job)) return false;
+      if (job.state !== "queued" || job.runtime.cancelling || !mayStart(job)) return false;
       return !!saveJob({ ...job, state: "running", started_at: new Date().toISOString() });
     })
   );

@@ -44,7 +44,7 @@ export async function runCommand(
     job: mark ?? run.job.id,
     signal: timeoutMs ? AbortSignal.any([run.signal, AbortSignal.timeout(timeoutMs)]) : run.signal,
     log: jobFile(run.job.id, log),
-    onSpawn: (leader) => void (mark || run.update({ inner: { leader } })),
+    onSpawn: (leader) => void (mark || run.update({ runtime: { leader } })),
     onOutput,
   });
   run.signal.throwIfAborted();

@@ -13,15 +13,29 @@ import { oneLine } from "../../text/printable.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { workspacePath } from "../../workspace/workspace.ts";
 import type { ResolvedAgent } from "../choose-agent.ts";
-import { type Job, type JobPatch, type JobSpec, type Role, writes } from "../job.ts";
+import {
+  type Job,
+  type JobKind,
+  type Limits,
+  type RuntimeState,
+  sessionHasBegun,
+  type Variant,
+  writes,
+} from "../job.ts";
 import { currentOrigin } from "../notify/sessions.ts";
+import type { Proof } from "../proof.ts";
 import { getJob, saveJob, selectJobs, updateJob } from "../records.ts";
 import { launchDetached } from "./launch.ts";
 import { reapActiveJobs } from "./reap.ts";
 
-export interface JobRequest extends Caller {
-  role: Role;
-  work: JobSpec;
+/** `result` is what is known of it from the start. */
+export type JobRequest<K extends JobKind = JobKind> = JobOptions & Variant<K>;
+
+/** The change that a job goes on with, from an earlier one of its thread. */
+export type CarriedChange = Partial<Pick<Job, "base" | "tree" | "files" | "lines" | "ignored_files">> &
+  Partial<Pick<RuntimeState, "resetToTree">>;
+
+export interface JobOptions extends Caller {
   /** The work's input, kept in a file. */
   task: string;
   /** By default, the start of the task. */
@@ -35,10 +49,22 @@ export interface JobRequest extends Caller {
   settings: Settings;
   /** The ended job whose conversation and workspace this one continues. */
   previous?: Job;
-  /** The job that this one is a part of. */
+  /** With `previous`: go on in its workspace, but in a new session of the agent. */
+  newSession?: boolean;
+  carried?: CarriedChange;
+  /** The job that this one is a child of. */
   parent?: Job;
-  /** Anything that differs from a plain new job. */
-  patch?: JobPatch;
+  /** By default, the settings'. */
+  limits?: Partial<Limits>;
+  /** The command that makes a fresh copy ready. */
+  setup?: string | null;
+  /** Where in the project it works. By default that of `previous`, or else `cwd`. */
+  folder?: string;
+  /** Its starter reports it, so it sends no notice. A child always is. */
+  quiet?: boolean;
+  warnings?: string[];
+  /** A proof of its tree that was run already. */
+  knownProof?: Proof | null;
 }
 
 /** Records the job and hands it to a supervisor of its own. */
@@ -65,9 +91,9 @@ export async function startJob(request: JobRequest): Promise<Job> {
       await pin(source.repo, job.id, { head: source.snapshot.head, base: job.base, start: job.tree });
     const launcher = launchDetached(["supervise", job.id], jobFile(job.id, "supervisor.log"));
     ringBell();
-    return updateJob(job.id, ({ inner }) => ({ inner: { launcher: inner.launcher && launcher } }));
+    return updateJob(job.id, ({ runtime }) => ({ runtime: { launcher: runtime.launcher && launcher } }));
   } catch (error) {
-    updateJob(job.id, { inner: { read: true } });
+    updateJob(job.id, { runtime: { read: true } });
     await (await import("./finalize.ts")).finalize(job.id, { state: "failed", error: toFailure(error) });
     throw error;
   }
@@ -112,23 +138,24 @@ function linkTo(previous: string, next: string): void {
       fix: `claudor wait ${resumed_by}`,
     });
   }
-  updateJob(previous, { resumed_by: next, inner: { read: true } });
+  updateJob(previous, { resumed_by: next, runtime: { read: true } });
 }
 
 function newJob(request: JobRequest, project: number): Job {
-  const { worker, source, settings, previous, parent, place } = request;
-  const { inner, ...facts } = request.patch ?? {};
+  const { kind, role, params, result, worker, source, settings, previous, parent, place, limits } = request;
+  const { resetToTree, ...carried } = request.carried ?? {};
+  const session = request.newSession ? undefined : previous;
   const { cwd, root } = findRoot(request.cwd);
   const id = unusedId();
   const thread = previous?.thread ?? id;
   const tree = source?.snapshot.tree ?? null;
   const { cli = null, ...who } = worker ?? {};
-  // A part that runs while its parent holds a place shares it, or a limit of one would never let it start.
-  const needsPlace = place !== "none" && !parent?.inner.maxJobs;
+  // A child that runs while its parent holds a place shares it, or a limit of one would never let it start.
+  const needsPlace = place !== "none" && !parent?.spec.maxJobs;
   const folder = join(realpathSync.native(stateHome()), "threads", thread);
   return {
     id,
-    role: request.role,
+    ...({ kind, role, params, result } as Variant),
     state: "queued",
     title: oneLine(request.title ?? request.task, 120),
     created_at: new Date().toISOString(),
@@ -143,15 +170,15 @@ function newJob(request: JobRequest, project: number): Job {
     ...who,
     observed_model: null,
     cli_version: null,
-    session_id: previous?.session_id ?? null,
+    session_id: session?.session_id ?? null,
     attempts: 0,
     answer: null,
     tool_calls: 0,
     activity: [],
     denied: [],
-    warnings: [],
+    warnings: request.warnings ?? [],
     usage: null,
-    proof: null,
+    proof: request.knownProof ?? null,
     review: null,
     error: null,
     repo: root,
@@ -160,6 +187,7 @@ function newJob(request: JobRequest, project: number): Job {
     base: tree,
     tree,
     files: [],
+    lines: [],
     ignored_files: [],
     conflicts: [],
     applied: false,
@@ -168,35 +196,33 @@ function newJob(request: JobRequest, project: number): Job {
     resumed_from: previous?.id ?? null,
     resumed_by: null,
     parent: parent?.id ?? null,
-    ...facts,
-    inner: {
-      work: request.work,
+    ...carried,
+    spec: {
       project,
-      family: (parent ?? previous)?.inner.family ?? id,
-      origin: parent?.inner.origin ?? currentOrigin(request.host),
-      folder: previous?.inner.folder ?? relative(root, cwd),
-      cli,
+      rootJob: (parent ?? previous)?.spec.rootJob ?? id,
+      origin: parent?.spec.origin ?? currentOrigin(request.host),
+      quiet: request.quiet ?? !!parent,
+      folder: request.folder ?? previous?.spec.folder ?? relative(root, cwd),
       snapshot: source?.snapshot ?? null,
       gitDir: source?.repo.ownDir,
-      fill: tree,
-      setup: null,
-      retries: settings.get("retry"),
-      timeoutMs: settings.get("timeout"),
+      cli,
+      setup: request.setup ?? null,
+      retries: limits?.retries ?? settings.get("retry"),
+      timeoutMs: limits?.timeoutMs ?? settings.get("timeout"),
       maxJobs: needsPlace ? settings.get("maxJobs") : null,
+    },
+    runtime: {
       launcher: process.pid,
       supervisor: null,
       leader: null,
-      dirty: false,
-      heard: previous && previous.inner.heard !== "never" ? "earlier" : "never",
-      lines: [],
-      ownUsage: null,
-      landed: null,
       cancelling: false,
+      agentResponded: session && sessionHasBegun(session) ? "earlier" : "never",
+      ownUsage: null,
+      resetToTree: resetToTree === undefined ? tree : resetToTree,
+      dirty: false,
+      landed: null,
       read: false,
       announced: false,
-      quiet: !!parent,
-      details: {},
-      ...inner,
     },
   };
 }

@@ -13,7 +13,7 @@ export async function stopSupervisor(id: string, reap: (job: Job) => Promise<Job
     return isActive(job) ? undefined : job;
   };
   // A supervisor that is still starting sees the request when it takes over.
-  const job = updateJob(id, (job) => (isActive(job) ? { inner: { cancelling: true } } : {}));
+  const job = updateJob(id, (job) => (isActive(job) ? { runtime: { cancelling: true } } : {}));
   signalSupervisor(job, "SIGTERM");
   signalSupervisor(job, "SIGCONT");
   const stopped = await until(ended, { signal: AbortSignal.timeout(PATIENCE_MS) });
@@ -24,7 +24,7 @@ export async function stopSupervisor(id: string, reap: (job: Job) => Promise<Job
 }
 
 function signalSupervisor(job: Job, signal: NodeJS.Signals): void {
-  const { supervisor } = job.inner;
+  const { supervisor } = job.runtime;
   if (!isActive(job) || !supervisor || !isRunning(supervisor)) return;
   try {
     process.kill(supervisor.pid, signal);

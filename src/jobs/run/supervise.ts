@@ -3,9 +3,9 @@ import { markGit } from "../../git/git.ts";
 import { identify } from "../../process/identity.ts";
 import { lock } from "../../store/lock.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { type Ending, isActive, type Job } from "../job.ts";
+import { type Ending, isActive, type Job, type JobKind, type Variant } from "../job.ts";
 import { getJob, updateJob } from "../records.ts";
-import { createContext, type JobContext, type JobRunner } from "./context.ts";
+import { createContext, type JobContext, type JobRunners } from "./context.ts";
 import { CANCELLED, CRASHED, finalize, gitMark, stopGit } from "./finalize.ts";
 import { supervisorLock } from "./liveness.ts";
 import { prepareWorkspace } from "./prepare-workspace.ts";
@@ -20,27 +20,27 @@ const STATE_AFTER: Record<string, "cancelled" | "crashed"> = {
 const SAVE_MS = 8000;
 
 /** Runs one job from its queue to its end, in a process of its own. */
-export async function supervise(id: string, loadWork: (name: string) => Promise<JobRunner>): Promise<Job> {
+export async function supervise(id: string, runners: JobRunners): Promise<Job> {
   using _alive = await lock(supervisorLock(id));
   const stop = new AbortController();
   markGit(gitMark(id));
   stop.signal.addEventListener("abort", () => setInterval(stopGit, SAVE_MS, id).unref());
   // A signal that no cancel accounts for comes from a shutdown or a stray kill, which the user must hear of.
   const interrupt = (): void =>
-    stop.abort(ClaudorError.from(getJob(id).inner.cancelling ? CANCELLED : CRASHED));
+    stop.abort(ClaudorError.from(getJob(id).runtime.cancelling ? CANCELLED : CRASHED));
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, interrupt);
-  const job = updateJob(id, { inner: { launcher: null, supervisor: identify(process.pid) } });
+  const job = updateJob(id, { runtime: { launcher: null, supervisor: identify(process.pid) } });
   if (!isActive(job)) return job;
-  if (job.inner.cancelling) interrupt();
+  if (job.runtime.cancelling) interrupt();
 
   let ending: Ending = { state: "done", error: null };
   try {
     await takePlace(id, stop.signal);
-    using deadline = startDeadline(job.inner.timeoutMs, () => stop.abort(timedOut(job)));
+    using deadline = startDeadline(job.spec.timeoutMs, () => stop.abort(timedOut(job)));
     const run = createContext(getJob(id), stop.signal, deadline.pausedFor);
-    const [work] = await Promise.all([loadWork(job.inner.work.name), prepareStoppably(run)]);
+    const [work] = await Promise.all([loadWork(runners, run, job), prepareStoppably(run)]);
     stop.signal.throwIfAborted();
-    await work(run, job.inner.work.params as never);
+    await work();
   } catch (thrown) {
     const cutShort = stop.signal.aborted && toFailure(thrown).code === "git";
     const error = toFailure(cutShort ? stop.signal.reason : thrown);
@@ -56,6 +56,15 @@ function endingAfter(error: Failure, stop: AbortSignal): Ending {
   if (!state) return { state: "failed", error };
   const own = stop.aborted && toFailure(stop.reason).code === error.code;
   return own ? { state, error } : { state: "failed", error: { ...error, code: `child_${state}` } };
+}
+
+async function loadWork<K extends JobKind>(
+  runners: JobRunners,
+  run: JobContext<K>,
+  { kind, params }: Variant<K>,
+): Promise<() => Promise<void>> {
+  const runner = await runners[kind]();
+  return () => runner(run, params);
 }
 
 /** Nothing is lost by stopping this git at once. */
@@ -95,9 +104,9 @@ function startDeadline(
 function timedOut(job: Job): ClaudorError {
   return new ClaudorError(
     "timeout",
-    `The job reached its deadline of ${formatDuration(job.inner.timeoutMs)}.`,
+    `The job reached its deadline of ${formatDuration(job.spec.timeoutMs)}.`,
     {
-      fix: `claudor resume <id> --timeout ${Math.ceil((job.inner.timeoutMs * 2) / 60_000)}m`,
+      fix: `claudor resume <id> --timeout ${Math.ceil((job.spec.timeoutMs * 2) / 60_000)}m`,
     },
   );
 }

@@ -47,15 +47,19 @@ export async function takeTurn(
       retry,
     });
     result = attempt.result;
-    delivered ||= attempt.heard;
+    delivered ||= attempt.responded;
     calls.push(...attempt.calls);
     if (run.signal.aborted) break;
-    if (result.failure?.code === "session_lost" && run.job.inner.heard === "never" && run.job.session_id) {
+    if (
+      result.failure?.code === "session_lost" &&
+      run.job.runtime.agentResponded === "never" &&
+      run.job.session_id
+    ) {
       // The agent never began that session, so a new one loses nothing.
       run.update({ session_id: null });
       continue;
     }
-    if (!result.passing || retry >= run.job.inner.retries) break;
+    if (!result.passing || retry >= run.job.spec.retries) break;
     const pause = Math.min(1000 * 2 ** retry, 60_000);
     run.phase(`retrying in ${formatDuration(pause)} (${result.failure?.code})`);
     await sleep(pause, null, { signal: run.signal }).catch(() => run.signal.throwIfAborted());
@@ -78,30 +82,30 @@ async function attemptTurn(
   run: JobContext,
   prompt: string,
   { schema, retry }: TakeTurnOptions & { retry: number },
-): Promise<{ result: TurnResult; calls: FinishedCall[]; heard: boolean }> {
+): Promise<{ result: TurnResult; calls: FinishedCall[]; responded: boolean }> {
   run.signal.throwIfAborted();
   // A further prompt in the same job, such as a fix round, is not a further attempt.
   const job = run.update(({ attempts }) => ({
     phase: null,
     attempts: retry > 0 ? attempts + 1 : attempts || 1,
-    inner: { dirty: true },
+    runtime: { dirty: true },
   }));
   const stateDir = threadFile(job.thread, "agent");
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   if (job.workspace) {
     withhold(
       { path: job.workspace, folder: threadFile(job.thread) },
-      projectConfigPaths(job, job.inner.folder),
+      projectConfigPaths(job, job.spec.folder),
     );
   }
 
   const variables = await agentVariables(job);
   const card = liveCard(run);
-  let heard = false;
+  let responded = false;
   const result = await runTurn(
     {
       agent: job.agent as AgentName,
-      cli: job.inner.cli,
+      cli: job.spec.cli,
       model: job.model,
       effort: job.effort,
       access: job.access,
@@ -119,9 +123,9 @@ async function attemptTurn(
       signal: run.signal,
       transcript: jobFile(job.id, "transcript"),
       cacheDir: cacheFolder(),
-      onSpawn: (leader) => run.update({ inner: { leader } }),
+      onSpawn: (leader) => run.update({ runtime: { leader } }),
       onEvent(event) {
-        heard ||= event.type === "message" || event.type === "tool_started";
+        responded ||= event.type === "message" || event.type === "tool_started";
         card.onEvent(event);
       },
     },
@@ -129,12 +133,12 @@ async function attemptTurn(
   const calls = await card.close();
   run.update((job) => ({
     answer: result.answer,
-    inner: {
+    runtime: {
       leader: null,
-      ownUsage: addUsage(job.inner.ownUsage, result.usage),
-      heard: result.failure ? job.inner.heard : "now",
+      ownUsage: addUsage(job.runtime.ownUsage, result.usage),
+      agentResponded: result.failure ? job.runtime.agentResponded : "now",
     },
   }));
-  if (result.usage || heard || !result.failure) recordUsage(run, result.usage);
-  return { result, calls, heard };
+  if (result.usage || responded || !result.failure) recordUsage(run, result.usage);
+  return { result, calls, responded };
 }

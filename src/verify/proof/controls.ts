@@ -14,7 +14,7 @@ export async function failsWhenBroken(
   order: ProofOrder,
   { tree, base, paths, rebuilt = [] }: { tree: string; base: string; paths: string[]; rebuilt?: string[] },
 ): Promise<boolean> {
-  const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.inner.folder };
+  const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.spec.folder };
   const broken = await breakFiles(place, tree, paths.map(encode));
   const { passed } = await runProof(
     run,
@@ -55,7 +55,7 @@ export function proveBaseEarly(run: JobContext, order: ProofOrder, base: string)
   };
   const onStart = (): void => {
     started = Date.now();
-    const isWanted = (): true | undefined => isProofWaiting(run.job.inner.project) || undefined;
+    const isWanted = (): true | undefined => isProofWaiting(run.job.spec.project) || undefined;
     until(isWanted, { signal: side.signal, everyMs: 5000 }).then(
       (wanted) => void (wanted && giveWay()),
       () => {},

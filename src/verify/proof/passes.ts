@@ -15,27 +15,27 @@ const REMEMBERED = 50;
 const GOOD_FOR_MS = 86_400_000;
 const PASSING_VARIABLE = /^(_|(OLD)?PWD|SHLVL|BUN_JSC_\w+|(CLAUD|CURSOR|TERM|TMUX|SSH|WINDOW)\w*)$/;
 
-export function passKey({ inner }: Job, command: string, tree: string, environment: string): string {
+export function passKey({ spec }: Job, command: string, tree: string, environment: string): string {
   const variables = Object.entries(process.env).filter(([name]) => !PASSING_VARIABLE.test(name));
   return Bun.SHA256.hash(
-    JSON.stringify([tree, command, inner.folder, inner.setup, environment, variables.sort()]),
+    JSON.stringify([tree, command, spec.folder, spec.setup, environment, variables.sort()]),
     "hex",
   );
 }
 
-export function recallPass({ inner }: Job, key: string): Pick<Pass, "rewrote" | "elapsedMs"> | undefined {
+export function recallPass({ spec }: Job, key: string): Pick<Pass, "rewrote" | "elapsedMs"> | undefined {
   return passes
-    .get(String(inner.project))
+    .get(String(spec.project))
     ?.find((pass) => pass.key === key && Date.now() - pass.at < GOOD_FOR_MS);
 }
 
 /** A failure makes an earlier pass forgotten. */
 export function rememberPass(
-  { inner }: Job,
+  { spec }: Job,
   key: string,
   { passed, rewrote, elapsedMs }: Pick<Pass, "rewrote" | "elapsedMs"> & { passed: boolean },
 ): void {
-  passes.change(String(inner.project), (known = []) =>
+  passes.change(String(spec.project), (known = []) =>
     [
       ...known.filter((pass) => pass.key !== key),
       ...(passed ? [{ key, at: Date.now(), rewrote, elapsedMs }] : []),

@@ -141,7 +141,7 @@ async function judgePass(trial: Trial): Promise<Judgement> {
     const recovered = history.base?.passed === false && (await runOnBase(trial)).passed;
     if (!recovered) return { evidence: "flaky" };
   }
-  const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.inner.folder };
+  const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.spec.folder };
   const onBase = async (): Promise<boolean> => (await runOnBase(trial)).passed;
   const on = (purpose: string) => async (mixed: string) =>
     mixed === base
@@ -179,7 +179,7 @@ async function rewritesThatMatter(trial: Trial, controlled: boolean): Promise<st
 
 async function notesOn({ run, base, tree, real, history }: Trial): Promise<string[]> {
   const dependencies = await dependencyChange(await repoOf(run.job), base, tree);
-  const install = dependencies?.install && (run.job.inner.setup ?? dependencies.install);
+  const install = dependencies?.install && (run.job.spec.setup ?? dependencies.install);
   const failedBefore = history.base?.passed === false;
   const lacking = real.leftOut.map(({ path, why }) => `${path} (${why})`);
   const notes = real.passed

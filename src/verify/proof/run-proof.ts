@@ -1,9 +1,11 @@
 // One run of a proof, on one tree, in the checkout's proving copy.
+
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
+import { treesOf } from "../../jobs/job.ts";
 import { appendLog } from "../../jobs/log.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
@@ -18,7 +20,6 @@ import {
   type ProvingCopy,
   provingCopy,
 } from "../../workspace/proving-copy.ts";
-import type { Snapshot } from "../../workspace/snapshot.ts";
 import { dependencyChange } from "../project/dependencies.ts";
 import { kindOf } from "./file-kinds.ts";
 import { readOutput } from "./output.ts";
@@ -63,7 +64,7 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
   const say = (text: string): void => void (rank === "early" || run.phase(text));
   const offTheClock: JobContext["offTheClock"] = rank === "early" ? (work) => work() : run.offTheClock;
   using lease = await offTheClock(() =>
-    takeProvingCopy(run.job.inner.project, {
+    takeProvingCopy(run.job.spec.project, {
       rank,
       copies: order.copies ?? 1,
       signal: run.signal,
@@ -76,7 +77,7 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
   using _user = await takeOver(lease.folder, mark ?? run.job.id);
   const repo = await repoOf(run.job);
   const copy = provingCopy(repo, lease.folder);
-  const environment = await copy.bringTo({ ...(run.job.inner.snapshot as Snapshot), tree }, run.signal);
+  const environment = await copy.bringTo({ ...treesOf(run.job).snapshot, tree }, run.signal);
   const key = passKey(run.job, order.command, tree, environment.fingerprint);
   const recalled = request.recall && recallPass(run.job, key);
   if (recalled) return { ...RECALLED, ...recalled, leftOut: [], treeAfter: tree, rebuilt: [] };
@@ -141,12 +142,12 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
 
   for (const path of without) rmSync(join(copy.path, path), { force: true });
   const dependencies = await dependencyChange(repo, base, tree, order.command);
-  const prepare = run.job.inner.setup ?? dependencies?.install;
+  const prepare = run.job.spec.setup ?? dependencies?.install;
   const prepared = prepare ? await execute(prepare, copy.path, Math.max(order.timeoutMs, SETUP_MS)) : null;
   if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };
 
   const start = prepared ? await copy.presentTree() : tree;
-  const result = await execute(order.command, join(copy.path, run.job.inner.folder), order.timeoutMs);
+  const result = await execute(order.command, join(copy.path, run.job.spec.folder), order.timeoutMs);
   if (!result.passed && tree !== base) return result;
   const [treeAfter, rebuilt] = await Promise.all([
     copy.presentTree(),

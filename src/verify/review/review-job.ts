@@ -1,11 +1,11 @@
 import { ClaudorError } from "../../errors.ts";
 import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
-import type { Job, JobSpec } from "../../jobs/job.ts";
+import type { Job, JobKind, Kinds, Variant } from "../../jobs/job.ts";
 import { getJob, storedJob } from "../../jobs/records.ts";
 import type { Review } from "../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
-import { type JobRequest, startJob } from "../../jobs/run/start.ts";
+import { type JobOptions, startJob } from "../../jobs/run/start.ts";
 import { plural } from "../../text/count.ts";
 import { describeChoice } from "./independence.ts";
 import { mergeReviews } from "./merge-reviews.ts";
@@ -26,37 +26,47 @@ export interface ReviewParams {
   order: ReviewOrder;
 }
 
-type ReviewRequest = Omit<JobRequest, "worker" | "place" | "work">;
+export interface PanelResult {
+  panel: {
+    id: string;
+    reviewer: string;
+    observed_model: string | null;
+    verdict: Review["verdict"] | null;
+    error: Job["error"];
+  }[];
+}
+
+/** The kinds of job that obtain a review. */
+export type ReviewKind = { [K in JobKind]: Kinds[K]["params"] extends ReviewParams ? K : never }[JobKind];
+
+type ReviewRequest = Omit<JobOptions, "worker" | "place"> & Variant<ReviewKind>;
 
 /**
  * Starts a review of the request's snapshot, whose task is the prompt. One reviewer is the job's own agent;
- * several become its parts. A `work` of the caller's gets the same parameters, and calls `obtainReview`.
+ * several become its children. The work of its kind calls `obtainReview`.
  */
-export function startReview(request: ReviewRequest, params: ReviewParams, work?: JobSpec): Promise<Job> {
-  const [only, ...others] = params.seats;
+export function startReview(request: ReviewRequest): Promise<Job> {
+  const [only, ...others] = request.params.seats;
   const worker = others.length === 0 ? (only?.worker ?? null) : null;
-  return startJob({
-    ...request,
-    worker,
-    place: worker ? "workspace" : "none",
-    work: { name: work?.name ?? "review", params: { ...work?.params, ...params } },
-    // Paths in findings are relative to the top, and a reviewer may read only below where it starts.
-    patch: { ...request.patch, inner: { ...request.patch?.inner, folder: "" } },
-  });
+  // Paths in findings are relative to the top, and a reviewer may read only below where it starts.
+  return startJob({ ...request, worker, place: worker ? "workspace" : "none", folder: "" });
 }
 
 /** Throws unless every reviewer gave a valid verdict. */
-export async function obtainReview(run: JobContext, { seats, order }: ReviewParams): Promise<Review> {
+export async function obtainReview(
+  run: JobContext<ReviewKind>,
+  { seats, order }: ReviewParams,
+): Promise<Review> {
   if (!run.job.agent) return await holdPanel(run, { seats, order });
   const { reviewTurn } = await import("./review-turn.ts");
   return await reviewTurn(run, readTask(run.job), { ...order, ...seats[0]?.order });
 }
 
-export const reviewWork: JobRunner<ReviewParams> = async (run, params) => {
+export const reviewWork: JobRunner<"review"> = async (run, params) => {
   run.update({ review: await obtainReview(run, params) });
 };
 
-async function holdPanel(run: JobContext, { seats, order }: ReviewParams): Promise<Review> {
+async function holdPanel(run: JobContext<ReviewKind>, { seats, order }: ReviewParams): Promise<Review> {
   const request = {
     ...(await childRequest(run)),
     role: run.job.role,
@@ -67,14 +77,20 @@ async function holdPanel(run: JobContext, { seats, order }: ReviewParams): Promi
     seats.map((seat) => {
       if (seat.answered) return getJob(seat.answered);
       const previous = storedJob(seat.previous ?? "");
-      return startReview({ ...request, previous }, { seats: [seat], order });
+      return startReview({
+        ...request,
+        previous,
+        kind: "review",
+        params: { seats: [seat], order },
+        result: {},
+      });
     }),
   );
   const started = members.filter(({ parent }) => parent === run.job.id);
   run.phase(`waiting for ${plural(started.length, "reviewer")}`);
   await waitForChildren(run, started);
-  const parts = members.map(({ id }) => getJob(id));
-  const named = parts.map((job, at) => ({
+  const children = members.map(({ id }) => getJob(id));
+  const named = children.map((job, at) => ({
     job,
     reviewer: describeChoice(seats[at]?.worker as ResolvedAgent),
   }));

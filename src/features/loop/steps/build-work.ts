@@ -10,7 +10,7 @@ import { logFromJob, pointOnward, type RoundParams, recording } from "./round-wo
 
 export type BuildParams = DelegateParams & RoundParams<BuildRound> & { feedback: string | null };
 
-export const buildWork: JobRunner<BuildParams> = (run, params) =>
+export const buildWork: JobRunner<"build"> = (run, params) =>
   recording(
     async () => {
       await makeChange(run, params, checkObservedModel);
@@ -18,7 +18,7 @@ export const buildWork: JobRunner<BuildParams> = (run, params) =>
     },
     async (ending) => {
       const { job } = run;
-      const fixes = params.round.fixes + Number(job.inner.details.fix_rounds ?? 0);
+      const fixes = params.round.fixes + (job.result.fix_rounds ?? 0);
       if (job.proof) await recordProof(run, params.loop, job.proof);
       const loop = saveRound(params.loop, "builds", { ...params.round, ...ending, job: job.id, fixes });
       if (!loop) return;

@@ -2,7 +2,7 @@ import { expectedVendor } from "../../../agents/vendor.ts";
 import { usageError } from "../../../errors.ts";
 import { chooseModel, type ResolvedAgent, resolveAgent } from "../../../jobs/choose-agent.ts";
 import { requireEnded } from "../../../jobs/find.ts";
-import { hasUnappliedChange, type Job, writes } from "../../../jobs/job.ts";
+import { hasUnappliedChange, type Job, sessionHasBegun, writes } from "../../../jobs/job.ts";
 import { standingOf } from "../../../jobs/proof.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
@@ -73,13 +73,13 @@ export async function startBuild(
 
   const sameSession =
     last?.agent === worker.agent &&
-    last.inner.folder === loop.folder &&
+    last.spec.folder === loop.folder &&
     last.error?.code !== "session_lost" &&
     !last.discarded;
   // Work that was paid for is carried on even by a new session.
   const previous = last && (sameSession || hasUnappliedChange(last)) ? last : undefined;
   const resumeBase = previous && (await resumeBaseFor(step, previous));
-  const knowsPlan = sameSession && last.inner.heard !== "never" && loop.builds.at(-1)?.sha256 === plan.sha256;
+  const knowsPlan = sameSession && sessionHasBegun(last) && loop.builds.at(-1)?.sha256 === plan.sha256;
   const round = { fixes: Number(isFix), sha256: plan.sha256, answers };
   const params: BuildParams = {
     loop: refTo(loop),
@@ -94,34 +94,24 @@ export async function startBuild(
     unresolved: resumeBase?.unresolved,
     refreshed: resumeBase?.refreshed,
   };
-  const details = announceBudget(
-    params.proof ? 1 + params.fixRounds : 1,
-    step.limits,
-    step,
-    mostRuns(params),
-  );
+  const budget = announceBudget(params.proof ? 1 + params.fixRounds : 1, step.limits, step, mostRuns(params));
   const job = await startJob({
     ...requestFor(step),
     source: { ...source, snapshot: resumeBase?.snapshot ?? source.snapshot },
     role: "build",
     title: `${isFix ? "Fix" : "Build"} ${displayPath(source.repo.cwd, plan.path)}`,
     task: paragraphs(!knowsPlan && buildPrompt(plan.text), fixes),
-    work: { name: "build", params },
+    kind: "build",
+    params,
     worker,
     place: "workspace",
     previous,
-    patch: {
-      ...resumeBase?.patch,
-      ...(!sameSession && { session_id: null }),
-      inner: {
-        ...resumeBase?.patch.inner,
-        ...(!sameSession && { heard: "never" }),
-        ...step.limits,
-        folder: loop.folder,
-        setup: settings.get("setup"),
-        details,
-      },
-    },
+    newSession: !sameSession,
+    carried: resumeBase?.carried,
+    warnings: resumeBase?.warnings,
+    folder: loop.folder,
+    setup: settings.get("setup"),
+    result: budget,
   });
   saveRound(loop, "builds", { ...round, job: job.id, state: "running" });
   return job;
@@ -150,7 +140,7 @@ async function whatToFix(
 
 /** A change that has not reached the checkout is carried on. Otherwise the builder starts from the step's snapshot. */
 async function resumeBaseFor({ source, parent }: Step, previous: Job): Promise<ResumeBase> {
-  if (!hasUnappliedChange(previous)) return { snapshot: source.snapshot, patch: {}, refreshed: true };
+  if (!hasUnappliedChange(previous)) return { snapshot: source.snapshot, refreshed: true };
   // The unattended loop keeps to its own snapshot, whatever the user does meanwhile.
   return await findResumeBase(previous, source.repo, {
     rebase: !parent && previous.base !== source.snapshot.tree,

@@ -4,7 +4,6 @@ import type { Review } from "../../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
 import { type JobContext, type JobRunner, withSignal } from "../../../jobs/run/context.ts";
 import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
-import type { Source } from "../../../workspace/snapshot.ts";
 import { type InspectionRound, loops } from "../loop.ts";
 import { saveRound } from "../records.ts";
 import { startProof } from "./proof.ts";
@@ -12,13 +11,19 @@ import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from
 
 export type InspectionParams = RoundParams<InspectionRound> & { proof: ProofOrder | null };
 
+export interface InspectionResult {
+  round: number;
+  /** The tree that the change is measured from. */
+  inspected_from: string;
+}
+
 const PROOF_FAILED = {
   code: "proof_failed",
   message: "The proof failed, so the inspection was dropped and does not count.",
   fix: "claudor proof",
 };
 
-export const inspectionWork: JobRunner<InspectionParams & ReviewParams> = (run, params) =>
+export const inspectionWork: JobRunner<"inspect"> = (run, params) =>
   recording(
     async () => run.update({ review: await inspectBesideProof(run, params) }),
     async (result) => {
@@ -30,21 +35,20 @@ export const inspectionWork: JobRunner<InspectionParams & ReviewParams> = (run, 
       const loop = saveRound(params.loop, "inspections", round);
       if (loop) logVerdict(run, loop, round, [`From tree ${round.base} to ${round.tree}`]);
       if (loop && !result.error) await pointOnward(run, loop);
-      if (dropped) run.report({ stopped: run.job.inner.details.stopped ?? PROOF_FAILED.message });
+      if (dropped) run.report({ stopped: run.job.result.stopped ?? PROOF_FAILED.message });
     },
   );
 
 /** Null if the proof failed, which stops the reviewer at once. */
 async function inspectBesideProof(
-  run: JobContext,
+  run: JobContext<"inspect">,
   params: InspectionParams & ReviewParams,
 ): Promise<Review | null> {
   const loop = loops.get(params.loop.key);
   if (!params.proof || loop?.id !== params.loop.id) return await obtainReview(run, params);
-  const { source, settings } = await childRequest(run);
-  const { retries, timeoutMs } = run.job.inner;
+  const { source, settings, limits } = await childRequest(run);
   const started = await startProof(
-    { loop, source: source as Source, settings, limits: { retries, timeoutMs }, parent: run.job },
+    { loop, source, settings, limits, parent: run.job },
     params.proof,
     params.round.base,
   );

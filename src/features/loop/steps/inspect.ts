@@ -48,28 +48,25 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     proof: proven ? null : proofOrder(loop.proof, settings),
   };
   const number = inspectionsUsed(loop, base) + 1;
-  const details = {
+  const result = {
     round: number,
     inspected_from: base,
     ...((seats.length > 1 || params.proof) &&
       announceBudget(seats.length * (params.proof ? 4 : 2), step.limits, step, mostProofRuns(params.proof))),
   };
   const hostWrote = everyAuthor(authorship).some((author) => hostAuthors(loop).includes(author));
-  const job = await startReview(
-    {
-      ...requestFor(step),
-      role: "inspect",
-      title: `${plural(authorship.size, "file")}, round ${number}${focus ? `: ${focus}` : ""}`,
-      task: inspectionPrompt({ intent: options.plan, focus }),
-      patch: {
-        proof: proven ? loop.proved : null,
-        warnings: hostWrote && !step.parent ? hostModelWarnings(loop) : [],
-        inner: { ...step.limits, details },
-      },
-    },
-    { seats, order: { authors: [], diff: { from: base, to: tree }, proof: proven ? loop.proved : null } },
-    { name: "inspect", params },
-  );
+  const knownProof = proven ? loop.proved : null;
+  const job = await startReview({
+    ...requestFor(step),
+    role: "inspect",
+    title: `${plural(authorship.size, "file")}, round ${number}${focus ? `: ${focus}` : ""}`,
+    task: inspectionPrompt({ intent: options.plan, focus }),
+    knownProof,
+    warnings: hostWrote && !step.parent ? hostModelWarnings(loop) : [],
+    kind: "inspect",
+    params: { ...params, seats, order: { authors: [], diff: { from: base, to: tree }, proof: knownProof } },
+    result,
+  });
   saveRound(loop, "inspections", { ...round, job: job.id, state: "running" });
   return job;
 }

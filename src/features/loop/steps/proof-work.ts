@@ -1,3 +1,4 @@
+import { treesOf } from "../../../jobs/job.ts";
 import type { Proof, ProofOrder } from "../../../jobs/proof.ts";
 import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
 import { proveAgain } from "../../../verify/proof/prove.ts";
@@ -12,12 +13,12 @@ export interface ProofParams {
   base: string;
 }
 
-export const proofWork: JobRunner<ProofParams> = async (run, params) => {
+export const proofWork: JobRunner<"proof"> = async (run, params) => {
   const earlier = loops.get(params.loop.key)?.proved ?? null;
   const proof = await proveAgain(
     run,
     params.proof,
-    { base: params.base, tree: run.job.tree as string },
+    { base: params.base, tree: treesOf(run.job).tree },
     earlier,
   );
   run.update({ proof });

@@ -12,15 +12,18 @@ import { changesIn, requestFor, type Step } from "./step.ts";
 export async function startProof(step: Step, proof: ProofOrder, base?: string): Promise<Job> {
   const { loop, settings, limits } = step;
   const params: ProofParams = { loop: refTo(loop), proof, base: base ?? (await baseOf(step)) };
-  const details = announceBudget(0, limits, step, mostProofRuns(proof));
+  const budget = announceBudget(0, limits, step, mostProofRuns(proof));
   return startJob({
     ...requestFor(step),
     role: "proof",
     task: proof.command,
-    work: { name: "proof", params },
+    kind: "proof",
+    params,
     worker: null,
     place: "none",
-    patch: { inner: { ...limits, folder: loop.folder, setup: settings.get("setup"), details } },
+    folder: loop.folder,
+    setup: settings.get("setup"),
+    result: budget,
   });
 }
 

@@ -4,18 +4,17 @@ import { ClaudorError, usageError } from "../../../errors.ts";
 import { withSavedChange } from "../../../jobs/change/diff.ts";
 import { repoOf } from "../../../jobs/change/job-workspace.ts";
 import { findJob, requireEnded } from "../../../jobs/find.ts";
-import type { Job, JobPatch } from "../../../jobs/job.ts";
+import { type Job, type JobPatch, treesOf } from "../../../jobs/job.ts";
 import { isYes, type Proof, type ProofOrder } from "../../../jobs/proof.ts";
 import { getJob, updateJob } from "../../../jobs/records.ts";
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
-import type { Snapshot } from "../../../workspace/snapshot.ts";
 import { announceBudget, chooseLimits, type TurnFlags } from "../../delegate/options.ts";
-import type { DelegateParams } from "../../delegate/work.ts";
+import { type DelegateParams, isTask } from "../../delegate/work.ts";
 import type { BuildParams } from "./build-work.ts";
 
-interface ProveJobParams {
+export interface ProveJobParams {
   job: string;
   proof: ProofOrder;
 }
@@ -35,39 +34,36 @@ export async function proveJob(id: string, options: TurnFlags & { command?: stri
   if (!proof)
     throw usageError(`Job ${job.id} has no proof to run again.`, `claudor proof --job ${job.id} "npm test"`);
   const limits = chooseLimits(options, settings);
-  const details = { proof_of: job.id, ...announceBudget(0, limits, options, mostProofRuns(proof)) };
+  const result = { proof_of: job.id, ...announceBudget(0, limits, options, mostProofRuns(proof)) };
   return startJob({
-    ...options,
     cwd: repo.cwd,
+    host: options.host,
     role: "proof",
     task: proof.command,
-    work: { name: "prove-job", params: { job: job.id, proof } satisfies ProveJobParams },
+    kind: "prove-job",
+    params: { job: job.id, proof },
     worker: null,
-    source: { repo, snapshot: { ...(job.inner.snapshot as Snapshot), tree: job.tree as string } },
+    source: { repo, snapshot: { ...treesOf(job).snapshot, tree: treesOf(job).tree } },
     place: "none",
     settings,
-    patch: {
-      inner: {
-        ...limits,
-        folder: job.inner.folder,
-        setup: job.inner.setup ?? settings.get("setup"),
-        details,
-      },
-    },
+    limits,
+    folder: job.spec.folder,
+    setup: job.spec.setup ?? settings.get("setup"),
+    result,
   });
 }
 
 function checksOf(job: Job): Partial<DelegateParams & BuildParams> {
-  return job.role === "delegate" || job.role === "build" ? job.inner.work.params : {};
+  return isTask(job) ? job.params : {};
 }
 
-export const proveJobWork: JobRunner<ProveJobParams> = async (run, params) => {
+export const proveJobWork: JobRunner<"prove-job"> = async (run, params) => {
   const { proveAgain } = await import("../../../verify/proof/prove.ts");
   const job = getJob(params.job);
   const proof = await proveAgain(
     run,
     params.proof,
-    { base: job.proof?.base ?? (job.base as string), tree: job.tree as string },
+    { base: job.proof?.base ?? treesOf(job).base, tree: treesOf(job).tree },
     job.proof,
   );
   run.update({ proof });
@@ -82,8 +78,6 @@ function withProof(job: Job, order: ProofOrder, proof: Proof): JobPatch {
   const checks = checksOf(job);
   const uninspected = !!checks.reviewer && !job.review && "Its inspection has not been held.";
   const wasHeld = job.proof?.evidence === "altered" && isYes(proof, job.review);
-  const stopped = uninspected || (wasHeld ? undefined : job.inner.details.stopped);
-  const work =
-    "proof" in checks ? { ...job.inner.work, params: { ...checks, proof: order } } : job.inner.work;
-  return { proof, inner: { work, details: { ...job.inner.details, stopped } } };
+  const stopped = uninspected || (wasHeld ? undefined : job.result.stopped);
+  return { proof, result: { stopped }, ...(isTask(job) && { params: { ...job.params, proof: order } }) };
 }

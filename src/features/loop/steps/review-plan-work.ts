@@ -1,5 +1,5 @@
 import type { JobRunner } from "../../../jobs/run/context.ts";
-import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
+import { obtainReview } from "../../../verify/review/review-job.ts";
 import { displayPath } from "../../../workspace/paths.ts";
 import { loops, type PlanRound } from "../loop.ts";
 import { changeLoop, saveRound } from "../records.ts";
@@ -7,7 +7,14 @@ import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from
 
 export type PlanReviewParams = RoundParams<PlanRound> & { feedback: string | null };
 
-export const planReviewWork: JobRunner<PlanReviewParams & ReviewParams> = (run, params) =>
+export interface PlanReviewResult {
+  plan: { path: string; sha256: string };
+  round: number;
+  /** Nothing had changed, so this is an earlier round's verdict. */
+  cached: boolean;
+}
+
+export const planReviewWork: JobRunner<"review-plan"> = (run, params) =>
   recording(
     async () => run.update({ review: await obtainReview(run, params) }),
     async (ending) => {

@@ -1,6 +1,6 @@
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
-import type { Job } from "../../../jobs/job.ts";
-import { familyOf } from "../../../jobs/records.ts";
+import { type Job, patched } from "../../../jobs/job.ts";
+import { relativesOf } from "../../../jobs/records.ts";
 import type { Finding } from "../../../jobs/review.ts";
 import { countLines } from "../../../text/count.ts";
 import { hostAuthors, hostModelWarnings, refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
@@ -19,7 +19,6 @@ import { type Plan, sha256 } from "../plan.ts";
 import { changeLoop, jobOf, saveRound } from "../records.ts";
 import { reviewersOf } from "../roles.ts";
 import { planReviewPrompt } from "./prompts.ts";
-import type { PlanReviewParams } from "./review-plan-work.ts";
 import { refuseSecondStep, requestFor, type Step } from "./step.ts";
 
 export interface PlanReviewOptions extends Pick<ReviewerFlags, "cli" | "allowCursorMcp"> {
@@ -67,24 +66,29 @@ export async function startPlanReview(step: Step, plan: Plan, options: PlanRevie
     allowUnverified: !!step.allowUnverified,
   };
   const { previous, seats } = resumeSessions(loop, workers, { askedBefore });
-  const details = {
+  const result = {
     plan: { path: name, sha256: plan.sha256 },
     round: number,
     ...(seats.length > 1 &&
       announceBudget(seats.filter((seat) => !seat.answered).length * 2, step.limits, step)),
   };
-  const job = await startReview(
-    {
-      ...requestFor(step),
-      role: "review",
-      title: `${name}, round ${number}`,
-      task: planReviewPrompt(name, plan.text, { findings, feedback }),
-      previous,
-      patch: { warnings, inner: { ...step.limits, details } },
+  const job = await startReview({
+    ...requestFor(step),
+    role: "review",
+    title: `${name}, round ${number}`,
+    task: planReviewPrompt(name, plan.text, { findings, feedback }),
+    previous,
+    warnings,
+    kind: "review-plan",
+    params: {
+      loop: refTo(loop),
+      round,
+      feedback,
+      seats,
+      order: { authors, document: { path: name, lines: countLines(plan.text) } },
     },
-    { seats, order: { authors, document: { path: name, lines: countLines(plan.text) } } },
-    { name: "review-plan", params: { loop: refTo(loop), round, feedback } satisfies PlanReviewParams },
-  );
+    result,
+  });
   saveRound(loop, "reviews", { ...round, job: job.id, state: "running" });
   return job;
 }
@@ -110,20 +114,16 @@ export async function isSameQuestion({ loop, source }: Step, request: string): P
 export async function storedVerdict(step: Step): Promise<Job | undefined> {
   const last = step.loop.reviews.at(-1) as PlanRound;
   const job = jobOf(last);
-  if (!job || job.error || last.state === "failed") return undefined;
+  if (job?.kind !== "review-plan" || job.error || last.state === "failed") return undefined;
   if (last.state === "running") return job;
   const loop = step.allowUnverified && !last.allowUnverified ? acceptUnverified(step.loop, last) : step.loop;
   const warnings = [
     ...job.warnings,
     "Nothing has changed, so this is the stored verdict. --fresh asks again.",
   ];
-  const withDetails = (details: object): Job => ({
-    ...job,
-    warnings,
-    inner: { ...job.inner, details: { ...job.inner.details, cached: true, ...details } },
-  });
+  const cached = patched<"review-plan">(job, { warnings, result: { cached: true, stopped: undefined } });
   // A cap may have been raised since.
-  return withDetails(await onwardFrom(withDetails({ stopped: undefined }), step.source.repo, loop));
+  return patched<"review-plan">(cached, { result: await onwardFrom(cached, step.source.repo, loop) });
 }
 
 function acceptUnverified(loop: Loop, last: PlanRound): Loop {
@@ -147,7 +147,7 @@ export function resumeSessions(
   if (others.length === 0)
     return { previous: canGoOn(last, only) ? last : undefined, seats: [{ worker: only }] };
 
-  const members = familyOf(last).filter(({ parent, role }) => parent && role === "review");
+  const members = relativesOf(last).filter(({ parent, role }) => parent && role === "review");
   // A member's verdict stands if every round since its own put the same question.
   const { request, tree } = loop.reviews.at(-1) as PlanRound;
   const since = loop.reviews.findLastIndex((round) => round.request !== request || round.state !== "failed");

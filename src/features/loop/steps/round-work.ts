@@ -46,11 +46,16 @@ export function logFromJob(run: JobContext, ...entry: Parameters<typeof appendTo
   }
 }
 
-export function logVerdict(run: JobContext, loop: Loop, round: VerdictRound, lines: Line[]): void {
+export function logVerdict(
+  run: JobContext<"review-plan" | "inspect">,
+  loop: Loop,
+  round: VerdictRound,
+  lines: Line[],
+): void {
   const { job } = run;
   const [what, who] = job.role === "review" ? ["Plan review", "Reviewer"] : ["Inspection", "Inspector"];
   const verdict = round.error ? "no verdict" : round.review?.verdict;
-  logFromJob(run, loop, `${what}, round ${job.inner.details.round}: ${verdict}`, [
+  logFromJob(run, loop, `${what}, round ${job.result.round}: ${verdict}`, [
     ...workerLines(job, who),
     ...lines,
     round.allowUnverified && UNVERIFIED_LINE,

@@ -1,11 +1,11 @@
 // What the loop's steps share, whether a host takes them or the unattended loop does.
 import type { Settings } from "../../../config/settings.ts";
 import { ClaudorError } from "../../../errors.ts";
-import type { Job } from "../../../jobs/job.ts";
-import type { JobRequest } from "../../../jobs/run/start.ts";
+import type { Job, Limits } from "../../../jobs/job.ts";
+import type { JobOptions } from "../../../jobs/run/start.ts";
 import { codeChanges } from "../../../verify/scope.ts";
 import type { Source } from "../../../workspace/snapshot.ts";
-import type { Budget, Limits } from "../../delegate/options.ts";
+import type { Budget } from "../../delegate/options.ts";
 import { type Changes, checkProof, type ProofState } from "../check.ts";
 import type { Loop } from "../loop.ts";
 import { runningRound } from "../records.ts";
@@ -28,8 +28,9 @@ export function requestFor({
   settings,
   host,
   parent,
-}: Step): Pick<JobRequest, "cwd" | "source" | "settings" | "host" | "parent"> {
-  return { cwd: source.repo.cwd, source, settings, host, parent };
+  limits,
+}: Step): Pick<JobOptions, "cwd" | "source" | "settings" | "host" | "parent" | "limits"> {
+  return { cwd: source.repo.cwd, source, settings, host, parent, limits };
 }
 
 export function refuseSecondStep(loop: Loop): void {

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { ClaudorError } from "../../../errors.ts";
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
 import type { Job } from "../../../jobs/job.ts";
-import { familyOf } from "../../../jobs/records.ts";
+import { relativesOf } from "../../../jobs/records.ts";
 import { type JobRunner, readTask } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { takeTurn } from "../../../jobs/run/take-turn.ts";
@@ -14,7 +14,7 @@ import { type Plan, sha256 } from "../plan.ts";
 import { planningPrompt, readRevision, revisionPrompt } from "../steps/prompts.ts";
 import { requestFor, type Step } from "../steps/step.ts";
 
-interface PlanningParams {
+export interface PlanningParams {
   /** The review whose findings it answers. */
   answers: string | null;
 }
@@ -24,7 +24,7 @@ export interface Draft extends Plan, PlanningParams {
   job: Job;
 }
 
-export const planningWork: JobRunner<PlanningParams> = async (run) => {
+export const planningWork: JobRunner<"plan"> = async (run) => {
   const { answer } = await takeTurn(run, readTask(run.job));
   checkObservedModel(run.job);
   if (readRevision(answer).text !== "") return;
@@ -39,7 +39,7 @@ export function readDraft(parent: Job, path: string): Draft | null {
   if (!job) return null;
   const { text, feedback } = readRevision(job.answer ?? "");
   writeFileSync(path, `${text}\n`, { mode: 0o600 });
-  return { path, text, sha256: sha256(text), feedback, job, ...(job.inner.work.params as PlanningParams) };
+  return { path, text, sha256: sha256(text), feedback, job, ...job.params };
 }
 
 /** A planner may answer the findings without changing the plan, so the text cannot tell. */
@@ -58,11 +58,12 @@ export function startPlanning(step: Step, planner: ResolvedAgent, draft: Draft |
     task: draft
       ? revisionPrompt(draft.text, openFindings(loop))
       : planningPrompt(readTask(parent), loop.proof as string),
-    work: { name: "plan", params: { answers: lastReview(loop) } satisfies PlanningParams },
+    kind: "plan",
+    params: { answers: lastReview(loop) },
+    result: {},
     worker: planner,
     place: "workspace",
     previous: last?.agent === planner.agent && last.error?.code !== "session_lost" ? last : undefined,
-    patch: { inner: step.limits },
   });
 }
 
@@ -70,6 +71,6 @@ function lastReview(loop: Loop): string | null {
   return planRounds(loop).at(-1)?.job ?? null;
 }
 
-function plannerJobs(parent: Job): Job[] {
-  return familyOf(parent).filter(({ inner }) => inner.work.name === "plan");
+function plannerJobs(parent: Job): Job<"plan">[] {
+  return relativesOf(parent).filter((job) => job.kind === "plan");
 }

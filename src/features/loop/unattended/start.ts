@@ -22,7 +22,6 @@ import { inspectorsOf, reviewersOf } from "../roles.ts";
 import type { StartOptions } from "../status.ts";
 import { chooseBuilder } from "../steps/build.ts";
 import { choosePlanReviewers } from "../steps/review-plan.ts";
-import type { UnattendedParams } from "./work.ts";
 
 export interface UnattendedOptions extends StartOptions {
   /** `agent` or `agent:model`. */
@@ -74,26 +73,22 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
   const limits = chooseLimits(options, settings);
   const proofRuns =
     (1 + terms.limits.fixRounds) * mostRuns({ proof: proofOrder(proof, settings), fixRounds: 0 });
-  const details = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options, proofRuns) };
+  const result = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options, proofRuns) };
   return await startJob({
-    ...options,
+    cwd: options.cwd,
+    host: options.host,
+    kind: "loop",
     role: "loop",
     task: goal,
-    work: {
-      name: "loop",
-      params: { terms, planner, access, limits, allowUnverified } satisfies UnattendedParams,
-    },
+    params: { terms, planner, access, limits, allowUnverified },
     worker: null,
-    source: { repo, snapshot: previous?.inner.snapshot ?? (await snapshotCheckout(repo)) },
+    source: { repo, snapshot: previous?.spec.snapshot ?? (await snapshotCheckout(repo)) },
     place: "none",
     settings,
     previous,
-    patch: {
-      warnings: previous
-        ? [`This goes on from job ${previous.id}, on its snapshot. --fresh starts over.`]
-        : [],
-      inner: { timeoutMs: LONGEST_DEADLINE_MS, details },
-    },
+    warnings: previous ? [`This goes on from job ${previous.id}, on its snapshot. --fresh starts over.`] : [],
+    limits: { timeoutMs: LONGEST_DEADLINE_MS },
+    result,
   });
 }
 

@@ -8,17 +8,15 @@ import { loadSettings, type Settings } from "../../../config/settings.ts";
 import { ClaudorError, type Failure } from "../../../errors.ts";
 import { recordChange } from "../../../jobs/change/capture.ts";
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
-import type { Job } from "../../../jobs/job.ts";
+import type { Job, Limits } from "../../../jobs/job.ts";
 import type { ProofOrder } from "../../../jobs/proof.ts";
 import { childrenOf, threadOf } from "../../../jobs/records.ts";
 import type { Review } from "../../../jobs/review.ts";
-import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
+import { childRequest, waitForChild } from "../../../jobs/run/children.ts";
 import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
 import { threadFile } from "../../../store/paths.ts";
 import { authorshipOf } from "../../../verify/authorship/code.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
-import type { Source } from "../../../workspace/snapshot.ts";
-import type { Limits } from "../../delegate/options.ts";
 import { logConfig, withLimits } from "../config.ts";
 import { appendToLog, DEFAULT_LOG, workerLines } from "../log.ts";
 import { type Loop, loops } from "../loop.ts";
@@ -41,13 +39,20 @@ export interface UnattendedParams {
   allowUnverified?: boolean;
 }
 
+export interface UnattendedResult {
+  /** Finds this run when the same goal is given again. */
+  goal_sha256: string;
+  plan: string | null;
+  log: string | null;
+}
+
 /** How far the run has come. The step's snapshot is the builder's latest tree. */
 interface Progress extends Step {
   draft: Draft | null;
   build?: Job;
 }
 
-export const unattendedWork: JobRunner<UnattendedParams> = async (run, params) => {
+export const unattendedWork: JobRunner<"loop"> = async (run, params) => {
   const key = openLoop(run.job, params.terms, await loadSettings(run.job.repo));
   for (let isFirst = true; ; isFirst = false) {
     const progress = await readProgress(run, key, params);
@@ -58,9 +63,9 @@ export const unattendedWork: JobRunner<UnattendedParams> = async (run, params) =
     if (phase === "done" || phase === "stopped") return conclude(run, progress, next);
 
     const job = await startStep(phase, progress, params);
-    const name = job.role === "ask" ? "planning" : job.role;
+    const name = job.kind === "plan" ? "planning" : job.role;
     run.phase(`${name}${job.agent ? ` by ${job.agent}` : ""}, job ${job.id}`);
-    const [{ error }] = (await waitForChildren(run, [job])) as [Job];
+    const { error } = await waitForChild(run, job);
     if (error) throw stepFailed(name, error);
   }
 };
@@ -98,7 +103,7 @@ async function readProgress(run: JobContext, key: string, params: UnattendedPara
   const build = lastBuildJob(loop);
   const { source, settings } = await childRequest(run, build?.tree ?? undefined);
   const { limits, allowUnverified } = params;
-  return { loop, source: source as Source, settings, limits, allowUnverified, parent: run.job, draft, build };
+  return { loop, source, settings, limits, allowUnverified, parent: run.job, draft, build };
 }
 
 function decide(progress: Progress): Promise<NextStep> {
@@ -142,10 +147,10 @@ function stepFailed(name: string, error: Failure): ClaudorError {
 }
 
 /** The run's own record shows the change so far, so that nothing is hidden if it stops here. */
-async function showProgress(run: JobContext, { loop, source, build }: Progress): Promise<void> {
+async function showProgress(run: JobContext<"loop">, { loop, source, build }: Progress): Promise<void> {
   const steps = threadOf(run.job).flatMap(childrenOf);
   run.update({ usage: steps.map(({ usage }) => usage).reduce(addUsage, null) });
-  run.report({ plan: loop.plan, log: loop.log, winner: build?.id ?? null });
+  run.report({ plan: loop.plan, log: loop.log, adopted: build?.id ?? null });
   if (!build?.base || !build.tree) return;
   const proof = loop.proved?.tree === build.tree ? loop.proved : null;
   run.update({ ...(await recordChange(run.job, source.repo, build.base, build.tree)), proof });

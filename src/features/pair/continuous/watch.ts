@@ -75,7 +75,8 @@ async function startNext(root: string, state: Continuous, settings: Settings): P
     title: `Review of ${plural(files, "changed file")}`,
     prompt,
     attachments,
-    inner: { quiet: true, timeoutMs: settings.get("pair.timeout") },
+    quiet: true,
+    limits: { timeoutMs: settings.get("pair.timeout") },
   });
   const inFlight = { job: job.id, tree, files, rechecked, partial: tree !== drift.source.snapshot.tree };
   const now = update(state, () => ({ starting: false, inFlight }));
