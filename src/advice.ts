@@ -15,7 +15,8 @@ interface Reviewers {
  * text goes, and "-" is text that the reader supplies.
  */
 export type NextAction =
-  | { op: "wait" | "cancel" | "result" | "logs" | "diff" | "apply" | "undo"; job: JobRef }
+  | { op: "wait" | "cancel" | "result" | "logs" | "apply" | "undo"; job: JobRef }
+  | { op: "diff"; job: JobRef; into?: "git apply" }
   | { op: "status"; job?: string; all?: true }
   | { op: "resume"; job: string; example?: string; rebase?: true; timeout?: string }
   | {
@@ -33,10 +34,10 @@ export type NextAction =
   | ({ op: "check"; code?: true } & Allowance)
   | { op: "proof"; job?: string; example?: string; timeout?: string }
   | ({ op: "loop start" } & Reviewers)
-  | { op: "loop run"; example?: string; proof?: string }
+  | { op: "loop run"; example?: string; proof?: string; timeout?: string }
   | { op: "loop status" | "loop end" | "pair on" | "pair off" | "pair resume" | "pair end" | "doctor" }
   | { op: "pair start"; help: true }
-  | { op: "pair send"; example: string }
+  | { op: "pair send"; example: string; timeout?: string }
   | { op: "pair ack"; id: string; example: string }
   | { op: "pair status"; wait?: true }
   | { op: "init"; proof?: string; yes?: true }
@@ -74,6 +75,12 @@ export function spell(said: Advice, spellAction: (action: NextAction) => string)
   return "again" in said ? spell(said.way ?? "try again", spellAction) : spellAction(said);
 }
 
+export function suggestsTryingAgain(said: Advice): boolean {
+  return (
+    typeof said !== "string" && ("parts" in said ? said.parts.some(suggestsTryingAgain) : "again" in said)
+  );
+}
+
 /** As records, logs and `--json` hold it, whoever asked. */
 export function inCliWords(said: Advice): string {
   return spell(said, commandLine);
@@ -87,17 +94,25 @@ export function commandLine(action: NextAction): string {
 
 const POSITIONAL = ["job", "id", "key", "value", "text", "example"];
 
-export function argumentsOf(
-  { op, ...input }: NextAction,
-  quote: (word: string, name: string) => string = (word) => word,
-): string[] {
+type Quote = (word: string, name: string) => string;
+
+export function argumentsOf({ op, ...input }: NextAction, quote: Quote = (word) => word): string[] {
   const words = Object.entries(input).flatMap(([name, value]) => {
+    if (name === "into") return ["|", String(value)];
+    if (!POSITIONAL.includes(name) || (op === "proof" && name === "job"))
+      return flagsOf({ [name]: value }, quote);
     if (value === undefined) return [];
-    if (value === null) return ["ID"];
-    if (POSITIONAL.includes(name) && !(op === "proof" && name === "job"))
-      return [...(/^-./s.test(String(value)) ? ["--"] : []), quote(String(value), name)];
-    const flag = `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
-    return value === true ? [flag] : [value].flat().flatMap((each) => [flag, quote(String(each), name)]);
+    const word = String(value ?? "ID");
+    return [...(/^-./s.test(word) ? ["--"] : []), quote(word, name)];
   });
   return [...op.split(" "), ...words];
+}
+
+export function flagsOf(input: object, quote: Quote = shellQuote): string[] {
+  return Object.entries(input).flatMap(([name, value]) => {
+    const flag = `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+    return value === true
+      ? [flag]
+      : [value ?? []].flat().flatMap((each) => [flag, quote(String(each), name)]);
+  });
 }

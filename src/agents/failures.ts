@@ -1,4 +1,5 @@
-import { ClaudorError, type Failure } from "../errors.ts";
+import { type Advice, advice, TRY_AGAIN } from "../advice.ts";
+import { ClaudorError, type Failure, fixed } from "../errors.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName, Turn } from "./types.ts";
@@ -35,33 +36,31 @@ const SIGNS = [
 export type FailureCode =
   (typeof SIGNS)[number][0] | "crash" | "no_result" | "agent_error" | "refused" | "aborted";
 
-const RESUME = "claudor resume <id>";
-
 export function failure(agent: AgentName, code: FailureCode, detail: string): Failure {
   const { label, signIn, listModels, install } = AGENTS[agent];
   const [what, fix] = (
     {
       auth: ["is not signed in", signIn],
-      quota: ["is out of quota", `Wait for the quota to come back, then: ${RESUME}`],
+      quota: ["is out of quota", advice`Wait for the quota to come back, then: ${TRY_AGAIN}`],
       model: ["cannot use this model", listModels],
       trust: [
         "does not trust this folder",
-        `Open ${label} in this folder once and trust it, then: ${RESUME}`,
+        advice`Open ${label} in this folder once and trust it, then: ${TRY_AGAIN}`,
       ],
       policy: ["is not allowed to do this", "Ask for less access, or use another --agent"],
       cli_version: ["does not accept claudor's flags", `Update it: ${install}`],
       session_lost: [
         "no longer has this conversation",
-        "Start a new job; `claudor diff <id>` shows the work so far",
+        advice`Start a new job; \`${{ op: "diff", job: null }}\` shows the work so far`,
       ],
-      rate_limit: ["is being rate limited", RESUME],
-      server: ["could not get an answer from its server", RESUME],
-      crash: ["crashed", RESUME],
-      no_result: ["ended without a result", RESUME],
-      agent_error: ["failed", "claudor logs <id>"],
+      rate_limit: ["is being rate limited", TRY_AGAIN],
+      server: ["could not get an answer from its server", TRY_AGAIN],
+      crash: ["crashed", TRY_AGAIN],
+      no_result: ["ended without a result", TRY_AGAIN],
+      agent_error: ["failed", { op: "logs", job: null }],
       refused: [
         "stopped at a tool call that it may not make",
-        `${RESUME} "That call was refused. Go on without it."`,
+        { again: { example: "That call was refused. Go on without it." } },
       ],
       access_fixed: [
         "cannot change a conversation's access",
@@ -71,8 +70,8 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
         "cannot take in this much text",
         "Start a new job with a shorter task that names files instead of quoting them",
       ],
-      aborted: ["was stopped", RESUME],
-    } satisfies Record<FailureCode, [string, string]>
+      aborted: ["was stopped", TRY_AGAIN],
+    } satisfies Record<FailureCode, [string, Advice]>
   )[code];
   const said = oneLine(detail, 500);
   const resets =
@@ -80,7 +79,7 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
   return {
     code,
     message: said ? `${label} ${what}: ${said}` : `${label} ${what}.`,
-    fix,
+    ...fixed(fix),
     ...(resets && { resets_at: resets[1] }),
   };
 }
@@ -96,8 +95,7 @@ export function classify(agent: AgentName, words: string, otherwise: FailureCode
 }
 
 export function lostSession({ agent, session, cwd }: Turn): ClaudorError {
-  const { code, message, fix } = failure(agent, "session_lost", `${session} is not stored for ${cwd}.`);
-  return new ClaudorError(code, message, { fix });
+  return ClaudorError.from(failure(agent, "session_lost", `${session} is not stored for ${cwd}.`));
 }
 
 /** Whether another attempt might get past it. */

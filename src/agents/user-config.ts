@@ -1,3 +1,4 @@
+import { advice, TRY_AGAIN } from "../advice.ts";
 import { ClaudorError } from "../errors.ts";
 import { readIfPresent } from "../store/files.ts";
 import { shellQuote } from "../text/shell-quote.ts";
@@ -10,7 +11,7 @@ export function readUserConfig<Config>(path: string, parse: (text: string) => Co
   } catch (error) {
     const reason = error instanceof SyntaxError ? "its syntax is wrong" : "it is not valid";
     throw new ClaudorError("agent_config", `Cannot use ${path}: ${reason}.`, {
-      fix: `Correct or remove ${shellQuote(path)}, then: claudor resume <id>`,
+      fix: advice`Correct or remove ${shellQuote(path)}, then: ${TRY_AGAIN}`,
     });
   }
 }

@@ -11,7 +11,7 @@ export function parseSettingKey(text: string): string {
   const key = keys.find((known) => known.toLowerCase() === bare.toLowerCase());
   if (key) return key;
   const guess = nearest(bare, keys);
-  throw usageError(`There is no setting "${text}".`, guess ? `Did you mean ${guess}?` : "claudor config");
+  throw usageError(`There is no setting "${text}".`, guess ? `Did you mean ${guess}?` : { op: "config" });
 }
 
 /** A null value removes the setting. */

@@ -1,3 +1,4 @@
+import { advice } from "../advice.ts";
 import { ClaudorError, EXIT } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { isUnwritable } from "../store/failures.ts";
@@ -61,7 +62,7 @@ export function markRead(job: Job): Job {
 export function requireEnded(job: Job): Job {
   if (!isActive(job)) return job;
   throw new ClaudorError("still_running", `Job ${job.id} is still ${job.state}.`, {
-    fix: `claudor wait ${job.id}, or claudor cancel ${job.id}`,
+    fix: advice`${{ op: "wait", job: job.id }}, or ${{ op: "cancel", job: job.id }}`,
   });
 }
 

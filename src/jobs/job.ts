@@ -1,3 +1,4 @@
+import type { Advice } from "../advice.ts";
 import type { Access, AgentName, Usage } from "../agents/types.ts";
 import type { Host } from "../config/host.ts";
 import type { Source } from "../config/settings.ts";
@@ -158,8 +159,8 @@ export interface CommonResult {
   /** The patch of what was edited in the workspace after the job ended. */
   later_edits: string;
   first: string;
-  follow_up: string;
-  next: string;
+  follow_up: Advice;
+  next: Advice;
 }
 
 /** It fills in as the job goes, so any field may be missing. */

@@ -16,6 +16,7 @@ import {
 } from "./job.ts";
 import { checksFailed } from "./outcome.ts";
 import { decodeJob, encodeJob } from "./stored.ts";
+import { withFixFor } from "./try-again.ts";
 
 /** `clause` is SQL after WHERE, on the columns of the jobs table. */
 export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[] {
@@ -39,7 +40,7 @@ export function getJob(id: string): Job {
 
 export function unknownJob(id: string): ClaudorError {
   return new ClaudorError("unknown_job", `No job has the id "${id}".`, {
-    fix: "claudor status --all",
+    fix: { op: "status", all: true },
     exit: EXIT.usage,
   });
 }
@@ -99,27 +100,13 @@ export function endJob(id: string, ending: Ending): Job {
   const ended = transaction(() => {
     const job = getJob(id);
     if (!isActive(job)) return job;
-    const error = ending.error && { ...ending.error, fix: fixFor(job, ending.error.fix) };
+    const error = ending.error && withFixFor(job, ending.error, storedJob);
     const next = { ...job, ...ending, error, phase: null, ended_at: new Date().toISOString() } as Job;
     if (next.agent && next.attempts > 0) addToHistory(next);
     return saveJob(next);
   });
   ringBell();
   return ended;
-}
-
-const LOOP_COMMANDS: Partial<Record<Job["role"], string>> = {
-  review: "claudor review",
-  inspect: "claudor inspect",
-  proof: "claudor proof",
-  loop: "claudor loop run, with the same goal and flags",
-};
-
-/** `resume` continues only a task, so any other job is told its own way to go on. */
-function fixFor({ id, role, parent, spec }: Job, fix: string): string {
-  const pairing = `claudor pair ${spec.quiet ? "resume" : "send"}`;
-  const again = role === "ask" ? "ask again" : role === "pair" ? pairing : !parent && LOOP_COMMANDS[role];
-  return (again ? fix.replace("claudor resume <id>", again) : fix).replaceAll("<id>", id);
 }
 
 function addToHistory(job: Job): void {

@@ -5,6 +5,7 @@ import { describeProof, isYes } from "../jobs/proof.ts";
 import { lines } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-quote.ts";
+import { word } from "./advice.ts";
 import { sizeOfChange } from "./facts.ts";
 import { ignoredText } from "./job.ts";
 
@@ -12,7 +13,7 @@ export function appliedText(job: Job): string {
   if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
   const { later_edits } = job.result;
   return lines(
-    `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: claudor undo ${job.id}`,
+    `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: ${word({ op: "undo", job: job.id })}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
     job.proof && !isYes(job.proof, job.review) && `Note: its proof ${describeProof(job.proof)}.`,
     ...(job.proof?.passed ? (job.proof.notes ?? []) : []).map(printable),
@@ -24,7 +25,7 @@ export function appliedText(job: Job): string {
 }
 
 export function undoneText({ id }: Job): string {
-  return `Took ${id} out of your checkout. To put it back: claudor apply ${id}`;
+  return `Took ${id} out of your checkout. To put it back: ${word({ op: "apply", job: id })}`;
 }
 
 export function discardedText({ id, applied }: Job): string {
@@ -33,5 +34,5 @@ export function discardedText({ id, applied }: Job): string {
 
 export function cancelledText(job: Job): string {
   if (job.state !== "cancelled") return `Job ${job.id} had already ended (${job.state}).`;
-  return `Cancelled ${job.id}.${job.files.length > 0 ? ` Its work so far is kept: claudor diff ${job.id}` : ""}`;
+  return `Cancelled ${job.id}.${job.files.length > 0 ? ` Its work so far is kept: ${word({ op: "diff", job: job.id })}` : ""}`;
 }

@@ -39,7 +39,7 @@ export function cardText(job: Job, { session = false }: ResultOptions = {}): str
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     footer(
       job,
-      isActive(job) || job.runtime.read ? onwardOf(job) : { next: `claudor result ${job.id}` },
+      isActive(job) || job.runtime.read ? onwardOf(job) : { next: { op: "result", job: job.id } },
       session,
     ),
   );

@@ -3,7 +3,7 @@ import type { Roles } from "../features/loop/show-roles.ts";
 import type { LoopStatus } from "../features/loop/status.ts";
 import { lines, table } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
-import { failureText } from "./advice.ts";
+import { failureText, word } from "./advice.ts";
 import { paint } from "./colors.ts";
 import { onwardText } from "./next.ts";
 import { findingText } from "./review.ts";
@@ -44,7 +44,7 @@ export function loopStatusText({
       .map(([name, value]) => say(name, value))
       .join(", ");
   return lines(
-    `${phase === "none" ? "" : `${paint.bold(`Phase: ${phase}.`)} `}${printable(reason)}`,
+    `${phase === "none" ? "" : `${paint.bold(`Phase: ${phase}.`)} `}${printable(word(reason))}`,
     plan && printable(`Plan: ${plan}, log: ${log}`),
     roles && `Roles: ${listed(roles, (role, agent) => `${role} ${agent}`)}`,
     rounds && `Rounds: ${listed(rounds, (name, { used, max }) => `${name} ${used}/${max}`)}`,

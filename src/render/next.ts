@@ -30,28 +30,29 @@ export function onwardText({ first, follow_up, next, after, undo }: Onward): str
 /** What the reader most likely wants now. */
 export function onwardOf(job: Job): Onward {
   const { id } = job;
-  if (isActive(job)) return { next: `claudor wait ${id}` };
-  if (job.resumed_by) return { next: `claudor status ${job.resumed_by}` };
-  if (job.conflicts.length > 0 && hasUnappliedChange(job)) return { next: `claudor resume ${id} --rebase` };
+  if (isActive(job)) return { next: { op: "wait", job: id } };
+  if (job.resumed_by) return { next: { op: "status", job: job.resumed_by } };
+  if (job.conflicts.length > 0 && hasUnappliedChange(job))
+    return { next: { op: "resume", job: id, rebase: true } };
   const { first, follow_up, next } = job.result;
   if (next || follow_up) return { first, follow_up, next };
-  if (job.applied) return { next: `claudor diff ${id}`, undo: `claudor undo ${id}` };
+  if (job.applied) return { next: { op: "diff", job: id }, undo: { op: "undo", job: id } };
   if (hasUnappliedChange(job)) {
     const { proof } = job;
     if (proof?.evidence === "unrunnable")
       return {
         first: "mend what stops the proof, or give another after the id",
-        next: `claudor proof --job ${id}`,
+        next: { op: "proof", job: id },
       };
-    if (proof?.evidence === "flaky") return { next: `claudor proof --job ${id}` };
+    if (proof?.evidence === "flaky") return { next: { op: "proof", job: id } };
     // What is in doubt needs a reader, not more of the agent's work.
     const toRead = proof && standingOf(proof) === "doubted" && !job.review;
     return {
-      next: `claudor diff ${id}`,
-      after: `claudor ${job.error || (checksFailed(job) && !toRead) ? "resume" : "apply"} ${id}`,
+      next: { op: "diff", job: id },
+      after: { op: job.error || (checksFailed(job) && !toRead) ? "resume" : "apply", job: id },
     };
   }
   return job.role === "delegate" && !job.error && !job.discarded
-    ? { follow_up: `claudor resume ${id} "what to do next"` }
+    ? { follow_up: { op: "resume", job: id, example: "what to do next" } }
     : {};
 }

@@ -37,8 +37,8 @@ function noticeText(job: Job, session: Session): string {
     job.error && oneLine(failureText(job.error), 400),
     `Usage: ${usageSummary(job.usage)}`,
     onwardText({
-      next: `claudor result ${job.id}`,
-      after: hasUnappliedChange(job) ? `claudor diff ${job.id}` : undefined,
+      next: { op: "result", job: job.id },
+      after: hasUnappliedChange(job) ? { op: "diff", job: job.id } : undefined,
     }),
   );
 }

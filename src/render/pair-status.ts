@@ -1,3 +1,4 @@
+import { advice } from "../advice.ts";
 import { MARKER, type PastReview, type TrackedFinding } from "../features/pair/continuous/state.ts";
 import type { PairSettings, PairStatus } from "../features/pair/continuous/status.ts";
 import type { TurnedOff } from "../features/pair/continuous/switch.ts";
@@ -6,11 +7,11 @@ import { formatDuration } from "../text/duration.ts";
 import { indent, labelled, lines, table } from "../text/layout.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { paragraphs } from "../verify/review/prompts.ts";
+import { word } from "./advice.ts";
 import { usageSummary } from "./facts.ts";
 import { findingText } from "./review.ts";
 
-const NO_HOOKS =
-  "claudor's hooks have not run in Claude Code yet, and without them no edit is noticed. Run `claudor setup`, then restart Claude Code.";
+const NO_HOOKS = advice`claudor's hooks have not run in Claude Code yet, and without them no edit is noticed. Run \`${{ op: "setup" }}\`, then restart Claude Code.`;
 
 export function statusText(status: PairStatus): string {
   const { state, why, paused_until, settings, findings, acknowledged, recent_reviews, on_demand } = status;
@@ -23,8 +24,11 @@ export function statusText(status: PairStatus): string {
     state,
   ]);
   return paragraphs(
-    lines(`Continuous pairing: ${state}${paused_until ? ` until ${paused_until}` : ""}`, printable(why)),
-    settings && !status.hooks_seen && NO_HOOKS,
+    lines(
+      `Continuous pairing: ${state}${paused_until ? ` until ${paused_until}` : ""}`,
+      printable(word(why)),
+    ),
+    settings && !status.hooks_seen && word(NO_HOOKS),
     settings && settingsText(settings, status),
     section("Open findings", findings.map(openText)) || (settings && "No open findings."),
     section(

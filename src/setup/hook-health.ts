@@ -1,6 +1,8 @@
 // What hooks leave for `doctor`, since they may not complain to the host.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { advice, inCliWords } from "../advice.ts";
 import { toFailure } from "../errors.ts";
 import { REFRESH_MS } from "../jobs/notify/sessions.ts";
 import { documents } from "../store/documents.ts";
@@ -22,7 +24,9 @@ export function faultFile(): string {
 export function noteFault(source: string, error: unknown): void {
   const failure = toFailure(error);
   const fix =
-    error instanceof SyntaxError ? "Update the host and claudor, then run: claudor setup" : failure.fix;
+    error instanceof SyntaxError
+      ? inCliWords(advice`Update the host and claudor, then run: ${{ op: "setup" }}`)
+      : failure.fix;
   try {
     mkdirSync(stateHome(), { recursive: true, mode: 0o700 });
     writeFileSync(faultFile(), JSON.stringify({ ...failure, fix, source, at: Date.now() }), { mode: 0o600 });

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { advice } from "../advice.ts";
 import { ClaudorError, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { forgetSessions } from "../jobs/notify/sessions.ts";
@@ -27,7 +28,7 @@ export async function setup(options: SetupOptions): Promise<Outcome> {
   const places = placesFor(options).filter(({ host }) => options.host || isInstalled(host));
   if (places.length === 0) {
     throw new ClaudorError("no_host", "Neither Claude Code nor Cursor was found.", {
-      fix: "Install one, or name it: claudor setup --host claude",
+      fix: advice`Install one, or name it: ${{ op: "setup", host: "claude" }}`,
     });
   }
   return await carryOut(places, planSetup, options);

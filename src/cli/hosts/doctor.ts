@@ -1,4 +1,5 @@
 import { EXIT } from "../../errors.ts";
+import { word } from "../../render/advice.ts";
 import { paint } from "../../render/colors.ts";
 import type { Check } from "../../setup/doctor/check.ts";
 import { doctor } from "../../setup/doctor/doctor.ts";
@@ -15,7 +16,7 @@ function rowsOf({ name, status, detail, fix }: Check): string[][] {
     warning: paint.yellow("!"),
     problem: paint.red("✗"),
   };
-  const advice = fix ? [["", `${status === "info" ? "To use it" : "Fix"}: ${oneLine(fix, 1000)}`]] : [];
+  const advice = fix ? [["", `${status === "info" ? "To use it" : "Fix"}: ${oneLine(word(fix), 1000)}`]] : [];
   return [[`${marks[status]} ${name}`, oneLine(detail, 1000)], ...advice];
 }
 

@@ -1,5 +1,6 @@
 import { EXIT, usageError } from "../../errors.ts";
-import { route, routeText } from "../../features/route/route.ts";
+import { route } from "../../features/route/route.ts";
+import { recommendationText } from "../../render/handoff.ts";
 import { printable } from "../../text/printable.ts";
 import { command } from "../command.ts";
 import { tell } from "../output.ts";
@@ -25,7 +26,7 @@ export default command({
     if (!flags.run || advice.action === "stay") return { advice, exit: flags.run ? EXIT.no : EXIT.ok };
     if (advice.args.at(-1) === "-")
       throw usageError("--run needs the task.", 'claudor route "what to do" --run');
-    tell(printable(routeText({ ...advice, alternative: null, unavailable: [] })));
+    tell(printable(recommendationText({ ...advice, alternative: null, unavailable: [] })));
     // What runs is the very command that was recommended, and its output is ours.
     return {
       exit: await cli.run(
@@ -39,7 +40,7 @@ export default command({
       ),
     };
   },
-  text: ({ advice }) => (advice ? printable(routeText(advice)) : null),
+  text: ({ advice }) => (advice ? printable(recommendationText(advice)) : null),
   json: ({ advice }) => advice,
   exit: ({ exit }) => exit,
 });

@@ -25,7 +25,7 @@ export interface AskOptions extends TurnFlags, RouteFlags, PathFlags {
 
 /** Puts one read-only question to an agent, and returns as soon as its job has started. */
 export async function ask(question: string, options: AskOptions): Promise<Job> {
-  const text = checkMessage(question, "The question", 'claudor ask "why?" --agent codex');
+  const text = checkMessage(question, "The question", { op: "ask", example: "why?", agent: "codex" });
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
   const settings = await loadSettings(location.cwd);

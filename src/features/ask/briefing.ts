@@ -1,5 +1,6 @@
 // What a question and a pairing's turn have in common.
 
+import type { Advice } from "../../advice.ts";
 import { redactor } from "../../agents/credentials.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { usageError } from "../../errors.ts";
@@ -35,7 +36,7 @@ export function whereToLook(route: Route, include: string[]): string | false {
 }
 
 /** Returns the message to send. A key that was pasted into it reaches neither the store nor another vendor. */
-export function checkMessage(text: string, what: string, fix: string): string {
+export function checkMessage(text: string, what: string, fix: Advice): string {
   if (text.trim() === "") throw usageError(`${what} is empty.`, fix);
   checkTextSize(Buffer.byteLength(text), what);
   return redactor()(text);

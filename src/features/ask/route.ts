@@ -1,3 +1,4 @@
+import { advice } from "../../advice.ts";
 import { UP_TO_XHIGH } from "../../agents/definition.ts";
 import { parseAgent } from "../../agents/options.ts";
 import { probeAgent } from "../../agents/probe.ts";
@@ -86,7 +87,7 @@ async function grokAgent(flags: RouteFlags, settings: Settings): Promise<AgentNa
     `Grok needs a route. Ready here: ${ready.join(", ") || "none"}.`,
     {
       fix: first
-        ? `Add --harness ${first}, or pin it: claudor config grok.harness ${first}`
+        ? advice`Add --harness ${first}, or pin it: ${{ op: "config", key: "grok.harness", value: first }}`
         : "Set XAI_API_KEY and add --harness xai-api, or install Grok's CLI and add --harness grok-cli.",
       exit: EXIT.usage,
       extra: { ready },

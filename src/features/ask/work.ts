@@ -6,5 +6,5 @@ export const askWork: JobRunner<"ask"> = async (run) => {
   const { answer } = await takeTurn(run, readTask(run.job));
   if (answer.trim() === "")
     throw new ClaudorError("no_result", "The agent gave no answer.", { fix: "Ask again." });
-  run.report({ follow_up: `claudor ask "your question" --session ${run.job.id}` });
+  run.report({ follow_up: { op: "ask", example: "your question", session: run.job.id } });
 };

@@ -108,7 +108,7 @@ function takeInspection(
 ): void {
   if (error) {
     const message = `The change is made, but its inspection by ${agent} failed: ${error.message}`;
-    throw ClaudorError.from({ ...error, message, fix: error.fix.replaceAll(`resume ${id}`, "resume <id>") });
+    throw ClaudorError.from({ ...error, message });
   }
   run.update({ review });
   run.report({ inspector: { id, agent, model, observed_model } });

@@ -32,7 +32,7 @@ export interface DelegateOptions extends TurnFlags, AccessFlags, CheckFlags {
 
 /** Hands a task to an agent, and returns as soon as the snapshot is taken. */
 export async function delegate(task: string, options: DelegateOptions): Promise<Job> {
-  checkTask(task, 'claudor delegate "what to do"');
+  checkTask(task, { op: "delegate", example: "what to do" });
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
   const source = location.inGit ? takeSource(location.root) : null;

@@ -1,3 +1,4 @@
+import type { Advice } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import type { Access, AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
@@ -53,7 +54,7 @@ export interface Checks {
 
 export const NO_CHECKS: Checks = { proof: null, fixRounds: 2, reviewer: null, apply: false };
 
-export function checkTask(task: string, example: string): void {
+export function checkTask(task: string, example: Advice): void {
   if (task.trim() === "") throw usageError("The task is empty.", example);
   checkTextSize(Buffer.byteLength(task), "The task");
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { advice, type NextAction } from "../../advice.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
@@ -42,7 +43,7 @@ export interface ResumeOptions extends TurnFlags, AccessFlags, CheckFlags {
 export async function resumeJob(named: Job, text: string, options: ResumeOptions): Promise<Job> {
   refuseWhereJobsCannotRun();
   const previous = await latestOf(named, options.cwd);
-  const example = `claudor resume ${previous.id} "what to do next"`;
+  const example: NextAction = { op: "resume", job: previous.id, example: "what to do next" };
   if (text !== "") checkTask(text, example);
   const repo = previous.base ? await repoOf(previous, options.cwd) : null;
   const cwd = repo?.cwd ?? previous.repo;
@@ -103,7 +104,7 @@ async function latestOf(named: Job, cwd: string): Promise<Job> {
       {
         fix:
           job.role === "race"
-            ? `Resume an entrant; \`claudor result ${job.id}\` lists them.`
+            ? advice`Resume an entrant; \`${{ op: "result", job: job.id }}\` lists them.`
             : "Run its own command again.",
       },
     );

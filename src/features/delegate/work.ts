@@ -1,3 +1,4 @@
+import { TRY_AGAIN } from "../../advice.ts";
 import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { revertedByJob } from "../../jobs/change/set-aside-work.ts";
@@ -89,6 +90,6 @@ async function requireResolved(job: Job, unresolved: string[]): Promise<void> {
     unresolved.length > 0 ? await withConflictMarkers(await repoOf(job), treesOf(job).tree, unresolved) : [];
   if (marked.length === 0) return;
   throw new ClaudorError("unresolved", `The agent left conflict markers in ${marked.join(", ")}.`, {
-    fix: "claudor resume <id>",
+    fix: TRY_AGAIN,
   });
 }

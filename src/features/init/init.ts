@@ -41,7 +41,7 @@ export function isSound(trial: Trial | null): boolean {
 
 /** Finds a proof, an agent and a reviewer for the repository. Only a proof that passes, and can fail, is saved. */
 export async function init(options: InitOptions): Promise<Findings> {
-  if (options.proof?.trim() === "") throw usageError("--proof is empty.", 'claudor init --proof "npm test"');
+  if (options.proof?.trim() === "") throw usageError("--proof is empty.", { op: "init", proof: "npm test" });
   refuseWhereJobsCannotRun();
   const source = await takeSource(options.cwd);
   const settings = await loadSettings(source.repo.cwd);

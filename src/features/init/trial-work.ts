@@ -1,11 +1,12 @@
 // The job in which `init` tries a proof on the untouched project.
 
+import { advice, inCliWords } from "../../advice.ts";
 import { decode, encode, git, splitNul } from "../../git/git.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import type { JobContext, JobRunner } from "../../jobs/run/context.ts";
-import { runCommand } from "../../jobs/run/run-command.ts";
+import { runCommand, TO_LIFT_SANDBOX } from "../../jobs/run/run-command.ts";
 import { listSome } from "../../text/count.ts";
 import { isSample } from "../../verify/project/project-files.ts";
 import { failsWhenBroken } from "../../verify/proof/controls.ts";
@@ -116,11 +117,14 @@ async function differences(
   const naming = splitNul(decode(await git(await repoOf(run.job), search, { accept: [1] })));
   const lacking = leftOut.map(({ path, why }) => `${path} (${why})`);
   return [
-    unprepared && "The setup command runs only in a copy, and it failed. See: claudor config setup",
+    unprepared &&
+      inCliWords(
+        advice`The setup command runs only in a copy, and it failed. See: ${{ op: "config", key: "setup" }}`,
+      ),
     lacking.length > 0 &&
       `The copy lacks ${listSome(lacking)}. A .worktreeinclude file can name what it should get.`,
     confined &&
-      "In the copy it runs in a sandbox, where the checkout is read-only and no other sandbox can start. To turn that off: claudor config proofSandbox false",
+      `In the copy it runs in a sandbox, where the checkout is read-only and no other sandbox can start. To turn that off, ${TO_LIFT_SANDBOX}`,
     naming.length > 0
       ? `The copy has another path, and these tracked files name the checkout's: ${listSome(naming.map((name) => name.slice(tree.length + 1)))}.`
       : "The copy has another path. A proof can find the checkout's in CLAUDOR_CHECKOUT.",

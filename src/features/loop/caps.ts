@@ -1,5 +1,6 @@
 // When a loop must stop and hand what is open to the user.
 
+import { type Allowance, advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import { threadOf } from "../../jobs/records.ts";
@@ -11,15 +12,15 @@ import type { PlanVersion } from "./plan.ts";
 
 export interface Stop {
   reason: string;
-  /** The command goes on all the same when it is given the flag. */
-  command: string;
-  flag: string;
+  /** The step goes on all the same when it is given the allowance. */
+  op: "review" | "build" | "inspect";
+  allowance: Allowance;
   findings: Finding[];
 }
 
 export function refuseAt(stop: Stop | null): void {
   if (!stop) return;
-  const { reason, command, flag, findings } = stop;
+  const { reason, op, allowance, findings } = stop;
   const open = findings.map(
     ({ id, severity, path, evidence }) => `${id} (${severity}) ${path}: ${oneLine(evidence, 160)}`,
   );
@@ -27,7 +28,7 @@ export function refuseAt(stop: Stop | null): void {
     "rounds_used_up",
     open.length > 0 ? `${reason} Still open: ${open.join("; ")}` : reason,
     {
-      fix: `Ask the user how to go on. To spend more: ${command} ${flag}`,
+      fix: advice`Ask the user how to go on. To spend more: ${{ op, ...allowance }}`,
       exit: EXIT.no,
       extra: { findings },
     },
@@ -43,8 +44,8 @@ export function reviewStop(loop: Loop): Stop | null {
   const [before, last] = [rounds.at(-2)?.review, rounds.at(-1)?.review];
   const findings = last?.verdict === "APPROVED" ? [] : (last?.findings ?? []);
   const stop = {
-    command: "claudor review",
-    flag: `--rounds ${Math.max(rounds.length, loop.limits.rounds) + 1}`,
+    op: "review" as const,
+    allowance: { rounds: Math.max(rounds.length, loop.limits.rounds) + 1 },
     findings,
   };
   if (rounds.length >= loop.limits.rounds)
@@ -90,8 +91,8 @@ export function fixStop(loop: Loop): Stop | null {
   const reason = `The build has used its ${plural(loop.limits.fixRounds, "fix round")}.`;
   return {
     reason,
-    command: "claudor build",
-    flag: `--max-fix-rounds ${used + 1}`,
+    op: "build",
+    allowance: { maxFixRounds: used + 1 },
     findings: openFindings(loop),
   };
 }
@@ -109,8 +110,8 @@ export function inspectionStop(loop: Loop, base?: string): Stop | null {
   const reason = `The inspection has used its ${plural(loop.limits.inspectionRounds, "round")}.`;
   return {
     reason,
-    command: "claudor inspect",
-    flag: `--max-inspection-rounds ${used + 1}`,
+    op: "inspect",
+    allowance: { maxInspectionRounds: used + 1 },
     findings: openFindings(loop),
   };
 }

@@ -1,10 +1,11 @@
 import { join } from "node:path";
+import type { Advice, NextAction } from "../../advice.ts";
 import { loadSettings } from "../../config/settings.ts";
+import { type Failure, fixed } from "../../errors.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
 import { describeProof, isYes, type Standing, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
 import { listSome } from "../../text/count.ts";
-import { shellQuote } from "../../text/shell-quote.ts";
 import { codeChanges, snapshotCode, stagedChanges } from "../../verify/scope.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import type { Loop, VerdictRound } from "./loop.ts";
@@ -13,7 +14,7 @@ import { loopIn } from "./records.ts";
 
 export type Check =
   | { approved: true; independence: Review["independence"]; job: string; message: string }
-  | { approved: false; code: string; message: string; fix: string };
+  | ({ approved: false } & Failure);
 
 export interface CheckOptions {
   cwd: string;
@@ -23,7 +24,7 @@ export interface CheckOptions {
   allowUnverifiedModel?: boolean;
 }
 
-const INSPECTION = { what: "inspection", subject: "The code", fix: "claudor inspect" };
+const INSPECTION = { what: "inspection", subject: "The code", fix: { op: "inspect" } } as const;
 
 /** Whether an approval holds right now. With both `plan` and `code`, both must. */
 export async function check(options: CheckOptions): Promise<Check> {
@@ -59,7 +60,7 @@ export function checkPlan(
   allowUnverified?: boolean,
 ): Check {
   const name = displayPath(root, plan.path);
-  const fix = `claudor review --plan ${shellQuote(plan.path === join(process.cwd(), name) ? name : plan.path)}`;
+  const fix: NextAction = { op: "review", plan: plan.path === join(process.cwd(), name) ? name : plan.path };
   const last = loop?.reviews.at(-1);
   if (last && last.plan !== plan.path) {
     return no("not_reviewed", `The latest review was of ${displayPath(root, last.plan)}, not ${name}.`, fix);
@@ -93,13 +94,13 @@ export async function checkCode(loop: Loop, changes: Changes, allowUnverified?: 
   if (!loop.proof) return { ...verdict, message: `${verdict.message} No proof is agreed.` };
   const proof = await checkProof(loop, changes);
   if (proof === "missing" || !loop.proved)
-    return no("proof_missing", `The proof \`${loop.proof}\` has not run on this code.`, "claudor proof");
+    return no("proof_missing", `The proof \`${loop.proof}\` has not run on this code.`, { op: "proof" });
   const result = describeProof(loop.proved);
   if (isYes(loop.proved, last.review))
     return { ...verdict, message: `${verdict.message} The proof ${result}.` };
   return proof === "doubted"
     ? no("proof_doubted", `The proof \`${loop.proof}\` ${result}. The inspector was not told so.`, fix)
-    : no("proof_failed", `On this code, the proof \`${loop.proof}\` ${result}.`, "claudor proof");
+    : no("proof_failed", `On this code, the proof \`${loop.proof}\` ${result}.`, { op: "proof" });
 }
 
 export type ProofState = Standing | "missing" | "none";
@@ -120,12 +121,12 @@ function judge(
     subject,
     fix,
     allowUnverified,
-  }: { what: string; subject: string; fix: string; allowUnverified?: boolean },
+  }: { what: string; subject: string; fix: Advice; allowUnverified?: boolean },
 ): Check {
   if (!round) return no("not_reviewed", `${subject} has no ${what} on record.`, fix);
   const { job, state, review, error } = round;
   if (state === "running")
-    return no("still_running", `The ${what} ${job} is still running.`, `claudor wait ${job}`);
+    return no("still_running", `The ${what} ${job} is still running.`, { op: "wait", job });
   if (state === "failed" || !review)
     return no(
       "review_failed",
@@ -151,6 +152,6 @@ function judge(
   );
 }
 
-function no(code: string, message: string, fix: string): Check {
-  return { approved: false, code, message, fix };
+function no(code: string, message: string, fix: Advice): Check {
+  return { approved: false, code, message, ...fixed(fix) };
 }

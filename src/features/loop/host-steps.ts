@@ -1,6 +1,6 @@
 // The steps as a host takes them, from the CLI or MCP: on the checkout, in its loop.
 import { existsSync } from "node:fs";
-import { ClaudorError, EXIT, usageError } from "../../errors.ts";
+import { adviceOf, ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { pin } from "../../git/pins.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
@@ -67,7 +67,7 @@ export function buildPlan(options: BuildOptions): Promise<Job> {
             approval.code,
             `${approval.message} Only --unreviewed-spec builds it as it is.`,
             {
-              fix: approval.fix,
+              fix: adviceOf(approval),
               exit: EXIT.no,
             },
           );
@@ -112,7 +112,7 @@ export async function runProof(options: LoopFlags & { command?: string; job?: st
   const order = ({ loop, settings }: Omit<Step, "source">): ProofOrder => {
     const proof = proofOrder(options.command?.trim() ?? loop.proof, settings);
     if (proof) return proof;
-    throw usageError("No proof command is agreed.", 'claudor proof "npm test"');
+    throw usageError("No proof command is agreed.", { op: "proof", example: "npm test" });
   };
   const amend = (loop: Loop): Loop => (loop.proof ? loop : withProof(loop, options.command, options.cwd));
   return withLoop(options, { amend, vet: order }, (step, proof) => startProof(step, proof));

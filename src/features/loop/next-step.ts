@@ -1,5 +1,6 @@
 // The one place that knows the loop's order: for `loop status`, each result's next command, and the unattended loop.
 
+import { type Advice, type Allowance, advice, type NextAction } from "../../advice.ts";
 import { hasUnappliedChange, isActive, type Job } from "../../jobs/job.ts";
 import { describeProof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
@@ -28,9 +29,11 @@ export interface NextStep {
   reason: string;
   /** What a host must do before the command. */
   first?: string;
-  next: string;
-  /** For a stop: the flag that lifts it. */
-  flag?: string;
+  next: Advice;
+  /** For a host that knows better than the reason. */
+  otherwise?: Advice;
+  /** For a stop: what lifts it. */
+  allowance?: Allowance;
   /** For a stop on BLOCKED: the phase to try again. */
   retry?: Phase;
 }
@@ -46,36 +49,34 @@ export interface Situation {
   allowUnverified?: boolean;
 }
 
-export const ACCEPT_UNVERIFIED = "--allow-unverified-model";
-
 export async function nextStep(loop: Loop, situation: Situation): Promise<NextStep> {
   const { build, built, changes, allowUnverified } = situation;
-  // `claudor resume` carries a build further without a round of the loop.
+  // `resume` carries a build further without a round of the loop.
   const resumed = build?.role === "delegate" && isActive(build) ? build.id : undefined;
   const running = runningRound(loop)?.job ?? resumed;
-  if (running) return step("running", `Job ${running} is running.`, `claudor wait ${running}`);
+  if (running) return step("running", `Job ${running} is running.`, { op: "wait", job: running });
   const planning = loop.plan && planStep(loop, situation);
   if (planning) return planning;
 
   const approval = await checkCode(loop, changes, allowUnverified);
-  if (built && approval.approved) return step("done", approval.message, "claudor loop end");
+  if (built && approval.approved) return step("done", approval.message, { op: "loop end" });
   return buildStep(loop, situation) ?? (await checkingStep(loop, situation, approval));
 }
 
 function planStep(loop: Loop, { plan, allowUnverified }: Situation): NextStep | null {
-  if (!plan) return { ...step("plan", "There is no plan yet.", "claudor review"), first: "write the plan" };
+  if (!plan) return { ...step("plan", "There is no plan yet.", { op: "review" }), first: "write the plan" };
   const approval = checkPlan(loop, loop.root, plan, allowUnverified);
   if (approval.approved || loop.unreviewed === plan.sha256) return null;
   const last = loop.reviews.at(-1);
   const current = last?.state === "completed" && last.plan === plan.path && last.sha256 === plan.sha256;
-  if (current && approval.code === "unverified") return unverified(approval, "claudor review");
+  if (current && approval.code === "unverified") return unverified(approval, { op: "review" });
   const stop = reviewStop(loop);
   if (stop) return capped(stop);
   if (current && last.review?.verdict === "BLOCKED")
-    return blocked(last.review, "review", "claudor review --fresh");
+    return blocked(last.review, "review", { op: "review", fresh: true });
 
   const needsAnswers = completed(loop.reviews).at(-1)?.review?.verdict === "REVISE";
-  const next = needsAnswers ? "claudor review --feedback -" : "claudor review";
+  const next: NextAction = { op: "review", feedback: needsAnswers ? "-" : undefined };
   return current
     ? {
         ...step("revise", "The review has open findings.", next),
@@ -91,7 +92,7 @@ function planStep(loop: Loop, { plan, allowUnverified }: Situation): NextStep | 
 function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | null {
   const isBuilt = !!plan && wasBuilt(loop, plan, build);
   const again = (reason: string): NextStep =>
-    isBuilt ? fix(loop, reason) : step("build", reason, "claudor build");
+    isBuilt ? fix(loop, reason) : step("build", reason, { op: "build" });
   if (build?.error && !build.applied && !build.discarded)
     return again(`The build ${build.id} did not finish.`);
   if (build && hasUnappliedChange(build)) {
@@ -99,22 +100,21 @@ function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | nu
     const standing = build.proof && standingOf(build.proof);
     if (standing === "failed") return again(`The build ${build.id} failed its proof.`);
     if (build.proof && standing === "unusable")
-      return step(
-        "stopped",
-        `The build's proof ${describeProof(build.proof)}.`,
-        `claudor proof --job ${build.id}`,
-      );
-    return step("apply", `The build ${build.id} is not applied.`, `claudor apply ${build.id}`);
+      return step("stopped", `The build's proof ${describeProof(build.proof)}.`, {
+        op: "proof",
+        job: build.id,
+      });
+    return step("apply", `The build ${build.id} is not applied.`, { op: "apply", job: build.id });
   }
   if (built) return null;
   if (isBuilt)
     return {
-      ...step("stopped", "The build left no change.", "claudor build --feedback -"),
+      ...step("stopped", "The build left no change.", { op: "build", feedback: "-" }),
       first: "say on stdin what to change",
     };
-  const ready = step("build", "The plan is ready to build.", "claudor build");
+  const ready = step("build", "The plan is ready to build.", { op: "build" });
   return hostBuilds(loop)
-    ? { ...ready, first: "build it if the user asked for that", next: checkCommand(loop) }
+    ? { ...ready, first: "build it if the user asked for that", next: checkingAction(loop) }
     : ready;
 }
 
@@ -126,67 +126,66 @@ async function checkingStep(
   const last = loop.inspections.at(-1);
   const current = last?.state === "completed" && (await changes(last.tree)).length === 0 ? last : undefined;
   if (plan && loop.builds.length > 0 && !wasBuilt(loop, plan, build) && !current) {
-    const reason = `The plan changed after it was built. If the code needs no change: ${checkCommand(loop)}`;
-    return step("build", reason, "claudor build");
+    const otherwise = advice`If the code needs no change: ${checkingAction(loop)}`;
+    return { ...step("build", "The plan changed after it was built.", { op: "build" }), otherwise };
   }
 
   const proof = await checkProof(loop, changes);
   if (proof === "failed") return fix(loop, "The proof failed.");
   if (loop.proved && (proof === "unusable" || (proof === "doubted" && !loop.inspect)))
     return {
-      ...step("stopped", `The proof ${describeProof(loop.proved)}.`, "claudor proof"),
+      ...step("stopped", `The proof ${describeProof(loop.proved)}.`, { op: "proof" }),
       retry: "proof",
     };
   const refusal = approval.approved ? null : approval.code;
   if (proof === "missing" && (!loop.inspect || refusal === "proof_missing"))
-    return step("proof", "The proof has not run on this code.", "claudor proof");
+    return step("proof", "The proof has not run on this code.", { op: "proof" });
   if (!loop.inspect)
-    return step(
-      "done",
-      "Inspection is turned off, so no other vendor has seen the code.",
-      "claudor loop end",
-    );
-  if (current && refusal === "unverified") return unverified(approval, "claudor check --code");
+    return step("done", "Inspection is turned off, so no other vendor has seen the code.", {
+      op: "loop end",
+    });
+  if (current && refusal === "unverified") return unverified(approval, { op: "check", code: true });
 
   const toFix = current?.review?.verdict === "REVISE" && !isAnswered(loop, current);
   const repair = fix(loop, "The inspection has open findings.");
   const stop = inspectionStop(loop);
   // A further round is wasted on code whose findings are still open.
   if (stop) return toFix ? afterRepair(repair, capped(stop)) : capped(stop);
-  if (current?.review?.verdict === "BLOCKED") return blocked(current.review, "inspect", "claudor inspect");
-  return toFix ? repair : step("inspect", approval.message, "claudor inspect");
+  if (current?.review?.verdict === "BLOCKED") return blocked(current.review, "inspect", { op: "inspect" });
+  return toFix ? repair : step("inspect", approval.message, { op: "inspect" });
 }
 
-function step(phase: Phase, reason: string, next: string): NextStep {
+function step(phase: Phase, reason: string, next: NextAction): NextStep {
   return { phase, reason, next };
 }
 
-function checkCommand({ inspect, proof }: Loop): string {
-  return inspect ? "claudor inspect" : proof ? "claudor proof" : "claudor loop end";
+function checkingAction({ inspect, proof }: Loop): NextAction {
+  return { op: inspect ? "inspect" : proof ? "proof" : "loop end" };
 }
 
 function fix(loop: Loop, reason: string): NextStep {
-  if (hostBuilds(loop)) return { ...step("fix", reason, checkCommand(loop)), first: "fix the code" };
+  if (hostBuilds(loop)) return { ...step("fix", reason, checkingAction(loop)), first: "fix the code" };
   const stop = fixStop(loop);
   return stop
     ? capped({ ...stop, reason: `${reason} ${stop.reason}` })
-    : step("fix", reason, "claudor build");
+    : step("fix", reason, { op: "build" });
 }
 
 /** The host repairs the code by hand, and a builder by a command. */
 function afterRepair({ first, next }: NextStep, later: NextStep): NextStep {
-  return first ? { ...later, first } : { ...later, next: `${next} && ${later.next}` };
+  return first ? { ...later, first } : { ...later, next: advice`${next} && ${later.next}` };
 }
 
-function capped({ reason, command, flag }: Omit<Stop, "findings">): NextStep {
-  return { ...step("stopped", reason, `${command} ${flag}`), flag };
+function capped({ reason, op, allowance }: Stop): NextStep {
+  return { ...step("stopped", reason, { op, ...allowance }), allowance };
 }
 
-function unverified({ message }: Check, command: string): NextStep {
-  return capped({ reason: message, command, flag: ACCEPT_UNVERIFIED });
+function unverified({ message }: Check, action: { op: "review" } | { op: "check"; code: true }): NextStep {
+  const allowance = { allowUnverifiedModel: true } as const;
+  return { ...step("stopped", message, { ...action, ...allowance }), allowance };
 }
 
-function blocked({ limitations }: Review, retry: Phase, next: string): NextStep {
+function blocked({ limitations }: Review, retry: Phase, next: NextAction): NextStep {
   const reason = `The reviewer is blocked: ${limitations.join("; ").replace(/\.$/, "")}.`;
   return { ...step("stopped", reason, next), retry };
 }

@@ -1,12 +1,13 @@
 // Where a host goes next, judged by its checkout as it is now.
 
+import type { Advice } from "../../advice.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { CommonResult, Job } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { changesSince } from "./check.ts";
 import type { Loop } from "./loop.ts";
-import { ACCEPT_UNVERIFIED, type NextStep, nextStep } from "./next-step.ts";
+import { type NextStep, nextStep } from "./next-step.ts";
 import { planVersion } from "./plan.ts";
 import { lastBuildJob } from "./records.ts";
 
@@ -24,15 +25,15 @@ export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
 /** The `stopped`, `first` and `next` of a step's result. */
 export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Partial<CommonResult>> {
   const step = await nextHostStep(repo, loop);
-  const next = step.phase === "done" && loop.inspect ? "claudor check --code" : step.next;
+  const next: Advice = step.phase === "done" && loop.inspect ? { op: "check", code: true } : step.next;
   if (step.phase !== "stopped") return { stopped: undefined, first: step.first, next };
   return fellShort(job, step)
     ? { stopped: step.reason, first: step.first, next }
-    : { stopped: undefined, next: "claudor loop status" };
+    : { stopped: undefined, next: { op: "loop status" } };
 }
 
 /** A step that did its part keeps its exit code, although a later one has met its cap. */
-function fellShort(job: Job, { flag }: NextStep): boolean {
+function fellShort(job: Job, { allowance }: NextStep): boolean {
   if (checksFailed(job)) return true;
-  return job.review ? flag === ACCEPT_UNVERIFIED : job.role === "build" && !job.applied;
+  return job.review ? !!allowance?.allowUnverifiedModel : job.role === "build" && !job.applied;
 }

@@ -1,3 +1,4 @@
+import { type Advice, advice, inCliWords } from "../../advice.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import { unpin } from "../../git/pins.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
@@ -16,7 +17,8 @@ import { withLoop } from "./open.ts";
 import { loopIn, runningRound } from "./records.ts";
 import { builderOf, inspectorsOf, reviewersOf } from "./roles.ts";
 
-export interface LoopStatus extends Pick<NextStep, "reason" | "first" | "next"> {
+export interface LoopStatus extends Pick<NextStep, "first" | "next"> {
+  reason: Advice;
   phase: NextStep["phase"] | "none" | "ended";
   plan?: string | null;
   log?: string | null;
@@ -30,7 +32,7 @@ export interface LoopStatus extends Pick<NextStep, "reason" | "first" | "next"> 
 const NO_LOOP: LoopStatus = {
   phase: "none",
   reason: "No loop is open in this repository.",
-  next: "claudor review",
+  next: { op: "review" },
   findings: [],
 };
 
@@ -42,11 +44,11 @@ export async function loopStatus(cwd: string): Promise<LoopStatus> {
 
 async function describe(repo: Repo, loop: Loop, settings: Settings): Promise<LoopStatus> {
   const [plan, log] = [loop.plan, loop.log].map((path) => path && displayPath(loop.root, path));
-  const { phase, reason, first, next } = await nextHostStep(repo, loop);
+  const { phase, reason, otherwise, first, next } = await nextHostStep(repo, loop);
   const names = (choices: { agent: string }[]): string => choices.map(({ agent }) => agent).join(", ");
   return {
     phase,
-    reason,
+    reason: otherwise ? advice`${reason} ${otherwise}` : reason,
     first,
     next,
     plan,
@@ -95,7 +97,7 @@ export async function endLoop(cwd: string): Promise<LoopStatus> {
   if (!loop) return NO_LOOP;
   const status = await describe(repo, loop, settings);
   appendToLog(loop, `Loop ended${status.phase === "done" ? "" : " unfinished"}`, [
-    status.reason,
+    inCliWords(status.reason),
     ...status.findings.map(({ id, severity, evidence }) => `Still open: ${id} (${severity}) ${evidence}`),
   ]);
   loops.remove(loop.key);

@@ -170,7 +170,7 @@ async function startTurn({ pinned, limits, ...turn }: Turn, { seen, ...briefing 
     route: pinned.route,
     params: { pinned, seen },
     limits,
-    result: { follow_up: 'claudor pair send "what you changed"', next: "claudor pair end" },
+    result: { follow_up: { op: "pair send", example: "what you changed" }, next: { op: "pair end" } },
   });
   await pin(turn.source.repo, job.id, { seen });
   return job;

@@ -70,7 +70,7 @@ export async function findPairing({ cwd, host, id }: PairingFlags): Promise<Pair
   const [found, ...others] = named ?? (own.length > 0 ? own : free);
   if (!found) {
     throw new ClaudorError("no_pairing", `No pairing${id ? ` with the id "${id}"` : ""} is open here.`, {
-      fix: all[0] ? `To use another: --id ${all[0][0].id}` : "claudor pair start --help",
+      fix: all[0] ? `To use another: --id ${all[0][0].id}` : { op: "pair start", help: true },
     });
   }
   if (others.length === 0) return found;

@@ -46,7 +46,7 @@ const MAX_ENTRANTS = 16;
 
 /** Gives one task and one snapshot to several agents at once. */
 export async function race(task: string, options: RaceOptions): Promise<Job> {
-  checkTask(task, 'claudor race "what to do" --with cursor --with claude');
+  checkTask(task, { op: "race", example: "what to do", with: ["cursor", "claude"] });
   refuseWhereJobsCannotRun();
   const names = options.with ?? [];
   if (names.length < 2 || names.length > MAX_ENTRANTS) {
@@ -62,7 +62,11 @@ export async function race(task: string, options: RaceOptions): Promise<Job> {
       access: chooseAccess(choice.agent, options, settings),
     });
     if (!writes(worker))
-      throw usageError("claudor.access is read-only, so no agent may race.", "claudor config access default");
+      throw usageError("claudor.access is read-only, so no agent may race.", {
+        op: "config",
+        key: "access",
+        value: "default",
+      });
     const checks = { ...chooseChecks(options, worker, settings), apply: false };
     if (checks.proof?.controls === "needed") checks.proof.controls = "all";
     return { worker, checks };

@@ -40,14 +40,16 @@ export const raceWork: JobRunner<"race"> = async (run, { entrants, limits, setup
   const { winner, reason } = pickWinner(ended);
   run.report({ adopted: winner?.id ?? null, reason });
   if (ended.every(({ error }) => error)) {
-    throw new ClaudorError("race_failed", "Every entrant failed.", { fix: `claudor result ${ended[0]?.id}` });
+    throw new ClaudorError("race_failed", "Every entrant failed.", {
+      fix: { op: "result", job: ended[0]?.id ?? null },
+    });
   }
   if (!winner) {
     const judged = entrants.some(({ checks }) => checks.proof || checks.reviewer);
     run.report({
       ...(judged && { stopped: "Nothing was applied." }),
       first: "compare the entrants, any of which can be applied by its id",
-      next: `claudor diff ${ended.find(({ error }) => !error)?.id}`,
+      next: { op: "diff", job: ended.find(({ error }) => !error)?.id ?? null },
     });
     return;
   }

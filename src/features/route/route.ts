@@ -1,3 +1,4 @@
+import { type Advice, advice, argumentsOf, type NextAction } from "../../advice.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { runsAnyVendor } from "../../agents/vendor.ts";
 import { type Caller, requireHost } from "../../config/host.ts";
@@ -5,7 +6,6 @@ import { loadSettings } from "../../config/settings.ts";
 import { recentJobs } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
-import { shellQuote } from "../../text/shell-quote.ts";
 import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
 import { type Authors, describeChoice } from "../../verify/review/independence.ts";
 import { chooseHost } from "../loop/roles.ts";
@@ -22,15 +22,14 @@ export interface Handoff {
   agent: AgentName;
   model: string | null;
   reason: string;
-  /** Ready to paste. */
-  command: string;
+  command: NextAction;
   /** The same, as claudor's arguments. */
   args: string[];
 }
 
 export type Route = { situation: Situation; priority: Priority; unavailable: string[] } & (
   | ({ action: Exclude<Action, "stay">; alternative: Handoff | null } & Handoff)
-  | { action: "stay"; reason: string; agent: null; model: null; command: null; alternative: Handoff | null }
+  | { action: "stay"; reason: Advice; agent: null; model: null; command: null; alternative: Handoff | null }
 );
 
 type Action = "stay" | "second-opinion" | "investigate" | "delegate" | "loop";
@@ -102,24 +101,18 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
     ready.filter(({ agent }) => agent !== host || !runsAnyVendor(agent) || host_model !== null),
     priority,
   );
-  const author = reviews ? ["--host", host, ...(host_model ? ["--host-model", host_model] : [])] : [];
+  const author = { host, hostModel: host_model ?? undefined };
   const handoff = (candidate: Candidate): Handoff => {
-    const args = argumentsFor(situation, candidate, task, author);
+    const command = actionFor(situation, candidate, task, author);
     const { agent, model } = candidate;
-    return {
-      agent,
-      model,
-      reason: grounds(candidate),
-      command: ["claudor", ...args].map(shellQuote).join(" "),
-      args,
-    };
+    return { agent, model, reason: grounds(candidate), command, args: argumentsOf(command) };
   };
   const common = { situation, priority, unavailable };
   const stay = { ...common, action: "stay", agent: null, model: null, command: null } as const;
   if (!best)
     return {
       ...stay,
-      reason: "No agent of another vendor is ready; `claudor doctor` says how to fix that.",
+      reason: advice`No agent of another vendor is ready; \`${{ op: "doctor" }}\` says how to fix that.`,
       alternative: null,
     };
   if ((best.measured.passRate ?? 1) < 0.5) {
@@ -139,31 +132,16 @@ export async function route(task: string, options: RouteOptions): Promise<Route>
   };
 }
 
-function argumentsFor(situation: Situation, candidate: Candidate, task: string, author: string[]): string[] {
-  const worker = ["--agent", candidate.agent, ...(candidate.model ? ["--model", candidate.model] : [])];
-  const reviewer = ["--with", describeChoice(candidate), ...author];
-  const text = task.startsWith("-") ? ["--", task] : [task || "-"];
-  if (situation === "task") return ["delegate", ...worker, ...text];
-  if (situation === "stuck") return ["ask", ...worker, ...text];
-  if (situation === "code") return ["inspect", ...reviewer, ...(task ? text : [])];
-  return situation === "plan" ? ["review", ...reviewer] : ["loop", "start", ...reviewer];
-}
-
-/** A brief of several lines is not echoed back. */
-function commandLine(label: string, { args, command }: Handoff): string {
-  if (!args.at(-1)?.includes("\n")) return `${label}: ${command}`;
-  return `${label}, with the brief on stdin: claudor ${args.slice(0, -1).map(shellQuote).join(" ")} -`;
-}
-
-export function routeText(route: Route): string {
-  const { alternative, unavailable } = route;
-  return [
-    route.action === "stay" ? "Stay where you are." : `${route.action}: ${describeChoice(route)}`,
-    route.reason,
-    route.action !== "stay" && commandLine("Run", route),
-    alternative && `${commandLine("Or", alternative)}\n  ${alternative.reason}`,
-    unavailable.length > 0 && `Left out: ${unavailable.join("; ")}.`,
-  ]
-    .filter(Boolean)
-    .join("\n");
+function actionFor(
+  situation: Situation,
+  candidate: Candidate,
+  task: string,
+  author: { host: string; hostModel?: string },
+): NextAction {
+  const worker = { agent: candidate.agent, model: candidate.model ?? undefined, text: task || "-" };
+  const reviewer = { with: [describeChoice(candidate)], ...author };
+  if (situation === "task") return { op: "delegate", ...worker };
+  if (situation === "stuck") return { op: "ask", ...worker };
+  if (situation === "code") return { op: "inspect", ...reviewer, text: task || undefined };
+  return { op: situation === "plan" ? "review" : "loop start", ...reviewer };
 }

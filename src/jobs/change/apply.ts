@@ -1,3 +1,4 @@
+import { type Advice, advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { isPinned, pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -26,11 +27,11 @@ export async function applyJob(found: Job, { cwd, check }: { cwd: string; check?
   await refuseUnresolved(job, repo);
   const { conflicts } = check ? await checkChange(job, repo) : await landChange(job, repo);
   if (conflicts.length > 0) {
-    throw conflict(
-      `Job ${job.id} conflicts with your checkout in`,
-      conflicts,
-      `claudor resume ${job.id} --rebase`,
-    );
+    throw conflict(`Job ${job.id} conflicts with your checkout in`, conflicts, {
+      op: "resume",
+      job: job.id,
+      rebase: true,
+    });
   }
   return check ? job : updateJob(job.id, { runtime: { read: true } });
 }
@@ -45,7 +46,7 @@ async function refuseUnresolved(job: Job, repo: Repo): Promise<void> {
   if (unresolved.length === 0) return;
   const marked = await withConflictMarkers(repo, treesOf(job).tree, unresolved);
   if (marked.length > 0)
-    throw conflict(`Job ${job.id} still has conflict markers in`, marked, `claudor resume ${job.id}`);
+    throw conflict(`Job ${job.id} still has conflict markers in`, marked, { op: "resume", job: job.id });
 }
 
 function checkChange(job: Job, repo: Repo): Promise<Landing> {
@@ -85,24 +86,24 @@ export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
 
 /** The part of the job's change that the checkout does not have yet. */
 export function unappliedChange(job: Job): { from: string; to: string } {
-  const refuse = (code: string, message: string, fix: string): never => {
+  const refuse = (code: string, message: string, fix: Advice): never => {
     throw new ClaudorError(code, `Job ${job.id} ${message}`, { fix });
   };
-  if (job.applied) refuse("already_applied", "is already applied.", `To take it out: claudor undo ${job.id}`);
-  if (job.discarded) refuse("discarded", "was discarded.", `claudor diff ${job.id} | git apply`);
+  if (job.applied)
+    refuse("already_applied", "is already applied.", advice`To take it out: ${{ op: "undo", job: job.id }}`);
+  if (job.discarded) refuse("discarded", "was discarded.", { op: "diff", job: job.id, into: "git apply" });
   if (!job.base || !job.tree || job.files.length === 0) {
-    return refuse("no_change", "has no change to apply.", `claudor result ${job.id}`);
+    return refuse("no_change", "has no change to apply.", { op: "result", job: job.id });
   }
   const thread = threadOf(job);
   const position = thread.findIndex(({ id }) => id === job.id);
   const landedAt = thread.findLastIndex(({ applied, base }) => applied && base === job.base);
   const landed = thread[landedAt];
   if (landed && landedAt > position) {
-    refuse(
-      "already_applied",
-      `is part of job ${landed.id}, which is already applied.`,
-      `claudor undo ${landed.id}`,
-    );
+    refuse("already_applied", `is part of job ${landed.id}, which is already applied.`, {
+      op: "undo",
+      job: landed.id,
+    });
   }
   return { from: landed?.tree ?? job.base, to: job.tree };
 }
@@ -116,7 +117,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
       const { landed } = getJob(job.id).runtime;
       if (landed) return { from: landed.after, to: landed.before };
       throw new ClaudorError("not_applied", `Job ${job.id} is not applied.`, {
-        fix: `claudor status ${job.id}`,
+        fix: { op: "status", job: job.id },
       });
     },
     prepare: async () => {},
@@ -124,7 +125,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
       void updateJob(job.id, { applied: false, runtime: { landed: null, undone: true, read: true } }),
   });
   if (conflicts.length > 0) {
-    const fix = `Take it out by hand; \`claudor diff ${job.id}\` shows the change.`;
+    const fix = advice`Take it out by hand; \`${{ op: "diff", job: job.id }}\` shows the change.`;
     throw conflict(`Undoing job ${job.id} conflicts with your later edits in`, conflicts, fix);
   }
   ringBell();
@@ -152,7 +153,7 @@ async function repoHolding(job: Job, cwd: string): Promise<Repo> {
   );
 }
 
-function conflict(what: string, files: string[], fix: string): ClaudorError {
+function conflict(what: string, files: string[], fix: Advice): ClaudorError {
   return new ClaudorError("conflict", `${what} ${listSome(files, 20)}. Nothing was changed.`, {
     fix,
     exit: EXIT.no,

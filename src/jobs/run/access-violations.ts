@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { decode } from "../../git/git.ts";
@@ -24,7 +25,7 @@ export async function checkAccess(job: Job, calls: FinishedCall[]): Promise<void
       "checkout_edited",
       `The agent edited your checkout, not its copy: ${listSome(edited)}.`,
       {
-        fix: "Look at those files with `git diff`. The rest of its work is in `claudor diff <id>`.",
+        fix: advice`Look at those files with \`git diff\`. The rest of its work is in \`${{ op: "diff", job: job.id }}\`.`,
       },
     );
   }

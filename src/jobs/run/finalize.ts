@@ -1,4 +1,5 @@
-import { toFailure } from "../../errors.ts";
+import { TRY_AGAIN } from "../../advice.ts";
+import { fixed, toFailure } from "../../errors.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
 import { transaction } from "../../store/database.ts";
 import { isUnwritable } from "../../store/failures.ts";
@@ -6,7 +7,8 @@ import { tryLock } from "../../store/lock.ts";
 import { captureChange, recordChange } from "../change/capture.ts";
 import { freeWorkspace, repoOf } from "../change/job-workspace.ts";
 import { type Ending, isActive, type Job, writes } from "../job.ts";
-import { childrenOf, endJob, getJob, updateJob } from "../records.ts";
+import { childrenOf, endJob, getJob, storedJob, updateJob } from "../records.ts";
+import { withFixFor } from "../try-again.ts";
 import { isAbandoned, supervisorLock } from "./liveness.ts";
 import { stopSupervisor } from "./stop.ts";
 
@@ -57,7 +59,7 @@ export async function recoverJob(seen: Job): Promise<Job> {
     // Such a reader still must not call the job running.
     const job = getJob(seen.id);
     if (!isActive(job)) return job;
-    const failure = { ...CRASHED, fix: CRASHED.fix.replace("<id>", job.id) };
+    const failure = withFixFor(job, CRASHED, storedJob);
     return { ...job, state: "crashed", error: failure, phase: null, ended_at: new Date().toISOString() };
   }
 }
@@ -79,7 +81,7 @@ export function stopGit(id: string): Promise<void> {
 export const CRASHED = {
   code: "supervisor_lost",
   message: "The job's supervisor was killed, or the machine restarted. The work so far was kept.",
-  fix: "claudor resume <id>",
+  ...fixed(TRY_AGAIN),
 };
 
-export const CANCELLED = { code: "cancelled", message: "The job was cancelled.", fix: "claudor resume <id>" };
+export const CANCELLED = { code: "cancelled", message: "The job was cancelled.", ...fixed(TRY_AGAIN) };

@@ -1,3 +1,4 @@
+import { advice, inCliWords } from "../../advice.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { confinementObstacle } from "../../process/confine.ts";
 import { runShell, type ShellOptions } from "../../process/run-shell.ts";
@@ -28,8 +29,12 @@ export interface CommandResult {
 }
 
 /** For a confined command that failed through no fault of the job's. */
-export const SANDBOX_ADVICE =
-  "It ran in a sandbox, with the checkout read-only, and sandboxes do not nest. If that is the cause: claudor config proofSandbox false";
+/** Warnings and notes are stored as words, so these must hold for a person and for a host's model alike. */
+export const TO_LIFT_SANDBOX = inCliWords(
+  advice`the user can run: ${{ op: "config", key: "proofSandbox", value: "false" }}`,
+);
+
+export const SANDBOX_ADVICE = `It ran in a sandbox, with the checkout read-only, and sandboxes do not nest. If that is the cause, ${TO_LIFT_SANDBOX}`;
 
 /** Runs one of the user's own commands, such as setup or proof, as a part of the job. */
 export async function runCommand(
@@ -74,7 +79,7 @@ async function canConfine(run: JobContext): Promise<boolean> {
   const obstacle = await confinementObstacle();
   if (obstacle) {
     run.warn(
-      `Setup and proof run without a sandbox (${obstacle}), so they can write to your checkout and settings. To accept that: claudor config proofSandbox false`,
+      `Setup and proof run without a sandbox (${obstacle}), so they can write to your checkout and settings. To accept that, ${TO_LIFT_SANDBOX}`,
     );
   }
   return obstacle === null;

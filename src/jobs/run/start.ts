@@ -1,5 +1,6 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { advice } from "../../advice.ts";
 import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, toFailure } from "../../errors.ts";
@@ -115,7 +116,7 @@ export function refuseWhereJobsCannotRun(): void {
       "sandboxed",
       "This shell is in the host's sandbox, where a job would die. Nothing was started.",
       {
-        fix: "Use claudor's MCP tool instead (`delegate` for a task); `claudor setup` installs it.",
+        fix: advice`Use claudor's MCP tool instead (\`delegate\` for a task); \`${{ op: "setup" }}\` installs it.`,
       },
     );
   }
@@ -127,7 +128,7 @@ function refuseSecondWriter(project: number): void {
   );
   if (!other) return;
   throw new ClaudorError("checkout_busy", `Job ${other.id} is already editing this checkout in place.`, {
-    fix: `claudor wait ${other.id}, or leave out --in-place`,
+    fix: advice`${{ op: "wait", job: other.id }}, or leave out --in-place`,
   });
 }
 
@@ -135,7 +136,7 @@ function linkTo(previous: string, next: string): void {
   const { resumed_by } = getJob(previous);
   if (resumed_by) {
     throw new ClaudorError("still_running", `Job ${previous} was just resumed as ${resumed_by}.`, {
-      fix: `claudor wait ${resumed_by}`,
+      fix: { op: "wait", job: resumed_by },
     });
   }
   updateJob(previous, { resumed_by: next, runtime: { read: true } });

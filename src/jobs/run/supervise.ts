@@ -106,7 +106,7 @@ function timedOut(job: Job): ClaudorError {
     "timeout",
     `The job reached its deadline of ${formatDuration(job.spec.timeoutMs)}.`,
     {
-      fix: `claudor resume <id> --timeout ${Math.ceil((job.spec.timeoutMs * 2) / 60_000)}m`,
+      fix: { again: { timeout: `${Math.ceil((job.spec.timeoutMs * 2) / 60_000)}m` } },
     },
   );
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { TRY_AGAIN } from "../../advice.ts";
 import { runTurn } from "../../agents/run-turn.ts";
 import type { AgentName, TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
@@ -66,8 +67,7 @@ export async function takeTurn(
   }
 
   run.update(await captureChange(run.job));
-  if (lostWorkspace(run.job))
-    throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: "claudor resume <id>" });
+  if (lostWorkspace(run.job)) throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: TRY_AGAIN });
   for (const note of await describeSetAsideWork(run.job)) run.warn(note);
   await checkAccess(run.job, calls);
   checkUnchanged(before, run.job);

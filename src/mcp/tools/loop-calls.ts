@@ -2,7 +2,8 @@ import { check } from "../../features/loop/check.ts";
 import { buildPlan, inspectCode, reviewPlan, runProof } from "../../features/loop/host-steps.ts";
 import { endLoop, loopStatus, startLoop } from "../../features/loop/status.ts";
 import { race } from "../../features/race/race.ts";
-import { route, routeText } from "../../features/route/route.ts";
+import { route } from "../../features/route/route.ts";
+import { recommendationText } from "../../render/handoff.ts";
 import { checkText, loopStatusText } from "../../render/loop.ts";
 import { requireProjectFile, requireProjectPlan } from "../project-paths.ts";
 import { refuseStrayOptions } from "../refusals.ts";
@@ -29,7 +30,7 @@ export async function routeCall(
   { host_model, ...options }: { situation: string; priority?: string; host_model?: string },
   { caller }: Call,
 ): Promise<string> {
-  return routeText(await route("", { ...options, ...caller, hostModel: host_model }));
+  return recommendationText(await route("", { ...options, ...caller, hostModel: host_model }));
 }
 
 const MODEL = ["model", "effort", "host_model"] as const;

@@ -1,9 +1,10 @@
+import type { Advice } from "../../advice.ts";
 import { toFailure } from "../../errors.ts";
 
 /** `problem` stops something from working, `warning` limits it, and `info` is neither good nor bad. */
 export type Check = { name: string; detail: string } & (
-  | { status: "ok" | "info"; fix?: string }
-  | { status: "warning" | "problem"; fix: string }
+  | { status: "ok" | "info"; fix?: Advice }
+  | { status: "warning" | "problem"; fix: Advice }
 );
 
 /** One broken part must not hide the others. */

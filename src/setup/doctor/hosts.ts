@@ -17,11 +17,11 @@ export function checkSetup(host: SetupHost, root: string): Check[] {
   const name = `${host} setup`;
   const user = placeOf(host, null);
   const places = [user, placeOf(host, root)].filter((place) => !coversUser(place) && readReceipt(place));
-  const command = `claudor setup --host ${host}`;
+  const setup = { op: "setup", host } as const;
   if (places.length === 0) {
     if (!isInstalled(host)) return [];
     const detail = hasPlugin(user) ? "the plugin is installed, with no statusline" : "not set up";
-    return [{ name, status: "warning", detail, fix: command }];
+    return [{ name, status: "warning", detail, fix: setup }];
   }
   return places.flatMap((place): Check[] => {
     const { changes, notes } = planSetup(place);
@@ -31,7 +31,7 @@ export function checkSetup(host: SetupHost, root: string): Check[] {
     )}`;
     const checks: Check[] = [
       changes.length > 0
-        ? { name, status: "problem", detail: stale, fix: place.project ? `${command} --project` : command }
+        ? { name, status: "problem", detail: stale, fix: place.project ? { ...setup, project: true } : setup }
         : { name, status: "ok", detail: `up to date in ${place.folder}` },
       ...notes.map((detail): Check => ({ name, status: "info", detail })),
     ];

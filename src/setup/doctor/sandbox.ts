@@ -1,4 +1,5 @@
 import { release } from "node:os";
+import { advice } from "../../advice.ts";
 import { agentEnv } from "../../agents/credentials.ts";
 import type { Sandbox } from "../../agents/definition.ts";
 import { AGENTS } from "../../agents/registry.ts";
@@ -22,12 +23,12 @@ export async function checkSandbox(agent: AgentName, cli: string, { needs, trial
   if (!obstacle) return { name, status: "ok", detail: trial ? "works" : "this machine has what it needs" };
   const otherwise = AGENTS[agent].capabilities.noAllowRun
     ? ""
-    : ', or name the programs that jobs may run: claudor config allowRun "npm"';
+    : advice`, or name the programs that jobs may run: ${{ op: "config", key: "allowRun", example: "npm" }}`;
   return {
     name,
     status: "warning",
     detail: `${obstacle.cause}, so jobs' commands are refused`,
-    fix: obstacle.cure + otherwise,
+    fix: advice`${obstacle.cure}${otherwise}`,
   };
 }
 

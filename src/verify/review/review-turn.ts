@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { encode } from "../../git/git.ts";
@@ -65,7 +66,7 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
         "bad_verdict",
         `The reviewer gave no usable verdict, twice: ${reading.problem}.`,
         {
-          fix: "See `claudor logs <id>`, then try again or use another model.",
+          fix: advice`See \`${{ op: "logs", job: null }}\`, then try again or use another model.`,
         },
       );
     }

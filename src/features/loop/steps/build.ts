@@ -46,7 +46,11 @@ export function chooseBuilder(
     access: chooseAccess(choice.agent, flags, settings),
   });
   if (writes(builder)) return builder;
-  throw usageError("claudor.access is read-only, so no agent may build.", "claudor config access default");
+  throw usageError("claudor.access is read-only, so no agent may build.", {
+    op: "config",
+    key: "access",
+    value: "default",
+  });
 }
 
 /** Builds the plan. Once it has been built, this is a fix round, in the builder's own session. */

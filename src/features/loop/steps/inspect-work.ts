@@ -1,4 +1,4 @@
-import { ClaudorError } from "../../../errors.ts";
+import { ClaudorError, fixed } from "../../../errors.ts";
 import { type ProofOrder, standingOf } from "../../../jobs/proof.ts";
 import type { Review } from "../../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
@@ -20,7 +20,7 @@ export interface InspectionResult {
 const PROOF_FAILED = {
   code: "proof_failed",
   message: "The proof failed, so the inspection was dropped and does not count.",
-  fix: "claudor proof",
+  ...fixed({ op: "proof" }),
 };
 
 export const inspectionWork: JobRunner<"inspect"> = (run, params) =>

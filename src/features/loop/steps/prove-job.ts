@@ -23,7 +23,7 @@ export async function proveJob(id: string, options: TurnFlags & { command?: stri
   const job = await withSavedChange(requireEnded(await findJob(id, options.cwd)), options.cwd);
   if (!job.base || job.files.length === 0)
     throw new ClaudorError("no_change", `Job ${job.id} has no change to prove.`, {
-      fix: `claudor result ${job.id}`,
+      fix: { op: "result", job: job.id },
     });
   const repo = await repoOf(job, options.cwd);
   const settings = await loadSettings(repo.cwd);
@@ -32,7 +32,11 @@ export async function proveJob(id: string, options: TurnFlags & { command?: stri
     settings,
   );
   if (!proof)
-    throw usageError(`Job ${job.id} has no proof to run again.`, `claudor proof --job ${job.id} "npm test"`);
+    throw usageError(`Job ${job.id} has no proof to run again.`, {
+      op: "proof",
+      job: job.id,
+      example: "npm test",
+    });
   const limits = chooseLimits(options, settings);
   const result = { proof_of: job.id, ...announceBudget(0, limits, options, mostProofRuns(proof)) };
   return startJob({
@@ -70,7 +74,7 @@ export const proveJobWork: JobRunner<"prove-job"> = async (run, params) => {
   updateJob(job.id, (latest) => withProof(latest, params.proof, proof));
   const { loop } = checksOf(job);
   if (loop) await (await import("./proof-work.ts")).recordProof(run, loop, proof);
-  run.report({ next: `claudor result ${job.id}` });
+  run.report({ next: { op: "result", job: job.id } });
 };
 
 /** A failed proof cancels the inspection, so a pass now must not read as if that had been held. */

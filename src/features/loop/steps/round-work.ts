@@ -69,5 +69,5 @@ export function logVerdict(
 export async function pointOnward(run: JobContext, loop: Loop): Promise<void> {
   if (run.job.parent) return;
   const onward = repoOf(run.job).then((repo) => onwardFrom(run.job, repo, loop));
-  run.report(await onward.catch(() => ({ next: "claudor loop status" })));
+  run.report(await onward.catch(() => ({ next: { op: "loop status" } as const })));
 }

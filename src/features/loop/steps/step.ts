@@ -37,7 +37,7 @@ export function refuseSecondStep(loop: Loop): void {
   const job = runningRound(loop)?.job;
   if (job)
     throw new ClaudorError("still_running", `The loop's job ${job} is still running.`, {
-      fix: `claudor wait ${job}`,
+      fix: { op: "wait", job },
     });
 }
 

@@ -1,5 +1,7 @@
 // The agent that writes the unattended loop's plan and answers its findings.
+
 import { writeFileSync } from "node:fs";
+import { advice } from "../../../advice.ts";
 import { ClaudorError } from "../../../errors.ts";
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
 import type { Job } from "../../../jobs/job.ts";
@@ -29,7 +31,7 @@ export const planningWork: JobRunner<"plan"> = async (run) => {
   checkObservedModel(run.job);
   if (readRevision(answer).text !== "") return;
   throw new ClaudorError("no_result", "The planner's reply holds no plan.", {
-    fix: "See `claudor logs <id>`.",
+    fix: advice`See \`${{ op: "logs", job: run.job.id }}\`.`,
   });
 };
 

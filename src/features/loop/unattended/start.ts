@@ -32,7 +32,7 @@ export interface UnattendedOptions extends StartOptions {
 
 /** Starts the whole loop as one job. Run again with the same goal, it goes on from its last finished step. */
 export async function startUnattended(goal: string, options: UnattendedOptions): Promise<Job> {
-  checkTask(goal, 'claudor loop run "what to build" --proof "npm test"');
+  checkTask(goal, { op: "loop run", example: "what to build", proof: "npm test" });
   refuseWhereJobsCannotRun();
   const [repo, settings] = await Promise.all([openRepo(options.cwd), loadSettings(options.cwd)]);
   const proof = settings.get("proof", options.proof);

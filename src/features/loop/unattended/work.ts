@@ -3,9 +3,10 @@
 
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { advice, flagsOf, suggestsTryingAgain } from "../../../advice.ts";
 import { addUsage } from "../../../agents/usage.ts";
 import { loadSettings, type Settings } from "../../../config/settings.ts";
-import { ClaudorError, type Failure } from "../../../errors.ts";
+import { adviceOf, ClaudorError, type Failure, fixed } from "../../../errors.ts";
 import { recordChange } from "../../../jobs/change/capture.ts";
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
 import type { Job, Limits } from "../../../jobs/job.ts";
@@ -138,11 +139,12 @@ async function startStep(
 }
 
 function stepFailed(name: string, error: Failure): ClaudorError {
-  const advice = /claudor resume|ask again/.test(error.fix) ? "" : `${error.fix} `;
+  const own = adviceOf(error);
+  const before = suggestsTryingAgain(own) ? "" : advice`${own} `;
   return ClaudorError.from({
     ...error,
     message: `The ${name} step failed: ${error.message}`,
-    fix: `${advice}The same \`claudor loop run\` goes on from here.`,
+    ...fixed(advice`${before}The same \`${{ op: "loop run" }}\` goes on from here.`),
   });
 }
 
@@ -159,7 +161,7 @@ async function showProgress(run: JobContext<"loop">, { loop, source, build }: Pr
 function conclude(
   run: JobContext,
   { loop, draft }: Progress,
-  { phase, reason, flag, retry }: NextStep,
+  { phase, reason, allowance, retry }: NextStep,
 ): void {
   const done = phase === "done";
   appendToLog(loop, done ? "Loop ended" : "Loop stopped", [
@@ -170,8 +172,8 @@ function conclude(
     answer: `${done ? `${reason}\n` : ""}Plan: ${loop.plan}\nLog: ${loop.log}`,
     review: lastWord(loop, done),
   });
-  const how = flag
-    ? `To go on, run it again with ${flag}.`
+  const how = allowance
+    ? `To go on, run it again with ${flagsOf(allowance).join(" ")}.`
     : retry
       ? "Run it again to retry."
       : "--fresh starts over.";

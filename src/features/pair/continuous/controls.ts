@@ -1,3 +1,4 @@
+import { advice } from "../../../advice.ts";
 import { type Caller, detectHost } from "../../../config/host.ts";
 import { ClaudorError, EXIT, usageError } from "../../../errors.ts";
 import { findRoot } from "../../../git/find-root.ts";
@@ -44,7 +45,10 @@ export function resume(caller: Caller): Controlled {
 export function acknowledge(named: string, why: string, caller: Caller): Controlled {
   const state = requireOn(caller);
   const id = named.toUpperCase();
-  const reason = oneLine(checkMessage(why, "The reason", 'claudor pair ack ID "why it stands"'), 1000);
+  const reason = oneLine(
+    checkMessage(why, "The reason", { op: "pair ack", id, example: "why it stands" }),
+    1000,
+  );
   if (reason === "") throw usageError("The reason is not printable.", "Give it in words.");
   update(state, ({ findings }) => {
     if (findings.some((finding) => finding.id === id))
@@ -64,7 +68,7 @@ function requireOn({ cwd, host }: Caller): Continuous {
   const state = continuousAt(findRoot(cwd).root);
   if (state) return state;
   throw new ClaudorError("pairing_off", `Continuous pairing is off here. ${NOT_ON_DEMAND}`, {
-    fix: `To stop one of those: claudor pair end${detectHost(host) === "cursor" ? "" : ". To review every edit: claudor pair on"}`,
+    fix: advice`To stop one of those: ${{ op: "pair end" }}${detectHost(host) === "cursor" ? "" : advice`. To review every edit: ${{ op: "pair on" }}`}`,
   });
 }
 

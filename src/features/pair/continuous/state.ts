@@ -1,5 +1,7 @@
 // Hooks and the statusline load this on every turn, so it imports next to nothing.
+
 import { existsSync } from "node:fs";
+import { inCliWords } from "../../../advice.ts";
 import type { Usage } from "../../../agents/types.ts";
 import type { Failure } from "../../../errors.ts";
 import type { Finding, Verdict } from "../../../jobs/review.ts";
@@ -77,7 +79,7 @@ export function pauseOf({ pause }: Continuous): Pause | null {
 }
 
 export function pauseNotice({ reason, until }: Pause): string {
-  return `Reviews are paused${until ? ` until ${until}` : ""}. ${reason} To go on: claudor pair resume`;
+  return `Reviews are paused${until ? ` until ${until}` : ""}. ${reason} To go on: ${inCliWords({ op: "pair resume" })}`;
 }
 
 /** Those that need an answer: high or medium, and not acknowledged. */

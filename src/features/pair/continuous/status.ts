@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { type Advice, advice } from "../../../advice.ts";
 import type { Usage } from "../../../agents/types.ts";
 import { type Caller, detectHost } from "../../../config/host.ts";
 import { loadSettings } from "../../../config/settings.ts";
-import { toFailure } from "../../../errors.ts";
+import { adviceOf, toFailure } from "../../../errors.ts";
 import { findRoot } from "../../../git/find-root.ts";
 import type { Job } from "../../../jobs/job.ts";
 import { hooksHaveRun } from "../../../jobs/notify/sessions.ts";
@@ -26,7 +27,7 @@ import { update } from "./update.ts";
 
 export interface PairStatus {
   state: "off" | "idle" | "waiting" | "reviewing" | "paused" | "broken";
-  why: string;
+  why: Advice;
   paused_until: string | null;
   failures: number;
   /** Without claudor's hooks no edit is noted, and nothing reaches the model. */
@@ -95,12 +96,12 @@ export async function catchUp(caller: Caller, signal?: AbortSignal): Promise<Pai
   return status;
 }
 
-function whyOff(root: string): string {
+function whyOff(root: string): Advice {
   if (existsSync(join(root, MARKER)))
-    return `${MARKER} is here, but nobody has consented on this machine. Run: claudor pair on`;
+    return advice`${MARKER} is here, but nobody has consented on this machine. Run: ${{ op: "pair on" }}`;
   return consentAt(root)
-    ? `${MARKER} is missing. Bring it back, or run: claudor pair on`
-    : "To have every edit reviewed, run: claudor pair on";
+    ? advice`${MARKER} is missing. Bring it back, or run: ${{ op: "pair on" }}`
+    : advice`To have every edit reviewed, run: ${{ op: "pair on" }}`;
 }
 
 async function describeOn(
@@ -115,14 +116,14 @@ async function describeOn(
     const settings = { agent: route.worker.agent, ...routeDetails(route), gate, ...timing, include, ignore };
     return { ...activity(state), settings };
   } catch (error) {
-    const { message, fix } = toFailure(error);
-    return { state: "broken", why: `${message} ${fix}`, settings: null };
+    const failure = toFailure(error);
+    return { state: "broken", why: advice`${failure.message} ${adviceOf(failure)}`, settings: null };
   }
 }
 
 function activity(state: Continuous): Pick<PairStatus, "state" | "why"> {
   const pause = pauseOf(state);
-  if (pause) return { state: "paused", why: `${pause.reason} To go on: claudor pair resume` };
+  if (pause) return { state: "paused", why: advice`${pause.reason} To go on: ${{ op: "pair resume" }}` };
   if (state.inFlight) return { state: "reviewing", why: `Job ${state.inFlight.job} is running.` };
   if (hasWork(state)) return { state: "waiting", why: "Any new edits are reviewed after the quiet period." };
   const failed = state.recent[0]?.error;

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { advice, inCliWords } from "../../../advice.ts";
 import { type Caller, requireHost } from "../../../config/host.ts";
 import { loadSettings } from "../../../config/settings.ts";
 import { ClaudorError, usageError } from "../../../errors.ts";
@@ -29,7 +30,7 @@ export interface OnOptions extends RouteFlags, Partial<Marker> {
 export async function turnOn(options: OnOptions): Promise<PairStatus> {
   if (requireHost(options.host) === "cursor") {
     throw new ClaudorError("unsupported_host", "Continuous pairing works only in Claude Code.", {
-      fix: "Pair on demand: claudor pair start --help",
+      fix: advice`Pair on demand: ${{ op: "pair start", help: true }}`,
     });
   }
   refuseWhereJobsCannotRun();
@@ -95,7 +96,7 @@ function termsOf(route: Route, { include, ignore }: Marker): Terms {
     route,
     files: `Every file that changes from now on, whoever edits it, except ${except}`,
     include: `${include.join(", ") || "the whole repository"} (set in ${MARKER})`,
-    sent: `After each burst of edits, until \`claudor pair off\` and without asking again: the diff, ${opensFiles(route) ? "" : "the changed files, "}earlier findings and the text of ${MARKER}. A large change takes several turns.`,
+    sent: `After each burst of edits, until \`${inCliWords({ op: "pair off" })}\` and without asking again: the diff, ${opensFiles(route) ? "" : "the changed files, "}earlier findings and the text of ${MARKER}. A large change takes several turns.`,
   };
 }
 
