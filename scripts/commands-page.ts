@@ -1,10 +1,9 @@
-// Writes docs/commands.md from the commands' declarations. Usage: bun run docs
-
+// Writes docs/commands.md from the operations' declarations. Usage: bun run docs
 import { dirname, join } from "node:path";
-import { listedFlags } from "../src/cli/command.ts";
-import { COMMAND_GROUPS } from "../src/cli/commands.ts";
-import { flagUsage, loadCommand } from "../src/cli/help.ts";
+import { flagUsage } from "../src/cli/help.ts";
 import { EXIT } from "../src/errors.ts";
+import { OPERATION_GROUPS } from "../src/operations/catalog.ts";
+import { type Operation, usageOf } from "../src/operations/operation.ts";
 
 const root = dirname(import.meta.dir);
 export const COMMANDS_PAGE = join(root, "docs/commands.md");
@@ -62,31 +61,28 @@ function table(headings: string[], rows: string[][]): string {
   return [headings, headings.map(() => "---"), ...rows].map(line).join("\n");
 }
 
-async function section(name: string): Promise<string[]> {
-  const command = await loadCommand(name);
-  const flags = listedFlags(command)
-    .filter(([key]) => key !== "json")
-    .map(([key, flag]) => [code(flagUsage(key, flag)) + (flag.many ? " …" : ""), flag.help]);
+function section([name, operation]: [string, Operation]): string[] {
+  const flags = Object.entries(operation.flags ?? {}).map(([key, flag]) => [
+    code(flagUsage(key, flag)) + (flag.many ? " …" : ""),
+    flag.help,
+  ]);
   return [
     `### ${name}`,
-    `${code(`claudor ${name} ${command.args ?? ""}`.trim())}: ${command.summary}.`,
+    `${code(`claudor ${usageOf(name, operation)}`)}: ${operation.summary}.`,
     ...(flags.length > 0 ? [table(["Flag", "Meaning"], flags)] : []),
-    fenced(command.examples.map((example) => `claudor ${example}`)),
+    fenced(operation.examples.map((example) => `claudor ${example}`)),
   ];
 }
 
-export async function commandsPage(): Promise<string> {
-  const groups = Object.entries(COMMAND_GROUPS).map(([heading, commands]) => ({
-    heading,
-    names: Object.keys(commands),
-  }));
+export function commandsPage(): string {
+  const groups = Object.entries(OPERATION_GROUPS);
   const link = (name: string) => `[${name}](#${name.replace(" ", "-")})`;
   const parts = [
-    "<!-- Written by `bun run docs`, from scripts/commands-page.ts and the declarations in src/cli. -->",
+    "<!-- Written by `bun run docs`, from scripts/commands-page.ts and the declarations in src/operations. -->",
     "# Commands",
     table(
       ["Group", "Commands"],
-      groups.map(({ heading, names }) => [heading, names.map(link).join(", ")]),
+      groups.map(([heading, operations]) => [heading, Object.keys(operations).map(link).join(", ")]),
     ),
     [
       "- Flags may come before or after the text, and `--` ends them. A flag marked … may be repeated.",
@@ -107,9 +103,9 @@ export async function commandsPage(): Promise<string> {
       Object.entries(JOB_FIELDS).map(([names, meaning]) => [names.split(" ").map(code).join(", "), meaning]),
     ),
   ];
-  for (const { heading, names } of groups)
-    parts.push(`## ${heading}`, ...(await Promise.all(names.map(section))).flat());
+  for (const [heading, operations] of groups)
+    parts.push(`## ${heading}`, ...Object.entries(operations).flatMap(section));
   return `${parts.join("\n\n")}\n`;
 }
 
-if (import.meta.main) await Bun.write(COMMANDS_PAGE, await commandsPage());
+if (import.meta.main) await Bun.write(COMMANDS_PAGE, commandsPage());

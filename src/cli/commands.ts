@@ -1,71 +1,76 @@
-import type { CommandGroups, LoadCommand } from "./command.ts";
+import type { OperationName } from "../operations/catalog.ts";
+import type { Command } from "./command.ts";
 
-/** Under the headings of the help. Each is loaded only when it runs. A name may have two words. */
-export const COMMAND_GROUPS: CommandGroups = {
-  Jobs: {
-    delegate: () => import("./jobs/delegate.ts"),
-    status: () => import("./jobs/status.ts"),
-    wait: () => import("./jobs/wait.ts"),
-    result: () => import("./jobs/result.ts"),
-    logs: () => import("./jobs/logs.ts"),
-    diff: () => import("./jobs/diff.ts"),
-    apply: () => import("./jobs/apply.ts"),
-    undo: () => import("./jobs/undo.ts"),
-    discard: () => import("./jobs/discard.ts"),
-    cancel: () => import("./jobs/cancel.ts"),
-    resume: () => import("./jobs/resume.ts"),
-    race: () => import("./jobs/race.ts"),
-    watch: () => import("./jobs/watch.ts"),
-    usage: () => import("./jobs/usage.ts"),
-    prune: () => import("./jobs/prune.ts"),
-  },
+type LoadCommands<Name extends string = string> = () => Promise<{ default: Record<Name, Command> }>;
 
-  "Review loop": {
-    route: () => import("./loop/route.ts"),
-    roles: () => import("./loop/roles.ts"),
-    review: () => import("./loop/review.ts"),
-    check: () => import("./loop/check.ts"),
-    build: () => import("./loop/build.ts"),
-    proof: () => import("./loop/proof.ts"),
-    inspect: () => import("./loop/inspect.ts"),
-    "loop status": () => import("./loop/status.ts"),
-    "loop start": () => import("./loop/start.ts"),
-    "loop run": () => import("./loop/run.ts"),
-    "loop end": () => import("./loop/end.ts"),
-  },
+// Commands that need much the same code share a file, and only the file of the one that runs is loaded.
+const startJobs = () => import("./commands/start-jobs.ts");
+const readJobs = () => import("./commands/read-jobs.ts");
+const manageJobs = () => import("./commands/manage-jobs.ts");
+const loop = () => import("./commands/loop.ts");
+const pair = () => import("./commands/pair.ts");
+const setup = () => import("./commands/setup.ts");
+const hosts = () => import("./commands/hosts.ts");
+const completions = () => import("./commands/completions.ts");
+const background = () => import("./commands/background.ts");
 
-  Pairing: {
-    ask: () => import("./pair/ask.ts"),
-    "pair start": () => import("./pair/start.ts"),
-    "pair send": () => import("./pair/send.ts"),
-    "pair end": () => import("./pair/end.ts"),
-    "pair on": () => import("./pair/on.ts"),
-    "pair off": () => import("./pair/off.ts"),
-    "pair pause": () => import("./pair/pause.ts"),
-    "pair resume": () => import("./pair/resume.ts"),
-    "pair ack": () => import("./pair/ack.ts"),
-    "pair status": () => import("./pair/status.ts"),
-  },
-
-  "Hosts and settings": {
-    init: () => import("./init.ts"),
-    setup: () => import("./hosts/setup.ts"),
-    uninstall: () => import("./hosts/uninstall.ts"),
-    doctor: () => import("./hosts/doctor.ts"),
-    config: () => import("./config.ts"),
-    statusline: () => import("./hosts/statusline.ts"),
-    hook: () => import("./hosts/hook.ts"),
-    mcp: () => import("./hosts/mcp.ts"),
-    completions: () => import("./completions/completions.ts"),
-  },
+const PUBLIC: { [Name in OperationName]: LoadCommands<Name> } = {
+  delegate: startJobs,
+  resume: startJobs,
+  race: startJobs,
+  status: readJobs,
+  wait: readJobs,
+  result: readJobs,
+  logs: readJobs,
+  diff: readJobs,
+  apply: manageJobs,
+  undo: manageJobs,
+  discard: manageJobs,
+  cancel: manageJobs,
+  watch: manageJobs,
+  usage: manageJobs,
+  prune: manageJobs,
+  route: () => import("./commands/route.ts"),
+  roles: loop,
+  review: loop,
+  check: loop,
+  build: loop,
+  proof: loop,
+  inspect: loop,
+  "loop status": loop,
+  "loop start": loop,
+  "loop run": loop,
+  "loop end": loop,
+  ask: pair,
+  "pair start": pair,
+  "pair send": pair,
+  "pair end": pair,
+  "pair on": pair,
+  "pair off": pair,
+  "pair pause": pair,
+  "pair resume": pair,
+  "pair ack": pair,
+  "pair status": pair,
+  init: () => import("./commands/init.ts"),
+  setup,
+  uninstall: setup,
+  doctor: () => import("./commands/doctor.ts"),
+  config: () => import("./commands/config.ts"),
+  statusline: hosts,
+  hook: hosts,
+  mcp: hosts,
+  completions,
 };
 
-export const COMMANDS: Record<string, LoadCommand> = Object.assign({}, ...Object.values(COMMAND_GROUPS));
-
-/** What claudor runs of itself, in the background or from a completion script. */
-export const INTERNAL_COMMANDS: Record<string, LoadCommand> = {
-  supervise: () => import("./supervise.ts"),
-  sweep: () => import("./sweep.ts"),
-  complete: () => import("./completions/complete.ts"),
-  "pair-watch": () => import("./pair/watch.ts"),
+const COMMANDS: Record<string, LoadCommands> = {
+  ...PUBLIC,
+  // What claudor runs of itself, which no help lists.
+  supervise: background,
+  sweep: background,
+  "pair-watch": background,
+  complete: completions,
 };
+
+export async function loadCommand(name: string): Promise<Command | undefined> {
+  return Object.hasOwn(COMMANDS, name) ? (await COMMANDS[name]?.())?.default[name] : undefined;
+}

@@ -1,10 +1,11 @@
 import { cac } from "cac";
 import { version } from "../../package.json";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
+import { findOperation, OPERATION_GROUPS, OPERATIONS } from "../operations/catalog.ts";
+import { type Flag, flagName, type Operation, usageOf } from "../operations/operation.ts";
+import { listedFlags } from "../operations/shared.ts";
 import { indent, table } from "../text/layout.ts";
 import { nearest } from "../text/nearest.ts";
-import { type Command, type Flag, flagName, listedFlags } from "./command.ts";
-import { COMMAND_GROUPS, COMMANDS } from "./commands.ts";
 import { print } from "./output.ts";
 
 export async function runWithoutCommand([first = "help", ...rest]: string[]): Promise<ExitCode> {
@@ -17,14 +18,14 @@ export async function runWithoutCommand([first = "help", ...rest]: string[]): Pr
     (arg) => !["--help", "-h", "--json"].includes(arg),
   );
   if (word === undefined) return printOverview(() => true);
-  const name = [`${word} ${second}`, word].find((name) => Object.hasOwn(COMMANDS, name));
-  if (name) return printCommandHelp(name, await loadCommand(name));
+  const name = findOperation(`${word} ${second}`, word);
+  if (name) return printCommandHelp(name, OPERATIONS[name]);
 
-  const inGroup = Object.keys(COMMANDS).filter((name) => name.startsWith(`${word} `));
+  const inGroup = Object.keys(OPERATIONS).filter((name) => name.startsWith(`${word} `));
   if (inGroup.length > 0 && second === undefined) return printOverview((name) => inGroup.includes(name));
   const typed = inGroup.length > 0 ? `${word} ${second}` : word;
   const firstWords = [
-    ...Object.keys(COMMANDS).map((name) => name.split(" ")[0] as string),
+    ...Object.keys(OPERATIONS).map((name) => name.split(" ")[0] as string),
     "--help",
     "--version",
   ];
@@ -32,17 +33,12 @@ export async function runWithoutCommand([first = "help", ...rest]: string[]): Pr
   throw usageError(`There is no command "${typed}".`, guess ? `Did you mean ${guess}?` : "claudor --help");
 }
 
-export async function loadCommand(name: string): Promise<Command> {
-  return (await (COMMANDS[name] as (typeof COMMANDS)[string])()).default;
-}
-
 async function printOverview(shown: (name: string) => boolean): Promise<ExitCode> {
   const sections = ["claudor hands work to another coding agent, and has another vendor check it."];
-  for (const [heading, commands] of Object.entries(COMMAND_GROUPS)) {
-    const names = Object.keys(commands).filter(shown);
-    const rows = await Promise.all(
-      names.map(async (name) => [name.padEnd(12), (await loadCommand(name)).summary]),
-    );
+  for (const [heading, operations] of Object.entries(OPERATION_GROUPS)) {
+    const rows = Object.entries(operations)
+      .filter(([name]) => shown(name))
+      .map(([name, { summary }]) => [name.padEnd(12), summary]);
     if (rows.length > 0) sections.push(`${heading}:\n${indent(table(rows))}`);
   }
   sections.push("Run `claudor <command> --help` for its flags and an example.");
@@ -50,15 +46,15 @@ async function printOverview(shown: (name: string) => boolean): Promise<ExitCode
   return EXIT.ok;
 }
 
-export function flagUsage(key: string, { value }: Flag): string {
-  return `--${flagName(key)}${value ? ` <${value}>` : ""}`;
+export function flagUsage(key: string, flag: Flag): string {
+  return `--${flagName(key, flag)}${flag.value ? ` <${flag.value}>` : ""}`;
 }
 
-export function printCommandHelp(name: string, command: Command): ExitCode {
-  const { summary, args = "", examples } = command;
+export function printCommandHelp(name: string, operation: Operation): ExitCode {
+  const { summary, examples } = operation;
   const cli = cac("claudor");
-  const declared = cli.command(`${name} ${args}`.trim(), summary);
-  for (const [key, flag] of listedFlags(command)) declared.option(flagUsage(key, flag), flag.help);
+  const declared = cli.command(usageOf(name, operation), summary);
+  for (const [key, flag] of listedFlags(operation)) declared.option(flagUsage(key, flag), flag.help);
   for (const example of examples) declared.example(`  $ claudor ${example}`);
   cli.globalCommand.helpCallback = ([, ...sections]) => [
     { body: summary },

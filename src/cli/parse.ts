@@ -1,11 +1,13 @@
 import { parseArgs } from "node:util";
 import { usageError } from "../errors.ts";
+import { argumentUsage, type Flags, flagName, type Operation, usageOf } from "../operations/operation.ts";
+import { COMMON_FLAGS } from "../operations/shared.ts";
+import { parseChoice } from "../text/choice.ts";
 import { nearest } from "../text/nearest.ts";
-import { COMMON_FLAGS, type Command, type Flags, flagName, type Values } from "./command.ts";
 
 export interface Parsed {
   args: string[];
-  flags: Values<Flags>;
+  flags: Record<string, string | boolean | string[]>;
 }
 
 // Prose such as "- fix this" or "--force is broken" is text, though it starts with a dash.
@@ -13,9 +15,9 @@ const PROSE = /^-[^=\s]*\s/;
 const MASK = "\0";
 const unmask = (text: string): string => (text.startsWith(MASK) ? text.slice(1) : text);
 
-export function parse(name: string, command: Command, argv: string[]): Parsed {
-  const declared: Flags = { ...COMMON_FLAGS, ...command.flags };
-  const keys = new Map(Object.keys(declared).map((key) => [flagName(key), key]));
+export function parse(name: string, operation: Operation, argv: string[]): Parsed {
+  const declared: Flags = { ...COMMON_FLAGS, ...operation.flags };
+  const keys = new Map(Object.entries(declared).map(([key, flag]) => [flagName(key, flag), key]));
   const { tokens } = parseArgs({
     args: argv.map((word) => (PROSE.test(word) ? MASK + word : word)),
     options: Object.fromEntries(
@@ -27,7 +29,7 @@ export function parse(name: string, command: Command, argv: string[]): Parsed {
 
   const help = `claudor ${name} --help`;
   const args: string[] = [];
-  const flags: Record<string, string | boolean | string[]> = {};
+  const flags: Parsed["flags"] = {};
   let collecting: string[] | undefined;
   const collected: string[][] = [];
   for (const token of tokens) {
@@ -60,21 +62,24 @@ export function parse(name: string, command: Command, argv: string[]): Parsed {
       if (flag.many === "words") collecting = values;
     } else if (key in flags && flags[key] !== unmask(token.value)) {
       throw usageError(`${token.rawName} is given twice.`, "Keep one of them.");
-    } else flags[key] = unmask(token.value);
+    } else
+      flags[key] = flag.choices
+        ? parseChoice(unmask(token.value), token.rawName, flag.choices)
+        : unmask(token.value);
   }
   // In `--allow-run npm refactor`, the one word left over is the argument.
-  if (args.length === 0 && collected.length === 1 && command.args && !flags.file)
+  if (args.length === 0 && collected.length === 1 && operation.args && !flags.file)
     args.push(collected[0]?.pop() as string);
-  if (!flags.help) checkArguments(name, command.args ?? "", args);
-  return { args, flags: flags as Values<Flags> };
+  if (!flags.help) checkArguments(name, operation, args);
+  return { args, flags };
 }
 
-function checkArguments(name: string, spec: string, args: string[]): void {
-  const declared = spec.split(" ").filter(Boolean);
-  const usage = `claudor ${name} ${spec}`.trim();
+function checkArguments(name: string, operation: Operation, args: string[]): void {
+  const declared = argumentUsage(operation);
+  const usage = `claudor ${usageOf(name, operation)}`;
   const missing = declared[args.length];
   if (missing?.startsWith("<")) throw usageError(`${name} needs ${missing}.`, usage);
-  if (args.length > declared.length && !spec.includes("...")) {
+  if (args.length > declared.length && !declared.at(-1)?.includes("...")) {
     throw usageError(`${name} does not take "${args[declared.length]}".`, usage);
   }
 }

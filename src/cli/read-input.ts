@@ -3,8 +3,6 @@ import { usageError } from "../errors.ts";
 import { readText } from "../text/read-text.ts";
 import { tell } from "./output.ts";
 
-export const FILE_FLAG = { file: { value: "path", help: "Read the text from a file" } } as const;
-
 /** Text from the arguments, from standard input for `-`, or from `--file`. */
 export async function readInput(words: string[], file: string | undefined, what: string): Promise<string> {
   if (file !== undefined && words.length > 0)

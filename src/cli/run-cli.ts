@@ -1,7 +1,7 @@
 import { ClaudorError, EXIT, type ExitCode, toFailure, usageError } from "../errors.ts";
 import { failureText, jsonText } from "../render/advice.ts";
-import type { LoadCommand } from "./command.ts";
-import { COMMAND_GROUPS, COMMANDS, INTERNAL_COMMANDS } from "./commands.ts";
+import type { Command } from "./command.ts";
+import { loadCommand } from "./commands.ts";
 import { onTerminal, print, say, tell } from "./output.ts";
 import { parse } from "./parse.ts";
 
@@ -22,22 +22,16 @@ export async function runCli(argv: string[]): Promise<ExitCode> {
 }
 
 async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
-  const found = findCommand(argv);
+  const found = await findCommand(argv);
   if (!found) return (await import("./help.ts")).runWithoutCommand(argv);
-  const command = (await found.load()).default;
-  const { args, flags } = parse(found.name, command, found.rest);
-  if (flags.help) return (await import("./help.ts")).printCommandHelp(found.name, command);
+  const { name, command, rest } = found;
+  const { args, flags } = parse(name, command.operation, rest);
+  if (flags.help) return (await import("./help.ts")).printCommandHelp(name, command.operation);
 
   if (!json && onTerminal()) await (await import("../render/colors.ts")).enableColors();
   if (!command.standalone)
     for (const note of await (await import("../jobs/run/reap.ts")).recoverLandings()) tell(note);
-  const invocation = {
-    args,
-    flags,
-    json,
-    cwd: currentFolder(),
-    cli: { groups: COMMAND_GROUPS, run: runCli },
-  };
+  const invocation = { args, flags, json, cwd: currentFolder(), runCli };
   const data = await command.run(invocation);
   const output = json
     ? jsonText(command.json ? await command.json(data, invocation) : data)
@@ -46,12 +40,13 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   return command.exit?.(data, invocation) ?? EXIT.ok;
 }
 
-function findCommand(argv: string[]): { name: string; load: LoadCommand; rest: string[] } | undefined {
-  const known = { ...COMMANDS, ...INTERNAL_COMMANDS };
+async function findCommand(
+  argv: string[],
+): Promise<{ name: string; command: Command; rest: string[] } | undefined> {
   for (const words of [2, 1]) {
     const name = argv.slice(0, words).join(" ");
-    if (Object.hasOwn(known, name))
-      return { name, load: known[name] as LoadCommand, rest: argv.slice(words) };
+    const command = await loadCommand(name);
+    if (command) return { name, command, rest: argv.slice(words) };
   }
   return undefined;
 }

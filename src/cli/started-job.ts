@@ -9,44 +9,7 @@ import { exitCodeOf } from "../jobs/outcome.ts";
 import { publicJob } from "../render/job-json.ts";
 import { budgetText, startedText } from "../render/started.ts";
 import { printable } from "../text/printable.ts";
-import { HOST_FLAG } from "./command.ts";
 import { onTerminal, tell, terminalWidth } from "./output.ts";
-
-export const MODEL_FLAGS = {
-  model: { value: "id", help: "The model, as the agent names it" },
-  effort: { value: "level", help: "Reasoning effort, where the agent has it" },
-  cli: { value: "path", help: "The agent's executable" },
-} as const;
-
-export const LIMIT_FLAGS = {
-  retry: { value: "n", help: "Retries after a crash or passing fault" },
-  timeout: { value: "time", help: "Deadline, such as 20m (default 2h)" },
-  ...HOST_FLAG,
-} as const;
-
-export const WRITE_FLAGS = {
-  allowRun: { value: "program", many: "words", help: "Also let it run these programs" },
-  allowAll: { help: "Let it do anything, unsandboxed" },
-} as const;
-
-export const CHECK_FLAGS = {
-  proof: { value: "command", help: "Check the change, with up to 2 fix rounds" },
-  review: { help: "Have another vendor inspect the change" },
-  reviewer: { value: "agent[:model]", help: "Who inspects it" },
-  allowUnverifiedModel: { help: "Accept Cursor's auto as the reviewer" },
-  apply: { help: "Apply the change if every check passes" },
-} as const;
-
-export const TASK_FLAGS = {
-  ...MODEL_FLAGS,
-  readOnly: { help: "Let it only read and search" },
-  ...WRITE_FLAGS,
-  ...CHECK_FLAGS,
-  ...LIMIT_FLAGS,
-  wait: { help: "Wait, and print the result" },
-} as const;
-
-export const BACKGROUND_FLAG = { background: { help: "Print the job's id and return" } } as const;
 
 export function onBudget(budget: Budget): void {
   tell(budgetText(budget));

@@ -1,7 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
-import { COMMANDS } from "../../src/cli/commands.ts";
-import { loadCommand } from "../../src/cli/help.ts";
 import { parse } from "../../src/cli/parse.ts";
+import { OPERATIONS } from "../../src/operations/catalog.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const repo = await sandbox({ git: false });
@@ -17,11 +16,11 @@ async function argumentsOf(example: string): Promise<string[]> {
 
 test("the overview names every command within 80 columns", async () => {
   const { stdout } = await repo.run("--help");
-  expect(Object.keys(COMMANDS).filter((name) => !stdout.includes(`\n  ${name}  `))).toEqual([]);
+  expect(Object.keys(OPERATIONS).filter((name) => !stdout.includes(`\n  ${name}  `))).toEqual([]);
   expect(tooWide(stdout)).toEqual([]);
 });
 
-test.each(Object.keys(COMMANDS))("%s --help fits 80 columns, and has examples that parse", async (name) => {
+test.each(Object.keys(OPERATIONS))("%s --help fits 80 columns, and has examples that parse", async (name) => {
   const words = name.split(" ");
   const { stdout, code } = await repo.run(...words, "--help");
   expect([code, tooWide(stdout)]).toEqual([0, []]);
@@ -31,8 +30,7 @@ test.each(Object.keys(COMMANDS))("%s --help fits 80 columns, and has examples th
   for (const example of examples) {
     const argv = await argumentsOf(example);
     expect(argv.slice(0, words.length)).toEqual(words);
-    const command = await loadCommand(name);
-    expect(() => parse(name, command, argv.slice(words.length))).not.toThrow();
+    expect(() => parse(name, OPERATIONS[name], argv.slice(words.length))).not.toThrow();
   }
 });
 

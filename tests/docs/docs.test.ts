@@ -3,9 +3,9 @@ import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { COMMANDS_PAGE, commandsPage, EXIT_MEANINGS, JOB_FIELDS } from "../../scripts/commands-page.ts";
 import { AGENT_NAMES } from "../../src/agents/registry.ts";
-import { COMMANDS } from "../../src/cli/commands.ts";
 import { SETTINGS } from "../../src/config/definitions.ts";
 import { EXIT } from "../../src/errors.ts";
+import { OPERATIONS } from "../../src/operations/catalog.ts";
 import { unknownNames } from "../skills/unknown-names.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -16,7 +16,7 @@ describe.each(globSync(["{README,CHANGELOG,CONTRIBUTING}.md", "docs/*.md"], { cw
   const text = readFileSync(join(ROOT, page), "utf8");
 
   test("names only commands and flags that exist", () => {
-    const unknown = unknownNames(text, Object.keys(COMMANDS));
+    const unknown = unknownNames(text, Object.keys(OPERATIONS));
     expect(unknown.filter((name) => !OTHER_PROGRAMS_FLAGS[page]?.includes(name))).toEqual([]);
   });
 

@@ -1,4 +1,4 @@
-import { COMMANDS } from "../../src/cli/commands.ts";
+import { OPERATIONS } from "../../src/operations/catalog.ts";
 import { BINARY } from "../support/sandbox.ts";
 
 const FLAG = /(?<![\w-])--[a-z][a-z-]*/g;
@@ -31,8 +31,8 @@ export function unknownNames(text: string, about: string[] = []): string[] {
     for (const [, first, second, rest] of line.matchAll(
       /(?<![\w/.-])claudor ([a-z][a-z-]*)(?: ([a-z][a-z-]*))?((?:(?! [|&]|;).)*)/g,
     )) {
-      const command = [`${first} ${second}`, first].find((name) => name in COMMANDS);
-      const group = !second && Object.keys(COMMANDS).some((name) => name.startsWith(`${first} `));
+      const command = [`${first} ${second}`, first].find((name) => name in OPERATIONS);
+      const group = !second && Object.keys(OPERATIONS).some((name) => name.startsWith(`${first} `));
       if (!command && !group) unknown.push([first, second].join(" ").trim());
       if (!command) continue;
       named.add(command);

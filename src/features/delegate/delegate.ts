@@ -1,17 +1,16 @@
 import { parseAgent } from "../../agents/options.ts";
 import { otherSide, requireHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
-import { ClaudorError } from "../../errors.ts";
+import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { resolveAgent } from "../../jobs/choose-agent.ts";
 import { type Job, writes } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import { checkInPlace } from "./in-place.ts";
 import {
-  type AccessFlags,
   announceBudget,
-  type CheckFlags,
   checkTask,
   chooseAccess,
   chooseChecks,
@@ -23,15 +22,11 @@ import {
   type TurnFlags,
 } from "./options.ts";
 
-export interface DelegateOptions extends TurnFlags, AccessFlags, CheckFlags {
-  agent?: string;
-  /** `worktree` or `in-place`. */
-  workspace?: string;
-  setup?: string;
-}
+export type DelegateOptions = Options<"delegate"> & TurnFlags;
 
 /** Hands a task to an agent, and returns as soon as the snapshot is taken. */
 export async function delegate(task: string, options: DelegateOptions): Promise<Job> {
+  const workspace = namedWorkspace(options);
   checkTask(task, { op: "delegate", example: "what to do" });
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
@@ -46,7 +41,7 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
     agent,
     access: chooseAccess(agent, options, settings),
   });
-  const inPlace = settings.get("workspace", options.workspace) === "in-place" || (!source && !writes(worker));
+  const inPlace = settings.get("workspace", workspace) === "in-place" || (!source && !writes(worker));
   if (!source && !inPlace) {
     const message = `${location.root} is not in a git repository, so only --in-place and --read-only work here.`;
     throw new ClaudorError("not_a_repository", message, {
@@ -77,4 +72,11 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
     warnings,
     result: budget,
   });
+}
+
+function namedWorkspace({ worktree, inPlace }: DelegateOptions): string | undefined {
+  if (worktree && inPlace)
+    throw usageError("--worktree and --in-place exclude each other.", "Keep one of them.");
+  if (worktree === undefined && inPlace === undefined) return undefined;
+  return (inPlace ?? !worktree) ? "in-place" : "worktree";
 }

@@ -1,0 +1,42 @@
+import { RUNNERS } from "../../features/kinds.ts";
+import { emptyTrash, pruneExpired } from "../../jobs/change/prune.ts";
+import { notifyDesktop } from "../../jobs/notify/desktop.ts";
+import { supervise } from "../../jobs/run/supervise.ts";
+import { command } from "../command.ts";
+
+export default {
+  supervise: command(
+    { summary: "Run one job to its end", args: { id: { required: true } }, examples: ["supervise k3f9qa"] },
+    {
+      standalone: true,
+      async run({ args: [id = ""] }) {
+        const job = await supervise(id, RUNNERS);
+        // Nobody waits for a supervisor whose job has ended, so this slows no command.
+        await notifyDesktop(job).catch(console.error);
+        emptyTrash();
+        await pruneExpired();
+        emptyTrash();
+      },
+      text: () => null,
+    },
+  ),
+
+  sweep: command(
+    { summary: "Delete freed workspaces", examples: ["sweep"] },
+    { standalone: true, run: emptyTrash, text: () => null },
+  ),
+
+  "pair-watch": command(
+    {
+      summary: "Review a checkout's noted edits until none is left",
+      args: { root: { required: true } },
+      examples: ["pair-watch /path/to/project"],
+    },
+    {
+      standalone: true,
+      run: async ({ args: [root = ""] }) =>
+        (await import("../../features/pair/continuous/watch.ts")).watch(root),
+      text: () => null,
+    },
+  ),
+};

@@ -1,0 +1,79 @@
+import { isatty } from "node:tty";
+import { usageError } from "../../errors.ts";
+import { findJob, markCancelSeen } from "../../jobs/find.ts";
+import { spendingSince } from "../../jobs/history.ts";
+import { reapActiveJobs } from "../../jobs/run/reap.ts";
+import { JOBS } from "../../operations/jobs.ts";
+import { appliedText, cancelledText, discardedText, undoneText } from "../../render/actions.ts";
+import { publicJob } from "../../render/job-json.ts";
+import { spendingText } from "../../render/spending.ts";
+import { plural } from "../../text/count.ts";
+import { parseDuration } from "../../text/duration.ts";
+import { command } from "../command.ts";
+import { onTerminal } from "../output.ts";
+
+export default {
+  apply: command(JOBS.apply, {
+    run: async ({ args: [id = ""], flags, cwd }) =>
+      (await import("../../jobs/change/apply.ts")).applyJob(await findJob(id, cwd), { ...flags, cwd }),
+    text: appliedText,
+    json: publicJob,
+  }),
+
+  undo: command(JOBS.undo, {
+    run: async ({ args: [id = ""], cwd }) =>
+      (await import("../../jobs/change/apply.ts")).undoJob(await findJob(id, cwd), { cwd }),
+    text: undoneText,
+    json: publicJob,
+  }),
+
+  discard: command(JOBS.discard, {
+    run: async ({ args: [id = ""], cwd }) =>
+      (await import("../../jobs/change/discard.ts")).discardJob(await findJob(id, cwd)),
+    text: discardedText,
+    json: publicJob,
+  }),
+
+  cancel: command(JOBS.cancel, {
+    async run({ args: [id = ""], cwd }) {
+      const { cancelJob } = await import("../../jobs/run/cancel.ts");
+      return markCancelSeen(await cancelJob((await findJob(id, cwd)).id));
+    },
+    text: cancelledText,
+    json: publicJob,
+  }),
+
+  watch: command(JOBS.watch, {
+    async run({ flags, cwd, json }) {
+      if (json || !onTerminal() || !isatty(0)) throw usageError("watch needs a terminal.", "claudor status");
+      return (await import("../watch/board.ts")).runBoard({ cwd, all: !!flags.all });
+    },
+    text: () => null,
+  }),
+
+  usage: command(JOBS.usage, {
+    async run({ flags: { since = "7d" } }) {
+      const start = Date.now() - parseDuration(since, "--since");
+      await reapActiveJobs();
+      return spendingSince(start);
+    },
+    text: (spending, { flags: { since = "7d" } }) =>
+      spending.length > 0 ? spendingText(spending) : `No job ended in the last ${since}.`,
+  }),
+
+  prune: command(JOBS.prune, {
+    async run({ flags: { all, olderThan }, cwd }) {
+      const { emptyTrash, pruneExpired, pruneJobs } = await import("../../jobs/change/prune.ts");
+      const { loadSettings } = await import("../../config/settings.ts");
+      const age = all ? 0 : olderThan === undefined ? null : parseDuration(olderThan, "--older-than");
+      // A bad value here gets its message; pruning only passes over such a repository.
+      (await loadSettings(cwd)).get("pruneDays");
+      await reapActiveJobs();
+      const pruned = await (age === null ? pruneExpired() : pruneJobs(Date.now() - age));
+      emptyTrash();
+      return { pruned };
+    },
+    text: ({ pruned }) =>
+      `Pruned ${plural(pruned.length, "job")}. Unread results and unapplied changes are always kept.`,
+  }),
+};

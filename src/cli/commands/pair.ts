@@ -1,0 +1,101 @@
+import { isatty } from "node:tty";
+import { EXIT } from "../../errors.ts";
+import type { AskConsent } from "../../features/pair/consent.ts";
+import { PAIR } from "../../operations/pair.ts";
+import { reportText } from "../../render/pair-report.ts";
+import { statusText, turnedOffText } from "../../render/pair-status.ts";
+import { command } from "../command.ts";
+import { tell, writeError } from "../output.ts";
+import { readInput } from "../read-input.ts";
+import { startedJobOutput, waitIf } from "../started-job.ts";
+
+const onDemand = () => import("../../features/pair/on-demand.ts");
+const switching = () => import("../../features/pair/continuous/switch.ts");
+const controls = () => import("../../features/pair/continuous/controls.ts");
+
+function consentFrom(yes: boolean | undefined): AskConsent {
+  return async (terms) => {
+    tell(`${terms}\n`);
+    if (yes) return true;
+    if (!isatty(0) || !isatty(2)) return null;
+    writeError("Go ahead? [y/N] ");
+    for await (const line of console) return /^y(es)?$/i.test(line.trim());
+    return false;
+  };
+}
+
+export default {
+  ask: command(PAIR.ask, {
+    async run({ args, flags, cwd }) {
+      const { ask } = await import("../../features/ask/ask.ts");
+      const question = await readInput(args, undefined, "The question");
+      return waitIf(!flags.background, await ask(question, { ...flags, cwd }));
+    },
+    ...startedJobOutput,
+  }),
+
+  "pair start": command(PAIR["pair start"], {
+    // Without consent, not even the store is made.
+    standalone: true,
+    async run({ args, flags, cwd }) {
+      const { requireModelAndEffort, startPairing } = await onDemand();
+      requireModelAndEffort(flags);
+      const task = await readInput(args, undefined, "The task");
+      const options = { ...flags, cwd, askConsent: consentFrom(flags.yes) };
+      return waitIf(!flags.background, await startPairing(task, options));
+    },
+    ...startedJobOutput,
+  }),
+
+  "pair send": command(PAIR["pair send"], {
+    async run({ args, flags, cwd }) {
+      const message = await readInput(args, undefined, "The message");
+      return waitIf(!flags.background, await (await onDemand()).sendToPairing(message, { ...flags, cwd }));
+    },
+    ...startedJobOutput,
+  }),
+
+  "pair end": command(PAIR["pair end"], {
+    run: async ({ flags, cwd }) =>
+      (await import("../../features/pair/end-pairing.ts")).endPairing({ ...flags, cwd }),
+    text: reportText,
+    exit: ({ outcome }) => (outcome === "completed" ? EXIT.ok : EXIT.failed),
+  }),
+
+  "pair on": command(PAIR["pair on"], {
+    async run({ args, flags, cwd }) {
+      const context = await readInput(args, undefined, "The context");
+      return (await switching()).turnOn({ ...flags, context, cwd, askConsent: consentFrom(flags.yes) });
+    },
+    text: statusText,
+  }),
+
+  "pair off": command(PAIR["pair off"], {
+    run: async ({ cwd }) => (await switching()).turnOff({ cwd }),
+    text: turnedOffText,
+  }),
+
+  "pair pause": command(PAIR["pair pause"], {
+    run: async ({ flags, cwd }) => (await controls()).pause({ ...flags, cwd }),
+    text: ({ message }) => message,
+  }),
+
+  "pair resume": command(PAIR["pair resume"], {
+    run: async ({ flags, cwd }) => (await controls()).resume({ ...flags, cwd }),
+    text: ({ message }) => message,
+  }),
+
+  "pair ack": command(PAIR["pair ack"], {
+    run: async ({ args: [id = "", ...words], flags, cwd }) =>
+      (await controls()).acknowledge(id, await readInput(words, undefined, "The reason"), { ...flags, cwd }),
+    text: ({ message }) => message,
+  }),
+
+  "pair status": command(PAIR["pair status"], {
+    async run({ flags, cwd }) {
+      const { catchUp, pairStatus } = await import("../../features/pair/continuous/status.ts");
+      return (flags.wait ? catchUp : pairStatus)({ ...flags, cwd });
+    },
+    text: statusText,
+  }),
+};

@@ -1,0 +1,93 @@
+// People and agents run these all the time, so what only one of them needs is imported when it runs.
+import { existsSync } from "node:fs";
+import { usageError } from "../../errors.ts";
+import { findJob, listJobs, markRead } from "../../jobs/find.ts";
+import { type LogEntry, logReader } from "../../jobs/log.ts";
+import { exitCodeOf, worstExitCode } from "../../jobs/outcome.ts";
+import { JOBS } from "../../operations/jobs.ts";
+import { cardText, resultText } from "../../render/job.ts";
+import { publicJob } from "../../render/job-json.ts";
+import { listText } from "../../render/list.ts";
+import { logText } from "../../render/log.ts";
+import { jobFile } from "../../store/paths.ts";
+import { parseCount } from "../../text/count.ts";
+import { parseTimeout } from "../../text/duration.ts";
+import { printable } from "../../text/printable.ts";
+import { command } from "../command.ts";
+import { onTerminal, print, tell, terminalWidth } from "../output.ts";
+
+export default {
+  status: command(JOBS.status, {
+    async run({ args: [id], flags, cwd }) {
+      if (id !== undefined) return await findJob(id, cwd);
+      const limit = flags.limit === undefined ? undefined : parseCount(flags.limit, "--limit");
+      return await listJobs({ cwd, all: flags.all, limit });
+    },
+    text(found, { flags }) {
+      if (!Array.isArray(found)) return cardText(found);
+      if (found.length === 0)
+        return `No jobs${flags.all ? "" : " in this repository"}. Start one: claudor delegate "what to do"`;
+      return listText(found, { withRepo: flags.all, width: terminalWidth() });
+    },
+    json: (found) => (Array.isArray(found) ? found.map(publicJob) : publicJob(found)),
+  }),
+
+  wait: command(JOBS.wait, {
+    verbatim: true,
+    async run({ args, flags: { timeout }, cwd }) {
+      const signal =
+        timeout === undefined ? undefined : AbortSignal.timeout(parseTimeout(timeout, "--timeout"));
+      const ids = await Promise.all(args.map(async (id) => (await findJob(id, cwd)).id));
+      return (await import("../follow.ts")).follow(ids, signal);
+    },
+    text: (jobs) => jobs.map((job) => resultText(job, { width: terminalWidth() })).join("\n\n\n"),
+    json: (jobs) => (jobs.length === 1 ? jobs.map(publicJob)[0] : jobs.map(publicJob)),
+    exit: worstExitCode,
+  }),
+
+  result: command(JOBS.result, {
+    verbatim: true,
+    run: async ({ args: [id = ""], cwd }) => markRead(await findJob(id, cwd)),
+    text: (job) => resultText(job, { width: terminalWidth() }),
+    json: publicJob,
+    exit: exitCodeOf,
+  }),
+
+  logs: command(JOBS.logs, {
+    verbatim: true,
+    async run({ args: [named = ""], flags, cwd, json }): Promise<LogEntry[] | Blob> {
+      if (flags.raw && (flags.follow || json))
+        throw usageError("--raw does not work with --follow or --json.", "Keep one of them.");
+      const { id } = await findJob(named, cwd);
+      const transcript = jobFile(id, "transcript");
+      if (flags.raw) return existsSync(transcript) ? Bun.file(transcript) : new Blob();
+      if (flags.follow) {
+        const { followLog } = await import("../../jobs/run/wait.ts");
+        await followLog(
+          id,
+          async (entries) => void (json || (await print(logText(entries, terminalWidth())))),
+        );
+      }
+      return flags.follow && !json ? [] : logReader(id)();
+    },
+    async text(log) {
+      if (Array.isArray(log)) return logText(log, terminalWidth());
+      return onTerminal() ? printable(await log.text()) : log;
+    },
+  }),
+
+  diff: command(JOBS.diff, {
+    verbatim: true,
+    run: async ({ args: [id = ""], cwd }) =>
+      (await import("../../jobs/change/diff.ts")).diffJob(await findJob(id, cwd), cwd),
+    async text({ job, patch }, { flags }) {
+      if (flags.stat) return (await import("../../render/diff.ts")).statText(job);
+      if (job.files.length === 0) tell("No files were changed.");
+      return onTerminal() ? (await import("../../render/diff.ts")).patchText(await patch.text()) : patch;
+    },
+    json: async ({ job, patch }, { flags }) => ({
+      ...publicJob(job),
+      ...(!flags.stat && { patch: await patch.text() }),
+    }),
+  }),
+};

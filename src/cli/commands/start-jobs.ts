@@ -1,0 +1,35 @@
+import { findJob } from "../../jobs/find.ts";
+import { JOBS } from "../../operations/jobs.ts";
+import { command } from "../command.ts";
+import { readInput } from "../read-input.ts";
+import { onBudget, startedJobOutput, waitIf } from "../started-job.ts";
+
+export default {
+  delegate: command(JOBS.delegate, {
+    async run({ args, flags, cwd }) {
+      const { delegate } = await import("../../features/delegate/delegate.ts");
+      const task = await readInput(args, flags.file, "The task");
+      return waitIf(flags.wait, await delegate(task, { ...flags, cwd, onBudget }));
+    },
+    ...startedJobOutput,
+  }),
+
+  resume: command(JOBS.resume, {
+    async run({ args: [id = "", ...words], flags, cwd }) {
+      const { resumeJob } = await import("../../features/delegate/resume.ts");
+      const job = await findJob(id, cwd);
+      const text = await readInput(words, flags.file, "The text");
+      return waitIf(flags.wait, await resumeJob(job, text, { ...flags, cwd, onBudget }));
+    },
+    ...startedJobOutput,
+  }),
+
+  race: command(JOBS.race, {
+    async run({ args, flags, cwd }) {
+      const { race } = await import("../../features/race/race.ts");
+      const task = await readInput(args, flags.file, "The task");
+      return waitIf(flags.wait, await race(task, { ...flags, cwd, onBudget }));
+    },
+    ...startedJobOutput,
+  }),
+};

@@ -1,0 +1,160 @@
+import type { Flags, Operations } from "./operation.ts";
+import {
+  AGENT_AND_MODEL,
+  CODING_AGENTS,
+  FILE_FLAG,
+  LIMIT_FLAGS,
+  MODEL_FLAGS,
+  orList,
+  WRITE_FLAGS,
+} from "./shared.ts";
+
+const JOB = { id: { required: true, offer: "jobs", mcp: true } } as const;
+const TASK = { task: { rest: true, mcp: { required: true } } } as const;
+
+export const ACCESS_FLAGS = {
+  readOnly: { help: "Let it only read and search", mcp: { guard: "only-on" } },
+  ...WRITE_FLAGS,
+} as const satisfies Flags;
+
+export const CHECK_FLAGS = {
+  /** Empty turns the setting off. */
+  proof: {
+    value: "command",
+    help: "Check the change, with up to 2 fix rounds",
+    mcp: { guard: "configured-proof", about: "Run the user's configured check" },
+  },
+  review: {
+    help: "Have another vendor inspect the change",
+    mcp: { about: "Have another vendor inspect it" },
+  },
+  /** Implies `review`. */
+  reviewer: { ...AGENT_AND_MODEL, help: "Who inspects it", mcp: true },
+  allowUnverifiedModel: { help: "Accept Cursor's auto as the reviewer" },
+  apply: { help: "Apply the change if every check passes", mcp: { about: "Apply it if all checks pass" } },
+} as const satisfies Flags;
+
+const TASK_FLAGS = {
+  ...MODEL_FLAGS,
+  ...ACCESS_FLAGS,
+  ...CHECK_FLAGS,
+  ...LIMIT_FLAGS,
+  wait: { help: "Wait, and print the result", mcp: true },
+} as const satisfies Flags;
+
+const PAGE = {
+  offset: { value: "n", help: "Where the next page starts", number: true, mcp: true },
+} as const satisfies Flags;
+
+export const JOBS = {
+  delegate: {
+    summary: "Hand a task to another agent, in the background",
+    args: TASK,
+    flags: {
+      ...FILE_FLAG,
+      agent: {
+        value: "name",
+        help: `${orList(CODING_AGENTS)} (default other side)`,
+        offer: CODING_AGENTS,
+        mcp: { about: orList(CODING_AGENTS) },
+      },
+      worktree: { help: "Work in a copy of the checkout (default)" },
+      inPlace: { help: "Edit the checkout itself" },
+      setup: { value: "command", help: "Prepare the copy before the agent starts" },
+      ...TASK_FLAGS,
+    },
+    examples: ['delegate "refactor auth"', 'delegate - --agent codex --proof "npm test" --apply < task.md'],
+  },
+  status: {
+    summary: "List this repository's jobs, or show one",
+    args: { id: { offer: "jobs", mcp: true } },
+    flags: {
+      all: { help: "List every repository's jobs" },
+      limit: { value: "n", help: "How many ended jobs to list (default 20)", number: true, mcp: true },
+    },
+    examples: ["status", "status k3f9"],
+  },
+  wait: {
+    summary: "Wait for jobs to end, and print their results",
+    args: { ids: { required: true, rest: true, offer: "jobs", mcp: { name: "id" } } },
+    flags: { timeout: { value: "time", help: "Give up after this long, with exit code 4" } },
+    mcpOnly: { seconds: { value: "n", help: "Answer sooner than the limit", number: true, mcp: true } },
+    examples: ["wait k3f9", "wait k3f9 x7mq --timeout 10m"],
+  },
+  result: { summary: "Show a job's answer, change and usage", args: JOB, examples: ["result k3f9"] },
+  logs: {
+    summary: "Show what a job's agent said and did",
+    args: JOB,
+    flags: {
+      follow: { help: "Keep printing until the job ends" },
+      raw: { help: "Print the agent's own output instead" },
+    },
+    mcpOnly: PAGE,
+    examples: ["logs k3f9 --follow"],
+  },
+  diff: {
+    summary: "Show a job's change, also while it runs",
+    args: JOB,
+    flags: { stat: { help: "List the files and line counts only", mcp: true } },
+    mcpOnly: PAGE,
+    examples: ["diff k3f9", "diff k3f9 > change.patch"],
+  },
+  apply: {
+    summary: "Merge a job's change into your checkout",
+    args: JOB,
+    flags: { check: { help: "Only say whether it would apply" } },
+    examples: ["apply k3f9", "apply k3f9 --check"],
+  },
+  undo: { summary: "Take an applied change out again", args: JOB, examples: ["undo k3f9"] },
+  discard: { summary: "Give up a job's change and free its files", args: JOB, examples: ["discard k3f9"] },
+  cancel: { summary: "Stop a job, keeping its work so far", args: JOB, examples: ["cancel k3f9"] },
+  resume: {
+    summary: "Continue a job's session as a new job",
+    args: { ...JOB, text: { rest: true, mcp: true } },
+    flags: {
+      ...FILE_FLAG,
+      /** A job whose `apply` met a conflict always is. */
+      rebase: { help: "Move its change onto the present checkout", mcp: true },
+      ...TASK_FLAGS,
+    },
+    examples: ['resume k3f9 "also cover the error path"', "resume k3f9 --rebase"],
+  },
+  race: {
+    summary: "Give one task to several agents, and compare",
+    args: TASK,
+    flags: {
+      ...FILE_FLAG,
+      with: {
+        ...AGENT_AND_MODEL,
+        many: true,
+        help: "An entrant; give two or more",
+        mcp: { required: true, about: "agent[:model]" },
+      },
+      first: { help: "Cancel the rest when one passes", mcp: true },
+      setup: { value: "command", help: "Prepare each copy before its agent starts" },
+      ...CHECK_FLAGS,
+      ...WRITE_FLAGS,
+      ...LIMIT_FLAGS,
+      wait: TASK_FLAGS.wait,
+    },
+    examples: ['race "fix the tests" --with cursor --with codex --proof "npm test"'],
+  },
+  watch: {
+    summary: "Follow jobs on a live board",
+    flags: { all: { help: "Show every repository's jobs" } },
+    examples: ["watch"],
+  },
+  usage: {
+    summary: "Sum up time, tokens and cost by agent and model",
+    flags: { since: { value: "time", help: "How far back to look (default 7d)" } },
+    examples: ["usage --since 30d"],
+  },
+  prune: {
+    summary: "Remove old jobs, except unread or unapplied ones",
+    flags: {
+      olderThan: { value: "time", help: "Such as 12h (default: claudor.pruneDays)" },
+      all: { help: "Whatever their age" },
+    },
+    examples: ["prune", "prune --older-than 1d"],
+  },
+} as const satisfies Operations;
