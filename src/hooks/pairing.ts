@@ -1,4 +1,5 @@
 import {
+  type Answer,
   answerAtStop,
   answerDuringTurn,
   awaitReview,
@@ -16,16 +17,23 @@ export async function followPairing(event: HookEvent): Promise<Reply | undefined
   keepReviewing(paired, { edited: !!payload.tool_name });
   if (!event.heard) return;
   if (moment === "stop")
-    return answerAtStop(paired, session, { continued: payload.stop_hook_active === true });
+    return inWords(await answerAtStop(paired, session, { continued: payload.stop_hook_active === true }));
   // A run that nobody watches, such as one that words a commit, must not use up another session's findings.
   if (session.attended || moment === "tool")
-    return answerDuringTurn(paired, { starting: moment === "start" });
+    return inWords(await answerDuringTurn(paired, { starting: moment === "start" }));
+}
+
+const wording = () => import("../render/pair/for-host.ts");
+
+async function inWords(answer: Answer): Promise<Reply | undefined> {
+  if (answer.delivery || answer.hold || answer.notices?.length) return (await wording()).answerText(answer);
 }
 
 /** Wakes an idle session. During a turn the next hook brings findings, checked against the files as they are then. */
 export async function awaitPairing(event: HookEvent, signal: AbortSignal): Promise<string | undefined> {
   const paired = event.moment === "stop" && event.heard && event.session.attended && pairingOf(event);
-  return paired ? awaitReview(paired, event.session, signal) : undefined;
+  const delivery = paired && (await awaitReview(paired, event.session, signal));
+  return delivery ? (await wording()).deliveryText(delivery) : undefined;
 }
 
 /** Cursor runs Claude Code's hooks too, and has no continuous pairing. */

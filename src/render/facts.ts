@@ -3,9 +3,9 @@ import type { Usage } from "../agents/types.ts";
 import { elapsedMs, isActive, type Job, writes } from "../jobs/job.ts";
 import { checksFailed, linesChanged } from "../jobs/outcome.ts";
 import { type Proof, proofInWords, standingOf } from "../jobs/proof.ts";
-import { plural } from "../text/count.ts";
+import { formatCost, plural } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
-import { oneLine, printable } from "../text/printable.ts";
+import { oneLine } from "../text/printable.ts";
 import { paint } from "./colors.ts";
 
 export function stateLabel(job: Job): string {
@@ -24,11 +24,6 @@ export function workerLabel(job: Job): string {
 
 export function headline(job: Job): string {
   return `${paint.bold(job.id)} ${stateLabel(job)} · ${workerLabel(job)} · ${formatDuration(elapsedMs(job))}`;
-}
-
-/** Quoted if it holds anything that would break a line or act on a terminal. */
-export function showPath(path: string): string {
-  return printable(/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
 }
 
 export function sizeOfChange(job: Job): string {
@@ -65,10 +60,6 @@ export function proofWord({ passed, evidence }: Pick<Proof, "passed" | "evidence
 export function formatTokens(count: number): string {
   if (count < 10_000) return String(count);
   return count < 1e6 ? `${(count / 1e3).toFixed(1)}k` : `${(count / 1e6).toFixed(1)}M`;
-}
-
-export function formatCost(usd: number): string {
-  return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 }
 
 export function usageSummary(usage: Usage | null): string {

@@ -5,13 +5,13 @@ import type { Proof } from "../jobs/proof.ts";
 import { jobFile } from "../store/paths.ts";
 import { listSome, plural } from "../text/count.ts";
 import { indent, lines } from "../text/layout.ts";
-import { oneLine, printable } from "../text/printable.ts";
+import { oneLine, printable, showPath } from "../text/printable.ts";
 import type { FileChange } from "../workspace/changes.ts";
 import { failureText } from "./advice.ts";
 import { paint } from "./colors.ts";
-import { changeSummary, headline, proofSummary, showPath, usageSummary } from "./facts.ts";
+import { changeSummary, headline, proofSummary, usageSummary } from "./facts.ts";
 import { publicJob } from "./job-json.ts";
-import { type Onward, onwardOf, onwardText } from "./next.ts";
+import { type NextActions, nextActionsOf, nextActionsText } from "./next.ts";
 import { raceText } from "./race.ts";
 import { reviewText, verdictLabel } from "./review.ts";
 import { routeText } from "./route.ts";
@@ -39,7 +39,7 @@ export function cardText(job: Job, { session = false }: ResultOptions = {}): str
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     footer(
       job,
-      isActive(job) || job.runtime.read ? onwardOf(job) : { next: { op: "result", job: job.id } },
+      isActive(job) || job.runtime.read ? nextActionsOf(job) : { next: { op: "result", job: job.id } },
       session,
     ),
   );
@@ -57,7 +57,7 @@ export function resultText(job: Job, { width, session = true }: ResultOptions = 
     review && wrapMarkdown(reviewText(review), width),
     proof && proofText(proof, width),
   ];
-  return [headline(job), ...body, wrap(footer(job, onwardOf(job), session), width)]
+  return [headline(job), ...body, wrap(footer(job, nextActionsOf(job), session), width)]
     .filter(Boolean)
     .join("\n\n");
 }
@@ -73,7 +73,7 @@ function proofText(proof: Proof, width?: number): string {
   );
 }
 
-function footer(job: Job, onward: Onward, session: boolean): string {
+function footer(job: Job, next: NextActions, session: boolean): string {
   const { result } = job;
   const tests = changedTests(job);
   const spent = [
@@ -96,7 +96,7 @@ function footer(job: Job, onward: Onward, session: boolean): string {
     job.role !== "proof" && paint.dim(`Usage: ${spent.join(", ")}`),
     "harness" in result && paint.dim(routeText(publicJob(job))),
     session && job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
-    onwardText(onward),
+    nextActionsText(next),
   );
 }
 

@@ -5,7 +5,7 @@ import { lines, table } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
 import { failureText, word } from "./advice.ts";
 import { paint } from "./colors.ts";
-import { onwardText } from "./next.ts";
+import { nextActionsText } from "./next.ts";
 import { findingText } from "./review.ts";
 
 export function checkText(check: Check): string {
@@ -50,6 +50,6 @@ export function loopStatusText({
     rounds && `Rounds: ${listed(rounds, (name, { used, max }) => `${name} ${used}/${max}`)}`,
     proof && printable(`Proof: ${proof}`),
     ...findings.map(findingText),
-    onwardText({ first, next }),
+    nextActionsText({ first, next }),
   );
 }

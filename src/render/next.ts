@@ -7,7 +7,7 @@ import { standingOf } from "../jobs/proof.ts";
 import { lines } from "../text/layout.ts";
 import { word } from "./advice.ts";
 
-export interface Onward {
+export interface NextActions {
   /** In words: what must happen before the command. */
   first?: string;
   /** A command that needs the reader's own text. */
@@ -17,7 +17,7 @@ export interface Onward {
   undo?: Advice;
 }
 
-export function onwardText({ first, follow_up, next, after, undo }: Onward): string {
+export function nextActionsText({ first, follow_up, next, after, undo }: NextActions): string {
   return lines(
     first && `First ${first}.`,
     follow_up && `To follow up: ${word(follow_up)}`,
@@ -28,7 +28,7 @@ export function onwardText({ first, follow_up, next, after, undo }: Onward): str
 }
 
 /** What the reader most likely wants now. */
-export function onwardOf(job: Job): Onward {
+export function nextActionsOf(job: Job): NextActions {
   const { id } = job;
   if (isActive(job)) return { next: { op: "wait", job: id } };
   if (job.resumed_by) return { next: { op: "status", job: job.resumed_by } };

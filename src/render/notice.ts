@@ -4,10 +4,10 @@ import type { Session } from "../jobs/notify/sessions.ts";
 import { changedTests } from "../jobs/outcome.ts";
 import { listSome, plural } from "../text/count.ts";
 import { lines } from "../text/layout.ts";
-import { oneLine } from "../text/printable.ts";
+import { oneLine, showPath } from "../text/printable.ts";
 import { failureText } from "./advice.ts";
-import { changeSummary, headline, proofSummary, showPath, usageSummary } from "./facts.ts";
-import { onwardText } from "./next.ts";
+import { changeSummary, headline, proofSummary, usageSummary } from "./facts.ts";
+import { nextActionsText } from "./next.ts";
 import { verdictLabel } from "./review.ts";
 
 /** For the host's model. It leaves out the agent's answer, which must not arrive as if the user had said it. */
@@ -36,7 +36,7 @@ function noticeText(job: Job, session: Session): string {
     job.result.stopped && oneLine(job.result.stopped),
     job.error && oneLine(failureText(job.error), 400),
     `Usage: ${usageSummary(job.usage)}`,
-    onwardText({
+    nextActionsText({
       next: { op: "result", job: job.id },
       after: hasUnappliedChange(job) ? { op: "diff", job: job.id } : undefined,
     }),

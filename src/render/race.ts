@@ -1,11 +1,12 @@
 import type { Entrant } from "../features/race/entrant.ts";
 import type { Job } from "../jobs/job.ts";
+import { formatCost } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
 import { lines, table } from "../text/layout.ts";
 import { oneLine } from "../text/printable.ts";
 import { failureText } from "./advice.ts";
 import { paint } from "./colors.ts";
-import { formatCost, formatTokens, proofWord } from "./facts.ts";
+import { formatTokens, proofWord } from "./facts.ts";
 
 /** The rest is in the entrant's own result. */
 const ERROR_WIDTH = 140;

@@ -1,8 +1,8 @@
 import type { Finding, Review } from "../jobs/review.ts";
 import { listSome } from "../text/count.ts";
 import { indent, lines } from "../text/layout.ts";
+import { showPath } from "../text/printable.ts";
 import { paint } from "./colors.ts";
-import { showPath } from "./facts.ts";
 
 export function verdictLabel({ verdict, independence }: Review): string {
   const label = verdict === "APPROVED" ? paint.green(verdict) : paint.yellow(verdict);

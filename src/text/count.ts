@@ -22,3 +22,7 @@ export function listSome(items: readonly string[], most = 10): string {
 export function countLines(text: string): number {
   return text.split("\n").length - Number(text.endsWith("\n"));
 }
+
+export function formatCost(usd: number): string {
+  return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+}

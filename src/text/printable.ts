@@ -13,3 +13,8 @@ export function oneLine(text: string, width = 200): string {
     .trim();
   return Bun.sliceAnsi(line, 0, width, "…");
 }
+
+/** Quoted if it holds anything that would break a line or act on a terminal. */
+export function showPath(path: string): string {
+  return printable(/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+}

@@ -5,7 +5,7 @@ import { redactor } from "../../agents/credentials.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { usageError } from "../../errors.ts";
 import type { Location } from "../../git/find-root.ts";
-import { showPath } from "../../render/facts.ts";
+import { showPath } from "../../text/printable.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import {
   type Attachments,

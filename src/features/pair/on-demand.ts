@@ -7,7 +7,7 @@ import { openRepo } from "../../git/repo.ts";
 import { requireEnded } from "../../jobs/find.ts";
 import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
-import { showPath } from "../../render/facts.ts";
+import { showPath } from "../../text/printable.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import {
   type Attachments,

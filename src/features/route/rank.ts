@@ -1,4 +1,4 @@
-import { formatCost } from "../../render/facts.ts";
+import { formatCost } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import type { Candidate } from "./candidates.ts";
 import { KNOWLEDGE_DATE } from "./candidates.ts";

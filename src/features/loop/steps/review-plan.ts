@@ -14,7 +14,7 @@ import { planRounds, refuseAt, reviewStop } from "../caps.ts";
 import { appendToLog, UNVERIFIED_LINE } from "../log.ts";
 import type { Loop, PlanRound } from "../loop.ts";
 import { refTo } from "../loop.ts";
-import { onwardFrom } from "../onward.ts";
+import { nextActionAfter } from "../next-action.ts";
 import { type Plan, sha256 } from "../plan.ts";
 import { changeLoop, jobOf, saveRound } from "../records.ts";
 import { reviewersOf } from "../roles.ts";
@@ -123,7 +123,7 @@ export async function storedVerdict(step: Step): Promise<Job | undefined> {
   ];
   const cached = patched<"review-plan">(job, { warnings, result: { cached: true, stopped: undefined } });
   // A cap may have been raised since.
-  return patched<"review-plan">(cached, { result: await onwardFrom(cached, step.source.repo, loop) });
+  return patched<"review-plan">(cached, { result: await nextActionAfter(cached, step.source.repo, loop) });
 }
 
 function acceptUnverified(loop: Loop, last: PlanRound): Loop {

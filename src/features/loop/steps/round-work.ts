@@ -5,7 +5,7 @@ import { repoOf } from "../../../jobs/change/job-workspace.ts";
 import type { JobContext } from "../../../jobs/run/context.ts";
 import { appendToLog, type Line, reviewLines, UNVERIFIED_LINE, workerLines } from "../log.ts";
 import { type Loop, type LoopRef, loops, type Round, type VerdictRound } from "../loop.ts";
-import { onwardFrom } from "../onward.ts";
+import { nextActionAfter } from "../next-action.ts";
 
 export interface RoundParams<R extends Round> {
   loop: LoopRef;
@@ -68,6 +68,6 @@ export function logVerdict(
 /** Ends a host's result with what `loop status` would say. Nor is a verdict lost to a checkout that cannot be read. */
 export async function pointOnward(run: JobContext, loop: Loop): Promise<void> {
   if (run.job.parent) return;
-  const onward = repoOf(run.job).then((repo) => onwardFrom(run.job, repo, loop));
-  run.report(await onward.catch(() => ({ next: { op: "loop status" } as const })));
+  const next = repoOf(run.job).then((repo) => nextActionAfter(run.job, repo, loop));
+  run.report(await next.catch(() => ({ next: { op: "loop status" } as const })));
 }

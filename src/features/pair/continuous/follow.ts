@@ -1,6 +1,9 @@
 // What continuous pairing does at each of a session's hooks. They run on every turn, so the rest is loaded late.
+
 import type { Session } from "../../../jobs/notify/sessions.ts";
+import type { Delivery } from "./deliver.ts";
 import { ensureWatcher, hasWork, noteEdit } from "./edits.ts";
+import type { Hold } from "./gate.ts";
 import { type Continuous, pauseNotice, pauseOf, pressing, undelivered } from "./state.ts";
 
 export interface Paired {
@@ -9,8 +12,9 @@ export interface Paired {
 }
 
 export interface Answer {
-  context?: string;
-  block?: string;
+  delivery?: Delivery;
+  notices?: string[];
+  hold?: Hold;
 }
 
 const deliver = () => import("./deliver.ts");
@@ -24,12 +28,11 @@ export function keepReviewing({ root, state }: Paired, { edited }: { edited: boo
 /** Findings and notices, and when a session starts, the pause. */
 export async function answerDuringTurn(paired: Paired, { starting }: { starting: boolean }): Promise<Answer> {
   const { state } = paired;
-  const findings = await findingsOf(paired);
+  const delivery = await findingsOf(paired);
   const notices = state.notices.length > 0 ? (await deliver()).takeNotices(state) : [];
   const pause = starting && pauseOf(state);
   if (pause) notices.push(pauseNotice(pause));
-  const news = [...new Set(notices)].map((notice) => `claudor pair: ${notice}`);
-  return { context: [findings, ...news].filter(Boolean).join("\n\n") };
+  return { delivery, notices: [...new Set(notices)] };
 }
 
 /** At a stop, any answer keeps the turn going, which a pause or a failure must never do. */
@@ -41,10 +44,10 @@ export async function answerAtStop(
   const { root, state } = paired;
   if (pauseOf(state)) return {};
   const mayBlock = state.gate && (hasWork(state) || pressing(state).length + state.gated.length > 0);
-  const block = mayBlock
+  const hold = mayBlock
     ? await (await import("./gate.ts")).holdStop(root, state, { session, continued })
     : undefined;
-  return { block, context: attended || block ? await findingsOf(paired) : undefined };
+  return { hold, delivery: attended || hold ? await findingsOf(paired) : undefined };
 }
 
 /** For a session that has gone idle: what the review of its last edits finds. */
@@ -52,11 +55,11 @@ export async function awaitReview(
   { root, state }: Paired,
   session: Session,
   signal: AbortSignal,
-): Promise<string | undefined> {
+): Promise<Delivery | undefined> {
   if (pauseOf(state) || !(hasWork(state) || undelivered(state).length > 0)) return;
   return (await deliver()).awaitFindings(root, state, { host: session.process, signal });
 }
 
-async function findingsOf({ root, state }: Paired): Promise<string | undefined> {
+async function findingsOf({ root, state }: Paired): Promise<Delivery | undefined> {
   return undelivered(state).length > 0 ? (await deliver()).takeFindings(root, state) : undefined;
 }

@@ -1,9 +1,6 @@
-import { showPath } from "../../../render/facts.ts";
-import { listSome } from "../../../text/count.ts";
-import { lines } from "../../../text/layout.ts";
 import { hasWork } from "./edits.ts";
 import { findDrift, planReview } from "./plan-review.ts";
-import { type Continuous, pressing } from "./state.ts";
+import { type Continuous, pressing, type TrackedFinding } from "./state.ts";
 import { update } from "./update.ts";
 
 export interface Stop {
@@ -12,25 +9,27 @@ export interface Stop {
   continued: boolean;
 }
 
+export interface Hold {
+  /** The open findings that are high. */
+  high: TrackedFinding[];
+  reviewDue: boolean;
+}
+
 /** Why the turn may not end yet, once a turn at most. It goes by what is known, and calls no model. */
-export async function holdStop(root: string, state: Continuous, stop: Stop): Promise<string | undefined> {
+export async function holdStop(root: string, state: Continuous, stop: Stop): Promise<Hold | undefined> {
   const held = state.gated.includes(stop.session);
   if (held && stop.continued) return;
   const high = pressing(state).filter(
     ({ severity, delivered, stale }) => severity === "high" && (delivered || !stale),
   );
-  const reason = lines(
-    high.length > 0 &&
-      `claudor pair: these high findings are open: ${listSome(high.map(({ id, path }) => `${id} (${showPath(path)})`))}. \`claudor pair status\` shows them. Fix each, or run: claudor pair ack ID "why it stands"`,
-    (await isReviewDue(root, state)) &&
-      "claudor pair: your latest edits are still being reviewed. Before you finish, run: claudor pair status --wait",
-  );
-  if (held !== !!reason) {
+  const reviewDue = await isReviewDue(root, state);
+  const holds = high.length > 0 || reviewDue;
+  if (held !== holds) {
     update(state, ({ gated }) => ({
-      gated: reason ? [...gated.slice(-20), stop.session] : gated.filter((id) => id !== stop.session),
+      gated: holds ? [...gated.slice(-20), stop.session] : gated.filter((id) => id !== stop.session),
     }));
   }
-  return reason || undefined;
+  return holds ? { high, reviewDue } : undefined;
 }
 
 /** Any command is noted as an edit, though most change nothing. */

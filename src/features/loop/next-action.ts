@@ -23,7 +23,7 @@ export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
 }
 
 /** The `stopped`, `first` and `next` of a step's result. */
-export async function onwardFrom(job: Job, repo: Repo, loop: Loop): Promise<Partial<CommonResult>> {
+export async function nextActionAfter(job: Job, repo: Repo, loop: Loop): Promise<Partial<CommonResult>> {
   const step = await nextHostStep(repo, loop);
   const next: Advice = step.phase === "done" && loop.inspect ? { op: "check", code: true } : step.next;
   if (step.phase !== "stopped") return { stopped: undefined, first: step.first, next };
