@@ -6,8 +6,8 @@ import type { Budget } from "../features/delegate/options.ts";
 import type { Job } from "../jobs/job.ts";
 import { willBeAnnounced } from "../jobs/notify/sessions.ts";
 import { exitCodeOf } from "../jobs/outcome.ts";
-import { publicJob } from "../render/job-json.ts";
-import { budgetText, startedText } from "../render/started.ts";
+import { publicJob } from "../render/job/json.ts";
+import { budgetText, startedText } from "../render/job/started.ts";
 import { printable } from "../text/printable.ts";
 import { onTerminal, tell, terminalWidth } from "./output.ts";
 
@@ -35,7 +35,10 @@ export const startedJobOutput = {
   verbatim: true as const,
   async text({ job, waited }: Started): Promise<string | null> {
     if (!waited) return onTerminal() && isatty(2) ? null : job.id;
-    return (await import("../render/job.ts")).resultText(job, { width: terminalWidth(), session: false });
+    return (await import("../render/job/result.ts")).resultText(job, {
+      width: terminalWidth(),
+      session: false,
+    });
   },
   json: ({ job, notice }: Started): unknown => ({ ...publicJob(job), notice }),
   exit: ({ job, waited }: Started): ExitCode => (waited ? exitCodeOf(job) : EXIT.ok),

@@ -1,6 +1,6 @@
 import { awaitNews, collectNews } from "../jobs/notify/news.ts";
 import { claimJob, type News } from "../jobs/notify/notices.ts";
-import { startedJobIn } from "../render/started.ts";
+import { startedJobIn } from "../render/job/started.ts";
 import { findProject } from "../store/projects.ts";
 import type { HookEvent, Reply } from "./event.ts";
 
@@ -26,5 +26,5 @@ export async function awaitJobs(event: HookEvent, signal: AbortSignal): Promise<
 }
 
 async function describe(news: News | null, { session }: HookEvent): Promise<string | undefined> {
-  return news ? (await import("../render/notice.ts")).newsText(news, session) : undefined;
+  return news ? (await import("../render/job/notice.ts")).newsText(news, session) : undefined;
 }

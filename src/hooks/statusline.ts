@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { pairingSegments } from "../features/pair/continuous/state.ts";
 import { findRoot } from "../git/find-root.ts";
 import { overviewOf } from "../jobs/notify/overview.ts";
-import { overviewSegments } from "../render/overview.ts";
+import { overviewSegments } from "../render/job/overview.ts";
 import { noteFault } from "../setup/hook-health.ts";
 import { storePath } from "../store/paths.ts";
 import { findProject } from "../store/projects.ts";

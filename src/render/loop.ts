@@ -5,7 +5,7 @@ import { lines, table } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
 import { failureText, word } from "./advice.ts";
 import { paint } from "./colors.ts";
-import { nextActionsText } from "./next.ts";
+import { nextActionsText } from "./job/next.ts";
 import { findingText } from "./review.ts";
 
 export function checkText(check: Check): string {

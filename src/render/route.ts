@@ -1,13 +1,22 @@
+import type { Handoff, Route } from "../features/route/route.ts";
 import { lines } from "../text/layout.ts";
-import { oneLine } from "../text/printable.ts";
+import { describeChoice } from "../verify/review/independence.ts";
+import { word } from "./advice.ts";
 
-type Fact = "host" | "agent" | "harness" | "effort" | "requested_model" | "observed_model";
-
-/** The way to an agent, with what was asked for beside what ran. */
-export function routeText(facts: Partial<Record<Fact, unknown>>): string {
-  const show = (fact: Fact, otherwise = "default"): string => oneLine(String(facts[fact] ?? otherwise), 40);
+export function recommendationText(route: Route): string {
+  const { alternative, unavailable } = route;
   return lines(
-    `Route: host ${show("host")}, agent ${show("agent")}, harness ${show("harness")}, effort ${show("effort")}`,
-    `Model: requested ${show("requested_model")}, observed ${show("observed_model", "none")}`,
+    route.action === "stay" ? "Stay where you are." : `${route.action}: ${describeChoice(route)}`,
+    word(route.reason),
+    route.action !== "stay" && handoffText("Run", route),
+    alternative && `${handoffText("Or", alternative)}\n  ${alternative.reason}`,
+    unavailable.length > 0 && `Left out: ${unavailable.join("; ")}.`,
   );
+}
+
+/** A brief of several lines is not echoed back. */
+function handoffText(label: string, { command }: Handoff): string {
+  return "text" in command && command.text?.includes("\n")
+    ? `${label}, with the brief on stdin: ${word({ ...command, text: "-" })}`
+    : `${label}: ${word(command)}`;
 }

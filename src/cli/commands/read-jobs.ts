@@ -5,10 +5,10 @@ import { findJob, listJobs, markRead } from "../../jobs/find.ts";
 import { type LogEntry, logReader } from "../../jobs/log.ts";
 import { exitCodeOf, worstExitCode } from "../../jobs/outcome.ts";
 import { JOBS } from "../../operations/jobs.ts";
-import { cardText, resultText } from "../../render/job.ts";
-import { publicJob } from "../../render/job-json.ts";
-import { listText } from "../../render/list.ts";
-import { logText } from "../../render/log.ts";
+import { publicJob } from "../../render/job/json.ts";
+import { listText } from "../../render/job/list.ts";
+import { logText } from "../../render/job/log.ts";
+import { cardText, resultText } from "../../render/job/result.ts";
 import { jobFile } from "../../store/paths.ts";
 import { parseCount } from "../../text/count.ts";
 import { parseTimeout } from "../../text/duration.ts";
@@ -81,9 +81,9 @@ export default {
     run: async ({ args: [id = ""], cwd }) =>
       (await import("../../jobs/change/diff.ts")).diffJob(await findJob(id, cwd), cwd),
     async text({ job, patch }, { flags }) {
-      if (flags.stat) return (await import("../../render/diff.ts")).statText(job);
+      if (flags.stat) return (await import("../../render/job/diff.ts")).statText(job);
       if (job.files.length === 0) tell("No files were changed.");
-      return onTerminal() ? (await import("../../render/diff.ts")).patchText(await patch.text()) : patch;
+      return onTerminal() ? (await import("../../render/job/diff.ts")).patchText(await patch.text()) : patch;
     },
     json: async ({ job, patch }, { flags }) => ({
       ...publicJob(job),

@@ -1,7 +1,7 @@
 import { EXIT, usageError } from "../../errors.ts";
 import { route } from "../../features/route/route.ts";
 import { LOOP } from "../../operations/loop.ts";
-import { recommendationText } from "../../render/handoff.ts";
+import { recommendationText } from "../../render/route.ts";
 import { printable } from "../../text/printable.ts";
 import { command } from "../command.ts";
 import { tell } from "../output.ts";

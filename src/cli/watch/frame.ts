@@ -1,7 +1,7 @@
 import type { Job } from "../../jobs/job.ts";
 import { paint } from "../../render/colors.ts";
-import { cardText } from "../../render/job.ts";
-import { listText } from "../../render/list.ts";
+import { listText } from "../../render/job/list.ts";
+import { cardText } from "../../render/job/result.ts";
 import { wrap } from "../../render/wrap.ts";
 
 export interface Board {

@@ -3,8 +3,8 @@ import { buildPlan, inspectCode, reviewPlan, runProof } from "../../features/loo
 import { endLoop, loopStatus, startLoop } from "../../features/loop/status.ts";
 import { race } from "../../features/race/race.ts";
 import { route } from "../../features/route/route.ts";
-import { recommendationText } from "../../render/handoff.ts";
 import { checkText, loopStatusText } from "../../render/loop.ts";
+import { recommendationText } from "../../render/route.ts";
 import { requireProjectFile, requireProjectPlan } from "../project-paths.ts";
 import { refuseStrayOptions } from "../refusals.ts";
 import { replyToStart } from "../started.ts";

@@ -1,7 +1,7 @@
-import type { LogEntry } from "../jobs/log.ts";
-import { printable } from "../text/printable.ts";
-import { paint } from "./colors.ts";
-import { wrapMarkdown } from "./wrap.ts";
+import type { LogEntry } from "../../jobs/log.ts";
+import { printable } from "../../text/printable.ts";
+import { paint } from "../colors.ts";
+import { wrapMarkdown } from "../wrap.ts";
 
 export function logText(entries: LogEntry[], width?: number): string {
   return entries

@@ -1,13 +1,13 @@
 // What came of acting on a job.
 
-import type { Job } from "../jobs/job.ts";
-import { describeProof, isYes } from "../jobs/proof.ts";
-import { lines } from "../text/layout.ts";
-import { printable } from "../text/printable.ts";
-import { shellQuote } from "../text/shell-quote.ts";
-import { word } from "./advice.ts";
+import type { Job } from "../../jobs/job.ts";
+import { describeProof, isYes } from "../../jobs/proof.ts";
+import { lines } from "../../text/layout.ts";
+import { printable } from "../../text/printable.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import { word } from "../advice.ts";
 import { sizeOfChange } from "./facts.ts";
-import { ignoredText } from "./job.ts";
+import { ignoredText } from "./result.ts";
 
 export function appliedText(job: Job): string {
   if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;

@@ -1,15 +1,15 @@
-import { advice } from "../advice.ts";
-import { MARKER, type PastReview, type TrackedFinding } from "../features/pair/continuous/state.ts";
-import type { PairSettings, PairStatus } from "../features/pair/continuous/status.ts";
-import type { TurnedOff } from "../features/pair/continuous/switch.ts";
-import { plural } from "../text/count.ts";
-import { formatDuration } from "../text/duration.ts";
-import { indent, labelled, lines, table } from "../text/layout.ts";
-import { oneLine, printable } from "../text/printable.ts";
-import { paragraphs } from "../verify/review/prompts.ts";
-import { word } from "./advice.ts";
-import { usageSummary } from "./facts.ts";
-import { findingText } from "./review.ts";
+import { advice } from "../../advice.ts";
+import { MARKER, type PastReview, type TrackedFinding } from "../../features/pair/continuous/state.ts";
+import type { PairSettings, PairStatus } from "../../features/pair/continuous/status.ts";
+import type { TurnedOff } from "../../features/pair/continuous/switch.ts";
+import { plural } from "../../text/count.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { indent, labelled, lines, table } from "../../text/layout.ts";
+import { oneLine, printable } from "../../text/printable.ts";
+import { paragraphs } from "../../verify/review/prompts.ts";
+import { word } from "../advice.ts";
+import { usageSummary } from "../job/facts.ts";
+import { findingText } from "../review.ts";
 
 const NO_HOOKS = advice`claudor's hooks have not run in Claude Code yet, and without them no edit is noticed. Run \`${{ op: "setup" }}\`, then restart Claude Code.`;
 

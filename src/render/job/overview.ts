@@ -1,6 +1,6 @@
-import { elapsedMs } from "../jobs/job.ts";
-import { MOST_COUNTED, type Overview } from "../jobs/notify/overview.ts";
-import { formatDuration } from "../text/duration.ts";
+import { elapsedMs } from "../../jobs/job.ts";
+import { MOST_COUNTED, type Overview } from "../../jobs/notify/overview.ts";
+import { formatDuration } from "../../text/duration.ts";
 
 /** The statusline's parts, such as `◐ 2 cursor`, `3m 12s` and `✓ 1 to review`. */
 export function overviewSegments({ underWay, ready, troubled }: Overview): string[] {

@@ -9,9 +9,9 @@ import {
   type PublicFields,
   type ResultOf,
   type Variant,
-} from "../jobs/job.ts";
-import { changedTests } from "../jobs/outcome.ts";
-import { printable } from "../text/printable.ts";
+} from "../../jobs/job.ts";
+import { changedTests } from "../../jobs/outcome.ts";
+import { printable } from "../../text/printable.ts";
 
 /** Holds every field of `T`, so that a new one does not compile until it is shown. Undefined ones are not printed. */
 type Showing<T> = Record<keyof T, unknown> & Record<string, unknown>;

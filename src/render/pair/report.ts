@@ -1,12 +1,11 @@
-import type { PairingReport } from "../features/pair/end-pairing.ts";
-import { plural } from "../text/count.ts";
-import { indent, lines } from "../text/layout.ts";
-import { oneLine, printable } from "../text/printable.ts";
-import { paragraphs } from "../verify/review/prompts.ts";
-import { failureText } from "./advice.ts";
-import { usageSummary } from "./facts.ts";
-import { reviewText } from "./review.ts";
-import { routeText } from "./route.ts";
+import type { PairingReport } from "../../features/pair/end-pairing.ts";
+import { plural } from "../../text/count.ts";
+import { indent, lines } from "../../text/layout.ts";
+import { oneLine, printable } from "../../text/printable.ts";
+import { paragraphs } from "../../verify/review/prompts.ts";
+import { failureText } from "../advice.ts";
+import { routeText, usageSummary } from "../job/facts.ts";
+import { reviewText } from "../review.ts";
 
 export function reportText(report: PairingReport): string {
   const turns = report.turns.map(({ id, title, state, review, warnings, error }, at) =>

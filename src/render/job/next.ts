@@ -1,11 +1,11 @@
 // How to go on. What follows `Next:` or `Then:` is one whole command, to be pasted as it is.
 
-import type { Advice } from "../advice.ts";
-import { hasUnappliedChange, isActive, type Job } from "../jobs/job.ts";
-import { checksFailed } from "../jobs/outcome.ts";
-import { standingOf } from "../jobs/proof.ts";
-import { lines } from "../text/layout.ts";
-import { word } from "./advice.ts";
+import type { Advice } from "../../advice.ts";
+import { hasUnappliedChange, isActive, type Job } from "../../jobs/job.ts";
+import { checksFailed } from "../../jobs/outcome.ts";
+import { standingOf } from "../../jobs/proof.ts";
+import { lines } from "../../text/layout.ts";
+import { word } from "../advice.ts";
 
 export interface NextActions {
   /** In words: what must happen before the command. */

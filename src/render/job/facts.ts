@@ -1,12 +1,13 @@
 // One fact about a job in words, for the card, the result, the list and notices alike.
-import type { Usage } from "../agents/types.ts";
-import { elapsedMs, isActive, type Job, writes } from "../jobs/job.ts";
-import { checksFailed, linesChanged } from "../jobs/outcome.ts";
-import { type Proof, proofInWords, standingOf } from "../jobs/proof.ts";
-import { formatCost, plural } from "../text/count.ts";
-import { formatDuration } from "../text/duration.ts";
-import { oneLine } from "../text/printable.ts";
-import { paint } from "./colors.ts";
+import type { Usage } from "../../agents/types.ts";
+import { elapsedMs, isActive, type Job, writes } from "../../jobs/job.ts";
+import { checksFailed, linesChanged } from "../../jobs/outcome.ts";
+import { type Proof, proofInWords, standingOf } from "../../jobs/proof.ts";
+import { formatCost, plural } from "../../text/count.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { lines } from "../../text/layout.ts";
+import { oneLine } from "../../text/printable.ts";
+import { paint } from "../colors.ts";
 
 export function stateLabel(job: Job): string {
   if (job.state === "queued") return paint.dim("○ queued");
@@ -66,4 +67,15 @@ export function usageSummary(usage: Usage | null): string {
   if (!usage) return "tokens and cost unknown";
   const cost = usage.cost_usd === null ? "cost unknown" : formatCost(usage.cost_usd);
   return `${formatTokens(usage.input_tokens)} tokens in, ${formatTokens(usage.output_tokens)} out, ${cost}`;
+}
+
+type Fact = "host" | "agent" | "harness" | "effort" | "requested_model" | "observed_model";
+
+/** The way to an agent, with what was asked for beside what ran. */
+export function routeText(facts: Partial<Record<Fact, unknown>>): string {
+  const show = (fact: Fact, otherwise = "default"): string => oneLine(String(facts[fact] ?? otherwise), 40);
+  return lines(
+    `Route: host ${show("host")}, agent ${show("agent")}, harness ${show("harness")}, effort ${show("effort")}`,
+    `Model: requested ${show("requested_model")}, observed ${show("observed_model", "none")}`,
+  );
 }

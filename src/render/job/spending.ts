@@ -1,9 +1,9 @@
-import type { Spending } from "../jobs/history.ts";
-import { formatCost } from "../text/count.ts";
-import { formatDuration } from "../text/duration.ts";
-import { lines, table } from "../text/layout.ts";
-import { oneLine } from "../text/printable.ts";
-import { paint } from "./colors.ts";
+import type { Spending } from "../../jobs/history.ts";
+import { formatCost } from "../../text/count.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { lines, table } from "../../text/layout.ts";
+import { oneLine } from "../../text/printable.ts";
+import { paint } from "../colors.ts";
 import { formatTokens } from "./facts.ts";
 
 export function spendingText(spending: Spending[]): string {

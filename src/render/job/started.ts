@@ -1,6 +1,6 @@
-import type { Job } from "../jobs/job.ts";
-import { plural } from "../text/count.ts";
-import { word } from "./advice.ts";
+import type { Job } from "../../jobs/job.ts";
+import { plural } from "../../text/count.ts";
+import { word } from "../advice.ts";
 
 /** What follows a start, given whether the session that asked will hear of the end. */
 export function startedText({ id, agent, role, spec }: Job, notice: boolean): string {

@@ -1,11 +1,11 @@
-import type { Entrant } from "../features/race/entrant.ts";
-import type { Job } from "../jobs/job.ts";
-import { formatCost } from "../text/count.ts";
-import { formatDuration } from "../text/duration.ts";
-import { lines, table } from "../text/layout.ts";
-import { oneLine } from "../text/printable.ts";
-import { failureText } from "./advice.ts";
-import { paint } from "./colors.ts";
+import type { Entrant } from "../../features/race/entrant.ts";
+import type { Job } from "../../jobs/job.ts";
+import { formatCost } from "../../text/count.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { lines, table } from "../../text/layout.ts";
+import { oneLine } from "../../text/printable.ts";
+import { failureText } from "../advice.ts";
+import { paint } from "../colors.ts";
 import { formatTokens, proofWord } from "./facts.ts";
 
 /** The rest is in the entrant's own result. */

@@ -1,14 +1,14 @@
-import { hasUnappliedChange, type Job } from "../jobs/job.ts";
-import { type News, startedBy } from "../jobs/notify/notices.ts";
-import type { Session } from "../jobs/notify/sessions.ts";
-import { changedTests } from "../jobs/outcome.ts";
-import { listSome, plural } from "../text/count.ts";
-import { lines } from "../text/layout.ts";
-import { oneLine, showPath } from "../text/printable.ts";
-import { failureText } from "./advice.ts";
+import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
+import { type News, startedBy } from "../../jobs/notify/notices.ts";
+import type { Session } from "../../jobs/notify/sessions.ts";
+import { changedTests } from "../../jobs/outcome.ts";
+import { listSome, plural } from "../../text/count.ts";
+import { lines } from "../../text/layout.ts";
+import { oneLine, showPath } from "../../text/printable.ts";
+import { failureText } from "../advice.ts";
+import { verdictLabel } from "../review.ts";
 import { changeSummary, headline, proofSummary, usageSummary } from "./facts.ts";
 import { nextActionsText } from "./next.ts";
-import { verdictLabel } from "./review.ts";
 
 /** For the host's model. It leaves out the agent's answer, which must not arrive as if the user had said it. */
 export function newsText({ jobs, more }: News, session: Session): string {

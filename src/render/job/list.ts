@@ -1,10 +1,10 @@
 import { basename } from "node:path";
-import { elapsedMs, type Job } from "../jobs/job.ts";
-import { isYes } from "../jobs/proof.ts";
-import { plural } from "../text/count.ts";
-import { formatDuration } from "../text/duration.ts";
-import { table } from "../text/layout.ts";
-import { oneLine } from "../text/printable.ts";
+import { elapsedMs, type Job } from "../../jobs/job.ts";
+import { isYes } from "../../jobs/proof.ts";
+import { plural } from "../../text/count.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { table } from "../../text/layout.ts";
+import { oneLine } from "../../text/printable.ts";
 import { changeState, proofWord, stateLabel } from "./facts.ts";
 
 /** One line a job, cut to `width`. */

@@ -1,9 +1,9 @@
-import type { Job } from "../jobs/job.ts";
-import { table } from "../text/layout.ts";
-import { printable } from "../text/printable.ts";
-import { paint } from "./colors.ts";
+import type { Job } from "../../jobs/job.ts";
+import { table } from "../../text/layout.ts";
+import { printable } from "../../text/printable.ts";
+import { paint } from "../colors.ts";
 import { sizeOfChange } from "./facts.ts";
-import { fileLabel } from "./job.ts";
+import { fileLabel } from "./result.ts";
 
 /** A patch for reading: safe on a terminal, and without the encoded bytes of binary files. */
 export function patchText(patch: string): string {
