@@ -8,6 +8,7 @@ import { failureText } from "../render/advice.ts";
 import { lines } from "../text/layout.ts";
 import { CALL_MS, MAX_REPLY_LENGTH, WAIT_MS } from "./limits.ts";
 import { refusal } from "./refusals.ts";
+import { runOperation } from "./run-operation.ts";
 import { inputSchema, type Tool } from "./tool.ts";
 
 export interface Request {
@@ -49,5 +50,5 @@ async function run(tool: Tool, { args, host, cancelled, signal }: Request): Prom
     throw usageError(`project "${project}" is not an absolute path.`, "Give the project folder's full path.");
   takeParentAsHost();
   const caller = { cwd: findRoot(project).cwd, host };
-  return lines(...(await recoverLandings()), await tool.run(rest, { caller, cancelled, over }));
+  return lines(...(await recoverLandings()), await runOperation(tool, rest, { caller, cancelled, over }));
 }

@@ -26,12 +26,12 @@ export const CHECK_FLAGS = {
   },
   review: {
     help: "Have another vendor inspect the change",
-    mcp: { about: "Have another vendor inspect it" },
+    mcp: { about: "By another vendor" },
   },
   /** Implies `review`. */
   reviewer: { ...AGENT_AND_MODEL, help: "Who inspects it", mcp: true },
   allowUnverifiedModel: { help: "Accept Cursor's auto as the reviewer" },
-  apply: { help: "Apply the change if every check passes", mcp: { about: "Apply it if all checks pass" } },
+  apply: { help: "Apply the change if every check passes", mcp: { about: "If all checks pass" } },
 } as const satisfies Flags;
 
 const TASK_FLAGS = {

@@ -15,7 +15,6 @@ import type { Entry } from "./settings-edits.ts";
 const SKILLS = embed("skills/*/**");
 const SUBAGENTS = embed("subagents/*.md");
 const READING = ["status", "wait", "result", "diff", "logs"];
-const READING_TOOLS = ["status", "wait", "result", "diff"];
 
 /** A skill's folder or a subagent's file, which is installed whole or not at all. */
 export interface Bundle {
@@ -114,12 +113,12 @@ function permissionEntries({ host }: Place, plugin: boolean): Entry[] {
     host === "claude"
       ? [
           ...READING.map((name) => `Bash(claudor ${name} *)`),
-          ...READING_TOOLS.map((name) => `mcp__${server}__${name}`),
+          ...READING.map((name) => `mcp__${server}__${name}`),
         ]
       : [
           // Without the space, `status*` would also approve `statusline --after ANY-COMMAND`.
           ...READING.flatMap((name) => [`Shell(claudor:${name})`, `Shell(claudor:${name} *)`]),
-          ...READING_TOOLS.map((name) => `Mcp(claudor:${name})`),
+          ...READING.map((name) => `Mcp(claudor:${name})`),
         ];
   return rules.map((value) => ({ how: "item", path: ["permissions", "allow"], value }));
 }

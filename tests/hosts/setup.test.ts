@@ -54,7 +54,7 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
   });
   expect(claude.permissions.allow).toEqual([
     ...["status", "wait", "result", "diff", "logs"].map((name) => `Bash(claudor ${name} *)`),
-    ...["status", "wait", "result", "diff"].map((name) => `mcp__claudor__${name}`),
+    ...["status", "wait", "result", "diff", "logs"].map((name) => `mcp__claudor__${name}`),
   ]);
   // The same text in both hosts is what makes Cursor run it once.
   expect(repo.parsed(".cursor/hooks.json")).toMatchObject({
@@ -72,7 +72,7 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
   expect(["status", "status k3f9", "logs k3f9 --follow"].map(approves)).toEqual([true, true, true]);
   expect(["statusline --after id", "delegate it", "route"].filter(approves)).toEqual([]);
   expect(cursor.permissions.allow.filter((rule) => !rule.startsWith("Shell"))).toEqual(
-    ["status", "wait", "result", "diff"].map((name) => `Mcp(claudor:${name})`),
+    ["status", "wait", "result", "diff", "logs"].map((name) => `Mcp(claudor:${name})`),
   );
   for (const [file, host] of [
     [".claude.json", "claude"],

@@ -8,7 +8,7 @@ test("the tool list is small, and says which tools only read", async () => {
   await using repo = await sandbox();
   await using mcp = await connect(repo);
   const { tools } = await mcp.client.listTools();
-  expect(JSON.stringify(tools).length).toBeLessThan(7000);
+  expect(JSON.stringify(tools).length).toBeLessThan(8000);
   const readOnly = Object.fromEntries(tools.map((tool) => [tool.name, tool.annotations.readOnlyHint]));
   expect(readOnly).toMatchObject({
     delegate: false,
@@ -19,6 +19,7 @@ test("the tool list is small, and says which tools only read", async () => {
     wait: true,
     result: true,
     diff: true,
+    logs: true,
   });
   for (const { inputSchema } of tools) {
     expect(inputSchema.required).toContain("project");

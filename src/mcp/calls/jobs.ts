@@ -1,0 +1,74 @@
+import { delegate } from "../../features/delegate/delegate.ts";
+import { resumeJob } from "../../features/delegate/resume.ts";
+import { race } from "../../features/race/race.ts";
+import { applyJob, undoJob } from "../../jobs/change/apply.ts";
+import { diffJob } from "../../jobs/change/diff.ts";
+import { discardJob } from "../../jobs/change/discard.ts";
+import { findJob, listJobs, markCancelSeen } from "../../jobs/find.ts";
+import { logReader } from "../../jobs/log.ts";
+import { cancelJob } from "../../jobs/run/cancel.ts";
+import { waitForJob } from "../../jobs/run/wait.ts";
+import { appliedText, cancelledText, discardedText, undoneText } from "../../render/job/actions.ts";
+import { patchText, statText } from "../../render/job/diff.ts";
+import { listText } from "../../render/job/list.ts";
+import { logText } from "../../render/job/log.ts";
+import { cardText } from "../../render/job/result.ts";
+import { parseCount } from "../../text/count.ts";
+import { MAX_REPLY_LENGTH, WAIT_MS } from "../limits.ts";
+import { replyToStart, replyWithResult } from "../started.ts";
+import type { Calls } from "../tool.ts";
+
+export default {
+  delegate: async ({ task, ...options }, call) =>
+    replyToStart(await delegate(task, options), call, options.wait),
+
+  race: async ({ task, ...options }, call) => replyToStart(await race(task, options), call, options.wait),
+
+  resume: async ({ id, text, ...options }, call) =>
+    replyToStart(await resumeJob(await findJob(id, options.cwd), text, options), call, options.wait),
+
+  async status({ id, limit, cwd }) {
+    if (id !== undefined) return cardText(await findJob(id, cwd));
+    const jobs = await listJobs({ cwd, limit: limit === undefined ? undefined : parseCount(limit, "limit") });
+    return listText(jobs) || "No jobs in this repository.";
+  },
+
+  async wait({ ids: id, seconds, cwd }, call) {
+    const found = await findJob(id, cwd);
+    const asked = AbortSignal.timeout(
+      Math.min(Math.ceil(Math.max(Number(seconds ?? Infinity), 0) * 1000), WAIT_MS),
+    );
+    return replyWithResult(await waitForJob(found.id, { signal: AbortSignal.any([call.over, asked]) }), call);
+  },
+
+  result: async ({ id, cwd }, call) => replyWithResult(await findJob(id, cwd), call),
+
+  async logs({ id, offset, cwd }) {
+    const entries = await logReader((await findJob(id, cwd)).id)();
+    return page(logText(entries) || "Nothing is logged yet.", offset);
+  },
+
+  async diff({ id, stat, offset, cwd }) {
+    const { job, patch } = await diffJob(await findJob(id, cwd), cwd);
+    const whole = stat || job.files.length === 0 ? statText(job) : patchText(await patch.text());
+    return page(whole, offset);
+  },
+
+  apply: async ({ id, ...options }) => appliedText(await applyJob(await findJob(id, options.cwd), options)),
+
+  undo: async ({ id, cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd })),
+
+  discard: async ({ id, cwd }) => discardedText(discardJob(await findJob(id, cwd))),
+
+  cancel: async ({ id, cwd }) => cancelledText(markCancelSeen(await cancelJob((await findJob(id, cwd)).id))),
+} satisfies Partial<Calls>;
+
+/** As many whole lines from that offset on as a reply has room for. */
+function page(whole: string, from = "0"): string {
+  const offset = parseCount(from, "offset", { max: Number.MAX_SAFE_INTEGER });
+  const room = MAX_REPLY_LENGTH - 200;
+  const rest = whole.slice(offset);
+  if (rest.length <= room) return rest || `There is nothing after offset ${whole.length}.`;
+  const shown = rest.slice(0, rest.lastIndexOf("\n", room) + 1 || room);
+  return `${shown}\n[Cut: ${whole.length} characters in all. For more, repeat with offset ${offset + shown.length}.]`;
+}

@@ -1,0 +1,53 @@
+import { ClaudorError } from "../../errors.ts";
+import { ask } from "../../features/ask/ask.ts";
+import type { AskConsent } from "../../features/pair/consent.ts";
+import { acknowledge, pause, resume } from "../../features/pair/continuous/controls.ts";
+import { catchUp, pairStatus } from "../../features/pair/continuous/status.ts";
+import { turnOff, turnOn } from "../../features/pair/continuous/switch.ts";
+import { endPairing } from "../../features/pair/end-pairing.ts";
+import { sendToPairing, startPairing } from "../../features/pair/on-demand.ts";
+import { reportText } from "../../render/pair/report.ts";
+import { statusText, turnedOffText } from "../../render/pair/status.ts";
+import { replyToStart } from "../started.ts";
+import type { Calls } from "../tool.ts";
+
+export default {
+  ask: async ({ question, ...options }, call) => replyToStart(await ask(question, options), call, true),
+
+  "pair start": ({ task, ...options }, call) =>
+    withConsent(options, async (askConsent) =>
+      replyToStart(await startPairing(task, { ...options, askConsent }), call, true),
+    ),
+
+  "pair send": async ({ message, ...options }, call) =>
+    replyToStart(await sendToPairing(message, options), call, true),
+
+  "pair end": async (options) => reportText(await endPairing(options)),
+
+  "pair status": async (options, { over }) =>
+    statusText(await (options.wait ? catchUp(options, over) : pairStatus(options))),
+
+  "pair on": (options) =>
+    withConsent(options, async (askConsent) => statusText(await turnOn({ ...options, askConsent }))),
+
+  "pair off": async (options) => turnedOffText(await turnOff(options)),
+
+  "pair pause": async (options) => (await pause(options)).message,
+
+  "pair resume": async (options) => resume(options).message,
+
+  "pair ack": async ({ id, reason, ...options }) => acknowledge(id, reason, options).message,
+} satisfies Partial<Calls>;
+
+/** Without a yes, the reply is the terms. */
+async function withConsent(
+  { yes }: { yes?: boolean },
+  start: (askConsent: AskConsent) => Promise<string>,
+): Promise<string> {
+  try {
+    return await start(() => yes || null);
+  } catch (error) {
+    if (!(error instanceof ClaudorError && "consent" in error.extra)) throw error;
+    return `${error.message}\n\n${error.extra.consent}\n\nShow the user these terms. If they agree, repeat with yes: true.`;
+  }
+}
