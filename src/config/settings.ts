@@ -1,4 +1,5 @@
-import { decode, git, splitNul } from "../git/git.ts";
+import { splitNul } from "../git/bytes.ts";
+import { git } from "../git/git.ts";
 import { GENERAL_SETTINGS, variableFor } from "./definitions.ts";
 
 export type Source = "argument" | "env" | "config" | "default";
@@ -42,7 +43,7 @@ export async function loadSettings(cwd: string): Promise<Settings> {
 
 async function readGitConfig(cwd: string): Promise<Map<string, Found>> {
   const args = ["config", "-z", "--show-scope", "--get-regexp", "^claudor\\."];
-  const fields = splitNul(decode(await git({ cwd }, args, { accept: [1] })));
+  const fields = splitNul(await git({ cwd }, args, { accept: [1] }));
   const configured = new Map<string, Found>();
   for (let at = 0; at < fields.length; at += 2) {
     const [name = "", ...lines] = (fields[at + 1] ?? "").split("\n");

@@ -2,6 +2,7 @@ import { statfsSync } from "node:fs";
 import { ClaudorError } from "../errors.ts";
 import { childEnv } from "../process/child-env.ts";
 import { oneLine } from "../text/printable.ts";
+import { type Bytes, decode, encode, fromLatin1, toBuffer } from "./bytes.ts";
 
 /** Where git runs. With `gitDir`, `cwd` is the work tree and its own `.git` is never read. */
 export interface GitPlace {
@@ -11,9 +12,8 @@ export interface GitPlace {
   index?: string;
 }
 
-export interface GitOptions {
-  /** Bytes, one per character, like the output. */
-  input?: string;
+export interface GitOptions<Input = string> {
+  input?: Input;
   /** Exit codes other than 0 that are answers rather than failures. */
   accept?: number[];
   /** A file to receive the output. */
@@ -37,11 +37,17 @@ export function markGit(name: string): void {
   mark = name;
 }
 
-/**
- * Runs git and returns its output as bytes, one per character, so that any file name survives the trip
- * back into git or the file system. `decode` makes text of it.
- */
+/** Runs git with text in and text out. */
 export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<string> {
+  return decode(await gitBytes(place, args, { ...options, input: encode(options.input ?? "") }));
+}
+
+/** Runs git with bytes in and bytes out, so that any file name survives the trip back into git or the file system. */
+export async function gitBytes(
+  place: GitPlace,
+  args: string[],
+  options: GitOptions<Bytes> = {},
+): Promise<Bytes> {
   const child = spawnGit(place, args, options);
   const [output, complaint, code] = await Promise.all([
     options.outputFile ? new ArrayBuffer(0) : new Response(child.stdout as ReadableStream).arrayBuffer(),
@@ -61,10 +67,14 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
       },
     );
   }
-  return Buffer.from(output).toString("latin1");
+  return fromLatin1(Buffer.from(output).toString("latin1"));
 }
 
-function spawnGit({ cwd, gitDir, index }: GitPlace, args: string[], { input, outputFile, env }: GitOptions) {
+function spawnGit(
+  { cwd, gitDir, index }: GitPlace,
+  args: string[],
+  { input, outputFile, env }: GitOptions<Bytes>,
+) {
   const executable = Bun.which("git");
   if (!executable)
     throw new ClaudorError("git_missing", "git is not on PATH.", { fix: "Install git 2.38 or later." });
@@ -81,29 +91,8 @@ function spawnGit({ cwd, gitDir, index }: GitPlace, args: string[], { input, out
       ...(index && { GIT_INDEX_FILE: index }),
       ...env,
     },
-    stdin: input ? Buffer.from(input, "latin1") : "ignore",
+    stdin: input?.length ? toBuffer(input) : "ignore",
     stdout: outputFile ? Bun.file(outputFile) : "pipe",
     stderr: "pipe",
   });
-}
-
-export function decode(bytes: string): string {
-  return Buffer.from(bytes, "latin1").toString();
-}
-
-export function encode(text: string): string {
-  return Buffer.from(text).toString("latin1");
-}
-
-/** The file system's name for a path that git reported below `root`. */
-export function onDisk(root: string, path: string): Buffer {
-  return Buffer.from(`${encode(root)}/${path}`, "latin1");
-}
-
-export function splitNul(output: string): string[] {
-  return output.split("\0").slice(0, -1);
-}
-
-export function joinNul(items: Iterable<string>): string {
-  return Array.from(items, (item) => `${item}\0`).join("");
 }

@@ -1,4 +1,5 @@
 // Refs under refs/claudor/ keep the objects that a job or a loop needs from `git gc`.
+
 import { type GitPlace, git } from "./git.ts";
 import type { Repo } from "./repo.ts";
 

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
 import { findRoot } from "./find-root.ts";
-import { decode, git } from "./git.ts";
+import { git } from "./git.ts";
 
 export interface Repo {
   /** The top of the user's checkout. Named so that a repo is also a place to run git in. */
@@ -21,10 +21,10 @@ export async function openRepo(folder: string): Promise<Repo> {
   // Only a linked worktree or a submodule has a file there, which git must follow.
   if (statSync(join(root, ".git")).isDirectory()) return { cwd: root, ownDir: join(root, ".git") };
   const ownDir = await git({ cwd: root }, ["rev-parse", "--absolute-git-dir"]);
-  return { cwd: root, ownDir: decode(ownDir.slice(0, -1)) };
+  return { cwd: root, ownDir: ownDir.slice(0, -1) };
 }
 
 /** The directory that all of a repository's checkouts share. */
 export async function commonDir(repo: Repo): Promise<string> {
-  return decode((await git(repo, ["rev-parse", "--path-format=absolute", "--git-common-dir"])).slice(0, -1));
+  return (await git(repo, ["rev-parse", "--path-format=absolute", "--git-common-dir"])).slice(0, -1);
 }

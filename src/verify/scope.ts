@@ -2,7 +2,8 @@
 
 import { join, resolve } from "node:path";
 import { usageError } from "../errors.ts";
-import { decode, encode, git } from "../git/git.ts";
+import { type Bytes, decode, encode, NO_BYTES } from "../git/bytes.ts";
+import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { ABSENT, changedEntries } from "../workspace/changes.ts";
 import { displayPath } from "../workspace/paths.ts";
@@ -22,8 +23,8 @@ export interface Paperwork {
 }
 
 /** A path as git reports it. */
-export function inRepo(repo: Repo, path: string | null): string {
-  return path ? encode(displayPath(repo.cwd, path)) : "";
+export function inRepo(repo: Repo, path: string | null): Bytes {
+  return path ? encode(displayPath(repo.cwd, path)) : NO_BYTES;
 }
 
 export function snapshotCode(repo: Repo, { log }: Paperwork): Promise<Snapshot> {

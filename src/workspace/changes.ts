@@ -1,5 +1,6 @@
 import { renameSync, rmSync } from "node:fs";
-import { decode, git, splitNul } from "../git/git.ts";
+import { type Bytes, fromLatin1, latin1, splitNul } from "../git/bytes.ts";
+import { git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 
 export interface FileChange {
@@ -18,9 +19,9 @@ export interface Change {
   lines: LineCount[];
 }
 
-/** One path's difference between two trees. The path is git's bytes, and mode 000000 means absent. */
+/** One path's difference between two trees. Mode 000000 means absent. */
 export interface TreeEntryChange {
-  path: string;
+  path: Bytes;
   oldMode: string;
   mode: string;
   oldObject: string;
@@ -33,9 +34,7 @@ const STATUS: Record<string, FileChange["status"]> = { A: "added", D: "deleted",
 
 export async function describeChange(repo: Repo, from: string, to: string): Promise<Change> {
   if (from === to) return { files: [], lines: [] };
-  const fields = splitNul(
-    decode(await git(repo, [...DIFF, "-z", "-M", "--raw", "--numstat", from, to])),
-  ).values();
+  const fields = splitNul(await git(repo, [...DIFF, "-z", "-M", "--raw", "--numstat", from, to])).values();
   const next = (): string => fields.next().value ?? "";
   const change: Change = { files: [], lines: [] };
   for (const field of fields) {
@@ -55,11 +54,11 @@ export async function describeChange(repo: Repo, from: string, to: string): Prom
 
 export async function changedEntries(repo: Repo, from: string, to: string): Promise<TreeEntryChange[]> {
   if (from === to) return [];
-  const raw = await git(repo, [...DIFF, "-z", "--no-renames", "--raw", from, to]);
+  const raw = latin1(await gitBytes(repo, [...DIFF, "-z", "--no-renames", "--raw", from, to]));
   return Array.from(
     raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g),
     ([, oldMode = "", mode = "", oldObject = "", object = "", path = ""]) => ({
-      path,
+      path: fromLatin1(path),
       oldMode,
       mode,
       oldObject,
@@ -81,5 +80,5 @@ export async function writePatch(repo: Repo, from: string, to: string, file: str
 
 /** The change as a reader wants it: binary files are named, not encoded. */
 export async function readableDiff(repo: Repo, from: string, to: string): Promise<string> {
-  return decode(await git(repo, [...DIFF, "-M", "--patch", from, to]));
+  return await git(repo, [...DIFF, "-M", "--patch", from, to]);
 }

@@ -1,6 +1,7 @@
-// The part of the user's git config that a copy gets. Like all of git's output, it is bytes, one per character.
-import { resolve } from "node:path";
-import { encode, git, splitNul } from "../git/git.ts";
+// The part of the user's git config that a copy gets. It is read and written as Latin-1, so that any value survives.
+
+import { bytePath, encode, fromLatin1, latin1, splitNul } from "../git/bytes.ts";
+import { gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 
@@ -35,7 +36,9 @@ export async function sharedSettings(repo: Repo): Promise<Setting[]> {
     if (remote === undefined) return [[key, value]];
 
     const isPath = !/^[^/]*:/.test(value);
-    const url = isPath ? resolve(encode(repo.cwd), value) : withoutCredentials(value);
+    const url = isPath
+      ? latin1(bytePath.resolve(encode(repo.cwd), fromLatin1(value)))
+      : withoutCredentials(value);
     const fetchesLazily = remote === partialFrom || has(`remote.${remote}.promisor`);
     return [
       [key, url],
@@ -55,7 +58,7 @@ function withoutCredentials(url: string): string {
 
 /** A partial clone must sign in to read its own history. Git then asks the user's config, and shows nothing. */
 function lendLogin(repo: Repo, key: string, url: string): Setting {
-  const read = `git --git-dir=${shellQuote(encode(repo.ownDir))} config ${shellQuote(key)}`;
+  const read = `git --git-dir=${shellQuote(latin1(encode(repo.ownDir)))} config ${shellQuote(key)}`;
   const password = /:\/\/[^/]*:[^/]*@/.test(url) ? "" : " && echo password=";
   return [
     `credential.${withoutCredentials(url)}.helper`,
@@ -65,8 +68,8 @@ function lendLogin(repo: Repo, key: string, url: string): Setting {
 
 /** The settings whose keys match `pattern`, from the file that the `source` flags name. */
 export async function readSettings(repo: Repo, source: string[], pattern: string): Promise<Setting[]> {
-  const listing = await git(repo, ["config", ...source, "-z", "--get-regexp", pattern], { accept: [1] });
-  return splitNul(listing).map((entry) => {
+  const listing = await gitBytes(repo, ["config", ...source, "-z", "--get-regexp", pattern], { accept: [1] });
+  return splitNul(latin1(listing)).map((entry) => {
     const [key = "", ...lines] = entry.split("\n");
     return [key, lines.length > 0 ? lines.join("\n") : "true"];
   });

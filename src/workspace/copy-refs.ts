@@ -1,27 +1,28 @@
 // A copy starts with the user's refs as one packed file, however many there are.
-import { globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { decode, encode, git, onDisk } from "../git/git.ts";
+import { globSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Bytes, bytes, decode, encode, fromLatin1, NO_BYTES, onDisk } from "../git/bytes.ts";
+import { gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { statInTree } from "./paths.ts";
+import { makeParent, statInTree } from "./paths.ts";
 
 /** The refs that the copy began with, which tells the agent's branches from the user's. */
 const INHERITED = "inherited-refs";
 
 /** The user's branches, tags and remote refs, as "OBJECT NAME TARGET" lines. Only a symbolic ref has a target. */
-export function listRefs(repo: Repo): Promise<string> {
+export function listRefs(repo: Repo): Promise<Bytes> {
   const format = "--format=%(objectname) %(refname) %(symref)";
-  return git(repo, ["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"]);
+  return gitBytes(repo, ["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"]);
 }
 
 /** Leaves out `branch`, which may have moved since the snapshot, and what could not exist beside it. */
-export function writeRefs(gitDir: string, listing: string, branch: string | null): void {
+export function writeRefs(gitDir: string, listing: Bytes, branch: string | null): void {
   const own = branch === null ? null : encode(`refs/heads/${branch}/`);
   let packed = "# pack-refs with: sorted \n";
-  for (const [, object, name = "", target] of listing.matchAll(/^(\w+) ([^ ]+) (.*)$/gm)) {
-    if (own && (own.startsWith(`${name}/`) || name.startsWith(own))) continue;
+  for (const [, object, name = NO_BYTES, target] of listing.matchAll(/^(\w+) ([^ ]+) (.*)$/gm)) {
+    if (own && (own.startsWith(bytes`${name}/`) || name.startsWith(own))) continue;
     if (target) {
-      mkdirSync(onDisk(gitDir, dirname(name)), { recursive: true });
+      makeParent(gitDir, name);
       writeFileSync(onDisk(gitDir, name), `ref: ${target}\n`, "latin1");
     } else packed += `${object} ${name}\n`;
   }
@@ -33,21 +34,23 @@ export function writeRefs(gitDir: string, listing: string, branch: string | null
  * ref of the user's was. The agent's refs are only read as data.
  */
 export function refsSetAside(path: string, start: string | null): string[] {
-  const read = (name: string): string =>
-    statInTree(path, `.git/${name}`)?.isFile() ? readFileSync(onDisk(path, `.git/${name}`), "latin1") : "";
-  const head = read("HEAD").trimEnd();
+  const read = (name: Bytes): string => {
+    const file = bytes`.git/${name}`;
+    return statInTree(path, file)?.isFile() ? readFileSync(onDisk(path, file), "latin1") : "";
+  };
+  const head = read(bytes`HEAD`).replace(/\r?\n$/, "");
   if (!head) return [];
 
-  const refs = new Map<string, string>();
-  for (const [, object = "", name = ""] of read("packed-refs").matchAll(
+  const refs = new Map<Bytes, string>();
+  for (const [, object = "", name = ""] of read(bytes`packed-refs`).matchAll(
     /^(\w+) (refs\/(?:heads\/.*|stash))$/gm,
   ))
-    refs.set(name, object);
-  for (const name of ["refs/stash", ...globSync("refs/heads/**", { cwd: join(path, ".git") }).map(encode)]) {
+    refs.set(fromLatin1(name), object);
+  for (const name of ["refs/stash", ...globSync("refs/heads/**", { cwd: join(path, ".git") })].map(encode)) {
     const object = read(name).match(/^\w+$/m)?.[0];
     if (object) refs.set(name, object);
   }
-  const covered = new Set([start, refs.get(head.slice("ref: ".length)) ?? head]);
-  for (const [object] of read(INHERITED).matchAll(/^\w+/gm)) covered.add(object);
+  const covered = new Set([start, refs.get(fromLatin1(head.slice("ref: ".length))) ?? head]);
+  for (const [object] of read(encode(INHERITED)).matchAll(/^\w+/gm)) covered.add(object);
   return [...refs].filter(([, object]) => !covered.has(object)).map(([name]) => decode(name));
 }

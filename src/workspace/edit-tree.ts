@@ -1,4 +1,5 @@
-import { decode, encode, git, joinNul } from "../git/git.ts";
+import { type Bytes, bytes, decode, encode, fromLatin1, joinNul } from "../git/bytes.ts";
+import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { changedEntries, type TreeEntryChange } from "./changes.ts";
 import { privateIndex } from "./private-index.ts";
@@ -6,14 +7,20 @@ import { privateIndex } from "./private-index.ts";
 /** Mode 000000 removes the path. */
 export type TreeEntry = Pick<TreeEntryChange, "path" | "mode" | "object">;
 
+export async function setIndexEntries(place: GitPlace, entries: TreeEntry[]): Promise<void> {
+  const input = joinNul(
+    entries.map(({ mode, object, path }) => bytes`${encode(`${mode} ${object}`)}\t${path}`),
+  );
+  await gitBytes(place, ["update-index", "-z", "--index-info"], { input });
+}
+
 /** The tree with these entries in place of its own. */
 export async function editTree(repo: Repo, tree: string, entries: TreeEntry[]): Promise<string> {
   if (entries.length === 0) return tree;
   using index = privateIndex();
   const place = { cwd: repo.cwd, index: index.path };
   await git(place, ["read-tree", tree]);
-  const input = joinNul(entries.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
-  await git(place, ["update-index", "-z", "--index-info"], { input });
+  await setIndexEntries(place, entries);
   return (await git(place, ["write-tree"])).trim();
 }
 
@@ -26,15 +33,15 @@ export async function mixTrees(repo: Repo, base: string, other: string, paths: s
   return taken.length === entries.length ? other : editTree(repo, base, taken);
 }
 
-/** The text of each object, named by its id or as `tree:path` in git's bytes. Null for one that is no file. */
-export async function readBlobs(repo: Repo, names: string[]): Promise<(string | null)[]> {
+/** The text of each object, named by its id or as `tree:path`. Null for one that is no file. */
+export async function readBlobs(repo: Repo, names: Bytes[]): Promise<(string | null)[]> {
   if (names.length === 0) return [];
-  const input = names.map((name) => `${name.replaceAll("\n", "")}\n`).join("");
-  const output = await git(repo, ["cat-file", "--batch"], { input });
+  const input = fromLatin1(names.map((name) => bytes`${name.replace(/\n/g, "")}\n`).join(""));
+  const output = await gitBytes(repo, ["cat-file", "--batch"], { input });
   let at = 0;
   return names.map(() => {
     const start = output.indexOf("\n", at) + 1;
-    const [, type, size] = output.slice(at, start).match(/^\w+ (\w+) (\d+)\n$/) ?? [];
+    const [, type, size] = decode(output.slice(at, start)).match(/^\w+ (\w+) (\d+)\n$/) ?? [];
     at = size ? start + Number(size) + 1 : start;
     return type === "blob" ? decode(output.slice(start, at - 1)) : null;
   });
@@ -42,10 +49,10 @@ export async function readBlobs(repo: Repo, names: string[]): Promise<(string | 
 
 export async function writeBlobs(
   repo: Repo,
-  files: { path: string; mode: string; text: string }[],
+  files: { path: Bytes; mode: string; text: string }[],
 ): Promise<TreeEntry[]> {
   const objects = new Map<string, string>();
   for (const text of new Set(files.map(({ text }) => text)))
-    objects.set(text, (await git(repo, ["hash-object", "-w", "--stdin"], { input: encode(text) })).trim());
+    objects.set(text, (await git(repo, ["hash-object", "-w", "--stdin"], { input: text })).trim());
   return files.map(({ path, mode, text }) => ({ path, mode, object: objects.get(text) ?? "" }));
 }

@@ -1,4 +1,5 @@
-import { decode, git, splitNul } from "../git/git.ts";
+import { splitNul } from "../git/bytes.ts";
+import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 
 export interface Merge {
@@ -41,9 +42,7 @@ export async function mergeTrees(repo: Repo, base: string, ours: string, theirs:
   );
   const [tree = "", ...conflicts] = splitNul(output);
   // Where a file meets a folder, git moves the file aside to "name~commit".
-  const names = conflicts.map((path) =>
-    sides.reduce((name, side) => name.replace(`~${side}`, ""), decode(path)),
-  );
+  const names = conflicts.map((path) => sides.reduce((name, side) => name.replace(`~${side}`, ""), path));
   return { tree, conflicts: [...new Set(names)] };
 }
 
@@ -59,5 +58,5 @@ export async function withConflictMarkers(repo: Repo, tree: string, paths: strin
     "--",
     ...paths,
   ];
-  return splitNul(decode(await git(repo, args, { accept: [1] }))).map((name) => name.slice(tree.length + 1));
+  return splitNul(await git(repo, args, { accept: [1] })).map((name) => name.slice(tree.length + 1));
 }

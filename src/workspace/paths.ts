@@ -1,9 +1,9 @@
-import { lstatSync, type Stats } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, type Stats } from "node:fs";
 import { relative } from "node:path";
-import { onDisk } from "../git/git.ts";
+import { type Bytes, fromLatin1, NO_BYTES, onDisk, type TextOrBytes } from "../git/bytes.ts";
 
 /** Does not follow a link. Undefined when nothing is there, also because a parent is a file. */
-export function statAt(root: string, path: string): Stats | undefined {
+export function statAt(root: string, path: Bytes): Stats | undefined {
   try {
     return lstatSync(onDisk(root, path), { throwIfNoEntry: false });
   } catch (error) {
@@ -13,38 +13,47 @@ export function statAt(root: string, path: string): Stats | undefined {
 }
 
 /** `a/b/c` has the parents `a` and `a/b`. */
-export function parentsOf(path: string): string[] {
-  const parents: string[] = [];
-  for (let at = path.indexOf("/"); at !== -1 && at < path.length - 1; at = path.indexOf("/", at + 1)) {
-    parents.push(path.slice(0, at));
+export function parentsOf<Path extends TextOrBytes>(path: Path): Path[] {
+  const [name, parents]: [string, Path[]] = [String(path), []];
+  for (let at = name.indexOf("/"); at !== -1 && at < name.length - 1; at = name.indexOf("/", at + 1)) {
+    parents.push(name.slice(0, at) as Path);
   }
   return parents;
 }
 
 /** The parent of `path` that is a file or a link, and so no place to write below. */
-export function blockingParent(root: string, path: string): string | undefined {
+export function blockingParent(root: string, path: Bytes): Bytes | undefined {
   return parentsOf(path).find((parent) => statAt(root, parent)?.isDirectory() === false);
 }
 
 /** Like `statAt`, but nothing counts as being behind a link, as for git. */
-export function statInTree(root: string, path: string): Stats | undefined {
+export function statInTree(root: string, path: Bytes): Stats | undefined {
   const stats = statAt(root, path);
   return stats && !blockingParent(root, path) ? stats : undefined;
 }
 
-export function withoutSlash(path: string): string {
-  return path.endsWith("/") ? path.slice(0, -1) : path;
+export function withoutSlash<Path extends TextOrBytes>(path: Path): Path {
+  return String(path).endsWith("/") ? (path.slice(0, -1) as Path) : path;
 }
 
 /** A test for being one of `paths`, or inside one. */
-export function within(paths: Iterable<string>): (path: string) => boolean {
+export function within<Path extends TextOrBytes>(paths: Iterable<Path>): (path: Path) => boolean {
   const known = new Set(Array.from(paths, withoutSlash));
   return (path) =>
     known.size > 0 && (known.has(withoutSlash(path)) || parentsOf(path).some((p) => known.has(p)));
 }
 
-export function isInside(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
+export function isInside<Path extends TextOrBytes>(folder: Path, path: NoInfer<Path>): boolean {
+  return path === folder || String(path).startsWith(`${folder}/`);
+}
+
+export function namesAt(root: string, folder: Bytes): Bytes[] {
+  return readdirSync(onDisk(root, folder), "latin1").map(fromLatin1);
+}
+
+/** Makes the folder that `path` belongs in. */
+export function makeParent(root: string, path: Bytes): void {
+  mkdirSync(onDisk(root, parentsOf(path).at(-1) ?? NO_BYTES), { recursive: true });
 }
 
 /** Relative to `root`, if it is inside it. */

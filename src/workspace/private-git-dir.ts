@@ -9,8 +9,9 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { join, resolve } from "node:path";
-import { decode, encode, type GitPlace, git, joinNul } from "../git/git.ts";
+import { join } from "node:path";
+import { type Bytes, bytePath, bytes, decode, encode, fromLatin1, joinNul, latin1 } from "../git/bytes.ts";
+import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import { commonDir, openRepo, type Repo } from "../git/repo.ts";
 import { allFinished } from "./all-finished.ts";
 import { formatSettings, quote, readSettings, type Setting, sharedSettings } from "./copy-git-config.ts";
@@ -47,8 +48,8 @@ export async function createPrivateGitDir(
   await adoptSubmodules(repo, place);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;
-  const tracked = await git(place, ["--literal-pathspecs", "ls-files", "-z", "--", ...present]);
-  await git(place, ["update-index", "--skip-worktree", "-z", "--stdin"], { input: tracked });
+  const tracked = await gitBytes(place, ["--literal-pathspecs", "ls-files", "-z", "--", ...present]);
+  await gitBytes(place, ["update-index", "--skip-worktree", "-z", "--stdin"], { input: tracked });
 }
 
 /** Replaces `path`'s git directory with one that has everything but an index. */
@@ -104,7 +105,7 @@ async function adoptSubmodules(repo: Repo, place: PrivatePlace): Promise<void> {
     : declared.filter(([key, url]) => key.endsWith(".url") && /^\.\.?\//.test(url));
   addSettings(
     place,
-    relative.map(([key, url]) => [key, resolve(encode(repo.cwd), url)]),
+    relative.map(([key, url]) => [key, latin1(bytePath.resolve(encode(repo.cwd), fromLatin1(url)))]),
   );
   const links = entries.filter(({ mode }) => mode === SUBMODULE_MODE);
   for (let at = 0; at < links.length; at += SUBMODULES_AT_ONCE) {
@@ -113,10 +114,12 @@ async function adoptSubmodules(repo: Repo, place: PrivatePlace): Promise<void> {
     for (const [position, { path }] of batch.entries()) {
       const rule = rules[position];
       const key = declared
-        .find(([key, value]) => key.endsWith(".path") && value === path)?.[0]
+        .find(([key, value]) => key.endsWith(".path") && value === latin1(path))?.[0]
         .replace(/path$/, "update");
       if (rule === "removed")
-        await git(place, ["update-index", "--force-remove", "-z", "--stdin"], { input: joinNul([path]) });
+        await gitBytes(place, ["update-index", "--force-remove", "-z", "--stdin"], {
+          input: joinNul([path]),
+        });
       else if (rule && key) addSettings(place, [[key, rule]]);
     }
   }
@@ -126,19 +129,19 @@ async function adoptSubmodules(repo: Repo, place: PrivatePlace): Promise<void> {
 async function adoptSubmodule(
   outer: Repo,
   place: PrivatePlace,
-  { path, object }: { path: string; object: string },
+  { path, object }: { path: Bytes; object: string },
 ): Promise<"!true" | "none" | "removed" | null> {
   const [source, folder] = [join(outer.cwd, decode(path)), join(place.cwd, decode(path))];
   // A link in its place could lead into the user's checkout.
   const isFolder = statInTree(place.cwd, path)?.isDirectory();
   if (isFolder) rmSync(join(folder, ".git"), { recursive: true, force: true });
   const hasFiles = isFolder && readdirSync(folder).length > 0;
-  if (!statInTree(outer.cwd, `${path}/.git`)) return hasFiles ? "none" : null;
+  if (!statInTree(outer.cwd, bytes`${path}/.git`)) return hasFiles ? "none" : null;
   if (!hasFiles) return "removed";
 
   const repo = await openRepo(source);
   const found = await git(repo, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { accept: [128] });
-  const [, head, branch] = decode(found).match(/^([0-9a-f]+)\n(?:refs\/heads\/(.*))?/) ?? [];
+  const [, head, branch] = found.match(/^([0-9a-f]+)\n(?:refs\/heads\/(.*))?/) ?? [];
   if (repo.cwd !== source || !head) return "none";
   const inner = await initialize(repo, folder, { head, branch: branch ?? null, idLength: head.length });
   await git(inner, ["read-tree", head]);

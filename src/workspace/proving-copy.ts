@@ -1,7 +1,7 @@
 // A proving copy belongs to the checkout, not to a job. Every run of a proof starts from a known state in it.
 import { chmodSync, constants, mkdirSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { decode, encode } from "../git/git.ts";
+import { join } from "node:path";
+import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../git/bytes.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Environment } from "./environment/bring.ts";
 import { breather, look, namesIn, raw, removeAll, stampOf } from "./environment/files.ts";
@@ -34,7 +34,7 @@ export interface ProvingCopy {
 interface TrackedRecord {
   index: string;
   /** A file's stamp, or a folder's mode. */
-  stamps: [path: string, stamp: string][];
+  stamps: [path: Bytes, stamp: string][];
 }
 
 /** The copy kept in `folder`, whose lock the caller holds. */
@@ -74,12 +74,12 @@ function indexStamp(workspace: Workspace): string | undefined {
 
 function saveTracked(workspace: Workspace, tracked: Furnishings["tracked"]): void {
   const copy = encode(workspace.path);
-  const stamps = new Map([["", String(look(copy)?.mode)]]);
+  const stamps = new Map([[NO_BYTES, String(look(copy)?.mode)]]);
   for (const [path, stats] of tracked) {
     // An empty submodule is a folder, which git makes again.
     if (!stats.isDirectory()) stamps.set(path, stampOf(stats));
     for (const parent of parentsOf(path)) {
-      if (!stamps.has(parent)) stamps.set(parent, String(look(`${copy}/${parent}`)?.mode));
+      if (!stamps.has(parent)) stamps.set(parent, String(look(bytes`${copy}/${parent}`)?.mode));
     }
   }
   writeRecord(trackedFile(workspace), {
@@ -103,37 +103,38 @@ async function sweep(workspace: Workspace, signal: AbortSignal): Promise<Manifes
   const intact: Manifest = new Map([...earlier].filter(([, { stamp }]) => stamp === ""));
   const breathe = breather(signal);
 
-  const sweepFolder = async (folder: string): Promise<void> => {
+  const sweepFolder = async (folder: Bytes): Promise<void> => {
     await breathe();
-    for (const name of namesIn(`${copy}/${folder}`)) {
-      const path = folder + name;
-      const [stats, brought] = [look(`${copy}/${path}`), earlier.get(path)];
+    for (const name of namesIn(bytes`${copy}/${folder}`)) {
+      const path = bytes`${folder}${name}`;
+      const [stats, brought] = [look(bytes`${copy}/${path}`), earlier.get(path)];
       if (!stats) continue;
       const mode = brought?.kind === "folder" ? brought.stamp : tracked.get(path);
       if (stats.isDirectory() && isFolderMode(mode)) {
-        if (String(stats.mode) !== mode) chmodSync(raw(`${copy}/${path}`), Number(mode) & 0o7777);
+        if (String(stats.mode) !== mode) chmodSync(raw(bytes`${copy}/${path}`), Number(mode) & 0o7777);
         if (brought?.kind === "folder") intact.set(path, brought);
-        await sweepFolder(`${path}/`);
+        await sweepFolder(bytes`${path}/`);
       } else if (brought?.stamp === stampOf(stats)) intact.set(path, brought);
-      else if (tracked.get(path) !== stampOf(stats)) removeAll(`${copy}/${path}`);
+      else if (tracked.get(path) !== stampOf(stats)) removeAll(bytes`${copy}/${path}`);
     }
   };
 
   clearWayTo(encode(workspace.folder), copy);
   if (look(copy)) {
-    chmodSync(raw(copy), Number(tracked.get("") ?? 0o755) & 0o7777);
-    await sweepFolder("");
+    chmodSync(raw(copy), Number(tracked.get(NO_BYTES) ?? 0o755) & 0o7777);
+    await sweepFolder(NO_BYTES);
   }
   return intact;
 }
 
 /** A proof can also write to `..`. The links to the checkout's neighbours there are made again for each command. */
-function clearWayTo(folder: string, copy: string): void {
+function clearWayTo(folder: Bytes, copy: Bytes): void {
   for (const step of [...parentsOf(copy), copy].filter((path) => path.length > folder.length)) {
-    const parent = dirname(step);
+    const parent = bytePath.dirname(step);
     if (parent !== folder) {
       chmodSync(raw(parent), 0o755);
-      for (const name of namesIn(parent)) if (name !== basename(step)) removeAll(`${parent}/${name}`);
+      for (const name of namesIn(parent))
+        if (name !== bytePath.basename(step)) removeAll(bytes`${parent}/${name}`);
     }
     if (look(step)?.isDirectory()) continue;
     removeAll(step);

@@ -1,9 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
-import { decode, type GitPlace, git, joinNul, onDisk, splitNul } from "../git/git.ts";
+import { type Bytes, bytes, decode, joinNul, onDisk, splitNul } from "../git/bytes.ts";
+import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import { openRepo, type Repo } from "../git/repo.ts";
 import { listSome } from "../text/count.ts";
+import { ABSENT } from "./changes.ts";
+import { setIndexEntries, type TreeEntry } from "./edit-tree.ts";
 import { statAt, statInTree, within, withoutSlash } from "./paths.ts";
 import { privateIndex } from "./private-index.ts";
 import { readHiddenEntries, readStatus } from "./status.ts";
@@ -20,11 +23,11 @@ export interface Snapshot {
 
 export interface SnapshotOptions {
   /** Paths to take even if they are ignored. */
-  include?: string[];
+  include?: Bytes[];
   /** Untracked paths to leave out. */
-  exclude?: string[] | ((path: string) => boolean);
+  exclude?: Bytes[] | ((path: Bytes) => boolean);
   /** Paths that are off the disk for now, and not deleted. */
-  absent?: string[];
+  absent?: Bytes[];
   listIgnored?: boolean;
 }
 
@@ -39,13 +42,13 @@ export async function snapshotCheckout(repo: Repo, options?: SnapshotOptions): P
 export async function recordFiles(
   place: GitPlace & { index: string },
   { include = [], exclude = [], absent = [], listIgnored }: SnapshotOptions = {},
-): Promise<Snapshot & { ignored: string[] }> {
+): Promise<Snapshot & { ignored: Bytes[] }> {
   const [status, hidden] = await Promise.all([
     readStatus(place, { ignored: listIgnored }),
     readHiddenEntries(place),
   ]);
-  const isFile = (path: string): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
-  const isRepository = (path: string): boolean => !!statInTree(place.cwd, `${path}/.git`);
+  const isFile = (path: Bytes): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
+  const isRepository = (path: Bytes): boolean => !!statInTree(place.cwd, bytes`${path}/.git`);
   const [isExcluded, isAbsent] = [Array.isArray(exclude) ? within(exclude) : exclude, within(absent)];
   const untracked = status.untracked.filter((path) => !isExcluded(path));
   const nested = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
@@ -56,7 +59,7 @@ export async function recordFiles(
     ...status.unmerged.filter(isFile),
     ...include.filter(isFile),
   ];
-  const unmarked: string[] = [];
+  const unmarked: TreeEntry[] = [];
 
   // Git lists nothing inside a repository that has taken a tracked file's place.
   for (const path of [...status.deleted, ...status.modified].filter(isRepository)) {
@@ -66,7 +69,7 @@ export async function recordFiles(
 
   for (const { path, mode, object, skipped } of hidden) {
     if (isFile(path)) {
-      unmarked.push(`${mode} ${object}\t${path}`);
+      unmarked.push({ path, mode, object });
       reread.push(path);
     } else if (mode === SUBMODULE_MODE) {
       if (!statInTree(place.cwd, path) || readdirSync(onDisk(place.cwd, path)).length === 0) continue;
@@ -81,8 +84,10 @@ export async function recordFiles(
 
   if (removed.length + unmarked.length > 0) {
     const nothing = await nullObject(place, status.head);
-    const input = joinNul([...removed.map((path) => `0 ${nothing}\t${path}`), ...unmarked]);
-    await git(place, ["update-index", "-z", "--index-info"], { input });
+    await setIndexEntries(place, [
+      ...removed.map((path) => ({ path, mode: ABSENT, object: nothing })),
+      ...unmarked,
+    ]);
   }
   if (added.length > 0) await addFiles(place, added);
   const tree = (await git(place, [...unhashed(place), "write-tree"])).trim();
@@ -95,9 +100,9 @@ function unhashed({ gitDir }: GitPlace): string[] {
 }
 
 /** Git gives up on a file that vanishes or shrinks as it reads, as those of an editor or a watcher do. */
-async function addFiles(place: GitPlace, paths: string[], tries = 5): Promise<void> {
+async function addFiles(place: GitPlace, paths: Bytes[], tries = 5): Promise<void> {
   try {
-    await git(
+    await gitBytes(
       place,
       [...unhashed(place), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
       {
@@ -111,16 +116,18 @@ async function addFiles(place: GitPlace, paths: string[], tries = 5): Promise<vo
 }
 
 /** The files of a nested repository. In a workspace its `.git` is the agent's, so ours stands in for it. */
-async function listNested(outer: GitPlace, folder: string): Promise<string[]> {
+async function listNested(outer: GitPlace, folder: Bytes): Promise<Bytes[]> {
   const cwd = join(outer.cwd, decode(folder));
   using empty = privateIndex();
   const trusted = !outer.gitDir && existsSync(join(cwd, ".git"));
   const place = trusted
     ? { cwd }
     : { cwd, gitDir: outer.gitDir ?? join(outer.cwd, ".git"), index: empty.path };
-  const paths = splitNul(await git(place, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
-  const files: string[][] = [];
-  for (const path of paths.map((path) => `${folder}/${withoutSlash(path)}`)) {
+  const paths = splitNul(
+    await gitBytes(place, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]),
+  );
+  const files: Bytes[][] = [];
+  for (const path of paths.map((path) => bytes`${folder}/${withoutSlash(path)}`)) {
     files.push(statAt(outer.cwd, path)?.isDirectory() ? await listNested(outer, path) : [path]);
   }
   return files.flat();
@@ -130,7 +137,7 @@ async function nullObject(place: GitPlace, head: string | null): Promise<string>
   return "0".repeat((head ?? (await git(place, ["hash-object", "--stdin"])).trim()).length);
 }
 
-function checkSize(root: string, untracked: string[]): void {
+function checkSize(root: string, untracked: Bytes[]): void {
   const files = untracked.map((path) => ({ path, size: statAt(root, path)?.size ?? 0 }));
   if (files.reduce((sum, { size }) => sum + size, 0) <= MAX_UNTRACKED_BYTES) return;
   const largest = files.sort((a, b) => b.size - a.size).map(({ path }) => decode(path));

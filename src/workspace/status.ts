@@ -1,17 +1,18 @@
-import { decode, type GitPlace, git, splitNul } from "../git/git.ts";
+import { type Bytes, bytes, decode, fromLatin1, splitNul } from "../git/bytes.ts";
+import { type GitPlace, gitBytes } from "../git/git.ts";
 
-/** How the files differ from the index. Paths are git's bytes; folders end in a slash. */
+/** How the files differ from the index. Folders end in a slash. */
 export interface Status {
   /** Null before the first commit. */
   head: string | null;
   /** Null when HEAD is detached. */
   branch: string | null;
-  modified: string[];
-  deleted: string[];
-  unmerged: string[];
+  modified: Bytes[];
+  deleted: Bytes[];
+  unmerged: Bytes[];
   /** A folder here is a nested repository. */
-  untracked: string[];
-  ignored: string[];
+  untracked: Bytes[];
+  ignored: Bytes[];
 }
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall"];
@@ -27,21 +28,22 @@ export async function readStatus(place: GitPlace, { ignored = false } = {}): Pro
     untracked: [],
     ignored: [],
   };
-  for (const line of splitNul(await git(place, args))) {
-    const after = (fields: number): string => line.split(" ").slice(fields).join(" ");
+  for (const line of splitNul(await gitBytes(place, args))) {
+    const after = (fields: number): Bytes => fromLatin1(line.split(" ").slice(fields).join(" "));
     if (line.startsWith("? ")) status.untracked.push(line.slice(2));
     else if (line.startsWith("! ")) status.ignored.push(line.slice(2));
     else if (line.startsWith("u ")) status.unmerged.push(after(10));
-    else if (/^1 .D/.test(line)) status.deleted.push(after(8));
-    else if (/^1 .[^.]/.test(line)) status.modified.push(after(8));
-    else if (/^# branch\.oid [^(]/.test(line)) status.head = after(2);
-    else if (line.startsWith("# branch.head ") && after(2) !== "(detached)") status.branch = decode(after(2));
+    else if (line.match(/^1 .D/)) status.deleted.push(after(8));
+    else if (line.match(/^1 .[^.]/)) status.modified.push(after(8));
+    else if (line.match(/^# branch\.oid [^(]/)) status.head = decode(after(2));
+    else if (line.startsWith("# branch.head ") && after(2) !== bytes`(detached)`)
+      status.branch = decode(after(2));
   }
   return status;
 }
 
 export interface HiddenEntry {
-  path: string;
+  path: Bytes;
   mode: string;
   object: string;
   /** Left off the disk on purpose, as by a sparse checkout. */
@@ -50,9 +52,14 @@ export interface HiddenEntry {
 
 /** Index entries whose changes `git status` does not report: submodules, and files marked to be overlooked. */
 export async function readHiddenEntries(place: GitPlace): Promise<HiddenEntry[]> {
-  const listing = `\0${await git(place, ["ls-files", "-z", "-v", "--stage"])}`;
+  const listing = `\0${await gitBytes(place, ["ls-files", "-z", "-v", "--stage"])}`;
   return Array.from(
     listing.matchAll(/\0(?!H 1[02])([^M\0]) (\d+) (\w+) 0\t([^\0]*)/g),
-    ([, tag = "", mode = "", object = "", path = ""]) => ({ path, mode, object, skipped: /s/i.test(tag) }),
+    ([, tag = "", mode = "", object = "", path = ""]) => ({
+      path: fromLatin1(path),
+      mode,
+      object,
+      skipped: /s/i.test(tag),
+    }),
   );
 }

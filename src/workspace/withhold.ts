@@ -2,18 +2,19 @@
 // workspace for the length of a turn, which snapshots do not count as a change.
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { encode, onDisk } from "../git/git.ts";
-import { blockingParent, parentsOf, statAt } from "./paths.ts";
+import { type Bytes, encode, fromLatin1, latin1, NO_BYTES, onDisk } from "../git/bytes.ts";
+import { blockingParent, makeParent, parentsOf, statAt } from "./paths.ts";
 
 interface Place {
   path: string;
   folder: string;
 }
 
-const shelf = ({ folder }: Place, path = ""): string => join(folder, "withheld", encodeURIComponent(path));
+const shelf = ({ folder }: Place, path = NO_BYTES): string =>
+  join(folder, "withheld", encodeURIComponent(latin1(path)));
 
-export function listWithheld(place: Place): string[] {
-  return existsSync(shelf(place)) ? readdirSync(shelf(place)).map(decodeURIComponent) : [];
+export function listWithheld(place: Place): Bytes[] {
+  return existsSync(shelf(place)) ? readdirSync(shelf(place)).map(decodeURIComponent).map(fromLatin1) : [];
 }
 
 export function withhold(place: Place, paths: string[]): void {
@@ -30,7 +31,7 @@ export function withhold(place: Place, paths: string[]): void {
 export function returnWithheld(place: Place): void {
   for (const path of listWithheld(place)) {
     if (blockingParent(place.path, path) || statAt(place.path, path)) continue;
-    mkdirSync(onDisk(place.path, parentsOf(path).at(-1) ?? ""), { recursive: true });
+    makeParent(place.path, path);
     renameSync(shelf(place, path), onDisk(place.path, path));
   }
   rmSync(shelf(place), { recursive: true, force: true });

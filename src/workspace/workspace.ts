@@ -2,7 +2,8 @@
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
 import { existsSync, mkdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type GitPlace, git, joinNul, splitNul } from "../git/git.ts";
+import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
+import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { allFinished } from "./all-finished.ts";
 import { changedEntries } from "./changes.ts";
@@ -25,12 +26,12 @@ export interface Workspace {
   /** The conversation's folder, out of the agent's reach, which also holds what we know about the copy. */
   folder: string;
   /** Paths that never count as a change, besides the files in the manifest of its environment. */
-  brought: string[];
+  brought: Bytes[];
 }
 
 export interface WorkspaceState {
   tree: string;
-  ignored: string[];
+  ignored: Bytes[];
 }
 
 /** Named after the checkout, since tools take a project's name from its folder. `..` and `../..` are the copy's own. */
@@ -58,7 +59,7 @@ export interface FillOptions {
 export interface Furnishings {
   environment: Environment;
   /** The tree's files, as they were left. */
-  tracked: Map<string, Stats>;
+  tracked: Map<Bytes, Stats>;
 }
 
 /** Sets the workspace to `tree`, with the snapshot's HEAD and the checkout's environment. A job's ignored files stay. */
@@ -103,7 +104,7 @@ async function furnish(workspace: Workspace, tree: string, options: BringOptions
 function broughtTest(
   { brought, folder, path: copy }: Workspace,
   editable = ["source"],
-): (path: string) => boolean {
+): (path: Bytes) => boolean {
   const isListed = within(brought);
   let manifest: Manifest | undefined;
   return (path) => {
@@ -149,8 +150,8 @@ async function writeUncommitted(repo: Repo, place: GitPlace, tree: string): Prom
   if (skipped.size === 0) return;
   const changed = (await changedEntries(repo, "HEAD", tree)).map(({ path }) => path);
   const input = joinNul(changed.filter((path) => skipped.has(path)));
-  await git(place, ["update-index", "--no-skip-worktree", "-z", "--stdin"], { input });
-  await git(place, ["checkout-index", "--force", "-z", "--stdin"], { input });
+  await gitBytes(place, ["update-index", "--no-skip-worktree", "-z", "--stdin"], { input });
+  await gitBytes(place, ["checkout-index", "--force", "-z", "--stdin"], { input });
 }
 
 export async function snapshotWorkspace(workspace: Workspace): Promise<WorkspaceState> {
@@ -166,9 +167,9 @@ export async function snapshotWorkspace(workspace: Workspace): Promise<Workspace
 }
 
 /** An ignored file that the agent added with `git add -f` is part of its change. Its index is only read as data. */
-async function trackedByAgent(workspace: Workspace): Promise<string[]> {
-  if (!statAt(workspace.path, ".git/index")?.isFile()) return [];
+async function trackedByAgent(workspace: Workspace): Promise<Bytes[]> {
+  if (!statAt(workspace.path, bytes`.git/index`)?.isFile()) return [];
   const place = placeOf(workspace, join(workspace.path, ".git/index"));
-  const paths = splitNul(await git(place, ["ls-files", "-z"], { accept: [128] }));
-  return paths.filter((path) => !path.split("/").includes(".."));
+  const paths = splitNul(await gitBytes(place, ["ls-files", "-z"], { accept: [128] }));
+  return paths.filter((path) => !path.split("/").includes(bytes`..`));
 }

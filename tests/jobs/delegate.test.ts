@@ -148,6 +148,21 @@ test("the project's hooks are not loaded, and leaving them out is no change", as
   expect(repo.has("../ran")).toBe(true);
 });
 
+test.each(["plain", "日本"])(
+  "in place, the user's own ignored settings in %s are no obstacle",
+  async (folder) => {
+    await using repo = await sandbox();
+    repo.write(".gitignore", "settings.local.json\n");
+    repo.write(`${folder}/.claude/settings.local.json`, "{}");
+    const inFolder = { cwd: repo.path(folder) };
+    expect(await repo.job("do it", "--in-place", inFolder)).toMatchObject({ state: "done" });
+
+    repo.write(`${folder}/.claude/settings.json`, "{}");
+    const { error } = await repo.job("do it", "--in-place", inFolder);
+    expect(error.message).toEndWith(`this project's ${folder}/.claude/settings.json.`);
+  },
+);
+
 test("the default agent is the other side, and two hosts' markers need --host", async () => {
   await using repo = await sandbox();
   expect((await repo.job("do it", { env: { CLAUDECODE: "1" } })).agent).toBe("cursor");

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { ClaudorError } from "../../errors.ts";
+import { joinNul, splitNul } from "../../git/bytes.ts";
 import type { Location } from "../../git/find-root.ts";
-import { git, joinNul, splitNul } from "../../git/git.ts";
+import { git } from "../../git/git.ts";
 import { projectConfigPaths } from "../../jobs/change/job-workspace.ts";
 import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
 import { writes } from "../../jobs/job.ts";

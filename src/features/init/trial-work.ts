@@ -1,7 +1,8 @@
 // The job in which `init` tries a proof on the untouched project.
 
 import { advice, inCliWords } from "../../advice.ts";
-import { decode, encode, git, splitNul } from "../../git/git.ts";
+import { type Bytes, bytes, encode, splitNul } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
@@ -64,7 +65,7 @@ async function tryInCopy(run: JobContext, order: ProofOrder): Promise<Trial> {
     rewrote,
   };
   if (!passed) return { ...trial, excerpt, differences: await differences(run, tree, result) };
-  const paths = await filesToBreak(run, tree, order.command);
+  const paths = (await filesToBreak(run, tree, order.command)).map(encode);
   const fails = (output: string[]) =>
     failsWhenBroken(run, order, { tree, base: tree, paths, rebuilt: output });
   if (paths.length === 0 || (await fails(rebuilt))) return { ...trial, can_fail: paths.length > 0 };
@@ -80,13 +81,13 @@ async function buildOutputOf(
   run: JobContext,
   order: ProofOrder,
   base: string,
-  paths: string[],
+  paths: Bytes[],
 ): Promise<string[]> {
   const repo = await repoOf(run.job);
-  const sample = paths.filter((_, at) => at % Math.ceil(paths.length / MOST_TOUCHED) === 0).map(encode);
+  const sample = paths.filter((_, at) => at % Math.ceil(paths.length / MOST_TOUCHED) === 0);
   const texts = await readBlobs(
     repo,
-    sample.map((path) => `${base}:${path}`),
+    sample.map((path) => bytes`${encode(base)}:${path}`),
   );
   const touched = sample.map((path, at) => ({ path, mode: "100755", text: `${texts[at]}\n` }));
   const tree = await editTree(repo, base, await writeBlobs(repo, touched));
@@ -95,7 +96,7 @@ async function buildOutputOf(
 
 /** The source, less whatever only starts or configures the tests: that a broken runner fails shows nothing. */
 async function filesToBreak(run: JobContext, tree: string, command: string): Promise<string[]> {
-  const listed = splitNul(decode(await git(await repoOf(run.job), ["ls-tree", "-r", "-z", tree])));
+  const listed = splitNul(await git(await repoOf(run.job), ["ls-tree", "-r", "-z", tree]));
   const files = listed
     .map((entry) => ({ mode: entry.slice(0, 6), path: entry.slice(entry.indexOf("\t") + 1) }))
     .filter(({ path }) => !isSample(path) && !isToolConfig(path) && !path.startsWith("."));
@@ -114,7 +115,7 @@ async function differences(
   { leftOut, confined, unprepared }: ProofRun,
 ): Promise<string[]> {
   const search = ["grep", "-lzIF", "-e", run.job.repo, tree];
-  const naming = splitNul(decode(await git(await repoOf(run.job), search, { accept: [1] })));
+  const naming = splitNul(await git(await repoOf(run.job), search, { accept: [1] }));
   const lacking = leftOut.map(({ path, why }) => `${path} (${why})`);
   return [
     unprepared &&

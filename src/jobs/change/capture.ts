@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { relative } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
-import { encode } from "../../git/git.ts";
+import { encode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";

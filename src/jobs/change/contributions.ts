@@ -1,4 +1,6 @@
 // Who wrote what in a checkout. It outlives the jobs, or pruning would let a vendor inspect its own code.
+
+import { latin1 } from "../../git/bytes.ts";
 import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { documents } from "../../store/documents.ts";
@@ -16,6 +18,7 @@ export interface Contribution {
   /** The tree that it left. */
   tree: string;
   writers: Writer[];
+  /** By git's bytes of each path, as Latin-1. */
   files: Record<string, [before: string, after: string]>;
 }
 
@@ -58,7 +61,9 @@ export async function noteContributions(repo: Repo): Promise<Contribution[]> {
       at: job.ended_at ?? new Date().toISOString(),
       tree: change.after,
       writers: writersOf(job),
-      files: Object.fromEntries(entries.map(({ path, oldObject, object }) => [path, [oldObject, object]])),
+      files: Object.fromEntries(
+        entries.map(({ path, oldObject, object }) => [latin1(path), [oldObject, object]]),
+      ),
     });
   }
   const all = [...standing, ...added].sort((a, b) => a.at.localeCompare(b.at)).slice(-REMEMBERED);

@@ -1,6 +1,6 @@
 // Git does not say who made an ignored file, so what was there before the agent ran is written down.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { decode } from "../../git/git.ts";
+import { type Bytes, decode, encode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { jobFile, threadFile } from "../../store/paths.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
@@ -12,10 +12,10 @@ import { LOCAL_FOLDER } from "../surroundings/local-folder.ts";
 import { readReadiness } from "./job-workspace.ts";
 
 /** Of the workspace's `ignored` paths, those that the job made or wrote in. What tools make again does not count. */
-export function ignoredByJob(job: Job, ignored: string[]): string[] {
+export function ignoredByJob(job: Job, ignored: Bytes[]): string[] {
   const ready = readReadiness(job);
   if (!ready) return [];
-  const [isBrought, wasThere] = [within([...ready.brought, LOCAL_FOLDER]), within(ready.ignored)];
+  const [isBrought, wasThere] = [within([...ready.brought, encode(LOCAL_FOLDER)]), within(ready.ignored)];
   const candidates = ignored.filter((path) => !isBrought(path));
   // A reader must make nothing at all.
   if (candidates.length === 0 || (!hasEnvironment(job) && !writes(job)))
@@ -40,6 +40,6 @@ export async function saveIgnoredAtStart(job: Job, repo: Repo): Promise<void> {
   writeFileSync(ignoredAtStart(job), JSON.stringify(ignored), { mode: 0o600 });
 }
 
-export function readIgnoredAtStart(job: Job): string[] {
+export function readIgnoredAtStart(job: Job): Bytes[] {
   return existsSync(ignoredAtStart(job)) ? JSON.parse(readFileSync(ignoredAtStart(job), "utf8")) : [];
 }

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs
 import { join } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
+import { type Bytes, encode, onDisk } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { encode, onDisk } from "../../git/git.ts";
 import { isPinned } from "../../git/pins.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
 import { writePrivate } from "../../store/files.ts";
@@ -12,7 +12,7 @@ import { moveProject } from "../../store/projects.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import type { LeftOut } from "../../workspace/environment/left-out.ts";
 import { MANIFEST } from "../../workspace/environment/manifest.ts";
-import { parentsOf, statInTree, withoutSlash } from "../../workspace/paths.ts";
+import { makeParent, parentsOf, statInTree, withoutSlash } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Job } from "../job.ts";
 
@@ -21,9 +21,9 @@ export interface Readiness {
   /** The checkout whose objects it borrows. */
   root: string;
   at: number;
-  brought: string[];
+  brought: Bytes[];
   /** Ignored paths that were there before any agent ran. */
-  ignored: string[];
+  ignored: Bytes[];
   /** What the copy lacks of the checkout's ignored files. A copy made by 0.1 has no such list. */
   leftOut?: LeftOut[];
 }
@@ -101,7 +101,7 @@ export function freeWorkspace(job: Job): void {
   if (!job.workspace) return;
   for (const path of job.ignored_files.map((path) => withoutSlash(encode(path)))) {
     if (!statInTree(job.workspace, path)) continue;
-    mkdirSync(onDisk(keptFolder(job), parentsOf(path).at(-1) ?? ""), { recursive: true });
+    makeParent(keptFolder(job), path);
     try {
       renameSync(onDisk(job.workspace, path), onDisk(keptFolder(job), path));
     } catch (error) {

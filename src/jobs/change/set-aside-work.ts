@@ -1,6 +1,7 @@
 // Agents stash, reset and switch branches as if the workspace were theirs alone. The change is still exactly
 // what is in the files, so the reader is told of what the agent's own account will not mention.
-import { decode } from "../../git/git.ts";
+
+import { decode } from "../../git/bytes.ts";
 import { listSome } from "../../text/count.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { refsSetAside } from "../../workspace/copy-refs.ts";

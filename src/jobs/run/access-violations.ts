@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
-import { decode } from "../../git/git.ts";
+import { bytePath, decode } from "../../git/bytes.ts";
 import { listSome } from "../../text/count.ts";
 import { oneLine } from "../../text/printable.ts";
 import { changedEntries } from "../../workspace/changes.ts";
@@ -75,7 +75,7 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
   const repo = await repoOf(job);
   const changed = await changedEntries(repo, job.spec.snapshot.tree, (await snapshotCheckout(repo)).tree);
   const byCommand = changed.filter(({ path }) => {
-    const time = (statAt(job.repo, path) ?? statAt(job.repo, dirname(path)))?.ctimeMs;
+    const time = (statAt(job.repo, path) ?? statAt(job.repo, bytePath.dirname(path)))?.ctimeMs;
     return commands.some(({ target, from, to }) => {
       const during = time === undefined || (time >= from - EVENT_LAG_MS && time <= to);
       const wentThere = spellings.some((root) =>

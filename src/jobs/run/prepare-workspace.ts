@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
-import { encode } from "../../git/git.ts";
+import { type Bytes, encode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import { oneLine } from "../../text/printable.ts";
 import { type Manifest, readManifest } from "../../workspace/environment/manifest.ts";
@@ -50,7 +50,7 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
   mkdirSync(workingFolder(job), { recursive: true });
 
   const madeBySetup = setup ? await runSetup(run, workspace, { setup, start }) : [];
-  const isMadeBySetup = (path: string): boolean =>
+  const isMadeBySetup = (path: Bytes): boolean =>
     !!setup && !manifest.has(withoutSlash(path)) && !!statAt(workspace.path, path);
   saveReadiness(job, {
     root: job.repo,
@@ -63,9 +63,9 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
 }
 
 /** The outermost `node_modules` folders. What an install adds to them is no change either. */
-function packageFolders(manifest: Manifest): string[] {
+function packageFolders(manifest: Manifest): Bytes[] {
   return [...manifest.keys()].filter(
-    (path) => /(^|\/)node_modules$/.test(path) && !path.includes("node_modules/"),
+    (path) => path.match(/(^|\/)node_modules$/) && !path.includes("node_modules/"),
   );
 }
 
@@ -78,7 +78,7 @@ async function runSetup(
   run: JobContext,
   workspace: Workspace,
   { setup, start }: { setup: string; start: string },
-): Promise<string[]> {
+): Promise<Bytes[]> {
   run.phase("running setup");
   const { exitCode, output, confined } = await runCommand(run, setup, {
     copy: workspace.path,

@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
-import { decode, git, splitNul } from "../../git/git.ts";
+import { splitNul } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
 import { commonDir, type Repo } from "../../git/repo.ts";
 import type { Confinement } from "../../process/confine.ts";
 import { inHome, readIfPresent } from "../../store/files.ts";
@@ -52,7 +53,7 @@ export async function confinementFor(
 async function checkoutPaths(repo: Repo): Promise<string[]> {
   if (!isInside(repo.cwd, realPath(inHome()))) return [repo.cwd];
   const home = realPath(inHome());
-  const tracked = splitNul(decode(await git(repo, ["ls-files", "-z"]))).map((path) => join(repo.cwd, path));
+  const tracked = splitNul(await git(repo, ["ls-files", "-z"])).map((path) => join(repo.cwd, path));
   return tracked.map((path) => {
     const top = isInside(home, path) ? home : repo.cwd;
     const below = path.slice(top.length + 1);
@@ -77,9 +78,7 @@ function hostSettings(): string[] {
 
 /** They hold claudor's settings, and may include one another. */
 async function gitConfigFiles(repo: Repo): Promise<string[]> {
-  const listed = splitNul(
-    decode(await git(repo, ["config", "-z", "--list", "--show-origin", "--name-only"])),
-  );
+  const listed = splitNul(await git(repo, ["config", "-z", "--list", "--show-origin", "--name-only"]));
   const read = listed
     .filter((field) => field.startsWith("file:"))
     .map((field) => resolve(repo.cwd, field.slice(5)));

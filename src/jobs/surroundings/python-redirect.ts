@@ -4,7 +4,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
-import { cacheFolder } from "../../store/paths.ts";
+import { stateHome } from "../../store/paths.ts";
 import { LOCAL_FOLDER } from "./local-folder.ts";
 
 const SITE_CUSTOMIZE = `# Written by claudor. Imports from a copy what would be imported from its checkout.
@@ -124,7 +124,7 @@ export function pythonRedirect(
   copy: string,
   env: Record<string, string>,
 ): Record<string, string> {
-  const folder = join(cacheFolder(), `python-${Bun.hash(SITE_CUSTOMIZE).toString(36)}`);
+  const folder = join(stateHome(), "lib", `python-${Bun.hash(SITE_CUSTOMIZE).toString(36)}`);
   const file = join(folder, "sitecustomize.py");
   if (!existsSync(file)) writePrivate(file, SITE_CUSTOMIZE);
   return {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { decode, encode, git, joinNul, splitNul } from "../../git/git.ts";
+import { joinNul, splitNul } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
 import { childEnv } from "../../process/child-env.ts";
 import { inHome, readIfPresent } from "../../store/files.ts";
 import { pathMover, realPath, spellingsOf } from "../../workspace/move-path.ts";
@@ -41,10 +42,10 @@ async function ignoredAmong(cwd: string, paths: string[]): Promise<Set<string>> 
   const answers = await Promise.all(
     // One at a time, as git gives up at a path that is behind a link.
     [...new Set(paths)].map((path) =>
-      git({ cwd }, ["check-ignore", "-z", "--stdin"], { input: joinNul([encode(path)]), accept: [1, 128] }),
+      git({ cwd }, ["check-ignore", "-z", "--stdin"], { input: joinNul([path]), accept: [1, 128] }),
     ),
   );
-  return new Set(splitNul(decode(answers.join(""))));
+  return new Set(splitNul(answers.join("")));
 }
 
 /** Gives the copy a cache of its own in place of each one outside it. */

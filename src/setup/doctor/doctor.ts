@@ -4,7 +4,7 @@ import { AGENT_NAMES } from "../../agents/registry.ts";
 import { GENERAL_SETTINGS } from "../../config/definitions.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { decode, git } from "../../git/git.ts";
+import { git } from "../../git/git.ts";
 import { row, transaction } from "../../store/database.ts";
 import { corrupt } from "../../store/failures.ts";
 import { storePath } from "../../store/paths.ts";
@@ -60,7 +60,7 @@ function checkBinary(): Check[] {
 const OLDEST_GIT = "2.38.0";
 
 async function checkGit(cwd: string): Promise<Check[]> {
-  const found = decode(await git({ cwd }, ["--version"])).match(/\d+\.\d+\.\d+/)?.[0] ?? "0.0.0";
+  const found = (await git({ cwd }, ["--version"])).match(/\d+\.\d+\.\d+/)?.[0] ?? "0.0.0";
   const detail = `${Bun.which("git")} (${found})`;
   return Bun.semver.order(found, OLDEST_GIT) >= 0
     ? [{ name: "git", status: "ok", detail }]

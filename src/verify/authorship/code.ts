@@ -1,9 +1,9 @@
-import { decode } from "../../git/git.ts";
+import { decode, latin1 } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type Contribution, noteContributions, writersOf } from "../../jobs/change/contributions.ts";
 import type { Job } from "../../jobs/job.ts";
 import { threadOf } from "../../jobs/records.ts";
-import { changedEntries } from "../../workspace/changes.ts";
+import { changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { type Authors, observedVendor } from "../review/independence.ts";
 import { type Base, findBase, inRepo, type Paperwork } from "../scope.ts";
@@ -58,15 +58,16 @@ export async function findAuthorship(
 }
 
 function traceFile(
-  { path, oldObject, object }: { path: string; oldObject: string; object: string },
+  { path, oldObject, object }: TreeEntryChange,
   base: Base,
   contributions: Contribution[],
 ): { authors: Authors; explained: boolean } {
+  const key = latin1(path);
   const authors: Authors = [];
   let reached = oldObject;
   let unbroken = true;
-  for (const { at, files, writers } of contributions.filter(({ files }) => Object.hasOwn(files, path))) {
-    const [before, after] = files[path] as [string, string];
+  for (const { at, files, writers } of contributions.filter(({ files }) => Object.hasOwn(files, key))) {
+    const [before, after] = files[key] as [string, string];
     const isInBase = after === oldObject || (at < base.at && before !== reached && after !== object);
     if (isInBase) continue;
     authors.push(...writers.map(observedVendor));

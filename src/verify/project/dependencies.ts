@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
-import { decode, git, splitNul } from "../../git/git.ts";
+import { splitNul } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { INSTALLERS } from "./install-commands.ts";
 import { type ChangedManifest, manifestAt, PACKAGE_PATCH } from "./manifests.ts";
@@ -19,7 +20,7 @@ export async function dependencyChange(
   to: string,
   proof = "",
 ): Promise<DependencyChange | null> {
-  const changed = splitNul(decode(await git(repo, ["diff-tree", "-r", "-z", "--name-only", from, to])));
+  const changed = splitNul(await git(repo, ["diff-tree", "-r", "-z", "--name-only", from, to]));
   // The manifests in a vendor folder are the dependencies' own.
   const candidates = changed.filter(
     (path) => manifestAt(path) && !isSample(path) && !/(^|\/)vendor\//.test(path),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { decode, git, splitNul } from "../../git/git.ts";
+import { splitNul } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 
 /** A project's files as one git tree has them. Paths are text, relative to the top, which is ".". */
@@ -20,11 +21,11 @@ export async function projectFiles(repo: Repo, tree: string): Promise<ProjectFil
     git(repo, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
   ]);
   const blobs = new Map<string, string>();
-  for (const entry of splitNul(decode(entries))) {
+  for (const entry of splitNul(entries)) {
     const [, id, path] = /^\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
     if (id && path) blobs.set(path, id);
   }
-  const ignoredPaths = splitNul(decode(ignored));
+  const ignoredPaths = splitNul(ignored);
   const isIgnored = (path: string) =>
     ignoredPaths.some((entry) => entry === path || (entry.endsWith("/") && `${path}/`.startsWith(entry)));
   return {
@@ -36,7 +37,7 @@ export async function projectFiles(repo: Repo, tree: string): Promise<ProjectFil
     },
     async read(folder, name) {
       const id = blobs.get(join(folder, name));
-      const text = id ? decode(await git(repo, ["cat-file", "blob", id])) : "";
+      const text = id ? await git(repo, ["cat-file", "blob", id]) : "";
       return text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
     },
   };

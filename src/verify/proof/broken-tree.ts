@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { encode } from "../../git/git.ts";
+import { type Bytes, bytePath, bytes, encode, NO_BYTES } from "../../git/bytes.ts";
 import { editTree, readBlobs, writeBlobs } from "../../workspace/edit-tree.ts";
 import { parentsOf } from "../../workspace/paths.ts";
 import { type ProofPlace, readProof } from "./control-trees.ts";
@@ -12,15 +11,15 @@ const BROKEN = ")]} claudor broke this file on purpose\n#error\n<script>)]}</scr
 export async function breakFiles(
   place: ProofPlace,
   tree: string,
-  paths: string[],
+  paths: Bytes[],
 ): Promise<{ tree: string; command: string; excused: boolean }> {
   const { repo, folder } = place;
   const { words, entries } = await readProof(place, [tree]);
-  const homes = new Set(["", encode(folder), ...paths.flatMap(parentsOf)]);
+  const homes = new Set([NO_BYTES, encode(folder), ...paths.flatMap(parentsOf)]);
   const runners = [
-    ...Array.from(homes, (home) => join(home, "package.json")),
-    ...(words.has("make") ? [join(encode(folder), "Makefile")] : []),
-    ...entries.values().filter((path) => /^[^./].*(\.(ba)?sh|\/[^.]+)$/.test(path)),
+    ...Array.from(homes, (home) => bytePath.join(home, bytes`package.json`)),
+    ...(words.has("make") ? [bytePath.join(encode(folder), bytes`Makefile`)] : []),
+    ...entries.values().filter((path) => path.match(/^[^./].*(\.(ba)?sh|\/[^.]+)$/)),
   ].filter((path) => !paths.includes(path));
   // Go reads no further than a constraint that leaves the file out of the build.
   const read = [...runners, ...paths.filter((path) => path.endsWith(".go"))];
@@ -28,7 +27,7 @@ export async function breakFiles(
     (
       await readBlobs(
         repo,
-        read.map((path) => `${tree}:${path}`),
+        read.map((path) => bytes`${encode(tree)}:${path}`),
       )
     ).map((text, at) => [read[at], text]),
   );

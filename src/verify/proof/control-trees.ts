@@ -1,6 +1,6 @@
 // The trees that control runs are made on, each a mix of the base and the change.
 import { basename, join } from "node:path";
-import { decode, encode } from "../../git/git.ts";
+import { type Bytes, decode, encode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { editTree, readBlobs, type TreeEntry, writeBlobs } from "../../workspace/edit-tree.ts";
@@ -23,8 +23,8 @@ export interface ControlTrees {
   testsAlone: string | null;
   /** Whether the proof runs a script that the job wrote, and the job changed no source for it to check. */
   onlyOwnProof: boolean;
-  /** The files to break, in git's bytes: the changed source or, with none, the changed tests. */
-  toBreak: string[];
+  /** The files to break: the changed source or, with none, the changed tests. */
+  toBreak: Bytes[];
 }
 
 interface ChangedFile extends TreeEntryChange {
@@ -37,9 +37,9 @@ interface ChangedFile extends TreeEntryChange {
 export async function readProof(
   { repo, command, folder }: ProofPlace,
   trees: string[],
-): Promise<{ words: Set<string>; entries: Set<string> }> {
+): Promise<{ words: Set<string>; entries: Set<Bytes> }> {
   const homes = [...new Set([folder, ...parentsOf(`${folder}/.`), ""])];
-  const names = trees.flatMap((tree) => homes.map((home) => `${tree}:${encode(join(home, "package.json"))}`));
+  const names = trees.flatMap((tree) => homes.map((home) => encode(`${tree}:${join(home, "package.json")}`)));
   const words = new Set(wordsOf(command));
   const entries = entryScripts(command).map((path) => join(folder, path));
   for (const [at, text] of (await readBlobs(repo, names)).entries()) {
@@ -58,26 +58,26 @@ async function readChange(place: ProofPlace, base: string, tree: string): Promis
     readProof(place, [base, tree]),
   ]);
   const files = changes.map((change): ChangedFile => {
-    const kind = kindOf(change.path, change.mode === ABSENT ? change.oldMode : change.mode);
+    const kind = kindOf(decode(change.path), change.mode === ABSENT ? change.oldMode : change.mode);
     return { ...change, kind: entries.has(change.path) && kind !== "manifest" ? "entry" : kind };
   });
   const mixed = files.filter(
     ({ path, kind, mode, oldMode }) =>
-      hasTestParts(path) &&
+      hasTestParts(decode(path)) &&
       ["source", "manifest", "other"].includes(kind) &&
       ![mode, oldMode].includes(ABSENT),
   );
   const texts = await readBlobs(
     place.repo,
-    mixed.flatMap(({ oldObject, object }) => [oldObject, object]),
+    mixed.flatMap(({ oldObject, object }) => [oldObject, object].map(encode)),
   );
   for (const [at, file] of mixed.entries()) {
     const [before, after] = [texts[2 * at] ?? "", texts[2 * at + 1] ?? ""];
-    const oldTests = withTestsOf(file.path, after, before, words);
+    const oldTests = withTestsOf(decode(file.path), after, before, words);
     const same = oldTests === after;
     file.mixed = {
       oldTests: same ? null : oldTests,
-      newTests: same ? null : withTestsOf(file.path, before, after, words),
+      newTests: same ? null : withTestsOf(decode(file.path), before, after, words),
       onlyTests: oldTests.replace(/\s/g, "") === before.replace(/\s/g, ""),
       text: after,
     };
@@ -128,8 +128,8 @@ export async function planControls(place: ProofPlace, base: string, tree: string
       : null;
 
   const source = ofKind("source").filter((file) => remains(file) && !file.mixed?.onlyTests);
-  const testCode = [...tests, ...ofKind("source")].filter((file) => isCode(file.path, file.mode));
-  const [toBreak = []] = [source.filter(({ path }) => !isToolConfig(path)), source, testCode].filter(
+  const testCode = [...tests, ...ofKind("source")].filter((file) => isCode(decode(file.path), file.mode));
+  const [toBreak = []] = [source.filter(({ path }) => !isToolConfig(decode(path))), source, testCode].filter(
     (group) => group.length > 0,
   );
   return {

@@ -1,5 +1,6 @@
 // Control runs that more than one feature makes.
-import { encode } from "../../git/git.ts";
+
+import type { Bytes } from "../../git/bytes.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import { type JobContext, withSignal } from "../../jobs/run/context.ts";
@@ -12,10 +13,10 @@ import { type ProofRun, runProof } from "./run-proof.ts";
 export async function failsWhenBroken(
   run: JobContext,
   order: ProofOrder,
-  { tree, base, paths, rebuilt = [] }: { tree: string; base: string; paths: string[]; rebuilt?: string[] },
+  { tree, base, paths, rebuilt = [] }: { tree: string; base: string; paths: Bytes[]; rebuilt?: string[] },
 ): Promise<boolean> {
   const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.spec.folder };
-  const broken = await breakFiles(place, tree, paths.map(encode));
+  const broken = await breakFiles(place, tree, paths);
   const { passed } = await runProof(
     run,
     { ...order, command: broken.command },

@@ -1,4 +1,6 @@
 // Which controls to run after a pass, and what they show. No run is made whose result could not change the answer.
+
+import type { Bytes } from "../../git/bytes.ts";
 import type { Evidence } from "../../jobs/proof.ts";
 import type { ControlTrees } from "./control-trees.ts";
 
@@ -8,7 +10,7 @@ export interface Controls {
   base(): Promise<boolean>;
   underOldTests(tree: string): Promise<boolean>;
   testsAlone(tree: string): Promise<boolean>;
-  broken(paths: string[]): Promise<boolean>;
+  broken(paths: Bytes[]): Promise<boolean>;
 }
 
 export interface Weight {

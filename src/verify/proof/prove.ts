@@ -1,4 +1,4 @@
-import { decode } from "../../git/git.ts";
+import { decode } from "../../git/bytes.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import type { Evidence, Proof, ProofOrder } from "../../jobs/proof.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
@@ -157,7 +157,7 @@ async function judgePass(trial: Trial): Promise<Judgement> {
         !(await failsWhenBroken(run, controlOrder(trial), {
           tree,
           base,
-          paths: paths.map(decode),
+          paths,
           rebuilt: real.rebuilt,
         })),
     },

@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { decode } from "../../git/git.ts";
+import { type Bytes, decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
@@ -171,10 +171,10 @@ async function rewrittenFiles(
 ): Promise<string[]> {
   const differing = (await changedEntries(repo, tree, treeAfter)).filter(({ oldMode }) => oldMode !== ABSENT);
   if (differing.length === 0) return [];
-  const pathsOf = async (from: string, to: string): Promise<Set<string>> =>
+  const pathsOf = async (from: string, to: string): Promise<Set<Bytes>> =>
     new Set((await changedEntries(repo, from, to)).map(({ path }) => path));
   const [byProof, byJob] = await Promise.all([pathsOf(start, treeAfter), pathsOf(base, tree)]);
   return differing
-    .filter(({ path }) => byProof.has(path) || (byJob.has(path) && kindOf(path) !== "manifest"))
+    .filter(({ path }) => byProof.has(path) || (byJob.has(path) && kindOf(decode(path)) !== "manifest"))
     .map(({ path }) => decode(path));
 }

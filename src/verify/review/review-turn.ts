@@ -3,7 +3,7 @@ import { join, relative, resolve } from "node:path";
 import { advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
-import { encode } from "../../git/git.ts";
+import { encode } from "../../git/bytes.ts";
 import { readReadiness, repoOf, saveReadiness } from "../../jobs/change/job-workspace.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Proof } from "../../jobs/proof.ts";
@@ -85,7 +85,7 @@ async function presentDiff(job: Job, { from, to }: { from: string; to: string })
   mkdirSync(folder);
   writeFileSync(join(folder, "change.diff"), diff);
   const name = relative(job.workspace as string, folder);
-  saveReadiness(job, { ...ready, brought: [...ready.brought, name] });
+  saveReadiness(job, { ...ready, brought: [...ready.brought, encode(name)] });
   const lines = countLines(diff);
   return `The diff is too large for this message. All ${lines} lines of it are in ${name}/change.diff. Read all of it, in parts, and name whatever you did not read under limitations.`;
 }

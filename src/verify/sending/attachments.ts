@@ -3,8 +3,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { redactor } from "../../agents/credentials.ts";
+import { encode, joinNul, splitNul } from "../../git/bytes.ts";
 import type { Location } from "../../git/find-root.ts";
-import { decode, encode, git, joinNul, splitNul } from "../../git/git.ts";
+import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
@@ -126,7 +127,7 @@ export async function filesBelow({ root, inGit }: Location, folders: string[]): 
     );
   }
   const list = ["--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
-  return splitNul(decode(await git({ cwd: root }, [...list, ...folders]))).sort();
+  return splitNul(await git({ cwd: root }, [...list, ...folders])).sort();
 }
 
 /** The attachments as part of a prompt. `heading` says what its diff is a diff of. */
@@ -187,13 +188,12 @@ async function findIgnored(
 ): Promise<(path: string) => boolean> {
   // Git refuses to judge a path behind a link, and reads a leading colon as magic.
   const judged = paths
-    .map(encode)
-    .filter((path) => !parentsOf(path).some((parent) => statAt(root, parent)?.isSymbolicLink()))
+    .filter((path) => !parentsOf(encode(path)).some((parent) => statAt(root, parent)?.isSymbolicLink()))
     .map((path) => `./${path}`);
   const args = ["check-ignore", "--no-index", "-z", "--stdin"];
   const listed =
     inGit && judged.length > 0 ? await git({ cwd: root }, args, { input: joinNul(judged), accept: [1] }) : "";
-  const ignored = new Set(splitNul(decode(listed)));
+  const ignored = new Set(splitNul(listed));
   return (path) => ignored.has(`./${path}`) || path.split("/").includes(".git");
 }
 

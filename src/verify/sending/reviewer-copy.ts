@@ -1,4 +1,5 @@
-import { git, joinNul, splitNul } from "../../git/git.ts";
+import { decode, joinNul, splitNul } from "../../git/bytes.ts";
+import { git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isSecretName } from "../../text/secrets.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
@@ -21,13 +22,12 @@ export async function reviewerCopy({ repo, snapshot }: Source): Promise<Source> 
 
 /** Null when there is nothing to take out. */
 async function withoutSecrets(repo: Repo, tree: string): Promise<string | null> {
-  const secrets = splitNul(await git(repo, ["ls-tree", "-r", "-z", "--name-only", tree])).filter(
-    isSecretName,
-  );
+  const paths = splitNul(await gitBytes(repo, ["ls-tree", "-r", "-z", "--name-only", tree]));
+  const secrets = paths.filter((path) => isSecretName(decode(path)));
   if (secrets.length === 0) return null;
   using index = privateIndex();
   const place = { cwd: repo.cwd, index: index.path };
   await git(place, ["read-tree", tree]);
-  await git(place, ["update-index", "--force-remove", "-z", "--stdin"], { input: joinNul(secrets) });
+  await gitBytes(place, ["update-index", "--force-remove", "-z", "--stdin"], { input: joinNul(secrets) });
   return (await git(place, ["write-tree"])).trim();
 }

@@ -1,7 +1,6 @@
 // Brings a copy's ignored files up to date with the checkout's. Agents' copies and proving copies both use it.
 import { mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
-import { dirname } from "node:path";
-import { decode, encode } from "../../git/git.ts";
+import { type Bytes, bytePath, bytes, decode, encode, latin1 } from "../../git/bytes.ts";
 import { allFinished } from "../all-finished.ts";
 import { statInTree } from "../paths.ts";
 import { breather, hasCode, look, raw, stampOf } from "./files.ts";
@@ -37,41 +36,42 @@ export async function bringEnvironment(
   const copy = encode(copyPath);
   const wanted = survey.entries.filter(({ forAgent }) => forAgent || audience === "proof");
   const mover = fileMover(survey, copy);
-  const originOf = ({ link, stats }: Entry): string => link ?? `${stampOf(stats)}${mover.key}`;
+  const originOf = ({ link, stats }: Entry): string =>
+    link ? latin1(link) : `${stampOf(stats)}${mover.key}`;
   removeOutdated(copyPath, manifest, new Map(wanted.map((entry) => [entry.path, entry])), originOf);
 
   // Nothing is written below a file or a link that the copy's tree has in a folder's place.
-  const folders = new Map([[".", { isNew: false }]]);
+  const folders = new Map([[bytes`.`, { isNew: false }]]);
   const missing: Entry[] = [];
   const breathe = breather(signal);
   for (const entry of wanted) {
     const { path, stats } = entry;
-    const parent = folders.get(dirname(path));
+    const parent = folders.get(bytePath.dirname(path));
     if (!parent || (!stats.isDirectory() && manifest.has(path))) continue;
-    const present = parent.isNew ? undefined : look(`${copy}/${path}`);
+    const present = parent.isNew ? undefined : look(bytes`${copy}/${path}`);
     if (!stats.isDirectory()) {
       if (!present) missing.push(entry);
     } else if (!present || present.isDirectory()) {
       await breathe();
-      if (!present) mkdirSync(raw(`${copy}/${path}`), (stats.mode & 0o777) | 0o700);
+      if (!present) mkdirSync(raw(bytes`${copy}/${path}`), (stats.mode & 0o777) | 0o700);
       folders.set(path, { isNew: !present });
       manifest.set(path, {
         kind: "folder",
         from: "",
-        stamp: String((present ?? look(`${copy}/${path}`))?.mode),
+        stamp: String((present ?? look(bytes`${copy}/${path}`))?.mode),
       });
     }
   }
 
-  const unreadable: LeftOut[] = [];
+  const unreadable: LeftOut<Bytes>[] = [];
   const queue = missing.values();
   const work = async (): Promise<void> => {
     for (const entry of queue) {
       await breathe();
       const { path, link, kind } = entry;
       try {
-        if (link) symlinkSync(raw(link), raw(`${copy}/${path}`));
-        const made = (link || (await mover.move(entry))) && look(`${copy}/${path}`);
+        if (link) symlinkSync(raw(link), raw(bytes`${copy}/${path}`));
+        const made = (link || (await mover.move(entry))) && look(bytes`${copy}/${path}`);
         const from = link || isSettled(entry, survey.startedAt) ? originOf(entry) : "";
         manifest.set(path, { kind, from, stamp: made ? stampOf(made) : "" });
       } catch (error) {
@@ -96,17 +96,17 @@ export async function bringEnvironment(
 function removeOutdated(
   copy: string,
   manifest: Manifest,
-  wanted: Map<string, Entry>,
+  wanted: Map<Bytes, Entry>,
   originOf: (entry: Entry) => string,
 ): void {
-  const isCurrent = (path: string, kind: string, from: string): boolean => {
+  const isCurrent = (path: Bytes, kind: string, from: string): boolean => {
     const entry = wanted.get(path);
     return !!entry && (entry.stats.isDirectory() ? kind === "folder" : from === originOf(entry));
   };
   const outdated = [...manifest].filter(([path, { kind, from }]) => !isCurrent(path, kind, from));
   for (const [path, { kind, stamp }] of outdated.sort(([a], [b]) => b.length - a.length)) {
     const present = statInTree(copy, path);
-    const target = raw(`${encode(copy)}/${path}`);
+    const target = raw(bytes`${encode(copy)}/${path}`);
     if (present && kind === "folder") {
       try {
         rmdirSync(target);
@@ -119,11 +119,14 @@ function removeOutdated(
   }
 }
 
-function outermost(withheld: Entry[]): LeftOut[] {
+function outermost(withheld: Entry[]): LeftOut<Bytes>[] {
   const paths = new Set(withheld.map(({ path }) => path));
   return withheld
-    .filter(({ path }) => !paths.has(dirname(path)))
-    .map(({ path, stats }) => ({ path: stats.isDirectory() ? `${path}/` : path, why: "for the proof only" }));
+    .filter(({ path }) => !paths.has(bytePath.dirname(path)))
+    .map(({ path, stats }) => ({
+      path: stats.isDirectory() ? bytes`${path}/` : path,
+      why: "for the proof only",
+    }));
 }
 
 function fingerprintOf({ entries }: Survey): string {

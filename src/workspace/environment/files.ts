@@ -1,23 +1,23 @@
-// Paths in this folder are bytes, one per character, as git reports them, so that any file name survives.
 import { chmodSync, lstatSync, readdirSync, realpathSync, rmSync, type Stats } from "node:fs";
+import { type Bytes, bytes, fromLatin1, latin1, toBuffer } from "../../git/bytes.ts";
 
 /** What the file system takes for an absolute path. */
-export function raw(path: string): string | Buffer {
-  return /[\x80-\xff]/.test(path) ? Buffer.from(path, "latin1") : path;
+export function raw(path: Bytes): string | Buffer {
+  return path.match(/[\x80-\xff]/) ? toBuffer(path) : latin1(path);
 }
 
-export function look(path: string): Stats | undefined {
+export function look(path: Bytes): Stats | undefined {
   return lstatSync(raw(path), { throwIfNoEntry: false });
 }
 
-export function namesIn(folder: string): string[] {
-  return readdirSync(raw(folder), "latin1").sort();
+export function namesIn(folder: Bytes): Bytes[] {
+  return readdirSync(raw(folder), "latin1").sort().map(fromLatin1);
 }
 
 /** Undefined for a path that leads nowhere. */
-export function realPath(path: string): string | undefined {
+export function realPath(path: Bytes): Bytes | undefined {
   try {
-    return realpathSync.native(raw(path), "latin1");
+    return fromLatin1(realpathSync.native(raw(path), "latin1"));
   } catch {
     return undefined;
   }
@@ -33,13 +33,13 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 }
 
 /** Removes a file or a folder, also one that holds read-only folders. Follows no link. */
-export function removeAll(path: string): void {
+export function removeAll(path: Bytes): void {
   try {
     rmSync(raw(path), { recursive: true, force: true });
   } catch (error) {
     if (!look(path)?.isDirectory()) throw error;
     chmodSync(raw(path), 0o700);
-    for (const name of namesIn(path)) removeAll(`${path}/${name}`);
+    for (const name of namesIn(path)) removeAll(bytes`${path}/${name}`);
     rmSync(raw(path), { recursive: true, force: true });
   }
 }

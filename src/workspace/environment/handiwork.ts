@@ -1,7 +1,6 @@
 // Tells the ignored files that a job made from those that its builds, installs and tests would make again.
 import { closeSync, openSync, readSync, type Stats } from "node:fs";
-import { dirname } from "node:path";
-import { encode } from "../../git/git.ts";
+import { type Bytes, bytePath, bytes, encode } from "../../git/bytes.ts";
 import { look, namesIn, raw, stampOf } from "./files.ts";
 import { isCompiled, isVendorFolder, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { Manifest } from "./manifest.ts";
@@ -10,7 +9,7 @@ import { isNativeCode } from "./native-code.ts";
 export interface HandiworkOptions {
   manifest: Manifest;
   /** Whether a file that was not brought is the job's, and not its setup's. */
-  isNew(path: string, stats: Stats): boolean;
+  isNew(path: Bytes, stats: Stats): boolean;
 }
 
 const BUNDLED = /\.([cm]?js|d\.[cm]?ts|css|html)$/;
@@ -19,55 +18,61 @@ const isTools = (zone: Zone): boolean => zone === "dependencies" || zone === "to
 /** The paths to keep, at or below the `ignored` ones. A folder that was not brought is kept whole. */
 export function findHandiwork(
   copyPath: string,
-  ignored: string[],
+  ignored: Bytes[],
   { manifest, isNew }: HandiworkOptions,
-): string[] {
+): Bytes[] {
   const copy = encode(copyPath);
-  const isRewritten = (path: string): boolean => {
-    const [entry, stats] = [manifest.get(path), look(`${copy}/${path}`)];
+  const isRewritten = (path: Bytes): boolean => {
+    const [entry, stats] = [manifest.get(path), look(bytes`${copy}/${path}`)];
     return !!entry && entry.kind !== "folder" && (stats ? stampOf(stats) : "") !== entry.stamp;
   };
-  const wasRebuilt = (folder: string): boolean =>
+  const wasRebuilt = (folder: Bytes): boolean =>
     manifest.has(folder) &&
     manifest
       .entries()
-      .some(([path, { kind }]) => kind === "build" && path.startsWith(`${folder}/`) && isRewritten(path));
+      .some(
+        ([path, { kind }]) => kind === "build" && path.startsWith(bytes`${folder}/`) && isRewritten(path),
+      );
 
-  const visit = (path: string, outer: Zone, rebuilt: boolean): string[] => {
-    const stats = look(`${copy}/${path}`);
+  const visit = (path: Bytes, outer: Zone, rebuilt: boolean): Bytes[] => {
+    const stats = look(bytes`${copy}/${path}`);
     if (!stats) return [];
     if (!stats.isDirectory()) {
       const kind = manifest.get(path)?.kind ?? kindOf(path, outer, stats);
       if (isTools(outer) || kind === "cache" || isCompiled(path)) return [];
       if (manifest.has(path)) return kind !== "build" && isRewritten(path) ? [path] : [];
-      const isOutput = (rebuilt && BUNDLED.test(path)) || isProgram(`${copy}/${path}`, stats);
+      const isOutput = (rebuilt && !!path.match(BUNDLED)) || isProgram(bytes`${copy}/${path}`, stats);
       return isNew(path, stats) && !isOutput ? [path] : [];
     }
     try {
-      const names = namesIn(`${copy}/${path}`);
+      const names = namesIn(bytes`${copy}/${path}`);
       const zone = isVendorFolder(path) ? outer : zoneOf(path, names, outer);
       if (isTools(zone)) return [];
       const inRebuilt = rebuilt || (zone === "build" && outer !== "build" && wasRebuilt(path));
-      const find = (name: string): string[] => visit(`${path}/${name}`, zone, inRebuilt);
+      const find = (name: Bytes): Bytes[] => visit(bytes`${path}/${name}`, zone, inRebuilt);
       if (manifest.has(path)) return names.flatMap(find);
-      return names.some((name) => find(name).length > 0) ? [`${path}/`] : [];
+      return names.some((name) => find(name).length > 0) ? [bytes`${path}/`] : [];
     } catch {
       // What cannot be read is kept.
-      return [`${path}/`];
+      return [bytes`${path}/`];
     }
   };
 
   // Git lists the content of a folder that has its own `.gitignore`, as those of many tools do.
-  const selfIgnoring = new Set(ignored.filter((path) => path.endsWith("/.gitignore")).map(dirname));
+  const selfIgnoring = new Set(ignored.filter((path) => path.endsWith("/.gitignore")).map(bytePath.dirname));
   return ignored.flatMap((listed) => {
     const path = listed.replace(/\/$/, "");
-    const parent = dirname(path);
+    const parent = bytePath.dirname(path);
     const isOwned = selfIgnoring.has(parent) || parent.endsWith("__pycache__");
-    return visit(path, isOwned ? zoneOf(parent, namesIn(`${copy}/${parent}`), "unknown") : "unknown", false);
+    return visit(
+      path,
+      isOwned ? zoneOf(parent, namesIn(bytes`${copy}/${parent}`), "unknown") : "unknown",
+      false,
+    );
   });
 }
 
-function isProgram(file: string, stats: Stats): boolean {
+function isProgram(file: Bytes, stats: Stats): boolean {
   if (!stats.isFile() || (stats.mode & 0o500) !== 0o500) return false;
   const [descriptor, head] = [openSync(raw(file), "r"), Buffer.alloc(8)];
   try {

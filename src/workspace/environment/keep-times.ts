@@ -1,6 +1,7 @@
 // Build tools go by modification times, so a copy's tracked files must tell the truth about its build output.
 import { lstatSync, readFileSync, type Stats, utimesSync, writeFileSync } from "node:fs";
-import { encode, type GitPlace, git } from "../../git/git.ts";
+import { type Bytes, bytes, encode, fromLatin1 } from "../../git/bytes.ts";
+import { type GitPlace, git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { changedEntries } from "../changes.ts";
 import { snapshotCheckout } from "../snapshot.ts";
@@ -22,15 +23,15 @@ export async function keepTimes(
   repo: Repo,
   place: GitPlace & { index: string },
   { tree, neverEarlier, signal }: TimeOptions,
-): Promise<Map<string, Stats>> {
+): Promise<Map<Bytes, Stats>> {
   const now = Date.now();
   const checkout = await snapshotCheckout(repo);
   const changed = checkout.tree === tree ? [] : await changedEntries(repo, checkout.tree, tree);
   const differs = new Set(changed.map(({ path }) => path));
   const [root, copy] = [encode(repo.cwd), encode(place.cwd)];
-  const timeFor = (path: string): number => {
+  const timeFor = (path: Bytes): number => {
     try {
-      const original = differs.has(path) ? undefined : look(`${root}/${path}`);
+      const original = differs.has(path) ? undefined : look(bytes`${root}/${path}`);
       return original && original.ctimeMs <= now ? Math.min(original.mtimeMs, now) : now;
     } catch (error) {
       if (hasCode(error, "ENOTDIR", "EACCES")) return now;
@@ -45,17 +46,17 @@ export async function keepTimes(
     index = readFileSync(place.index);
   }
   const hashBytes = tree.length / 2;
-  const files = new Map<string, Stats>();
+  const files = new Map<Bytes, Stats>();
   const breathe = breather(signal);
   for (const { path, at } of indexEntries(index, hashBytes)) {
     if (files.size % 1000 === 0) await breathe();
-    let stats = look(`${copy}/${path}`);
+    let stats = look(bytes`${copy}/${path}`);
     if (stats?.isFile()) {
       const time = neverEarlier ? Math.max(timeFor(path), stats.mtimeMs) : timeFor(path);
       if (Math.abs(time - stats.mtimeMs) > 0.002) {
-        utimesSync(raw(`${copy}/${path}`), time / 1000, time / 1000);
-        writeTimes(index, at, `${copy}/${path}`);
-        stats = look(`${copy}/${path}`);
+        utimesSync(raw(bytes`${copy}/${path}`), time / 1000, time / 1000);
+        writeTimes(index, at, bytes`${copy}/${path}`);
+        stats = look(bytes`${copy}/${path}`);
       }
     }
     if (stats) files.set(path, stats);
@@ -67,18 +68,18 @@ export async function keepTimes(
 }
 
 /** See gitformat-index(5), versions 2 and 3. */
-function* indexEntries(index: Buffer, hashBytes: number): Generator<{ path: string; at: number }> {
+function* indexEntries(index: Buffer, hashBytes: number): Generator<{ path: Bytes; at: number }> {
   let at = 12;
   for (let left = index.readUInt32BE(8); left > 0; left--) {
     const flags = at + 40 + hashBytes;
     const name = flags + (index.readUInt16BE(flags) & 0x4000 ? 4 : 2);
     const end = index.indexOf(0, name);
-    yield { path: index.toString("latin1", name, end), at };
+    yield { path: fromLatin1(index.toString("latin1", name, end)), at };
     at += (end - at + 8) & ~7;
   }
 }
 
-function writeTimes(index: Buffer, at: number, file: string): void {
+function writeTimes(index: Buffer, at: number, file: Bytes): void {
   const { ctimeNs, mtimeNs, size } = lstatSync(raw(file), { bigint: true });
   const second = 1_000_000_000n;
   const write = (value: bigint, offset: number) =>

@@ -1,6 +1,7 @@
 // What an ignored path is, told from its name and from the files that tools leave in their own folders.
 import type { Stats } from "node:fs";
 import { basename } from "node:path";
+import { type Bytes, latin1 } from "../../git/bytes.ts";
 import { isSecretName } from "../../text/secrets.ts";
 
 /** Agents get all but `data` and `log`. What is not recognised is data. */
@@ -56,8 +57,9 @@ const PROJECT_FILE =
 const LOCAL_SETTINGS =
   /secret|credential|passw|(^|[._-])(local|private|env|keys?|tokens?)[._-](?!d\.ts$)|^(wp-)?(config|settings)\.(py|php|rb|[cm]?[jt]s)$/i;
 
-/** The zone of the folder at `path`, which holds `names` and lies in `outer`. */
-export function zoneOf(path: string, names: string[], outer: Zone): Zone {
+/** The zone of `folder`, which holds `content` and lies in `outer`. */
+export function zoneOf(folder: Bytes, content: Bytes[], outer: Zone): Zone {
+  const [path, names] = [latin1(folder), content.map(latin1)];
   const name = basename(path);
   if (outer === "dependencies")
     return /^(__pycache__|\.cache|\.vite(-temp|st)?|\.tmp)$/.test(name) ? "cache" : outer;
@@ -70,13 +72,14 @@ export function zoneOf(path: string, names: string[], outer: Zone): Zone {
   const isGradles = mayBeBuild && names.includes("classes") && names.includes("tmp");
   if (TOOL_BUILD_FOLDER.test(name) || isGradles || names.some(isMark)) return "toolBuild";
   if (outer !== "unknown") return outer;
-  if (DEPENDENCY_FOLDER.test(name) || isVendorFolder(path)) return "dependencies";
+  if (DEPENDENCY_FOLDER.test(name) || isVendorFolder(folder)) return "dependencies";
   if (DATA_FOLDER.test(name) || isSecretName(path)) return "data";
   return mayBeBuild ? "build" : "unknown";
 }
 
-export function kindOf(path: string, zone: Zone, stats: Stats): Kind {
+export function kindOf(file: Bytes, zone: Zone, stats: Stats): Kind {
   if (zone === "dependencies") return zone;
+  const path = latin1(file);
   const name = basename(path);
   if (isSecretName(path) || name === ".mcp.json") return "data";
   if (INSTRUCTIONS.test(path)) return "source";
@@ -84,7 +87,7 @@ export function kindOf(path: string, zone: Zone, stats: Stats): Kind {
   if (AGENT_FOLDER.test(path) || zone === "data") return "data";
   if (zone === "cache" || CACHE_FILE.test(name)) return "cache";
   if (DATABASE_FILE.test(name)) return "data";
-  if (zone !== "unknown" || isCompiled(name)) return "build";
+  if (zone !== "unknown" || COMPILED_FILE.test(name)) return "build";
   // A link holds nothing itself, and what it leads to is judged on its own.
   if (PROJECT_FILE.test(name) || stats.isSymbolicLink()) return "source";
   if (LOCAL_SETTINGS.test(name)) return "data";
@@ -92,12 +95,12 @@ export function kindOf(path: string, zone: Zone, stats: Stats): Kind {
   return stats.mode & 0o100 && /^[^.]+(\.(out|exe|test|status))?$/.test(name) ? "build" : "data";
 }
 
-export function isVendorFolder(path: string): boolean {
-  return VENDOR_FOLDER.test(basename(path));
+export function isVendorFolder(path: Bytes): boolean {
+  return VENDOR_FOLDER.test(basename(latin1(path)));
 }
 
-export function isCompiled(path: string): boolean {
-  return COMPILED_FILE.test(path);
+export function isCompiled(path: Bytes): boolean {
+  return COMPILED_FILE.test(latin1(path));
 }
 
 export function isForProofOnly(kind: Kind): boolean {

@@ -1,8 +1,8 @@
 import { listSome } from "../../text/count.ts";
 
 /** An ignored path of the checkout that a copy lacks. */
-export interface LeftOut {
-  path: string;
+export interface LeftOut<Path = string> {
+  path: Path;
   why: "another worktree" | "unreadable" | "too large" | "for the proof only" | "leads back to the checkout";
 }
 

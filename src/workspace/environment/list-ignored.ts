@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decode, encode, git, splitNul } from "../../git/git.ts";
+import { type Bytes, bytes, decode, encode, NO_BYTES, splitNul } from "../../git/bytes.ts";
+import { gitBytes } from "../../git/git.ts";
 import { statAt, within, withoutSlash } from "../paths.ts";
 import { SUBMODULE_MODE } from "../snapshot.ts";
 import { readHiddenEntries, readStatus } from "../status.ts";
@@ -8,9 +9,9 @@ import { look, raw } from "./files.ts";
 
 export interface Ignored {
   /** The outermost ignored paths. */
-  ignored: string[];
+  ignored: Bytes[];
   /** The ignored paths that a `.worktreeinclude` names. */
-  included: string[];
+  included: Bytes[];
 }
 
 /** What the repository at `cwd` and those nested in it ignore. */
@@ -20,29 +21,30 @@ export async function listIgnored(cwd: string): Promise<Ignored> {
     readHiddenEntries({ cwd }),
     listNamed(cwd),
   ]);
-  const found = [{ folder: "", ignored, included: named.filter(within(ignored)) }];
+  const found = [{ folder: NO_BYTES, ignored, included: named.filter(within(ignored)) }];
   const folders = [
     ...untracked.filter((path) => path.endsWith("/")),
-    ...hidden.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => `${path}/`),
+    ...hidden.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => bytes`${path}/`),
   ];
-  for (const folder of folders.filter((folder) => statAt(cwd, `${folder}.git`))) {
+  for (const folder of folders.filter((folder) => statAt(cwd, bytes`${folder}.git`))) {
     // A submodule of a linked worktree also has its git directory below `worktrees`, but deeper.
-    if (isWorktree(`${encode(cwd)}/${folder}`)) found.push({ folder, ignored: [""], included: [] });
+    if (isWorktree(bytes`${encode(cwd)}/${folder}`))
+      found.push({ folder, ignored: [NO_BYTES], included: [] });
     else found.push({ folder, ...(await listIgnored(join(cwd, decode(folder)))) });
   }
-  const gather = (kind: keyof Ignored): string[] =>
-    found.flatMap((each) => each[kind].map((path) => withoutSlash(each.folder + path)));
+  const gather = (kind: keyof Ignored): Bytes[] =>
+    found.flatMap((each) => each[kind].map((path) => withoutSlash(bytes`${each.folder}${path}`)));
   return { ignored: gather("ignored"), included: gather("included") };
 }
 
-async function listNamed(cwd: string): Promise<string[]> {
+async function listNamed(cwd: string): Promise<Bytes[]> {
   if (!existsSync(join(cwd, ".worktreeinclude"))) return [];
   return splitNul(
-    await git({ cwd }, ["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]),
+    await gitBytes({ cwd }, ["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]),
   );
 }
 
-export function isWorktree(folder: string): boolean {
-  const link = `${folder}/.git`;
+export function isWorktree(folder: Bytes): boolean {
+  const link = bytes`${folder}/.git`;
   return !!look(link)?.isFile() && /\/worktrees\/[^/]+\s*$/.test(readFileSync(raw(link), "latin1"));
 }

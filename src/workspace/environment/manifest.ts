@@ -1,6 +1,7 @@
 // What was put into a copy, so that bringing it up to date touches only what differs.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Bytes } from "../../git/bytes.ts";
 import type { Kind } from "./kinds.ts";
 
 export interface Brought {
@@ -11,12 +12,12 @@ export interface Brought {
   stamp: string;
 }
 
-export type Manifest = Map<string, Brought>;
+export type Manifest = Map<Bytes, Brought>;
 
 export const MANIFEST = "environment.json";
 
 export function readManifest(folder: string): Manifest {
-  return new Map(readRecord<[string, Brought][]>(join(folder, MANIFEST)));
+  return new Map(readRecord<[Bytes, Brought][]>(join(folder, MANIFEST)));
 }
 
 export function saveManifest(folder: string, manifest: Manifest): void {

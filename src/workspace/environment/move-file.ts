@@ -1,8 +1,17 @@
 // Copies one ignored file so that it works on the copy's files and not on the checkout's.
 import { chmodSync, constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { decode, encode } from "../../git/git.ts";
+import { join } from "node:path";
+import {
+  type Bytes,
+  bytePath,
+  bytes,
+  decode,
+  encode,
+  fromLatin1,
+  latin1,
+  toBuffer,
+} from "../../git/bytes.ts";
 import { readCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { bytesMover, type Moves, mentionTest, spellingsOf } from "../move-path.ts";
@@ -22,7 +31,7 @@ const PUBLISHED_CODE = /\/(?!\.|__editable__|direct_url)[^/]*\.([cm]?[jt]sx?|jso
 /** What earlier copies of this checkout found out. */
 interface Findings {
   /** Paths that lead to the checkout through a link. */
-  aliases: string[];
+  aliases: Bytes[];
   key: string;
   /** The stamps of the files that can be copied unread. */
   plain: string[];
@@ -36,15 +45,15 @@ export interface Mover {
   saveFindings(): void;
 }
 
-export function fileMover({ twins, entries, startedAt }: Survey, copy: string): Mover {
-  const root = twins.keys().next().value as string;
-  const findingsFile = join(cacheFolder(), "relocation", `${Bun.hash(root).toString(36)}.json`);
+export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): Mover {
+  const root = twins.keys().next().value as Bytes;
+  const findingsFile = join(cacheFolder(), "relocation", `${Bun.hash(latin1(root)).toString(36)}.json`);
   const earlier = readCache<Findings>(findingsFile, JSON.parse);
   const aliases = findAliases(root, earlier?.aliases ?? []);
   const moves: Moves = new Map([[root, copy]]);
   // A virtual environment behind a link names its real folder.
   for (const { path, source, zone } of twins.size > 1 ? entries : []) {
-    if (zone === "dependencies" && twins.get(source) === path) moves.set(source, `${copy}/${path}`);
+    if (zone === "dependencies" && twins.get(source) === path) moves.set(source, bytes`${copy}/${path}`);
   }
   for (const alias of aliases) moves.set(alias, copy);
   const key = Bun.hash([...moves.keys()].join("\0")).toString(36);
@@ -54,20 +63,21 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: string): 
 
   /** The content for the copy, `same`, or `drop`. */
   const moved = async ({ path, source, stats, zone }: Entry): Promise<Buffer | "same" | "drop"> => {
-    const content = await readIfMovable(source, stats.size, PATH_INDEX.test(path));
+    const name = decode(path);
+    const content = await readIfMovable(source, stats.size, PATH_INDEX.test(name));
     if (!content || !mayMention(content)) return "same";
     const installed = zone === "dependencies";
     if (!content.includes(0)) {
-      if (installed && dirname(root) === "/" && PUBLISHED_CODE.test(path)) return "same";
-      const before = content.toString("latin1");
+      if (installed && bytePath.dirname(root) === bytes`/` && PUBLISHED_CODE.test(name)) return "same";
+      const before = fromLatin1(content.toString("latin1"));
       const after = relocateText(before, movePaths);
-      return after === before ? "same" : Buffer.from(after, "latin1");
+      return after === before ? "same" : toBuffer(after);
     }
     if (path.endsWith(".pyc")) return isStaleBytecode(path, content, moves) ? "drop" : "same";
-    if (PATH_INDEX.test(path)) return "drop";
+    if (PATH_INDEX.test(name)) return "drop";
     if (!isNativeCode(content) || !usesFolders(content, moves)) return "same";
-    const repointed = repointLibraries(content, `${copy}/${path}`, moves);
-    const irreplaceable = installed || zone === "data" || (zone !== "toolBuild" && LIBRARY.test(path));
+    const repointed = repointLibraries(content, bytes`${copy}/${path}`, moves);
+    const irreplaceable = installed || zone === "data" || (zone !== "toolBuild" && LIBRARY.test(name));
     if (!irreplaceable && usesFolders(content, moves)) return "drop";
     return repointed ? content : "same";
   };
@@ -76,7 +86,7 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: string): 
     key,
     async move(entry) {
       const { path, source, stats } = entry;
-      const [target, stamp] = [raw(`${copy}/${path}`), stampOf(stats)];
+      const [target, stamp] = [raw(bytes`${copy}/${path}`), stampOf(stats)];
       const content = plain.has(stamp) ? "same" : await moved(entry);
       if (content === "drop") return false;
       if (content === "same") {
@@ -106,13 +116,13 @@ export function isSettled({ stats }: Entry, now: number): boolean {
 }
 
 /** They add up, since a build that one shell configured is copied for jobs from any other. */
-function findAliases(root: string, remembered: string[]): string[] {
+function findAliases(root: Bytes, remembered: Bytes[]): Bytes[] {
   const candidates = new Set([...remembered, ...spellingsOf(decode(root)).map(encode)]);
   return [...candidates].filter((path) => path !== root && realPath(path) === root).sort();
 }
 
 /** Null for a large file that is neither text nor code, such as a database or an archive. */
-async function readIfMovable(source: string, size: number, always: boolean): Promise<Buffer | null> {
+async function readIfMovable(source: Bytes, size: number, always: boolean): Promise<Buffer | null> {
   if (size <= SMALL_BYTES) return readFileSync(raw(source));
   if (size > MAX_READ_BYTES) return null;
   await using file = await open(raw(source));
@@ -121,17 +131,17 @@ async function readIfMovable(source: string, size: number, always: boolean): Pro
 }
 
 /** Python corrects the name of a module's own source as it loads it. Pytest does not, and nobody corrects a constant. */
-function isStaleBytecode(path: string, content: Buffer, moves: Moves): boolean {
-  const text = content.toString("latin1");
-  const own = path
+function isStaleBytecode(path: Bytes, content: Buffer, moves: Moves): boolean {
+  const text = fromLatin1(content.toString("latin1"));
+  const own = decode(path)
     .replace(/__pycache__\/([^./]+)\.[^/]*$/, "$1.py")
     .split("/")
     .slice(-2)
     .join("/");
-  const isOwnName = (rest: string): boolean =>
+  const isOwnName = (rest: Bytes): boolean =>
     decode(rest)
       .match(/^[^\0]*?\.py/)?.[0]
-      .endsWith(decode(own)) ?? false;
+      .endsWith(own) ?? false;
   return [...moves.keys()].some((from) =>
     text
       .split(from)

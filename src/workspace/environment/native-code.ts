@@ -1,5 +1,6 @@
 // A path inside compiled code cannot grow, so it cannot simply be replaced.
-import { dirname, relative } from "node:path";
+
+import { type Bytes, bytePath, bytes, fromLatin1, latin1 } from "../../git/bytes.ts";
 import type { Moves } from "../move-path.ts";
 import { isInside } from "../paths.ts";
 
@@ -28,7 +29,7 @@ export function isNativeCode(content: Buffer): boolean {
 /** Whether the code may use one of the folders when it runs. Debug information does not count. */
 export function usesFolders(content: Buffer, moves: Moves): boolean {
   return loadedParts(content).some((part) =>
-    [...moves.keys()].some((folder) => {
+    [...moves.keys()].map(latin1).some((folder) => {
       for (
         let at = part.indexOf(folder, 0, "latin1");
         at !== -1;
@@ -42,22 +43,25 @@ export function usesFolders(content: Buffer, moves: Moves): boolean {
 }
 
 /** Makes the library search path of the file at `target` relative to it, in place, if there is room. */
-export function repointLibraries(content: Buffer, target: string, moves: Moves): boolean {
+export function repointLibraries(content: Buffer, target: Bytes, moves: Moves): boolean {
   const sections = sectionsOf(content) ?? [];
   const dynamic = sections.find(({ type }) => type === SECTION.dynamic);
   const strings = dynamic && sections[dynamic.link]?.bytes;
   if (!strings) return false;
-  const repoint = (folder: string): string => {
+  const repoint = (folder: Bytes): Bytes => {
     const [from, to] = [...moves].find(([from]) => isInside(from, folder)) ?? [];
-    if (!from) return folder;
-    return `$ORIGIN/${relative(dirname(target), to + folder.slice(from.length))}`.replace(/\/$/, "");
+    if (!from || !to) return folder;
+    return bytes`$ORIGIN/${bytePath.relative(bytePath.dirname(target), bytes`${to}${folder.slice(from.length)}`)}`.replace(
+      /\/$/,
+      "",
+    );
   };
   let changed = false;
   for (let at = 0; at + 16 <= dynamic.bytes.length; at += 16) {
     if (!Object.values(DYNAMIC_TAG).includes(dynamic.bytes.readUInt32LE(at))) continue;
     const start = dynamic.bytes.readUInt32LE(at + 8);
     const old = strings.toString("latin1", start, strings.indexOf(0, start));
-    const fresh = old.split(":").map(repoint).join(":");
+    const fresh = fromLatin1(old).split(":").map(repoint).join(":");
     // CMake pads with colons a path that it will replace on install, and then insists on finding it unchanged.
     if (fresh === old || fresh.length > old.length || old.endsWith(":")) continue;
     // The tail stays, since the linker lets a symbol's name share it.

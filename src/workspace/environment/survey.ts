@@ -1,7 +1,7 @@
 // One stat walk over the checkout's ignored files, which decides what each copy gets.
 import { constants, copyFileSync, readFileSync, rmSync, type Stats } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { encode } from "../../git/git.ts";
+import { join } from "node:path";
+import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../../git/bytes.ts";
 import { stateHome } from "../../store/paths.ts";
 import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
 import { isInside, parentsOf, within } from "../paths.ts";
@@ -13,12 +13,12 @@ import { isWorktree, listIgnored } from "./list-ignored.ts";
 
 export interface Entry {
   /** Its place in a copy. */
-  path: string;
+  path: Bytes;
   /** Where it is read from. */
-  source: string;
+  source: Bytes;
   stats: Stats;
   /** The text of a link. */
-  link?: string;
+  link?: Bytes;
   zone: Zone;
   kind: Kind;
   forAgent: boolean;
@@ -27,9 +27,9 @@ export interface Entry {
 export interface Survey {
   /** A folder comes before what it holds. */
   entries: Entry[];
-  leftOut: LeftOut[];
+  leftOut: LeftOut<Bytes>[];
   /** The place in a copy of the checkout, and of each folder outside it that a link was followed to. */
-  twins: Map<string, string>;
+  twins: Map<Bytes, Bytes>;
   startedAt: number;
 }
 
@@ -53,12 +53,12 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   const store = realPath(encode(stateHome()));
   const breathe = breather(signal);
   const entries: Entry[] = [];
-  const leftOut: LeftOut[] = [];
-  const twins = new Map([[root, ""]]);
+  const leftOut: LeftOut<Bytes>[] = [];
+  const twins = new Map([[root, NO_BYTES]]);
   let weight = { build: 0, other: 0 };
   let clones: boolean | undefined;
 
-  const addFile = (path: string, source: string, stats: Stats, zone: Zone): void => {
+  const addFile = (path: Bytes, source: Bytes, stats: Stats, zone: Zone): void => {
     let kind = kindOf(path, zone, stats);
     if (zone === "unknown" && !isForProofOnly(kind) && holdsKey(source, stats)) kind = "data";
     const wanted = isIncluded(path);
@@ -71,32 +71,32 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
     if (!clones) throw new TooLarge();
   };
 
-  const addFolder = async (path: string, source: string, stats: Stats, outer: Zone): Promise<void> => {
+  const addFolder = async (path: Bytes, source: Bytes, stats: Stats, outer: Zone): Promise<void> => {
     await breathe();
     const names = namesIn(source);
-    const worktree = names.includes(".git") && isWorktree(source);
+    const worktree = names.includes(bytes`.git`) && isWorktree(source);
     if (worktree && !isIncluded(path))
-      return void leftOut.push({ path: `${path}/`, why: "another worktree" });
+      return void leftOut.push({ path: bytes`${path}/`, why: "another worktree" });
     const zone = zoneOf(path, names, outer);
     const entry: Entry = { path, source, stats, zone, kind: "source", forAgent: true };
     const first = entries.push(entry);
     for (const name of names) {
       // Bytecode passes for any source of its size and second, and is quick to make again.
-      if (name === "__pycache__" && zone !== "dependencies") continue;
-      if (name === ".git" && (worktree || !isInside(root, source))) continue;
+      if (name === bytes`__pycache__` && zone !== "dependencies") continue;
+      if (name === bytes`.git` && (worktree || !isInside(root, source))) continue;
       // Packages lie deeper. A secret at the very top of their folder is the user's.
       const isUsers =
         zone === "dependencies" &&
         outer !== zone &&
-        isSecretName(name) &&
-        !!look(`${source}/${name}`)?.isFile();
-      const pending = add(`${path}/${name}`, `${source}/${name}`, isUsers ? "data" : zone);
+        isSecretName(decode(name)) &&
+        !!look(bytes`${source}/${name}`)?.isFile();
+      const pending = add(bytes`${path}/${name}`, bytes`${source}/${name}`, isUsers ? "data" : zone);
       if (pending) await pending;
     }
     entry.forAgent = entries.length === first || entries.slice(first).some(({ forAgent }) => forAgent);
   };
 
-  const addLink = (path: string, source: string, stats: Stats, zone: Zone): Promise<void> | undefined => {
+  const addLink = (path: Bytes, source: Bytes, stats: Stats, zone: Zone): Promise<void> | undefined => {
     const plan = planLink(source, path, twins);
     if (plan === "leads back") return void leftOut.push({ path, why: "leads back to the checkout" });
     if ("link" in plan) {
@@ -105,14 +105,14 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
       return void entries.push({ path, source, stats, link: plan.link, zone, kind, forAgent });
     }
     if (!look(plan.follow)?.isDirectory())
-      return add(path, plan.follow, isSecretName(plan.follow) ? "data" : zone);
+      return add(path, plan.follow, isSecretName(decode(plan.follow)) ? "data" : zone);
     twins.set(plan.follow, path);
     // A linked package is someone's checkout, which may have secrets of its own.
     return add(path, plan.follow, zone === "dependencies" ? "build" : zone);
   };
 
   /** Only a folder needs waiting for. Sockets, pipes and devices are nothing to copy. */
-  const add = (path: string, source: string, zone: Zone): Promise<void> | undefined => {
+  const add = (path: Bytes, source: Bytes, zone: Zone): Promise<void> | undefined => {
     const failed = (error: unknown): undefined => {
       if (hasCode(error, "EACCES", "EPERM", "EIO")) leftOut.push({ path, why: "unreadable" });
       // The user keeps working, and a tool's file may vanish under us.
@@ -129,41 +129,42 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   };
 
   // A folder that ignores all its own content, as a new virtual environment does, is listed name by name.
-  const holders = new Map<string, Zone>([[".", "unknown"]]);
-  const addHolder = (path: string): Zone => {
+  const holders = new Map<Bytes, Zone>([[bytes`.`, "unknown"]]);
+  const addHolder = (path: Bytes): Zone => {
     const known = holders.get(path);
     if (known) return known;
-    const [outer, source] = [addHolder(dirname(path)), `${root}/${path}`];
+    const [outer, source] = [addHolder(bytePath.dirname(path)), bytes`${root}/${path}`];
     const stats = look(source);
     const names = stats ? namesIn(source) : [];
     const isWhollyIgnored =
       outermost.has(path) ||
       parentsOf(path).some((parent) => outermost.has(parent)) ||
-      basename(path) === "node_modules" ||
-      names.every((name) => outermost.has(`${path}/${name}`) || PLACEHOLDER.test(name));
+      bytePath.basename(path) === bytes`node_modules` ||
+      names.every((name) => outermost.has(bytes`${path}/${name}`) || name.match(PLACEHOLDER));
     const zone = isWhollyIgnored ? zoneOf(path, names, outer) : outer;
     holders.set(path, zone);
     if (stats) entries.push({ path, source, stats, zone, kind: "source", forAgent: true });
     return zone;
   };
 
-  const addOutermost = async (path: string): Promise<void> => {
-    if (NEVER_BROUGHT.test(path.split("/")[0] as string) || basename(path) === "__pycache__") return;
-    if (store && isInside(store, `${root}/${path}`)) return;
-    if (basename(dirname(path)) === "__pycache__") return;
-    const zone = addHolder(dirname(path));
+  const addOutermost = async (path: Bytes): Promise<void> => {
+    if (path.split("/")[0]?.match(NEVER_BROUGHT) || bytePath.basename(path) === bytes`__pycache__`) return;
+    if (store && isInside(store, bytes`${root}/${path}`)) return;
+    if (bytePath.basename(bytePath.dirname(path)) === bytes`__pycache__`) return;
+    const zone = addHolder(bytePath.dirname(path));
     const before = { entries: entries.length, leftOut: leftOut.length };
     weight = { build: 0, other: 0 };
     try {
-      await add(path, `${root}/${path}`, zone);
+      await add(path, bytes`${root}/${path}`, zone);
     } catch (error) {
       if (!(error instanceof TooLarge)) throw error;
-      const slash = entries[before.entries]?.stats.isDirectory() ? "/" : "";
+      const isFolder = entries[before.entries]?.stats.isDirectory();
       entries.length = before.entries;
       leftOut.length = before.leftOut;
-      leftOut.push({ path: path + slash, why: "too large" });
+      leftOut.push({ path: isFolder ? bytes`${path}/` : path, why: "too large" });
       for (const [from, to] of twins) if (isInside(path, to)) twins.delete(from);
-      for (const inner of included.filter((inner) => inner.startsWith(`${path}/`))) await addOutermost(inner);
+      for (const inner of included.filter((inner) => inner.startsWith(bytes`${path}/`)))
+        await addOutermost(inner);
     }
   };
 
@@ -171,11 +172,11 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   return { entries, leftOut, twins, startedAt };
 }
 
-function holdsKey(source: string, { size }: Stats): boolean {
+function holdsKey(source: Bytes, { size }: Stats): boolean {
   return size <= MAX_KEY_SEARCH_BYTES && holdsKnownKey(readFileSync(raw(source), "latin1"));
 }
 
-function canClone(source: string, folder: string): boolean {
+function canClone(source: Bytes, folder: string): boolean {
   const trial = join(folder, "clone-trial");
   try {
     copyFileSync(raw(source), trial, constants.COPYFILE_FICLONE_FORCE);

@@ -2,7 +2,7 @@
 // keeps the files that it replaces, and one that brings the same version back puts that very file in its place.
 import { constants, copyFileSync, cpSync, existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { onDisk } from "../../git/git.ts";
+import { bytes, onDisk } from "../../git/bytes.ts";
 import type { TreeEntryChange } from "../changes.ts";
 import { statAt } from "../paths.ts";
 import { replacedFolder, stagingFolder, versionName } from "./swap-files.ts";
@@ -13,8 +13,8 @@ export function stageOriginals(root: string, entries: TreeEntryChange[], folder:
   const files = new Set(kept.filter((entry) => entry.isFile()).map(({ name }) => name));
   for (const { path, mode, object } of files.size > 0 ? entries : []) {
     const name = versionName(path, mode, object);
-    if (!files.has(name) || !statAt(stagingFolder(root), `new/${path}`)?.isFile()) continue;
-    const staged = onDisk(stagingFolder(root), `new/${path}`);
+    if (!files.has(name) || !statAt(stagingFolder(root), bytes`new/${path}`)?.isFile()) continue;
+    const staged = onDisk(stagingFolder(root), bytes`new/${path}`);
     // A new file, so that it takes the original's permissions and a time that build tools notice.
     rmSync(staged);
     copyFileSync(join(folder, name), staged, constants.COPYFILE_FICLONE);

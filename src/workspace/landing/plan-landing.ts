@@ -1,11 +1,10 @@
-import { readdirSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
-import { decode, onDisk } from "../../git/git.ts";
+import { type Bytes, bytes, decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../changes.ts";
 import { mergeTrees } from "../merge.ts";
-import { blockingParent, statAt } from "../paths.ts";
+import { blockingParent, namesAt, statAt } from "../paths.ts";
 import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "../snapshot.ts";
 
 /** What carrying a change onto the checkout would do. */
@@ -43,12 +42,13 @@ function findObstacles(root: string, entries: TreeEntryChange[]): string[] {
   const leaving = new Set(entries.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));
   // Where the disk ignores case, the old spelling of a renamed file answers to the new one.
   const leavingFiles = new Set(
-    [...leaving].map((path) => `${statAt(root, path)?.ino} ${path.toLowerCase()}`),
+    [...leaving].map((path) => `${statAt(root, path)?.ino} ${decode(path).toLowerCase()}`),
   );
-  const staysBehind = (path: string): boolean => {
+  const staysBehind = (path: Bytes): boolean => {
     const stats = statAt(root, path);
-    if (!stats?.isDirectory()) return !!stats && !leavingFiles.has(`${stats.ino} ${path.toLowerCase()}`);
-    return readdirSync(onDisk(root, path), "latin1").some((name) => staysBehind(`${path}/${name}`));
+    if (!stats?.isDirectory())
+      return !!stats && !leavingFiles.has(`${stats.ino} ${decode(path).toLowerCase()}`);
+    return namesAt(root, path).some((name) => staysBehind(bytes`${path}/${name}`));
   };
   const obstacles = new Set<string>();
   for (const { path, oldMode } of entries) {

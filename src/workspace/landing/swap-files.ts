@@ -1,10 +1,10 @@
 // New files are written aside, then renamed into place while the old ones are kept. Until the staging folder
 // is removed, `swapBack` can therefore restore the checkout exactly, also after a crash.
+
 import {
   chmodSync,
   existsSync,
   mkdirSync,
-  readdirSync,
   readFileSync,
   renameSync,
   rmdirSync,
@@ -13,16 +13,18 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import { decode, encode, git, joinNul, onDisk } from "../../git/git.ts";
+import { type Bytes, bytes, decode, encode, joinNul, onDisk } from "../../git/bytes.ts";
+import { git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, type TreeEntryChange } from "../changes.ts";
-import { blockingParent, isInside, parentsOf, statAt, statInTree } from "../paths.ts";
+import { setIndexEntries } from "../edit-tree.ts";
+import { blockingParent, isInside, makeParent, namesAt, parentsOf, statAt, statInTree } from "../paths.ts";
 import { privateIndex } from "../private-index.ts";
 import { landingName } from "./journal.ts";
 import type { Landing } from "./plan-landing.ts";
 
 interface Step {
-  path: string;
+  path: Bytes;
   /** The name that the replaced file is kept under. */
   kept: string;
   /** Identifies the file that takes this path; null when the path is removed. */
@@ -38,7 +40,7 @@ export function replacedFolder(root: string): string {
   return join(stagingFolder(root), "old");
 }
 
-export function versionName(path: string, mode: string, object: string): string {
+export function versionName(path: Bytes, mode: string, object: string): string {
   return Bun.SHA256.hash(`${mode} ${object} ${path}`, "hex");
 }
 
@@ -49,7 +51,7 @@ export function openStaging(root: string): number {
   mkdirSync(staging, { mode: 0o700 });
   writeFileSync(join(staging, ".gitignore"), "*\n");
   mkdirSync(replacedFolder(root));
-  return statAt(staging, "old")?.ctimeMs ?? 0;
+  return statAt(staging, bytes`old`)?.ctimeMs ?? 0;
 }
 
 export function closeStaging(root: string): void {
@@ -63,13 +65,12 @@ export async function stageFiles(repo: Repo, { entries, after }: Landing): Promi
   using index = privateIndex();
   const staging = stagingFolder(repo.cwd);
   // Git prefers the attributes on disk to those in the index, and the checkout still has the old ones.
-  const newAttributes = entries.some(({ path }) => basename(path) === ".gitattributes");
+  const newAttributes = entries.some(({ path }) => basename(decode(path)) === ".gitattributes");
   const place = { cwd: newAttributes ? staging : repo.cwd, gitDir: repo.ownDir, index: index.path };
   const incoming = entries.filter(({ mode }) => mode !== ABSENT);
-  const listing = joinNul(incoming.map(({ mode, object, path }) => `${mode} ${object}\t${path}`));
   if (newAttributes) await git(place, ["read-tree", after]);
-  else await git(place, ["update-index", "-z", "--index-info"], { input: listing });
-  await git(place, ["checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"], {
+  else await setIndexEntries(place, incoming);
+  await gitBytes(place, ["checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"], {
     input: joinNul(incoming.map(({ path }) => path)),
     env: { CLAUDOR_JOB: landingName(repo.cwd) },
   });
@@ -85,7 +86,7 @@ export function swapIn(root: string, entries: TreeEntryChange[]): void {
     .map(({ path, mode, oldMode, oldObject }) => ({
       path,
       kept: versionName(path, oldMode, oldObject),
-      incoming: mode === ABSENT ? null : fingerprint(statAt(staging, `new/${path}`)),
+      incoming: mode === ABSENT ? null : fingerprint(statAt(staging, bytes`new/${path}`)),
     }))
     .sort((a, b) => Number(a.incoming !== null) - Number(b.incoming !== null));
   writeFileSync(`${planFile(root)}.draft`, JSON.stringify(steps));
@@ -99,9 +100,9 @@ export function swapIn(root: string, entries: TreeEntryChange[]): void {
       removeEmptyParents(root, path);
       continue;
     }
-    if (old?.isFile()) keepPermissions(old, staging, `new/${path}`);
-    if (old) renameSync(onDisk(staging, `new/${path}`), onDisk(root, path));
-    else moveTo(root, path, onDisk(staging, `new/${path}`));
+    if (old?.isFile()) keepPermissions(old, staging, bytes`new/${path}`);
+    if (old) renameSync(onDisk(staging, bytes`new/${path}`), onDisk(root, path));
+    else moveTo(root, path, onDisk(staging, bytes`new/${path}`));
   }
 }
 
@@ -116,17 +117,17 @@ export function swapBack(root: string): string[] {
       rmSync(onDisk(root, path));
       removeEmptyParents(root, path);
     }
-    if (!statAt(staging, `old/${kept}`)) continue;
+    if (!statAt(staging, bytes`old/${encode(kept)}`)) continue;
     if (blockingParent(root, path) || holdsFile(root, path)) edited.push(decode(path));
-    else moveTo(root, path, onDisk(staging, `old/${kept}`));
+    else moveTo(root, path, onDisk(staging, bytes`old/${encode(kept)}`));
   }
   return edited;
 }
 
-function holdsFile(root: string, path: string): boolean {
+function holdsFile(root: string, path: Bytes): boolean {
   const stats = statAt(root, path);
   if (!stats?.isDirectory()) return !!stats;
-  return readdirSync(onDisk(root, path), "latin1").some((name) => holdsFile(root, `${path}/${name}`));
+  return namesAt(root, path).some((name) => holdsFile(root, bytes`${path}/${name}`));
 }
 
 function planFile(root: string): string {
@@ -137,14 +138,14 @@ function fingerprint(stats: Stats | undefined): string {
   return `${stats?.ino}:${stats?.size}:${stats?.mtimeMs}`;
 }
 
-function moveTo(root: string, path: string, source: Buffer): void {
+function moveTo(root: string, path: Bytes, source: Buffer): void {
   if (statAt(root, path)?.isDirectory()) removeEmptyTree(root, path);
-  mkdirSync(onDisk(root, parentsOf(path).at(-1) ?? ""), { recursive: true });
+  makeParent(root, path);
   renameSync(source, onDisk(root, path));
 }
 
 /** Git knows only whether a file is executable, and a private file must stay private. */
-function keepPermissions(old: Stats, staging: string, path: string): void {
+function keepPermissions(old: Stats, staging: string, path: Bytes): void {
   const incoming = statAt(staging, path);
   if (!incoming?.isFile() || incoming.mode === old.mode) return;
   const runnable = incoming.mode & 0o100;
@@ -153,15 +154,15 @@ function keepPermissions(old: Stats, staging: string, path: string): void {
 }
 
 /** Fails if a file is inside. */
-function removeEmptyTree(root: string, path: string): void {
-  for (const name of readdirSync(onDisk(root, path), "latin1")) removeEmptyTree(root, `${path}/${name}`);
+function removeEmptyTree(root: string, path: Bytes): void {
+  for (const name of namesAt(root, path)) removeEmptyTree(root, bytes`${path}/${name}`);
   rmdirSync(onDisk(root, path));
 }
 
-function removeEmptyParents(root: string, path: string): void {
+function removeEmptyParents(root: string, path: Bytes): void {
   for (const parent of parentsOf(path).reverse()) {
     // The user's shell would be left in a folder that no longer exists.
-    if (isInside(`${encode(root)}/${parent}`, encode(process.cwd()))) return;
+    if (isInside(bytes`${encode(root)}/${parent}`, encode(process.cwd()))) return;
     try {
       rmdirSync(onDisk(root, parent));
     } catch {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ClaudorError } from "../../../errors.ts";
+import { encode } from "../../../git/bytes.ts";
 import { decodeText } from "../../../text/read-text.ts";
 import { holdsSecret } from "../../../verify/sending/attachments.ts";
 import { parentsOf, statAt, statInTree } from "../../../workspace/paths.ts";
@@ -36,9 +37,9 @@ ${list(ignore)}`;
 /** Null when there is none. */
 export function readMarker(root: string): Marker | null {
   // A cloned link could otherwise have any file on this machine sent as context.
-  const linked = [dirname(MARKER), MARKER].some((path) => statAt(root, path)?.isSymbolicLink());
+  const linked = [dirname(MARKER), MARKER].some((path) => statAt(root, encode(path))?.isSymbolicLink());
   if (linked) throw unusable("is behind a symbolic link", "Replace the link with a plain file or folder.");
-  const stats = statInTree(root, MARKER);
+  const stats = statInTree(root, encode(MARKER));
   if (!stats) return null;
   if (!stats.isFile() || stats.size > MAX_BYTES) throw tooLarge();
   return parseMarker(decodeText(readFileSync(join(root, MARKER)), MARKER));
@@ -61,7 +62,7 @@ export function writeMarker(root: string, marker: Marker): void {
 /** Removes it only if nobody has written in it. Returns whether one is left. */
 export function dropBlankMarker(root: string): boolean {
   const path = join(root, MARKER);
-  if (!statInTree(root, MARKER)?.isFile() || readFileSync(path, "utf8") !== markerText(EMPTY))
+  if (!statInTree(root, encode(MARKER))?.isFile() || readFileSync(path, "utf8") !== markerText(EMPTY))
     return existsSync(path);
   rmSync(path);
   if (readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));

@@ -1,5 +1,5 @@
+import { decode } from "../../../git/bytes.ts";
 import { findRoot } from "../../../git/find-root.ts";
-import { decode } from "../../../git/git.ts";
 import { paragraphs, quoted } from "../../../verify/review/prompts.ts";
 import {
   type Attachments,
