@@ -36,7 +36,7 @@ export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnRes
   let fault: Failure | null = ending === "success" ? null : (ending ?? failure(turn.agent, "no_result", ""));
   if (wrongSession.signal.aborted) fault = wrongSession.signal.reason;
   if (options.signal.aborted) fault = failure(turn.agent, "aborted", "");
-  return { failure: fault, passing: fault !== null && isRetryable(fault), answer, usage };
+  return { failure: fault, retryable: fault !== null && isRetryable(fault), answer, usage };
 }
 
 async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {

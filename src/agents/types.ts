@@ -71,7 +71,7 @@ export interface TurnResult {
   /** Null only when the agent's closing event reported success. */
   failure: Failure | null;
   /** Whether another attempt might get past the failure. */
-  passing: boolean;
+  retryable: boolean;
   /** The final message alone, or the structured answer as JSON text. */
   answer: string | null;
   /** For this turn only. */

@@ -212,6 +212,12 @@ export function treesOf({ id, base, tree, spec }: Job): { base: string; tree: st
   return { base, tree, snapshot: spec.snapshot };
 }
 
+/** For work that is only ever started with an agent. */
+export function agentOf({ id, agent }: Job): AgentName {
+  if (!agent) throw new Error(`Job ${id} has no agent.`);
+  return agent;
+}
+
 /** Whether the job's own agent took part, so that its change or its answer is that model's. */
 export function agentTookPart(job: Job): boolean {
   return job.runtime.agentResponded === "now";

@@ -19,7 +19,12 @@ const used = (input_tokens: number, output_tokens: number, cache_read_tokens: nu
   cache_read_tokens,
   cache_write_tokens: 0,
 });
-const failed = (code: string, passing: boolean) => ({ failure: { code }, passing, answer: null, tools: [] });
+const failed = (code: string, retryable: boolean) => ({
+  failure: { code },
+  retryable,
+  answer: null,
+  tools: [],
+});
 
 const READINGS: Record<string, object> = {
   "cursor/composer-shell-and-edit.ndjson": {

@@ -193,15 +193,15 @@ for (const agent of ["claude", "codex"] as const) {
         return t.run();
       };
       const quota = await failing(facts.quota);
-      expect(quota).toMatchObject({ failure: { code: "quota" }, passing: false, answer: null });
+      expect(quota).toMatchObject({ failure: { code: "quota" }, retryable: false, answer: null });
       if (agent === "codex") expect(quota.failure?.resets_at).toMatch(/^Jan 1st, 2100/);
       const auth = await failing({ status: 401, body: { error: { message: `Bad key ${MADE_UP_KEY}` } } });
-      expect(auth).toMatchObject({ failure: { code: "auth" }, passing: false });
+      expect(auth).toMatchObject({ failure: { code: "auth" }, retryable: false });
       expect(JSON.stringify(auth) + t.transcript()).not.toContain(MADE_UP_KEY);
-      expect(await failing({ status: 500 })).toMatchObject({ failure: { code: "server" }, passing: true });
+      expect(await failing({ status: 500 })).toMatchObject({ failure: { code: "server" }, retryable: true });
       expect(await failing({ status: 429 })).toMatchObject({
         failure: { code: "rate_limit" },
-        passing: true,
+        retryable: true,
       });
       expect((await t.run({ session: crypto.randomUUID() })).failure?.code).toBe("session_lost");
     });
@@ -260,7 +260,7 @@ describe.skipIf(skipRealAgent("claude"))("the real claude, in particular", () =>
     const turn = t.run({}, { onSpawn: spawned.resolve });
     while ((await t.read("project/.built")) === null) await Bun.sleep(10);
     process.kill((await spawned.promise).pid, "SIGKILL");
-    expect(await turn).toMatchObject({ failure: { code: "crash" }, passing: true });
+    expect(await turn).toMatchObject({ failure: { code: "crash" }, retryable: true });
     const status = Bun.spawnSync(["git", "status", "--porcelain"], { cwd: t.root, env: process.env });
     expect(status.stdout.toString()).toBe("?? .built\n?? .keep\n");
   });

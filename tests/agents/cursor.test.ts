@@ -91,10 +91,10 @@ test.each([
   [{ fail: "crash" }, "crash", true],
   [{ fail: "silent-exit" }, "no_result", true],
   [{ exit: 1 }, "crash", true],
-] as const)("%j is the failure %s", async (turn, code, passing) => {
+] as const)("%j is the failure %s", async (turn, code, retryable) => {
   using t = cursorBench([turn]);
   const result = await t.run();
-  expect(result).toMatchObject({ failure: { code }, passing });
+  expect(result).toMatchObject({ failure: { code }, retryable });
   expect(result.failure?.resets_at).toBe(code === "quota" ? "2/1/2027" : undefined);
 });
 

@@ -129,7 +129,7 @@ test("an abort stops a silent agent and its children before the turn resolves", 
   );
   const stop = new AbortController();
   const result = await t.run({}, { signal: stop.signal, onEvent: () => stop.abort() });
-  expect(result).toMatchObject({ failure: { code: "aborted" }, passing: false });
+  expect(result).toMatchObject({ failure: { code: "aborted" }, retryable: false });
   expect(await t.survivors()).toEqual([null, null]);
 });
 

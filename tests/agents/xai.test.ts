@@ -42,11 +42,11 @@ test.each([
   [{ status: 429, headers: { "retry-after": "2" } }, "rate_limit", true],
   [{ status: 404 }, "model", false],
   [{ status: 529 }, "server", true],
-] as const)("case %# is a named failure, with no answer and no key", async (reply, code, passing) => {
+] as const)("case %# is a named failure, with no answer and no key", async (reply, code, retryable) => {
   using t = realBench("xai");
   t.script([reply]);
   const result = await t.run(TURN);
-  expect(result).toMatchObject({ failure: { code }, passing, answer: null, session: null });
+  expect(result).toMatchObject({ failure: { code }, retryable, answer: null, session: null });
   expect(JSON.stringify(result) + t.transcript()).not.toContain(MADE_UP_KEY);
 });
 
@@ -73,5 +73,5 @@ test("an abort ends a request that is waiting; a server that has gone is a passi
   const gone = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
   process.env.CLAUDOR_XAI_BASE_URL = gone.url.href;
   await gone.stop(true);
-  expect(await t.run(TURN)).toMatchObject({ failure: { code: "server" }, passing: true });
+  expect(await t.run(TURN)).toMatchObject({ failure: { code: "server" }, retryable: true });
 });

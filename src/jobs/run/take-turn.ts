@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRY_AGAIN } from "../../advice.ts";
 import { runTurn } from "../../agents/run-turn.ts";
-import type { AgentName, TurnResult } from "../../agents/types.ts";
+import type { TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
 import { ClaudorError } from "../../errors.ts";
 import { cacheFolder, jobFile, threadFile } from "../../store/paths.ts";
@@ -11,6 +11,7 @@ import { withhold } from "../../workspace/withhold.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
 import { projectConfigPaths, workingFolder } from "../change/job-workspace.ts";
 import { describeSetAsideWork } from "../change/set-aside-work.ts";
+import { agentOf } from "../job.ts";
 import { agentVariables } from "../surroundings/surroundings.ts";
 import { checkAccess, checkUnchanged } from "./access-violations.ts";
 import type { JobContext } from "./context.ts";
@@ -60,7 +61,7 @@ export async function takeTurn(
       run.update({ session_id: null });
       continue;
     }
-    if (!result.passing || retry >= run.job.spec.retries) break;
+    if (!result.retryable || retry >= run.job.spec.retries) break;
     const pause = Math.min(1000 * 2 ** retry, 60_000);
     run.phase(`retrying in ${formatDuration(pause)} (${result.failure?.code})`);
     await sleep(pause, null, { signal: run.signal }).catch(() => run.signal.throwIfAborted());
@@ -104,7 +105,7 @@ async function attemptTurn(
   let responded = false;
   const result = await runTurn(
     {
-      agent: job.agent as AgentName,
+      agent: agentOf(job),
       cli: job.spec.cli,
       model: job.model,
       effort: job.effort,
