@@ -47,7 +47,7 @@ export function standingOf({ passed, evidence, rewrote = [] }: Proof): Standing 
   return evidence === "altered" || evidence === "blind" ? "doubted" : "passed";
 }
 
-/** The one rule for applying unread, for `check --code` and for winning a race. */
+/** The one rule for applying unread, for `check --code` and for choosing among changes. */
 export function isYes(proof: Proof, review: Review | null | undefined): boolean {
   const standing = standingOf(proof);
   if (standing !== "doubted") return standing === "passed";

@@ -54,6 +54,15 @@ export function threadOf(job: Job): Job[] {
   return relativesOf(job).filter(({ thread }) => thread === job.thread);
 }
 
+export function latestInThread(job: Job): Job {
+  return threadOf(job).at(-1) ?? job;
+}
+
+/** The job in whose workspace the change was made: the one that it was adopted from, or else the job itself. */
+export function makerOf(job: Job): Job {
+  return job.result.adopted ? getJob(job.result.adopted) : job;
+}
+
 export function childrenOf(job: Job): Job[] {
   return selectJobs("family = ? AND parent = ? ORDER BY seq", job.spec.rootJob, job.id);
 }

@@ -112,3 +112,21 @@ test("cancel on the race stops every entrant", async () => {
   expect([job, ...job.entrants].map(({ state }) => state)).toEqual(Array(4).fill("cancelled"));
   expect(repo.cursor.calls().filter(({ pid }) => isAlive(pid))).toEqual([]);
 });
+
+test("the race says what its winner's change takes away, and where its ignored files are", async () => {
+  const steps = [write("42\n"), { write: "notes", content: "old\n" }, { write: "out/report", content: "r" }];
+  await using repo = await sandbox({
+    files: { notes: "old\n", ".gitignore": "out/\n" },
+    cursor: [{ steps, repeat: true }],
+  });
+  repo.write("notes", "mine\n");
+  const job = await repo.json(...RACE, ...PROOF, "--wait");
+  expect(job).toMatchObject({
+    warnings: ["The change takes away your uncommitted work in notes."],
+    ignored_files: ["out/"],
+  });
+  for (const command of ["result", "apply"]) {
+    const [, folder] = (await repo.run(command, job.id)).stdout.match(/kept in (.+)/);
+    expect(await Bun.file(`${folder}/out/report`).text()).toBe("r");
+  }
+});

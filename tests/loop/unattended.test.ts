@@ -173,3 +173,56 @@ test("agents that never make progress are stopped within the announced turns", a
   expect(job).toMatchObject({ stopped: expect.stringContaining("--max-fix-rounds 3"), max_turns: 14 });
   expect(repo.cursor.calls()).toHaveLength(8);
 });
+
+test("the run says what its build takes away, and lists its ignored files", async () => {
+  const steps = [...writesFix.steps, { write: "notes", content: "old\n" }, { write: "out/r", content: "r" }];
+  const files = { "add.js": "wrong\n", notes: "old\n", ".gitignore": "out/\n" };
+  await using repo = await planned(STRAIGHT.with(2, { steps }), { env: {}, files });
+  repo.write("notes", "mine\n");
+  expect(await repo.json(...RUN)).toMatchObject({
+    warnings: ["The change takes away your uncommitted work in notes."],
+    ignored_files: ["out/"],
+  });
+});
+
+test("after a resume, the run goes on from that work and has it checked", async () => {
+  await using repo = await planned(STRAIGHT, { env: {} });
+  const first = await repo.json(...RUN);
+  const gate = repo.gate();
+  repo.cursor.script([{ steps: [...gate.steps, { write: "more", content: "x" }] }, { answer: APPROVED }]);
+  const resumed = await repo.json("resume", first.id, "add more");
+  await gate.reached();
+  expect(await repo.run(...RUN)).toMatchObject({ stderr: expect.stringContaining(`wait ${resumed.id}`) });
+  gate.open();
+  const { tree } = await repo.json("wait", resumed.id);
+
+  const again = await repo.json(...RUN);
+  expect(again).toMatchObject({
+    resumed_from: first.id,
+    tree,
+    proof: { passed: true, tree },
+    review: { verdict: "APPROVED" },
+  });
+  expect(repo.cursor.calls().at(-1).prompt).toContain("more");
+  await repo.run("apply", again.id);
+  expect(repo.read("more")).toBe("x");
+  await repo.run("prune", "--all");
+  expect(await repo.json("status")).toEqual([]);
+});
+
+test("once a resume of the run is applied, the same goal starts over", async () => {
+  await using repo = await planned([...STRAIGHT, { steps: [{ write: "more", content: "x" }] }], { env: {} });
+  const first = await repo.json(...RUN);
+  await repo.run("apply", (await repo.json("resume", first.id, "add more", "--wait")).id);
+  repo.cursor.script([{ fail: "quota" }]);
+  expect(await repo.json(...RUN)).toMatchObject({ resumed_from: null, error: { code: "quota" } });
+});
+
+test("a planner's session takes no questions", async () => {
+  await using repo = await planned(STRAIGHT, { env: {} });
+  const { log } = await repo.json(...RUN);
+  const [, planner] = readFileSync(log, "utf8").match(/Planner:.*job (\w+)/);
+  expect(await repo.json("ask", "why?", "--session", planner)).toMatchObject({
+    error: { code: "not_resumable" },
+  });
+});

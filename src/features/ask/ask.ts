@@ -4,7 +4,7 @@ import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot, type Location } from "../../git/find-root.ts";
 import { findJob, requireEnded } from "../../jobs/find.ts";
 import type { Job } from "../../jobs/job.ts";
-import { selectJobs, threadOf } from "../../jobs/records.ts";
+import { latestInThread, selectJobs } from "../../jobs/records.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import { findProject } from "../../store/projects.ts";
@@ -91,7 +91,7 @@ async function findSession(id: string, { root }: Location): Promise<Job<"ask">> 
     id,
   );
   const named = bySession ?? (await findJob(id, root));
-  const latest = await reapIfDead(threadOf(named).at(-1) ?? named);
+  const latest = await reapIfDead(latestInThread(named));
   if (latest.kind === "ask" && named.spec.project === project && requireEnded(latest).session_id)
     return latest;
   throw new ClaudorError("not_resumable", `Job ${named.id} left no question's session in this repository.`, {

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { advice, type NextAction } from "../../advice.ts";
-import type { AgentName } from "../../agents/types.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
@@ -9,9 +8,9 @@ import { withSavedChange } from "../../jobs/change/diff.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
 import { requireEnded } from "../../jobs/find.ts";
-import { agentTookPart, type Job, writes } from "../../jobs/job.ts";
+import { agentOf, agentTookPart, type Job, writes } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
-import { getJob, threadOf, updateJob } from "../../jobs/records.ts";
+import { latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
@@ -94,9 +93,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
 }
 
 async function latestOf(named: Job, cwd: string): Promise<Job> {
-  // An adopted change, such as a race's, is the work of the child that made it.
-  const { adopted } = requireEnded(named).result;
-  const job = adopted ? getJob(adopted) : named;
+  const job = makerOf(requireEnded(named));
   if (!isTask(job)) {
     throw new ClaudorError(
       "not_resumable",
@@ -109,13 +106,15 @@ async function latestOf(named: Job, cwd: string): Promise<Job> {
       },
     );
   }
-  const latest = requireEnded(await reapIfDead(threadOf(job).at(-1) ?? job));
+  const latest = requireEnded(await reapIfDead(latestInThread(job)));
   // Applying the race applied its winner's change.
-  return named.applied && latest.id === adopted ? { ...latest, applied: true } : withSavedChange(latest, cwd);
+  return named.applied && latest.id === named.result.adopted
+    ? { ...latest, applied: true }
+    : withSavedChange(latest, cwd);
 }
 
 function inheritAgent(previous: Job, options: ResumeOptions, settings: Settings): ResolvedAgent {
-  const agent = previous.agent as AgentName;
+  const agent = agentOf(previous);
   const { cli } = previous.spec;
   const worker = resolveAgent(settings, "delegate", {
     agent,

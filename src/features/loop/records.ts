@@ -3,7 +3,7 @@ import type { Settings } from "../../config/settings.ts";
 import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isActive, type Job } from "../../jobs/job.ts";
-import { storedJob, threadOf } from "../../jobs/records.ts";
+import { latestInThread, storedJob } from "../../jobs/records.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { transaction } from "../../store/database.ts";
 import { findProject } from "../../store/projects.ts";
@@ -80,7 +80,7 @@ export function jobOf(round: Round | undefined): Job | undefined {
 /** The latest job of the loop's builder, which `resume` may have carried further. */
 export function lastBuildJob({ builds }: Loop): Job | undefined {
   const job = jobOf(builds.at(-1));
-  return job && threadOf(job).at(-1);
+  return job && latestInThread(job);
 }
 
 export function runningRound(loop: Loop): Round | undefined {

@@ -1,8 +1,6 @@
 import { ClaudorError } from "../../errors.ts";
-import { recordChange } from "../../jobs/change/capture.ts";
-import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { childrenOf } from "../../jobs/records.ts";
-import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
+import { adoptChange, childRequest, waitForChildren } from "../../jobs/run/children.ts";
 import { type JobRunner, readTask } from "../../jobs/run/context.ts";
 import { startJob } from "../../jobs/run/start.ts";
 import { applyIfPassed } from "../delegate/work.ts";
@@ -38,7 +36,7 @@ export const raceWork: JobRunner<"race"> = async (run, { entrants, limits, setup
   }).finally(showTable);
 
   const { winner, reason } = pickWinner(ended);
-  run.report({ adopted: winner?.id ?? null, reason });
+  run.report({ reason, ...(!winner && { adopted: null }) });
   if (ended.every(({ error }) => error)) {
     throw new ClaudorError("race_failed", "Every entrant failed.", {
       fix: { op: "result", job: ended[0]?.id ?? null },
@@ -53,13 +51,7 @@ export const raceWork: JobRunner<"race"> = async (run, { entrants, limits, setup
     });
     return;
   }
-  // The race takes on its winner's change, so that diff, apply and undo work on it as on any job.
-  const change = await recordChange(
-    run.job,
-    await repoOf(run.job),
-    winner.base as string,
-    winner.tree as string,
-  );
-  run.update({ ...change, answer: winner.answer, proof: winner.proof, review: winner.review });
+  await adoptChange(run, winner);
+  run.update({ answer: winner.answer });
   if (apply) await applyIfPassed(run);
 };

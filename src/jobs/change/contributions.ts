@@ -7,7 +7,7 @@ import { documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { agentTookPart, type Job } from "../job.ts";
-import { getJob, selectJobs, storedJob, threadOf } from "../records.ts";
+import { makerOf, selectJobs, storedJob, threadOf } from "../records.ts";
 
 type Writer = Pick<Job, "model" | "observed_model">;
 
@@ -27,8 +27,7 @@ const records = documents<Contribution[]>("contributions");
 
 /** Every agent turn that went into a job's change. Those that were applied earlier speak for themselves. */
 export function writersOf(job: Job): Writer[] {
-  const { adopted } = job.result;
-  const maker = adopted ? getJob(adopted) : job;
+  const maker = makerOf(job);
   const thread = threadOf(maker);
   const turns = thread.slice(0, thread.findIndex(({ id }) => id === maker.id) + 1);
   const lastApplied = turns.slice(0, -1).findLastIndex(({ applied }) => applied);

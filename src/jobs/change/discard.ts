@@ -2,7 +2,7 @@ import { ringBell } from "../../store/bell.ts";
 import { transaction } from "../../store/database.ts";
 import { requireEnded } from "../find.ts";
 import { isActive, type Job } from "../job.ts";
-import { childrenOf, getJob, threadOf, updateJob } from "../records.ts";
+import { childrenOf, getJob, makerOf, threadOf, updateJob } from "../records.ts";
 import { launchDetached } from "../run/launch.ts";
 import { freeWorkspace, keptFolder, moveToTrash } from "./job-workspace.ts";
 
@@ -25,18 +25,22 @@ export function discardJob(found: Job): Job {
 }
 
 /**
- * Frees the workspaces of a job and of its thread's parts. Called in the transaction that applies or discards
+ * Frees the workspaces of a job and of its thread's children. Called in the transaction that applies or discards
  * it: a kill then leaks nothing, and loses nothing either, since the job's tree can fill a new workspace.
  */
 export function releaseFiles(job: Job): void {
   // In one transaction, so that a resume cannot take the workspace over in between.
   transaction(() => {
-    const parts = threadOf(job)
-      .flatMap(childrenOf)
-      // A later job of the thread may have parts at work.
-      .filter((part) => !isActive(part))
+    const maker = makerOf(job);
+    // After `resume`, an adopted change can be that of a job which is no child.
+    const children = [
+      ...threadOf(job).flatMap(childrenOf),
+      ...(maker.id === job.id || maker.parent ? [] : [maker]),
+    ]
+      // A later job of the thread may have children at work.
+      .filter((child) => !isActive(child))
       .map(({ id }) => updateJob(id, ({ applied, files }) => ({ discarded: !applied && files.length > 0 })));
-    for (const each of [getJob(job.id), ...parts]) if (!each.resumed_by) freeWorkspace(each);
+    for (const each of [getJob(job.id), ...children]) if (!each.resumed_by) freeWorkspace(each);
   });
 }
 

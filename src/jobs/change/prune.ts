@@ -38,7 +38,7 @@ export async function pruneExpired(): Promise<string[]> {
   return pruned.flat();
 }
 
-/** Removes families of jobs that all ended before `cutoff` and hold nothing unread, unapplied or unsaved. */
+/** Removes each root job with its relatives, if all ended before `cutoff` and hold nothing unread, unapplied or unsaved. */
 export async function pruneJobs(cutoff: number): Promise<string[]> {
   const pruned = await removeExpired(cutoff, null);
   await removeLeftovers();
@@ -70,8 +70,8 @@ async function rememberAuthors(cutoff: number, project: number | null): Promise<
 
 function takeExpired(cutoff: number, project: number | null): Job[] {
   return transaction(() => {
-    const families = rows<{ family: string }>(
-      `SELECT DISTINCT family FROM jobs AS old INDEXED BY jobs_expiring
+    const roots = rows<{ id: string }>(
+      `SELECT DISTINCT family AS id FROM jobs AS old INDEXED BY jobs_expiring
        WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
          (SELECT 1 FROM jobs WHERE family = old.family
           AND (kept OR ended_at IS NULL OR ended_at > ?1 OR record ->> '$.inner.releasedAt' > ?1))
@@ -79,7 +79,7 @@ function takeExpired(cutoff: number, project: number | null): Job[] {
       cutoff,
       project,
     );
-    const jobs = families.flatMap(({ family }) => selectJobs("family = ?", family));
+    const jobs = roots.flatMap(({ id }) => selectJobs("family = ?", id));
     for (const job of jobs) {
       execute("DELETE FROM jobs WHERE id = ?", job.id);
       execute("DELETE FROM documents WHERE key = ?", `job:${job.id}`);

@@ -1,5 +1,6 @@
 import { loadSettings } from "../../config/settings.ts";
 import type { Source } from "../../workspace/snapshot.ts";
+import { recordChange } from "../change/capture.ts";
 import { repoOf } from "../change/job-workspace.ts";
 import { isActive, type Job, type Limits, treesOf } from "../job.ts";
 import { getJob } from "../records.ts";
@@ -61,4 +62,20 @@ export async function waitForChildren(
 export async function waitForChild(run: JobContext, child: Job): Promise<Job> {
   await waitForChildren(run, [child]);
   return getJob(child.id);
+}
+
+/**
+ * Makes a child's change the job's own, so that diff, apply and undo work on it as on any job. All that a reader
+ * must know of the change comes along. `evidence` is for a change that other jobs have checked.
+ */
+export async function adoptChange(
+  run: JobContext,
+  child: Job,
+  { proof, review }: Pick<Job, "proof" | "review"> = child,
+): Promise<void> {
+  const { base, tree } = treesOf(child);
+  const change = await recordChange(run.job, await repoOf(run.job), base, tree);
+  const { id, ignored_files, denied } = child;
+  for (const warning of child.warnings) run.warn(warning);
+  run.update({ ...change, ignored_files, denied, proof, review, result: { adopted: id } });
 }

@@ -133,8 +133,9 @@ function refuseSecondWriter(project: number): void {
 }
 
 function linkTo(previous: string, next: string): void {
-  const { resumed_by } = getJob(previous);
-  if (resumed_by) {
+  const { resumed_by, thread } = getJob(previous);
+  // An adopted change is resumed in its maker's thread, which leaves this one free to go on.
+  if (resumed_by && getJob(resumed_by).thread === thread) {
     throw new ClaudorError("still_running", `Job ${previous} was just resumed as ${resumed_by}.`, {
       fix: { op: "wait", job: resumed_by },
     });

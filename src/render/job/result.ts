@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { isActive, type Job } from "../../jobs/job.ts";
 import { changedTests } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
+import { makerOf } from "../../jobs/records.ts";
 import { jobFile } from "../../store/paths.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { indent, lines } from "../../text/layout.ts";
@@ -110,7 +111,8 @@ function filesText(files: FileChange[]): string {
 
 export function ignoredText(job: Job): string | null {
   if (job.ignored_files.length === 0 || job.resumed_by) return null;
-  const kept = jobFile(job.id, "kept");
-  const folder = existsSync(kept) ? kept : (job.workspace as string);
+  const maker = makerOf(job);
+  const kept = jobFile(maker.id, "kept");
+  const folder = existsSync(kept) ? kept : (maker.workspace ?? kept);
   return `Ignored files, not part of the change: ${listSome(job.ignored_files.map(showPath))}\n  kept in ${showPath(folder)}`;
 }

@@ -2,8 +2,9 @@ import { loadSettings } from "../../../config/settings.ts";
 import { usageError } from "../../../errors.ts";
 import { openRepo } from "../../../git/repo.ts";
 import { parseAgentAndModel, resolveAgent } from "../../../jobs/choose-agent.ts";
+import { requireEnded } from "../../../jobs/find.ts";
 import { isActive, type Job } from "../../../jobs/job.ts";
-import { selectJobs } from "../../../jobs/records.ts";
+import { getJob, latestInThread, selectJobs, threadOf } from "../../../jobs/records.ts";
 import { LONGEST_DEADLINE_MS } from "../../../jobs/run/children.ts";
 import { reapIfDead } from "../../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../../jobs/run/start.ts";
@@ -100,7 +101,11 @@ async function openRun(project: number, goalHash: string): Promise<Job | undefin
     goalHash,
   );
   const job = stored && (await reapIfDead(stored));
-  return job?.applied || job?.discarded ? undefined : job;
+  if (!job || job.applied || job.discarded) return undefined;
+  if (!job.resumed_by) return job;
+  // `resume` has carried the build further. The run goes on from that, unless it has been dealt with.
+  const latest = requireEnded(await reapIfDead(latestInThread(getJob(job.resumed_by))));
+  return latest.discarded || threadOf(latest).some(({ applied }) => applied) ? undefined : job;
 }
 
 /** A reviewer may need a second turn to repair its reply. */

@@ -7,13 +7,12 @@ import { advice, flagsOf, suggestsTryingAgain } from "../../../advice.ts";
 import { addUsage } from "../../../agents/usage.ts";
 import { loadSettings, type Settings } from "../../../config/settings.ts";
 import { adviceOf, ClaudorError, type Failure, fixed } from "../../../errors.ts";
-import { recordChange } from "../../../jobs/change/capture.ts";
 import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
 import type { Job, Limits } from "../../../jobs/job.ts";
 import type { ProofOrder } from "../../../jobs/proof.ts";
 import { childrenOf, threadOf } from "../../../jobs/records.ts";
 import type { Review } from "../../../jobs/review.ts";
-import { childRequest, waitForChild } from "../../../jobs/run/children.ts";
+import { adoptChange, childRequest, waitForChild } from "../../../jobs/run/children.ts";
 import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
 import { threadFile } from "../../../store/paths.ts";
 import { authorshipOf } from "../../../verify/authorship/code.ts";
@@ -149,13 +148,13 @@ function stepFailed(name: string, error: Failure): ClaudorError {
 }
 
 /** The run's own record shows the change so far, so that nothing is hidden if it stops here. */
-async function showProgress(run: JobContext<"loop">, { loop, source, build }: Progress): Promise<void> {
+async function showProgress(run: JobContext<"loop">, { loop, build }: Progress): Promise<void> {
   const steps = threadOf(run.job).flatMap(childrenOf);
   run.update({ usage: steps.map(({ usage }) => usage).reduce(addUsage, null) });
-  run.report({ plan: loop.plan, log: loop.log, adopted: build?.id ?? null });
-  if (!build?.base || !build.tree) return;
+  run.report({ plan: loop.plan, log: loop.log });
+  if (!build) return run.report({ adopted: null });
   const proof = loop.proved?.tree === build.tree ? loop.proved : null;
-  run.update({ ...(await recordChange(run.job, source.repo, build.base, build.tree)), proof });
+  await adoptChange(run, build, { proof, review: null });
 }
 
 function conclude(
