@@ -59,8 +59,18 @@ export interface TryAgain {
   way?: Advice;
 }
 
+/** One input of the operation that the reader has just asked for. */
+export interface Option {
+  option: string;
+  value?: string;
+}
+
+export function option(name: string, value?: string): Option {
+  return { option: name, value };
+}
+
 /** Words, an action, or both in a row. Older records hold only words. */
-export type Advice = string | NextAction | TryAgain | { parts: Advice[] };
+export type Advice = string | NextAction | TryAgain | Option | { stdin: string } | { parts: Advice[] };
 
 export const TRY_AGAIN: TryAgain = { again: {} };
 
@@ -69,10 +79,27 @@ export function advice(words: TemplateStringsArray, ...values: Advice[]): Advice
   return { parts: words.flatMap((text, at) => [text, values[at] ?? ""]).filter(Boolean) };
 }
 
-export function spell(said: Advice, spellAction: (action: NextAction) => string): string {
+/** How one way in says each kind of advice. */
+export interface Wording {
+  action(action: NextAction): string;
+  option(option: Option): string;
+  /** Where the reader's text for this input goes. */
+  stdin(name: string): string;
+}
+
+/** Here, and not in render/, because a stored failure holds its fix in these words too. */
+export const CLI_WORDS: Wording = {
+  action: commandLine,
+  option: ({ option, value = true }) => flagsOf({ [option]: value }, (word) => word).join(" "),
+  stdin: () => "on stdin",
+};
+
+export function spell(said: Advice, wording: Wording): string {
   if (typeof said === "string") return said;
-  if ("parts" in said) return said.parts.map((part) => spell(part, spellAction)).join("");
-  return "again" in said ? spell(said.way ?? "try again", spellAction) : spellAction(said);
+  if ("parts" in said) return said.parts.map((part) => spell(part, wording)).join("");
+  if ("again" in said) return spell(said.way ?? "try again", wording);
+  if ("stdin" in said) return wording.stdin(said.stdin);
+  return "option" in said ? wording.option(said) : wording.action(said);
 }
 
 export function suggestsTryingAgain(said: Advice): boolean {
@@ -83,10 +110,10 @@ export function suggestsTryingAgain(said: Advice): boolean {
 
 /** As records, logs and `--json` hold it, whoever asked. */
 export function inCliWords(said: Advice): string {
-  return spell(said, commandLine);
+  return spell(said, CLI_WORDS);
 }
 
-export function commandLine(action: NextAction): string {
+function commandLine(action: NextAction): string {
   const quote = (word: string, name: string): string =>
     name === "example" || name === "proof" ? `"${word}"` : shellQuote(word);
   return ["claudor", ...argumentsOf(action, quote)].join(" ");

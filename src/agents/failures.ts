@@ -1,4 +1,4 @@
-import { type Advice, advice, TRY_AGAIN } from "../advice.ts";
+import { type Advice, advice, option, TRY_AGAIN } from "../advice.ts";
 import { ClaudorError, type Failure, fixed } from "../errors.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { AGENTS } from "./registry.ts";
@@ -47,7 +47,7 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
         "does not trust this folder",
         advice`Open ${label} in this folder once and trust it, then: ${TRY_AGAIN}`,
       ],
-      policy: ["is not allowed to do this", "Ask for less access, or use another --agent"],
+      policy: ["is not allowed to do this", advice`Ask for less access, or use another ${option("agent")}`],
       cli_version: ["does not accept claudor's flags", `Update it: ${install}`],
       session_lost: [
         "no longer has this conversation",

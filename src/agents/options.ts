@@ -1,3 +1,4 @@
+import { advice, option } from "../advice.ts";
 import { usageError } from "../errors.ts";
 import { nearest } from "../text/nearest.ts";
 import { AGENT_NAMES, AGENTS } from "./registry.ts";
@@ -9,7 +10,7 @@ export function parseAgent(name: string): AgentName {
     AGENT_NAMES.find((known) => name.startsWith(known)) ?? nearest(name.toLowerCase(), AGENT_NAMES);
   throw usageError(
     `There is no agent called ${JSON.stringify(name)}.`,
-    guess ? `Use --agent ${guess}` : `Use one of: ${AGENT_NAMES.join(", ")}`,
+    guess ? advice`Use ${option("agent", guess)}` : `Use one of: ${AGENT_NAMES.join(", ")}`,
   );
 }
 
@@ -30,7 +31,10 @@ export function checkOptions(options: AgentOptions): void {
 function checkModel({ agent, model }: AgentOptions): void {
   const { label, program, listModels } = AGENTS[agent];
   if (model === null && !program) {
-    throw usageError(`The ${label} has no default model.`, `Pass --model with an id from: ${listModels}`);
+    throw usageError(
+      `The ${label} has no default model.`,
+      advice`Pass ${option("model")} with an id from: ${listModels}`,
+    );
   }
   if (model !== null && !/^\w[\w.:/@+=,[\]-]*$/.test(model)) {
     throw usageError(`${JSON.stringify(model)} is not a model id.`, listModels);
@@ -57,7 +61,7 @@ function checkAccess({ agent, access }: AgentOptions): void {
   if (!writes && access.level !== "read-only") {
     throw usageError(
       `The ${label} cannot edit files or run commands.`,
-      "Pass --read-only, or use --agent grok",
+      advice`Pass ${option("readOnly")}, or use ${option("agent", "grok")}`,
     );
   }
   if (access.level === "read-only" && access.mcp && !readOnlyMcp) {
@@ -67,7 +71,7 @@ function checkAccess({ agent, access }: AgentOptions): void {
     if (noAllowRun) {
       throw usageError(
         `${label} cannot take --allow-run: ${noAllowRun}.`,
-        "Drop --allow-run, or pass --allow-all if the program needs the network",
+        advice`Drop ${option("allowRun")}, or pass ${option("allowAll")} if the program needs the network`,
       );
     }
     // The name goes into a permission rule, where a space, star, colon or bracket would change its meaning.

@@ -158,7 +158,7 @@ export interface CommonResult {
   usage_incomplete: boolean;
   /** The patch of what was edited in the workspace after the job ended. */
   later_edits: string;
-  first: string;
+  first: Advice;
   follow_up: Advice;
   next: Advice;
 }

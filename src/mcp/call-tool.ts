@@ -4,12 +4,15 @@ import { ClaudorError, toFailure, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { takeParentAsHost } from "../jobs/notify/sessions.ts";
 import { recoverLandings } from "../jobs/run/reap.ts";
-import { failureText } from "../render/advice.ts";
+import { failureText, useWording } from "../render/advice.ts";
+import { TOOL_WORDS } from "../render/tool-words.ts";
 import { lines } from "../text/layout.ts";
 import { CALL_MS, MAX_REPLY_LENGTH, WAIT_MS } from "./limits.ts";
 import { refusal } from "./refusals.ts";
 import { runOperation } from "./run-operation.ts";
 import { inputSchema, type Tool } from "./tool.ts";
+
+useWording(TOOL_WORDS);
 
 export interface Request {
   args: unknown;
@@ -26,7 +29,8 @@ export async function callTool(tool: Tool, request: Request): Promise<{ text: st
   try {
     const text = await Promise.race([run(tool, request), late.promise]);
     const cut =
-      text.length > MAX_REPLY_LENGTH && "[Cut. The claudor command of the same name prints all of it.]";
+      text.length > MAX_REPLY_LENGTH &&
+      "[Cut. For all of it, the user must run the claudor command of the same name.]";
     return { text: lines(text.slice(0, MAX_REPLY_LENGTH), cut), isError: false };
   } catch (error) {
     const failure = toFailure(error);

@@ -13,7 +13,7 @@ import { inputSchema, type Tool } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
 
 const INSTRUCTIONS =
-  "`project` is the project folder's absolute path. Where a reply names a claudor command, the tool of that name does the same.";
+  "`project` is the project folder's absolute path. A reply names a call as tool({arguments}).";
 
 // What is left out defaults to the cautious reading: not read-only, destructive, and reaching outside.
 const ANNOTATIONS = {

@@ -32,7 +32,7 @@ export function replyWithResult(job: Job, call: Call, options?: ResultOptions): 
   const cut =
     job.answer &&
     job.answer.length > room &&
-    `${job.answer.slice(0, room)}\n[Cut. For all of it: claudor result ${job.id}]`;
+    `${job.answer.slice(0, room)}\n[Cut. For all of it, the user must run: claudor result ${job.id}]`;
   // The reply to a cancelled call is thrown away.
   const shown = call.cancelled.aborted ? job : markRead(job);
   return resultText(cut ? { ...shown, answer: cut } : shown, options);

@@ -1,16 +1,16 @@
-import { type Advice, commandLine, inCliWords, type NextAction, spell } from "../advice.ts";
+import { type Advice, CLI_WORDS, inCliWords, spell, type Wording } from "../advice.ts";
 import { adviceOf, type Failure } from "../errors.ts";
 import { oneLine } from "../text/printable.ts";
 
-let spellAction = commandLine;
+let wording = CLI_WORDS;
 
 /** A process serves one way in. Actions are command lines until the MCP server asks for tool calls. */
-export function wordActionsAs(spelling: (action: NextAction) => string): void {
-  spellAction = spelling;
+export function useWording(chosen: Wording): void {
+  wording = chosen;
 }
 
 export function word(said: Advice): string {
-  return spell(said, spellAction);
+  return spell(said, wording);
 }
 
 /** One line: what went wrong, and what to do about it. */

@@ -150,7 +150,7 @@ test("a huge diff comes in pages, and a huge answer keeps its footer", async () 
   await using repo = await sandbox({ cursor: [{ ...writes(content), answer: "word ".repeat(20_000) }] });
   await using mcp = await connect(repo);
   const { id, text: result } = await mcp.call("delegate", { task: "t", wait: true });
-  expect(result).toContain(`For all of it: claudor result ${id}`);
+  expect(result).toContain(`For all of it, the user must run: claudor result ${id}`);
   expect(result).toContain("A new.txt");
   let whole = "";
   for (let offset = "0"; offset; ) {

@@ -1,3 +1,4 @@
+import { advice, option } from "../../advice.ts";
 import { otherSide, requireHost } from "../../config/host.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
@@ -73,7 +74,7 @@ async function followUp(previous: Job<"ask">, options: AskOptions, settings: Set
   if (otherAgent || (options.harness ?? harness) !== harness) {
     throw usageError(
       `That session is with ${agent} through ${harness}, and cannot move.`,
-      "Leave out --agent and --harness, or leave out --session.",
+      advice`Leave out ${option("agent")} and ${option("harness")}, or leave out ${option("session")}.`,
     );
   }
   const cli = options.cli ?? worker.cli ?? undefined;
@@ -95,6 +96,6 @@ async function findSession(id: string, { root }: Location): Promise<Job<"ask">> 
   if (latest.kind === "ask" && named.spec.project === project && requireEnded(latest).session_id)
     return latest;
   throw new ClaudorError("not_resumable", `Job ${named.id} left no question's session in this repository.`, {
-    fix: "Leave out --session.",
+    fix: advice`Leave out ${option("session")}.`,
   });
 }

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
+import { advice, option } from "../../advice.ts";
 import { usageError } from "../../errors.ts";
 import type { Location } from "../../git/find-root.ts";
 import { isInside } from "../../workspace/paths.ts";
@@ -30,7 +31,7 @@ export function checkPaths(flags: PathFlags, location: Location): NamedPaths {
     if (folder !== "" && !isAbsolute(folder) && !folder.startsWith("~")) continue;
     throw usageError(
       `The include directory ${JSON.stringify(folder)} is not a relative path.`,
-      "Name it from the current folder, as in --include packages/api",
+      advice`Name it from the current folder, as in ${option("include", "packages/api")}`,
     );
   }
   return {
@@ -43,7 +44,7 @@ export function refuseNewIncludes({ include = [] }: PathFlags): void {
   if (include.length === 0) return;
   throw usageError(
     "Include directories are set at the start, and a follow-up keeps them.",
-    "Leave out --include, or start again.",
+    advice`Leave out ${option("include")}, or start again.`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { advice } from "../../advice.ts";
+import { advice, option } from "../../advice.ts";
 import { UP_TO_XHIGH } from "../../agents/definition.ts";
 import { parseAgent } from "../../agents/options.ts";
 import { probeAgent } from "../../agents/probe.ts";
@@ -39,7 +39,7 @@ export async function chooseRoute(named: string, flags: RouteFlags, settings: Se
   if (asked !== "grok" && flags.harness !== undefined && flags.harness !== AGENTS[asked].harness) {
     throw usageError(
       `--harness ${flags.harness} is no route to ${asked}.`,
-      "Leave out --harness, or use --agent grok.",
+      advice`Leave out ${option("harness")}, or use ${option("agent", "grok")}.`,
     );
   }
   const agent = asked === "grok" ? await grokAgent(flags, settings) : asked;
@@ -87,8 +87,8 @@ async function grokAgent(flags: RouteFlags, settings: Settings): Promise<AgentNa
     `Grok needs a route. Ready here: ${ready.join(", ") || "none"}.`,
     {
       fix: first
-        ? advice`Add --harness ${first}, or pin it: ${{ op: "config", key: "grok.harness", value: first }}`
-        : "Set XAI_API_KEY and add --harness xai-api, or install Grok's CLI and add --harness grok-cli.",
+        ? advice`Add ${option("harness", first)}, or pin it: ${{ op: "config", key: "grok.harness", value: first }}`
+        : advice`Set XAI_API_KEY and add ${option("harness", "xai-api")}, or install Grok's CLI and add ${option("harness", "grok-cli")}.`,
       exit: EXIT.usage,
       extra: { ready },
     },
@@ -105,13 +105,13 @@ function checkGrokThroughCursor(model: string | null, { host, effort }: RouteFla
   if (requireHost(host) === "cursor") {
     throw usageError(
       "Cursor is the host, so it cannot also be the route to Grok.",
-      "Use --harness xai-api or --harness grok-cli.",
+      advice`Use ${option("harness", "xai-api")} or ${option("harness", "grok-cli")}.`,
     );
   }
   if (model === null || vendorOfModel(model) !== "xai") {
     throw usageError(
       `--harness cursor-agent needs a Grok model, and ${model} is not one.`,
-      "Pass --model with a Grok id from `cursor-agent models`.",
+      advice`Pass ${option("model")} with a Grok id from \`cursor-agent models\`.`,
     );
   }
   if (effort === undefined) return;
@@ -119,6 +119,6 @@ function checkGrokThroughCursor(model: string | null, { host, effort }: RouteFla
   if (model.split("-").includes(effort)) return;
   throw usageError(
     `Through Cursor the effort is part of the model id, and ${model} does not say ${effort}.`,
-    `Pass the --model that has "-${effort}" in \`cursor-agent models\`.`,
+    advice`Pass the ${option("model")} that has "-${effort}" in \`cursor-agent models\`.`,
   );
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
+import { advice, option } from "../../advice.ts";
 import { ClaudorError } from "../../errors.ts";
 import { joinNul, splitNul } from "../../git/bytes.ts";
 import type { Location } from "../../git/find-root.ts";
@@ -29,7 +30,7 @@ export async function checkInPlace(worker: ResolvedAgent, { root, cwd, inGit }: 
       "project_config",
       `In place, ${worker.agent} would load this project's ${loaded.join(", ")}.`,
       {
-        fix: "Work in a copy (--worktree, in git), use another --agent, or trust the project with --allow-all.",
+        fix: advice`Work in a copy (${option("worktree")}, in git), use another ${option("agent")}, or trust the project with ${option("allowAll")}.`,
       },
     );
   }

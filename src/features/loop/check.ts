@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Advice, NextAction } from "../../advice.ts";
+import { type Advice, advice, type NextAction, option } from "../../advice.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { type Failure, fixed } from "../../errors.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
@@ -148,7 +148,7 @@ function judge(
   return no(
     "unverified",
     message,
-    "Review with a model that can be identified, or add --allow-unverified-model.",
+    advice`Review with a model that can be identified, or add ${option("allowUnverifiedModel")}.`,
   );
 }
 

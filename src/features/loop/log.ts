@@ -9,6 +9,7 @@ import {
   writeSync,
 } from "node:fs";
 import { basename, dirname } from "node:path";
+import { advice, option } from "../../advice.ts";
 import { usageError } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import { describeProof, type Proof } from "../../jobs/proof.ts";
@@ -28,7 +29,7 @@ export function checkLogPath(path: string, plan: string): void {
   if (path !== plan && /\.(md|txt|log)$/i.test(path) && (!stats || (stats.isFile() && ours()))) return;
   throw usageError(
     `${path} cannot be the log: it is a link, another file, or not named .md, .txt or .log.`,
-    "Name a new file with --log.",
+    advice`Name a new file with ${option("log")}.`,
   );
 }
 

@@ -1,6 +1,6 @@
 // Where a host goes next, judged by its checkout as it is now.
 
-import type { Advice } from "../../advice.ts";
+import { type Advice, advice } from "../../advice.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { CommonResult, Job } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
@@ -18,7 +18,7 @@ export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
   const plan = loop.plan ? await planVersion(loop.plan) : null;
   const next = await nextStep(loop, { plan, changes, built, build: lastBuildJob(loop) });
   if (next.phase !== "stopped") return next;
-  const first = `get the user's agreement${next.first ? `, and ${next.first}` : ""}`;
+  const first = advice`get the user's agreement${next.first ? advice`, and ${next.first}` : ""}`;
   return { ...next, reason: `${next.reason} Ask the user how to go on.`, first };
 }
 

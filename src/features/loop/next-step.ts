@@ -28,7 +28,7 @@ export interface NextStep {
   phase: Phase;
   reason: string;
   /** What a host must do before the command. */
-  first?: string;
+  first?: Advice;
   next: Advice;
   /** For a host that knows better than the reason. */
   otherwise?: Advice;
@@ -48,6 +48,8 @@ export interface Situation {
   build?: Job;
   allowUnverified?: boolean;
 }
+
+const IN_FEEDBACK = { stdin: "feedback" };
 
 export async function nextStep(loop: Loop, situation: Situation): Promise<NextStep> {
   const { build, built, changes, allowUnverified } = situation;
@@ -80,11 +82,11 @@ function planStep(loop: Loop, { plan, allowUnverified }: Situation): NextStep | 
   return current
     ? {
         ...step("revise", "The review has open findings.", next),
-        first: "revise the plan, and answer each id on stdin",
+        first: advice`revise the plan, and answer each id ${IN_FEEDBACK}`,
       }
     : {
         ...step("review", approval.message, next),
-        first: needsAnswers ? "answer each id on stdin" : undefined,
+        first: needsAnswers ? advice`answer each id ${IN_FEEDBACK}` : undefined,
       };
 }
 
@@ -110,7 +112,7 @@ function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | nu
   if (isBuilt)
     return {
       ...step("stopped", "The build left no change.", { op: "build", feedback: "-" }),
-      first: "say on stdin what to change",
+      first: advice`say ${IN_FEEDBACK} what to change`,
     };
   const ready = step("build", "The plan is ready to build.", { op: "build" });
   return hostBuilds(loop)

@@ -1,4 +1,5 @@
 // An on-demand pairing is one thread of review jobs, and has the id of the first.
+import { advice, option } from "../../advice.ts";
 import type { Caller } from "../../config/host.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
@@ -70,13 +71,13 @@ export async function findPairing({ cwd, host, id }: PairingFlags): Promise<Pair
   const [found, ...others] = named ?? (own.length > 0 ? own : free);
   if (!found) {
     throw new ClaudorError("no_pairing", `No pairing${id ? ` with the id "${id}"` : ""} is open here.`, {
-      fix: all[0] ? `To use another: --id ${all[0][0].id}` : { op: "pair start", help: true },
+      fix: all[0] ? advice`To use another: ${option("id", all[0][0].id)}` : { op: "pair start", help: true },
     });
   }
   if (others.length === 0) return found;
   const names = [found, ...others].map(([first]) => `${first.id} (${first.agent})`);
   throw new ClaudorError("ambiguous_pairing", `Several pairings are open: ${names.join(", ")}.`, {
-    fix: `Add --id ${found[0].id}`,
+    fix: advice`Add ${option("id", found[0].id)}`,
     exit: EXIT.usage,
   });
 }

@@ -9,7 +9,7 @@ import { word } from "../advice.ts";
 
 export interface NextActions {
   /** In words: what must happen before the command. */
-  first?: string;
+  first?: Advice;
   /** A command that needs the reader's own text. */
   follow_up?: Advice;
   next?: Advice;
@@ -19,7 +19,7 @@ export interface NextActions {
 
 export function nextActionsText({ first, follow_up, next, after, undo }: NextActions): string {
   return lines(
-    first && `First ${first}.`,
+    first && `First ${word(first)}.`,
     follow_up && `To follow up: ${word(follow_up)}`,
     next && `Next: ${word(next)}`,
     after && `Then: ${word(after)}`,

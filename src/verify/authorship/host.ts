@@ -1,4 +1,5 @@
 // The author of whatever no job wrote: the host that claudor is called from.
+import { advice, option } from "../../advice.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import { usageError } from "../../errors.ts";
@@ -30,7 +31,7 @@ export function refuseUnknownHostModel(author: HostAuthor, reviewers: { agent: A
   if (!isUnnamedCursor(author) || !reviewers.some(({ agent }) => agent === "cursor")) return;
   throw usageError(
     "Cursor can review a Cursor host's work only if that host's model is known.",
-    "Add --host-model <id>.",
+    advice`Add ${option("hostModel", "<id>")}.`,
   );
 }
 

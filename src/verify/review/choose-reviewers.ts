@@ -1,3 +1,4 @@
+import { advice, option } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
@@ -35,7 +36,7 @@ export function choicesFromFlags(flags: ReviewerFlags, usual: AgentChoice[]): Ag
   if (choices.length > 1 && (flags.model !== undefined || flags.cli !== undefined)) {
     throw usageError(
       "--model and --cli cannot apply to several reviewers.",
-      "Name each model, as in --with cursor:composer-2.5.",
+      advice`Name each model, as in ${option("with", "cursor:composer-2.5")}.`,
     );
   }
   if (names.length > 0 && flags.model !== undefined && choices[0]?.model)

@@ -1,3 +1,4 @@
+import { advice, option } from "../../advice.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor, runsAnyVendor, type Vendor, vendorOfModel } from "../../agents/vendor.ts";
 import { ClaudorError } from "../../errors.ts";
@@ -24,7 +25,7 @@ export function checkLoopModel(choice: Choice, { allowUnverified }: { allowUnver
     "unverified_model",
     "Cursor's `auto` hides its model, which may be the author's own.",
     {
-      fix: "Name a model, such as --model composer-2.5, or add --allow-unverified-model.",
+      fix: advice`Name a model, such as ${option("model", "composer-2.5")}, or add ${option("allowUnverifiedModel")}.`,
     },
   );
 }
@@ -78,7 +79,7 @@ function refuseClaudeThroughCursor({ agent, model }: Choice): void {
     "not_independent",
     `${model} through Cursor is still Claude, so it is no second vendor.`,
     {
-      fix: "Use another vendor's model, such as --model composer-2.5.",
+      fix: advice`Use another vendor's model, such as ${option("model", "composer-2.5")}.`,
     },
   );
 }
@@ -94,7 +95,7 @@ function refuseOwnWork(choice: Choice, vendor: Vendor | null, authors: Authors):
     "not_independent",
     `${describeChoice(choice)} cannot review work by its own vendor, ${vendor}.`,
     {
-      fix: `Name a reviewer from another vendor, such as --with ${other}.`,
+      fix: advice`Name a reviewer from another vendor, such as ${option("with", other)}.`,
     },
   );
 }

@@ -1,3 +1,4 @@
+import { advice, option } from "../../../advice.ts";
 import { expectedVendor } from "../../../agents/vendor.ts";
 import { usageError } from "../../../errors.ts";
 import { chooseModel, type ResolvedAgent, resolveAgent } from "../../../jobs/choose-agent.ts";
@@ -71,7 +72,7 @@ export async function startBuild(
   if (isFix && !fixes && !last?.error && !last?.conflicts.length) {
     throw usageError(
       "This plan is built, and no finding or failed proof is open.",
-      "Say what to change with --feedback <file>.",
+      advice`Say what to change with ${option("feedback")}.`,
     );
   }
 

@@ -1,3 +1,4 @@
+import { advice, option } from "../../../advice.ts";
 import { ClaudorError } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
 import { plural } from "../../../text/count.ts";
@@ -32,7 +33,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   refuseSecondStep(loop);
   if (authorship.size === 0) {
     throw new ClaudorError("no_change", "No code has changed, so there is nothing to inspect.", {
-      fix: loop.base ? "Build the plan first." : "Name an earlier commit with --base.",
+      fix: loop.base ? "Build the plan first." : advice`Name an earlier commit with ${option("base")}.`,
     });
   }
   refuseAt(inspectionStop(loop, base));
