@@ -4,7 +4,7 @@
 import { decode } from "../../git/bytes.ts";
 import { listSome } from "../../text/count.ts";
 import { changedEntries } from "../../workspace/changes.ts";
-import { refsSetAside } from "../../workspace/copy-refs.ts";
+import { refsSetAside } from "../../workspace/git-dir/refs.ts";
 import type { Job } from "../job.ts";
 import { threadOf } from "../records.ts";
 import { repoOf } from "./job-workspace.ts";

@@ -1,10 +1,10 @@
 // A copy starts with the user's refs as one packed file, however many there are.
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytes, decode, encode, fromLatin1, NO_BYTES, onDisk } from "../git/bytes.ts";
-import { gitBytes } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
-import { makeParent, statInTree } from "./paths.ts";
+import { type Bytes, bytes, decode, encode, fromLatin1, NO_BYTES, onDisk } from "../../git/bytes.ts";
+import { gitBytes } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { makeParent, statInTree } from "../paths.ts";
 
 /** The refs that the copy began with, which tells the agent's branches from the user's. */
 const INHERITED = "inherited-refs";

@@ -10,15 +10,15 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, bytes, decode, encode, fromLatin1, joinNul, latin1 } from "../git/bytes.ts";
-import { type GitPlace, git, gitBytes } from "../git/git.ts";
-import { commonDir, openRepo, type Repo } from "../git/repo.ts";
-import { allFinished } from "./all-finished.ts";
-import { formatSettings, quote, readSettings, type Setting, sharedSettings } from "./copy-git-config.ts";
-import { listRefs, writeRefs } from "./copy-refs.ts";
-import { statInTree } from "./paths.ts";
-import { type Snapshot, SUBMODULE_MODE } from "./snapshot.ts";
-import { readHiddenEntries } from "./status.ts";
+import { type Bytes, bytePath, bytes, decode, encode, fromLatin1, joinNul, latin1 } from "../../git/bytes.ts";
+import { type GitPlace, git, gitBytes } from "../../git/git.ts";
+import { commonDir, openRepo, type Repo } from "../../git/repo.ts";
+import { allFinished } from "../all-finished.ts";
+import { statInTree } from "../paths.ts";
+import { type Snapshot, SUBMODULE_MODE } from "../snapshot.ts";
+import { readHiddenEntries } from "../status.ts";
+import { formatSettings, quote, readSettings, type Setting, sharedSettings } from "./config.ts";
+import { listRefs, writeRefs } from "./refs.ts";
 
 // Copied and not linked, since `git-crypt lock` deletes the keys.
 const SHARED_FILES = ["shallow", "info/exclude", "info/attributes", "git-crypt/keys"];

@@ -1,9 +1,9 @@
 // The part of the user's git config that a copy gets. It is read and written as Latin-1, so that any value survives.
 
-import { bytePath, encode, fromLatin1, latin1, splitNul } from "../git/bytes.ts";
-import { gitBytes } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
-import { shellQuote } from "../text/shell-quote.ts";
+import { bytePath, encode, fromLatin1, latin1, splitNul } from "../../git/bytes.ts";
+import { gitBytes } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
 
 export type Setting = [key: string, value: string];
 
