@@ -470,6 +470,17 @@ describe("the gate", () => {
     expect(t.prompt()).toContain("zero cannot occur");
   });
 
+  test("an acknowledgement does not cover a new finding under the same id", async () => {
+    const other = finding({ id: "P1", evidence: "It leaks the handle." });
+    await using t = await pairing({ flags: ["--gate"], replies: [verdict(finding()), verdict(other)] });
+    await t.edit("a.ts", "1 / 0\n");
+    await t.review();
+    await t.run("pair", "ack", "P1", "zero cannot occur");
+    await t.edit("a.ts", "open()\n");
+    expect(await t.review()).toMatchObject({ findings: [{ id: "P2" }], acknowledged: [{ id: "P1" }] });
+    expect((await t.hook("Stop")).block).toContain("P2");
+  });
+
   test("is off unless asked for", async () => {
     await using t = await pairing({ replies: [verdict(finding())] });
     await t.edit("a.ts", "1 / 0\n");

@@ -7,14 +7,8 @@ import { usageError } from "../../errors.ts";
 import type { Location } from "../../git/find-root.ts";
 import { showPath } from "../../text/printable.ts";
 import { checkTextSize } from "../../text/read-text.ts";
-import {
-  type Attachments,
-  addFiles,
-  filesBelow,
-  type LeftOut,
-  leftOutNotes,
-  noAttachments,
-} from "../../verify/sending/attachments.ts";
+import { type Attachments, addFiles, filesBelow, noAttachments } from "../../verify/sending/attachments.ts";
+import { type LeftOut, leftOutNotes } from "../../verify/sending/filter.ts";
 import type { NamedPaths } from "./named-paths.ts";
 import { type Route, routeDetails } from "./route.ts";
 

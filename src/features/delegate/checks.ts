@@ -6,14 +6,16 @@ import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
 import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
 import { changedTests } from "../../jobs/outcome.ts";
-import { type Proof, type ProofOrder, standingOf } from "../../jobs/proof.ts";
+import type { Proof, ProofOrder } from "../../jobs/proof.ts";
 import { threadOf } from "../../jobs/records.ts";
-import { childRequest, waitForChild, waitForChildren } from "../../jobs/run/children.ts";
+import type { Review } from "../../jobs/review.ts";
+import { childRequest, waitForChild } from "../../jobs/run/children.ts";
 import { type JobContext, readTask } from "../../jobs/run/context.ts";
 import { listSome } from "../../text/count.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { proveBaseEarly } from "../../verify/proof/controls.ts";
 import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
+import { inspectBesideProof } from "../../verify/proof-beside-review.ts";
 import { inspectionPrompt } from "../../verify/review/prompts.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { resetWorkspace } from "../../workspace/workspace.ts";
@@ -36,24 +38,38 @@ export function checker(
     return (await takeFixes(run, proof, treeAfter)) ? (await attempt()).proof : proof;
   }
 
-  async function check(): Promise<void> {
-    const { tree } = run.job;
-    // With changed tests the inspector may have to hear what the proof showed, and so waits for it.
-    const waits = !!order && changedTests(run.job).length > 0;
-    const beside = reviewer && !waits ? await startInspection(run, reviewer) : null;
-    const proof = order && (await proveChange(order));
+  async function proveAndRecord(order: ProofOrder): Promise<Proof> {
+    const proof = await proveChange(order);
     run.update({ proof });
-    const pointless = proof?.passed === false;
-    const outdated = run.job.tree !== tree || (!!proof && standingOf(proof) === "doubted");
-    const [first] =
-      beside && (pointless || outdated) ? await waitForChildren(run, [beside], { enough: () => true }) : [];
-    if (!reviewer || pointless) return;
-    // Findings that were paid for stand. Only an approval may have leaned on the proof.
-    const stands = beside && (!outdated || first?.review?.verdict === "REVISE");
-    const inspection = stands ? beside : await startInspection(run, reviewer);
-    run.phase(`waiting for the inspection by ${inspection.agent}`);
-    takeInspection(run, (stands && first) || (await waitForChild(run, inspection)));
-    if (run.job.review?.independence === "unverified" && !params.allowUnverified)
+    return proof;
+  }
+
+  async function check(): Promise<void> {
+    if (!reviewer) return void (order && (await proveAndRecord(order)));
+    let inspection: Job | undefined;
+    const inspect = async (side: JobContext, proof: Proof | null): Promise<Review> => {
+      const started = await startInspection(side, reviewer, proof);
+      if (!order) run.phase(`waiting for the inspection by ${started.agent}`);
+      inspection = await waitForChild(side, started);
+      return verdictOf(inspection);
+    };
+    const review = order
+      ? await inspectBesideProof(run, {
+          tree: treesOf(run.job).tree,
+          async prove() {
+            const proof = await proveAndRecord(order);
+            if (proof.passed) run.phase(`waiting for the inspection by ${reviewer.agent}`);
+            return proof;
+          },
+          inspect,
+          proofFirst: changedTests(run.job).length > 0,
+        })
+      : await inspect(run, null);
+    if (!review || !inspection) return;
+    const { id, agent, model, observed_model } = inspection;
+    run.update({ review });
+    run.report({ inspector: { id, agent, model, observed_model } });
+    if (review.independence === "unverified" && review.verdict !== "BLOCKED" && !params.allowUnverified)
       run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
   }
 
@@ -85,8 +101,8 @@ async function takeFixes(
   return true;
 }
 
-async function startInspection(run: JobContext, reviewer: ResolvedAgent): Promise<Job> {
-  const { title, proof } = run.job;
+async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: Proof | null): Promise<Job> {
+  const { title } = run.job;
   const { base, tree } = treesOf(run.job);
   const intent = threadOf(run.job).map(readTask).filter(Boolean).join("\n\n");
   const authors = authorsOfJob(run.job);
@@ -102,14 +118,10 @@ async function startInspection(run: JobContext, reviewer: ResolvedAgent): Promis
   });
 }
 
-function takeInspection(
-  run: JobContext<TaskKind>,
-  { id, agent, model, observed_model, review, error }: Job,
-): void {
+function verdictOf({ agent, review, error }: Job): Review {
   if (error) {
     const message = `The change is made, but its inspection by ${agent} failed: ${error.message}`;
     throw ClaudorError.from({ ...error, message });
   }
-  run.update({ review });
-  run.report({ inspector: { id, agent, model, observed_model } });
+  return review as Review;
 }

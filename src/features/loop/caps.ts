@@ -7,6 +7,7 @@ import { threadOf } from "../../jobs/records.ts";
 import type { Finding } from "../../jobs/review.ts";
 import { plural } from "../../text/count.ts";
 import { oneLine } from "../../text/printable.ts";
+import { isSameFinding } from "../../verify/review/same-finding.ts";
 import { completed, type Loop, type PlanRound } from "./loop.ts";
 import type { PlanVersion } from "./plan.ts";
 
@@ -54,17 +55,9 @@ export function reviewStop(loop: Loop): Stop | null {
     findings.length > 0 &&
     findings.length === before?.findings.length &&
     before.verdict !== "APPROVED" &&
-    findings.every((finding) => before.findings.some((earlier) => isSame(earlier, finding)));
+    findings.every((finding) => before.findings.some((earlier) => isSameFinding(earlier, finding)));
   const overruled = rounds.length <= loop.roundsWhenRaised;
   return repeated && !overruled ? { reason: "The last two rounds raised the same findings.", ...stop } : null;
-}
-
-/** Reviewers reuse ids for new findings and reword old ones, so this goes by most of the words. */
-function isSame(a: Finding, b: Finding): boolean {
-  const [first, second] = [a, b].map(
-    ({ evidence }) => new Set(evidence.toLowerCase().match(/[\p{L}\p{N}]+/gu)),
-  ) as [Set<string>, Set<string>];
-  return a.path === b.path && first.intersection(second).size >= 0.85 * first.union(second).size;
 }
 
 export function fixesUsed(loop: Loop): number {

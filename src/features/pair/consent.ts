@@ -5,7 +5,7 @@ import { probeAgent } from "../../agents/probe.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { labelled } from "../../text/layout.ts";
-import { SIZE_LIMIT_KB } from "../../verify/sending/attachments.ts";
+import { SIZE_LIMIT_KB } from "../../verify/sending/filter.ts";
 import { opensFiles } from "../ask/briefing.ts";
 import type { Route } from "../ask/route.ts";
 

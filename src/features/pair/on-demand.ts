@@ -9,12 +9,8 @@ import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import { showPath } from "../../text/printable.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
-import {
-  type Attachments,
-  addChanges,
-  attachmentsText,
-  leftOutNotes,
-} from "../../verify/sending/attachments.ts";
+import { type Attachments, addChanges, attachmentsText } from "../../verify/sending/attachments.ts";
+import { leftOutNotes } from "../../verify/sending/filter.ts";
 import { within } from "../../workspace/paths.ts";
 import { type Source, takeSource } from "../../workspace/snapshot.ts";
 import { attach, checkMessage, opensFiles, whereToLook } from "../ask/briefing.ts";

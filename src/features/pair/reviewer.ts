@@ -1,13 +1,15 @@
 // The reviewer of a pairing, on demand or continuous.
 
-import { type Caller, detectHost } from "../../config/host.ts";
+import { expectedVendor } from "../../agents/vendor.ts";
+import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Job, Limits, ResultOf } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
+import { jobAuthors } from "../../verify/authorship/code.ts";
+import { callerAuthors } from "../../verify/authorship/host.ts";
 import { type Authors, checkReviewer } from "../../verify/review/independence.ts";
 import { startReview } from "../../verify/review/review-job.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
-import { reviewerCopy } from "../../verify/sending/reviewer-copy.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { briefedRequest } from "../ask/briefing.ts";
 import { chooseRoute, type Route, type RouteFlags } from "../ask/route.ts";
@@ -16,7 +18,7 @@ import type { TurnParams } from "./pairings.ts";
 export async function chooseReviewer(flags: RouteFlags, settings: Settings): Promise<Route> {
   const named = flags.agent ?? (flags.harness ? "grok" : "codex");
   const route = await chooseRoute(parseChoice(named, "--agent", ["codex", "grok", "xai"]), flags, settings);
-  checkReviewer(route.worker, authorsIn(flags), {});
+  checkReviewer(route.worker, callerAuthors(flags), {});
   return route;
 }
 
@@ -39,6 +41,10 @@ export interface ReviewerTurn extends Caller {
 export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promise<Job> {
   const { cwd, host, settings, title, previous, limits, quiet } = turn;
   const briefed = briefedRequest(route, turn.attachments);
+  const own = expectedVendor(route.worker);
+  const writers = await jobAuthorsOf(turn);
+  // A pairing approves nothing for a gate, so its reviewer may read its own vendor's work, but not as a second vendor.
+  const authors = [...callerAuthors(turn), ...writers.map((vendor) => (vendor === own ? null : vendor))];
   return startReview({
     cwd,
     host,
@@ -48,16 +54,27 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     limits,
     quiet,
     ...briefed,
+    ...(own &&
+      writers.includes(own) && {
+        warnings: [
+          ...briefed.warnings,
+          `Part of this change is by the reviewer's own vendor, ${own}, so the review is not independent.`,
+        ],
+      }),
     kind: "review",
     role: "pair",
     task: turn.prompt,
-    source: await reviewerCopy(turn.source),
-    params: { ...turn.params, seats: [{ worker: route.worker }], order: { authors: authorsIn(turn) } },
+    source: turn.source,
+    params: { ...turn.params, seats: [{ worker: route.worker }], order: { authors } },
     result: { ...briefed.result, ...turn.result },
   });
 }
 
-/** Cursor runs any vendor's model, and does not say which. */
-function authorsIn({ host }: Caller): Authors {
-  return [detectHost(host) === "claude" ? "anthropic" : null];
+async function jobAuthorsOf({
+  source,
+  attachments,
+}: Pick<ReviewerTurn, "source" | "attachments">): Promise<Authors> {
+  if (!attachments.since) return [];
+  const paths = attachments.changes.map(({ path }) => path);
+  return jobAuthors(source, attachments.since, paths);
 }

@@ -40,8 +40,23 @@ export async function codeToInspect(
   return { base: base.tree, authorship: await findAuthorship(repo, work, base, snapshot.tree) };
 }
 
+/** The vendors whose jobs had a hand in what changed in these files since the tree `from`. */
+export async function jobAuthors(
+  { repo, snapshot }: Source,
+  from: string,
+  paths: string[],
+): Promise<Authors> {
+  const contributions = await noteContributions(repo);
+  if (contributions.length === 0) return [];
+  const base = { tree: from, at: new Date().toISOString() };
+  const files = (await changedEntries(repo, from, snapshot.tree)).filter(({ path }) =>
+    paths.includes(decode(path)),
+  );
+  return [...new Set(files.flatMap((file) => traceFile(file, base, contributions).authors))];
+}
+
 /** A file is the host's too unless jobs account for every step from the base to its present content. */
-export async function findAuthorship(
+async function findAuthorship(
   repo: Repo,
   work: HostAuthor & Paperwork,
   base: Base,

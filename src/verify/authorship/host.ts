@@ -1,7 +1,9 @@
 // The author of whatever no job wrote: the host that claudor is called from.
 import { advice, option } from "../../advice.ts";
+
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
+import { type Caller, detectHost } from "../../config/host.ts";
 import { usageError } from "../../errors.ts";
 import { currentOrigin, hostModel } from "../../jobs/notify/sessions.ts";
 import type { Authors } from "../review/independence.ts";
@@ -24,6 +26,14 @@ export function hostAuthors({ host, host_model, otherHosts = [] }: HostAuthor): 
   const unnamed = isUnnamedCursor({ host, host_model });
   const vendor = unnamed ? "cursor" : host && expectedVendor({ agent: host, model: host_model });
   return [...new Set([vendor, ...otherHosts])];
+}
+
+/** For work outside a loop, where nobody is asked to name the host. What cannot be told stays unknown. */
+export function callerAuthors(caller: Caller): Authors {
+  const around = detectHost(caller.host);
+  const host = around === "shell" ? null : around;
+  const author = { host, host_model: host && reportedModel(host) };
+  return isUnnamedCursor(author) ? [null] : hostAuthors(author);
 }
 
 /** Refuses a reviewer that may well be the host's own model. */

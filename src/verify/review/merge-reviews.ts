@@ -1,4 +1,5 @@
 import type { Finding, Review } from "../../jobs/review.ts";
+import { isSamePlace } from "./same-finding.ts";
 
 export interface Opinion {
   reviewer: string;
@@ -6,8 +7,6 @@ export interface Opinion {
 }
 
 const SEVERITIES = ["high", "medium", "low"];
-/** Reviewers who mean the same place seldom name the same line. */
-const NEARBY_LINES = 2;
 
 /** A panel's verdict: approval needs every reviewer. */
 export function mergeReviews(opinions: Opinion[]): Review {
@@ -37,7 +36,7 @@ function mergeFindings(opinions: Opinion[]): Finding[] {
   const merged: (Finding & { raised_by: string[] })[] = [];
   for (const { reviewer, review } of opinions) {
     for (const finding of review.findings) {
-      const twin = merged.find((other) => !other.raised_by.includes(reviewer) && samePlace(other, finding));
+      const twin = merged.find((other) => !other.raised_by.includes(reviewer) && isSamePlace(other, finding));
       if (!twin) {
         merged.push({ ...finding, raised_by: [reviewer] });
         continue;
@@ -53,9 +52,4 @@ function mergeFindings(opinions: Opinion[]): Finding[] {
 
 function rank({ severity }: Finding): number {
   return SEVERITIES.indexOf(severity);
-}
-
-function samePlace(a: Finding, b: Finding): boolean {
-  if (a.path !== b.path) return false;
-  return a.line === null || b.line === null ? a.line === b.line : Math.abs(a.line - b.line) <= NEARBY_LINES;
 }

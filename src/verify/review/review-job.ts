@@ -7,6 +7,9 @@ import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
 import { type JobOptions, startJob } from "../../jobs/run/start.ts";
 import { plural } from "../../text/count.ts";
+import type { Source } from "../../workspace/snapshot.ts";
+import { filterChange, leftOutNotes } from "../sending/filter.ts";
+import { reviewerCopy } from "../sending/reviewer-copy.ts";
 import { describeChoice } from "./independence.ts";
 import { mergeReviews } from "./merge-reviews.ts";
 import type { ReviewOrder } from "./review-turn.ts";
@@ -42,14 +45,25 @@ export type ReviewKind = { [K in JobKind]: Kinds[K]["params"] extends ReviewPara
 type ReviewRequest = Omit<JobOptions, "worker" | "place"> & Variant<ReviewKind>;
 
 /**
- * Starts a review of the request's snapshot, whose task is the prompt. One reviewer is the job's own agent;
- * several become its children. The work of its kind calls `obtainReview`.
+ * Starts a review of the request's snapshot, less what may not be sent. The task is the prompt.
+ * One reviewer is the job's own agent; several become its children. The work of its kind calls `obtainReview`.
  */
-export function startReview(request: ReviewRequest): Promise<Job> {
+export async function startReview(request: ReviewRequest): Promise<Job> {
   const [only, ...others] = request.params.seats;
   const worker = others.length === 0 ? (only?.worker ?? null) : null;
+  const order = await filtered(request.source, request.params.order);
+  const source =
+    worker && request.source ? await reviewerCopy(request.source, order.leftOut) : request.source;
+  const screened = { ...request, source, params: { ...request.params, order } } as ReviewRequest;
   // Paths in findings are relative to the top, and a reviewer may read only below where it starts.
-  return startJob({ ...request, worker, place: worker ? "workspace" : "none", folder: "" });
+  return startJob({ ...screened, worker, place: worker ? "workspace" : "none", folder: "" });
+}
+
+/** A panel's members get an order that is filtered already. */
+async function filtered(source: Source | null, order: ReviewOrder): Promise<ReviewOrder> {
+  if (!source || !order.diff || order.leftOut) return order;
+  const { tree, leftOut } = await filterChange(source.repo, order.diff);
+  return { ...order, diff: { from: order.diff.from, to: tree }, leftOut };
 }
 
 /** Throws unless every reviewer gave a valid verdict. */
@@ -57,9 +71,25 @@ export async function obtainReview(
   run: JobContext<ReviewKind>,
   { seats, order }: ReviewParams,
 ): Promise<Review> {
+  const notes = leftOutNotes(order.leftOut ?? []);
+  if (notes.length > 0 && order.diff?.from === order.diff?.to) return nothingSent(notes);
   if (!run.job.agent) return await holdPanel(run, { seats, order });
   const { reviewTurn } = await import("./review-turn.ts");
   return await reviewTurn(run, readTask(run.job), { ...order, ...seats[0]?.order });
+}
+
+/** An approval of an empty diff would speak for files that nobody read. */
+function nothingSent(limitations: string[]): Review {
+  const summary = "Nothing of this change may be sent, so no reviewer was asked. Read it yourself.";
+  return {
+    verdict: "BLOCKED",
+    summary,
+    findings: [],
+    coverage: [],
+    limitations,
+    independence: "unverified",
+    files_read: null,
+  };
 }
 
 export const reviewWork: JobRunner<"review"> = async (run, params) => {

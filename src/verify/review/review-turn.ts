@@ -14,6 +14,7 @@ import { takeTurn } from "../../jobs/run/take-turn.ts";
 import { countLines } from "../../text/count.ts";
 import { readableDiff } from "../../workspace/changes.ts";
 import { isInside, statAt } from "../../workspace/paths.ts";
+import { type LeftOut, leftOutNotes } from "../sending/filter.ts";
 import { type Authors, judgeIndependence } from "./independence.ts";
 import { paragraphs, proofNote, quoted, repairPrompt, VERDICT_RULES } from "./prompts.ts";
 import { readVerdict, verdictSchema } from "./verdict.ts";
@@ -24,6 +25,8 @@ export interface ReviewOrder {
   note?: string;
   /** A change to show the reviewer, between two trees. */
   diff?: { from: string; to: string };
+  /** What the filter took out of that change. `startReview` sets it. */
+  leftOut?: LeftOut[];
   /** What the proof came to on that change, if that is known. */
   proof?: Proof | null;
   /** A document that reaches the reviewer in the prompt, and need not be among the files. */
@@ -37,12 +40,14 @@ const ATTACHMENTS = ".claudor-review";
 export async function reviewTurn(run: JobContext, prompt: string, order: ReviewOrder): Promise<Review> {
   const schema = verdictSchema();
   const calls: FinishedCall[] = [];
+  const leftOut = leftOutNotes(order.leftOut ?? []);
   let next = paragraphs(
     VERDICT_RULES,
     prompt,
     order.note,
     order.proof && proofNote(order.proof),
     order.diff && (await presentDiff(run.job, order.diff)),
+    ...leftOut,
   );
   for (let repaired = false; ; repaired = true) {
     const reply = await takeTurn(run, next, { schema });
@@ -56,6 +61,7 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
       return {
         ...reading.verdict,
         findings,
+        limitations: [...reading.verdict.limitations, ...leftOut],
         independence,
         files_read: filesRead(run.job, calls),
         told_evidence,

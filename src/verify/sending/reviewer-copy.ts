@@ -4,14 +4,22 @@ import type { Repo } from "../../git/repo.ts";
 import { isSecretName } from "../../text/secrets.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
 import type { Source } from "../../workspace/snapshot.ts";
+import { filterChange, type LeftOut } from "./filter.ts";
 
 const IDENTITY = ["-c", "user.name=claudor", "-c", "user.email=claudor@localhost"];
 
-/** What a reviewer's workspace is filled from: the snapshot, less the files that are named like secrets. */
-export async function reviewerCopy({ repo, snapshot }: Source): Promise<Source> {
+/**
+ * What a reviewer's workspace is filled from: the snapshot, less every file that is named like a secret and those that
+ * the filter keeps back, of the uncommitted change or of another (`leftOut`).
+ */
+export async function reviewerCopy({ repo, snapshot }: Source, leftOut: LeftOut[] = []): Promise<Source> {
+  const from = snapshot.head ?? (await git(repo, ["mktree"])).trim();
+  const uncommitted = await filterChange(repo, { from, to: snapshot.tree });
+  const withheld = new Set([...leftOut, ...uncommitted.leftOut].map(({ path }) => path));
+  const isWithheld = (path: string): boolean => isSecretName(path) || withheld.has(path);
   const [tree, headTree] = await Promise.all([
-    withoutSecrets(repo, snapshot.tree),
-    snapshot.head && withoutSecrets(repo, snapshot.head),
+    without(repo, snapshot.tree, isWithheld),
+    snapshot.head && without(repo, snapshot.head, isWithheld),
   ]);
   // Against the real HEAD, the reviewer's own `git diff` would show each secret as a deleted file.
   const head = headTree
@@ -21,9 +29,13 @@ export async function reviewerCopy({ repo, snapshot }: Source): Promise<Source> 
 }
 
 /** Null when there is nothing to take out. */
-async function withoutSecrets(repo: Repo, tree: string): Promise<string | null> {
+async function without(
+  repo: Repo,
+  tree: string,
+  isWithheld: (path: string) => boolean,
+): Promise<string | null> {
   const paths = splitNul(await gitBytes(repo, ["ls-tree", "-r", "-z", "--name-only", tree]));
-  const secrets = paths.filter((path) => isSecretName(decode(path)));
+  const secrets = paths.filter((path) => isWithheld(decode(path)));
   if (secrets.length === 0) return null;
   using index = privateIndex();
   const place = { cwd: repo.cwd, index: index.path };

@@ -1,15 +1,21 @@
 import { ClaudorError, fixed } from "../../../errors.ts";
-import { type ProofOrder, standingOf } from "../../../jobs/proof.ts";
+import type { ProofOrder } from "../../../jobs/proof.ts";
 import type { Review } from "../../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
 import { type JobContext, type JobRunner, withSignal } from "../../../jobs/run/context.ts";
+import { inspectBesideProof } from "../../../verify/proof-beside-review.ts";
 import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
+import type { Snapshot } from "../../../workspace/snapshot.ts";
 import { type InspectionRound, loops } from "../loop.ts";
 import { saveRound } from "../records.ts";
 import { startProof } from "./proof.ts";
 import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from "./round-work.ts";
 
-export type InspectionParams = RoundParams<InspectionRound> & { proof: ProofOrder | null };
+export type InspectionParams = RoundParams<InspectionRound> & {
+  proof: ProofOrder | null;
+  /** What the proof runs on. The job's own snapshot is the reviewer's, which lacks the secrets. */
+  snapshot: Snapshot;
+};
 
 export interface InspectionResult {
   round: number;
@@ -25,7 +31,7 @@ const PROOF_FAILED = {
 
 export const inspectionWork: JobRunner<"inspect"> = (run, params) =>
   recording(
-    async () => run.update({ review: await inspectBesideProof(run, params) }),
+    async () => run.update({ review: await inspect(run, params) }),
     async (result) => {
       const { id, review } = run.job;
       const dropped = !result.error && !review;
@@ -39,8 +45,8 @@ export const inspectionWork: JobRunner<"inspect"> = (run, params) =>
     },
   );
 
-/** Null if the proof failed, which stops the reviewer at once. */
-async function inspectBesideProof(
+/** Null if the proof failed. */
+async function inspect(
   run: JobContext<"inspect">,
   params: InspectionParams & ReviewParams,
 ): Promise<Review | null> {
@@ -48,38 +54,33 @@ async function inspectBesideProof(
   if (!params.proof || loop?.id !== params.loop.id) return await obtainReview(run, params);
   const { source, settings, limits } = await childRequest(run);
   const started = await startProof(
-    { loop, source, settings, limits, parent: run.job },
+    { loop, source: { ...source, snapshot: params.snapshot }, settings, limits, parent: run.job },
     params.proof,
     params.round.base,
   );
 
   const stop = new AbortController();
-  const side = withSignal(run, stop.signal);
-  const reviewing = obtainReview(side, params).catch((error) => {
-    stop.abort(error);
-    throw error;
-  });
-  const proving = waitForChildren(side, [started]).then(([job]) => {
+  const proving = waitForChildren(withSignal(run, stop.signal), [started]).then(([job]) => {
     run.update({ proof: job?.proof });
-    if (!job?.proof?.passed)
-      stop.abort(
-        ClaudorError.from(
-          job?.error
-            ? { ...job.error, message: `The proof did not finish: ${job.error.message}` }
-            : PROOF_FAILED,
-        ),
-      );
+    if (job?.proof) return job.proof;
+    throw ClaudorError.from(
+      job?.error ? { ...job.error, message: `The proof did not finish: ${job.error.message}` } : PROOF_FAILED,
+    );
   });
-  const both = Promise.allSettled([reviewing, proving]);
-  await reviewing.catch(() => {});
-  // The proof has a deadline of its own.
-  const [review, proof] = await run.offTheClock(() => both);
-  if (run.job.proof?.passed === false) return null;
-  if (review.status === "rejected") throw review.reason;
-  if (proof.status === "rejected") throw proof.reason;
-  stop.signal.throwIfAborted();
-  const proved = run.job.proof;
-  if (review.value.verdict !== "APPROVED" || !proved || standingOf(proved) !== "doubted") return review.value;
-  // That approval may have leaned on the tests.
-  return await obtainReview(run, { ...params, order: { ...params.order, proof: proved } });
+  return await inspectBesideProof(run, {
+    tree: params.round.tree,
+    prove: () => proving,
+    async inspect(side, proof) {
+      try {
+        return await obtainReview(side, { ...params, order: { ...params.order, proof } });
+      } catch (error) {
+        // Without a verdict, nobody waits for the proof.
+        stop.abort(error);
+        throw error;
+      } finally {
+        // The proof has a deadline of its own.
+        await run.offTheClock(() => Promise.allSettled([proving]));
+      }
+    },
+  });
 }

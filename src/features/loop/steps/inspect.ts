@@ -46,6 +46,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   const params: InspectionParams = {
     loop: refTo(loop),
     round,
+    snapshot: source.snapshot,
     proof: proven ? null : proofOrder(loop.proof, settings),
   };
   const number = inspectionsUsed(loop, base) + 1;

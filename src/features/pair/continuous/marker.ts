@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { ClaudorError } from "../../../errors.ts";
 import { encode } from "../../../git/bytes.ts";
 import { decodeText } from "../../../text/read-text.ts";
-import { holdsSecret } from "../../../verify/sending/attachments.ts";
+import { holdsSecret } from "../../../verify/sending/filter.ts";
 import { parentsOf, statAt, statInTree } from "../../../workspace/paths.ts";
 import { MARKER } from "./state.ts";
 

@@ -5,6 +5,7 @@ import type { Failure } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
 import type { Finding } from "../../../jobs/review.ts";
 import { oneLine } from "../../../text/printable.ts";
+import { isSameFinding } from "../../../verify/review/same-finding.ts";
 import { type Continuous, type PastReview, pauseNotice, type TrackedFinding } from "./state.ts";
 
 const FAILURES_TO_PAUSE = 3;
@@ -84,8 +85,11 @@ function mergeFindings(state: Continuous, reported: Finding[], rechecked: string
   let { lastFindingNumber } = state;
   const repeated = new Map<string, TrackedFinding>();
   for (const finding of reported) {
+    // An id counts only where the reviewer was asked to repeat it.
     const known = state.findings.find(
-      (other) => !repeated.has(other.id) && isSame(other, finding, rechecked),
+      (other) =>
+        !repeated.has(other.id) &&
+        ((other.id === finding.id && rechecked.includes(other.id)) || isSameFinding(other, finding)),
     );
     const id = known?.id ?? `P${++lastFindingNumber}`;
     const { delivered = false, acknowledged = null } = known ?? {};
@@ -98,12 +102,6 @@ function mergeFindings(state: Continuous, reported: Finding[], rechecked: string
   const all = [...fresh(kept), ...repeated.values()];
   const forgotten = all.filter(({ acknowledged }) => acknowledged).slice(0, -ACKNOWLEDGED_KEPT);
   return { lastFindingNumber, findings: all.filter((finding) => !forgotten.includes(finding)) };
-}
-
-function isSame(known: TrackedFinding, finding: Finding, rechecked: string[]): boolean {
-  const samePath = known.path === finding.path;
-  const sameId = known.id === finding.id && (samePath || rechecked.includes(known.id));
-  return sameId || (samePath && known.evidence === finding.evidence);
 }
 
 /** Staleness is relative to the reviewed tree, so it starts over when that moves. */

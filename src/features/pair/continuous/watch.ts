@@ -9,7 +9,7 @@ import { until } from "../../../store/bell.ts";
 import { readIfPresent } from "../../../store/files.ts";
 import { tryLock } from "../../../store/lock.ts";
 import { plural } from "../../../text/count.ts";
-import { leftOutNotes } from "../../../verify/sending/attachments.ts";
+import { leftOutNotes } from "../../../verify/sending/filter.ts";
 import { startReviewerTurn } from "../reviewer.ts";
 import { editsFile, hasWork, watcherLock } from "./edits.ts";
 import { findDrift, planReview } from "./plan-review.ts";
