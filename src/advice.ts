@@ -1,4 +1,5 @@
 // What to do next, as data. render/advice.ts words it for whoever asked, and nothing reads the words back.
+import type { Job } from "./jobs/job.ts";
 import { shellQuote } from "./text/shell-quote.ts";
 
 /** Null is the job that a failure ends, whose id is filled in then. */
@@ -93,6 +94,35 @@ export const CLI_WORDS: Wording = {
   option: ({ option, value = true }) => flagsOf({ [option]: value }, (word) => word).join(" "),
   stdin: () => "on stdin",
 };
+
+/** `resume` continues only a task. Any other job is started again by the operation that made it. */
+export function wayToRepeat(job: Job, how: TryAgain["again"]): Advice {
+  const { timeout } = how;
+  const longer = timeout ? `, with a timeout of ${timeout}` : "";
+  switch (job.kind) {
+    case "delegate":
+    case "build":
+      return { op: "resume", job: job.id, ...how };
+    case "review":
+    case "review-plan":
+    case "inspect":
+      if (job.role !== "pair") return { op: job.role, timeout };
+      return job.spec.quiet ? { op: "pair resume" } : { op: "pair send", example: "your message", timeout };
+    case "proof":
+      return { op: "proof", timeout };
+    case "prove-job":
+      return { op: "proof", job: job.result.proof_of, timeout };
+    case "trial":
+      return { op: "init", yes: true };
+    case "race":
+      return advice`Start the race again${longer}, or resume one of the entrants that \`${{ op: "result", job: job.id }}\` lists.`;
+    case "loop":
+      return advice`${{ op: "loop run", timeout }}, with the same goal and flags`;
+    case "ask":
+    case "plan":
+      return `ask again${longer}`;
+  }
+}
 
 export function spell(said: Advice, wording: Wording): string {
   if (typeof said === "string") return said;
