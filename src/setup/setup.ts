@@ -3,18 +3,14 @@ import { advice } from "../advice.ts";
 import { ClaudorError, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { forgetSessions } from "../jobs/notify/sessions.ts";
+import type { Options } from "../operations/catalog.ts";
 import { storePath } from "../store/paths.ts";
 import { coversUser, isInstalled, namedHosts, type Place, placeOf } from "./places.ts";
 import { type Plan, planSetup, planUninstall } from "./plan.ts";
 import { readReceipt, saveReceipt } from "./receipt.ts";
 import { checkWritable, removeIfEmpty, writeExactly } from "./user-files.ts";
 
-export interface SetupOptions {
-  cwd: string;
-  host?: string;
-  /** For the repository at `cwd`, not for the user. */
-  project?: boolean;
-  dryRun?: boolean;
+export interface SetupOptions extends Options<"setup"> {
   /** Sees every change before any is made. False leaves all as it is. */
   confirm(plans: Plan[]): boolean | Promise<boolean>;
 }

@@ -8,21 +8,19 @@ import type { Job } from "../../jobs/job.ts";
 import { latestInThread, selectJobs } from "../../jobs/records.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { findProject } from "../../store/projects.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { attachmentsText } from "../../verify/sending/attachments.ts";
 import { reviewerCopy } from "../../verify/sending/reviewer-copy.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import { checkInPlace } from "../delegate/in-place.ts";
-import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
+import { chooseLimits } from "../delegate/options.ts";
 import { attach, briefedRequest, checkMessage, whereToLook } from "./briefing.ts";
-import { checkPaths, type PathFlags, refuseNewIncludes } from "./named-paths.ts";
-import { chooseRoute, type Route, type RouteFlags, repeatRoute } from "./route.ts";
+import { checkPaths, refuseNewIncludes } from "./named-paths.ts";
+import { chooseRoute, type Route, repeatRoute } from "./route.ts";
 
-export interface AskOptions extends TurnFlags, RouteFlags, PathFlags {
-  /** An earlier question to follow up: its job's id, or its session id. */
-  session?: string;
-}
+export type AskOptions = Options<"ask">;
 
 /** Puts one read-only question to an agent, and returns as soon as its job has started. */
 export async function ask(question: string, options: AskOptions): Promise<Job> {

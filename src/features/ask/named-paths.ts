@@ -3,15 +3,13 @@ import { isAbsolute, relative, resolve } from "node:path";
 import { advice, option } from "../../advice.ts";
 import { usageError } from "../../errors.ts";
 import type { Location } from "../../git/find-root.ts";
+import type { Values } from "../../operations/operation.ts";
+import type { PATH_FLAGS } from "../../operations/pair.ts";
 import { isInside } from "../../workspace/paths.ts";
 
 const MAX_INCLUDES = 32;
 
-export interface PathFlags {
-  files?: string[];
-  /** Each may be a list with commas. */
-  include?: string[];
-}
+export type PathFlags = Values<typeof PATH_FLAGS>;
 
 /** Real paths, relative to the top of the repository, which is itself ".". */
 export interface NamedPaths {

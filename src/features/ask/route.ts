@@ -9,6 +9,8 @@ import { type Caller, detectHost, requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { chooseModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
+import type { Values } from "../../operations/operation.ts";
+import type { ROUTE_FLAGS } from "../../operations/pair.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { parseChoice } from "../../text/choice.ts";
 
@@ -25,13 +27,7 @@ export interface Route {
   effort: string | null;
 }
 
-export interface RouteFlags extends Caller {
-  agent?: string;
-  harness?: string;
-  model?: string;
-  effort?: string;
-  cli?: string;
-}
+export type RouteFlags = Values<typeof ROUTE_FLAGS> & Caller;
 
 /** `grok` names a model's maker, and the harness says how to reach it. No route stands in for another. */
 export async function chooseRoute(named: string, flags: RouteFlags, settings: Settings): Promise<Route> {

@@ -11,6 +11,7 @@ import { takeSource } from "../../workspace/snapshot.ts";
 import { checkInPlace } from "./in-place.ts";
 import {
   announceBudget,
+  type BudgetListener,
   checkTask,
   chooseAccess,
   chooseChecks,
@@ -19,10 +20,9 @@ import {
   mostTurns,
   NO_CHECKS,
   refuseFlags,
-  type TurnFlags,
 } from "./options.ts";
 
-export type DelegateOptions = Options<"delegate"> & TurnFlags;
+export type DelegateOptions = Options<"delegate"> & BudgetListener;
 
 /** Hands a task to an agent, and returns as soon as the snapshot is taken. */
 export async function delegate(task: string, options: DelegateOptions): Promise<Job> {

@@ -8,34 +8,22 @@ import { usageError } from "../../errors.ts";
 import { parseAgentAndModel, type ResolvedAgent } from "../../jobs/choose-agent.ts";
 import type { Limits } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
+import type { ACCESS_FLAGS, CHECK_FLAGS } from "../../operations/jobs.ts";
+import type { Values } from "../../operations/operation.ts";
+import type { LIMIT_FLAGS, MODEL_FLAGS } from "../../operations/shared.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { chooseReviewers, usualInspector } from "../../verify/review/choose-reviewers.ts";
 import { type Authors, checkReviewer } from "../../verify/review/independence.ts";
 
-export interface AccessFlags {
-  readOnly?: boolean;
-  allowRun?: string[];
-  allowAll?: boolean;
-}
+export type AccessFlags = Values<typeof ACCESS_FLAGS>;
 
-export interface CheckFlags {
-  /** Empty turns the setting off. */
-  proof?: string;
-  review?: boolean;
-  /** `agent` or `agent:model`. Implies `review`. */
-  reviewer?: string;
-  allowUnverifiedModel?: boolean;
-  apply?: boolean;
-}
+export type CheckFlags = Values<typeof CHECK_FLAGS>;
 
 /** Values are text, as typed. */
-export interface TurnFlags extends Caller {
-  model?: string;
-  effort?: string;
-  cli?: string;
-  retry?: string;
-  timeout?: string;
+export type TurnFlags = Values<typeof MODEL_FLAGS & typeof LIMIT_FLAGS> & Caller & BudgetListener;
+
+export interface BudgetListener {
   /** Hears what the work can take, before it starts, when that is more than one turn or run. */
   onBudget?(budget: Budget): void;
 }
@@ -144,7 +132,7 @@ export function mostRuns({ proof, fixRounds }: Pick<Checks, "proof" | "fixRounds
 export function announceBudget(
   turns: number,
   { retries }: Limits,
-  { onBudget }: Pick<TurnFlags, "onBudget">,
+  { onBudget }: BudgetListener,
   proofRuns = 0,
 ): Budget {
   const budget = { max_turns: turns * (1 + retries), max_proof_runs: proofRuns };

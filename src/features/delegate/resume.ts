@@ -14,13 +14,13 @@ import { latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { checkInPlace } from "./in-place.ts";
 import {
-  type AccessFlags,
   announceBudget,
-  type CheckFlags,
+  type BudgetListener,
   checkTask,
   chooseAccess,
   chooseChecks,
@@ -28,15 +28,11 @@ import {
   mostRuns,
   mostTurns,
   NO_CHECKS,
-  type TurnFlags,
 } from "./options.ts";
 import { findResumeBase } from "./resume-base.ts";
 import { type DelegateParams, isTask } from "./work.ts";
 
-export interface ResumeOptions extends TurnFlags, AccessFlags, CheckFlags {
-  /** Move the change onto the checkout as it is now. A job whose `apply` met a conflict always is. */
-  rebase?: boolean;
-}
+export type ResumeOptions = Options<"resume"> & BudgetListener;
 
 /** Continues the latest job of a thread as a new one, in the same agent session and at the same path. */
 export async function resumeJob(named: Job, text: string, options: ResumeOptions): Promise<Job> {

@@ -1,10 +1,11 @@
 import { saveSetting } from "../../config/edit-settings.ts";
-import { type Caller, detectHost } from "../../config/host.ts";
+import { detectHost } from "../../config/host.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { projectFiles } from "../../verify/project/project-files.ts";
 import { proofOrder } from "../../verify/proof/order.ts";
 import { type Source, takeSource } from "../../workspace/snapshot.ts";
@@ -27,8 +28,7 @@ export interface Findings extends Picks {
 
 export type Question = "copy" | "checkout" | "save";
 
-export interface InitOptions extends Caller {
-  proof?: string;
+export interface InitOptions extends Options<"init"> {
   /** Nothing of the project's is run, and nothing is saved, without a yes. */
   ask(question: Question, findings: Findings): Promise<boolean>;
   /** Resolves when the job has ended. */

@@ -5,6 +5,7 @@ import { type Failure, fixed } from "../../errors.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
 import { describeProof, isYes, type Standing, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { listSome } from "../../text/count.ts";
 import { codeChanges, snapshotCode, stagedChanges } from "../../verify/scope.ts";
 import { displayPath } from "../../workspace/paths.ts";
@@ -16,13 +17,7 @@ export type Check =
   | { approved: true; independence: Review["independence"]; job: string; message: string }
   | ({ approved: false } & Failure);
 
-export interface CheckOptions {
-  cwd: string;
-  plan?: string;
-  code?: boolean;
-  staged?: boolean;
-  allowUnverifiedModel?: boolean;
-}
+export type CheckOptions = Options<"check">;
 
 const INSPECTION = { what: "inspection", subject: "The code", fix: { op: "inspect" } } as const;
 

@@ -5,6 +5,8 @@ import { detectHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { parseAgentAndModel } from "../../jobs/choose-agent.ts";
+import type { CAST_FLAGS, LOOP_FLAGS } from "../../operations/loop.ts";
+import type { Values } from "../../operations/operation.ts";
 import { parseCount } from "../../text/count.ts";
 import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
 import { type AgentChoice, choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
@@ -16,22 +18,9 @@ import { absolutePath, planPath } from "./plan.ts";
 import { builderOf, chooseHost, inspectorsOf, reviewersOf } from "./roles.ts";
 
 /** Whatever is given becomes part of the loop, and holds for its later steps. */
-export interface LoopFlags extends TurnFlags {
-  hostModel?: string;
-  plan?: string;
-  log?: string;
-  proof?: string;
-  rounds?: string;
-  maxFixRounds?: string;
-  maxInspectionRounds?: string;
-  allowUnverifiedModel?: boolean;
-}
+export type LoopFlags = Values<typeof LOOP_FLAGS> & TurnFlags;
 
-export interface BuildRoleFlags extends Pick<TurnFlags, "model" | "effort"> {
-  /** `agent` or `agent:model`. */
-  builder?: string;
-  inspector?: string;
-}
+export type BuildRoleFlags = Values<typeof CAST_FLAGS> & Pick<TurnFlags, "model" | "effort">;
 
 export function limitsFrom(flags: LoopFlags, limits: Loop["limits"]): Loop["limits"] {
   const count = (text: string | undefined, name: string, min: number): number | undefined =>

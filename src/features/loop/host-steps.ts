@@ -1,35 +1,31 @@
 // The steps as a host takes them, from the CLI or MCP: on the checkout, in its loop.
+
 import { existsSync } from "node:fs";
 import { adviceOf, ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { pin } from "../../git/pins.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { codeToInspect } from "../../verify/authorship/code.ts";
 import { proofOrder } from "../../verify/proof/order.ts";
-import { choicesFromFlags, type ReviewerFlags } from "../../verify/review/choose-reviewers.ts";
+import { choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
+import type { BudgetListener } from "../delegate/options.ts";
 import { checkPlan } from "./check.ts";
-import { type BuildRoleFlags, chooseBuildRoles, type LoopFlags, withProof } from "./config.ts";
+import { chooseBuildRoles, withProof } from "./config.ts";
 import { appendToLog } from "./log.ts";
 import type { Loop } from "./loop.ts";
 import { withLoop } from "./open.ts";
 import { type Plan, readPlan } from "./plan.ts";
 import { changeLoop } from "./records.ts";
 import { reviewersOf } from "./roles.ts";
-import { type BuilderFlags, chooseBuilder, startBuild } from "./steps/build.ts";
+import { chooseBuilder, startBuild } from "./steps/build.ts";
 import { startInspection } from "./steps/inspect.ts";
 import { startProof } from "./steps/proof.ts";
 import { choosePlanReviewers, startPlanReview } from "./steps/review-plan.ts";
 import type { Step } from "./steps/step.ts";
 
-interface Feedback {
-  /** The host's disposition of each finding. */
-  feedback?: string;
-}
-
-export function reviewPlan(
-  options: LoopFlags & ReviewerFlags & Feedback & { fresh?: boolean },
-): Promise<Job> {
+export function reviewPlan(options: Options<"review"> & BudgetListener): Promise<Job> {
   refuseWhereJobsCannotRun();
   return withLoop(
     options,
@@ -47,9 +43,7 @@ export function reviewPlan(
   );
 }
 
-export interface BuildOptions extends LoopFlags, BuilderFlags, BuildRoleFlags, Feedback {
-  unreviewedSpec?: boolean;
-}
+export type BuildOptions = Options<"build"> & BudgetListener;
 
 export function buildPlan(options: BuildOptions): Promise<Job> {
   refuseWhereJobsCannotRun();
@@ -93,9 +87,7 @@ async function waiveReview({ loop, source }: Step, plan: Plan): Promise<Loop> {
   return changeLoop(loop, () => ({ base, unreviewed: plan.sha256 })) ?? loop;
 }
 
-export function inspectCode(
-  options: LoopFlags & ReviewerFlags & { base?: string; focus?: string },
-): Promise<Job> {
+export function inspectCode(options: Options<"inspect"> & BudgetListener & { focus?: string }): Promise<Job> {
   refuseWhereJobsCannotRun();
   return withLoop(options, { host: true, amend: () => ({ inspect: true }) }, async (step) => {
     const { loop, source } = step;
@@ -106,7 +98,9 @@ export function inspectCode(
 }
 
 /** The first command to be run becomes the agreed one. Another is recorded, but cannot stand in for it. */
-export async function runProof(options: LoopFlags & { command?: string; job?: string }): Promise<Job> {
+export async function runProof(
+  options: Options<"proof"> & BudgetListener & { command?: string },
+): Promise<Job> {
   refuseWhereJobsCannotRun();
   if (options.job !== undefined) return (await import("./steps/prove-job.ts")).proveJob(options.job, options);
   const order = ({ loop, settings }: Omit<Step, "source">): ProofOrder => {

@@ -2,10 +2,10 @@ import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor, type Vendor } from "../../agents/vendor.ts";
 import { loadSettings, type Source } from "../../config/settings.ts";
 import { chooseModel, parseAgentAndModel } from "../../jobs/choose-agent.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { hostAuthors, refuseUnknownHostModel, reportedModel } from "../../verify/authorship/host.ts";
 import type { AgentChoice } from "../../verify/review/choose-reviewers.ts";
 import { checkLoopModel, checkReviewer } from "../../verify/review/independence.ts";
-import type { BuildOptions } from "./host-steps.ts";
 import { builderOf, chooseHost, hostBuilds, inspectorsOf, reviewersOf } from "./roles.ts";
 
 export interface RoleChoice {
@@ -18,7 +18,7 @@ export interface RoleChoice {
 export type Roles = Record<"planner" | "reviewer" | "builder" | "inspector", RoleChoice>;
 
 /** Who would do what, checked as the loop would check it. It starts no agent, and none need be installed. */
-export async function showRoles(options: BuildOptions & { reviewer?: string }): Promise<Roles> {
+export async function showRoles(options: Options<"roles">): Promise<Roles> {
   const settings = await loadSettings(options.cwd);
   const host = chooseHost(options.host, null);
   const named = (text?: string): AgentChoice[] => (text === undefined ? [] : [parseAgentAndModel(text)]);

@@ -4,11 +4,11 @@ import { unpin } from "../../git/pins.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
 import type { Finding } from "../../jobs/review.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
-import { choicesFromFlags, type ReviewerFlags } from "../../verify/review/choose-reviewers.ts";
+import type { Options } from "../../operations/catalog.ts";
+import { choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { fixesUsed, inspectionsUsed, openFindings, planRounds } from "./caps.ts";
 import { chooseBuildRoles } from "./config.ts";
-import type { BuildOptions } from "./host-steps.ts";
 import { appendToLog } from "./log.ts";
 import { type Loop, loops } from "./loop.ts";
 import { nextHostStep } from "./next-action.ts";
@@ -72,9 +72,7 @@ async function describe(repo: Repo, loop: Loop, settings: Settings): Promise<Loo
   };
 }
 
-export interface StartOptions extends BuildOptions, Pick<ReviewerFlags, "with"> {
-  inspect?: boolean;
-}
+export type StartOptions = Options<"loop start">;
 
 /** Starts a loop, or reconfigures the open one. Its base and its counts stay until `endLoop`. */
 export async function startLoop(options: StartOptions): Promise<LoopStatus> {

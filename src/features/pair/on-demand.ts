@@ -7,6 +7,7 @@ import { openRepo } from "../../git/repo.ts";
 import { requireEnded } from "../../jobs/find.ts";
 import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { showPath } from "../../text/printable.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { type Attachments, addChanges, attachmentsText } from "../../verify/sending/attachments.ts";
@@ -14,26 +15,18 @@ import { leftOutNotes } from "../../verify/sending/filter.ts";
 import { within } from "../../workspace/paths.ts";
 import { type Source, takeSource } from "../../workspace/snapshot.ts";
 import { attach, checkMessage, opensFiles, whereToLook } from "../ask/briefing.ts";
-import { checkPaths, type NamedPaths, type PathFlags, refuseNewIncludes } from "../ask/named-paths.ts";
+import { checkPaths, type NamedPaths, refuseNewIncludes } from "../ask/named-paths.ts";
 import type { RouteFlags } from "../ask/route.ts";
 import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
 import { type AskConsent, requireConsent, type Terms } from "./consent.ts";
-import {
-  findPairing,
-  lastTurn,
-  markOpen,
-  type PairingFlags,
-  type Pinned,
-  paramsOf,
-  type TurnParams,
-} from "./pairings.ts";
+import { findPairing, lastTurn, markOpen, type Pinned, paramsOf, type TurnParams } from "./pairings.ts";
 import { chooseReviewer, startReviewerTurn } from "./reviewer.ts";
 
-export interface StartOptions extends TurnFlags, RouteFlags, PathFlags {
+export interface StartOptions extends Options<"pair start"> {
   askConsent: AskConsent;
 }
 
-export interface SendOptions extends TurnFlags, RouteFlags, PathFlags, PairingFlags {}
+export type SendOptions = Options<"pair send">;
 
 const SETTING_THE_SCENE =
   "You are pairing with another coding agent, which makes all the edits. Answer its request in the summary, and report each problem as a finding.";

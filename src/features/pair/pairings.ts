@@ -1,4 +1,5 @@
 // An on-demand pairing is one thread of review jobs, and has the id of the first.
+
 import { advice, option } from "../../advice.ts";
 import type { Caller } from "../../config/host.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
@@ -7,6 +8,7 @@ import type { Job, Origin } from "../../jobs/job.ts";
 import { currentOrigin } from "../../jobs/notify/sessions.ts";
 import { selectJobs } from "../../jobs/records.ts";
 import { reapDeadJobs } from "../../jobs/run/reap.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { isRunning } from "../../process/identity.ts";
 import { documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
@@ -55,10 +57,7 @@ export async function openPairings(cwd: string): Promise<Pairing[]> {
   return threads.filter((turns): turns is Pairing => turns.length > 0);
 }
 
-export interface PairingFlags extends Caller {
-  /** The pairing's id, or that of any of its turns. Needed only when several are open. */
-  id?: string;
-}
+export type PairingFlags = Pick<Options<"pair end">, "id"> & Caller;
 
 export async function findPairing({ cwd, host, id }: PairingFlags): Promise<Pairing> {
   const all = await openPairings(cwd);

@@ -4,11 +4,11 @@ import { parseAgentAndModel, type ResolvedAgent, resolveAgent } from "../../jobs
 import { type Job, type Limits, writes } from "../../jobs/job.ts";
 import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import {
-  type AccessFlags,
   announceBudget,
-  type CheckFlags,
+  type BudgetListener,
   type Checks,
   checkTask,
   chooseAccess,
@@ -16,17 +16,10 @@ import {
   chooseLimits,
   mostRuns,
   mostTurns,
-  type TurnFlags,
 } from "../delegate/options.ts";
 import type { Entrant } from "./entrant.ts";
 
-export interface RaceOptions extends Omit<TurnFlags, "model" | "effort" | "cli">, AccessFlags, CheckFlags {
-  /** `agent` or `agent:model`, one for each entrant. */
-  with?: string[];
-  /** Cancel the rest once one has passed. */
-  first?: boolean;
-  setup?: string;
-}
+export type RaceOptions = Options<"race"> & BudgetListener;
 
 export interface RaceParams {
   entrants: { worker: ResolvedAgent; checks: Checks }[];

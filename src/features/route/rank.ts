@@ -1,10 +1,10 @@
+import type { Options } from "../../operations/catalog.ts";
 import { formatCost } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import type { Candidate } from "./candidates.ts";
 import { KNOWLEDGE_DATE } from "./candidates.ts";
 
-export const PRIORITIES = ["speed", "cost", "depth"] as const;
-export type Priority = (typeof PRIORITIES)[number];
+export type Priority = NonNullable<Options<"route">["priority"]>;
 
 // What is unknown ranks between what is known to be good and what is known to be poor.
 const UNKNOWN_MS = 4 * 60_000;

@@ -1,22 +1,18 @@
 import { type Advice, advice, argumentsOf, type NextAction } from "../../advice.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { runsAnyVendor } from "../../agents/vendor.ts";
-import { type Caller, requireHost } from "../../config/host.ts";
+import { requireHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { recentJobs } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
-import { parseChoice } from "../../text/choice.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
 import { type Authors, describeChoice } from "../../verify/review/independence.ts";
 import { chooseHost } from "../loop/roles.ts";
 import { type Candidate, findCandidates } from "./candidates.ts";
-import { grounds, PRIORITIES, type Priority, rank } from "./rank.ts";
+import { grounds, type Priority, rank } from "./rank.ts";
 
-export interface RouteOptions extends Caller {
-  situation?: string;
-  priority?: string;
-  hostModel?: string;
-}
+export type RouteOptions = Options<"route">;
 
 export interface Handoff {
   agent: AgentName;
@@ -33,7 +29,7 @@ export type Route = { situation: Situation; priority: Priority; unavailable: str
 );
 
 type Action = "stay" | "second-opinion" | "investigate" | "delegate" | "loop";
-type Situation = keyof typeof SITUATIONS;
+type Situation = NonNullable<RouteOptions["situation"]>;
 
 /** The caller names the situation. The task's words are never read for it. */
 const SITUATIONS = {
@@ -67,19 +63,15 @@ const SITUATIONS = {
     priority: "cost",
     why: "A feature is worth a reviewed plan, a proof and an inspection.",
   },
-} as const satisfies Record<string, { action: Action; role: Role; priority: Priority; why: string }>;
+} as const satisfies Record<Situation, { action: Action; role: Role; priority: Priority; why: string }>;
 
 const HISTORY_JOBS = 300;
 
 /** Recommends one next move, with no model call. */
 export async function route(task: string, options: RouteOptions): Promise<Route> {
-  const situation = parseChoice(
-    options.situation ?? "task",
-    "--situation",
-    Object.keys(SITUATIONS) as Situation[],
-  );
+  const { situation = "task" } = options;
   const { action, role, why, ...usual } = SITUATIONS[situation];
-  const priority = parseChoice(options.priority ?? usual.priority, "--priority", PRIORITIES);
+  const priority = options.priority ?? usual.priority;
   const reviews = role === "review" || role === "inspect";
   const host =
     reviews || options.host === "codex" ? chooseHost(options.host, null) : requireHost(options.host);

@@ -2,6 +2,7 @@ import { type Advice, advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { isPinned, pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { ringBell } from "../../store/bell.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
@@ -21,7 +22,7 @@ import { repoOf } from "./job-workspace.ts";
 const ORIGINALS = "originals";
 
 /** Merges an ended job's change into the checkout, all or nothing. `check` only finds out whether it would. */
-export async function applyJob(found: Job, { cwd, check }: { cwd: string; check?: boolean }): Promise<Job> {
+export async function applyJob(found: Job, { cwd, check }: Options<"apply">): Promise<Job> {
   const job = await withSavedChange(requireEnded(found), cwd);
   const repo = await repoHolding(job, cwd);
   await refuseUnresolved(job, repo);

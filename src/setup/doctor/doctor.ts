@@ -5,6 +5,7 @@ import { GENERAL_SETTINGS } from "../../config/definitions.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
+import type { Options } from "../../operations/catalog.ts";
 import { row, transaction } from "../../store/database.ts";
 import { corrupt } from "../../store/failures.ts";
 import { storePath } from "../../store/paths.ts";
@@ -17,7 +18,7 @@ import { attempt, type Check } from "./check.ts";
 import { checkHookFault, checkHookRuns, checkSetup } from "./hosts.ts";
 
 /** Looks at everything that a job and its notice depend on. It calls no model. */
-export async function doctor({ cwd, host }: { cwd: string; host?: string }): Promise<Check[]> {
+export async function doctor({ cwd, host }: Options<"doctor">): Promise<Check[]> {
   const hosts = namedHosts(host);
   const settings = await loadSettings(cwd).catch(() => null);
   const store = await attempt("store", checkStore);

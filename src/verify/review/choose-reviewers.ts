@@ -10,6 +10,9 @@ import {
   type ResolvedAgent,
   resolveAgent,
 } from "../../jobs/choose-agent.ts";
+import type { REVIEWER_FLAGS } from "../../operations/loop.ts";
+import type { Values } from "../../operations/operation.ts";
+import type { MODEL_FLAGS } from "../../operations/shared.ts";
 import { type Authors, checkReviewer, describeChoice } from "./independence.ts";
 
 /** An agent for a role, with only what the user said about it. */
@@ -19,15 +22,7 @@ export interface AgentChoice {
   effort?: string;
 }
 
-export interface ReviewerFlags {
-  agent?: string;
-  /** `agent` or `agent:model`, one for each member of a panel. */
-  with?: string[];
-  model?: string;
-  effort?: string;
-  cli?: string;
-  allowCursorMcp?: boolean;
-}
+export type ReviewerFlags = Values<typeof REVIEWER_FLAGS & typeof MODEL_FLAGS>;
 
 /** Who the flags name, else `usual` with the flags' model and effort. */
 export function choicesFromFlags(flags: ReviewerFlags, usual: AgentChoice[]): AgentChoice[] {

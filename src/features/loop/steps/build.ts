@@ -12,7 +12,13 @@ import { checkLoopModel } from "../../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../../verify/review/prompts.ts";
 import { displayPath } from "../../../workspace/paths.ts";
 import { findingsToFix, proofFailed } from "../../delegate/brief.ts";
-import { type AccessFlags, announceBudget, chooseAccess, mostRuns } from "../../delegate/options.ts";
+import {
+  type AccessFlags,
+  announceBudget,
+  chooseAccess,
+  mostRuns,
+  type TurnFlags,
+} from "../../delegate/options.ts";
 import { findResumeBase, type ResumeBase } from "../../delegate/resume-base.ts";
 import { fixesUsed, fixStop, refuseAt, wasBuilt } from "../caps.ts";
 import { completed, isAnswered, refTo } from "../loop.ts";
@@ -23,9 +29,7 @@ import type { BuildParams } from "./build-work.ts";
 import { buildPrompt } from "./prompts.ts";
 import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
 
-export interface BuilderFlags extends AccessFlags {
-  cli?: string;
-}
+export type BuilderFlags = AccessFlags & Pick<TurnFlags, "cli">;
 
 /** Also checks that the inspector will be able to take the builder's work, before any of it is paid for. */
 export function chooseBuilder(

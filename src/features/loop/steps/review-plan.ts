@@ -2,6 +2,7 @@ import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
 import { type Job, patched } from "../../../jobs/job.ts";
 import { relativesOf } from "../../../jobs/records.ts";
 import type { Finding } from "../../../jobs/review.ts";
+import type { Options } from "../../../operations/catalog.ts";
 import { countLines } from "../../../text/count.ts";
 import { hostAuthors, hostModelWarnings, refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
 import { chooseReviewers, type ReviewerFlags } from "../../../verify/review/choose-reviewers.ts";
@@ -21,10 +22,8 @@ import { reviewersOf } from "../roles.ts";
 import { planReviewPrompt } from "./prompts.ts";
 import { refuseSecondStep, requestFor, type Step } from "./step.ts";
 
-export interface PlanReviewOptions extends Pick<ReviewerFlags, "cli" | "allowCursorMcp"> {
+export interface PlanReviewOptions extends Pick<Options<"review">, "cli" | "allowCursorMcp" | "fresh"> {
   feedback: string | null;
-  /** Ask again although the same question has a stored verdict. */
-  fresh?: boolean;
 }
 
 export function choosePlanReviewers(

@@ -8,28 +8,29 @@ import { getJob, latestInThread, selectJobs, threadOf } from "../../../jobs/reco
 import { LONGEST_DEADLINE_MS } from "../../../jobs/run/children.ts";
 import { reapIfDead } from "../../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../../jobs/run/start.ts";
+import type { Options } from "../../../operations/catalog.ts";
 import { lock, lockFile } from "../../../store/lock.ts";
 import { ensureProject } from "../../../store/projects.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
 import { choicesFromFlags } from "../../../verify/review/choose-reviewers.ts";
 import { checkLoopModel } from "../../../verify/review/independence.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
-import { announceBudget, checkTask, chooseLimits, mostRuns } from "../../delegate/options.ts";
+import {
+  announceBudget,
+  type BudgetListener,
+  checkTask,
+  chooseLimits,
+  mostRuns,
+} from "../../delegate/options.ts";
 import { chooseBuildRoles, limitsFrom } from "../config.ts";
 import { checkLogPath } from "../log.ts";
 import { type Loop, newLoop } from "../loop.ts";
 import { absolutePath, sha256 } from "../plan.ts";
 import { inspectorsOf, reviewersOf } from "../roles.ts";
-import type { StartOptions } from "../status.ts";
 import { chooseBuilder } from "../steps/build.ts";
 import { choosePlanReviewers } from "../steps/review-plan.ts";
 
-export interface UnattendedOptions extends StartOptions {
-  /** `agent` or `agent:model`. */
-  planner?: string;
-  /** Start over, although an earlier run of this goal is still open. */
-  fresh?: boolean;
-}
+export type UnattendedOptions = Options<"loop run"> & BudgetListener;
 
 /** Starts the whole loop as one job. Run again with the same goal, it goes on from its last finished step. */
 export async function startUnattended(goal: string, options: UnattendedOptions): Promise<Job> {

@@ -3,6 +3,7 @@ import { type Caller, detectHost } from "../../../config/host.ts";
 import { ClaudorError, EXIT, usageError } from "../../../errors.ts";
 import { findRoot } from "../../../git/find-root.ts";
 import { cancelIfStored } from "../../../jobs/run/cancel.ts";
+import type { Options } from "../../../operations/catalog.ts";
 import { listSome } from "../../../text/count.ts";
 import { parseTimeout } from "../../../text/duration.ts";
 import { lines } from "../../../text/layout.ts";
@@ -18,7 +19,7 @@ export interface Controlled {
   message: string;
 }
 
-export async function pause(caller: Caller & { for?: string }): Promise<Controlled> {
+export async function pause(caller: Options<"pair pause">): Promise<Controlled> {
   const until =
     caller.for === undefined ? null : new Date(Date.now() + parseTimeout(caller.for, "--for")).toISOString();
   const state = update(requireOn(caller), () => ({ pause: { reason: "The user paused them.", until } }));

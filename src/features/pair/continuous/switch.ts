@@ -8,6 +8,7 @@ import { isPinned, pin, unpin } from "../../../git/pins.ts";
 import { openRepo } from "../../../git/repo.ts";
 import { cancelIfStored } from "../../../jobs/run/cancel.ts";
 import { refuseWhereJobsCannotRun } from "../../../jobs/run/start.ts";
+import type { Options } from "../../../operations/catalog.ts";
 import { ringBell } from "../../../store/bell.ts";
 import { ensureProject } from "../../../store/projects.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
@@ -21,8 +22,7 @@ import { type Continuous, consentAt, consents, MARKER } from "./state.ts";
 import { type PairStatus, pairStatus } from "./status.ts";
 import { pinOwner } from "./update.ts";
 
-export interface OnOptions extends RouteFlags, Partial<Marker> {
-  gate?: boolean;
+export interface OnOptions extends Options<"pair on">, Partial<Pick<Marker, "context">> {
   askConsent: AskConsent;
 }
 
