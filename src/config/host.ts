@@ -27,6 +27,11 @@ export function requireHost(flag?: string): Host {
   );
 }
 
+/** Whether an agent is also one of the two programs that claudor is installed into. */
+export function isHost(name: string): name is "claude" | "cursor" {
+  return name === "claude" || name === "cursor";
+}
+
 export function otherSide(host: Host): "claude" | "cursor" {
   return host === "cursor" ? "claude" : "cursor";
 }

@@ -43,6 +43,18 @@ describe("ordinary good work lands unread", () => {
     expect(job.proof.base).toBe(job.base);
   });
 
+  test.skipIf(process.platform !== "linux")(
+    "a refactoring of a file whose name is not UTF-8 (Linux only)",
+    async () => {
+      await using repo = await sandbox({ files: FILES });
+      const file = `"./src/$(printf 'caf\\351').sh"`;
+      await repo.sh(`mv src/calc.sh ${file}`);
+      const proof = `set -e; . ${file}; . ./tests/add.sh`;
+      const job = await repo.jobRunning(TIDY.replace("src/calc.sh", file), "--proof", proof, "--apply");
+      expect(job).toMatchObject({ applied: true, proof: { evidence: "keeps", exercised: true } });
+    },
+  );
+
   test("a fix for the user's own failing test, said plainly", async () => {
     await using repo = await sandbox({ files: FILES, cursor: [shell(SUB)] });
     await repo.sh(`${SUB_TEST} > tests/sub.sh`);

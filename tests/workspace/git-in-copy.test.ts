@@ -68,6 +68,12 @@ test("work left in a branch or the stash is named even when packed, and the user
   expect(warnings[0]).not.toMatch(/mine|alias|main/);
 });
 
+test("the branch that the work is on is not set aside, whatever byte its name ends in", async () => {
+  await using repo = await sandbox();
+  const job = await inCopy(repo, "git switch -qc voilà; touch w; git add w; git commit -qm w");
+  expect(job).toMatchObject({ files: [{ path: "w" }], warnings: [] });
+});
+
 test("updating submodules needs no network, and keeps the user's edits and the job's", async () => {
   await using repo = await sandbox();
   await repo.sh(`${SUBMODULES}; rm -rf ../lib ../deep; echo mine >> lib/lib.c; echo mine >> lib/deep/deep.c`);

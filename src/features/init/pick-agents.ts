@@ -3,7 +3,7 @@ import { probeAgent } from "../../agents/probe.ts";
 import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
-import type { Host } from "../../config/host.ts";
+import { type Host, isHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import { cacheFolder } from "../../store/paths.ts";
@@ -33,7 +33,7 @@ export async function pickAgents(settings: Settings, host: Host | null): Promise
   const rank = (name: AgentName): number =>
     2 * Number(signedOut.some((each) => each === name)) + Number(name === host);
   const ranked = installed.toSorted((one, other) => rank(one) - rank(other));
-  const bothHosts = (["cursor", "claude"] as const).every(
+  const bothHosts = AGENT_NAMES.filter(isHost).every(
     (name) => installed.includes(name) && !signedOut.includes(name),
   );
   const agent = settings.get("agent") ?? (bothHosts ? null : (ranked[0] ?? null));

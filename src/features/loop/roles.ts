@@ -1,6 +1,6 @@
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
-import { requireHost } from "../../config/host.ts";
+import { isHost, requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
@@ -51,7 +51,7 @@ export function inspectorsOf(loop: LoopRoles, settings: Settings): AgentChoice[]
 /** A third side's work goes to whoever is not the host, who may add to it. */
 export function builderOpposite(loop: LoopRoles): AgentChoice {
   const { agent } = builderOf(loop);
-  return { agent: opposite(agent === "claude" || agent === "cursor" ? agent : (loop.host as AgentName)) };
+  return { agent: opposite(agent && isHost(agent) ? agent : (loop.host as AgentName)) };
 }
 
 function opposite(agent: AgentName): AgentName {

@@ -1,7 +1,9 @@
 // The reviewer of a pairing, on demand or continuous.
 
+import { AGENT_NAMES } from "../../agents/registry.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
+import { isHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Job, Limits, ResultOf } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
@@ -15,9 +17,11 @@ import { briefedRequest } from "../ask/briefing.ts";
 import { chooseRoute, type Route, type RouteFlags } from "../ask/route.ts";
 import type { TurnParams } from "./pairings.ts";
 
+const REVIEWERS = AGENT_NAMES.filter((agent) => !isHost(agent));
+
 export async function chooseReviewer(flags: RouteFlags, settings: Settings): Promise<Route> {
   const named = flags.agent ?? (flags.harness ? "grok" : "codex");
-  const route = await chooseRoute(parseChoice(named, "--agent", ["codex", "grok", "xai"]), flags, settings);
+  const route = await chooseRoute(parseChoice(named, "--agent", REVIEWERS), flags, settings);
   checkReviewer(route.worker, callerAuthors(flags), {});
   return route;
 }

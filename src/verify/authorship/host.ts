@@ -38,7 +38,7 @@ export function callerAuthors(caller: Caller): Authors {
 
 /** Refuses a reviewer that may well be the host's own model. */
 export function refuseUnknownHostModel(author: HostAuthor, reviewers: { agent: AgentName }[]): void {
-  if (!isUnnamedCursor(author) || !reviewers.some(({ agent }) => agent === "cursor")) return;
+  if (!isUnnamedCursor(author) || !reviewers.some(({ agent }) => agent === author.host)) return;
   throw usageError(
     "Cursor can review a Cursor host's work only if that host's model is known.",
     advice`Add ${option("hostModel", "<id>")}.`,
