@@ -155,7 +155,7 @@ type Quote = (word: string, name: string) => string;
 
 export function argumentsOf({ op, ...input }: NextAction, quote: Quote = (word) => word): string[] {
   const words = Object.entries(input).flatMap(([name, value]) => {
-    if (name === "into") return ["|", String(value)];
+    if (name === "into") return value ? ["|", String(value)] : [];
     if (!POSITIONAL.includes(name) || (op === "proof" && name === "job"))
       return flagsOf({ [name]: value }, quote);
     if (value === undefined) return [];

@@ -38,5 +38,5 @@ async function guarded({ guard, number }: Parameter, value: unknown, cwd: string
 async function configuredProof(cwd: string): Promise<string> {
   const command = (await loadSettings(cwd)).get("proof");
   if (command) return command;
-  throw usageError("No proof is configured.", 'Ask the user to run: claudor config proof "npm test"');
+  throw usageError("No proof is configured.", { op: "config", key: "proof", example: "npm test" });
 }

@@ -47,9 +47,13 @@ export function nextActionsOf(job: Job): NextActions {
     if (proof?.evidence === "flaky") return { next: { op: "proof", job: id } };
     // What is in doubt needs a reader, not more of the agent's work.
     const toRead = proof && standingOf(proof) === "doubted" && !job.review;
+    const unfinished = job.error || (checksFailed(job) && !toRead);
+    // Only a task can be resumed, or a job that took over a task's change.
+    if (unfinished && job.role !== "delegate" && job.role !== "build" && !job.result.adopted)
+      return { next: { op: "diff", job: id } };
     return {
       next: { op: "diff", job: id },
-      after: { op: job.error || (checksFailed(job) && !toRead) ? "resume" : "apply", job: id },
+      after: { op: unfinished ? "resume" : "apply", job: id },
     };
   }
   return job.role === "delegate" && !job.error && !job.discarded
