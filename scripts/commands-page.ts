@@ -2,6 +2,8 @@
 import { dirname, join } from "node:path";
 import { flagUsage } from "../src/cli/help.ts";
 import { EXIT } from "../src/errors.ts";
+import type { Tool } from "../src/mcp/tool.ts";
+import { TOOLS } from "../src/mcp/tools.ts";
 import { OPERATION_GROUPS } from "../src/operations/catalog.ts";
 import { type Operation, usageOf } from "../src/operations/operation.ts";
 
@@ -74,6 +76,18 @@ function section([name, operation]: [string, Operation]): string[] {
   ];
 }
 
+function toolRow([name, { input, steps }]: [string, Tool]): string[] {
+  const choices = ` (${Object.keys(steps?.named ?? {})
+    .map(code)
+    .join(", ")})`;
+  return [
+    code(name),
+    Object.keys(input)
+      .map((key) => code(key) + (key === steps?.by ? choices : ""))
+      .join(", "),
+  ];
+}
+
 export function commandsPage(): string {
   const groups = Object.entries(OPERATION_GROUPS);
   const link = (name: string) => `[${name}](#${name.replace(" ", "-")})`;
@@ -105,6 +119,11 @@ export function commandsPage(): string {
   ];
   for (const [heading, operations] of groups)
     parts.push(`## ${heading}`, ...Object.entries(operations).flatMap(section));
+  parts.push(
+    "## MCP tools",
+    "Each also takes `project`. An argument means what the flag of its name does, within [these limits](hosts.md#mcp-tools).",
+    table(["Tool", "Arguments"], Object.entries(TOOLS).map(toolRow)),
+  );
   return `${parts.join("\n\n")}\n`;
 }
 

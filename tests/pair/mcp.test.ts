@@ -60,6 +60,8 @@ test("the pair tool controls continuous pairing", async () => {
   expect((await t.hook("UserPromptSubmit")).context).toBeUndefined();
   expect(await call("ack", { id: "P1", text: "meant" })).toBe("Acknowledged P1.");
   expect(await call("pause")).toStartWith("Paused");
+  expect(await call("pause", { for: "30m" })).toMatch(/^Paused until /);
+  expect(await call("ack", { text: "meant" })).toContain("The action ack needs id.");
   expect(await call("resume")).toStartWith("Resumed");
   expect(await call("off")).toBe("Continuous pairing is off.");
 });
