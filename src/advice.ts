@@ -1,5 +1,6 @@
 // What to do next, as data. render/advice.ts words it for whoever asked, and nothing reads the words back.
 import type { Job } from "./jobs/job.ts";
+import { matching } from "./schema.ts";
 import { shellQuote } from "./text/shell-quote.ts";
 
 /** Null is the job that a failure ends, whose id is filled in then. */
@@ -72,6 +73,14 @@ export function option(name: string, value?: string): Option {
 
 /** Words, an action, or both in a row. Older records hold only words. */
 export type Advice = string | NextAction | TryAgain | Option | { stdin: string } | { parts: Advice[] };
+
+/** Any action passes, so that a record outlives the operation that it names. */
+export const StoredAdvice = matching("advice", function isAdvice(value): value is Advice {
+  if (typeof value !== "object" || !value) return typeof value === "string";
+  if ("parts" in value) return Array.isArray(value.parts) && value.parts.every(isAdvice);
+  if ("again" in value) return !!value.again && (!("way" in value) || isAdvice(value.way));
+  return ["op", "option", "stdin"].some((key) => typeof Reflect.get(value, key) === "string");
+});
 
 export const TRY_AGAIN: TryAgain = { again: {} };
 

@@ -1,16 +1,18 @@
-import { type Advice, inCliWords } from "./advice.ts";
+import { type Advice, inCliWords, StoredAdvice } from "./advice.ts";
+import * as s from "./schema.ts";
 
 /** What a job record and `--json` say about a failure. The code is stable; the fix is ready to follow. */
-export interface Failure {
-  code: string;
-  message: string;
+export const Failure = s.object({
+  code: s.string,
+  message: s.string,
   /** In the command line's words. */
-  fix: string;
+  fix: s.string,
   /** The same as data, if it names an action. `--json` leaves it out. */
-  advice?: Advice;
+  advice: s.optional(StoredAdvice),
   /** When a quota comes back, in the vendor's words or as an ISO time. */
-  resets_at?: string;
-}
+  resets_at: s.optional(s.string),
+});
+export type Failure = s.Infer<typeof Failure>;
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, no: 3, running: 4 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];

@@ -1,23 +1,37 @@
 import type { Failure } from "../errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
-import type { AGENTS } from "./registry.ts";
+import * as s from "../schema.ts";
+import { AGENT_NAMES } from "./registry.ts";
 
-export type AgentName = keyof typeof AGENTS;
+export const AgentName = s.oneOf(...AGENT_NAMES);
+export type AgentName = s.Infer<typeof AgentName>;
 
-export type Access =
-  | { level: "read-only" /** Let MCP tools through, for an agent that can. */; mcp?: boolean }
-  | { level: "default" /** Programs that may run besides the sandboxed ones. */; run: string[] }
-  | { level: "all" };
+export const Access = s.tagged(
+  "level",
+  s.object({
+    level: s.oneOf("read-only"),
+    /** Let MCP tools through, for an agent that can. */
+    mcp: s.optional(s.boolean),
+  }),
+  s.object({
+    level: s.oneOf("default"),
+    /** Programs that may run besides the sandboxed ones. */
+    run: s.strings,
+  }),
+  s.object({ level: s.oneOf("all") }),
+);
+export type Access = s.Infer<typeof Access>;
 
-export interface Usage {
+export const Usage = s.object({
   /** Without cache hits, whatever the vendor counts. */
-  input_tokens: number;
-  output_tokens: number;
-  cache_read_tokens: number;
-  cache_write_tokens: number;
+  input_tokens: s.number,
+  output_tokens: s.number,
+  cache_read_tokens: s.number,
+  cache_write_tokens: s.number,
   /** Null when the agent did not say. */
-  cost_usd: number | null;
-}
+  cost_usd: s.nullable(s.number),
+});
+export type Usage = s.Infer<typeof Usage>;
 
 /** One prompt to one agent. */
 export interface Turn {
@@ -90,3 +104,11 @@ export interface TurnOptions {
   onSpawn(leader: ProcessIdentity): void;
   onEvent(event: TurnEvent): void;
 }
+
+/** An agent for a role, with only what the user said about it. */
+export const AgentChoice = s.object({
+  agent: AgentName,
+  model: s.optional(s.string),
+  effort: s.optional(s.string),
+});
+export type AgentChoice = s.Infer<typeof AgentChoice>;

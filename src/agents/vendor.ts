@@ -1,3 +1,4 @@
+import * as s from "../schema.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 
@@ -15,11 +16,16 @@ const VENDORS = {
   mistral: /mistral|codestral|devstral/i,
 };
 
-export type Vendor = keyof typeof VENDORS;
+export const Vendor = s.oneOf(...(Object.keys(VENDORS) as (keyof typeof VENDORS)[]));
+export type Vendor = s.Infer<typeof Vendor>;
+
+/** The vendors whose models wrote the work under review. Null stands for one that is not known. */
+export const Authors = s.array(s.nullable(Vendor));
+export type Authors = s.Infer<typeof Authors>;
 
 /** Who made a model. Null for `auto` and for any name that we do not know. */
 export function vendorOfModel(model: string | null): Vendor | null {
-  return (Object.keys(VENDORS) as Vendor[]).find((vendor) => model && VENDORS[vendor].test(model)) ?? null;
+  return Vendor.values.find((vendor) => model && VENDORS[vendor].test(model)) ?? null;
 }
 
 /** The vendor to expect before launch. Unless the model's name says otherwise, an agent runs one of its maker's. */

@@ -1,7 +1,9 @@
 import { usageError } from "../errors.ts";
+import * as s from "../schema.ts";
 import { parseChoice } from "../text/choice.ts";
 
-export type Host = "claude" | "cursor" | "shell";
+export const Host = s.oneOf("claude", "cursor", "shell");
+export type Host = s.Infer<typeof Host>;
 
 /** Who is asking: every way in passes this to the functions that start work. */
 export interface Caller {

@@ -1,8 +1,7 @@
 import { splitNul } from "../git/bytes.ts";
 import { git } from "../git/git.ts";
 import { GENERAL_SETTINGS, variableFor } from "./definitions.ts";
-
-export type Source = "argument" | "env" | "config" | "default";
+import type { Source } from "./source.ts";
 
 export interface Found {
   value: string;

@@ -2,7 +2,7 @@
 import type { JobRunners } from "../jobs/run/context.ts";
 import type { PanelResult, ReviewParams } from "../verify/review/review-job.ts";
 import type { RouteResult } from "./ask/briefing.ts";
-import type { Route } from "./ask/route.ts";
+import type { Route } from "./ask/kind.ts";
 import type { DelegateParams, DelegateResult } from "./delegate/work.ts";
 import type { Trial, TrialParams } from "./init/trial-work.ts";
 import type { BuildParams } from "./loop/steps/build-work.ts";

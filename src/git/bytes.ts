@@ -1,6 +1,7 @@
 // Git and the file system name files in bytes, which need not be valid text. They are kept one per character in a
 // string, under a type that is no `string`, so that neither can be passed for the other.
 import path from "node:path";
+import { type Schema, string } from "../schema.ts";
 
 declare const brand: unique symbol;
 
@@ -80,3 +81,6 @@ export function joinNul(items: Iterable<string>): string;
 export function joinNul(items: Iterable<TextOrBytes>): TextOrBytes {
   return Array.from(items, (item) => `${item}\0`).join("");
 }
+
+/** As JSON holds them. */
+export const StoredBytes: Schema<Bytes> = (value) => fromLatin1(string(value));

@@ -2,18 +2,8 @@ import { findCli } from "../agents/find-cli.ts";
 import { checkOptions, parseAgent } from "../agents/options.ts";
 import { AGENTS } from "../agents/registry.ts";
 import type { Access, AgentName } from "../agents/types.ts";
-import type { Settings, Source } from "../config/settings.ts";
-import type { Role } from "./job.ts";
-
-/** Who does a job, checked and ready to launch. */
-export interface ResolvedAgent {
-  agent: AgentName;
-  model: string | null;
-  model_source: Source;
-  effort: string | null;
-  access: Access;
-  cli: string | null;
-}
+import type { Settings } from "../config/settings.ts";
+import type { ResolvedAgent, Role } from "./job.ts";
 
 export interface AgentRequest {
   agent: AgentName;

@@ -4,14 +4,14 @@ import { findRoot } from "../git/find-root.ts";
 import { isUnwritable } from "../store/failures.ts";
 import { findProject } from "../store/projects.ts";
 import { isActive, type Job } from "./job.ts";
-import { selectJobs, unknownJob, updateJob } from "./records.ts";
+import { type JobRow, jobIn, selectJobs, selectRows, unknownJob, updateJob } from "./records.ts";
 import { reapActiveJobs, reapIfDead } from "./run/reap.ts";
 
 /** Finds a job by any unique prefix of its id. Jobs of the repository at `cwd` come first. */
 export async function findJob(prefix: string, cwd: string): Promise<Job> {
   const project = findProject(findRoot(cwd).root) ?? -1;
-  const matching = (also: string): Job[] =>
-    selectJobs(`id >= ?1 AND id < ?1 || '~' AND ?1 != '' ${also} ORDER BY id LIMIT 6`, prefix.toLowerCase());
+  const matching = (also: string): JobRow[] =>
+    selectRows(`id >= ?1 AND id < ?1 || '~' AND ?1 != '' ${also} ORDER BY id LIMIT 6`, prefix.toLowerCase());
   const anywhere = matching("");
   const here = anywhere.length > 1 ? matching(`AND +project = ${project}`) : [];
   const [job, ...others] = here.length > 0 ? here : anywhere;
@@ -23,7 +23,7 @@ export async function findJob(prefix: string, cwd: string): Promise<Job> {
       exit: EXIT.usage,
     });
   }
-  return reapIfDead(job);
+  return reapIfDead(jobIn(job));
 }
 
 export interface ListOptions {

@@ -1,13 +1,14 @@
-import type { Advice } from "../advice.ts";
-import type { Access, AgentName, Usage } from "../agents/types.ts";
-import type { Host } from "../config/host.ts";
-import type { Source } from "../config/settings.ts";
-import type { Failure } from "../errors.ts";
-import type { ProcessIdentity } from "../process/identity.ts";
-import type { FileChange, LineCount } from "../workspace/changes.ts";
-import type { Snapshot } from "../workspace/snapshot.ts";
-import type { Proof } from "./proof.ts";
-import type { Review } from "./review.ts";
+import { StoredAdvice } from "../advice.ts";
+import { Access, AgentName, Usage } from "../agents/types.ts";
+import { Host } from "../config/host.ts";
+import { Source } from "../config/source.ts";
+import { Failure } from "../errors.ts";
+import { ProcessIdentity } from "../process/identity.ts";
+import * as s from "../schema.ts";
+import type { LineCount } from "../workspace/change-types.ts";
+import { FileChange, Snapshot } from "../workspace/change-types.ts";
+import { Proof } from "./proof.ts";
+import { Review } from "./review.ts";
 
 /**
  * Each kind of job by its name, with its `role`, `params` and `result`. features/kinds.ts declares the members,
@@ -21,147 +22,173 @@ export type JobKind = keyof Kinds;
 /** What users see a job as, and what models are chosen by. */
 export type Role = Kinds[JobKind]["role"];
 
-export type Ending =
-  { state: "done"; error: null } | { state: "failed" | "cancelled" | "crashed"; error: Failure };
+const NONE = s.oneOf(null);
+const Done = s.object({ state: s.oneOf("done"), error: NONE });
+const Unfinished = s.object({ state: s.oneOf("failed", "cancelled", "crashed"), error: Failure });
+export type Ending = s.Infer<typeof Done | typeof Unfinished>;
 
-export type Progress =
-  | { state: "queued"; error: null; started_at: null; ended_at: null }
-  | { state: "running"; error: null; started_at: string; ended_at: null }
-  | (Ending & { started_at: string | null; ended_at: string });
+const ENDED = { started_at: s.nullable(s.time), ended_at: s.time };
+
+export const Progress = s.tagged(
+  "state",
+  s.object({ state: s.oneOf("queued"), error: NONE, started_at: NONE, ended_at: NONE }),
+  s.object({ state: s.oneOf("running"), error: NONE, started_at: s.time, ended_at: NONE }),
+  s.object({ ...Done.fields, ...ENDED }),
+  s.object({ ...Unfinished.fields, ...ENDED }),
+);
+export type Progress = s.Infer<typeof Progress>;
 
 /** The host session that started a job, which is the one to hear that it ended. */
-export interface Origin {
-  host: Host;
-  session: string | null;
+export const Origin = s.object({
+  host: Host,
+  session: s.nullable(s.string),
   /** The host's process, which outlasts a session that is cleared. */
-  process: ProcessIdentity | null;
-}
+  process: s.nullable(ProcessIdentity),
+});
+export type Origin = s.Infer<typeof Origin>;
 
 /** What every job shows, besides its progress. */
-export interface PublicFields {
-  id: string;
+export const PublicFields = s.object({
+  id: s.string,
   /** The start of the task, on one line. */
-  title: string;
-  created_at: string;
+  title: s.string,
+  created_at: s.time,
   /** What a running job is doing, when that is not an agent's turn. */
-  phase: string | null;
+  phase: s.nullable(s.string),
 
-  agent: AgentName | null;
-  model: string | null;
-  model_source: Source | null;
-  effort: string | null;
-  access: Access;
-  observed_model: string | null;
-  cli_version: string | null;
-  session_id: string | null;
-  attempts: number;
+  agent: s.nullable(AgentName),
+  model: s.nullable(s.string),
+  model_source: s.nullable(Source),
+  effort: s.nullable(s.string),
+  access: Access,
+  observed_model: s.nullable(s.string),
+  cli_version: s.nullable(s.string),
+  session_id: s.nullable(s.string),
+  attempts: s.number,
 
-  answer: string | null;
-  tool_calls: number;
+  answer: s.nullable(s.string),
+  tool_calls: s.number,
   /** The last few things that the agent did. */
-  activity: string[];
-  denied: string[];
-  warnings: string[];
-  usage: Usage | null;
-  proof: Proof | null;
-  review: Review | null;
+  activity: s.strings,
+  denied: s.strings,
+  warnings: s.strings,
+  usage: s.nullable(Usage),
+  proof: s.nullable(Proof),
+  review: s.nullable(Review),
 
   /** The top of the checkout, or the folder outside git. */
-  repo: string;
+  repo: s.string,
   /** Null when the job works in the checkout, or has no files of its own. */
-  workspace: string | null;
-  in_place: boolean;
+  workspace: s.nullable(s.string),
+  in_place: s.boolean,
   /** The change is the difference between these trees. Both are null outside git. */
-  base: string | null;
-  tree: string | null;
-  files: FileChange[];
+  base: s.nullable(s.string),
+  tree: s.nullable(s.string),
+  files: s.array(FileChange),
   /** Ignored files that the job made, which `apply` does not carry. */
-  ignored_files: string[];
+  ignored_files: s.strings,
   /** The files that stopped the last `apply`. */
-  conflicts: string[];
-  applied: boolean;
-  discarded: boolean;
+  conflicts: s.strings,
+  applied: s.boolean,
+  discarded: s.boolean,
 
   /** The id of the conversation's first job. */
-  thread: string;
-  resumed_from: string | null;
-  resumed_by: string | null;
+  thread: s.string,
+  resumed_from: s.nullable(s.string),
+  resumed_by: s.nullable(s.string),
   /** The job that this one is a child of. */
-  parent: string | null;
-}
+  parent: s.nullable(s.string),
+});
+export type PublicFields = s.Infer<typeof PublicFields>;
+
+/** Who does a job, checked and ready to launch. */
+export const ResolvedAgent = s.object({
+  agent: AgentName,
+  model: s.nullable(s.string),
+  model_source: Source,
+  effort: s.nullable(s.string),
+  access: Access,
+  cli: s.nullable(s.string),
+});
+export type ResolvedAgent = s.Infer<typeof ResolvedAgent>;
 
 /** For each turn or command. */
-export interface Limits {
-  retries: number;
-  timeoutMs: number;
-}
+export const Limits = s.object({
+  retries: s.number,
+  timeoutMs: s.number,
+});
+export type Limits = s.Infer<typeof Limits>;
 
 /** Where and how a job runs, which is decided when it starts. */
-export interface JobSpec extends Limits {
-  project: number;
+export const JobSpec = s.object({
+  ...Limits.fields,
+  project: s.number,
   /** The first job of the thread, or of the outermost parent. All that share one are pruned together. */
-  rootJob: string;
-  origin: Origin;
+  rootJob: s.string,
+  origin: Origin,
   /** Someone else reports this job, so it sends no notice and is not kept for a reader. */
-  quiet: boolean;
+  quiet: s.boolean,
   /** Where the job was started, relative to `repo`. */
-  folder: string;
-  snapshot: Snapshot | null;
+  folder: s.string,
+  snapshot: s.nullable(Snapshot),
   /** The checkout's own git directory, which tells where the pins are once a linked worktree is gone. */
-  gitDir?: string;
-  cli: string | null;
-  setup: string | null;
+  gitDir: s.optional(s.string),
+  cli: s.nullable(s.string),
+  setup: s.nullable(s.string),
   /** How many jobs may run at once; null if this one needs no place among them. */
-  maxJobs: number | null;
-}
+  maxJobs: s.nullable(s.number),
+});
+export type JobSpec = s.Infer<typeof JobSpec>;
 
 /** The engine's own bookkeeping. */
-export interface RuntimeState {
+export const RuntimeState = s.object({
   /** The process that is starting the supervisor; null once that has taken over. */
-  launcher: number | null;
-  supervisor: ProcessIdentity | null;
+  launcher: s.nullable(s.number),
+  supervisor: s.nullable(ProcessIdentity),
   /** The agent or command that is running now. */
-  leader: ProcessIdentity | null;
-  cancelling: boolean;
+  leader: s.nullable(ProcessIdentity),
+  cancelling: s.boolean,
 
   /** Whether the agent has responded: in this job, in an earlier one of its thread, or never. */
-  agentResponded: "now" | "earlier" | "never";
+  agentResponded: s.oneOf("now", "earlier", "never"),
   /** What its own agent used. The job's `usage` includes its children's, which the history counts for themselves. */
-  ownUsage: Usage | null;
+  ownUsage: s.nullable(Usage),
 
   /** The tree to set the workspace to; null to go on with it as it is. */
-  resetToTree: string | null;
+  resetToTree: s.nullable(s.string),
   /** Whether the files may hold work that `tree` lacks. */
-  dirty: boolean;
+  dirty: s.boolean,
   /** The checkout before and after `apply`, for `undo`. */
-  landed: { before: string; after: string } | null;
+  landed: s.nullable(s.object({ before: s.string, after: s.string })),
   /** When it was last applied or discarded. Pruning counts from then, so that there is time to take that back. */
-  releasedAt?: number;
+  releasedAt: s.optional(s.number),
   /** Whether its change was taken out of the checkout again, and so is in no later job's base. */
-  undone?: boolean;
+  undone: s.optional(s.boolean),
 
   /** Whether the result was shown to someone. */
-  read: boolean;
-  announced: boolean;
-}
+  read: s.boolean,
+  announced: s.boolean,
+});
+export type RuntimeState = s.Infer<typeof RuntimeState>;
 
 /** What the result of any kind of job may hold. */
-export interface CommonResult {
+export const CommonResult = s.object({
   /** Why a job that ran to its end is a no, with exit code 3. */
-  stopped: string;
+  stopped: s.string,
   /** The child whose change this job took for its own; null if it took none. */
-  adopted: string | null;
+  adopted: s.nullable(s.string),
   /** The most that it can cost. */
-  max_turns: number;
-  max_proof_runs: number;
+  max_turns: s.number,
+  max_proof_runs: s.number,
   /** An agent worked without reporting its usage, so `usage` is a lower bound. */
-  usage_incomplete: boolean;
+  usage_incomplete: s.boolean,
   /** The patch of what was edited in the workspace after the job ended. */
-  later_edits: string;
-  first: Advice;
-  follow_up: Advice;
-  next: Advice;
-}
+  later_edits: s.string,
+  first: StoredAdvice,
+  follow_up: StoredAdvice,
+  next: StoredAdvice,
+});
+export type CommonResult = s.Infer<typeof CommonResult>;
 
 /** It fills in as the job goes, so any field may be missing. */
 export type ResultOf<K extends JobKind> = Partial<CommonResult & Kinds[K]["result"]>;

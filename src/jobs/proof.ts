@@ -1,46 +1,50 @@
+import * as s from "../schema.ts";
 import type { Review } from "./review.ts";
 
 /** What a proof's exit status is worth. docs/proofs.md has the table. */
-export type Evidence = "unrunnable" | "flaky" | "altered" | "fixes" | "blind" | "keeps";
+export const Evidence = s.oneOf("unrunnable", "flaky", "altered", "fixes", "blind", "keeps");
+export type Evidence = s.Infer<typeof Evidence>;
 
-/** Records from before evidence was gathered lack the optional fields. */
-export interface Proof {
-  command: string;
-  passed: boolean;
+/** Records from before evidence was gathered get the defaults. */
+export const Proof = s.object({
+  command: s.string,
+  passed: s.boolean,
   /** Null when it was stopped at its deadline. */
-  exit_code: number | null;
-  tree: string;
+  exit_code: s.nullable(s.number),
+  tree: s.string,
   /** The end of what it printed. */
-  output: string;
+  output: s.string,
   /** Null for a plain failure, and when no controls were run. */
-  evidence?: Evidence | null;
+  evidence: s.withDefault(s.nullable(Evidence), null),
   /** The tree that the controls took for "without the change". */
-  base?: string;
+  base: s.withDefault(s.nullable(s.string), null),
   /** How it ended on that tree, if it ran there. */
-  base_passed?: boolean | null;
+  base_passed: s.withDefault(s.nullable(s.boolean), null),
   /** Whether a control showed that it reads what changed. */
-  exercised?: boolean;
+  exercised: s.withDefault(s.boolean, false),
   /** Tracked files that it rewrote, so that it is no proof of `tree`. */
-  rewrote?: string[];
+  rewrote: s.withDefault(s.strings, []),
   /** Of a failure, the lines that matter. */
-  excerpt?: string;
+  excerpt: s.withDefault(s.string, ""),
   /** What may explain a failure other than the change. */
-  notes?: string[];
-}
+  notes: s.withDefault(s.strings, []),
+});
+export type Proof = s.Infer<typeof Proof>;
 
-export interface ProofOrder {
-  command: string;
-  timeoutMs: number;
+export const ProofOrder = s.object({
+  command: s.string,
+  timeoutMs: s.number,
   /** How many proving copies the checkout may have. */
-  copies?: number;
+  copies: s.withDefault(s.number, 1),
   /** With "all", a slow proof too gets the controls that only rank it. */
-  controls?: "none" | "needed" | "all";
-}
+  controls: s.withDefault(s.oneOf("none", "needed", "all"), "needed"),
+});
+export type ProofOrder = s.Infer<typeof ProofOrder>;
 
 /** "doubted" becomes a yes through an inspector. Neither a fix round nor an inspector can help "unusable". */
 export type Standing = "passed" | "doubted" | "failed" | "unusable";
 
-export function standingOf({ passed, evidence, rewrote = [] }: Proof): Standing {
+export function standingOf({ passed, evidence, rewrote }: Proof): Standing {
   if (evidence === "unrunnable" || evidence === "flaky") return "unusable";
   if (!passed) return "failed";
   if (rewrote.length > 0) return "unusable";
@@ -56,7 +60,7 @@ export function isYes(proof: Proof, review: Review | null | undefined): boolean 
 
 /** How the proof ended, and what that is worth. Each follows "The proof" or "It". */
 export function proofInWords(proof: Proof): [ending: string, worth?: string] {
-  const { passed, exit_code, evidence, base_passed, exercised, rewrote = [] } = proof;
+  const { passed, exit_code, evidence, base_passed, exercised, rewrote } = proof;
   if (evidence === "unrunnable") return ["could not be run", "says nothing of the change"];
   if (evidence === "flaky") return ["is flaky", "both passed and failed on the same files"];
   if (!passed) return [exit_code === null ? "was stopped" : `failed with exit ${exit_code}`];

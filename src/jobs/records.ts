@@ -1,7 +1,11 @@
 import type { SQLQueryBindings } from "bun:sqlite";
 import { ClaudorError, EXIT } from "../errors.ts";
+import { parseJson } from "../schema.ts";
 import { ringBell } from "../store/bell.ts";
+import { damaged, jsonAt, reportDamage } from "../store/damage.ts";
 import { execute, rows, transaction } from "../store/database.ts";
+import { jobFile, PATCH } from "../store/paths.ts";
+import { shellQuote } from "../text/shell-quote.ts";
 import {
   type Ending,
   elapsedMs,
@@ -18,24 +22,50 @@ import { checksFailed } from "./outcome.ts";
 import { decodeJob, encodeJob } from "./stored.ts";
 import { withFixFor } from "./try-again.ts";
 
+/** A row whose record may be damaged. */
+export type JobRow = { id: string } & ({ value: Job } | { damage: string });
+
 /** `clause` is SQL after WHERE, on the columns of the jobs table. */
-export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[] {
-  return rows<{ record: string; root: string }>(
-    `SELECT record, (SELECT root FROM projects WHERE projects.id = project) AS root FROM jobs WHERE ${clause}`,
+export function selectRows(clause: string, ...values: SQLQueryBindings[]): JobRow[] {
+  return rows<{ id: string; record: string; root: string }>(
+    `SELECT id, record, (SELECT root FROM projects WHERE projects.id = project) AS root FROM jobs WHERE ${clause}`,
     ...values,
-  ).map(({ record, root }) => decodeJob(record, root));
+  ).map(({ id, record, root }) => ({ id, ...parseJson((value) => decodeJob(value, root), record) }));
 }
 
-/** Undefined once the job is pruned. */
+/** The same without damaged records, which are reported. */
+export function selectJobs(clause: string, ...values: SQLQueryBindings[]): Job[] {
+  return selectRows(clause, ...values).flatMap((row) => {
+    if ("value" in row) return [row.value];
+    reportDamage(`The record of job ${row.id}`, row.damage, damageFix(row.id));
+    return [];
+  });
+}
+
+export function jobIn(row: JobRow): Job {
+  if ("value" in row) return row.value;
+  throw damaged(`The record of job ${row.id}`, row.damage, damageFix(row.id));
+}
+
+function damageFix(id: string): string {
+  return `Its files are kept in ${shellQuote(jobFile(id))}, with any change as ${PATCH} for \`git apply\`.`;
+}
+
+/** SQL for a value in the record, or null if that is not JSON. */
+export function inRecord(path: string): string {
+  return jsonAt("record", path);
+}
+
+/** Undefined once the job is pruned, or if its record is damaged. */
 export function storedJob(id: string): Job | undefined {
   return selectJobs("id = ?", id)[0];
 }
 
 /** For an id that came from the store. What a user typed goes through `findJob`. */
 export function getJob(id: string): Job {
-  const job = storedJob(id);
-  if (!job) throw unknownJob(id);
-  return job;
+  const [row] = selectRows("id = ?", id);
+  if (!row) throw unknownJob(id);
+  return jobIn(row);
 }
 
 export function unknownJob(id: string): ClaudorError {

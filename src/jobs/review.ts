@@ -1,33 +1,40 @@
-export type Severity = "high" | "medium" | "low";
+import * as s from "../schema.ts";
 
-export interface Finding {
-  id: string;
-  severity: Severity;
-  path: string;
-  line: number | null;
-  evidence: string;
-  fix: string;
+export const Severity = s.oneOf("high", "medium", "low");
+export type Severity = s.Infer<typeof Severity>;
+
+export const Finding = s.object({
+  id: s.string,
+  severity: Severity,
+  path: s.string,
+  line: s.nullable(s.number),
+  evidence: s.string,
+  fix: s.string,
   /** Set when the reviewed files have no such path or line. */
-  missing?: "path" | "line";
+  missing: s.optional(s.oneOf("path", "line")),
   /** In a panel, the reviewers who raised it. */
-  raised_by?: string[];
-}
+  raised_by: s.optional(s.strings),
+});
+export type Finding = s.Infer<typeof Finding>;
 
 /** What a reviewer said. */
-export interface Verdict {
-  verdict: "APPROVED" | "REVISE" | "BLOCKED";
-  summary: string;
-  findings: Finding[];
-  coverage: string[];
-  limitations: string[];
-}
+export const Verdict = s.object({
+  verdict: s.oneOf("APPROVED", "REVISE", "BLOCKED"),
+  summary: s.string,
+  findings: s.array(Finding),
+  coverage: s.strings,
+  limitations: s.strings,
+});
+export type Verdict = s.Infer<typeof Verdict>;
 
 /** A verdict, with what claudor saw for itself. */
-export interface Review extends Verdict {
+export const Review = s.object({
+  ...Verdict.fields,
   /** Whether the reviewer's vendor is known to differ from the author's. */
-  independence: "independent" | "unverified";
+  independence: s.oneOf("independent", "unverified"),
   /** Null when the agent's events do not show reads. */
-  files_read: string[] | null;
+  files_read: s.nullable(s.strings),
   /** Set when the inspector was told that the proof's pass is in doubt, and why. */
-  told_evidence?: "altered" | "blind";
-}
+  told_evidence: s.optional(s.oneOf("altered", "blind")),
+});
+export type Review = s.Infer<typeof Review>;

@@ -1,17 +1,26 @@
 // A job's record in the store. Its layout is fixed: SQL reads paths in it, and a supervisor of an earlier release
 // that runs on through an upgrade reads and writes it.
-import type { Job, JobSpec, Progress, PublicFields, RuntimeState } from "./job.ts";
+import * as s from "../schema.ts";
+import { LineCount } from "../workspace/change-types.ts";
+import { CommonResult, type Job, JobSpec, Progress, PublicFields, RuntimeState } from "./job.ts";
 
-type StoredJob = PublicFields & Progress & { role: Job["role"]; inner: StoredState };
+const { rootJob, ...otherSpec } = JobSpec.fields;
+const { agentResponded, resetToTree, ...otherRuntime } = RuntimeState.fields;
+const { adopted, ...otherResult } = CommonResult.fields;
 
-interface StoredState extends Omit<JobSpec, "rootJob">, Omit<RuntimeState, "agentResponded" | "resetToTree"> {
-  work: { name: Job["kind"]; params: Job["params"] };
-  details: Omit<Job["result"], "adopted"> & { winner?: string | null };
-  lines: Job["lines"];
-  family: JobSpec["rootJob"];
-  heard: RuntimeState["agentResponded"];
-  fill: RuntimeState["resetToTree"];
-}
+const StoredState = s.object({
+  ...otherSpec,
+  ...otherRuntime,
+  work: s.object({ name: s.string, params: s.unknown }),
+  details: s.partial({ ...otherResult, winner: adopted }),
+  lines: s.array(LineCount),
+  family: rootJob,
+  heard: agentResponded,
+  fill: resetToTree,
+});
+type StoredState = s.Infer<typeof StoredState>;
+
+const StoredJob = s.both(Progress, s.object({ ...PublicFields.fields, role: s.string, inner: StoredState }));
 
 export function encodeJob({ kind, params, result, lines, spec, runtime, ...fields }: Job): string {
   const { rootJob: family, ...otherSpec } = spec;
@@ -30,9 +39,9 @@ export function encodeJob({ kind, params, result, lines, spec, runtime, ...field
   return JSON.stringify({ ...fields, inner });
 }
 
-/** `repo` is the project's present place, which wins over the record's. */
-export function decodeJob(record: string, repo: string): Job {
-  const { inner, ...fields }: StoredJob = JSON.parse(record);
+/** Throws a `Mismatch` for a damaged record. `repo` is the project's present place, which wins over the record's. */
+export function decodeJob(record: unknown, repo: string): Job {
+  const { inner, ...fields } = StoredJob(record);
   const { work, details, lines, family, heard, fill, ...state } = inner;
   const {
     project,

@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
+import * as s from "../schema.ts";
 
 /** A process id with its start time, since ids alone are reused. */
-export interface ProcessIdentity {
-  pid: number;
-  started: string;
-}
+export const ProcessIdentity = s.object({
+  pid: s.number,
+  started: s.string,
+});
+export type ProcessIdentity = s.Infer<typeof ProcessIdentity>;
 
 /** Null when no such process is running. */
 export function identify(pid: number): ProcessIdentity | null {

@@ -3,12 +3,18 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { advice, inCliWords } from "../advice.ts";
-import { toFailure } from "../errors.ts";
+import { Failure, toFailure } from "../errors.ts";
 import { REFRESH_MS } from "../jobs/notify/sessions.ts";
+import * as s from "../schema.ts";
 import { documents } from "../store/documents.ts";
+import { readJson } from "../store/files.ts";
 import { stateHome } from "../store/paths.ts";
 
-export const hookRuns = documents<{ host: string; event: string; at: number }>("hook");
+export const hookRuns = documents(
+  "hook",
+  s.object({ host: s.string, event: s.string, at: s.number }),
+  "That hook's next run writes it again.",
+);
 
 export function noteHookRun(host: string, event: string): void {
   const key = `${host} ${event}`;
@@ -17,8 +23,14 @@ export function noteHookRun(host: string, event: string): void {
 }
 
 /** A plain file, because the store may be what is broken. */
-export function faultFile(): string {
+function faultFile(): string {
   return join(stateHome(), "hook-fault.json");
+}
+
+const Fault = s.object({ ...Failure.fields, source: s.string, at: s.number });
+
+export function lastFault(): s.Infer<typeof Fault> | null {
+  return readJson(faultFile(), Fault, "Delete it.");
 }
 
 export function noteFault(source: string, error: unknown): void {

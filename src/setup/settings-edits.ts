@@ -1,27 +1,32 @@
 // Entries that setup adds to a settings file, each recorded so that it can be taken out again.
 import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
+import * as s from "../schema.ts";
 import { append, endOf, lineEnding, nodeAt, remove, splice, unusable } from "./json-text.ts";
 
-export interface Entry {
+export const Entry = s.object({
   /** `item` joins the array at `path`. `set` yields to a value that is there, and `replace` does not. */
-  how: "item" | "set" | "replace";
-  path: string[];
-  value: unknown;
-}
+  how: s.oneOf("item", "set", "replace"),
+  path: s.strings,
+  value: s.unknown,
+});
+export type Entry = s.Infer<typeof Entry>;
 
-export interface Added extends Entry {
+export const Added = s.object({
+  ...Entry.fields,
   /** How many of the path's keys were there already. */
-  existed: number;
+  existed: s.number,
   /** The text of the value that it replaced. */
-  replaced?: string;
-}
+  replaced: s.optional(s.string),
+});
+export type Added = s.Infer<typeof Added>;
 
 /** What setup did to one settings file. */
-export interface SettingsRecord {
-  added: Added[];
+export const SettingsRecord = s.object({
+  added: s.array(Added),
   /** The file before and after it got its outer object, if it had none. Null means no file. */
-  started?: { before: string | null; after: string };
-}
+  started: s.optional(s.object({ before: s.nullable(s.string), after: s.string })),
+});
+export type SettingsRecord = s.Infer<typeof SettingsRecord>;
 
 /** `seed` is what a new file must hold to be valid. */
 export function addEntries(

@@ -2,12 +2,14 @@ import { constants, Database, type SQLQueryBindings } from "bun:sqlite";
 import { chmodSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
-import { corrupt, explain } from "./failures.ts";
+import { corrupt, explain, isUnwritable } from "./failures.ts";
 import { lockFile, lockSync } from "./lock.ts";
 import { migrate, STORE_FORMAT, storeFormat } from "./migrations.ts";
 import { stateHome, storePath } from "./paths.ts";
 
 let connection: Database | undefined;
+/** The store could not be migrated, as in a shell that may only read. Nothing is written to it until it is. */
+let outdated = false;
 
 export function rows<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
   return withStore((database) => database.query<Row, SQLQueryBindings[]>(sql).all(...values));
@@ -18,12 +20,19 @@ export function row<Row>(sql: string, ...values: SQLQueryBindings[]): Row | unde
 }
 
 export function execute(sql: string, ...values: SQLQueryBindings[]): void {
+  withStore(migrateIfOutdated);
   rows(sql, ...values);
 }
 
 /** Immediate, because a read that later turns into a write fails at once when another writer got in between. */
 export function transaction<T>(work: () => T): T {
+  withStore(migrateIfOutdated);
   return withStore((database) => database.transaction(work).immediate());
+}
+
+function migrateIfOutdated(database: Database): void {
+  if (outdated) migrate(database);
+  outdated = false;
 }
 
 function withStore<T>(use: (database: Database) => T): T {
@@ -52,7 +61,12 @@ function open(): Database {
       },
     );
   }
-  if (format < STORE_FORMAT) migrate(database);
+  outdated = format < STORE_FORMAT;
+  try {
+    migrateIfOutdated(database);
+  } catch (error) {
+    if (!isUnwritable(explain(error))) throw error;
+  }
   return database;
 }
 

@@ -1,6 +1,8 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { parseJson, type Schema } from "../schema.ts";
+import { damaged, reportDamage } from "./damage.ts";
 
 /** The file's text without a byte order mark, or null when there is no such file. */
 export function readIfPresent(path: string): string | null {
@@ -10,6 +12,23 @@ export function readIfPresent(path: string): string | null {
     if (/^(ENOENT|ENOTDIR|EISDIR)$/.test((error as NodeJS.ErrnoException).code ?? "")) return null;
     throw error;
   }
+}
+
+/** Null when there is no such file, and for a damaged one, which is reported with `fix`. */
+export function readJson<T>(path: string, schema: Schema<T>, fix: string): T | null {
+  const text = readIfPresent(path);
+  const parsed = text === null ? { value: null } : parseJson(schema, text);
+  if ("value" in parsed) return parsed.value;
+  reportDamage(path, parsed.damage, fix);
+  return null;
+}
+
+/** The same for a file that it would be unsafe to go on without: a damaged one throws. */
+export function readVitalJson<T>(path: string, schema: Schema<T>, fix: string): T | null {
+  const text = readIfPresent(path);
+  const parsed = text === null ? { value: null } : parseJson(schema, text);
+  if ("value" in parsed) return parsed.value;
+  throw damaged(path, parsed.damage, fix);
 }
 
 /** Writes a private file whole or not at all, since a supervisor can be killed at any moment. */
@@ -27,6 +46,10 @@ export function readCache<Value>(path: string, parse: (text: string) => Value): 
   } catch {
     return null;
   }
+}
+
+export function readJsonCache<T>(path: string, schema: Schema<T>): T | null {
+  return readCache(path, (text) => schema(JSON.parse(text)));
 }
 
 export function writeCache(path: string, text: string): void {

@@ -64,6 +64,12 @@ const MIGRATIONS = [
     kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key)
   );
   `,
+  // Format 2. Its records have fields that format 1's readers would misread, such as a proof's evidence. The tables
+  // of format 1 keep their columns, since a supervisor that runs on through the upgrade still writes to them.
+  `
+  -- A document that could not be read, kept from before it was replaced.
+  CREATE TABLE damaged_documents (kind TEXT NOT NULL, key TEXT NOT NULL, value, replaced_at INTEGER NOT NULL);
+  `,
 ];
 
 export const STORE_FORMAT = MIGRATIONS.length;

@@ -5,16 +5,11 @@ import { usageError } from "../errors.ts";
 import { type Bytes, decode, encode, NO_BYTES } from "../git/bytes.ts";
 import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import type { Base, Snapshot } from "../workspace/change-types.ts";
 import { ABSENT, changedEntries } from "../workspace/changes.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { privateIndex } from "../workspace/private-index.ts";
-import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "../workspace/snapshot.ts";
-
-/** The tree that a change is measured from, and when the checkout was like that. */
-export interface Base {
-  tree: string;
-  at: string;
-}
+import { SUBMODULE_MODE, snapshotCheckout } from "../workspace/snapshot.ts";
 
 /** Absolute paths of the files in the checkout that are about the work, not part of it. */
 export interface Paperwork {

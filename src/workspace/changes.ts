@@ -2,16 +2,7 @@ import { renameSync, rmSync } from "node:fs";
 import { type Bytes, fromLatin1, latin1, splitNul } from "../git/bytes.ts";
 import { git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-
-export interface FileChange {
-  path: string;
-  status: "added" | "modified" | "deleted" | "renamed";
-  /** The earlier path of a renamed file. */
-  from?: string;
-}
-
-/** Lines added and removed; null for a binary file. */
-export type LineCount = [added: number, removed: number] | null;
+import type { FileChange, LineCount } from "./change-types.ts";
 
 export interface Change {
   files: FileChange[];

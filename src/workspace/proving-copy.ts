@@ -1,21 +1,19 @@
 // A proving copy belongs to the checkout, not to a job. Every run of a proof starts from a known state in it.
 import { chmodSync, constants, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../git/bytes.ts";
+import type { Bytes } from "../git/bytes.ts";
+import { bytePath, bytes, decode, encode, NO_BYTES, StoredBytes } from "../git/bytes.ts";
 import type { Repo } from "../git/repo.ts";
+import * as s from "../schema.ts";
+import { readJsonCache, writePrivate } from "../store/files.ts";
+import type { Snapshot } from "./change-types.ts";
 import type { Environment } from "./environment/bring.ts";
 import { breather, look, namesIn, raw, removeAll, stampOf } from "./environment/files.ts";
-import { type Manifest, readManifest, readRecord, writeRecord } from "./environment/manifest.ts";
+import type { Manifest } from "./environment/manifest.ts";
+import { readManifest } from "./environment/manifest.ts";
 import { parentsOf, statInTree } from "./paths.ts";
-import type { Snapshot } from "./snapshot.ts";
-import {
-  type Furnishings,
-  fillWorkspace,
-  indexOf,
-  snapshotWorkspace,
-  type Workspace,
-  workspacePath,
-} from "./workspace.ts";
+import type { Furnishings, Workspace } from "./workspace.ts";
+import { fillWorkspace, indexOf, snapshotWorkspace, workspacePath } from "./workspace.ts";
 
 export type { Environment } from "./environment/bring.ts";
 export type { LeftOut } from "./environment/left-out.ts";
@@ -31,11 +29,12 @@ export interface ProvingCopy {
 }
 
 /** The tree's files as `bringTo` left them. It holds only together with that very index. */
-interface TrackedRecord {
-  index: string;
+const TrackedRecord = s.object({
+  index: s.string,
   /** A file's stamp, or a folder's mode. */
-  stamps: [path: Bytes, stamp: string][];
-}
+  stamps: s.array(s.pair(StoredBytes, s.string)),
+});
+type TrackedRecord = s.Infer<typeof TrackedRecord>;
 
 /** The copy kept in `folder`, whose lock the caller holds. */
 export function provingCopy(repo: Repo, folder: string): ProvingCopy {
@@ -82,10 +81,13 @@ function saveTracked(workspace: Workspace, tracked: Furnishings["tracked"]): voi
       if (!stamps.has(parent)) stamps.set(parent, String(look(bytes`${copy}/${parent}`)?.mode));
     }
   }
-  writeRecord(trackedFile(workspace), {
-    index: indexStamp(workspace) ?? "",
-    stamps: [...stamps],
-  } satisfies TrackedRecord);
+  writePrivate(
+    trackedFile(workspace),
+    JSON.stringify({
+      index: indexStamp(workspace) ?? "",
+      stamps: [...stamps],
+    } satisfies TrackedRecord),
+  );
 }
 
 /**
@@ -94,8 +96,8 @@ function saveTracked(workspace: Workspace, tracked: Furnishings["tracked"]): voi
  */
 async function sweep(workspace: Workspace, signal: AbortSignal): Promise<Manifest> {
   const copy = encode(workspace.path);
-  const record = readRecord<TrackedRecord>(trackedFile(workspace));
-  const trusted = record !== undefined && record.index === indexStamp(workspace);
+  const record = readJsonCache(trackedFile(workspace), TrackedRecord);
+  const trusted = record !== null && record.index === indexStamp(workspace);
   if (!trusted) rmSync(indexOf(workspace), { force: true });
   rmSync(`${indexOf(workspace)}.lock`, { force: true });
   const tracked = new Map(trusted ? record.stamps : []);

@@ -1,12 +1,17 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
-import { type Bytes, bytes, decode, joinNul, onDisk, splitNul } from "../git/bytes.ts";
-import { type GitPlace, git, gitBytes } from "../git/git.ts";
-import { openRepo, type Repo } from "../git/repo.ts";
+import type { Bytes } from "../git/bytes.ts";
+import { bytes, decode, joinNul, onDisk, splitNul } from "../git/bytes.ts";
+import type { GitPlace } from "../git/git.ts";
+import { git, gitBytes } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { openRepo } from "../git/repo.ts";
 import { listSome } from "../text/count.ts";
+import type { Snapshot } from "./change-types.ts";
 import { ABSENT } from "./changes.ts";
-import { setIndexEntries, type TreeEntry } from "./edit-tree.ts";
+import type { TreeEntry } from "./edit-tree.ts";
+import { setIndexEntries } from "./edit-tree.ts";
 import { statAt, statInTree, within, withoutSlash } from "./paths.ts";
 import { privateIndex } from "./private-index.ts";
 import { readHiddenEntries, readStatus } from "./status.ts";
@@ -15,11 +20,6 @@ export const SUBMODULE_MODE = "160000";
 const MAX_UNTRACKED_BYTES = 2 * 1024 ** 3;
 
 /** The working files as a git tree. Nested repositories are in it as plain folders. */
-export interface Snapshot {
-  tree: string;
-  head: string | null;
-  branch: string | null;
-}
 
 export interface SnapshotOptions {
   /** Paths to take even if they are ignored. */

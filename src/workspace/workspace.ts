@@ -6,6 +6,7 @@ import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { allFinished } from "./all-finished.ts";
+import type { Snapshot } from "./change-types.ts";
 import { changedEntries } from "./changes.ts";
 import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
 import { stampOf } from "./environment/files.ts";
@@ -15,7 +16,7 @@ import { surveyCheckout } from "./environment/survey.ts";
 import { createPrivateGitDir } from "./git-dir/create.ts";
 import { statAt, within, withoutSlash } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
-import { recordFiles, type Snapshot } from "./snapshot.ts";
+import { recordFiles } from "./snapshot.ts";
 import { readHiddenEntries } from "./status.ts";
 import { listWithheld } from "./withhold.ts";
 

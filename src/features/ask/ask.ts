@@ -1,11 +1,13 @@
 import { advice, option } from "../../advice.ts";
 import { otherSide, requireHost } from "../../config/host.ts";
-import { loadSettings, type Settings } from "../../config/settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
-import { findRoot, type Location } from "../../git/find-root.ts";
+import type { Location } from "../../git/find-root.ts";
+import { findRoot } from "../../git/find-root.ts";
 import { findJob, requireEnded } from "../../jobs/find.ts";
 import type { Job } from "../../jobs/job.ts";
-import { latestInThread, selectJobs } from "../../jobs/records.ts";
+import { inRecord, latestInThread, selectJobs } from "../../jobs/records.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
@@ -17,8 +19,9 @@ import { takeSource } from "../../workspace/snapshot.ts";
 import { checkInPlace } from "../delegate/in-place.ts";
 import { chooseLimits } from "../delegate/options.ts";
 import { attach, briefedRequest, checkMessage, whereToLook } from "./briefing.ts";
+import type { Route } from "./kind.ts";
 import { checkPaths, refuseNewIncludes } from "./named-paths.ts";
-import { chooseRoute, type Route, repeatRoute } from "./route.ts";
+import { chooseRoute, repeatRoute } from "./route.ts";
 
 export type AskOptions = Options<"ask">;
 
@@ -85,7 +88,7 @@ async function followUp(previous: Job<"ask">, options: AskOptions, settings: Set
 async function findSession(id: string, { root }: Location): Promise<Job<"ask">> {
   const project = findProject(root) ?? -1;
   const [bySession] = selectJobs(
-    "project = ? AND parent IS NULL AND (id = ?2 OR record ->> 'session_id' = ?2) ORDER BY seq DESC LIMIT 1",
+    `project = ? AND parent IS NULL AND (id = ?2 OR ${inRecord("session_id")} = ?2) ORDER BY seq DESC LIMIT 1`,
     project,
     id,
   );

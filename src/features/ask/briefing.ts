@@ -1,5 +1,4 @@
 // What a question and a pairing's turn have in common.
-
 import type { Advice } from "../../advice.ts";
 import { redactor } from "../../agents/credentials.ts";
 import { AGENTS } from "../../agents/registry.ts";
@@ -7,10 +6,13 @@ import { usageError } from "../../errors.ts";
 import type { Location } from "../../git/find-root.ts";
 import { showPath } from "../../text/printable.ts";
 import { checkTextSize } from "../../text/read-text.ts";
-import { type Attachments, addFiles, filesBelow, noAttachments } from "../../verify/sending/attachments.ts";
-import { type LeftOut, leftOutNotes } from "../../verify/sending/filter.ts";
+import type { Attachments } from "../../verify/sending/attachments.ts";
+import { addFiles, filesBelow, noAttachments } from "../../verify/sending/attachments.ts";
+import type { LeftOut } from "../../verify/sending/filter.ts";
+import { leftOutNotes } from "../../verify/sending/filter.ts";
+import type { Route } from "./kind.ts";
 import type { NamedPaths } from "./named-paths.ts";
-import { type Route, routeDetails } from "./route.ts";
+import { routeDetails } from "./route.ts";
 
 export function opensFiles({ worker }: Route): boolean {
   return AGENTS[worker.agent].capabilities.reads !== "nothing";

@@ -5,27 +5,19 @@ import { probeAgent } from "../../agents/probe.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { runsAnyVendor, vendorOfModel } from "../../agents/vendor.ts";
-import { type Caller, detectHost, requireHost } from "../../config/host.ts";
+import type { Caller } from "../../config/host.ts";
+import { detectHost, requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
-import { chooseModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
+import { chooseModel, resolveAgent } from "../../jobs/choose-agent.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { ROUTE_FLAGS } from "../../operations/pair.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { parseChoice } from "../../text/choice.ts";
+import type { Route } from "./kind.ts";
 
 const GROK_AGENTS = ["xai", "grok", "cursor"] as const;
 const GROK_HARNESSES = GROK_AGENTS.map((agent) => AGENTS[agent].harness);
-
-/** A read-only agent, and the way to it. */
-export interface Route {
-  /** The agent as the user named it: `grok` may be reached through another. */
-  agent: AgentName;
-  worker: ResolvedAgent;
-  harness: string;
-  /** The worker's own, except through Cursor, where it is part of the model id. */
-  effort: string | null;
-}
 
 export type RouteFlags = Values<typeof ROUTE_FLAGS> & Caller;
 

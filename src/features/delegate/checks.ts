@@ -3,8 +3,7 @@
 import { ClaudorError } from "../../errors.ts";
 import { recordChange } from "../../jobs/change/capture.ts";
 import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
-import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
-import { type Job, treesOf } from "../../jobs/job.ts";
+import { type Job, type ResolvedAgent, treesOf } from "../../jobs/job.ts";
 import { changedTests } from "../../jobs/outcome.ts";
 import type { Proof, ProofOrder } from "../../jobs/proof.ts";
 import { threadOf } from "../../jobs/records.ts";
@@ -77,11 +76,7 @@ export function checker(
 }
 
 /** What a proof such as `eslint --fix && …` does to the job's own files joins its change, to be proved as it is. */
-async function takeFixes(
-  run: JobContext,
-  { rewrote = [], tree }: Proof,
-  treeAfter: string,
-): Promise<boolean> {
+async function takeFixes(run: JobContext, { rewrote, tree }: Proof, treeAfter: string): Promise<boolean> {
   const { job } = run;
   const own = new Set(job.files.map(({ path }) => path));
   if (!job.workspace || rewrote.length === 0 || !rewrote.every((path) => own.has(path))) return false;

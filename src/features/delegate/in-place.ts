@@ -6,8 +6,7 @@ import { joinNul, splitNul } from "../../git/bytes.ts";
 import type { Location } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
 import { projectConfigPaths } from "../../jobs/change/job-workspace.ts";
-import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
-import { writes } from "../../jobs/job.ts";
+import { type ResolvedAgent, writes } from "../../jobs/job.ts";
 
 /** Refuses what a job in the checkout itself cannot be kept from. Returns what its user must be told. */
 export async function checkInPlace(worker: ResolvedAgent, { root, cwd, inGit }: Location): Promise<string[]> {

@@ -1,12 +1,12 @@
 import type { Advice } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import type { Access, AgentName } from "../../agents/types.ts";
-import { expectedVendor } from "../../agents/vendor.ts";
+import { type Authors, expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
-import { parseAgentAndModel, type ResolvedAgent } from "../../jobs/choose-agent.ts";
-import type { Limits } from "../../jobs/job.ts";
+import { parseAgentAndModel } from "../../jobs/choose-agent.ts";
+import type { Limits, ResolvedAgent } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import type { ACCESS_FLAGS, CHECK_FLAGS } from "../../operations/jobs.ts";
 import type { Values } from "../../operations/operation.ts";
@@ -14,7 +14,7 @@ import type { LIMIT_FLAGS, MODEL_FLAGS } from "../../operations/shared.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { chooseReviewers, usualInspector } from "../../verify/review/choose-reviewers.ts";
-import { type Authors, checkReviewer } from "../../verify/review/independence.ts";
+import { checkReviewer } from "../../verify/review/independence.ts";
 
 export type AccessFlags = Values<typeof ACCESS_FLAGS>;
 

@@ -4,8 +4,9 @@ import { readReadiness } from "../../jobs/change/job-workspace.ts";
 import { hasUnappliedChange, type Job, writes } from "../../jobs/job.ts";
 import type { CarriedChange } from "../../jobs/run/start.ts";
 import { listSome } from "../../text/count.ts";
+import type { Snapshot } from "../../workspace/change-types.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
-import { type Snapshot, snapshotCheckout } from "../../workspace/snapshot.ts";
+import { snapshotCheckout } from "../../workspace/snapshot.ts";
 import type { DelegateParams } from "./work.ts";
 
 /** Where a resumed job's files come from. */

@@ -1,14 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { advice, type NextAction } from "../../advice.ts";
-import { loadSettings, type Settings } from "../../config/settings.ts";
+import type { NextAction } from "../../advice.ts";
+import { advice } from "../../advice.ts";
+import type { Settings } from "../../config/settings.ts";
+import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import { type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
+import { resolveAgent } from "../../jobs/choose-agent.ts";
 import { requireEnded } from "../../jobs/find.ts";
-import { agentOf, agentTookPart, type Job, writes } from "../../jobs/job.ts";
+import type { Job, ResolvedAgent } from "../../jobs/job.ts";
+import { agentOf, agentTookPart, writes } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
 import { latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
@@ -18,9 +21,9 @@ import type { Options } from "../../operations/catalog.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { checkInPlace } from "./in-place.ts";
+import type { BudgetListener } from "./options.ts";
 import {
   announceBudget,
-  type BudgetListener,
   checkTask,
   chooseAccess,
   chooseChecks,
@@ -30,7 +33,8 @@ import {
   NO_CHECKS,
 } from "./options.ts";
 import { findResumeBase } from "./resume-base.ts";
-import { type DelegateParams, isTask } from "./work.ts";
+import type { DelegateParams } from "./work.ts";
+import { isTask } from "./work.ts";
 
 export type ResumeOptions = Options<"resume"> & BudgetListener;
 

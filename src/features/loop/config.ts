@@ -1,6 +1,7 @@
 // A loop's configuration: who takes part, the plan, the proof and the caps.
 
 import { join, relative } from "node:path";
+import type { AgentChoice } from "../../agents/types.ts";
 import { detectHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
@@ -9,7 +10,7 @@ import type { CAST_FLAGS, LOOP_FLAGS } from "../../operations/loop.ts";
 import type { Values } from "../../operations/operation.ts";
 import { parseCount } from "../../text/count.ts";
 import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
-import { type AgentChoice, choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
+import { choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
 import type { TurnFlags } from "../delegate/options.ts";
 import { planRounds } from "./caps.ts";
 import { appendToLog, checkLogPath, DEFAULT_LOG } from "./log.ts";

@@ -1,89 +1,103 @@
 import { relative } from "node:path";
-import type { AgentName } from "../../agents/types.ts";
-import type { Host } from "../../config/host.ts";
-import type { Failure } from "../../errors.ts";
+import { AgentChoice, AgentName } from "../../agents/types.ts";
+import { Authors } from "../../agents/vendor.ts";
+import { Host } from "../../config/host.ts";
+import { Failure } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
-import type { Proof } from "../../jobs/proof.ts";
-import type { Review } from "../../jobs/review.ts";
+import { Proof } from "../../jobs/proof.ts";
+import { Review } from "../../jobs/review.ts";
+import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
-import type { AgentChoice } from "../../verify/review/choose-reviewers.ts";
-import type { Authors } from "../../verify/review/independence.ts";
-import type { Base } from "../../verify/scope.ts";
+import { Base } from "../../workspace/change-types.ts";
 
 /** One job of the loop. It keeps its own copy of the outcome, since jobs are pruned. */
-export interface Round {
-  job: string;
+export const Round = s.object({
+  job: s.string,
   /** Only completed rounds count toward a cap. */
-  state: "running" | "completed" | "failed";
-  error?: Failure;
-}
+  state: s.oneOf("running", "completed", "failed"),
+  error: s.optional(Failure),
+});
+export type Round = s.Infer<typeof Round>;
 
-export interface VerdictRound extends Round {
-  tree: string;
+export const VerdictRound = s.object({
+  ...Round.fields,
+  tree: s.string,
   /** Whether the user accepted a model that cannot be verified. */
-  allowUnverified: boolean;
-  review?: Review;
-}
+  allowUnverified: s.boolean,
+  review: s.optional(Review),
+});
+export type VerdictRound = s.Infer<typeof VerdictRound>;
 
-export interface PlanRound extends VerdictRound {
-  plan: string;
-  sha256: string;
+export const PlanRound = s.object({
+  ...VerdictRound.fields,
+  plan: s.string,
+  sha256: s.string,
   /** Stands for all else that the verdict depends on. */
-  request: string;
-}
+  request: s.string,
+});
+export type PlanRound = s.Infer<typeof PlanRound>;
 
-export interface InspectionRound extends VerdictRound {
-  base: string;
-}
+export const InspectionRound = s.object({
+  ...VerdictRound.fields,
+  base: s.string,
+});
+export type InspectionRound = s.Infer<typeof InspectionRound>;
 
-export interface BuildRound extends Round {
+export const BuildRound = s.object({
+  ...Round.fields,
   /** Fix rounds that this build used, itself included if it was one. */
-  fixes: number;
-  sha256: string;
+  fixes: s.number,
+  sha256: s.string,
   /** The inspection whose findings it was given. */
-  answers?: string;
-}
+  answers: s.optional(s.string),
+});
+export type BuildRound = s.Infer<typeof BuildRound>;
 
-export interface Loop {
+export const Loop = s.object({
   /** The project's id for a host's loop, and `job:<id>` for an unattended one, which is pruned with that job. */
-  key: string;
-  id: string;
+  key: s.string,
+  id: s.string,
   /** The top of the checkout, which may be moved. */
-  root: string;
+  root: s.string,
   /** Who writes the plan, and any code that no job wrote. Null until a step needs to know. */
-  host: AgentName | null;
-  host_model: string | null;
+  host: s.nullable(AgentName),
+  host_model: s.nullable(s.string),
   /** The vendors of every host that the loop has been driven from. */
-  otherHosts: Authors;
+  otherHosts: Authors,
   /** The host around the command that named `host`, which need not be the author. */
-  startedIn: Host | null;
-  reviewers: AgentChoice[];
-  builder: AgentChoice | null;
-  inspectors: AgentChoice[];
+  startedIn: s.nullable(Host),
+  reviewers: s.array(AgentChoice),
+  builder: s.nullable(AgentChoice),
+  inspectors: s.array(AgentChoice),
   /** Absolute paths. A loop that only proves or inspects has neither. */
-  plan: string | null;
-  log: string | null;
+  plan: s.nullable(s.string),
+  log: s.nullable(s.string),
   /** Where builds and proofs run, relative to the top of the checkout. */
-  folder: string;
-  proof: string | null;
+  folder: s.string,
+  proof: s.nullable(s.string),
   /** Whether a flag named the proof. Until then it follows the settings. */
-  proofGiven: boolean;
-  inspect: boolean;
-  limits: { rounds: number; fixRounds: number; inspectionRounds: number };
+  proofGiven: s.boolean,
+  inspect: s.boolean,
+  limits: s.object({ rounds: s.number, fixRounds: s.number, inspectionRounds: s.number }),
   /** Raising the cap also overrules a stop for repeated findings in the rounds up to here. */
-  roundsWhenRaised: number;
+  roundsWhenRaised: s.number,
   /** The snapshot at the first approval. It never moves. */
-  base: Base | null;
+  base: s.nullable(Base),
   /** The plan that the user chose to build without a review. */
-  unreviewed: string | null;
-  reviews: PlanRound[];
-  builds: BuildRound[];
-  inspections: InspectionRound[];
+  unreviewed: s.nullable(s.string),
+  reviews: s.array(PlanRound),
+  builds: s.array(BuildRound),
+  inspections: s.array(InspectionRound),
   /** The latest run of the agreed proof. */
-  proved: Proof | null;
-}
+  proved: s.nullable(Proof),
+});
+export type Loop = s.Infer<typeof Loop>;
 
-export const loops = documents<Loop>("loop");
+export const loops = documents(
+  "loop",
+  Loop,
+  "Its approvals no longer count. The next review or inspection starts a new loop.",
+);
 
 export function newLoop(key: string, start: string, proof: string | null): Loop {
   const { root, cwd } = findRoot(start);
@@ -116,10 +130,11 @@ export function newLoop(key: string, start: string, proof: string | null): Loop 
 }
 
 /** How a job finds its loop again. */
-export interface LoopRef {
-  key: string;
-  id: string;
-}
+export const LoopRef = s.object({
+  key: s.string,
+  id: s.string,
+});
+export type LoopRef = s.Infer<typeof LoopRef>;
 
 export function refTo({ key, id }: LoopRef): LoopRef {
   return { key, id };

@@ -1,4 +1,4 @@
-import type { AgentName } from "../../agents/types.ts";
+import type { AgentChoice, AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import { isHost, requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -6,7 +6,7 @@ import { usageError } from "../../errors.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { hostAuthors } from "../../verify/authorship/host.ts";
-import { type AgentChoice, standingInspector } from "../../verify/review/choose-reviewers.ts";
+import { standingInspector } from "../../verify/review/choose-reviewers.ts";
 import type { Loop } from "./loop.ts";
 
 const AUTHORS = ["claude", "cursor", "codex"] as const;

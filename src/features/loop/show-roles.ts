@@ -1,10 +1,10 @@
-import type { AgentName } from "../../agents/types.ts";
+import type { AgentChoice, AgentName } from "../../agents/types.ts";
 import { expectedVendor, type Vendor } from "../../agents/vendor.ts";
-import { loadSettings, type Source } from "../../config/settings.ts";
+import { loadSettings } from "../../config/settings.ts";
+import type { Source } from "../../config/source.ts";
 import { chooseModel, parseAgentAndModel } from "../../jobs/choose-agent.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { hostAuthors, refuseUnknownHostModel, reportedModel } from "../../verify/authorship/host.ts";
-import type { AgentChoice } from "../../verify/review/choose-reviewers.ts";
 import { checkLoopModel, checkReviewer } from "../../verify/review/independence.ts";
 import { builderOf, chooseHost, hostBuilds, inspectorsOf, reviewersOf } from "./roles.ts";
 

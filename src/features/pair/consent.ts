@@ -7,7 +7,7 @@ import { ClaudorError } from "../../errors.ts";
 import { labelled } from "../../text/layout.ts";
 import { SIZE_LIMIT_KB } from "../../verify/sending/filter.ts";
 import { opensFiles } from "../ask/briefing.ts";
-import type { Route } from "../ask/route.ts";
+import type { Route } from "../ask/kind.ts";
 
 /** Shows the terms, and says whether the user agrees to them. Null means that there is nobody to ask. */
 export type AskConsent = (terms: string) => boolean | null | Promise<boolean | null>;

@@ -10,10 +10,11 @@ import { selectJobs } from "../../jobs/records.ts";
 import { reapDeadJobs } from "../../jobs/run/reap.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { isRunning } from "../../process/identity.ts";
+import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
+import type { Route } from "../ask/kind.ts";
 import type { NamedPaths } from "../ask/named-paths.ts";
-import type { Route } from "../ask/route.ts";
 
 /** What is pinned at the start. */
 export interface Pinned extends NamedPaths {
@@ -32,7 +33,7 @@ export interface TurnParams {
 export type Pairing = [Job, ...Job[]];
 
 /** The ids of each project's open pairings. */
-const open = documents<string[]>("pairings");
+const open = documents("pairings", s.strings, "This project's pairings count as ended. Start a new one.");
 
 export function paramsOf(turn: Job): TurnParams {
   const { pinned, seen } = turn.kind === "review" ? turn.params : {};

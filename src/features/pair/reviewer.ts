@@ -1,6 +1,6 @@
 // The reviewer of a pairing, on demand or continuous.
-
 import { AGENT_NAMES } from "../../agents/registry.ts";
+import type { Authors } from "../../agents/vendor.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import { isHost } from "../../config/host.ts";
@@ -9,12 +9,14 @@ import type { Job, Limits, ResultOf } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { jobAuthors } from "../../verify/authorship/code.ts";
 import { callerAuthors } from "../../verify/authorship/host.ts";
-import { type Authors, checkReviewer } from "../../verify/review/independence.ts";
+import { checkReviewer } from "../../verify/review/independence.ts";
 import { startReview } from "../../verify/review/review-job.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { briefedRequest } from "../ask/briefing.ts";
-import { chooseRoute, type Route, type RouteFlags } from "../ask/route.ts";
+import type { Route } from "../ask/kind.ts";
+import type { RouteFlags } from "../ask/route.ts";
+import { chooseRoute } from "../ask/route.ts";
 import type { TurnParams } from "./pairings.ts";
 
 const REVIEWERS = AGENT_NAMES.filter((agent) => !isHost(agent));

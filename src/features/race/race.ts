@@ -1,7 +1,7 @@
 import { loadSettings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
-import { parseAgentAndModel, type ResolvedAgent, resolveAgent } from "../../jobs/choose-agent.ts";
-import { type Job, type Limits, writes } from "../../jobs/job.ts";
+import { parseAgentAndModel, resolveAgent } from "../../jobs/choose-agent.ts";
+import { type Job, type Limits, type ResolvedAgent, writes } from "../../jobs/job.ts";
 import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";

@@ -1,13 +1,13 @@
 import { probeAgent } from "../../agents/probe.ts";
 import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
-import { expectedVendor } from "../../agents/vendor.ts";
+import { type Authors, expectedVendor } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import type { PastJob } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
 import { cacheFolder } from "../../store/paths.ts";
-import { type Authors, describeChoice, isSecondVendor } from "../../verify/review/independence.ts";
+import { describeChoice, isSecondVendor } from "../../verify/review/independence.ts";
 
 export interface Candidate extends ModelFacts {
   /** This user's own medians and pass rate in the role, once there are enough jobs to go by. */

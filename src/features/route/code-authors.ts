@@ -1,8 +1,8 @@
+import type { Authors } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
 import { openRepo } from "../../git/repo.ts";
 import { codeToInspect, everyAuthor } from "../../verify/authorship/code.ts";
 import { hostAuthors } from "../../verify/authorship/host.ts";
-import type { Authors } from "../../verify/review/independence.ts";
 import { snapshotCode } from "../../verify/scope.ts";
 import { type Loop, newLoop } from "../loop/loop.ts";
 import { loopIn } from "../loop/records.ts";

@@ -1,5 +1,7 @@
-import { type Advice, advice, argumentsOf, type NextAction } from "../../advice.ts";
+import type { Advice, NextAction } from "../../advice.ts";
+import { advice, argumentsOf } from "../../advice.ts";
 import type { AgentName } from "../../agents/types.ts";
+import type { Authors } from "../../agents/vendor.ts";
 import { runsAnyVendor } from "../../agents/vendor.ts";
 import { requireHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
@@ -7,10 +9,12 @@ import { recentJobs } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
-import { type Authors, describeChoice } from "../../verify/review/independence.ts";
+import { describeChoice } from "../../verify/review/independence.ts";
 import { chooseHost } from "../loop/roles.ts";
-import { type Candidate, findCandidates } from "./candidates.ts";
-import { grounds, type Priority, rank } from "./rank.ts";
+import type { Candidate } from "./candidates.ts";
+import { findCandidates } from "./candidates.ts";
+import type { Priority } from "./rank.ts";
+import { grounds, rank } from "./rank.ts";
 
 export type RouteOptions = Options<"route">;
 

@@ -1,29 +1,36 @@
 // Who wrote what in a checkout. It outlives the jobs, or pruning would let a vendor inspect its own code.
-
 import { latin1 } from "../../git/bytes.ts";
 import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
+import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
 import { changedEntries } from "../../workspace/changes.ts";
-import { agentTookPart, type Job } from "../job.ts";
-import { makerOf, selectJobs, storedJob, threadOf } from "../records.ts";
+import type { Job } from "../job.ts";
+import { agentTookPart } from "../job.ts";
+import { inRecord, makerOf, selectJobs, storedJob, threadOf } from "../records.ts";
 
-type Writer = Pick<Job, "model" | "observed_model">;
+const Writer = s.object({ model: s.nullable(s.string), observed_model: s.nullable(s.string) });
+type Writer = s.Infer<typeof Writer>;
 
 /** A job's change that reached the checkout, with each file's object before and after. */
-export interface Contribution {
-  job: string;
-  at: string;
+export const Contribution = s.object({
+  job: s.string,
+  at: s.string,
   /** The tree that it left. */
-  tree: string;
-  writers: Writer[];
+  tree: s.string,
+  writers: s.array(Writer),
   /** By git's bytes of each path, as Latin-1. */
-  files: Record<string, [before: string, after: string]>;
-}
+  files: s.record(s.pair(s.string, s.string)),
+});
+export type Contribution = s.Infer<typeof Contribution>;
 
 const REMEMBERED = 200;
-const records = documents<Contribution[]>("contributions");
+const records = documents(
+  "contributions",
+  s.array(Contribution),
+  "It is made again from the stored jobs. Who wrote the changes of pruned jobs is lost, so choose their inspector yourself.",
+);
 
 /** Every agent turn that went into a job's change. Those that were applied earlier speak for themselves. */
 export function writersOf(job: Job): Writer[] {
@@ -42,7 +49,7 @@ export async function noteContributions(repo: Repo): Promise<Contribution[]> {
   const project = findProject(repo.cwd) ?? -1;
   const known = records.get(String(project)) ?? [];
   const jobs = selectJobs(
-    `project = ? AND (record ->> '$.inner.landed' IS NOT NULL OR record ->> '$.in_place')
+    `project = ? AND (${inRecord("inner.landed")} IS NOT NULL OR ${inRecord("in_place")})
      ORDER BY seq DESC LIMIT ${REMEMBERED}`,
     project,
   );

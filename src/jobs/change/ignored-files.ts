@@ -1,13 +1,17 @@
 // Git does not say who made an ignored file, so what was there before the agent ran is written down.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { type Bytes, decode, encode } from "../../git/bytes.ts";
+import { existsSync, writeFileSync } from "node:fs";
+import type { Bytes } from "../../git/bytes.ts";
+import { decode, encode, StoredBytes } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
+import * as s from "../../schema.ts";
+import { readVitalJson } from "../../store/files.ts";
 import { jobFile, threadFile } from "../../store/paths.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, readManifest } from "../../workspace/environment/manifest.ts";
 import { within } from "../../workspace/paths.ts";
 import { readStatus } from "../../workspace/status.ts";
-import { type Job, writes } from "../job.ts";
+import type { Job } from "../job.ts";
+import { writes } from "../job.ts";
 import { LOCAL_FOLDER } from "../surroundings/local-folder.ts";
 import { readReadiness } from "./job-workspace.ts";
 
@@ -41,5 +45,6 @@ export async function saveIgnoredAtStart(job: Job, repo: Repo): Promise<void> {
 }
 
 export function readIgnoredAtStart(job: Job): Bytes[] {
-  return existsSync(ignoredAtStart(job)) ? JSON.parse(readFileSync(ignoredAtStart(job), "utf8")) : [];
+  const fix = "Delete it, and check the job's change for files of your own before you undo it.";
+  return readVitalJson(ignoredAtStart(job), s.array(StoredBytes), fix) ?? [];
 }

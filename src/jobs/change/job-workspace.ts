@@ -1,38 +1,52 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
-import { type Bytes, encode, onDisk } from "../../git/bytes.ts";
+import { encode, onDisk, StoredBytes } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { isPinned } from "../../git/pins.ts";
-import { openRepo, type Repo } from "../../git/repo.ts";
-import { writePrivate } from "../../store/files.ts";
+import type { Repo } from "../../git/repo.ts";
+import { openRepo } from "../../git/repo.ts";
+import * as s from "../../schema.ts";
+import { readJson, writePrivate } from "../../store/files.ts";
 import { jobFile, stateHome, threadFile } from "../../store/paths.ts";
 import { moveProject } from "../../store/projects.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import type { LeftOut } from "../../workspace/environment/left-out.ts";
+import { LeftOut } from "../../workspace/environment/left-out.ts";
 import { MANIFEST } from "../../workspace/environment/manifest.ts";
 import { makeParent, parentsOf, statInTree, withoutSlash } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Job } from "../job.ts";
 
 /** Written once a workspace is ready, so its absence means that there is nothing to go on with. */
-export interface Readiness {
+export const Readiness = s.object({
   /** The checkout whose objects it borrows. */
-  root: string;
-  at: number;
-  brought: Bytes[];
+  root: s.string,
+  at: s.number,
+  brought: s.array(StoredBytes),
   /** Ignored paths that were there before any agent ran. */
-  ignored: Bytes[];
+  ignored: s.array(StoredBytes),
   /** What the copy lacks of the checkout's ignored files. A copy made by 0.1 has no such list. */
-  leftOut?: LeftOut[];
-}
+  leftOut: s.withDefault(s.array(LeftOut), []),
+});
+export type Readiness = s.Infer<typeof Readiness>;
 
 const readinessFile = (job: Job): string => threadFile(job.thread, "work.json");
 
 export function readReadiness(job: Job): Readiness | null {
   const ready = job.workspace && existsSync(job.workspace) && existsSync(readinessFile(job));
-  return ready ? JSON.parse(readFileSync(readinessFile(job), "utf8")) : null;
+  if (!ready) return null;
+  const fix = `Check the files of job ${job.id} before you apply them, for any that came from your checkout.`;
+  // The workspace is there all the same. Taken for missing, it would be made again over the work in it.
+  return (
+    readJson(readinessFile(job), Readiness, fix) ?? {
+      root: job.repo,
+      at: 0,
+      brought: [],
+      ignored: [],
+      leftOut: [],
+    }
+  );
 }
 
 export function saveReadiness(job: Job, readiness: Readiness): void {

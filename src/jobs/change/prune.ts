@@ -3,13 +3,14 @@ import { join } from "node:path";
 import { loadSettings } from "../../config/settings.ts";
 import { unpin } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
+import * as s from "../../schema.ts";
 import { execute, row, rows, transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
 import { lockFile, tryLock } from "../../store/lock.ts";
 import { jobFile, provingFolder, provingLock, stateHome, threadFile } from "../../store/paths.ts";
 import { removeAbandonedIndexes } from "../../workspace/private-index.ts";
 import type { Job } from "../job.ts";
-import { selectJobs } from "../records.ts";
+import { inRecord, selectJobs } from "../records.ts";
 import { noteContributions } from "./contributions.ts";
 import { moveToTrash, trashFolder } from "./job-workspace.ts";
 
@@ -17,7 +18,11 @@ const BATCH = 200;
 const DAY_MS = 86_400_000;
 
 /** Pruned jobs whose pins are still to be removed, so that a kill in between leaks none. */
-const stalePins = documents<{ key: string; root: string; gitDir?: string; ids: string[] }>("stale-pins");
+const stalePins = documents(
+  "stale-pins",
+  s.object({ key: s.string, root: s.string, gitDir: s.optional(s.string), ids: s.strings }),
+  "Some refs of pruned jobs stay under refs/claudor/, and can be deleted.",
+);
 
 /** Each repository's jobs go by its own `pruneDays`, wherever this runs. */
 export async function pruneExpired(): Promise<string[]> {
@@ -48,7 +53,8 @@ export async function pruneJobs(cutoff: number): Promise<string[]> {
 async function removeExpired(cutoff: number, project: number | null): Promise<string[]> {
   await rememberAuthors(cutoff, project);
   const pruned: string[] = [];
-  for (let jobs = takeExpired(cutoff, project); jobs.length > 0; jobs = takeExpired(cutoff, project)) {
+  const spared: string[] = [];
+  for (let jobs = takeExpired(cutoff, project, spared); jobs; jobs = takeExpired(cutoff, project, spared)) {
     pruned.push(...jobs.map(({ id }) => id));
   }
   return pruned;
@@ -68,21 +74,30 @@ async function rememberAuthors(cutoff: number, project: number | null): Promise<
       .catch(() => {});
 }
 
-function takeExpired(cutoff: number, project: number | null): Job[] {
+/** Null when none is left. A family with a damaged record may hold work that nothing shows, and joins `spared`. */
+function takeExpired(cutoff: number, project: number | null, spared: string[]): Job[] | null {
   return transaction(() => {
     const roots = rows<{ id: string }>(
       `SELECT DISTINCT family AS id FROM jobs AS old INDEXED BY jobs_expiring
        WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
          (SELECT 1 FROM jobs WHERE family = old.family
-          AND (kept OR ended_at IS NULL OR ended_at > ?1 OR record ->> '$.inner.releasedAt' > ?1))
+          AND (kept OR ended_at IS NULL OR ended_at > ?1 OR ${inRecord("inner.releasedAt")} > ?1))
+       AND family NOT IN (SELECT value FROM json_each(?3))
        LIMIT ${BATCH}`,
       cutoff,
       project,
+      JSON.stringify(spared),
     );
-    const jobs = roots.flatMap(({ id }) => selectJobs("family = ?", id));
+    if (roots.length === 0) return null;
+    const jobs = roots.flatMap(({ id }) => {
+      const sound = selectJobs("family = ?", id);
+      if (sound.length === rows("SELECT 1 FROM jobs WHERE family = ?", id).length) return sound;
+      spared.push(id);
+      return [];
+    });
     for (const job of jobs) {
       execute("DELETE FROM jobs WHERE id = ?", job.id);
-      execute("DELETE FROM documents WHERE key = ?", `job:${job.id}`);
+      execute("DELETE FROM documents WHERE key = ? AND json_valid(value)", `job:${job.id}`);
       for (const folder of [jobFile(job.id), threadFile(job.thread)]) moveToTrash(folder);
     }
     for (const [root, own] of Map.groupBy(jobs, (job) => job.repo)) {

@@ -1,8 +1,10 @@
 // Who hears that a job has ended. Every query here is answered from an index, however many jobs are stored.
 import { isRunning } from "../../process/identity.ts";
+import { parseJson } from "../../schema.ts";
 import { row, rows, transaction } from "../../store/database.ts";
-import type { Job, Origin } from "../job.ts";
-import { getJob, selectJobs, storedJob, updateJob } from "../records.ts";
+import type { Job } from "../job.ts";
+import { Origin } from "../job.ts";
+import { selectJobs, storedJob, updateJob } from "../records.ts";
 import { isGone, type Session } from "./sessions.ts";
 
 /** A session, and the projects whose ownerless jobs it will also hear of. */
@@ -50,14 +52,18 @@ export function takeNews(listener: Listener): News | null {
       .flatMap(announce)
       .sort((a, b) => b.seq - a.seq)
       .map(({ id }) => id);
-    const jobs = ids.slice(0, MOST_IN_FULL).reverse().map(getJob);
+    const jobs = ids
+      .slice(0, MOST_IN_FULL)
+      .reverse()
+      .flatMap((id) => storedJob(id) ?? []);
     return jobs.length > 0 ? { jobs, more: ids.slice(MOST_IN_FULL) } : null;
   });
 }
 
 function announce({ project, origin }: Batch): { id: string; seq: number }[] {
   return rows(
-    `UPDATE jobs SET news = 0, record = json_set(record, '$.inner.announced', json('true'))
+    `UPDATE jobs SET news = 0,
+     record = iif(json_valid(record), json_set(record, '$.inner.announced', json('true')), record)
      WHERE news AND project = ? AND origin = ? RETURNING id, seq`,
     project,
     origin,
@@ -70,18 +76,24 @@ function ownBatches(session: Session): Batch[] {
      UNION SELECT project, origin FROM jobs WHERE news AND host_pid = ?`,
     session.session,
     session.process?.pid ?? null,
-  ).filter(({ origin }) => startedBy(session, JSON.parse(origin)));
+  ).filter(({ origin }) => startedBy(session, originIn(origin)));
 }
 
 function* ownerlessBatches({ session, projects }: Listener): Generator<Batch> {
   for (const project of projects) {
     // One step per origin, since another session may have any number of jobs waiting for it.
     for (let next = nextOrigin(project, ""); next; next = nextOrigin(project, next.origin)) {
-      const origin: Origin = JSON.parse(next.origin);
+      const origin = originIn(next.origin);
       const unaddressed = origin.host === session.host && !origin.session && !session.process;
       if (unaddressed || isGone(origin, next.ended_at)) yield { project, origin: next.origin };
     }
   }
+}
+
+/** The column only repeats the record. If it is damaged, the job's news is anyone's. */
+function originIn(column: string): Origin {
+  const parsed = parseJson(Origin, column);
+  return "value" in parsed ? parsed.value : { host: "shell", session: null, process: null };
 }
 
 function nextOrigin(project: number, after: string): { origin: string; ended_at: number } | undefined {

@@ -1,8 +1,11 @@
 import { detectHost } from "../../config/host.ts";
 import { identify, isRunning } from "../../process/identity.ts";
+import * as s from "../../schema.ts";
+import { jsonAt } from "../../store/damage.ts";
 import { execute } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
-import type { Job, Origin } from "../job.ts";
+import type { Job } from "../job.ts";
+import { Origin } from "../job.ts";
 
 let hostPid: number | undefined;
 
@@ -22,16 +25,18 @@ export function currentOrigin(hostFlag?: string): Origin {
 
 // What hooks have told us about the hosts' sessions.
 
-export interface Session extends Origin {
-  host: "claude" | "cursor";
-  session: string;
-  model: string | null;
+export const Session = s.object({
+  ...Origin.fields,
+  host: s.oneOf("claude", "cursor"),
+  session: s.string,
+  model: s.nullable(s.string),
   /** False when no person is there, as under `claude -p`. */
-  attended: boolean;
-  ended: boolean;
+  attended: s.boolean,
+  ended: s.boolean,
   /** When a hook last ran, to within a few minutes. */
-  seen: number;
-}
+  seen: s.number,
+});
+export type Session = s.Infer<typeof Session>;
 
 export type Sighting = Omit<Session, "process" | "seen"> & { pid: number | null };
 
@@ -39,7 +44,7 @@ export type Sighting = Omit<Session, "process" | "seen"> & { pid: number | null 
 export const REFRESH_MS = 300_000;
 const DAY_MS = 86_400_000;
 
-const sessions = documents<Session>("session");
+const sessions = documents("session", Session, "That session's next hook writes it again.");
 const keyOf = ({ host, session }: Pick<Origin, "host" | "session">): string => `${host} ${session}`;
 
 export function noteSession({ pid, ...sighting }: Sighting): Session {
@@ -48,14 +53,14 @@ export function noteSession({ pid, ...sighting }: Sighting): Session {
   const same = known && Bun.deepEquals({ ...known, ...sighting, model }, known);
   if (same && (known.process?.pid ?? null) === pid && Date.now() - known.seen < REFRESH_MS) return known;
   if (!known) forgetSessions(sighting.host, Date.now() - 30 * DAY_MS);
-  const session = { ...sighting, model, process: pid ? identify(pid) : null, seen: Date.now() };
+  const session = { ...known, ...sighting, model, process: pid ? identify(pid) : null, seen: Date.now() };
   sessions.set(keyOf(session), session);
   return session;
 }
 
 export function forgetSessions(host: Session["host"], before = Date.now()): void {
   execute(
-    "DELETE FROM documents WHERE kind = 'session' AND key LIKE ? AND json_extract(value, '$.seen') <= ?",
+    `DELETE FROM documents WHERE kind = 'session' AND key LIKE ? AND ${jsonAt("value", "seen")} <= ?`,
     `${host} %`,
     before,
   );

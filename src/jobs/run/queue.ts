@@ -1,10 +1,10 @@
 import { ringBell, until } from "../../store/bell.ts";
-import { row, transaction } from "../../store/database.ts";
+import { rows, transaction } from "../../store/database.ts";
 import type { Job } from "../job.ts";
-import { getJob, saveJob, selectJobs } from "../records.ts";
+import { getJob, inRecord, saveJob, selectJobs, storedJob } from "../records.ts";
 import { reapDeadJobs } from "./reap.ts";
 
-const HOLDS_PLACE = "ended_at IS NULL AND record ->> '$.inner.maxJobs' IS NOT NULL";
+const HOLDS_PLACE = `ended_at IS NULL AND ${inRecord("inner.maxJobs")} IS NOT NULL`;
 
 /** Turns the job from queued to running once it is first in line for a free place. */
 export async function takePlace(id: string, signal: AbortSignal): Promise<void> {
@@ -16,7 +16,7 @@ export async function takePlace(id: string, signal: AbortSignal): Promise<void> 
       if (Date.now() - settledAt < 2000) return undefined;
       settledAt = Date.now();
       await reapDeadJobs(
-        selectJobs(`${HOLDS_PLACE} AND id != ? ORDER BY seq LIMIT ?`, id, getJob(id).spec.maxJobs),
+        selectJobs(`${HOLDS_PLACE} AND id != ? ORDER BY seq`, id).slice(0, getJob(id).spec.maxJobs ?? 0),
       );
       return tryStart(id) || undefined;
     },
@@ -27,7 +27,7 @@ export async function takePlace(id: string, signal: AbortSignal): Promise<void> 
 }
 
 function tryStart(id: string): boolean {
-  const mayStart = (job: Job): boolean => job.spec.maxJobs === null || countAhead(id) < job.spec.maxJobs;
+  const mayStart = (job: Job): boolean => job.spec.maxJobs === null || hasPlace(id, job.spec.maxJobs);
   return (
     mayStart(getJob(id)) &&
     transaction(() => {
@@ -38,11 +38,13 @@ function tryStart(id: string): boolean {
   );
 }
 
-function countAhead(id: string): number {
-  const ahead = row<{ count: number }>(
-    `SELECT count(*) AS count FROM jobs WHERE ${HOLDS_PLACE}
-     AND (record ->> '$.state' = 'running' OR +seq < (SELECT seq FROM jobs WHERE id = ?))`,
+function hasPlace(id: string, places: number): boolean {
+  // A damaged record never ends, so it must hold no place. Reading stops at the first full set of sound ones.
+  const ahead = rows<{ id: string }>(
+    `SELECT id FROM jobs WHERE ${HOLDS_PLACE}
+     AND (${inRecord("state")} = 'running' OR +seq < (SELECT seq FROM jobs WHERE id = ?))`,
     id,
   );
-  return ahead?.count ?? 0;
+  let free = places;
+  return ahead.length < places || !ahead.some((other) => storedJob(other.id) && --free === 0);
 }

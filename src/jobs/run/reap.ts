@@ -21,7 +21,7 @@ export async function reapActiveJobs(project?: number): Promise<Job[]> {
 /** Rolls back any apply or undo that was killed halfway. Returns what the user must be told. */
 export async function recoverLandings(): Promise<string[]> {
   const notes: string[] = [];
-  for (const { root } of landingsUnderWay.all()) {
+  for (const root of landingsUnderWay.keys()) {
     const interrupted = `An interrupted apply or undo in ${root}`;
     try {
       const edited = await (await import("../../workspace/landing/land.ts")).recoverLanding(root);

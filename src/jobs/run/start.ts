@@ -13,11 +13,11 @@ import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { workspacePath } from "../../workspace/workspace.ts";
-import type { ResolvedAgent } from "../choose-agent.ts";
 import {
   type Job,
   type JobKind,
   type Limits,
+  type ResolvedAgent,
   type RuntimeState,
   sessionHasBegun,
   type Variant,

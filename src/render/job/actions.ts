@@ -16,7 +16,7 @@ export function appliedText(job: Job): string {
     `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: ${word({ op: "undo", job: job.id })}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
     job.proof && !isYes(job.proof, job.review) && `Note: its proof ${describeProof(job.proof)}.`,
-    ...(job.proof?.passed ? (job.proof.notes ?? []) : []).map(printable),
+    ...(job.proof?.passed ? job.proof.notes : []).map(printable),
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
     typeof later_edits === "string" &&
       `Edits made in its workspace after it ended were left out. To add them: git apply ${shellQuote(later_edits)}`,

@@ -42,7 +42,7 @@ export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<Comm
     denied: job.denied,
     warnings: job.warnings,
     usage: job.usage,
-    proof: job.proof && { evidence: null, ...job.proof },
+    proof: job.proof,
     review: job.review,
     error: job.error,
     repo: job.repo,

@@ -26,7 +26,7 @@ function outcomeLabel(job: Job): string {
   if (job.applied || job.discarded) return changeState(job);
   if (job.state === "failed") return job.error.code;
   if (job.proof && !isYes(job.proof, job.review))
-    return `proof ${job.proof.rewrote?.length ? "rewrote" : proofWord(job.proof)}`;
+    return `proof ${job.proof.rewrote.length ? "rewrote" : proofWord(job.proof)}`;
   if (job.review && (job.review.verdict !== "APPROVED" || job.files.length === 0)) return job.review.verdict;
   if (job.files.length > 0) return plural(job.files.length, "file");
   return job.proof ? "proof passed" : "";

@@ -7,7 +7,7 @@ import { jobFile } from "../../store/paths.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { indent, lines } from "../../text/layout.ts";
 import { oneLine, printable, showPath } from "../../text/printable.ts";
-import type { FileChange } from "../../workspace/changes.ts";
+import type { FileChange } from "../../workspace/change-types.ts";
 import { failureText } from "../advice.ts";
 import { paint } from "../colors.ts";
 import { reviewText, verdictLabel } from "../review.ts";
@@ -63,8 +63,8 @@ export function resultText(job: Job, { width, session = true }: ResultOptions = 
 }
 
 function proofText(proof: Proof, width?: number): string {
-  const { passed, excerpt, output, rewrote = [], notes = [] } = proof;
-  const shown = excerpt ?? output.trimEnd().split("\n").slice(-PROOF_LINES_SHOWN).join("\n");
+  const { passed, excerpt, output, rewrote, notes } = proof;
+  const shown = excerpt || output.trimEnd().split("\n").slice(-PROOF_LINES_SHOWN).join("\n");
   return lines(
     wrap(proofSummary(proof), width),
     !passed && shown && paint.dim(indent(printable(shown))),

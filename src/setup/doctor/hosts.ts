@@ -1,9 +1,8 @@
-import type { Failure } from "../../errors.ts";
 import { readIfPresent } from "../../store/files.ts";
 import { listSome } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { hasPlugin } from "../desired-config.ts";
-import { faultFile, hookRuns } from "../hook-health.ts";
+import { hookRuns, lastFault } from "../hook-health.ts";
 import { valueAt } from "../json-text.ts";
 import { coversUser, isInstalled, placeOf, type SetupHost } from "../places.ts";
 import { planSetup } from "../plan.ts";
@@ -63,9 +62,7 @@ export function checkHookRuns(host: SetupHost): Check[] {
 }
 
 export function checkHookFault(): Check[] {
-  const fault: (Failure & { source: string; at: number }) | null = JSON.parse(
-    readIfPresent(faultFile()) || "null",
-  );
+  const fault = lastFault();
   // A fault that lasts is recorded again on every turn.
   if (!fault || Date.now() - fault.at > 86_400_000) return [];
   return [

@@ -1,13 +1,19 @@
+import type { Authors } from "../../agents/vendor.ts";
 import { decode, latin1 } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
-import { type Contribution, noteContributions, writersOf } from "../../jobs/change/contributions.ts";
+import type { Contribution } from "../../jobs/change/contributions.ts";
+import { noteContributions, writersOf } from "../../jobs/change/contributions.ts";
 import type { Job } from "../../jobs/job.ts";
 import { threadOf } from "../../jobs/records.ts";
-import { changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
+import type { Base } from "../../workspace/change-types.ts";
+import type { TreeEntryChange } from "../../workspace/changes.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 import type { Source } from "../../workspace/snapshot.ts";
-import { type Authors, observedVendor } from "../review/independence.ts";
-import { type Base, findBase, inRepo, type Paperwork } from "../scope.ts";
-import { type HostAuthor, hostAuthors } from "./host.ts";
+import { observedVendor } from "../review/independence.ts";
+import type { Paperwork } from "../scope.ts";
+import { findBase, inRepo } from "../scope.ts";
+import type { HostAuthor } from "./host.ts";
+import { hostAuthors } from "./host.ts";
 
 /** The vendors behind each changed file. */
 export type Authorship = Map<string, Authors>;

@@ -2,11 +2,11 @@
 import { advice, option } from "../../advice.ts";
 
 import type { AgentName } from "../../agents/types.ts";
+import type { Authors } from "../../agents/vendor.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import { type Caller, detectHost } from "../../config/host.ts";
 import { usageError } from "../../errors.ts";
 import { currentOrigin, hostModel } from "../../jobs/notify/sessions.ts";
-import type { Authors } from "../review/independence.ts";
 
 export interface HostAuthor {
   /** Null for a plain shell. */

@@ -1,15 +1,17 @@
 // A pass is remembered, so that jobs from one base need not each prove it again. A failure never is.
 import type { Job } from "../../jobs/job.ts";
+import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 
-interface Pass {
-  key: string;
-  at: number;
-  rewrote: string[];
-  elapsedMs: number;
-}
+const Pass = s.object({
+  key: s.string,
+  at: s.number,
+  rewrote: s.strings,
+  elapsedMs: s.number,
+});
+type Pass = s.Infer<typeof Pass>;
 
-const passes = documents<Pass[]>("passes");
+const passes = documents("passes", s.array(Pass), "Those proofs will be run again.");
 const REMEMBERED = 50;
 /** Toolchains and services change too, and no fingerprint shows that. */
 const GOOD_FOR_MS = 86_400_000;

@@ -66,7 +66,7 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
   using lease = await offTheClock(() =>
     takeProvingCopy(run.job.spec.project, {
       rank,
-      copies: order.copies ?? 1,
+      copies: order.copies,
       signal: run.signal,
       onWait: () => say("waiting for the proving copy"),
     }),

@@ -1,26 +1,16 @@
 import { advice, option } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
-import type { AgentName } from "../../agents/types.ts";
+import type { AgentChoice } from "../../agents/types.ts";
+import type { Authors } from "../../agents/vendor.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
-import {
-  chooseModel,
-  parseAgentAndModel,
-  type ResolvedAgent,
-  resolveAgent,
-} from "../../jobs/choose-agent.ts";
+import { chooseModel, parseAgentAndModel, resolveAgent } from "../../jobs/choose-agent.ts";
+import type { ResolvedAgent } from "../../jobs/job.ts";
 import type { REVIEWER_FLAGS } from "../../operations/loop.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { MODEL_FLAGS } from "../../operations/shared.ts";
-import { type Authors, checkReviewer, describeChoice } from "./independence.ts";
-
-/** An agent for a role, with only what the user said about it. */
-export interface AgentChoice {
-  agent: AgentName;
-  model?: string;
-  effort?: string;
-}
+import { checkReviewer, describeChoice } from "./independence.ts";
 
 export type ReviewerFlags = Values<typeof REVIEWER_FLAGS & typeof MODEL_FLAGS>;
 

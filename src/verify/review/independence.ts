@@ -1,12 +1,15 @@
 import { advice, option } from "../../advice.ts";
 import type { AgentName } from "../../agents/types.ts";
-import { expectedVendor, runsAnyVendor, type Vendor, vendorOfModel } from "../../agents/vendor.ts";
+import {
+  type Authors,
+  expectedVendor,
+  runsAnyVendor,
+  type Vendor,
+  vendorOfModel,
+} from "../../agents/vendor.ts";
 import { ClaudorError } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Review } from "../../jobs/review.ts";
-
-/** The vendors whose models wrote the work under review. Null stands for one that is not known. */
-export type Authors = (Vendor | null)[];
 
 export interface Choice {
   agent: AgentName;

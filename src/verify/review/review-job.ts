@@ -1,6 +1,5 @@
 import { ClaudorError } from "../../errors.ts";
-import type { ResolvedAgent } from "../../jobs/choose-agent.ts";
-import type { Job, JobKind, Kinds, Variant } from "../../jobs/job.ts";
+import type { Job, JobKind, Kinds, ResolvedAgent, Variant } from "../../jobs/job.ts";
 import { getJob, storedJob } from "../../jobs/records.ts";
 import type { Review } from "../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../jobs/run/children.ts";

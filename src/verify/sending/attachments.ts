@@ -1,5 +1,4 @@
 // Files and changes for one prompt, as far as the filter allows them and they fit.
-
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { encode, splitNul } from "../../git/bytes.ts";
@@ -8,17 +7,16 @@ import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { showPath } from "../../text/printable.ts";
 import { decodeText } from "../../text/read-text.ts";
-import type { FileChange } from "../../workspace/changes.ts";
+import type { FileChange } from "../../workspace/change-types.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statInTree } from "../../workspace/paths.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
+import type { ChangeOptions, LeftOut } from "./filter.ts";
 import {
   barred,
-  type ChangeOptions,
   filterChange,
   findIgnored,
   holdsSecret,
-  type LeftOut,
   leftOutNotes,
   pathsOf,
   SIZE_LIMIT_KB,

@@ -7,7 +7,8 @@ import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
-import { describeChange, type FileChange, readableDiff } from "../../workspace/changes.ts";
+import type { FileChange } from "../../workspace/change-types.ts";
+import { describeChange, readableDiff } from "../../workspace/changes.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statAt } from "../../workspace/paths.ts";
 

@@ -1,11 +1,14 @@
 // What an ignored path is, told from its name and from the files that tools leave in their own folders.
 import type { Stats } from "node:fs";
 import { basename } from "node:path";
-import { type Bytes, latin1 } from "../../git/bytes.ts";
+import type { Bytes } from "../../git/bytes.ts";
+import { latin1 } from "../../git/bytes.ts";
+import * as s from "../../schema.ts";
 import { isSecretName } from "../../text/secrets.ts";
 
 /** Agents get all but `data` and `log`. What is not recognised is data. */
-export type Kind = "dependencies" | "build" | "cache" | "source" | "data" | "log";
+export const Kind = s.oneOf("dependencies", "build", "cache", "source", "data", "log");
+export type Kind = s.Infer<typeof Kind>;
 
 /** What a folder holds. Only a tool writes in a `toolBuild`; a person might put a file in a `build`. */
 export type Zone = "dependencies" | "toolBuild" | "build" | "cache" | "data" | "unknown";

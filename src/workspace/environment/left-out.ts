@@ -1,10 +1,18 @@
+import * as s from "../../schema.ts";
 import { listSome } from "../../text/count.ts";
 
 /** An ignored path of the checkout that a copy lacks. */
-export interface LeftOut<Path = string> {
-  path: Path;
-  why: "another worktree" | "unreadable" | "too large" | "for the proof only" | "leads back to the checkout";
-}
+export const LeftOut = s.object({
+  path: s.string,
+  why: s.oneOf(
+    "another worktree",
+    "unreadable",
+    "too large",
+    "for the proof only",
+    "leads back to the checkout",
+  ),
+});
+export type LeftOut<Path = string> = Omit<s.Infer<typeof LeftOut>, "path"> & { path: Path };
 
 /** One sentence, or nothing. */
 export function describeLeftOut(leftOut: LeftOut[]): string {

@@ -2,19 +2,22 @@
 import { chmodSync, constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Bytes } from "../../git/bytes.ts";
 import {
-  type Bytes,
   bytePath,
   bytes,
   decode,
   encode,
   fromLatin1,
   latin1,
+  StoredBytes,
   toBuffer,
 } from "../../git/bytes.ts";
-import { readCache, writeCache } from "../../store/files.ts";
+import * as s from "../../schema.ts";
+import { readJsonCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
-import { bytesMover, type Moves, mentionTest, spellingsOf } from "../move-path.ts";
+import type { Moves } from "../move-path.ts";
+import { bytesMover, mentionTest, spellingsOf } from "../move-path.ts";
 import { raw, realPath, stampOf } from "./files.ts";
 import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
 import { relocateText } from "./relocate-text.ts";
@@ -29,13 +32,14 @@ const LIBRARY = /\.(so(\.\d+)*|dylib|node|pyd)$/;
 const PUBLISHED_CODE = /\/(?!\.|__editable__|direct_url)[^/]*\.([cm]?[jt]sx?|json|map|md|py|rb|php|go|html)$/;
 
 /** What earlier copies of this checkout found out. */
-interface Findings {
+const Findings = s.object({
   /** Paths that lead to the checkout through a link. */
-  aliases: Bytes[];
-  key: string;
+  aliases: s.array(StoredBytes),
+  key: s.string,
   /** The stamps of the files that can be copied unread. */
-  plain: string[];
-}
+  plain: s.strings,
+});
+type Findings = s.Infer<typeof Findings>;
 
 export interface Mover {
   /** Changes when the same file would be moved differently. */
@@ -48,7 +52,7 @@ export interface Mover {
 export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): Mover {
   const root = twins.keys().next().value as Bytes;
   const findingsFile = join(cacheFolder(), "relocation", `${Bun.hash(latin1(root)).toString(36)}.json`);
-  const earlier = readCache<Findings>(findingsFile, JSON.parse);
+  const earlier = readJsonCache(findingsFile, Findings);
   const aliases = findAliases(root, earlier?.aliases ?? []);
   const moves: Moves = new Map([[root, copy]]);
   // A virtual environment behind a link names its real folder.

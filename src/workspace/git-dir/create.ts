@@ -10,14 +10,19 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, bytes, decode, encode, fromLatin1, joinNul, latin1 } from "../../git/bytes.ts";
-import { type GitPlace, git, gitBytes } from "../../git/git.ts";
-import { commonDir, openRepo, type Repo } from "../../git/repo.ts";
+import type { Bytes } from "../../git/bytes.ts";
+import { bytePath, bytes, decode, encode, fromLatin1, joinNul, latin1 } from "../../git/bytes.ts";
+import type { GitPlace } from "../../git/git.ts";
+import { git, gitBytes } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { commonDir, openRepo } from "../../git/repo.ts";
 import { allFinished } from "../all-finished.ts";
+import type { Snapshot } from "../change-types.ts";
 import { statInTree } from "../paths.ts";
-import { type Snapshot, SUBMODULE_MODE } from "../snapshot.ts";
+import { SUBMODULE_MODE } from "../snapshot.ts";
 import { readHiddenEntries } from "../status.ts";
-import { formatSettings, quote, readSettings, type Setting, sharedSettings } from "./config.ts";
+import type { Setting } from "./config.ts";
+import { formatSettings, quote, readSettings, sharedSettings } from "./config.ts";
 import { listRefs, writeRefs } from "./refs.ts";
 
 // Copied and not linked, since `git-crypt lock` deletes the keys.

@@ -1,8 +1,13 @@
+import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 import { lockFile } from "../../store/lock.ts";
 
 /** Checkouts that an apply or undo is writing to, by root. `final` once it must no longer be rolled back. */
-export const landingsUnderWay = documents<{ root: string; originals: string; final: boolean }>("landing");
+export const landingsUnderWay = documents(
+  "landing",
+  s.object({ root: s.string, originals: s.string, final: s.boolean }),
+  "An apply or undo in that checkout may be half done.",
+);
 
 /** Names the checkout's lock, and marks the git that writes its staged files. */
 export function landingName(root: string): string {

@@ -2,13 +2,23 @@ import { existsSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
+import { damaged } from "../../store/damage.ts";
 import { transaction } from "../../store/database.ts";
 import { lock, tryLock } from "../../store/lock.ts";
 import { allFinished } from "../all-finished.ts";
 import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
 import { keepOriginals, stageOriginals } from "./originals.ts";
 import { type Landing, planLanding } from "./plan-landing.ts";
-import { closeStaging, openStaging, savedSince, stageFiles, swapBack, swapIn } from "./swap-files.ts";
+import {
+  closeStaging,
+  openStaging,
+  recoverByHand,
+  savedSince,
+  stageFiles,
+  stagingFolder,
+  swapBack,
+  swapIn,
+} from "./swap-files.ts";
 
 export interface LandSteps {
   /** The folder that keeps the replaced files, for the landing that reverses this one. */
@@ -61,7 +71,14 @@ export async function recoverLanding(root: string): Promise<string[] | null> {
 }
 
 async function takeOverLanding(root: string): Promise<string[] | null> {
-  if (!landingsUnderWay.get(root)) return null;
+  if (!landingsUnderWay.keys().includes(root)) return null;
+  if (!landingsUnderWay.get(root)) {
+    // The next landing would clear the staging folder, with the only copy of the files that this one replaced.
+    if (existsSync(stagingFolder(root)))
+      throw damaged(`The landing record "${root}"`, "it cannot tell how far it came", recoverByHand(root));
+    landingsUnderWay.remove(root);
+    return null;
+  }
   // Git outlives a killed claudor, and would go on writing into the checkout.
   await stopProcesses({ job: landingName(root), leader: null });
   return finishLanding(root);

@@ -1,11 +1,14 @@
 import { ClaudorError } from "../../errors.ts";
-import { type Bytes, bytes, decode } from "../../git/bytes.ts";
+import type { Bytes } from "../../git/bytes.ts";
+import { bytes, decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { ABSENT, changedEntries, type TreeEntryChange } from "../changes.ts";
+import type { Snapshot } from "../change-types.ts";
+import type { TreeEntryChange } from "../changes.ts";
+import { ABSENT, changedEntries } from "../changes.ts";
 import { mergeTrees } from "../merge.ts";
 import { blockingParent, namesAt, statAt } from "../paths.ts";
-import { type Snapshot, SUBMODULE_MODE, snapshotCheckout } from "../snapshot.ts";
+import { SUBMODULE_MODE, snapshotCheckout } from "../snapshot.ts";
 
 /** What carrying a change onto the checkout would do. */
 export interface Landing {

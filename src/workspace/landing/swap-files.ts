@@ -1,35 +1,31 @@
 // New files are written aside, then renamed into place while the old ones are kept. Until the staging folder
 // is removed, `swapBack` can therefore restore the checkout exactly, also after a crash.
 
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  writeFileSync,
-} from "node:fs";
+import type { Stats } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type Bytes, bytes, decode, encode, joinNul, onDisk } from "../../git/bytes.ts";
+import type { Bytes } from "../../git/bytes.ts";
+import { bytes, decode, encode, joinNul, onDisk, StoredBytes } from "../../git/bytes.ts";
 import { git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import { ABSENT, type TreeEntryChange } from "../changes.ts";
+import * as s from "../../schema.ts";
+import { readVitalJson } from "../../store/files.ts";
+import type { TreeEntryChange } from "../changes.ts";
+import { ABSENT } from "../changes.ts";
 import { setIndexEntries } from "../edit-tree.ts";
 import { blockingParent, isInside, makeParent, namesAt, parentsOf, statAt, statInTree } from "../paths.ts";
 import { privateIndex } from "../private-index.ts";
 import { landingName } from "./journal.ts";
 import type { Landing } from "./plan-landing.ts";
 
-interface Step {
-  path: Bytes;
+const Step = s.object({
+  path: StoredBytes,
   /** The name that the replaced file is kept under. */
-  kept: string;
+  kept: s.string,
   /** Identifies the file that takes this path; null when the path is removed. */
-  incoming: string | null;
-}
+  incoming: s.nullable(s.string),
+});
+type Step = s.Infer<typeof Step>;
 
 /** Inside the checkout, since a rename cannot cross file systems. */
 export function stagingFolder(root: string): string {
@@ -38,6 +34,11 @@ export function stagingFolder(root: string): string {
 
 export function replacedFolder(root: string): string {
   return join(stagingFolder(root), "old");
+}
+
+/** For when the record of a landing is damaged. */
+export function recoverByHand(root: string): string {
+  return `Check the checkout's files. Those that were replaced are in ${replacedFolder(root)}. Then delete ${stagingFolder(root)}.`;
 }
 
 export function versionName(path: Bytes, mode: string, object: string): string {
@@ -108,8 +109,7 @@ export function swapIn(root: string, entries: TreeEntryChange[]): void {
 
 /** Undoes as much of `swapIn` as happened. Returns the paths that the user has saved since, which stay theirs. */
 export function swapBack(root: string): string[] {
-  if (!existsSync(planFile(root))) return [];
-  const steps: Step[] = JSON.parse(readFileSync(planFile(root), "utf8"));
+  const steps = readVitalJson(planFile(root), s.array(Step), recoverByHand(root)) ?? [];
   const staging = stagingFolder(root);
   const edited: string[] = [];
   for (const { path, kept, incoming } of steps.toReversed()) {

@@ -1,9 +1,15 @@
 import { advice, option } from "../../../advice.ts";
 import { expectedVendor } from "../../../agents/vendor.ts";
 import { usageError } from "../../../errors.ts";
-import { chooseModel, type ResolvedAgent, resolveAgent } from "../../../jobs/choose-agent.ts";
+import { chooseModel, resolveAgent } from "../../../jobs/choose-agent.ts";
 import { requireEnded } from "../../../jobs/find.ts";
-import { hasUnappliedChange, type Job, sessionHasBegun, writes } from "../../../jobs/job.ts";
+import {
+  hasUnappliedChange,
+  type Job,
+  type ResolvedAgent,
+  sessionHasBegun,
+  writes,
+} from "../../../jobs/job.ts";
 import { standingOf } from "../../../jobs/proof.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";

@@ -5,7 +5,7 @@ import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
 import { type JobContext, type JobRunner, withSignal } from "../../../jobs/run/context.ts";
 import { inspectBesideProof } from "../../../verify/proof-beside-review.ts";
 import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
-import type { Snapshot } from "../../../workspace/snapshot.ts";
+import type { Snapshot } from "../../../workspace/change-types.ts";
 import { type InspectionRound, loops } from "../loop.ts";
 import { saveRound } from "../records.ts";
 import { startProof } from "./proof.ts";

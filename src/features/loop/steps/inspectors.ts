@@ -1,18 +1,17 @@
 // Who inspects which files. No vendor approves code that it wrote.
 
-import type { AgentName } from "../../../agents/types.ts";
-import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
+import type { AgentChoice, AgentName } from "../../../agents/types.ts";
+import type { Authors } from "../../../agents/vendor.ts";
+import type { ResolvedAgent } from "../../../jobs/job.ts";
 import type { Authorship } from "../../../verify/authorship/code.ts";
 import { everyAuthor } from "../../../verify/authorship/code.ts";
 import { refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
 import {
-  type AgentChoice,
   choicesFromFlags,
   chooseReviewers,
   type ReviewerFlags,
   standingInspector,
 } from "../../../verify/review/choose-reviewers.ts";
-import type { Authors } from "../../../verify/review/independence.ts";
 import type { PanelMember } from "../../../verify/review/review-job.ts";
 import type { Loop } from "../loop.ts";
 import { builderOpposite, inspectorsOf } from "../roles.ts";

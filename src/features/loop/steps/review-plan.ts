@@ -1,5 +1,4 @@
-import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
-import { type Job, patched } from "../../../jobs/job.ts";
+import { type Job, patched, type ResolvedAgent } from "../../../jobs/job.ts";
 import { relativesOf } from "../../../jobs/records.ts";
 import type { Finding } from "../../../jobs/review.ts";
 import type { Options } from "../../../operations/catalog.ts";

@@ -3,8 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { advice } from "../../../advice.ts";
 import { ClaudorError } from "../../../errors.ts";
-import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
-import type { Job } from "../../../jobs/job.ts";
+import type { Job, ResolvedAgent } from "../../../jobs/job.ts";
 import { relativesOf } from "../../../jobs/records.ts";
 import { type JobRunner, readTask } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";

@@ -3,8 +3,9 @@ import { usageError } from "../../../errors.ts";
 import { openRepo } from "../../../git/repo.ts";
 import { parseAgentAndModel, resolveAgent } from "../../../jobs/choose-agent.ts";
 import { requireEnded } from "../../../jobs/find.ts";
-import { isActive, type Job } from "../../../jobs/job.ts";
-import { getJob, latestInThread, selectJobs, threadOf } from "../../../jobs/records.ts";
+import type { Job } from "../../../jobs/job.ts";
+import { isActive } from "../../../jobs/job.ts";
+import { getJob, inRecord, latestInThread, selectJobs, threadOf } from "../../../jobs/records.ts";
 import { LONGEST_DEADLINE_MS } from "../../../jobs/run/children.ts";
 import { reapIfDead } from "../../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../../jobs/run/start.ts";
@@ -24,7 +25,8 @@ import {
 } from "../../delegate/options.ts";
 import { chooseBuildRoles, limitsFrom } from "../config.ts";
 import { checkLogPath } from "../log.ts";
-import { type Loop, newLoop } from "../loop.ts";
+import type { Loop } from "../loop.ts";
+import { newLoop } from "../loop.ts";
 import { absolutePath, sha256 } from "../plan.ts";
 import { inspectorsOf, reviewersOf } from "../roles.ts";
 import { chooseBuilder } from "../steps/build.ts";
@@ -97,7 +99,7 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
 /** Also one that has finished, perhaps after its command was killed, until its change is applied or discarded. */
 async function openRun(project: number, goalHash: string): Promise<Job | undefined> {
   const [stored] = selectJobs(
-    "project = ? AND parent IS NULL AND record ->> '$.inner.details.goal_sha256' = ? ORDER BY seq DESC LIMIT 1",
+    `project = ? AND parent IS NULL AND ${inRecord("inner.details.goal_sha256")} = ? ORDER BY seq DESC LIMIT 1`,
     project,
     goalHash,
   );

@@ -1,14 +1,14 @@
 // The loop with an agent in the host's place. Every step is a job that records its own outcome, so a run that is
 // killed goes on from the records.
-
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { advice, flagsOf, suggestsTryingAgain } from "../../../advice.ts";
 import { addUsage } from "../../../agents/usage.ts";
-import { loadSettings, type Settings } from "../../../config/settings.ts";
-import { adviceOf, ClaudorError, type Failure, fixed } from "../../../errors.ts";
-import type { ResolvedAgent } from "../../../jobs/choose-agent.ts";
-import type { Job, Limits } from "../../../jobs/job.ts";
+import type { Settings } from "../../../config/settings.ts";
+import { loadSettings } from "../../../config/settings.ts";
+import type { Failure } from "../../../errors.ts";
+import { adviceOf, ClaudorError, fixed } from "../../../errors.ts";
+import type { Job, Limits, ResolvedAgent } from "../../../jobs/job.ts";
 import type { ProofOrder } from "../../../jobs/proof.ts";
 import { childrenOf, threadOf } from "../../../jobs/records.ts";
 import type { Review } from "../../../jobs/review.ts";
@@ -19,16 +19,21 @@ import { authorshipOf } from "../../../verify/authorship/code.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
 import { logConfig, withLimits } from "../config.ts";
 import { appendToLog, DEFAULT_LOG, workerLines } from "../log.ts";
-import { type Loop, loops } from "../loop.ts";
-import { type NextStep, nextStep, type Phase } from "../next-step.ts";
+import type { Loop } from "../loop.ts";
+import { loops } from "../loop.ts";
+import type { NextStep, Phase } from "../next-step.ts";
+import { nextStep } from "../next-step.ts";
 import { DEFAULT_PLAN } from "../plan.ts";
 import { lastBuildJob, readLoop } from "../records.ts";
-import { type BuilderFlags, startBuild } from "../steps/build.ts";
+import type { BuilderFlags } from "../steps/build.ts";
+import { startBuild } from "../steps/build.ts";
 import { startInspection } from "../steps/inspect.ts";
 import { startProof } from "../steps/proof.ts";
 import { startPlanReview } from "../steps/review-plan.ts";
-import { changesIn, proofOf, type Step } from "../steps/step.ts";
-import { answersLastReview, type Draft, readDraft, startPlanning } from "./planner.ts";
+import type { Step } from "../steps/step.ts";
+import { changesIn, proofOf } from "../steps/step.ts";
+import type { Draft } from "./planner.ts";
+import { answersLastReview, readDraft, startPlanning } from "./planner.ts";
 
 export interface UnattendedParams {
   terms: Loop;

@@ -2,68 +2,80 @@
 
 import { existsSync } from "node:fs";
 import { inCliWords } from "../../../advice.ts";
-import type { Usage } from "../../../agents/types.ts";
-import type { Failure } from "../../../errors.ts";
-import type { Finding, Verdict } from "../../../jobs/review.ts";
+import { Usage } from "../../../agents/types.ts";
+import { Failure } from "../../../errors.ts";
+import { Finding, Verdict } from "../../../jobs/review.ts";
+import * as s from "../../../schema.ts";
 import { documents } from "../../../store/documents.ts";
 import { findProject } from "../../../store/projects.ts";
 import { plural } from "../../../text/count.ts";
-import type { Route } from "../../ask/route.ts";
+import { Route } from "../../ask/kind.ts";
 
 export const MARKER = ".claudor/pair.md";
 
 /** Holds for the `reviewed` tree, and keeps its id for as long as the reviewer repeats it. */
-export interface TrackedFinding extends Finding {
-  delivered: boolean;
+export const TrackedFinding = s.object({
+  ...Finding.fields,
+  delivered: s.boolean,
   /** Its file has changed since, so it waits for a recheck. */
-  stale: boolean;
+  stale: s.boolean,
   /** The reason that was given. */
-  acknowledged: string | null;
-}
+  acknowledged: s.nullable(s.string),
+});
+export type TrackedFinding = s.Infer<typeof TrackedFinding>;
 
-export interface Pause {
-  reason: string;
+export const Pause = s.object({
+  reason: s.string,
   /** Null when the user paused it. */
-  until: string | null;
-}
+  until: s.nullable(s.string),
+});
+export type Pause = s.Infer<typeof Pause>;
 
-export interface PastReview {
+export const PastReview = s.object({
   /** Null when it failed before a job could start. */
-  job: string | null;
-  at: string;
-  files: number;
-  verdict: Verdict["verdict"] | null;
-  error: Failure | null;
-  warnings: string[];
-}
+  job: s.nullable(s.string),
+  at: s.string,
+  files: s.number,
+  verdict: s.nullable(Verdict.fields.verdict),
+  error: s.nullable(Failure),
+  warnings: s.strings,
+});
+export type PastReview = s.Infer<typeof PastReview>;
 
 /** Its being in the store is the user's consent. */
-export interface Continuous {
-  project: number;
-  route: Route;
-  gate: boolean;
+export const Continuous = s.object({
+  project: s.number,
+  route: Route,
+  gate: s.boolean,
   /** The checkout as of the last review that gave a verdict. */
-  reviewed: string;
+  reviewed: s.string,
   /** From when the noted edits are taken until their review is in flight, so that a kill loses none. */
-  starting: boolean;
+  starting: s.boolean,
   /** `partial` when some changes did not fit, and wait for the next review. */
-  inFlight: { job: string; tree: string; files: number; rechecked: string[]; partial: boolean } | null;
-  findings: TrackedFinding[];
-  lastFindingNumber: number;
+  inFlight: s.nullable(
+    s.object({ job: s.string, tree: s.string, files: s.number, rechecked: s.strings, partial: s.boolean }),
+  ),
+  findings: s.array(TrackedFinding),
+  lastFindingNumber: s.number,
   /** In a row. */
-  failures: number;
-  pause: Pause | null;
+  failures: s.number,
+  pause: s.nullable(Pause),
   /** What the model has yet to hear, besides findings. */
-  notices: string[];
+  notices: s.strings,
   /** The sessions that the gate has stopped in their present turn. */
-  gated: string[];
+  gated: s.strings,
   /** Newest first. */
-  recent: PastReview[];
-  reviews: number;
-  usage: Usage | null;
-}
+  recent: s.array(PastReview),
+  reviews: s.number,
+  usage: s.nullable(Usage),
+});
+export type Continuous = s.Infer<typeof Continuous>;
 
-export const consents = documents<Continuous>("continuous pairing");
+export const consents = documents(
+  "continuous pairing",
+  Continuous,
+  "Pairing is off in this project until you turn it on again.",
+);
 
 export function consentAt(root: string): Continuous | undefined {
   return consents.get(String(findProject(root)));

@@ -1,0 +1,142 @@
+// Schemas for what claudor itself stores. Every hook reads a record, and zod takes longer to load and to build a
+// job's schema than a whole hook may take. These are plain functions, so they cost next to nothing.
+
+/** Checks freshly parsed JSON and returns it. Defaults are filled in place, so unknown fields survive. */
+export type Schema<T> = (value: unknown) => T;
+export type Infer<S extends Schema<unknown>> = ReturnType<S>;
+
+export class Mismatch extends Error {
+  readonly path: (string | number)[] = [];
+}
+
+/** The value, or in words what is wrong with the text. */
+export function parseJson<T>(schema: Schema<T>, text: string): { value: T } | { damage: string } {
+  try {
+    return { value: schema(JSON.parse(text)) };
+  } catch (error) {
+    if (error instanceof SyntaxError) return { damage: "it is not JSON" };
+    if (error instanceof Mismatch)
+      return { damage: `${error.path.join(".") || "it"} is not ${error.message}` };
+    throw error;
+  }
+}
+
+export function matching<T>(what: string, test: (value: unknown) => value is T): Schema<T> {
+  return (value) => {
+    if (test(value)) return value;
+    throw new Mismatch(what);
+  };
+}
+
+export const string = matching("text", (value) => typeof value === "string");
+export const number = matching("a number", (value) => typeof value === "number");
+export const boolean = matching("true or false", (value) => typeof value === "boolean");
+export const time = matching(
+  "a time",
+  (value): value is string => typeof value === "string" && !Number.isNaN(Date.parse(value)),
+);
+export const unknown: Schema<unknown> = (value) => value;
+
+const anyList = matching<unknown[]>("a list", Array.isArray);
+const anyObject = matching(
+  "an object",
+  (value): value is Record<string, unknown> => typeof value === "object" && !!value && !Array.isArray(value),
+);
+
+type OneOf<T> = Schema<T> & { values: T[] };
+
+export function oneOf<const T extends string | boolean | null>(...values: T[]): OneOf<T> {
+  const isListed = (value: unknown): value is T => values.includes(value as T);
+  return Object.assign(matching(values.join(" or "), isListed), { values });
+}
+
+export function nullable<T>(schema: Schema<T>): Schema<T | null> {
+  return (value) => (value === null ? null : schema(value));
+}
+
+export function optional<T>(schema: Schema<T>): Schema<T | undefined> {
+  return (value) => (value === undefined ? undefined : schema(value));
+}
+
+/** For a field that older records lack. */
+export function withDefault<T>(schema: Schema<T>, fallback: NoInfer<T>): Schema<T> {
+  return (value) => (value === undefined ? structuredClone(fallback) : schema(value));
+}
+
+export function array<T>(item: Schema<T>): Schema<T[]> {
+  return (value) => {
+    const list = anyList(value);
+    for (let at = 0; at < list.length; at++) checkAt(list, at, item);
+    return list as T[];
+  };
+}
+
+export const strings = array(string);
+
+export function pair<A, B>(first: Schema<A>, second: Schema<B>): Schema<[A, B]> {
+  return (value) => {
+    const list = anyList(value);
+    for (const [at, schema] of [first, second].entries()) checkAt(list, at, schema);
+    return list as [A, B];
+  };
+}
+
+export function record<T>(item: Schema<T>): Schema<Record<string, T>> {
+  return (value) => {
+    const found = anyObject(value);
+    for (const key in found) checkAt(found, key, item);
+    return found as Record<string, T>;
+  };
+}
+
+type Fields = Record<string, Schema<unknown>>;
+type Flat<T> = { [K in keyof T]: T[K] };
+type Shape<F extends Fields> = Flat<
+  { [K in keyof F as undefined extends Infer<F[K]> ? never : K]: Infer<F[K]> } & {
+    [K in keyof F as undefined extends Infer<F[K]> ? K : never]?: Infer<F[K]>;
+  }
+>;
+
+/** Spread its `fields` into another to extend it. */
+export function object<F extends Fields>(fields: F): Schema<Shape<F>> & { fields: F } {
+  const check = (value: unknown): Shape<F> => {
+    const found = anyObject(value);
+    for (const key in fields) checkAt(found, key, fields[key] as Schema<unknown>);
+    return found as Shape<F>;
+  };
+  return Object.assign(check, { fields });
+}
+
+/** An object that may lack any of these fields. */
+export function partial<F extends Fields>(fields: F): Schema<Partial<Shape<F>>> {
+  const loosened = Object.entries(fields).map(([key, schema]) => [key, optional(schema)]);
+  return object(Object.fromEntries(loosened)) as Schema<Partial<Shape<F>>>;
+}
+
+export function both<A, B>(first: Schema<A>, second: Schema<B>): Schema<A & B> {
+  return (value) => second(first(value)) as A & B;
+}
+
+/** One of several objects, which the field `tag` tells apart. */
+export function tagged<
+  Tag extends string,
+  V extends (Schema<unknown> & { fields: Record<Tag, OneOf<string>> })[],
+>(tag: Tag, ...variants: V): Schema<Infer<V[number]>> {
+  const byTag = new Map(variants.flatMap((each) => each.fields[tag].values.map((name) => [name, each])));
+  const hasTag = object({ [tag]: oneOf(...byTag.keys()) });
+  return (value) => byTag.get(anyObject(hasTag(value))[tag] as string)?.(value) as Infer<V[number]>;
+}
+
+function checkAt<K extends string | number>(
+  holder: Record<K, unknown>,
+  key: K,
+  schema: Schema<unknown>,
+): void {
+  try {
+    const checked = schema(holder[key]);
+    if (checked !== holder[key]) holder[key] = checked;
+  } catch (error) {
+    if (error instanceof Mismatch) error.path.unshift(key);
+    throw error;
+  }
+}
