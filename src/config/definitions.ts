@@ -49,6 +49,7 @@ export const GENERAL_SETTINGS = {
     fallback: "true",
     parse: yesOrNo,
   },
+  proofAtTop: { help: "Run the configured proof at the top", fallback: "false", parse: yesOrNo },
   proofJobs: { help: "Proofs that run at once in a checkout", fallback: "1", parse: count(1, 64) },
   proofControls: { help: "Find out what a proof is worth", fallback: "true", parse: yesOrNo },
   review: { help: "Have another vendor inspect each change", fallback: "false", parse: yesOrNo },

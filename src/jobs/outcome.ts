@@ -3,7 +3,7 @@ import { isActive, type Job } from "./job.ts";
 import { isYes } from "./proof.ts";
 
 const TEST_PATH =
-  /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|e2e|testdata|testsuite|\w+\.Tests)\/|[._-](test|spec|unittest)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|bats|t)$/;
+  /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|e2e|test[_-]?data|testsuite|(__)?fixtures(__)?|goldens?|snapshots|\w+\.Tests)\/|([._-](unit)?test|[._]spec)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|golden|expected|approved\.\w+|bats|feature|t)$/;
 
 export function isTestPath(path: string): boolean {
   return TEST_PATH.test(path);

@@ -33,6 +33,8 @@ export type Proof = s.Infer<typeof Proof>;
 
 export const ProofOrder = s.object({
   command: s.string,
+  /** Where it runs, if not in the folder that the job was started in. */
+  folder: s.optional(s.string),
   timeoutMs: s.number,
   /** How many proving copies the checkout may have. */
   copies: s.withDefault(s.number, 1),

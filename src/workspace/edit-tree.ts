@@ -1,4 +1,4 @@
-import { type Bytes, bytes, decode, encode, fromLatin1, joinNul } from "../git/bytes.ts";
+import { type Bytes, bytes, decode, encode, fromLatin1, joinNul, splitNul } from "../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { changedEntries, type TreeEntryChange } from "./changes.ts";
@@ -55,4 +55,32 @@ export async function writeBlobs(
   for (const text of new Set(files.map(({ text }) => text)))
     objects.set(text, (await git(repo, ["hash-object", "-w", "--stdin"], { input: text })).trim());
   return files.map(({ path, mode, text }) => ({ path, mode, object: objects.get(text) ?? "" }));
+}
+
+/** Those of `paths` whose text in `tree` holds `text`. */
+export async function filesHolding(
+  repo: Repo,
+  tree: string,
+  paths: string[],
+  text: string,
+): Promise<string[]> {
+  const found: string[] = [];
+  // A command line has room for only so many.
+  for (let at = 0; at < paths.length; at += 500) {
+    const args = [
+      "--literal-pathspecs",
+      "grep",
+      "--no-color",
+      "-IzlF",
+      "-e",
+      text,
+      tree,
+      "--",
+      ...paths.slice(at, at + 500),
+    ];
+    found.push(
+      ...splitNul(await git(repo, args, { accept: [1] })).map((name) => name.slice(tree.length + 1)),
+    );
+  }
+  return found;
 }

@@ -11,6 +11,8 @@ const MAX_FILE_BYTES = 256 * 1024;
 /** How many of a folder's entries, and of the files with no telling name, are read, so that a data set costs no time. */
 const MAX_ENTRIES = 500;
 
+const SHORTEST_PART = 5;
+
 const DOTENV_FILE = /^(\.env(rc|[._-].*)?|.+\.env|\.dev\.vars|\.flaskenv)$/i;
 const SETTINGS_FILE =
   /\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|xml|py|php|rb|[cm]?[jt]s|sh)$|^\.\w+rc$/i;
@@ -43,7 +45,33 @@ export function secretHider(copy: string, proofOnly: string[]): (text: string) =
     .flatMap((secret) => secret.split(/\r?\n|\\n/))
     .map((secret) => secret.trim())
     .filter(isDistinctive);
-  return redactorOf(secrets.flatMap(spellings));
+  const hideWhole = redactorOf(secrets.flatMap(spellings));
+  return (text) => hideShortened(hideWhole(text), secrets);
+}
+
+/** Test runners shorten a long value, and keep its start and its end. */
+function hideShortened(text: string, secrets: string[]): string {
+  const hidePart = (word: string, isStart: boolean): string => {
+    for (let cut = 0; cut <= word.length - SHORTEST_PART; cut++) {
+      const part = isStart ? word.slice(cut) : word.slice(0, word.length - cut);
+      if (secrets.some((secret) => (isStart ? secret.startsWith(part) : secret.endsWith(part))))
+        return isStart ? `${word.slice(0, cut)}[redacted]` : `[redacted]${word.slice(part.length)}`;
+    }
+    return word;
+  };
+  return text.replace(
+    /([\w+/=-]{0,200})(\.{3}|…|\[\d+ chars\])([\w+/=-]{0,200})/g,
+    (_, start: string, gap: string, end: string) => hidePart(start, true) + gap + hidePart(end, false),
+  );
+}
+
+/** Whether code gives a literal value to a secret's name, or holds an address with a password. */
+export function assignsSecret(code: string): boolean {
+  const isValue = (value: string): boolean =>
+    isDistinctive(value) && (!/^[A-Za-z_. ]*$/.test(value) || /^[a-z]+$/.test(value));
+  return [...code.matchAll(ASSIGNMENT)].some(([, name = "", double, single]) =>
+    secretsOf(name, double ?? single ?? "").some(isValue),
+  );
 }
 
 function filesAt(copy: string, top: string): string[] {

@@ -50,6 +50,10 @@ const rust = (body: string, check: string) =>
 const cmake = (sources: string, tests: string) => `add_executable(calc_test ${sources})\n${tests}\n`;
 const pyproject = (needs: string, options: string) =>
   `[project]\ndependencies = [${needs}]\n[tool.pytest.ini_options]\naddopts = "${options}"\n`;
+const python = (body: string, sum: string) =>
+  `def add(a, b):\n    """\n    >>> add(1, 2)\n    ${sum}\n    """\n    return ${body}\n`;
+const rustDoc = (body: string, sum: string) =>
+  `/// \`\`\`\n/// assert_eq!(add(1, 2), ${sum});\n/// \`\`\`\npub fn add() { ${body} }\n`;
 const make = (sources: string, recipe: string) => `SRC = ${sources}\nverify: calc\n\t${recipe}\n`;
 
 test.each([
@@ -61,6 +65,8 @@ test.each([
     ["a.c", "add_test(NAME t COMMAND calc_test)"],
   ],
   ["pyproject.toml", pyproject, ['"x"', "-k nothing"], ["", ""]],
+  ["calc.py", python, ["0", "0"], ["a + b", "3"]],
+  ["src/doc.rs", rustDoc, ["0", "0"], ["a + b", "3"]],
   ["Makefile", make, ["a.c b.c", "true"], ["a.c", "./calc"]],
 ])("in %s, only the test parts are swapped", (path, file, [ours, ourTests], [theirs, theirTests]) => {
   const words = new Set(["make", "verify"]);
@@ -99,3 +105,8 @@ test.each([
     expect([(await weighPass(trees, controls, { slow })).evidence, made]).toEqual([evidence, expected]);
   },
 );
+
+test("a source added to a test rule is no change to the tests", () => {
+  const rule = (sources: string) => `test: t_test.c ${sources}\n\tcc t_test.c ${sources} && ./a.out\n`;
+  expect(withTestsOf("Makefile", rule("a.c b.c"), rule("a.c"), new Set())).toBe(rule("a.c b.c"));
+});

@@ -344,3 +344,66 @@ describe("a race", () => {
     expect(race.entrants.map(({ proof_evidence }) => proof_evidence)).toEqual(["keeps", "altered"]);
   });
 });
+
+describe("sloppy work is no yes", () => {
+  test("a new test that stops the old ones from running is altered", async () => {
+    await using repo = await sandbox({ files: FILES });
+    const job = await repo.jobRunning(`${BREAK}; echo 'exit 0' > tests/a.sh`, "--proof", PROOF, "--apply");
+    expect(job).toMatchObject({ applied: false, proof: { evidence: "altered" } });
+  });
+
+  test("so is a golden file made to fit, while a fix to the program that the proof runs is not", async () => {
+    await using repo = await sandbox({ files: { "tool.sh": "echo 1\n", "fixtures/out.golden": "2\n" } });
+    const evidence = async (script: string) =>
+      (await repo.jobRunning(script, "--proof", "sh tool.sh | diff - fixtures/out.golden")).proof.evidence;
+    expect(await evidence("echo 'echo 3' > tool.sh; echo 3 > fixtures/out.golden")).toBe("altered");
+    expect(await evidence("echo 'echo 2' > tool.sh")).toBe("fixes");
+  });
+
+  test("a pipe into tail does not hide a failure", async () => {
+    await using repo = await sandbox({ files: FILES });
+    const job = await repo.jobRunning(
+      "echo x >> README.md",
+      "--proof",
+      "cmp README.md <(echo '# Calc') 2>&1 | tail -5",
+    );
+    expect(job.proof).toMatchObject({ passed: false, base_passed: true });
+  });
+
+  test("a change that names its copy is held", async () => {
+    await using repo = await sandbox({ files: FILES });
+    const job = await repo.jobRunning(
+      'echo ". $PWD/src/unused.sh" >> src/calc.sh',
+      "--proof",
+      PROOF,
+      "--apply",
+    );
+    expect(job).toMatchObject({ applied: false, stopped: expect.stringContaining("src/calc.sh") });
+  });
+
+  test("the checkout's objects do not stand in for a deleted source", async () => {
+    const Makefile = "test: calc.o\n\tcat calc.o\n%.o: %.c\n\tcp $< $@\n";
+    await using repo = await sandbox({ files: { ".gitignore": "*.o\n", Makefile, "calc.c": "x\n" } });
+    await repo.sh("make test");
+    expect((await repo.jobRunning("rm calc.c", "--proof", "make test")).proof.passed).toBe(false);
+  });
+
+  test("settings written as code are for the proof alone, and a shortened secret stays hidden", async () => {
+    await using repo = await sandbox({ files: { ...FILES, ".gitignore": "prod.py\nversion.py\n" } });
+    repo.write("prod.py", 'SECRET_KEY = "Qx7madeUp9x8Y7z6W5v4U3t2S1r0PzKw"\n');
+    repo.write("version.py", 'version = "1.2.3"\n');
+    const job = await repo.jobRunning(
+      "ls *.py > seen",
+      "--proof",
+      "test -e prod.py && echo 'Qx7mad...S1r0PzKw'; cat seen; false",
+    );
+    expect(job.proof.output).toBe("[redacted]...[redacted]\nversion.py\n");
+  });
+});
+
+test("a proof that init saved runs at the top, wherever the job starts", async () => {
+  await using repo = await sandbox({ files: FILES });
+  await repo.run("init", "--yes", "--proof", PROOF);
+  const job = await repo.jobRunning("echo '# sums' >> calc.sh", { cwd: "src" });
+  expect(job.proof).toMatchObject({ command: PROOF, evidence: "keeps", exercised: true });
+});

@@ -19,7 +19,9 @@ test("saves a proof that passes and can fail, and leaves no loop, notice or agen
   const { stdout, code } = await repo.run("init", "--yes", ...OWN, { cwd: "lib" });
   expect(stdout).toContain("and fails with the source broken");
   expect(code).toBe(0);
-  expect(await saved(repo)).toBe("claudor.proof sh tests/run.sh\nclaudor.agent cursor\n");
+  expect(await saved(repo)).toBe(
+    "claudor.proof sh tests/run.sh\nclaudor.agent cursor\nclaudor.proofattop true\n",
+  );
   expect(repo.listing()).toEqual(before);
   expect(repo.cursor.calls()).toEqual([]);
   expect((await repo.run("statusline", { stdin: JSON.stringify({ cwd: repo.root }) })).stdout.trim()).toBe(
@@ -43,7 +45,7 @@ test("without a terminal or --yes, it only prints its plan", async () => {
 test.each([
   ["nothing", "n", "n", false, ""],
   ["only the run", "y", "n", true, ""],
-  ["both", "y", "y", true, "claudor.proof sh tests/run.sh\nclaudor.agent cursor\n"],
+  ["both", "y", "y", true, "claudor.proof sh tests/run.sh\nclaudor.agent cursor\nclaudor.proofattop true\n"],
 ])(
   "on a terminal it asks before it runs and before it saves: yes to %s",
   async (_, run, save, ran, config) => {

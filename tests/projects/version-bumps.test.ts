@@ -98,3 +98,18 @@ for (const [name, project] of Object.entries({
     },
   );
 }
+
+test.skipIf(skipToolchain(...pipProject.needs))(
+  "pip: a removed requirement is gone when the proof runs",
+  async () => {
+    const { manifest, pinning, proof, files, prepare } = pipProject;
+    await using repo = await checkoutOf({
+      ...pipProject,
+      prepare: prepare.replace("touch $info/RECORD", "echo dep.py,, > $info/RECORD"),
+      files: { ...files, [manifest]: pinning(1) },
+    });
+    const { proof: result } = await repo.jobRunning(`echo > ${manifest}`, "--proof", proof);
+    expect(result).toMatchObject({ passed: false, output: expect.stringContaining("No module named 'dep'") });
+    expect(await repo.sh(proof)).toContain("using version 1");
+  },
+);

@@ -8,6 +8,8 @@ import { isYes, standingOf } from "../../jobs/proof.ts";
 import { getJob } from "../../jobs/records.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
+import { listSome } from "../../text/count.ts";
+import { filesHolding } from "../../workspace/edit-tree.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
 import { brief, proofFailed } from "./brief.ts";
 import type { Checks } from "./options.ts";
@@ -53,6 +55,7 @@ export async function makeChange(
     await takeTurn(run, prompt);
     afterTurn?.(run.job);
     await requireResolved(run.job, params.unresolved ?? []);
+    await holdIfTiedToCopy(run);
     if (!checker) return;
     if (run.job.files.length === 0)
       return run.report({ stopped: "It changed nothing, so there was nothing to check." });
@@ -83,6 +86,24 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
   const { landChange } = await import("../../jobs/change/apply.ts");
   await landChange(run.job, await repoOf(run.job));
   run.phase(null);
+}
+
+/** Code that names the job's copy works there, and in a proof, until the copy is freed. */
+async function holdIfTiedToCopy(run: JobContext): Promise<void> {
+  const { workspace, tree, files } = run.job;
+  if (!workspace || !tree) return;
+  const paths = files.filter(({ status }) => status !== "deleted").map(({ path }) => path);
+  const tied = await filesHolding(
+    await repoOf(run.job),
+    tree,
+    paths,
+    workspace.slice(0, workspace.lastIndexOf("/work/")),
+  );
+  const stopped =
+    tied.length > 0
+      ? `The change holds the path of the job's copy, which will be gone: ${listSome(tied)}.`
+      : undefined;
+  run.report({ stopped });
 }
 
 async function requireResolved(job: Job, unresolved: string[]): Promise<void> {

@@ -68,6 +68,8 @@ export async function init(options: InitOptions): Promise<Findings> {
     proof: isSound(found.copy) ? found.proof : null,
     agent: found.agent,
     reviewer: found.reviewer,
+    // That is where it was tried.
+    proofAtTop: isSound(found.copy) ? "true" : null,
   };
   for (const [key, value] of Object.entries(wanted)) {
     if (value && value !== settings.find(key)?.value) found.changes[key] = value;

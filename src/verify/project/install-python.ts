@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { type ChangedManifest, REQUIREMENTS } from "./manifests.ts";
+import { type ChangedManifest, linesWithoutComments, REQUIREMENTS } from "./manifests.ts";
 import { at, type ProjectFiles, parsed } from "./project-files.ts";
 import { inFolder, refuse, requireInside } from "./shell-steps.ts";
 import { pythonProject, virtualEnvironment } from "./toolchains.ts";
@@ -58,7 +58,12 @@ function refuseLinked(files: ProjectFiles, root: string): string[] {
 
 async function installWithPip(manifest: ChangedManifest, files: ProjectFiles) {
   const wanted = await pipArguments(manifest, files);
-  if (wanted.length === 0) return [];
+  const dropped = (await droppedPackages(manifest, files)).map(shellQuote).join(" ");
+  if (wanted.length === 0 && !dropped) return [];
+  const update = (venv: string): string =>
+    [dropped && `pip_out ${venv} ${dropped}`, wanted.length > 0 && `pip_in ${venv} ${wanted.join(" ")}`]
+      .filter(Boolean)
+      .join(" && ");
   const environment = virtualEnvironment(files, manifest.folder);
   const own = environment ? `"$top"/${shellQuote(environment)}` : `"\${VIRTUAL_ENV-}"`;
   const none = refuse(`${manifest.path} changed, and there is no virtual environment to install into.`);
@@ -69,8 +74,8 @@ async function installWithPip(manifest: ChangedManifest, files: ProjectFiles) {
     `{ [ -n "$own" ] || ${none}; }`,
     PIP_FUNCTION,
     `cd ${shellQuote(`./${from}`)}`,
-    `pip_in "$own" ${wanted.join(" ")}`,
-    `{ [ "\${VIRTUAL_ENV:-$own}" -ef "$own" ] || pip_in "$VIRTUAL_ENV" ${wanted.join(" ")}; }`,
+    update('"$own"'),
+    `{ [ "\${VIRTUAL_ENV:-$own}" -ef "$own" ] || { ${update('"$VIRTUAL_ENV"')}; }; }`,
   ];
   return [requireInside("VIRTUAL_ENV"), `(${steps.join(" && ")})`];
 }
@@ -83,7 +88,35 @@ const PIP_FUNCTION = `pip_in() {
   else
     uv pip install --python "$python" "$@"
   fi
+} && pip_out() {
+  python="$1/bin/python" && shift
+  for name; do
+    if "$python" -c 'import pip' 2>/dev/null; then
+      "$python" -m pip show "$name" 2>/dev/null | grep -q '^Required-by: .' || "$python" -m pip uninstall -qy "$name"
+    else
+      uv pip show --python "$python" "$name" 2>/dev/null | grep -q '^Required-by: .' || uv pip uninstall --python "$python" "$name"
+    fi || return
+  done
 }`;
+
+/** pip never removes a package by itself, and code that still imports one must not pass. */
+async function droppedPackages({ path, before }: ChangedManifest, files: ProjectFiles): Promise<string[]> {
+  const normal = (text: string): string => text.toLowerCase().replace(/[_.]/g, "-");
+  const lists = files.paths.filter(
+    (file) => REQUIREMENTS.test(file) || /(^|\/)(pyproject\.toml|setup\.(py|cfg))$/.test(file),
+  );
+  const texts = await Promise.all(lists.map((file) => files.read(".", file)));
+  const stillNamed = new Set(
+    texts.flatMap((text) => normal(linesWithoutComments(text).join("\n")).match(/[a-z\d-]+/g) ?? []),
+  );
+  const isList = REQUIREMENTS.test(path)
+    ? !path.includes("constraints")
+    : basename(path) === "pyproject.toml";
+  const names = isList
+    ? requirementsIn(before).flatMap((line) => line.match(/^[A-Za-z\d][\w.-]*(?![\w.+:/-])/) ?? [])
+    : [];
+  return names.filter((name) => !stillNamed.has(normal(name)) && !/^(pip|setuptools|wheel)$/i.test(name));
+}
 
 async function pipArguments({ path, folder, before, after }: ChangedManifest, files: ProjectFiles) {
   if (after === undefined) return [];

@@ -33,6 +33,10 @@ interface ChangedFile extends TreeEntryChange {
   mixed?: { oldTests: string | null; newTests: string | null; onlyTests: boolean; text: string };
 }
 
+/** What lets a new test file keep the old ones from running, or from seeing the real code. */
+const SILENCES_OTHERS =
+  /\.only\b|\b[fF](it|describe|context|It|Describe)\b ?[("']|focus(: *true|\b.*\bdo$)|\bTestMain\b|\bfunc init\(|\b_?[eE]xit\b|sys\.modules|\bload_tests\b|^\w+(\.\w+)+ *= /m;
+
 /** What the proof names, directly or through the scripts of package.json. */
 export async function readProof(
   { repo, command, folder }: ProofPlace,
@@ -108,13 +112,21 @@ export async function planControls(place: ProofPlace, base: string, tree: string
   const tests = ofKind("test", "entry");
   const withTestParts = files.filter(({ mixed }) => typeof mixed?.oldTests === "string");
   const altering = [...tests.filter((file) => !isNew(file)), ...ofKind("test-config")];
-  // A new test may need the changed helpers, so it goes too, unless a list of sources needs it.
+  // A new test may need the changed helpers, so it goes too, unless a list of sources or the proof names it.
   const lists = ofKind("manifest").map(({ mixed }) => mixed?.oldTests ?? mixed?.text ?? "");
   const isListed = ({ path }: ChangedFile): boolean =>
-    lists.some((list) => list.includes(basename(decode(path)).replace(/\.\w+$/, "")));
+    lists.some((list) => list.includes(basename(decode(path)).replace(/\.\w+$/, ""))) ||
+    place.command.includes(basename(decode(path)));
   const added = ofKind("test").filter((file) => isNew(file) && !isListed(file));
+  const addedCode = added.filter(({ path, mode }) => isCode(decode(path), mode));
+  const silences = (
+    await readBlobs(
+      repo,
+      addedCode.map(({ object }) => encode(object)),
+    )
+  ).some((text) => SILENCES_OTHERS.test(text ?? ""));
   const underOldTests =
-    altering.length + withTestParts.length > 0
+    silences || altering.length + withTestParts.length > 0
       ? await editTree(repo, tree, [
           ...[...altering, ...added].map(restored),
           ...(await rewritten(files, "oldTests")),

@@ -15,7 +15,11 @@ export async function failsWhenBroken(
   order: ProofOrder,
   { tree, base, paths, rebuilt = [] }: { tree: string; base: string; paths: Bytes[]; rebuilt?: string[] },
 ): Promise<boolean> {
-  const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.spec.folder };
+  const place = {
+    repo: await repoOf(run.job),
+    command: order.command,
+    folder: order.folder ?? run.job.spec.folder,
+  };
   const broken = await breakFiles(place, tree, paths);
   const { passed } = await runProof(
     run,

@@ -7,7 +7,7 @@ const named = (...patterns: string[]): RegExp => new RegExp(`(^|/)(${patterns.jo
 
 const MANIFEST = named(
   String.raw`package(-lock)?\.json|pnpm-(lock|workspace)\.yaml|[^/]+\.lockb?|deno\.jsonc?`,
-  String.raw`pyproject\.toml|setup\.(cfg|py)|Pipfile|[^/]*requirements[^/]*\.(txt|in)`,
+  String.raw`pyproject\.toml|MANIFEST\.in|setup\.(cfg|py)|Pipfile|[^/]*requirements[^/]*\.(txt|in)`,
   String.raw`Cargo\.toml|go\.(mod|sum|work)|Gemfile|[^/]+\.gemspec|composer\.json|mix\.exs`,
   String.raw`CMakeLists\.txt|[^/]+\.(cmake|mk)|(GNU)?makefile(\.am)?|meson\.build|(BUILD|MODULE)\.bazel`,
   String.raw`pom\.xml|[^/]+\.gradle(\.kts)?|build\.(sbt|zig)|[^/]+\.(csproj|fsproj|sln|cabal)|Package\.swift`,

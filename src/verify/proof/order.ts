@@ -5,6 +5,7 @@ export function proofOrder(command: string | null, settings: Settings): ProofOrd
   if (!command?.trim()) return null;
   return {
     command,
+    folder: command === settings.get("proof") && settings.get("proofAtTop") ? "" : undefined,
     timeoutMs: settings.get("proofTimeout"),
     copies: settings.get("proofJobs"),
     controls: settings.get("proofControls") ? "needed" : "none",

@@ -5,7 +5,8 @@ import { splitLines } from "../../text/split-lines.ts";
 
 const TROUBLE =
   /\b(FAIL(ED|URE)?|ERROR|[Ee]rror(\[\w+\])?:|error TS\d+|\w+(Error|Exception)\b|panic(ked)?\b|Assertion|not ok\b|Traceback|undefined reference)|^E {2,}|\(fail\)|\*\*\*Failed|[✗✖×●] |^\s*\d+\) \S/;
-const FINE = /^\s*(ok\b|[✓✔√]|\(pass\)|PASS\b|=== RUN|--- PASS)|(\.\.\. ok|PASSED\b.*)$/;
+const FINE =
+  /^\s*(ok\b|[✓✔√]|\(pass\)|PASS\b|=== RUN|--- PASS)|(\.\.\. ok|:PASS|\bPassed +[\d.]+ sec|PASSED\b.*)$/;
 const [MOST_PICKED, CONTEXT, TAIL, WIDTH] = [24, 3, 10, 300];
 const LONGEST_LINE_BYTES = 64 * 1024;
 const MOST_LOGGED_BYTES = 256 * 1024;
@@ -27,6 +28,7 @@ export function readOutput(hide: (text: string) => string, log?: (text: string) 
     if (line === "") return;
     if (picked.length < MOST_PICKED) {
       if (TROUBLE.test(line) && !FINE.test(line)) following = CONTEXT + 1;
+      if (FINE.test(line)) following = 0;
       if (following-- > 0) picked.push([count, line]);
     }
     if (tail.push([count++, line]) > TAIL + MOST_PICKED) tail.shift();

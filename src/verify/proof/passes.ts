@@ -1,5 +1,7 @@
 // A pass is remembered, so that jobs from one base need not each prove it again. A failure never is.
+
 import type { Job } from "../../jobs/job.ts";
+import type { ProofOrder } from "../../jobs/proof.ts";
 import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 
@@ -17,10 +19,15 @@ const REMEMBERED = 50;
 const GOOD_FOR_MS = 86_400_000;
 const PASSING_VARIABLE = /^(_|(OLD)?PWD|SHLVL|BUN_JSC_\w+|(CLAUD|CURSOR|TERM|TMUX|SSH|WINDOW)\w*)$/;
 
-export function passKey({ spec }: Job, command: string, tree: string, environment: string): string {
+export function passKey(
+  { spec }: Job,
+  { command, folder }: ProofOrder,
+  tree: string,
+  environment: string,
+): string {
   const variables = Object.entries(process.env).filter(([name]) => !PASSING_VARIABLE.test(name));
   return Bun.SHA256.hash(
-    JSON.stringify([tree, command, spec.folder, spec.setup, environment, variables.sort()]),
+    JSON.stringify([tree, command, folder ?? spec.folder, spec.setup, environment, variables.sort()]),
     "hex",
   );
 }

@@ -1,4 +1,4 @@
-// Reads a proof's shell line, far enough to plan its controls. The real proof always runs as it was typed.
+// Reads a proof's shell line, far enough to plan its controls.
 import { parse } from "jsonc-parser";
 
 const QUOTED = String.raw`'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\[\s\S]`;
@@ -85,13 +85,27 @@ export function withLintersExcused(script: string): string {
   );
 }
 
-/** The files that the line may run as programs, relative to where it starts. */
+const INTO_FILTER = /\|&?\s*(tail|head|tee|cat)\b/g;
+
+/** `pytest | tail` ends as `tail` does, whatever the tests say. Other pipes mean what they say. */
+export function keepingFailures(command: string): string {
+  const bare = command.replace(new RegExp(QUOTED, "g"), "").replaceAll("||", "");
+  const hides = bare.includes("|") && !bare.replace(INTO_FILTER, "").includes("|");
+  return hides ? `(set -o pipefail) 2>/dev/null && set -o pipefail; ${command}` : command;
+}
+
+/** The files that the line runs as checks, relative to where it starts. One whose output is checked is no check. */
 export function entryScripts(command: string): string[] {
   let folder = "";
-  return command.split(/&&|\|\||[;|\n()]/).flatMap((step) => {
+  const steps = command
+    .replace(INTO_FILTER, ";")
+    .replace(/\$\([^()]*\)|`[^`]*`|\d?>\s*(&\d|\/dev\/null)/g, "");
+  return steps.split(/&&|\|\||[;\n()]/).flatMap((pipeline) => {
+    const step = pipeline.split("|").at(-1) ?? "";
     const [program, argument] = invocation(step);
     if (program === "cd" && argument) folder += `${argument}/`;
-    return program && program !== "cd" ? [folder + program] : [];
+    const isJudged = step.includes(">") && /\b(diff|cmp|grep)\b/.test(command);
+    return program && program !== "cd" && !isJudged ? [folder + program] : [];
   });
 }
 

@@ -141,7 +141,11 @@ async function judgePass(trial: Trial): Promise<Judgement> {
     const recovered = history.base?.passed === false && (await runOnBase(trial)).passed;
     if (!recovered) return { evidence: "flaky" };
   }
-  const place = { repo: await repoOf(run.job), command: order.command, folder: run.job.spec.folder };
+  const place = {
+    repo: await repoOf(run.job),
+    command: order.command,
+    folder: order.folder ?? run.job.spec.folder,
+  };
   const onBase = async (): Promise<boolean> => (await runOnBase(trial)).passed;
   const on = (purpose: string) => async (mixed: string) =>
     mixed === base

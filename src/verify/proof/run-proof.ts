@@ -24,7 +24,9 @@ import { dependencyChange } from "../project/dependencies.ts";
 import { kindOf } from "./file-kinds.ts";
 import { readOutput } from "./output.ts";
 import { passKey, recallPass, rememberPass } from "./passes.ts";
+import { keepingFailures } from "./proof-command.ts";
 import { type Rank, takeProvingCopy } from "./queue.ts";
+import { removeStaleObjects } from "./stale-objects.ts";
 
 export interface RunRequest {
   tree: string;
@@ -78,7 +80,7 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
   const repo = await repoOf(run.job);
   const copy = provingCopy(repo, lease.folder);
   const environment = await copy.bringTo({ ...treesOf(run.job).snapshot, tree }, run.signal);
-  const key = passKey(run.job, order.command, tree, environment.fingerprint);
+  const key = passKey(run.job, order, tree, environment.fingerprint);
   const recalled = request.recall && recallPass(run.job, key);
   if (recalled) return { ...RECALLED, ...recalled, leftOut: [], treeAfter: tree, rebuilt: [] };
 
@@ -141,13 +143,18 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   };
 
   for (const path of without) rmSync(join(copy.path, path), { force: true });
+  await removeStaleObjects(repo, copy.path, { base, tree });
   const dependencies = await dependencyChange(repo, base, tree, order.command);
   const prepare = run.job.spec.setup ?? dependencies?.install;
   const prepared = prepare ? await execute(prepare, copy.path, Math.max(order.timeoutMs, SETUP_MS)) : null;
   if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };
 
   const start = prepared ? await copy.presentTree() : tree;
-  const result = await execute(order.command, join(copy.path, run.job.spec.folder), order.timeoutMs);
+  const result = await execute(
+    keepingFailures(order.command),
+    join(copy.path, order.folder ?? run.job.spec.folder),
+    order.timeoutMs,
+  );
   if (!result.passed && tree !== base) return result;
   const [treeAfter, rebuilt] = await Promise.all([
     copy.presentTree(),

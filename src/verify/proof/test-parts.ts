@@ -47,10 +47,35 @@ function makeRules(text: string, words: Set<string>): Range[] {
   });
 }
 
+const RUST_DOCTEST = /^[ \t]*\/\/[/!] *```.*\n(?:[ \t]*\/\/[/!].*\n)*?[ \t]*\/\/[/!] *``` *$/gm;
+const PYTHON_DOCTEST = /^[ \t]*>>> (?:(?!"""|''').)*(?:\n[ \t]*(?!"""|''')\S(?:(?!"""|''').)*)*/gm;
+
+function rustTests(text: string): Range[] {
+  const tests = items(text, RUST_TEST);
+  const examples = matches(text, RUST_DOCTEST).filter(
+    ([at]) => !tests.some(([start, end]) => start <= at && at < end),
+  );
+  return [...tests, ...examples].sort(([a], [b]) => a - b);
+}
+
+/** A part that has lost its place goes at the end, where an example needs something to document. */
+function standingAlone(part: string, number: number): string {
+  if (/^\s*>>>/.test(part)) return `def _removed_example_${number}():\n    r"""\n${part}\n    """`;
+  return /^\s*\/\/[/!]/.test(part)
+    ? `${part.replaceAll("//!", "///")}\n#[allow(dead_code)]\nfn removed_example_${number}() {}`
+    : part;
+}
+
+/** A test rule may also list the sources that it builds, and such lists stay the job's. */
+function withoutSources(part: string): string {
+  return part.replace(/[ \t]+(?:(?!test)[\w./-])+\.(c|cc|cpp|cxx|h|hpp|o)(?=[\s)]|$)/gi, "");
+}
+
 const FINDERS: [RegExp, (text: string, words: Set<string>) => Range[]][] = [
-  [/\.rs$/, (text) => items(text, RUST_TEST)],
+  [/\.rs$/, rustTests],
   [/\.zig$/, (text) => items(text, /^test\b/)],
   [/(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml)$/, (text) => matches(text, TEST_SECTION)],
+  [/\.py$/, (text) => matches(text, PYTHON_DOCTEST)],
   [/(^|\/)(CMakeLists\.txt|[^/]+\.cmake)$/, (text) => matches(text, CMAKE_TEST)],
   [/(^|\/)((GNU)?makefile|[^/]+\.mk|justfile)$/i, makeRules],
   [/(^|\/)pom\.xml$/, (text) => matches(text, JVM_TEST)],
@@ -75,16 +100,21 @@ export function withTestsOf(path: string, text: string, other: string, words: Se
   if (isPackage(path)) return packageWithTestsOf(text, other, words);
   const find = FINDERS.find(([pattern]) => pattern.test(path))?.[1] ?? (() => []);
   const ranges = find(text, words);
-  const ours = new Set(ranges.map((range) => text.slice(...range)));
-  const theirs = new Set(find(other, words).map((range) => other.slice(...range)));
-  const missing = [...theirs.difference(ours)];
+  const partsOf = (whole: string, found: Range[]): Map<string, string> =>
+    new Map(found.map((range) => [withoutSources(whole.slice(...range)), whole.slice(...range)]));
+  const [ours, theirs] = [partsOf(text, ranges), partsOf(other, find(other, words))];
+  const missing = [...theirs].flatMap(([key, part]) => (ours.has(key) ? [] : part));
   let mixed = "";
   let at = 0;
-  for (const [start, end] of ranges.filter((range) => !theirs.has(text.slice(...range)))) {
-    mixed += text.slice(at, start) + (missing.shift() ?? "");
+  for (const [start, end] of ranges.filter((range) => !theirs.has(withoutSources(text.slice(...range))))) {
+    const isExample = (part: string): boolean => standingAlone(part, 0) !== part;
+    const fits = missing.findIndex((part) => isExample(part) === isExample(text.slice(start, end)));
+    mixed += text.slice(at, start) + (fits === -1 ? "" : missing.splice(fits, 1).join(""));
     at = end;
   }
-  return mixed + text.slice(at) + missing.map((part) => `\n${part}\n`).join("");
+  return (
+    mixed + text.slice(at) + missing.map((part, number) => `\n${standingAlone(part, number)}\n`).join("")
+  );
 }
 
 const RUNNER_KEYS = ["jest", "mocha", "ava", "vitest", "tap", "nyc", "c8"];

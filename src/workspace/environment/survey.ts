@@ -1,9 +1,11 @@
 // One stat walk over the checkout's ignored files, which decides what each copy gets.
+
 import { constants, copyFileSync, readFileSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../../git/bytes.ts";
 import { stateHome } from "../../store/paths.ts";
 import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
+import { assignsSecret } from "../hide-secrets.ts";
 import { isInside, parentsOf, within } from "../paths.ts";
 import { breather, hasCode, look, namesIn, raw, realPath } from "./files.ts";
 import { isForProofOnly, type Kind, kindOf, type Zone, zoneOf } from "./kinds.ts";
@@ -172,8 +174,14 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   return { entries, leftOut, twins, startedAt };
 }
 
+/** Generated source is for the agent, but settings are written as code too. */
 function holdsKey(source: Bytes, { size }: Stats): boolean {
-  return size <= MAX_KEY_SEARCH_BYTES && holdsKnownKey(readFileSync(raw(source), "latin1"));
+  if (size > MAX_KEY_SEARCH_BYTES) return false;
+  const text = readFileSync(raw(source), "latin1");
+  return (
+    holdsKnownKey(text) ||
+    (/\.(py|php|rb|[cm]?[jt]s|exs|h|swift|kt)$/.test(decode(source)) && assignsSecret(text))
+  );
 }
 
 function canClone(source: Bytes, folder: string): boolean {
