@@ -1,8 +1,11 @@
 import { AGENTS } from "../agents/registry.ts";
+import type { Check } from "../setup/doctor/check.ts";
 import type { Change, Plan } from "../setup/plan.ts";
 import type { Entry } from "../setup/settings-edits.ts";
-import { indent, lines } from "../text/layout.ts";
-import { printable } from "../text/printable.ts";
+import { indent, lines, table } from "../text/layout.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import { word } from "./advice.ts";
+import { paint } from "./colors.ts";
 
 const IN_SKILL = /(?<=\/skills\/)([^/]+)\/(?:references\/)?[^/]+\.md$/;
 
@@ -47,4 +50,19 @@ function entriesText(sign: string, entries: Entry[]): string[] {
 function valueText(value: unknown): string {
   const { hooks, command, args = [] } = value as { hooks?: unknown[]; command?: string; args?: string[] };
   return hooks ? hooks.map(valueText).join(", ") : [command ?? value, ...args].join(" ");
+}
+
+export function checksText(checks: Check[]): string {
+  return table(checks.flatMap(rowsOf));
+}
+
+function rowsOf({ name, status, detail, fix }: Check): string[][] {
+  const marks = {
+    ok: paint.green("✓"),
+    info: paint.dim("·"),
+    warning: paint.yellow("!"),
+    problem: paint.red("✗"),
+  };
+  const advice = fix ? [["", `${status === "info" ? "To use it" : "Fix"}: ${oneLine(word(fix), 1000)}`]] : [];
+  return [[`${marks[status]} ${name}`, oneLine(detail, 1000)], ...advice];
 }

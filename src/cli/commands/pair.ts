@@ -1,9 +1,10 @@
 import { isatty } from "node:tty";
 import { EXIT } from "../../errors.ts";
 import type { AskConsent } from "../../features/pair/consent.ts";
+import type { Controlled } from "../../features/pair/continuous/controls.ts";
 import { PAIR } from "../../operations/pair.ts";
 import { reportText } from "../../render/pair/report.ts";
-import { statusText, turnedOffText } from "../../render/pair/status.ts";
+import { controlledText, statusText, turnedOffText } from "../../render/pair/status.ts";
 import { command } from "../command.ts";
 import { tell, writeError } from "../output.ts";
 import { readInput } from "../read-input.ts";
@@ -15,14 +16,23 @@ const controls = () => import("../../features/pair/continuous/controls.ts");
 
 function consentFrom(yes: boolean | undefined): AskConsent {
   return async (terms) => {
-    tell(`${terms}\n`);
-    if (yes) return true;
-    if (!isatty(0) || !isatty(2)) return null;
-    writeError("Go ahead? [y/N] ");
-    for await (const line of console) return /^y(es)?$/i.test(line.trim());
-    return false;
+    const shown = (await import("../../render/pair/terms.ts")).termsText(terms);
+    tell(`${shown}\n`);
+    return { shown, agreed: yes || (await askToGoAhead()) };
   };
 }
+
+async function askToGoAhead(): Promise<boolean | null> {
+  if (!isatty(0) || !isatty(2)) return null;
+  writeError("Go ahead? [y/N] ");
+  for await (const line of console) return /^y(es)?$/i.test(line.trim());
+  return false;
+}
+
+const controlledOutput = {
+  text: controlledText,
+  json: (done: Controlled): unknown => ({ message: controlledText(done) }),
+};
 
 export default {
   ask: command(PAIR.ask, {
@@ -77,18 +87,18 @@ export default {
 
   "pair pause": command(PAIR["pair pause"], {
     run: async ({ flags, cwd }) => (await controls()).pause({ ...flags, cwd }),
-    text: ({ message }) => message,
+    ...controlledOutput,
   }),
 
   "pair resume": command(PAIR["pair resume"], {
     run: async ({ flags, cwd }) => (await controls()).resume({ ...flags, cwd }),
-    text: ({ message }) => message,
+    ...controlledOutput,
   }),
 
   "pair ack": command(PAIR["pair ack"], {
     run: async ({ args: [id = "", ...words], flags, cwd }) =>
       (await controls()).acknowledge(id, await readInput(words, undefined, "The reason"), { ...flags, cwd }),
-    text: ({ message }) => message,
+    ...controlledOutput,
   }),
 
   "pair status": command(PAIR["pair status"], {

@@ -8,17 +8,16 @@ import { requireEnded } from "../../jobs/find.ts";
 import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
-import { showPath } from "../../text/printable.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { type Attachments, addChanges, attachmentsText } from "../../verify/sending/attachments.ts";
 import { leftOutNotes } from "../../verify/sending/filter.ts";
 import { within } from "../../workspace/paths.ts";
 import { type Source, takeSource } from "../../workspace/snapshot.ts";
-import { attach, checkMessage, opensFiles, whereToLook } from "../ask/briefing.ts";
+import { attach, checkMessage, whereToLook } from "../ask/briefing.ts";
 import { checkPaths, type NamedPaths, refuseNewIncludes } from "../ask/named-paths.ts";
 import type { RouteFlags } from "../ask/route.ts";
 import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
-import { type AskConsent, requireConsent, type Terms } from "./consent.ts";
+import { type AskConsent, requireConsent } from "./consent.ts";
 import { findPairing, lastTurn, markOpen, type Pinned, paramsOf, type TurnParams } from "./pairings.ts";
 import { chooseReviewer, startReviewerTurn } from "./reviewer.ts";
 
@@ -40,7 +39,12 @@ export async function startPairing(message: string, options: StartOptions): Prom
   const [settings] = await Promise.all([loadSettings(location.cwd), openRepo(location.root)]);
   const pinned = { route: await chooseReviewer(options, settings), task, ...checkPaths(options, location) };
   const limits = chooseLimits(options, settings);
-  await requireConsent(termsOf(pinned, await attach(pinned.route, location, pinned)), options.askConsent);
+  const notes = leftOutNotes((await attach(pinned.route, location, pinned)).leftOut);
+  await requireConsent(
+    pinned.route,
+    { continuous: false, files: pinned.files, include: pinned.include, notes },
+    options.askConsent,
+  );
 
   const source = await takeSource(location.root);
   const briefing = await opening(pinned, source);
@@ -88,18 +92,6 @@ function refuseOtherRoute({ route }: Pinned, flags: RouteFlags): void {
       `Leave out --${key}, or start another pairing.`,
     );
   }
-}
-
-function termsOf({ route, files, include }: Pinned, { leftOut }: Attachments): Terms {
-  const list = (paths: string[]): string => paths.map(showPath).join(", ") || "none";
-  const named = files.length + include.length > 0;
-  return {
-    route,
-    files: [list(files), ...leftOutNotes(leftOut)].join("\n"),
-    include:
-      list(include) + (include.length > 0 && !opensFiles(route) ? " (their files are sent whole)" : ""),
-    sent: `Your messages and the files they attach, the uncommitted changes ${named ? "in the paths above" : "in this repository"}, and with each follow-up what changed ${include.length > 0 ? "there" : "in the repository"} since.`,
-  };
 }
 
 interface Briefing {

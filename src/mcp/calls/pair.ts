@@ -7,7 +7,8 @@ import { turnOff, turnOn } from "../../features/pair/continuous/switch.ts";
 import { endPairing } from "../../features/pair/end-pairing.ts";
 import { sendToPairing, startPairing } from "../../features/pair/on-demand.ts";
 import { reportText } from "../../render/pair/report.ts";
-import { statusText, turnedOffText } from "../../render/pair/status.ts";
+import { controlledText, statusText, turnedOffText } from "../../render/pair/status.ts";
+import { termsText } from "../../render/pair/terms.ts";
 import { replyToStart } from "../started.ts";
 import type { Calls } from "../tool.ts";
 
@@ -32,11 +33,11 @@ export default {
 
   "pair off": async (options) => turnedOffText(await turnOff(options)),
 
-  "pair pause": async (options) => (await pause(options)).message,
+  "pair pause": async (options) => controlledText(await pause(options)),
 
-  "pair resume": async (options) => resume(options).message,
+  "pair resume": async (options) => controlledText(resume(options)),
 
-  "pair ack": async ({ id, reason, ...options }) => acknowledge(id, reason, options).message,
+  "pair ack": async ({ id, reason, ...options }) => controlledText(acknowledge(id, reason, options)),
 } satisfies Partial<Calls>;
 
 /** Without a yes, the reply is the terms. */
@@ -45,7 +46,7 @@ async function withConsent(
   start: (askConsent: AskConsent) => Promise<string>,
 ): Promise<string> {
   try {
-    return await start(() => yes || null);
+    return await start(async (terms) => ({ shown: termsText(terms), agreed: yes || null }));
   } catch (error) {
     if (!(error instanceof ClaudorError && "consent" in error.extra)) throw error;
     return `${error.message}\n\n${error.extra.consent}\n\nShow the user these terms. If they agree, repeat with yes: true.`;

@@ -1,4 +1,5 @@
 import { advice } from "../../advice.ts";
+import type { Controlled } from "../../features/pair/continuous/controls.ts";
 import { MARKER, type PastReview, type TrackedFinding } from "../../features/pair/continuous/state.ts";
 import type { PairSettings, PairStatus } from "../../features/pair/continuous/status.ts";
 import type { TurnedOff } from "../../features/pair/continuous/switch.ts";
@@ -44,6 +45,17 @@ export function turnedOffText({ was_on, marker_kept }: TurnedOff): string {
   return lines(
     was_on ? "Continuous pairing is off." : "Continuous pairing was already off.",
     marker_kept && `${MARKER} holds your text, so it stays. Alone, it sends nothing.`,
+  );
+}
+
+export function controlledText(done: Controlled): string {
+  return lines(
+    done.did === "pause" &&
+      `Paused${done.until ? ` until ${done.until}` : ""}. Edits made meanwhile are reviewed afterwards.`,
+    done.did === "resume" && "Resumed. Whatever is not reviewed yet goes into the next review.",
+    done.did === "ack" && `Acknowledged ${done.id}.`,
+    done.host === "cursor" &&
+      "That is for Claude Code's continuous pairing. Pause, resume and ack do not control an on-demand pairing.",
   );
 }
 

@@ -1,23 +1,22 @@
 import { advice } from "../../../advice.ts";
-import { type Caller, detectHost } from "../../../config/host.ts";
+import { type Caller, detectHost, type Host } from "../../../config/host.ts";
 import { ClaudorError, EXIT, usageError } from "../../../errors.ts";
 import { findRoot } from "../../../git/find-root.ts";
 import { cancelIfStored } from "../../../jobs/run/cancel.ts";
 import type { Options } from "../../../operations/catalog.ts";
 import { listSome } from "../../../text/count.ts";
 import { parseTimeout } from "../../../text/duration.ts";
-import { lines } from "../../../text/layout.ts";
 import { oneLine } from "../../../text/printable.ts";
 import { checkMessage } from "../../ask/briefing.ts";
 import { ensureWatcher, noteEdit } from "./edits.ts";
 import { type Continuous, continuousAt } from "./state.ts";
 import { update } from "./update.ts";
 
-const NOT_ON_DEMAND = "Pause, resume and ack do not control an on-demand pairing.";
-
-export interface Controlled {
-  message: string;
-}
+export type Controlled = { host: Host | null } & (
+  | { did: "pause"; until: string | null }
+  | { did: "resume" }
+  | { did: "ack"; id: string }
+);
 
 export async function pause(caller: Options<"pair pause">): Promise<Controlled> {
   const until =
@@ -28,10 +27,7 @@ export async function pause(caller: Options<"pair pause">): Promise<Controlled> 
     noteEdit(state);
     await cancelIfStored(state.inFlight.job);
   }
-  return told(
-    caller,
-    `Paused${until ? ` until ${until}` : ""}. Edits made meanwhile are reviewed afterwards.`,
-  );
+  return { did: "pause", until, host: detectHost(caller.host) };
 }
 
 export function resume(caller: Caller): Controlled {
@@ -40,7 +36,7 @@ export function resume(caller: Caller): Controlled {
     noteEdit(state);
     ensureWatcher(findRoot(caller.cwd).root, state);
   }
-  return told(caller, "Resumed. Whatever is not reviewed yet goes into the next review.");
+  return { did: "resume", host: detectHost(caller.host) };
 }
 
 export function acknowledge(named: string, why: string, caller: Caller): Controlled {
@@ -62,18 +58,17 @@ export function acknowledge(named: string, why: string, caller: Caller): Control
       exit: EXIT.usage,
     });
   });
-  return told(caller, `Acknowledged ${id}.`);
+  return { did: "ack", id, host: detectHost(caller.host) };
 }
 
 function requireOn({ cwd, host }: Caller): Continuous {
   const state = continuousAt(findRoot(cwd).root);
   if (state) return state;
-  throw new ClaudorError("pairing_off", `Continuous pairing is off here. ${NOT_ON_DEMAND}`, {
-    fix: advice`To stop one of those: ${{ op: "pair end" }}${detectHost(host) === "cursor" ? "" : advice`. To review every edit: ${{ op: "pair on" }}`}`,
-  });
-}
-
-function told({ host }: Caller, message: string): Controlled {
-  const scope = `That is for Claude Code's continuous pairing. ${NOT_ON_DEMAND}`;
-  return { message: lines(message, detectHost(host) === "cursor" && scope) };
+  throw new ClaudorError(
+    "pairing_off",
+    "Continuous pairing is off here. Pause, resume and ack do not control an on-demand pairing.",
+    {
+      fix: advice`To stop one of those: ${{ op: "pair end" }}${detectHost(host) === "cursor" ? "" : advice`. To review every edit: ${{ op: "pair on" }}`}`,
+    },
+  );
 }

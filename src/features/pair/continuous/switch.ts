@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { advice, inCliWords } from "../../../advice.ts";
+import { advice } from "../../../advice.ts";
 import { type Caller, requireHost } from "../../../config/host.ts";
 import { loadSettings } from "../../../config/settings.ts";
 import { ClaudorError, usageError } from "../../../errors.ts";
@@ -12,10 +12,9 @@ import type { Options } from "../../../operations/catalog.ts";
 import { ringBell } from "../../../store/bell.ts";
 import { ensureProject } from "../../../store/projects.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
-import { opensFiles } from "../../ask/briefing.ts";
 import type { Route } from "../../ask/kind.ts";
 import { type RouteFlags, repeatRoute } from "../../ask/route.ts";
-import { type AskConsent, requireConsent, type Terms } from "../consent.ts";
+import { type AskConsent, requireConsent } from "../consent.ts";
 import { chooseReviewer } from "../reviewer.ts";
 import { editsFile } from "./edits.ts";
 import { draftMarker, dropBlankMarker, type Marker, readMarker, writeMarker } from "./marker.ts";
@@ -42,7 +41,11 @@ export async function turnOn(options: OnOptions): Promise<PairStatus> {
   const route = await chooseReviewer(flags, await loadSettings(repo.cwd));
   const existing = readMarker(repo.cwd);
   const marker = chooseMarker(options, existing);
-  await requireConsent(termsOf(route, marker), options.askConsent);
+  await requireConsent(
+    route,
+    { continuous: true, include: marker.include, ignore: marker.ignore },
+    options.askConsent,
+  );
 
   if (!existing) writeMarker(repo.cwd, marker);
   const project = ensureProject(repo.cwd);
@@ -89,16 +92,6 @@ function chooseMarker(
   if (!existing) return draftMarker({ context, include, ignore });
   if (!context && include.length + ignore.length === 0) return existing;
   throw usageError(`${MARKER} exists, and is not overwritten.`, "Put the context and patterns in that file.");
-}
-
-function termsOf(route: Route, { include, ignore }: Marker): Terms {
-  const except = ["lock files", "build output", "binaries", ...ignore].join(", ");
-  return {
-    route,
-    files: `Every file that changes from now on, whoever edits it, except ${except}`,
-    include: `${include.join(", ") || "the whole repository"} (set in ${MARKER})`,
-    sent: `After each burst of edits, until \`${inCliWords({ op: "pair off" })}\` and without asking again: the diff, ${opensFiles(route) ? "" : "the changed files, "}earlier findings and the text of ${MARKER}. A large change takes several turns.`,
-  };
 }
 
 function newState(known: Pick<Continuous, "project" | "reviewed">) {
