@@ -3,13 +3,14 @@ import { join } from "node:path";
 import { findCli } from "../../src/agents/find-cli.ts";
 import { type AgentOptions, checkOptions, parseAgent } from "../../src/agents/options.ts";
 import { modelSwap } from "../../src/agents/swaps.ts";
+import { toFailure } from "../../src/errors.ts";
 import { bench } from "./bench.ts";
 
 function thrown(action: () => unknown) {
   try {
     action();
   } catch (error) {
-    return error;
+    return toFailure(error);
   }
 }
 const running = (...run: string[]) => ({ access: { level: "default" as const, run } });
