@@ -108,7 +108,7 @@ async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: 
     role: "inspect",
     title,
     task: inspectionPrompt({ intent }),
-    params: { seats: [{ worker: reviewer }], order: { authors, diff: { from: base, to: tree }, proof } },
+    params: { members: [{ worker: reviewer }], order: { authors, diff: { from: base, to: tree }, proof } },
     result: {},
   });
 }

@@ -71,7 +71,7 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     role: "pair",
     task: turn.prompt,
     source: turn.source,
-    params: { ...turn.params, seats: [{ worker: route.worker }], order: { authors } },
+    params: { ...turn.params, members: [{ worker: route.worker }], order: { authors } },
     result: { ...briefed.result, ...turn.result },
   });
 }

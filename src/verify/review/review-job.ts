@@ -24,7 +24,7 @@ export interface PanelMember {
 }
 
 export interface ReviewParams {
-  seats: PanelMember[];
+  members: PanelMember[];
   order: ReviewOrder;
 }
 
@@ -48,7 +48,7 @@ type ReviewRequest = Omit<JobOptions, "worker" | "place"> & Variant<ReviewKind>;
  * One reviewer is the job's own agent; several become its children. The work of its kind calls `obtainReview`.
  */
 export async function startReview(request: ReviewRequest): Promise<Job> {
-  const [only, ...others] = request.params.seats;
+  const [only, ...others] = request.params.members;
   const worker = others.length === 0 ? (only?.worker ?? null) : null;
   const order = await filtered(request.source, request.params.order);
   const source =
@@ -68,13 +68,13 @@ async function filtered(source: Source | null, order: ReviewOrder): Promise<Revi
 /** Throws unless every reviewer gave a valid verdict. */
 export async function obtainReview(
   run: JobContext<ReviewKind>,
-  { seats, order }: ReviewParams,
+  { members, order }: ReviewParams,
 ): Promise<Review> {
   const notes = leftOutNotes(order.leftOut ?? []);
   if (notes.length > 0 && order.diff?.from === order.diff?.to) return nothingSent(notes);
-  if (!run.job.agent) return await holdPanel(run, { seats, order });
+  if (!run.job.agent) return await holdPanel(run, { members, order });
   const { reviewTurn } = await import("./review-turn.ts");
-  return await reviewTurn(run, readTask(run.job), { ...order, ...seats[0]?.order });
+  return await reviewTurn(run, readTask(run.job), { ...order, ...members[0]?.order });
 }
 
 /** An approval of an empty diff would speak for files that nobody read. */
@@ -95,33 +95,33 @@ export const reviewWork: JobRunner<"review"> = async (run, params) => {
   run.update({ review: await obtainReview(run, params) });
 };
 
-async function holdPanel(run: JobContext<ReviewKind>, { seats, order }: ReviewParams): Promise<Review> {
+async function holdPanel(run: JobContext<ReviewKind>, { members, order }: ReviewParams): Promise<Review> {
   const request = {
     ...(await childRequest(run)),
     role: run.job.role,
     task: readTask(run.job),
     title: run.job.title,
   };
-  const members = await Promise.all(
-    seats.map((seat) => {
-      if (seat.answered) return getJob(seat.answered);
-      const previous = storedJob(seat.previous ?? "");
+  const jobs = await Promise.all(
+    members.map((member) => {
+      if (member.answered) return getJob(member.answered);
+      const previous = storedJob(member.previous ?? "");
       return startReview({
         ...request,
         previous,
         kind: "review",
-        params: { seats: [seat], order },
+        params: { members: [member], order },
         result: {},
       });
     }),
   );
-  const started = members.filter(({ parent }) => parent === run.job.id);
+  const started = jobs.filter(({ parent }) => parent === run.job.id);
   run.phase(`waiting for ${plural(started.length, "reviewer")}`);
   await waitForChildren(run, started);
-  const children = members.map(({ id }) => getJob(id));
+  const children = jobs.map(({ id }) => getJob(id));
   const named = children.map((job, at) => ({
     job,
-    reviewer: describeChoice(seats[at]?.worker as ResolvedAgent),
+    reviewer: describeChoice(members[at]?.worker as ResolvedAgent),
   }));
   const panel = named.map(({ job, reviewer }) => ({
     id: job.id,

@@ -38,7 +38,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   }
   refuseAt(inspectionStop(loop, base));
 
-  const seats = chooseInspectors(step, authorship, options);
+  const members = chooseInspectors(step, authorship, options);
   const proven =
     ["passed", "doubted"].includes(await proofOf(step)) &&
     (!!step.parent || (loop.proved?.base ?? base) === base);
@@ -53,8 +53,13 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   const result = {
     round: number,
     inspected_from: base,
-    ...((seats.length > 1 || params.proof) &&
-      announceBudget(seats.length * (params.proof ? 4 : 2), step.limits, step, mostProofRuns(params.proof))),
+    ...((members.length > 1 || params.proof) &&
+      announceBudget(
+        members.length * (params.proof ? 4 : 2),
+        step.limits,
+        step,
+        mostProofRuns(params.proof),
+      )),
   };
   const hostWrote = everyAuthor(authorship).some((author) => hostAuthors(loop).includes(author));
   const knownProof = proven ? loop.proved : null;
@@ -66,7 +71,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     knownProof,
     warnings: hostWrote && !step.parent ? hostModelWarnings(loop) : [],
     kind: "inspect",
-    params: { ...params, seats, order: { authors: [], diff: { from: base, to: tree }, proof: knownProof } },
+    params: { ...params, members, order: { authors: [], diff: { from: base, to: tree }, proof: knownProof } },
     result,
   });
   saveRound(loop, "inspections", { ...round, job: job.id, state: "running" });

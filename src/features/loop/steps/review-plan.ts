@@ -63,12 +63,12 @@ export async function startPlanReview(step: Step, plan: Plan, options: PlanRevie
     request,
     allowUnverified: !!step.allowUnverified,
   };
-  const { previous, seats } = resumeSessions(loop, workers, { askedBefore });
+  const { previous, members } = resumeSessions(loop, workers, { askedBefore });
   const result = {
     plan: { path: name, sha256: plan.sha256 },
     round: number,
-    ...(seats.length > 1 &&
-      announceBudget(seats.filter((seat) => !seat.answered).length * 2, step.limits, step)),
+    ...(members.length > 1 &&
+      announceBudget(members.filter((member) => !member.answered).length * 2, step.limits, step)),
   };
   const job = await startReview({
     ...requestFor(step),
@@ -82,7 +82,7 @@ export async function startPlanReview(step: Step, plan: Plan, options: PlanRevie
       loop: refTo(loop),
       round,
       feedback,
-      seats,
+      members,
       order: { authors, document: { path: name, lines: countLines(plan.text) } },
     },
     result,
@@ -138,26 +138,26 @@ export function resumeSessions(
   loop: Loop,
   workers: ResolvedAgent[],
   { askedBefore }: { askedBefore: boolean },
-): { previous?: Job; seats: PanelMember[] } {
+): { previous?: Job; members: PanelMember[] } {
   const last = jobOf(loop.reviews.findLast(({ plan }) => plan === loop.plan));
-  if (!last || last.resumed_by) return { seats: workers.map((worker) => ({ worker })) };
+  if (!last || last.resumed_by) return { members: workers.map((worker) => ({ worker })) };
   const [only, ...others] = workers as [ResolvedAgent, ...ResolvedAgent[]];
   if (others.length === 0)
-    return { previous: canGoOn(last, only) ? last : undefined, seats: [{ worker: only }] };
+    return { previous: canGoOn(last, only) ? last : undefined, members: [{ worker: only }] };
 
-  const members = relativesOf(last).filter(({ parent, role }) => parent && role === "review");
+  const earlier = relativesOf(last).filter(({ parent, role }) => parent && role === "review");
   // A member's verdict stands if every round since its own put the same question.
   const { request, tree } = loop.reviews.at(-1) as PlanRound;
   const since = loop.reviews.findLastIndex((round) => round.request !== request || round.state !== "failed");
   const failedRounds = askedBefore
     ? loop.reviews.slice(since + 1).filter((round) => round.tree === tree)
     : [];
-  const seats = workers.map((worker): PanelMember => {
-    const member = members.findLast((job) => canGoOn(job, worker));
+  const members = workers.map((worker): PanelMember => {
+    const member = earlier.findLast((job) => canGoOn(job, worker));
     const stands = member?.review && !member.error && failedRounds.some(({ job }) => job === member.parent);
     return stands ? { worker, answered: member.id } : { worker, previous: member?.id };
   });
-  return { previous: last.agent ? undefined : last, seats };
+  return { previous: last.agent ? undefined : last, members };
 }
 
 function canGoOn({ agent, model, resumed_by, error }: Job, worker: ResolvedAgent): boolean {

@@ -57,17 +57,17 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
     limits: limitsFrom(options, blank.limits),
   };
   const staffed: Loop = { ...hosted, ...chooseBuildRoles(hosted, options) };
-  const terms: Loop = {
+  const config: Loop = {
     ...staffed,
-    // Named now, so that the budget covers every seat.
+    // Named now, so that the budget covers every member.
     inspectors: inspectorsOf(staffed, settings),
     reviewers: choicesFromFlags({ with: options.with }, []),
     log: options.log === undefined ? null : absolutePath(options.cwd, options.log),
   };
-  if (terms.log) checkLogPath(terms.log, "");
-  choosePlanReviewers({ loop: terms, settings, allowUnverified });
+  if (config.log) checkLogPath(config.log, "");
+  choosePlanReviewers({ loop: config, settings, allowUnverified });
   const access = { allowRun: options.allowRun, allowAll: options.allowAll };
-  chooseBuilder({ loop: terms, settings, allowUnverified }, access);
+  chooseBuilder({ loop: config, settings, allowUnverified }, access);
 
   const project = ensureProject(repo.cwd);
   using _alone = await lock(lockFile(`loop-${project}`));
@@ -76,15 +76,15 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
   if (previous && isActive(previous)) return previous;
   const limits = chooseLimits(options, settings);
   const proofRuns =
-    (1 + terms.limits.fixRounds) * mostRuns({ proof: proofOrder(proof, settings), fixRounds: 0 });
-  const result = { goal_sha256: goalHash, ...announceBudget(mostTurns(terms), limits, options, proofRuns) };
+    (1 + config.limits.fixRounds) * mostRuns({ proof: proofOrder(proof, settings), fixRounds: 0 });
+  const result = { goal_sha256: goalHash, ...announceBudget(mostTurns(config), limits, options, proofRuns) };
   return await startJob({
     cwd: options.cwd,
     host: options.host,
     kind: "loop",
     role: "loop",
     task: goal,
-    params: { terms, planner, access, limits, allowUnverified },
+    params: { config, planner, access, limits, allowUnverified },
     worker: null,
     source: { repo, snapshot: previous?.spec.snapshot ?? (await snapshotCheckout(repo)) },
     place: "none",

@@ -36,7 +36,7 @@ import type { Draft } from "./planner.ts";
 import { answersLastReview, readDraft, startPlanning } from "./planner.ts";
 
 export interface UnattendedParams {
-  terms: Loop;
+  config: Loop;
   planner: ResolvedAgent;
   access: BuilderFlags;
   /** For each step. */
@@ -58,7 +58,7 @@ interface Progress extends Step {
 }
 
 export const unattendedWork: JobRunner<"loop"> = async (run, params) => {
-  const key = openLoop(run.job, params.terms, await loadSettings(run.job.repo));
+  const key = openLoop(run.job, params.config, await loadSettings(run.job.repo));
   for (let isFirst = true; ; isFirst = false) {
     const progress = await readProgress(run, key, params);
     await showProgress(run, progress);
@@ -75,15 +75,15 @@ export const unattendedWork: JobRunner<"loop"> = async (run, params) => {
   }
 };
 
-/** The same records for every job of the run, with the terms of the latest. Returns their key. */
-function openLoop({ thread }: Job, terms: Loop, settings: Settings): string {
+/** The same records for every job of the run, with the configuration of the latest. Returns their key. */
+function openLoop({ thread }: Job, config: Loop, settings: Settings): string {
   const key = `job:${thread}`;
   const before = loops.get(key);
-  const start = before ?? { ...terms, key, id: thread, plan: join(threadFile(thread), DEFAULT_PLAN) };
-  const { root, host, host_model, reviewers, builder, inspectors, proof } = terms;
-  const log = terms.log ?? start.log ?? join(threadFile(thread), DEFAULT_LOG);
+  const start = before ?? { ...config, key, id: thread, plan: join(threadFile(thread), DEFAULT_PLAN) };
+  const { root, host, host_model, reviewers, builder, inspectors, proof } = config;
+  const log = config.log ?? start.log ?? join(threadFile(thread), DEFAULT_LOG);
   const loop = {
-    ...withLimits(start, terms.limits),
+    ...withLimits(start, config.limits),
     root,
     host,
     host_model,
