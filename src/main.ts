@@ -1,3 +1,6 @@
+// Whatever reads a job needs the schemas of its kind.
+import "./features/kinds.ts";
+
 const argv = process.argv.slice(2);
 const [name, flag, value] = argv;
 
@@ -10,5 +13,3 @@ if (name === "hook" && flag !== "--help" && flag !== "-h") {
 } else {
   process.exitCode = await (await import("./cli/run-cli.ts")).runCli(argv);
 }
-
-export {};

@@ -89,7 +89,7 @@ export function record<T>(item: Schema<T>): Schema<Record<string, T>> {
   };
 }
 
-type Fields = Record<string, Schema<unknown>>;
+export type Fields = Record<string, Schema<unknown>>;
 type Flat<T> = { [K in keyof T]: T[K] };
 type Shape<F extends Fields> = Flat<
   { [K in keyof F as undefined extends Infer<F[K]> ? never : K]: Infer<F[K]> } & {
@@ -111,6 +111,20 @@ export function object<F extends Fields>(fields: F): Schema<Shape<F>> & { fields
 export function partial<F extends Fields>(fields: F): Schema<Partial<Shape<F>>> {
   const loosened = Object.entries(fields).map(([key, schema]) => [key, optional(schema)]);
   return object(Object.fromEntries(loosened)) as Schema<Partial<Shape<F>>>;
+}
+
+export function omit<F extends Fields, K extends string>(fields: F, ...keys: K[]): Schema<Omit<Shape<F>, K>> {
+  const kept = Object.entries(fields).filter(([key]) => !keys.includes(key as K));
+  return object(Object.fromEntries(kept)) as Schema<Shape<F>>;
+}
+
+/** For an object whose field `name` is called `earlier` in older records. */
+export function renamed<T>(earlier: string, name: keyof NoInfer<T> & string, schema: Schema<T>): Schema<T> {
+  return (value) => {
+    const found = anyObject(value);
+    found[name] ??= found[earlier];
+    return schema(found);
+  };
 }
 
 export function both<A, B>(first: Schema<A>, second: Schema<B>): Schema<A & B> {

@@ -1,46 +1,73 @@
-// The one table of the kinds of job. Only types are imported, and a supervisor loads just its own job's work.
+// The one table of the kinds of job. Every command loads it, so it imports schemas alone, and a supervisor loads
+// just its own job's work.
 import type { JobRunners } from "../jobs/run/context.ts";
-import type { PanelResult, ReviewParams } from "../verify/review/review-job.ts";
-import type { RouteResult } from "./ask/briefing.ts";
-import type { Route } from "./ask/kind.ts";
-import type { DelegateParams, DelegateResult } from "./delegate/work.ts";
-import type { Trial, TrialParams } from "./init/trial-work.ts";
-import type { BuildParams } from "./loop/steps/build-work.ts";
-import type { InspectionParams, InspectionResult } from "./loop/steps/inspect-work.ts";
-import type { ProofParams } from "./loop/steps/proof-work.ts";
-import type { ProveJobParams } from "./loop/steps/prove-job.ts";
-import type { PlanReviewParams, PlanReviewResult } from "./loop/steps/review-plan-work.ts";
-import type { PlanningParams } from "./loop/unattended/planner.ts";
-import type { UnattendedParams, UnattendedResult } from "./loop/unattended/work.ts";
-import type { TurnParams } from "./pair/pairings.ts";
-import type { RaceParams, RaceResult } from "./race/race.ts";
+import { declareKinds } from "../jobs/stored.ts";
+import * as s from "../schema.ts";
+import { PanelResult, ReviewParams } from "../verify/review/kind.ts";
+import { Route, RouteResult, TurnParams } from "./ask/kind.ts";
+import { DelegateParams, DelegateResult } from "./delegate/kind.ts";
+import { Trial, TrialParams } from "./init/kind.ts";
+import {
+  BuildParams,
+  InspectionParams,
+  InspectionResult,
+  PlanningParams,
+  PlanReviewParams,
+  PlanReviewResult,
+  ProofParams,
+  ProveJobParams,
+  UnattendedParams,
+  UnattendedResult,
+} from "./loop/kind.ts";
+import { RaceParams, RaceResult } from "./race/kind.ts";
 
-interface Kind<Role, Params, Result = Record<never, never>> {
-  role: Role;
-  params: Params;
-  result: Result;
+/** A result fills in as the job goes, so a record may lack any of its fields. */
+function kind<const Role extends string, Params, Result extends s.Fields = Record<never, never>>(
+  roles: Role[],
+  params: s.Schema<Params>,
+  result?: Result,
+) {
+  return { role: s.oneOf(...roles), params, result: s.partial(result ?? ({} as Result)) };
 }
 
+const KINDS = {
+  delegate: kind(["delegate"], DelegateParams, DelegateResult.fields),
+  race: kind(["race"], RaceParams, RaceResult.fields),
+  ask: kind(["ask"], Route, RouteResult.fields),
+  /** One verdict and no more: a task's inspection, a member of a panel, or a pairing's turn. */
+  review: kind(["review", "inspect", "pair"], s.both(ReviewParams, s.partial(TurnParams.fields)), {
+    ...PanelResult.fields,
+    ...RouteResult.fields,
+  }),
+  "review-plan": kind(["review"], s.both(ReviewParams, PlanReviewParams), {
+    ...PanelResult.fields,
+    ...PlanReviewResult.fields,
+  }),
+  build: kind(["build"], BuildParams, DelegateResult.fields),
+  proof: kind(["proof"], ProofParams),
+  "prove-job": kind(["proof"], ProveJobParams, { proof_of: s.string }),
+  inspect: kind(["inspect"], s.both(ReviewParams, InspectionParams), {
+    ...PanelResult.fields,
+    ...InspectionResult.fields,
+  }),
+  plan: kind(["ask"], PlanningParams),
+  loop: kind(["loop"], UnattendedParams, UnattendedResult.fields),
+  trial: kind(["proof"], TrialParams, { trial: Trial }),
+};
+
+declareKinds(KINDS);
+
+type Table = typeof KINDS;
+type KindTypes = {
+  [K in keyof Table]: {
+    role: s.Infer<Table[K]["role"]>;
+    params: s.Infer<Table[K]["params"]>;
+    result: Required<s.Infer<Table[K]["result"]>>;
+  };
+};
+
 declare module "../jobs/job.ts" {
-  interface Kinds {
-    delegate: Kind<"delegate", DelegateParams, DelegateResult>;
-    race: Kind<"race", RaceParams, RaceResult>;
-    ask: Kind<"ask", Route, RouteResult>;
-    /** One verdict and no more: a task's inspection, a member of a panel, or a pairing's turn. */
-    review: Kind<
-      "review" | "inspect" | "pair",
-      ReviewParams & Partial<TurnParams>,
-      PanelResult & RouteResult
-    >;
-    "review-plan": Kind<"review", ReviewParams & PlanReviewParams, PanelResult & PlanReviewResult>;
-    build: Kind<"build", BuildParams, DelegateResult>;
-    proof: Kind<"proof", ProofParams>;
-    "prove-job": Kind<"proof", ProveJobParams, { proof_of: string }>;
-    inspect: Kind<"inspect", ReviewParams & InspectionParams, PanelResult & InspectionResult>;
-    plan: Kind<"ask", PlanningParams>;
-    loop: Kind<"loop", UnattendedParams, UnattendedResult>;
-    trial: Kind<"proof", TrialParams, { trial: Trial }>;
-  }
+  interface Kinds extends KindTypes {}
 }
 
 export const RUNNERS: JobRunners = {

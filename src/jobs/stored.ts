@@ -8,10 +8,12 @@ const { rootJob, ...otherSpec } = JobSpec.fields;
 const { agentResponded, resetToTree, ...otherRuntime } = RuntimeState.fields;
 const { adopted, ...otherResult } = CommonResult.fields;
 
+const KindName = s.matching("a kind of job", (name): name is string => kinds.has(name as string));
+
 const StoredState = s.object({
   ...otherSpec,
   ...otherRuntime,
-  work: s.object({ name: s.string, params: s.unknown }),
+  work: s.object({ name: KindName, params: s.unknown }),
   details: s.partial({ ...otherResult, winner: adopted }),
   lines: s.array(LineCount),
   family: rootJob,
@@ -21,6 +23,16 @@ const StoredState = s.object({
 type StoredState = s.Infer<typeof StoredState>;
 
 const StoredJob = s.both(Progress, s.object({ ...PublicFields.fields, role: s.string, inner: StoredState }));
+
+const kinds = new Map<string, s.Schema<unknown>>();
+
+/** The engine names no kind of job. features/kinds.ts tells it what the records of each hold. */
+export function declareKinds(
+  table: Record<string, Record<"role" | "params" | "result", s.Schema<unknown>>>,
+): void {
+  for (const [name, { role, params, result }] of Object.entries(table))
+    kinds.set(name, s.object({ role, inner: s.object({ work: s.object({ params }), details: result }) }));
+}
 
 export function encodeJob({ kind, params, result, lines, spec, runtime, ...fields }: Job): string {
   const { rootJob: family, ...otherSpec } = spec;
@@ -42,6 +54,7 @@ export function encodeJob({ kind, params, result, lines, spec, runtime, ...field
 /** Throws a `Mismatch` for a damaged record. `repo` is the project's present place, which wins over the record's. */
 export function decodeJob(record: unknown, repo: string): Job {
   const { inner, ...fields } = StoredJob(record);
+  kinds.get(inner.work.name)?.(record);
   const { work, details, lines, family, heard, fill, ...state } = inner;
   const {
     project,

@@ -1,3 +1,4 @@
+import "../../src/features/kinds.ts";
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";

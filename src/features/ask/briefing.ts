@@ -8,10 +8,8 @@ import { showPath } from "../../text/printable.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
 import { addFiles, filesBelow, noAttachments } from "../../verify/sending/attachments.ts";
-import type { LeftOut } from "../../verify/sending/filter.ts";
 import { leftOutNotes } from "../../verify/sending/filter.ts";
-import type { Route } from "./kind.ts";
-import type { NamedPaths } from "./named-paths.ts";
+import type { NamedPaths, Route, RouteResult } from "./kind.ts";
 import { routeDetails } from "./route.ts";
 
 export function opensFiles({ worker }: Route): boolean {
@@ -37,9 +35,6 @@ export function checkMessage(text: string, what: string, fix: Advice): string {
   checkTextSize(Buffer.byteLength(text), what);
   return redactor()(text);
 }
-
-/** The way to the agent, and what it was not sent. */
-export type RouteResult = ReturnType<typeof routeDetails> & { left_out: LeftOut[] };
 
 export function briefedRequest(
   route: Route,

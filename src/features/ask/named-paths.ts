@@ -6,16 +6,11 @@ import type { Location } from "../../git/find-root.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { PATH_FLAGS } from "../../operations/pair.ts";
 import { isInside } from "../../workspace/paths.ts";
+import type { NamedPaths } from "./kind.ts";
 
 const MAX_INCLUDES = 32;
 
 export type PathFlags = Values<typeof PATH_FLAGS>;
-
-/** Real paths, relative to the top of the repository, which is itself ".". */
-export interface NamedPaths {
-  files: string[];
-  include: string[];
-}
 
 export function checkPaths(flags: PathFlags, location: Location): NamedPaths {
   const folders = (flags.include ?? []).flatMap((list) => list.split(",")).map((name) => name.trim());

@@ -5,7 +5,7 @@ import type { Review } from "../../jobs/review.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { describeLeftOut } from "../../workspace/environment/left-out.ts";
-import type { DelegateParams } from "./work.ts";
+import type { DelegateParams } from "./kind.ts";
 
 /** What the agent must know about its surroundings, followed by the task, unchanged. */
 export function brief(job: Job, task: string, params: DelegateParams, previous: Job | null): string {

@@ -18,7 +18,8 @@ import { inspectBesideProof } from "../../verify/proof-beside-review.ts";
 import { inspectionPrompt } from "../../verify/review/prompts.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { resetWorkspace } from "../../workspace/workspace.ts";
-import type { DelegateParams, TaskKind } from "./work.ts";
+import type { DelegateParams } from "./kind.ts";
+import type { TaskKind } from "./work.ts";
 
 /** Made before the agent's first turn, so that the base is proved meanwhile. `check` records its findings. */
 export function checker(

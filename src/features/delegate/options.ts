@@ -7,7 +7,6 @@ import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { parseAgentAndModel } from "../../jobs/choose-agent.ts";
 import type { Limits, ResolvedAgent } from "../../jobs/job.ts";
-import type { ProofOrder } from "../../jobs/proof.ts";
 import type { ACCESS_FLAGS, CHECK_FLAGS } from "../../operations/jobs.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { LIMIT_FLAGS, MODEL_FLAGS } from "../../operations/shared.ts";
@@ -15,6 +14,7 @@ import { checkTextSize } from "../../text/read-text.ts";
 import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { chooseReviewers, usualInspector } from "../../verify/review/choose-reviewers.ts";
 import { checkReviewer } from "../../verify/review/independence.ts";
+import type { Checks } from "./kind.ts";
 
 export type AccessFlags = Values<typeof ACCESS_FLAGS>;
 
@@ -29,16 +29,6 @@ export interface BudgetListener {
 }
 
 export type Budget = { max_turns: number; max_proof_runs: number };
-
-/** What happens to a change once the agent has made it. */
-export interface Checks {
-  proof: ProofOrder | null;
-  fixRounds: number;
-  reviewer: ResolvedAgent | null;
-  /** Whether an approval counts although its independence cannot be verified. */
-  allowUnverified?: boolean;
-  apply: boolean;
-}
 
 export const NO_CHECKS: Checks = { proof: null, fixRounds: 2, reviewer: null, apply: false };
 

@@ -7,7 +7,7 @@ import { listSome } from "../../text/count.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
-import type { DelegateParams } from "./work.ts";
+import type { DelegateParams } from "./kind.ts";
 
 /** Where a resumed job's files come from. */
 export interface ResumeBase extends Pick<DelegateParams, "unresolved" | "refreshed"> {

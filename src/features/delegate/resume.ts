@@ -21,6 +21,7 @@ import type { Options } from "../../operations/catalog.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { checkInPlace } from "./in-place.ts";
+import type { DelegateParams } from "./kind.ts";
 import type { BudgetListener } from "./options.ts";
 import {
   announceBudget,
@@ -33,7 +34,6 @@ import {
   NO_CHECKS,
 } from "./options.ts";
 import { findResumeBase } from "./resume-base.ts";
-import type { DelegateParams } from "./work.ts";
 import { isTask } from "./work.ts";
 
 export type ResumeOptions = Options<"resume"> & BudgetListener;

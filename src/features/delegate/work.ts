@@ -12,21 +12,7 @@ import { listSome } from "../../text/count.ts";
 import { filesHolding } from "../../workspace/edit-tree.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
 import { brief, proofFailed } from "./brief.ts";
-import type { Checks } from "./options.ts";
-
-export interface DelegateParams extends Checks {
-  /** Files in which a rebase left conflict markers. */
-  unresolved?: string[];
-  /** Whether the workspace was made again since the agent last saw it. */
-  refreshed?: boolean;
-  /** What the proof takes for "without the change", where that began before this job. */
-  proofBase?: string;
-}
-
-export interface DelegateResult {
-  fix_rounds: number;
-  inspector: Pick<Job, "id" | "agent" | "model" | "observed_model">;
-}
+import type { DelegateParams } from "./kind.ts";
 
 /** A job in which an agent makes a change. */
 export type TaskKind = "delegate" | "build";

@@ -9,9 +9,9 @@ import type { Options } from "../../operations/catalog.ts";
 import { projectFiles } from "../../verify/project/project-files.ts";
 import { proofOrder } from "../../verify/proof/order.ts";
 import { type Source, takeSource } from "../../workspace/snapshot.ts";
+import type { Trial, TrialParams } from "./kind.ts";
 import { type Picks, pickAgents } from "./pick-agents.ts";
 import { proposeProof } from "./propose-proof.ts";
-import type { Trial, TrialParams } from "./trial-work.ts";
 
 /** All that is known so far. */
 export interface Findings extends Picks {

@@ -14,24 +14,7 @@ import { failsWhenBroken } from "../../verify/proof/controls.ts";
 import { isToolConfig, kindOf } from "../../verify/proof/file-kinds.ts";
 import { type ProofRun, runProof } from "../../verify/proof/run-proof.ts";
 import { editTree, readBlobs, writeBlobs } from "../../workspace/edit-tree.ts";
-
-export interface TrialParams {
-  proof: ProofOrder;
-  where: "copy" | "checkout";
-}
-
-export interface Trial {
-  passed: boolean;
-  exit_code: number | null;
-  elapsed_ms: number;
-  /** Whether it fails with the source broken. Null unless it passed in a copy. */
-  can_fail: boolean | null;
-  /** Tracked files that it rewrote. */
-  rewrote: string[];
-  /** Of a failure in a copy: the lines that matter, and how that copy is unlike the checkout. */
-  excerpt: string;
-  differences: string[];
-}
+import type { Trial } from "./kind.ts";
 
 const PLAIN = { can_fail: null, rewrote: [], excerpt: "", differences: [] };
 

@@ -7,7 +7,6 @@ import { findRoot } from "../../git/find-root.ts";
 import { Proof } from "../../jobs/proof.ts";
 import { Review } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
-import { documents } from "../../store/documents.ts";
 import { Base } from "../../workspace/change-types.ts";
 
 /** One job of the loop. It keeps its own copy of the outcome, since jobs are pruned. */
@@ -92,12 +91,6 @@ export const Loop = s.object({
   proved: s.nullable(Proof),
 });
 export type Loop = s.Infer<typeof Loop>;
-
-export const loops = documents(
-  "loop",
-  Loop,
-  "Its approvals no longer count. The next review or inspection starts a new loop.",
-);
 
 export function newLoop(key: string, start: string, proof: string | null): Loop {
   const { root, cwd } = findRoot(start);

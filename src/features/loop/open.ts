@@ -15,8 +15,8 @@ import {
   withPlan,
   withProof,
 } from "./config.ts";
-import { type Loop, loops, newLoop } from "./loop.ts";
-import { changeLoop, loopIn } from "./records.ts";
+import { type Loop, newLoop } from "./loop.ts";
+import { changeLoop, loopIn, loops } from "./records.ts";
 import type { Step } from "./steps/step.ts";
 
 export interface Needs<Vetted> {

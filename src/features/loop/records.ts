@@ -6,9 +6,16 @@ import { isActive, type Job } from "../../jobs/job.ts";
 import { latestInThread, storedJob } from "../../jobs/records.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { transaction } from "../../store/database.ts";
+import { documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
 import { isInside } from "../../workspace/paths.ts";
-import { completed, type Loop, type LoopRef, loops, type Round } from "./loop.ts";
+import { completed, Loop, type LoopRef, type Round } from "./loop.ts";
+
+export const loops = documents(
+  "loop",
+  Loop,
+  "Its approvals no longer count. The next review or inspection starts a new loop.",
+);
 
 type Kind = "reviews" | "builds" | "inspections";
 const KINDS: Kind[] = ["reviews", "builds", "inspections"];

@@ -10,11 +10,11 @@ import { displayPath } from "../../workspace/paths.ts";
 import { fixesUsed, inspectionsUsed, openFindings, planRounds } from "./caps.ts";
 import { chooseBuildRoles } from "./config.ts";
 import { appendToLog } from "./log.ts";
-import { type Loop, loops } from "./loop.ts";
+import type { Loop } from "./loop.ts";
 import { nextHostStep } from "./next-action.ts";
 import type { NextStep } from "./next-step.ts";
 import { withLoop } from "./open.ts";
-import { loopIn, runningRound } from "./records.ts";
+import { loopIn, loops, runningRound } from "./records.ts";
 import { builderOf, inspectorsOf, reviewersOf } from "./roles.ts";
 
 export interface LoopStatus extends Pick<NextStep, "first" | "next"> {

@@ -1,4 +1,5 @@
-import { loadSettings, type Settings } from "../../config/settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import { loadSettings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
@@ -9,16 +10,21 @@ import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
-import { type Attachments, addChanges, attachmentsText } from "../../verify/sending/attachments.ts";
+import type { Attachments } from "../../verify/sending/attachments.ts";
+import { addChanges, attachmentsText } from "../../verify/sending/attachments.ts";
 import { leftOutNotes } from "../../verify/sending/filter.ts";
 import { within } from "../../workspace/paths.ts";
-import { type Source, takeSource } from "../../workspace/snapshot.ts";
+import type { Source } from "../../workspace/snapshot.ts";
+import { takeSource } from "../../workspace/snapshot.ts";
 import { attach, checkMessage, whereToLook } from "../ask/briefing.ts";
-import { checkPaths, type NamedPaths, refuseNewIncludes } from "../ask/named-paths.ts";
+import type { NamedPaths, Pinned, TurnParams } from "../ask/kind.ts";
+import { checkPaths, refuseNewIncludes } from "../ask/named-paths.ts";
 import type { RouteFlags } from "../ask/route.ts";
-import { chooseLimits, type TurnFlags } from "../delegate/options.ts";
-import { type AskConsent, requireConsent } from "./consent.ts";
-import { findPairing, lastTurn, markOpen, type Pinned, paramsOf, type TurnParams } from "./pairings.ts";
+import type { TurnFlags } from "../delegate/options.ts";
+import { chooseLimits } from "../delegate/options.ts";
+import type { AskConsent } from "./consent.ts";
+import { requireConsent } from "./consent.ts";
+import { findPairing, lastTurn, markOpen, paramsOf } from "./pairings.ts";
 import { chooseReviewer, startReviewerTurn } from "./reviewer.ts";
 
 export interface StartOptions extends Options<"pair start"> {

@@ -13,21 +13,7 @@ import { isRunning } from "../../process/identity.ts";
 import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
-import type { Route } from "../ask/kind.ts";
-import type { NamedPaths } from "../ask/named-paths.ts";
-
-/** What is pinned at the start. */
-export interface Pinned extends NamedPaths {
-  route: Route;
-  task: string;
-}
-
-/** Kept with each turn's job. */
-export interface TurnParams {
-  pinned: Pinned;
-  /** The checkout as it was at this turn, without the changes that wait for the next. */
-  seen: string;
-}
+import type { TurnParams } from "../ask/kind.ts";
 
 /** Oldest first. */
 export type Pairing = [Job, ...Job[]];

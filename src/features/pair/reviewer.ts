@@ -14,10 +14,9 @@ import { startReview } from "../../verify/review/review-job.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { briefedRequest } from "../ask/briefing.ts";
-import type { Route } from "../ask/kind.ts";
+import type { Route, TurnParams } from "../ask/kind.ts";
 import type { RouteFlags } from "../ask/route.ts";
 import { chooseRoute } from "../ask/route.ts";
-import type { TurnParams } from "./pairings.ts";
 
 const REVIEWERS = AGENT_NAMES.filter((agent) => !isHost(agent));
 

@@ -1,10 +1,8 @@
 import { elapsedMs, type Job } from "../../jobs/job.ts";
 import { changedTests, linesChanged } from "../../jobs/outcome.ts";
+import type { Entrant } from "./kind.ts";
 
-export type Entrant = ReturnType<typeof entrantOf>;
-
-/** One row of a race's table. */
-export function entrantOf(job: Job) {
+export function entrantOf(job: Job): Entrant {
   const { id, agent, model, observed_model, state, error, usage, proof, review } = job;
   const [lines_added, lines_removed] = linesChanged(job);
   return {

@@ -1,7 +1,7 @@
 import { loadSettings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { parseAgentAndModel, resolveAgent } from "../../jobs/choose-agent.ts";
-import { type Job, type Limits, type ResolvedAgent, writes } from "../../jobs/job.ts";
+import { type Job, writes } from "../../jobs/job.ts";
 import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
@@ -9,7 +9,6 @@ import { takeSource } from "../../workspace/snapshot.ts";
 import {
   announceBudget,
   type BudgetListener,
-  type Checks,
   checkTask,
   chooseAccess,
   chooseChecks,
@@ -17,23 +16,9 @@ import {
   mostRuns,
   mostTurns,
 } from "../delegate/options.ts";
-import type { Entrant } from "./entrant.ts";
+import type { RaceParams } from "./kind.ts";
 
 export type RaceOptions = Options<"race"> & BudgetListener;
-
-export interface RaceParams {
-  entrants: { worker: ResolvedAgent; checks: Checks }[];
-  limits: Limits;
-  setup: string | null;
-  first: boolean;
-  apply: boolean;
-}
-
-export interface RaceResult {
-  entrants: Entrant[];
-  /** Why the winner won, or why there is none. */
-  reason: string;
-}
 
 const MAX_ENTRANTS = 16;
 

@@ -1,4 +1,4 @@
-import type { Entrant } from "../../features/race/entrant.ts";
+import type { Entrant } from "../../features/race/kind.ts";
 import type { Job } from "../../jobs/job.ts";
 import { formatCost } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";

@@ -3,40 +3,17 @@ import type { Job, JobKind, Kinds, ResolvedAgent, Variant } from "../../jobs/job
 import { getJob, storedJob } from "../../jobs/records.ts";
 import type { Review } from "../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../jobs/run/children.ts";
-import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
-import { type JobOptions, startJob } from "../../jobs/run/start.ts";
+import type { JobContext, JobRunner } from "../../jobs/run/context.ts";
+import { readTask } from "../../jobs/run/context.ts";
+import type { JobOptions } from "../../jobs/run/start.ts";
+import { startJob } from "../../jobs/run/start.ts";
 import { plural } from "../../text/count.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { filterChange, leftOutNotes } from "../sending/filter.ts";
 import { reviewerCopy } from "../sending/reviewer-copy.ts";
 import { describeChoice } from "./independence.ts";
+import type { ReviewOrder, ReviewParams } from "./kind.ts";
 import { mergeReviews } from "./merge-reviews.ts";
-import type { ReviewOrder } from "./review-turn.ts";
-
-export interface PanelMember {
-  worker: ResolvedAgent;
-  /** The id of this reviewer's job in the round before, whose session it goes on with. */
-  previous?: string;
-  /** The id of this reviewer's job that has already answered, so that it is not asked again. */
-  answered?: string;
-  /** Narrows the order for this reviewer. */
-  order?: Partial<ReviewOrder>;
-}
-
-export interface ReviewParams {
-  members: PanelMember[];
-  order: ReviewOrder;
-}
-
-export interface PanelResult {
-  panel: {
-    id: string;
-    reviewer: string;
-    observed_model: string | null;
-    verdict: Review["verdict"] | null;
-    error: Job["error"];
-  }[];
-}
 
 /** The kinds of job that obtain a review. */
 export type ReviewKind = { [K in JobKind]: Kinds[K]["params"] extends ReviewParams ? K : never }[JobKind];

@@ -2,12 +2,10 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
-import type { Authors } from "../../agents/vendor.ts";
 import { ClaudorError } from "../../errors.ts";
 import { encode } from "../../git/bytes.ts";
 import { readReadiness, repoOf, saveReadiness } from "../../jobs/change/job-workspace.ts";
 import type { Job } from "../../jobs/job.ts";
-import type { Proof } from "../../jobs/proof.ts";
 import type { Finding, Review } from "../../jobs/review.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
 import type { FinishedCall } from "../../jobs/run/live-card.ts";
@@ -15,25 +13,11 @@ import { takeTurn } from "../../jobs/run/take-turn.ts";
 import { countLines } from "../../text/count.ts";
 import { readableDiff } from "../../workspace/changes.ts";
 import { isInside, statAt } from "../../workspace/paths.ts";
-import type { LeftOut } from "../sending/filter.ts";
 import { leftOutNotes } from "../sending/filter.ts";
 import { judgeIndependence } from "./independence.ts";
+import type { ReviewOrder } from "./kind.ts";
 import { paragraphs, proofNote, quoted, repairPrompt, VERDICT_RULES } from "./prompts.ts";
 import { readVerdict, verdictSchema } from "./verdict.ts";
-
-export interface ReviewOrder {
-  authors: Authors;
-  /** Said to this reviewer alone, after the prompt. */
-  note?: string;
-  /** A change to show the reviewer, between two trees. */
-  diff?: { from: string; to: string };
-  /** What the filter took out of that change. `startReview` sets it. */
-  leftOut?: LeftOut[];
-  /** What the proof came to on that change, if that is known. */
-  proof?: Proof | null;
-  /** A document that reaches the reviewer in the prompt, and need not be among the files. */
-  document?: { path: string; lines: number };
-}
 
 const MAX_INLINE_DIFF = 120_000;
 const ATTACHMENTS = ".claudor-review";

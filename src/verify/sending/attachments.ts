@@ -11,16 +11,10 @@ import type { FileChange } from "../../workspace/change-types.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statInTree } from "../../workspace/paths.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
-import type { ChangeOptions, LeftOut } from "./filter.ts";
-import {
-  barred,
-  filterChange,
-  findIgnored,
-  holdsSecret,
-  leftOutNotes,
-  pathsOf,
-  SIZE_LIMIT_KB,
-} from "./filter.ts";
+import type { ChangeOptions } from "./filter.ts";
+import { barred, filterChange, findIgnored, holdsSecret, leftOutNotes, pathsOf } from "./filter.ts";
+import type { LeftOut } from "./left-out.ts";
+import { SIZE_LIMIT_KB } from "./left-out.ts";
 
 const SIZE_LIMIT = SIZE_LIMIT_KB * 1000;
 

@@ -11,21 +11,7 @@ import type { FileChange } from "../../workspace/change-types.ts";
 import { describeChange, readableDiff } from "../../workspace/changes.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statAt } from "../../workspace/paths.ts";
-
-export const SIZE_LIMIT_KB = 400;
-
-const REASONS = {
-  ignored: "ignored by git",
-  secret: "likely to hold a secret",
-  binary: "not UTF-8 text",
-  size: `over the limit of ${SIZE_LIMIT_KB} KB a turn`,
-  waiting: `waiting for the next turn, since one holds ${SIZE_LIMIT_KB} KB`,
-};
-
-export interface LeftOut {
-  path: string;
-  reason: keyof typeof REASONS;
-}
+import { type LeftOut, REASONS } from "./left-out.ts";
 
 export interface ChangeOptions {
   from: string;

@@ -4,7 +4,8 @@ import type { Repo } from "../../git/repo.ts";
 import { isSecretName } from "../../text/secrets.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
 import type { Source } from "../../workspace/snapshot.ts";
-import { filterChange, type LeftOut } from "./filter.ts";
+import { filterChange } from "./filter.ts";
+import type { LeftOut } from "./left-out.ts";
 
 const IDENTITY = ["-c", "user.name=claudor", "-c", "user.email=claudor@localhost"];
 

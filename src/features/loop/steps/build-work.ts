@@ -1,14 +1,11 @@
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { listSome } from "../../../text/count.ts";
 import { checkObservedModel } from "../../../verify/review/independence.ts";
-import { applyIfPassed, type DelegateParams, makeChange } from "../../delegate/work.ts";
+import { applyIfPassed, makeChange } from "../../delegate/work.ts";
 import { proofLine, workerLines } from "../log.ts";
-import type { BuildRound } from "../loop.ts";
 import { saveRound } from "../records.ts";
 import { recordProof } from "./proof-work.ts";
-import { logFromJob, pointOnward, type RoundParams, recording } from "./round-work.ts";
-
-export type BuildParams = DelegateParams & RoundParams<BuildRound> & { feedback: string | null };
+import { logFromJob, pointOnward, recording } from "./round-work.ts";
 
 export const buildWork: JobRunner<"build"> = (run, params) =>
   recording(

@@ -27,11 +27,11 @@ import {
 } from "../../delegate/options.ts";
 import { findResumeBase, type ResumeBase } from "../../delegate/resume-base.ts";
 import { fixesUsed, fixStop, refuseAt, wasBuilt } from "../caps.ts";
+import type { BuildParams } from "../kind.ts";
 import { completed, isAnswered, refTo } from "../loop.ts";
 import type { Plan } from "../plan.ts";
 import { lastBuildJob, saveRound } from "../records.ts";
 import { builderOf, inspectorsOf } from "../roles.ts";
-import type { BuildParams } from "./build-work.ts";
 import { buildPrompt } from "./prompts.ts";
 import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
 

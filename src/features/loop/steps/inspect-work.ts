@@ -1,27 +1,15 @@
 import { ClaudorError, fixed } from "../../../errors.ts";
-import type { ProofOrder } from "../../../jobs/proof.ts";
+import { treesOf } from "../../../jobs/job.ts";
 import type { Review } from "../../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
 import { type JobContext, type JobRunner, withSignal } from "../../../jobs/run/context.ts";
 import { inspectBesideProof } from "../../../verify/proof-beside-review.ts";
-import { obtainReview, type ReviewParams } from "../../../verify/review/review-job.ts";
-import type { Snapshot } from "../../../workspace/change-types.ts";
-import { type InspectionRound, loops } from "../loop.ts";
-import { saveRound } from "../records.ts";
+import type { ReviewParams } from "../../../verify/review/kind.ts";
+import { obtainReview } from "../../../verify/review/review-job.ts";
+import type { InspectionParams } from "../kind.ts";
+import { loops, saveRound } from "../records.ts";
 import { startProof } from "./proof.ts";
-import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from "./round-work.ts";
-
-export type InspectionParams = RoundParams<InspectionRound> & {
-  proof: ProofOrder | null;
-  /** What the proof runs on. The job's own snapshot is the reviewer's, which lacks the secrets. */
-  snapshot: Snapshot;
-};
-
-export interface InspectionResult {
-  round: number;
-  /** The tree that the change is measured from. */
-  inspected_from: string;
-}
+import { logVerdict, pinForLoop, pointOnward, recording } from "./round-work.ts";
 
 const PROOF_FAILED = {
   code: "proof_failed",
@@ -54,7 +42,13 @@ async function inspect(
   if (!params.proof || loop?.id !== params.loop.id) return await obtainReview(run, params);
   const { source, settings, limits } = await childRequest(run);
   const started = await startProof(
-    { loop, source: { ...source, snapshot: params.snapshot }, settings, limits, parent: run.job },
+    {
+      loop,
+      source: { ...source, snapshot: params.snapshot ?? treesOf(run.job).snapshot },
+      settings,
+      limits,
+      parent: run.job,
+    },
     params.proof,
     params.round.base,
   );

@@ -11,9 +11,9 @@ import { inspectionPrompt } from "../../../verify/review/prompts.ts";
 import { startReview } from "../../../verify/review/review-job.ts";
 import { announceBudget } from "../../delegate/options.ts";
 import { inspectionStop, inspectionsUsed, refuseAt } from "../caps.ts";
+import type { InspectionParams } from "../kind.ts";
 import { refTo } from "../loop.ts";
 import { saveRound } from "../records.ts";
-import type { InspectionParams } from "./inspect-work.ts";
 import { chooseInspectors } from "./inspectors.ts";
 import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
 

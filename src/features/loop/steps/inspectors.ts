@@ -12,7 +12,7 @@ import {
   type ReviewerFlags,
   standingInspector,
 } from "../../../verify/review/choose-reviewers.ts";
-import type { PanelMember } from "../../../verify/review/review-job.ts";
+import type { PanelMember } from "../../../verify/review/kind.ts";
 import type { Loop } from "../loop.ts";
 import { builderOpposite, inspectorsOf } from "../roles.ts";
 import { ownPartNote } from "./prompts.ts";

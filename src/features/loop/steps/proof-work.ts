@@ -3,24 +3,16 @@ import type { Proof, ProofOrder } from "../../../jobs/proof.ts";
 import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
 import { proveAgain } from "../../../verify/proof/prove.ts";
 import { proofLine } from "../log.ts";
-import { type Loop, type LoopRef, loops } from "../loop.ts";
-import { changeLoop } from "../records.ts";
+import type { Loop, LoopRef } from "../loop.ts";
+import { changeLoop, loops } from "../records.ts";
 import { logFromJob, pinForLoop, pointOnward } from "./round-work.ts";
-
-export interface ProofParams {
-  loop: LoopRef;
-  proof: ProofOrder;
-  base: string;
-}
 
 export const proofWork: JobRunner<"proof"> = async (run, params) => {
   const earlier = loops.get(params.loop.key)?.proved ?? null;
-  const proof = await proveAgain(
-    run,
-    params.proof,
-    { base: params.base, tree: treesOf(run.job).tree },
-    earlier,
-  );
+  const { tree } = treesOf(run.job);
+  // Without a base there is nothing for a control to compare with.
+  const order: ProofOrder = params.base ? params.proof : { ...params.proof, controls: "none" };
+  const proof = await proveAgain(run, order, { base: params.base ?? tree, tree }, earlier);
   run.update({ proof });
   const loop = await recordProof(run, params.loop, proof);
   if (!loop) return;

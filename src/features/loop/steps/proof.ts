@@ -4,8 +4,8 @@ import { startJob } from "../../../jobs/run/start.ts";
 import { mostProofRuns } from "../../../verify/proof/order.ts";
 import { findBase } from "../../../verify/scope.ts";
 import { announceBudget } from "../../delegate/options.ts";
+import type { ProofParams } from "../kind.ts";
 import { completed, refTo } from "../loop.ts";
-import type { ProofParams } from "./proof-work.ts";
 import { changesIn, requestFor, type Step } from "./step.ts";
 
 /** Proves the step's snapshot, so that the proof speaks of exactly that tree. */

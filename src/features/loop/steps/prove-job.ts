@@ -10,14 +10,10 @@ import { getJob, updateJob } from "../../../jobs/records.ts";
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
+import type { DelegateParams } from "../../delegate/kind.ts";
 import { announceBudget, chooseLimits, type TurnFlags } from "../../delegate/options.ts";
-import { type DelegateParams, isTask } from "../../delegate/work.ts";
-import type { BuildParams } from "./build-work.ts";
-
-export interface ProveJobParams {
-  job: string;
-  proof: ProofOrder;
-}
+import { isTask } from "../../delegate/work.ts";
+import type { BuildParams } from "../kind.ts";
 
 export async function proveJob(id: string, options: TurnFlags & { command?: string }): Promise<Job> {
   const job = await withSavedChange(requireEnded(await findJob(id, options.cwd)), options.cwd);

@@ -1,18 +1,8 @@
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { obtainReview } from "../../../verify/review/review-job.ts";
 import { displayPath } from "../../../workspace/paths.ts";
-import { loops, type PlanRound } from "../loop.ts";
-import { changeLoop, saveRound } from "../records.ts";
-import { logVerdict, pinForLoop, pointOnward, type RoundParams, recording } from "./round-work.ts";
-
-export type PlanReviewParams = RoundParams<PlanRound> & { feedback: string | null };
-
-export interface PlanReviewResult {
-  plan: { path: string; sha256: string };
-  round: number;
-  /** Nothing had changed, so this is an earlier round's verdict. */
-  cached: boolean;
-}
+import { changeLoop, loops, saveRound } from "../records.ts";
+import { logVerdict, pinForLoop, pointOnward, recording } from "./round-work.ts";
 
 export const planReviewWork: JobRunner<"review-plan"> = (run, params) =>
   recording(

@@ -5,7 +5,7 @@ import type { Options } from "../../../operations/catalog.ts";
 import { countLines } from "../../../text/count.ts";
 import { hostAuthors, hostModelWarnings, refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
 import { chooseReviewers, type ReviewerFlags } from "../../../verify/review/choose-reviewers.ts";
-import type { PanelMember } from "../../../verify/review/review-job.ts";
+import type { PanelMember } from "../../../verify/review/kind.ts";
 import { startReview } from "../../../verify/review/review-job.ts";
 import { codeChanges } from "../../../verify/scope.ts";
 import { displayPath } from "../../../workspace/paths.ts";

@@ -4,13 +4,9 @@ import { pin } from "../../../git/pins.ts";
 import { repoOf } from "../../../jobs/change/job-workspace.ts";
 import type { JobContext } from "../../../jobs/run/context.ts";
 import { appendToLog, type Line, reviewLines, UNVERIFIED_LINE, workerLines } from "../log.ts";
-import { type Loop, type LoopRef, loops, type Round, type VerdictRound } from "../loop.ts";
+import type { Loop, LoopRef, Round, VerdictRound } from "../loop.ts";
 import { nextActionAfter } from "../next-action.ts";
-
-export interface RoundParams<R extends Round> {
-  loop: LoopRef;
-  round: Omit<R, "job" | "state">;
-}
+import { loops } from "../records.ts";
 
 export type RoundEnding = Pick<Round, "state" | "error">;
 

@@ -10,15 +10,11 @@ import { startJob } from "../../../jobs/run/start.ts";
 import { takeTurn } from "../../../jobs/run/take-turn.ts";
 import { checkObservedModel } from "../../../verify/review/independence.ts";
 import { openFindings, planRounds } from "../caps.ts";
+import type { PlanningParams } from "../kind.ts";
 import type { Loop } from "../loop.ts";
 import { type Plan, sha256 } from "../plan.ts";
 import { planningPrompt, readRevision, revisionPrompt } from "../steps/prompts.ts";
 import { requestFor, type Step } from "../steps/step.ts";
-
-export interface PlanningParams {
-  /** The review whose findings it answers. */
-  answers: string | null;
-}
 
 export interface Draft extends Plan, PlanningParams {
   feedback: string | null;

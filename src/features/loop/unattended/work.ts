@@ -8,7 +8,7 @@ import type { Settings } from "../../../config/settings.ts";
 import { loadSettings } from "../../../config/settings.ts";
 import type { Failure } from "../../../errors.ts";
 import { adviceOf, ClaudorError, fixed } from "../../../errors.ts";
-import type { Job, Limits, ResolvedAgent } from "../../../jobs/job.ts";
+import type { Job } from "../../../jobs/job.ts";
 import type { ProofOrder } from "../../../jobs/proof.ts";
 import { childrenOf, threadOf } from "../../../jobs/records.ts";
 import type { Review } from "../../../jobs/review.ts";
@@ -18,14 +18,13 @@ import { threadFile } from "../../../store/paths.ts";
 import { authorshipOf } from "../../../verify/authorship/code.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
 import { logConfig, withLimits } from "../config.ts";
+import type { UnattendedParams } from "../kind.ts";
 import { appendToLog, DEFAULT_LOG, workerLines } from "../log.ts";
 import type { Loop } from "../loop.ts";
-import { loops } from "../loop.ts";
 import type { NextStep, Phase } from "../next-step.ts";
 import { nextStep } from "../next-step.ts";
 import { DEFAULT_PLAN } from "../plan.ts";
-import { lastBuildJob, readLoop } from "../records.ts";
-import type { BuilderFlags } from "../steps/build.ts";
+import { lastBuildJob, loops, readLoop } from "../records.ts";
 import { startBuild } from "../steps/build.ts";
 import { startInspection } from "../steps/inspect.ts";
 import { startProof } from "../steps/proof.ts";
@@ -34,22 +33,6 @@ import type { Step } from "../steps/step.ts";
 import { changesIn, proofOf } from "../steps/step.ts";
 import type { Draft } from "./planner.ts";
 import { answersLastReview, readDraft, startPlanning } from "./planner.ts";
-
-export interface UnattendedParams {
-  config: Loop;
-  planner: ResolvedAgent;
-  access: BuilderFlags;
-  /** For each step. */
-  limits: Limits;
-  allowUnverified?: boolean;
-}
-
-export interface UnattendedResult {
-  /** Finds this run when the same goal is given again. */
-  goal_sha256: string;
-  plan: string | null;
-  log: string | null;
-}
 
 /** How far the run has come. The step's snapshot is the builder's latest tree. */
 interface Progress extends Step {

@@ -1,0 +1,55 @@
+// What is stored with a job that obtains a review.
+
+import { Authors } from "../../agents/vendor.ts";
+import { Failure } from "../../errors.ts";
+import { ResolvedAgent } from "../../jobs/job.ts";
+import { Proof } from "../../jobs/proof.ts";
+import { Verdict } from "../../jobs/review.ts";
+import * as s from "../../schema.ts";
+import { LeftOut } from "../sending/left-out.ts";
+
+export const ReviewOrder = s.object({
+  authors: Authors,
+  /** Said to this reviewer alone, after the prompt. */
+  note: s.optional(s.string),
+  /** A change to show the reviewer, between two trees. */
+  diff: s.optional(s.object({ from: s.string, to: s.string })),
+  /** What the filter took out of that change. `startReview` sets it. */
+  leftOut: s.optional(s.array(LeftOut)),
+  /** What the proof came to on that change, if that is known. */
+  proof: s.optional(s.nullable(Proof)),
+  /** A document that reaches the reviewer in the prompt, and need not be among the files. */
+  document: s.optional(s.object({ path: s.string, lines: s.number })),
+});
+export type ReviewOrder = s.Infer<typeof ReviewOrder>;
+
+export const PanelMember = s.object({
+  worker: ResolvedAgent,
+  /** The id of this reviewer's job in the round before, whose session it goes on with. */
+  previous: s.optional(s.string),
+  /** The id of this reviewer's job that has already answered, so that it is not asked again. */
+  answered: s.optional(s.string),
+  /** Narrows the order for this reviewer. */
+  order: s.optional(s.partial(ReviewOrder.fields)),
+});
+export type PanelMember = s.Infer<typeof PanelMember>;
+
+export const ReviewParams = s.renamed(
+  "seats",
+  "members",
+  s.object({ members: s.array(PanelMember), order: ReviewOrder }),
+);
+export type ReviewParams = s.Infer<typeof ReviewParams>;
+
+export const PanelResult = s.object({
+  panel: s.array(
+    s.object({
+      id: s.string,
+      reviewer: s.string,
+      observed_model: s.nullable(s.string),
+      verdict: s.nullable(Verdict.fields.verdict),
+      error: s.nullable(Failure),
+    }),
+  ),
+});
+export type PanelResult = s.Infer<typeof PanelResult>;
