@@ -22,6 +22,7 @@ jobs:
         with:
           persist-credentials: false
           # npm and Bun install from a clone of this checkout, and cannot clone a shallow one.
+          # The upgrade tests build the last release from its history.
           fetch-depth: 0
       - name: Allow user namespaces, for the offline tests and the agents' sandboxes
         if: runner.os == 'Linux'

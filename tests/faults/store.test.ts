@@ -121,6 +121,20 @@ describe.skipIf(!UNSHARE)("with mounts of its own", () => {
     expect(repo.has("a")).toBe(false);
   });
 
+  test("a read-only shell reads a format 1 store that it cannot migrate", async () => {
+    await using repo = await sandbox();
+    const { id } = await quietStore(repo);
+    const inStore = (sql: string) => {
+      using store = openStore(repo);
+      return store.query(sql).values();
+    };
+    inStore("DROP TABLE damaged_documents");
+    inStore("PRAGMA user_version = 1");
+    expect(await readOnly(repo, "status")).toMatchObject([{ id }]);
+    expect((await readOnly(repo, "delegate task")).error.code).toBe("store_unwritable");
+    expect(inStore("PRAGMA user_version")).toEqual([[1]]);
+  });
+
   test("a job that fills the state's disk never stays running, and its work is there once space is", async () => {
     await using repo = await sandbox();
     const disk = `${repo.top}/disk`;

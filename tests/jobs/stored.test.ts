@@ -13,7 +13,7 @@ test("a record of the first release is written back in the layout that it was re
   for (const { record } of records) {
     const before = JSON.parse(record);
     before.inner.details.winner = "k3f9qa";
-    const job = decodeJob(JSON.stringify(before), before.repo);
+    const job = decodeJob(structuredClone(before), before.repo);
     expect(job).toMatchObject({ kind: "delegate", result: { adopted: "k3f9qa" } });
     expect(JSON.parse(encodeJob(job))).toEqual(before);
   }

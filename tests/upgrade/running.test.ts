@@ -82,7 +82,8 @@ describe.skipIf(!(await buildRelease()))("running through an upgrade", () => {
     const claudor = installRelease(repo);
     const gate = repo.gate();
     repo.cursor.script([{ answer: APPROVED }, { steps: gate.steps }, { answer: APPROVED }]);
-    await claudor.json("review", "--with", GROK, "--inspector", GROK, "--proof", PROOF);
+    await claudor.json("loop", "start", "--inspector", GROK, "--proof", PROOF);
+    expect((await claudor.json("review", "--with", GROK)).review.verdict).toBe("APPROVED");
     repo.write("add.js", FIXED);
     // It takes the only place, so that the inspection starts its proof after the upgrade.
     await claudor.json("delegate", "x");

@@ -79,17 +79,8 @@ describe.skipIf(!(await buildRelease()))("after an upgrade", () => {
     const findings = revise({ path: "add.js", evidence: "Nothing tests it." });
     await using repo = await planned([{ answer: APPROVED }, writesFix, { answer: findings }]);
     const claudor = installRelease(repo);
-    await claudor.json(
-      "review",
-      "--with",
-      GROK,
-      "--builder",
-      "cursor",
-      "--inspector",
-      GROK,
-      "--proof",
-      PROOF,
-    );
+    await claudor.json("loop", "start", "--builder", "cursor", "--inspector", GROK, "--proof", PROOF);
+    expect((await claudor.json("review", "--with", GROK)).review.verdict).toBe("APPROVED");
     await claudor.json("build");
     expect((await claudor.json("inspect")).review.verdict).toBe("REVISE");
     claudor.upgrade();

@@ -5,7 +5,7 @@ import type { Terms } from "../../features/pair/consent.ts";
 import { MARKER } from "../../features/pair/continuous/state.ts";
 import { labelled } from "../../text/layout.ts";
 import { showPath } from "../../text/printable.ts";
-import { SIZE_LIMIT_KB } from "../../verify/sending/filter.ts";
+import { SIZE_LIMIT_KB } from "../../verify/sending/left-out.ts";
 import { word } from "../advice.ts";
 
 export function termsText(terms: Terms): string {
