@@ -95,7 +95,7 @@ describe.skipIf(!(await buildRelease()))("running through an upgrade", () => {
     gate.open();
 
     expect(await claudor.json("wait", id)).toMatchObject({
-      proof: { passed: true, evidence: null, base: expect.any(String) },
+      proof: { passed: true, evidence: "fixes" },
       review: { verdict: "APPROVED" },
     });
     expect((await repo.run("check", "--code")).code).toBe(0);

@@ -8,11 +8,12 @@ import { changeLoop, loops } from "../records.ts";
 import { logFromJob, pinForLoop, pointOnward } from "./round-work.ts";
 
 export const proofWork: JobRunner<"proof"> = async (run, params) => {
-  const earlier = loops.get(params.loop.key)?.proved ?? null;
+  const before = loops.get(params.loop.key);
+  const base = params.base ?? before?.base?.tree;
   const { tree } = treesOf(run.job);
   // Without a base there is nothing for a control to compare with.
-  const order: ProofOrder = params.base ? params.proof : { ...params.proof, controls: "none" };
-  const proof = await proveAgain(run, order, { base: params.base ?? tree, tree }, earlier);
+  const order: ProofOrder = base ? params.proof : { ...params.proof, controls: "none" };
+  const proof = await proveAgain(run, order, { base: base ?? tree, tree }, before?.proved ?? null);
   run.update({ proof });
   const loop = await recordProof(run, params.loop, proof);
   if (!loop) return;
