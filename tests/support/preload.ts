@@ -1,5 +1,23 @@
 import { setDefaultTimeout } from "bun:test";
+import { globSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { compile } from "../../scripts/compile.ts";
+import { BINARY } from "./sandbox.ts";
+
+const ROOT = join(import.meta.dir, "../..");
+const INPUTS = ["{src,skills,subagents,hooks}/**/*.*", "{package.json,bun.lock}", "scripts/compile.ts"];
+
+/** Of the inputs and the binary together, so that a binary built in any other way is not trusted. */
+function stamp(): string {
+  const inputs = globSync(INPUTS, { cwd: ROOT }).sort();
+  const contents = inputs.map((path) => `${path}\0${readFileSync(join(ROOT, path), "latin1")}`);
+  return `${Bun.hash(contents.join("\0"))} ${statSync(BINARY, { throwIfNoEntry: false })?.mtimeMs}`;
+}
 
 setDefaultTimeout(60_000);
-await compile();
+// With `bun test --parallel` this runs once for each file.
+const saved = Bun.file(`${BINARY}.stamp`);
+if (!(await saved.exists()) || (await saved.text()) !== stamp()) {
+  await compile();
+  await saved.write(stamp());
+}
