@@ -4,7 +4,7 @@ import { Authors } from "../../agents/vendor.ts";
 import { Failure } from "../../errors.ts";
 import { ResolvedAgent } from "../../jobs/job.ts";
 import { Proof } from "../../jobs/proof.ts";
-import { Verdict } from "../../jobs/review.ts";
+import { Finding, Verdict } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
 import { LeftOut } from "../sending/left-out.ts";
 
@@ -18,6 +18,12 @@ export const ReviewOrder = s.object({
   leftOut: s.optional(s.array(LeftOut)),
   /** What the proof came to on that change, if that is known. */
   proof: s.optional(s.nullable(Proof)),
+  /** The findings that are still open on this work, and what its builder answered. The reviewer checks each. */
+  earlier: s.optional(s.object({ findings: s.array(Finding), answers: s.nullable(s.string) })),
+  /** What the user asked for, where the prompt has only a plan made from it. */
+  goal: s.optional(s.string),
+  /** The commits of the change, as `git log` takes them. Without it, those between HEAD and the base, if it is a commit's tree. */
+  commits: s.optional(s.object({ from: s.string, to: s.string })),
   /** A document that reaches the reviewer in the prompt, and need not be among the files. */
   document: s.optional(s.object({ path: s.string, lines: s.number })),
 });
