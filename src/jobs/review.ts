@@ -1,4 +1,5 @@
 import * as s from "../schema.ts";
+import { plural } from "../text/count.ts";
 
 export const Severity = s.oneOf("high", "medium", "low");
 export type Severity = s.Infer<typeof Severity>;
@@ -27,6 +28,23 @@ export const Verdict = s.object({
 });
 export type Verdict = s.Infer<typeof Verdict>;
 
+/** Which change a verdict is about. */
+export const Scope = s.object({
+  /** The commit that the change is measured from. Null where it starts from nothing, or from uncommitted files. */
+  base: s.nullable(s.string),
+  /** As in "12 files since origin/main". */
+  base_name: s.string,
+  /** How many changed. */
+  files: s.number,
+  /** Those of them that no reviewer was sent. */
+  left_out: s.strings,
+});
+export type Scope = s.Infer<typeof Scope>;
+
+export function describeScope({ files, base_name }: Pick<Scope, "files" | "base_name">): string {
+  return `${plural(files, "file")} since ${base_name}`;
+}
+
 /** A verdict, with what claudor saw for itself. */
 export const Review = s.object({
   ...Verdict.fields,
@@ -36,5 +54,7 @@ export const Review = s.object({
   files_read: s.nullable(s.strings),
   /** Set when the inspector was told that the proof's pass is in doubt, and why. */
   told_evidence: s.optional(s.oneOf("altered", "blind")),
+  /** A plan's review has none. */
+  scope: s.optional(Scope),
 });
 export type Review = s.Infer<typeof Review>;

@@ -1,7 +1,7 @@
-import type { Finding, Review } from "../jobs/review.ts";
+import { describeScope, type Finding, type Review } from "../jobs/review.ts";
 import { listSome } from "../text/count.ts";
 import { indent, lines } from "../text/layout.ts";
-import { showPath } from "../text/printable.ts";
+import { printable, showPath } from "../text/printable.ts";
 import { paint } from "./colors.ts";
 
 export function verdictLabel({ verdict, independence }: Review): string {
@@ -31,6 +31,7 @@ export function reviewText(review: Review): string {
   return lines(
     `${verdictLabel(review)}: ${review.summary}`,
     ...review.findings.map(findingText),
+    review.scope && `Scope: ${printable(describeScope(review.scope))}`,
     review.coverage.length > 0 && `Covered: ${listSome(review.coverage)}`,
     review.files_read?.length === 0 && "The reviewer opened no file.",
     ...review.limitations.map((limitation) => `Not checked: ${limitation}`),

@@ -4,7 +4,7 @@ import { Authors } from "../../agents/vendor.ts";
 import { Failure } from "../../errors.ts";
 import { ResolvedAgent } from "../../jobs/job.ts";
 import { Proof } from "../../jobs/proof.ts";
-import { Finding, Verdict } from "../../jobs/review.ts";
+import { Finding, Scope, Verdict } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
 import { LeftOut } from "../sending/left-out.ts";
 
@@ -14,6 +14,8 @@ export const ReviewOrder = s.object({
   note: s.optional(s.string),
   /** A change to show the reviewer, between two trees. */
   diff: s.optional(s.object({ from: s.string, to: s.string })),
+  /** How the verdict is to name that change. */
+  scope: s.optional(s.omit(Scope.fields, "left_out")),
   /** What the filter took out of that change. `startReview` sets it. */
   leftOut: s.optional(s.array(LeftOut)),
   /** What the proof came to on that change, if that is known. */

@@ -43,10 +43,13 @@ async function filtered(source: Source | null, order: ReviewOrder): Promise<Revi
 }
 
 /** Throws unless every reviewer gave a valid verdict. */
-export async function obtainReview(
-  run: JobContext<ReviewKind>,
-  { members, order }: ReviewParams,
-): Promise<Review> {
+export async function obtainReview(run: JobContext<ReviewKind>, params: ReviewParams): Promise<Review> {
+  const review = await askReviewers(run, params);
+  const { scope, leftOut = [] } = params.order;
+  return scope ? { ...review, scope: { ...scope, left_out: leftOut.map(({ path }) => path) } } : review;
+}
+
+async function askReviewers(run: JobContext<ReviewKind>, { members, order }: ReviewParams): Promise<Review> {
   const notes = leftOutNotes(order.leftOut ?? []);
   if (notes.length > 0 && order.diff?.from === order.diff?.to) return nothingSent(notes);
   if (!run.job.agent) return await holdPanel(run, { members, order });
