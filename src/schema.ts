@@ -1,5 +1,6 @@
 // Schemas for what claudor itself stores. Every hook reads a record, and zod takes longer to load and to build a
-// job's schema than a whole hook may take. These are plain functions, so they cost next to nothing.
+// job's schema than a whole hook may take. These are plain functions, and making one does no work, since a
+// command makes hundreds and uses few.
 
 /** Checks freshly parsed JSON and returns it. Defaults are filled in place, so unknown fields survive. */
 export type Schema<T> = (value: unknown) => T;
@@ -46,8 +47,12 @@ const anyObject = matching(
 type OneOf<T> = Schema<T> & { values: T[] };
 
 export function oneOf<const T extends string | boolean | null>(...values: T[]): OneOf<T> {
-  const isListed = (value: unknown): value is T => values.includes(value as T);
-  return Object.assign(matching(values.join(" or "), isListed), { values });
+  const check = (value: unknown): T => {
+    if (values.includes(value as T)) return value as T;
+    throw new Mismatch(values.join(" or "));
+  };
+  check.values = values;
+  return check;
 }
 
 export function nullable<T>(schema: Schema<T>): Schema<T | null> {
@@ -76,7 +81,8 @@ export const strings = array(string);
 export function pair<A, B>(first: Schema<A>, second: Schema<B>): Schema<[A, B]> {
   return (value) => {
     const list = anyList(value);
-    for (const [at, schema] of [first, second].entries()) checkAt(list, at, schema);
+    checkAt<number>(list, 0, first);
+    checkAt<number>(list, 1, second);
     return list as [A, B];
   };
 }
@@ -104,18 +110,27 @@ export function object<F extends Fields>(fields: F): Schema<Shape<F>> & { fields
     for (const key in fields) checkAt(found, key, fields[key] as Schema<unknown>);
     return found as Shape<F>;
   };
-  return Object.assign(check, { fields });
+  check.fields = fields;
+  return check;
 }
 
 /** An object that may lack any of these fields. */
 export function partial<F extends Fields>(fields: F): Schema<Partial<Shape<F>>> {
-  const loosened = Object.entries(fields).map(([key, schema]) => [key, optional(schema)]);
-  return object(Object.fromEntries(loosened)) as Schema<Partial<Shape<F>>>;
+  return (value) => {
+    const found = anyObject(value);
+    for (const key in fields)
+      if (found[key] !== undefined) checkAt(found, key, fields[key] as Schema<unknown>);
+    return found as Partial<Shape<F>>;
+  };
 }
 
 export function omit<F extends Fields, K extends string>(fields: F, ...keys: K[]): Schema<Omit<Shape<F>, K>> {
-  const kept = Object.entries(fields).filter(([key]) => !keys.includes(key as K));
-  return object(Object.fromEntries(kept)) as Schema<Shape<F>>;
+  return (value) => {
+    const found = anyObject(value);
+    for (const key in fields)
+      if (!keys.includes(key as string as K)) checkAt(found, key, fields[key] as Schema<unknown>);
+    return found as Shape<F>;
+  };
 }
 
 /** For an object whose field `name` is called `earlier` in older records. */
@@ -136,9 +151,13 @@ export function tagged<
   Tag extends string,
   V extends (Schema<unknown> & { fields: Record<Tag, OneOf<string>> })[],
 >(tag: Tag, ...variants: V): Schema<Infer<V[number]>> {
-  const byTag = new Map(variants.flatMap((each) => each.fields[tag].values.map((name) => [name, each])));
-  const hasTag = object({ [tag]: oneOf(...byTag.keys()) });
-  return (value) => byTag.get(anyObject(hasTag(value))[tag] as string)?.(value) as Infer<V[number]>;
+  return (value) => {
+    const found = anyObject(value);
+    const variant = variants.find(({ fields }) => fields[tag].values.includes(found[tag] as string));
+    const check =
+      variant ?? object({ [tag]: oneOf(...variants.flatMap(({ fields }) => fields[tag].values)) });
+    return check(found) as Infer<V[number]>;
+  };
 }
 
 function checkAt<K extends string | number>(

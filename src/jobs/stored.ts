@@ -8,7 +8,7 @@ const { rootJob, ...otherSpec } = JobSpec.fields;
 const { agentResponded, resetToTree, ...otherRuntime } = RuntimeState.fields;
 const { adopted, ...otherResult } = CommonResult.fields;
 
-const KindName = s.matching("a kind of job", (name): name is string => kinds.has(name as string));
+const KindName = s.matching("a kind of job", (name): name is string => Object.hasOwn(kinds, name as string));
 
 const StoredState = s.object({
   ...otherSpec,
@@ -24,14 +24,16 @@ type StoredState = s.Infer<typeof StoredState>;
 
 const StoredJob = s.both(Progress, s.object({ ...PublicFields.fields, role: s.string, inner: StoredState }));
 
-const kinds = new Map<string, s.Schema<unknown>>();
+let kinds: Record<string, Record<"role" | "params" | "result", s.Schema<unknown>>> = {};
 
 /** The engine names no kind of job. features/kinds.ts tells it what the records of each hold. */
-export function declareKinds(
-  table: Record<string, Record<"role" | "params" | "result", s.Schema<unknown>>>,
-): void {
-  for (const [name, { role, params, result }] of Object.entries(table))
-    kinds.set(name, s.object({ role, inner: s.object({ work: s.object({ params }), details: result }) }));
+export function declareKinds(table: typeof kinds): void {
+  kinds = table;
+}
+
+function checkKind(name: string, record: unknown): void {
+  const { role, params, result } = kinds[name] as (typeof kinds)[string];
+  s.object({ role, inner: s.object({ work: s.object({ params }), details: result }) })(record);
 }
 
 export function encodeJob({ kind, params, result, lines, spec, runtime, ...fields }: Job): string {
@@ -54,7 +56,7 @@ export function encodeJob({ kind, params, result, lines, spec, runtime, ...field
 /** Throws a `Mismatch` for a damaged record. `repo` is the project's present place, which wins over the record's. */
 export function decodeJob(record: unknown, repo: string): Job {
   const { inner, ...fields } = StoredJob(record);
-  kinds.get(inner.work.name)?.(record);
+  checkKind(inner.work.name, record);
   const { work, details, lines, family, heard, fill, ...state } = inner;
   const {
     project,
