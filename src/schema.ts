@@ -23,34 +23,34 @@ export function parseJson<T>(schema: Schema<T>, text: string): { value: T } | { 
 }
 
 export function matching<T>(what: string, test: (value: unknown) => value is T): Schema<T> {
-  return (value) => {
-    if (test(value)) return value;
-    throw new Mismatch(what);
-  };
+  return (value) => (test(value) ? value : expected(what));
 }
 
-export const string = matching("text", (value) => typeof value === "string");
-export const number = matching("a number", (value) => typeof value === "number");
-export const boolean = matching("true or false", (value) => typeof value === "boolean");
+function expected(what: string): never {
+  throw new Mismatch(what);
+}
+
+export const string: Schema<string> = (value) => (typeof value === "string" ? value : expected("text"));
+export const number: Schema<number> = (value) => (typeof value === "number" ? value : expected("a number"));
+export const boolean: Schema<boolean> = (value) =>
+  typeof value === "boolean" ? value : expected("true or false");
 export const time = matching(
   "a time",
   (value): value is string => typeof value === "string" && !Number.isNaN(Date.parse(value)),
 );
 export const unknown: Schema<unknown> = (value) => value;
 
-const anyList = matching<unknown[]>("a list", Array.isArray);
-const anyObject = matching(
-  "an object",
-  (value): value is Record<string, unknown> => typeof value === "object" && !!value && !Array.isArray(value),
-);
+const anyList: Schema<unknown[]> = (value) => (Array.isArray(value) ? value : expected("a list"));
+const anyObject = (value: unknown): Record<string, unknown> =>
+  typeof value === "object" && value && !Array.isArray(value)
+    ? (value as Record<string, unknown>)
+    : expected("an object");
 
 type OneOf<T> = Schema<T> & { values: T[] };
 
 export function oneOf<const T extends string | boolean | null>(...values: T[]): OneOf<T> {
-  const check = (value: unknown): T => {
-    if (values.includes(value as T)) return value as T;
-    throw new Mismatch(values.join(" or "));
-  };
+  const check = (value: unknown): T =>
+    values.includes(value as T) ? (value as T) : expected(values.join(" or "));
   check.values = values;
   return check;
 }
@@ -166,8 +166,9 @@ function checkAt<K extends string | number>(
   schema: Schema<unknown>,
 ): void {
   try {
-    const checked = schema(holder[key]);
-    if (checked !== holder[key]) holder[key] = checked;
+    const found = holder[key];
+    const checked = schema(found);
+    if (checked !== found) holder[key] = checked;
   } catch (error) {
     if (error instanceof Mismatch) error.path.unshift(key);
     throw error;
