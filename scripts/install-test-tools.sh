@@ -39,7 +39,7 @@ missing_from_system() (
 )
 
 [ "$(id -u)" = 0 ] || [ -n "${GITHUB_ACTIONS-}" ] || exit 0
-set -- tmux:tmux git-lfs:git-lfs git-crypt:git-crypt zsh:zsh fish:fish
+set -- tmux:tmux git-lfs:git-lfs git-crypt:git-crypt zsh:zsh fish:fish gh:gh
 if command -v apt-get >/dev/null; then
   packages=$(
     missing "$@" bwrap:bubblewrap socat:socat ip:iproute2 ps:procps
