@@ -91,7 +91,7 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
 }
 
 /** A killed supervisor frees the lock, and leaves its command running in the copy. */
-async function takeOver(folder: string, mark: string): Promise<Disposable> {
+export async function takeOver(folder: string, mark: string): Promise<Disposable> {
   const file = `${folder}.user`;
   if (existsSync(file)) await stopProcesses({ job: readFileSync(file, "utf8"), leader: null });
   mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,0 +1,139 @@
+// The user's commit hooks, run in a proving copy that holds the commit's files and the checkout's environment.
+// In the checkout they would judge uncommitted work too, and some stash or rewrite it.
+import { accessSync, appendFileSync, constants, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { ClaudorError, EXIT } from "../../errors.ts";
+import { gitAsUser } from "../../git/as-user.ts";
+import { encode, latin1 } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
+import { commonDir, type Repo } from "../../git/repo.ts";
+import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
+import { ensureProject } from "../../store/projects.ts";
+import { takeProvingCopy } from "../../verify/proof/queue.ts";
+import { takeOver } from "../../verify/proof/run-proof.ts";
+import { changedEntries } from "../../workspace/changes.ts";
+import { editTree, setIndexEntries } from "../../workspace/edit-tree.ts";
+import { formatSettings, type Setting } from "../../workspace/git-dir/config.ts";
+import { provingCopy } from "../../workspace/proving-copy.ts";
+import { type Draft, filesOf, takeObjects } from "./commit-tree.ts";
+
+const MESSAGE_HOOKS = ["prepare-commit-msg", "commit-msg"];
+const COMMIT_HOOKS = ["pre-commit", ...MESSAGE_HOOKS, "post-commit", "reference-transaction"];
+
+/** What describes one git directory, or signs in. Hooks get every other setting, as some keep their rules there. */
+const NOT_FOR_HOOKS =
+  /^(core\.(bare|worktree|repositoryformatversion|sparse\w+|fsmonitor|untrackedcache|splitindex|hookspath)$|(extensions|include|includeif|index|remote|branch|submodule|url|http|credential)\.)/;
+
+export interface Hooks {
+  /** Those that a commit runs. */
+  names: string[];
+  folder: string;
+  settings: Setting[];
+}
+
+export async function findHooks(repo: Repo): Promise<Hooks> {
+  const [path, settings] = await Promise.all([
+    gitAsUser(repo.cwd, ["rev-parse", "--git-path", "hooks"]),
+    settingsAt(repo.cwd),
+  ]);
+  const folder = resolve(repo.cwd, path);
+  const configured = settings.filter(([key]) => /^hook\..*\.event$/.test(key)).map(([, event]) => event);
+  const names = COMMIT_HOOKS.filter((name) => configured.includes(name) || isRunnable(join(folder, name)));
+  return { names, folder, settings };
+}
+
+function isRunnable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function settingsAt(cwd: string): Promise<Setting[]> {
+  const listing = latin1(encode(await gitAsUser(cwd, ["config", "--list", "-z"])));
+  return Array.from(listing.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g), ([, key = "", value = "true"]) => [
+    key,
+    value,
+  ]);
+}
+
+/** `branch` is the one that the commit is for, which hooks often ask about. */
+export interface HookRequest {
+  repo: Repo;
+  hooks: Hooks;
+  draft: Draft;
+  branch: string | null;
+}
+
+/** The tree that the hook leaves staged. */
+export async function runPreCommit(request: HookRequest): Promise<string> {
+  const { repo, hooks, draft } = request;
+  if (!hooks.names.includes("pre-commit")) return draft.tree;
+  return inCopy(request, async (cwd, runHook) => {
+    await runHook("pre-commit");
+    const staged = (await git({ cwd }, ["write-tree"])).trim();
+    const entries = await changedEntries({ cwd, ownDir: join(cwd, ".git") }, draft.tree, staged);
+    await takeObjects(repo, { cwd }, entries);
+    return editTree(repo, draft.tree, entries);
+  });
+}
+
+/** The message as the hooks leave it. */
+export async function runMessageHooks(request: HookRequest, message: string): Promise<string> {
+  if (!MESSAGE_HOOKS.some((name) => request.hooks.names.includes(name))) return message;
+  return inCopy(request, async (cwd, runHook) => {
+    const file = ".git/COMMIT_EDITMSG";
+    writeFileSync(join(cwd, file), message);
+    await runHook("prepare-commit-msg", file, "message");
+    await runHook("commit-msg", file);
+    return readFileSync(join(cwd, file), "utf8");
+  });
+}
+
+type RunHook = (name: string, ...args: string[]) => Promise<unknown>;
+
+async function inCopy<T>(
+  { repo, hooks, draft, branch }: HookRequest,
+  work: (cwd: string, runHook: RunHook) => Promise<T>,
+): Promise<T> {
+  const { signal } = new AbortController();
+  using lease = await takeProvingCopy(ensureProject(repo.cwd), {
+    rank: "proof",
+    copies: 1,
+    signal,
+    onWait() {},
+  });
+  const mark = `hooks-${crypto.randomUUID()}`;
+  using _user = await takeOver(lease.folder, mark);
+  const { path: cwd, bringTo } = provingCopy(repo, lease.folder);
+  await bringTo({ tree: await filesOf(repo, draft.tree), head: draft.parent, branch }, signal);
+  await setIndexEntries({ cwd }, await changedEntries(repo, draft.parentTree, draft.tree));
+  await git({ cwd }, ["update-index", "-q", "--refresh"], { accept: [1] });
+
+  const known = new Set((await settingsAt(cwd)).map(String));
+  const lacking = hooks.settings.filter((each) => !NOT_FOR_HOOKS.test(each[0]) && !known.has(String(each)));
+  const settings = formatSettings([...lacking, ["core.hookspath", latin1(encode(hooks.folder))]]);
+  appendFileSync(join(cwd, ".git/config"), settings, "latin1");
+  symlinkSync(join(await commonDir(repo), "hooks"), join(cwd, ".git/hooks"));
+
+  const { variables } = await prepareSurroundings(repo.cwd, cwd);
+  const env = { ...variables, GIT_INDEX_FILE: ".git/index", GIT_EDITOR: ":", CLAUDOR_JOB: mark };
+  return await work(cwd, (name, ...args) =>
+    gitAsUser(cwd, ["hook", "run", "--ignore-missing", name, "--", ...args], {
+      env,
+      refusal: (said) =>
+        new ClaudorError(
+          "hook_refused",
+          `Your ${name} hook refused the commit. Nothing was changed.\n${said}`,
+          {
+            fix: MESSAGE_HOOKS.includes(name)
+              ? "Give a subject that it accepts, with --message."
+              : "Resume the job with what the hook said, or apply the change and commit it yourself.",
+            exit: EXIT.no,
+          },
+        ),
+    }),
+  );
+}
