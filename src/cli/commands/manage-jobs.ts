@@ -22,7 +22,7 @@ export default {
 
   undo: command(JOBS.undo, {
     run: async ({ args: [id = ""], cwd }) =>
-      (await import("../../jobs/change/apply.ts")).undoJob(await findJob(id, cwd), { cwd }),
+      (await import("../../jobs/change/undo.ts")).undoJob(await findJob(id, cwd), { cwd }),
     text: undoneText,
     json: publicJob,
   }),

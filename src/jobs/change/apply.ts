@@ -19,7 +19,7 @@ import { withSavedChange } from "./diff.ts";
 import { releaseFiles, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
 
-const ORIGINALS = "originals";
+export const ORIGINALS = "originals";
 
 /** Merges an ended job's change into the checkout, all or nothing. `check` only finds out whether it would. */
 export async function applyJob(found: Job, { cwd, check }: Options<"apply">): Promise<Job> {
@@ -109,31 +109,7 @@ export function unappliedChange(job: Job): { from: string; to: string } {
   return { from: landed?.tree ?? job.base, to: job.tree };
 }
 
-/** Takes an applied change out of the checkout again, keeping what the user has done since. */
-export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {
-  const repo = await repoHolding(requireEnded(job), cwd);
-  const { conflicts } = await land(repo, {
-    originals: jobFile(job.id, ORIGINALS),
-    choose() {
-      const { landed } = getJob(job.id).runtime;
-      if (landed) return { from: landed.after, to: landed.before };
-      throw new ClaudorError("not_applied", `Job ${job.id} is not applied.`, {
-        fix: { op: "status", job: job.id },
-      });
-    },
-    prepare: async () => {},
-    commit: () =>
-      void updateJob(job.id, { applied: false, runtime: { landed: null, undone: true, read: true } }),
-  });
-  if (conflicts.length > 0) {
-    const fix = advice`Take it out by hand; \`${{ op: "diff", job: job.id }}\` shows the change.`;
-    throw conflict(`Undoing job ${job.id} conflicts with your later edits in`, conflicts, fix);
-  }
-  ringBell();
-  return getJob(job.id);
-}
-
-async function repoHolding(job: Job, cwd: string): Promise<Repo> {
+export async function repoHolding(job: Job, cwd: string): Promise<Repo> {
   if (!job.base) {
     throw new ClaudorError(
       "not_a_repository",
@@ -154,7 +130,7 @@ async function repoHolding(job: Job, cwd: string): Promise<Repo> {
   );
 }
 
-function conflict(what: string, files: string[], fix: Advice): ClaudorError {
+export function conflict(what: string, files: string[], fix: Advice): ClaudorError {
   return new ClaudorError("conflict", `${what} ${listSome(files, 20)}. Nothing was changed.`, {
     fix,
     exit: EXIT.no,

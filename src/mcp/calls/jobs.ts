@@ -1,9 +1,10 @@
 import { delegate } from "../../features/delegate/delegate.ts";
 import { resumeJob } from "../../features/delegate/resume.ts";
 import { race } from "../../features/race/race.ts";
-import { applyJob, undoJob } from "../../jobs/change/apply.ts";
+import { applyJob } from "../../jobs/change/apply.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
 import { discardJob } from "../../jobs/change/discard.ts";
+import { undoJob } from "../../jobs/change/undo.ts";
 import { findJob, listJobs, markCancelSeen } from "../../jobs/find.ts";
 import { logReader } from "../../jobs/log.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
