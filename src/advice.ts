@@ -17,8 +17,7 @@ interface Reviewers {
  * text goes, and "-" is text that the reader supplies.
  */
 export type NextAction =
-  | { op: "wait" | "cancel" | "result" | "logs" | "apply" | "undo"; job: JobRef }
-  | { op: "diff"; job: JobRef; into?: "git apply" }
+  | { op: "wait" | "cancel" | "result" | "logs" | "diff" | "apply" | "undo"; job: JobRef }
   | { op: "status"; job?: string; all?: true }
   | { op: "resume"; job: string; example?: string; rebase?: true; timeout?: string }
   | {
@@ -87,6 +86,11 @@ export const TRY_AGAIN: TryAgain = { again: {} };
 /** Mixes words and actions: advice`Free some space, then: ${TRY_AGAIN}`. */
 export function advice(words: TemplateStringsArray, ...values: Advice[]): Advice {
   return { parts: words.flatMap((text, at) => [text, values[at] ?? ""]).filter(Boolean) };
+}
+
+/** Run in a subfolder, a plain `git apply` passes over every file outside it without a word. */
+export function gitApply(patch: string, root?: string): string {
+  return `git -C ${root ? shellQuote(root) : '"$(git rev-parse --show-toplevel)"'} apply ${shellQuote(patch)}`;
 }
 
 /** How one way in says each kind of advice. */
@@ -164,7 +168,6 @@ type Quote = (word: string, name: string) => string;
 
 export function argumentsOf({ op, ...input }: NextAction, quote: Quote = (word) => word): string[] {
   const words = Object.entries(input).flatMap(([name, value]) => {
-    if (name === "into") return value ? ["|", String(value)] : [];
     if (!POSITIONAL.includes(name) || (op === "proof" && name === "job"))
       return flagsOf({ [name]: value }, quote);
     if (value === undefined) return [];

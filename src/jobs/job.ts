@@ -162,14 +162,20 @@ export const RuntimeState = s.object({
   landed: s.nullable(s.object({ before: s.string, after: s.string })),
   /** When it was last applied or discarded. Pruning counts from then, so that there is time to take that back. */
   releasedAt: s.optional(s.number),
-  /** Whether its change was taken out of the checkout again, and so is in no later job's base. */
-  undone: s.optional(s.boolean),
+  /** Whether no later job of its thread stands in for its change, which was undone or whose follow-up was discarded. */
+  standsAlone: s.optional(s.boolean),
+  /** Whether it was discarded only because another was applied, so that it still can be. */
+  passedOver: s.optional(s.boolean),
 
   /** Whether the result was shown to someone. */
   read: s.boolean,
   announced: s.boolean,
 });
 export type RuntimeState = s.Infer<typeof RuntimeState>;
+
+/** Work that existed only in a copy that is gone: a patch, a git bundle or a folder. */
+export const Saved = s.object({ what: s.oneOf("edits", "branches", "files"), path: s.string });
+export type Saved = s.Infer<typeof Saved>;
 
 /** What the result of any kind of job may hold. */
 export const CommonResult = s.object({
@@ -182,8 +188,9 @@ export const CommonResult = s.object({
   max_proof_runs: s.number,
   /** An agent worked without reporting its usage, so `usage` is a lower bound. */
   usage_incomplete: s.boolean,
-  /** The patch of what was edited in the workspace after the job ended. */
+  /** The patch of edits by hand, as 0.1 recorded it. */
   later_edits: s.string,
+  saved: s.array(Saved),
   first: StoredAdvice,
   follow_up: StoredAdvice,
   next: StoredAdvice,
@@ -264,10 +271,13 @@ export function writes(job: Pick<Job, "access">): boolean {
 }
 
 /** A later job of the thread carries the change of an earlier one. */
+export function isCarriedOn(job: Job): boolean {
+  return job.resumed_by !== null && !job.runtime.standsAlone;
+}
+
 export function hasUnappliedChange(job: Job): boolean {
-  const carriedOn = job.resumed_by && !job.runtime.undone;
   // Dirty after its end means that the change could not be saved yet.
-  return (job.files.length > 0 || job.runtime.dirty) && !job.applied && !job.discarded && !carriedOn;
+  return (job.files.length > 0 || job.runtime.dirty) && !job.applied && !job.discarded && !isCarriedOn(job);
 }
 
 export function isUnread(job: Job): boolean {

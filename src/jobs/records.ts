@@ -1,4 +1,5 @@
 import type { SQLQueryBindings } from "bun:sqlite";
+import { gitApply } from "../advice.ts";
 import { ClaudorError, EXIT } from "../errors.ts";
 import { parseJson } from "../schema.ts";
 import { ringBell } from "../store/bell.ts";
@@ -48,7 +49,7 @@ export function jobIn(row: JobRow): Job {
 }
 
 function damageFix(id: string): string {
-  return `Its files are kept in ${shellQuote(jobFile(id))}, with any change as ${PATCH} for \`git apply\`.`;
+  return `Its files are kept in ${shellQuote(jobFile(id))}, with any change for \`${gitApply(jobFile(id, PATCH))}\`.`;
 }
 
 /** SQL for a value in the record, or null if that is not JSON. */

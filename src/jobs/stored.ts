@@ -5,7 +5,7 @@ import { LineCount } from "../workspace/change-types.ts";
 import { CommonResult, type Job, JobSpec, Progress, PublicFields, RuntimeState } from "./job.ts";
 
 const { rootJob, ...otherSpec } = JobSpec.fields;
-const { agentResponded, resetToTree, ...otherRuntime } = RuntimeState.fields;
+const { agentResponded, resetToTree, standsAlone, ...otherRuntime } = RuntimeState.fields;
 const { adopted, ...otherResult } = CommonResult.fields;
 
 const KindName = s.matching("a kind of job", (name): name is string => Object.hasOwn(kinds, name as string));
@@ -19,6 +19,7 @@ const StoredState = s.object({
   family: rootJob,
   heard: agentResponded,
   fill: resetToTree,
+  undone: standsAlone,
 });
 type StoredState = s.Infer<typeof StoredState>;
 
@@ -38,7 +39,7 @@ function checkKind(name: string, record: unknown): void {
 
 export function encodeJob({ kind, params, result, lines, spec, runtime, ...fields }: Job): string {
   const { rootJob: family, ...otherSpec } = spec;
-  const { agentResponded: heard, resetToTree: fill, ...otherRuntime } = runtime;
+  const { agentResponded: heard, resetToTree: fill, standsAlone: undone, ...otherRuntime } = runtime;
   const { adopted: winner, ...details } = result;
   const inner: StoredState = {
     ...otherSpec,
@@ -49,6 +50,7 @@ export function encodeJob({ kind, params, result, lines, spec, runtime, ...field
     family,
     heard,
     fill,
+    undone,
   };
   return JSON.stringify({ ...fields, inner });
 }
@@ -57,7 +59,7 @@ export function encodeJob({ kind, params, result, lines, spec, runtime, ...field
 export function decodeJob(record: unknown, repo: string): Job {
   const { inner, ...fields } = StoredJob(record);
   checkKind(inner.work.name, record);
-  const { work, details, lines, family, heard, fill, ...state } = inner;
+  const { work, details, lines, family, heard, fill, undone, ...state } = inner;
   const {
     project,
     origin,
@@ -87,7 +89,7 @@ export function decodeJob(record: unknown, repo: string): Job {
     timeoutMs,
     maxJobs,
   };
-  const runtime: RuntimeState = { ...rest, agentResponded: heard, resetToTree: fill };
+  const runtime: RuntimeState = { ...rest, agentResponded: heard, resetToTree: fill, standsAlone: undone };
   return {
     ...fields,
     repo,

@@ -106,7 +106,11 @@ export const JOBS = {
     examples: ["apply k3f9", "apply k3f9 --check"],
   },
   undo: { summary: "Take an applied change out again", args: JOB, examples: ["undo k3f9"] },
-  discard: { summary: "Give up a job's change and free its files", args: JOB, examples: ["discard k3f9"] },
+  discard: {
+    summary: "Give up jobs' changes and free their files",
+    args: { ids: { required: true, rest: true, offer: "jobs", mcp: { name: "id" } } },
+    examples: ["discard k3f9", "discard k3f9 x7mq"],
+  },
   cancel: { summary: "Stop a job, keeping its work so far", args: JOB, examples: ["cancel k3f9"] },
   resume: {
     summary: "Continue a job's session as a new job",

@@ -10,7 +10,6 @@ const USER_OPERATIONS = ["loop run", "init", "setup", "doctor", "config"];
 /** Commands, wider access and waived checks. */
 const USER_INPUTS = [
   "proof",
-  "into",
   "cli",
   "setup",
   "inPlace",

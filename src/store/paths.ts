@@ -35,3 +35,8 @@ export function provingFolder(name = ""): string {
 export function provingLock(name: string): string {
   return `proving-${name}`;
 }
+
+/** Work that existed only in a job's copy. Nothing but the user deletes it. */
+export function savedFolder(id = "", name = ""): string {
+  return join(stateHome(), "saved", id, name);
+}

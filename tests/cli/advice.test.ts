@@ -44,7 +44,6 @@ const FOR_TOOLS: NextAction[] = [
 ];
 
 const FOR_USERS: NextAction[] = [
-  { op: "diff", job, into: "git apply" },
   { op: "review", allowUnverifiedModel: true },
   { op: "check", code: true, allowUnverifiedModel: true },
   { op: "proof", job, example: "npm test" },
@@ -78,12 +77,12 @@ test("the samples hold every operation and input of NextAction", () => {
 test.each([...FOR_TOOLS, ...FOR_USERS])(
   "pasted into a shell, $op is a real command with real flags",
   (action) => {
-    const script = `claudor() { printf '%s\\0' "$@"; }; git() { cat; }; ${inCliWords(action)}`;
+    const script = `claudor() { printf '%s\\0' "$@"; }; ${inCliWords(action)}`;
     const words = Bun.spawnSync(["sh", "-c", script]).stdout.toString().split("\0").slice(0, -1);
-    expect(words).toEqual(argumentsOf({ ...action, into: undefined }));
+    expect(words).toEqual(argumentsOf(action));
     const parsed = parse(action.op, OPERATIONS[action.op], words.slice(action.op.split(" ").length));
     expect(parsed.args.length + Object.keys(parsed.flags).length).toBe(
-      Object.keys(action).filter((key) => key !== "op" && key !== "into").length,
+      Object.keys(action).filter((key) => key !== "op").length,
     );
   },
 );

@@ -1,13 +1,20 @@
+import { existsSync, readdirSync } from "node:fs";
 import { isatty } from "node:tty";
 import { usageError } from "../../errors.ts";
 import { findJob, markCancelSeen } from "../../jobs/find.ts";
 import { spendingSince } from "../../jobs/history.ts";
 import { reapActiveJobs } from "../../jobs/run/reap.ts";
 import { JOBS } from "../../operations/jobs.ts";
-import { appliedText, cancelledText, discardedText, undoneText } from "../../render/job/actions.ts";
+import {
+  appliedText,
+  cancelledText,
+  discardedText,
+  prunedText,
+  undoneText,
+} from "../../render/job/actions.ts";
 import { publicJob } from "../../render/job/json.ts";
 import { spendingText } from "../../render/job/spending.ts";
-import { plural } from "../../text/count.ts";
+import { savedFolder } from "../../store/paths.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { command } from "../command.ts";
 import { onTerminal } from "../output.ts";
@@ -28,10 +35,12 @@ export default {
   }),
 
   discard: command(JOBS.discard, {
-    run: async ({ args: [id = ""], cwd }) =>
-      (await import("../../jobs/change/discard.ts")).discardJob(await findJob(id, cwd)),
+    async run({ args, cwd }) {
+      const { discardJobs } = await import("../../jobs/change/discard.ts");
+      return discardJobs(await Promise.all(args.map((id) => findJob(id, cwd))));
+    },
     text: discardedText,
-    json: publicJob,
+    json: (jobs, { args }) => (args.length === 1 ? jobs.map(publicJob)[0] : jobs.map(publicJob)),
   }),
 
   cancel: command(JOBS.cancel, {
@@ -71,9 +80,11 @@ export default {
       await reapActiveJobs();
       const pruned = await (age === null ? pruneExpired() : pruneJobs(Date.now() - age));
       emptyTrash();
-      return { pruned };
+      return {
+        pruned,
+        saved: existsSync(savedFolder()) && readdirSync(savedFolder()).length > 0 ? savedFolder() : undefined,
+      };
     },
-    text: ({ pruned }) =>
-      `Pruned ${plural(pruned.length, "job")}. Unread results and unapplied changes are always kept.`,
+    text: prunedText,
   }),
 };

@@ -1,7 +1,7 @@
 import { toFailure } from "../../errors.ts";
 import { applyJob } from "../../jobs/change/apply.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
-import { discardJob } from "../../jobs/change/discard.ts";
+import { discardJobs } from "../../jobs/change/discard.ts";
 import { listJobs, markCancelSeen } from "../../jobs/find.ts";
 import type { Job } from "../../jobs/job.ts";
 import { getJob } from "../../jobs/records.ts";
@@ -22,7 +22,7 @@ interface Action {
 const ACTIONS: Record<string, Action> = {
   a: { run: async (job, cwd) => appliedText(await applyJob(job, { cwd })) },
   c: { question: "Cancel", run: async ({ id }) => cancelledText(markCancelSeen(await cancelJob(id))) },
-  x: { question: "Discard", run: async (job) => discardedText(discardJob(job)) },
+  x: { question: "Discard", run: async (job) => discardedText(await discardJobs([job])) },
 };
 
 const STEPS: Record<string, number> = { j: 1, k: -1, "\x1b[B": 1, "\x1b[A": -1, "\x1bOB": 1, "\x1bOA": -1 };

@@ -2,6 +2,7 @@
 
 import { ClaudorError } from "../../errors.ts";
 import { recordChange } from "../../jobs/change/capture.ts";
+import { clearCopy } from "../../jobs/change/clear-copy.ts";
 import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
 import { type Job, type ResolvedAgent, treesOf } from "../../jobs/job.ts";
 import { changedTests } from "../../jobs/outcome.ts";
@@ -88,9 +89,11 @@ async function takeFixes(run: JobContext, { rewrote, tree }: Proof, treeAfter: s
     await recordChange(job, repo, treesOf(job).base, tree);
     return false;
   }
-  run.update({ ...change, runtime: { resetToTree: fixed } });
-  await resetWorkspace(workspaceOf(job, repo), fixed);
-  run.update({ runtime: { resetToTree: null } });
+  await clearCopy(job, async () => {
+    run.update({ ...change, runtime: { resetToTree: fixed } });
+    await resetWorkspace(workspaceOf(job, repo), fixed);
+    run.update({ runtime: { resetToTree: null } });
+  });
   run.warn(
     `The proof rewrote ${listSome(rewrote)}. The change has those edits, and was proved again with them.`,
   );

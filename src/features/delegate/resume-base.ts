@@ -2,6 +2,7 @@ import type { Repo } from "../../git/repo.ts";
 import { maybeUnresolved, unappliedChange } from "../../jobs/change/apply.ts";
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
 import { hasUnappliedChange, type Job, writes } from "../../jobs/job.ts";
+import { threadOf } from "../../jobs/records.ts";
 import type { CarriedChange } from "../../jobs/run/start.ts";
 import { listSome } from "../../text/count.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
@@ -14,8 +15,8 @@ export interface ResumeBase extends Pick<DelegateParams, "unresolved" | "refresh
   snapshot: Snapshot;
   carried?: CarriedChange;
   warnings?: string[];
-  /** Whether the thread's change was carried onto a new snapshot. */
-  rebased?: boolean;
+  /** The job whose change was carried onto a new snapshot. */
+  rebased?: Job;
 }
 
 export async function findResumeBase(
@@ -26,25 +27,33 @@ export async function findResumeBase(
   const { base, tree, files, lines, ignored_files, spec, runtime } = previous;
   const stillMarked = maybeUnresolved(previous);
 
-  if (readReadiness(previous) && spec.snapshot && !rebase && previous.conflicts.length === 0) {
+  if (
+    readReadiness(previous) &&
+    spec.snapshot &&
+    !rebase &&
+    !previous.discarded &&
+    previous.conflicts.length === 0
+  ) {
     // A copy made for reading lacks the dependencies.
     const resetToTree = runtime.resetToTree ?? (writing && !writes(previous) ? tree : null);
     const carried = { base, tree, files, lines, ignored_files, resetToTree };
     return { snapshot: spec.snapshot, carried, unresolved: stillMarked };
   }
-  if (previous.in_place || !hasUnappliedChange(previous)) {
+  // After a follow-up was discarded, the thread goes on from the change before it.
+  const holder = previous.discarded ? threadOf(previous).findLast(hasUnappliedChange) : previous;
+  if (previous.in_place || !holder || !hasUnappliedChange(holder)) {
     return { snapshot: await snapshotCheckout(repo), refreshed: !previous.in_place };
   }
-  const { from, to } = unappliedChange(previous);
+  const { from, to } = unappliedChange(holder);
   const { before, after, conflicts } = await planLanding(repo, from, to);
   const resolving = conflicts.length > 0 ? `, for the agent to resolve ${listSome(conflicts)}` : "";
   const warnings = [`The change was moved onto your checkout as it is now${resolving}.`];
   return {
     snapshot: before,
-    carried: { tree: after, files, lines, ignored_files, resetToTree: after },
+    carried: { tree: after, files: holder.files, lines: holder.lines, ignored_files, resetToTree: after },
     warnings,
     unresolved: [...new Set([...conflicts, ...stillMarked])],
     refreshed: true,
-    rebased: true,
+    rebased: holder,
   };
 }

@@ -88,6 +88,8 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     warnings: resumeBase?.warnings ?? warnings,
     result: budget,
   });
+  if (resumeBase?.rebased)
+    updateJob(resumeBase.rebased.id, { resumed_by: job.id, runtime: { standsAlone: false } });
   if (named.thread !== job.thread) updateJob(named.id, { resumed_by: job.id, runtime: { read: true } });
   return job;
 }

@@ -1,4 +1,4 @@
-import { type Advice, advice } from "../../advice.ts";
+import { type Advice, advice, gitApply } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { isPinned, pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -6,17 +6,15 @@ import type { Options } from "../../operations/catalog.ts";
 import { ringBell } from "../../store/bell.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
-import { shellQuote } from "../../text/shell-quote.ts";
-import { allFinished } from "../../workspace/all-finished.ts";
 import { land } from "../../workspace/landing/land.ts";
 import { type Landing, planLanding } from "../../workspace/landing/plan-landing.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
 import { requireEnded } from "../find.ts";
 import { isActive, type Job, treesOf } from "../job.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
-import { keepLaterEdits } from "./capture.ts";
+import { CANCELLED } from "../run/finalize.ts";
 import { withSavedChange } from "./diff.ts";
-import { releaseFiles, sweepSoon } from "./discard.ts";
+import { releaseJob, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
 
 export const ORIGINALS = "originals";
@@ -61,28 +59,24 @@ export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
     originals: jobFile(id, ORIGINALS),
     choose: () => unappliedChange(getJob(id)),
     async prepare({ before, after }) {
-      const job = getJob(id);
-      await allFinished([
-        pin(repo, id, { before: before.tree, after }),
-        !isActive(job) && keepLaterEdits(job, repo),
-      ]);
+      await pin(repo, id, { before: before.tree, after });
     },
     commit({ before, after }) {
       const landed = { before: before.tree, after };
-      releaseFiles(
-        updateJob(id, {
-          applied: true,
-          discarded: false,
-          conflicts: [],
-          runtime: { landed, releasedAt: Date.now() },
-        }),
-      );
+      // A cancel that is on record is in time, even if the supervisor has yet to hear of it.
+      if (isActive(getJob(id)) && getJob(id).runtime.cancelling) throw ClaudorError.from(CANCELLED);
+      updateJob(id, {
+        applied: true,
+        discarded: false,
+        conflicts: [],
+        runtime: { landed, releasedAt: Date.now() },
+      });
     },
   });
-  const job = conflicts.length > 0 ? updateJob(id, { conflicts }) : getJob(id);
-  if (job.applied) sweepSoon();
+  if (conflicts.length > 0) updateJob(id, { conflicts });
+  else await releaseJob(getJob(id)).finally(sweepSoon);
   ringBell();
-  return job;
+  return getJob(id);
 }
 
 /** The part of the job's change that the checkout does not have yet. */
@@ -92,13 +86,16 @@ export function unappliedChange(job: Job): { from: string; to: string } {
   };
   if (job.applied)
     refuse("already_applied", "is already applied.", advice`To take it out: ${{ op: "undo", job: job.id }}`);
-  if (job.discarded) refuse("discarded", "was discarded.", { op: "diff", job: job.id, into: "git apply" });
+  if (job.discarded && !job.runtime.passedOver)
+    refuse("discarded", "was discarded.", gitApply(jobFile(job.id, PATCH), job.repo));
   if (!job.base || !job.tree || job.files.length === 0) {
     return refuse("no_change", "has no change to apply.", { op: "result", job: job.id });
   }
   const thread = threadOf(job);
   const position = thread.findIndex(({ id }) => id === job.id);
-  const landedAt = thread.findLastIndex(({ applied, base }) => applied && base === job.base);
+  const landedAt = thread.findLastIndex(
+    ({ applied, base }, at) => applied && base === job.base && (at < position || !job.runtime.standsAlone),
+  );
   const landed = thread[landedAt];
   if (landed && landedAt > position) {
     refuse("already_applied", `is part of job ${landed.id}, which is already applied.`, {
@@ -125,7 +122,7 @@ export async function repoHolding(job: Job, cwd: string): Promise<Repo> {
     "repository_missing",
     `${repo.cwd} no longer holds the snapshots of job ${job.id}.`,
     {
-      fix: `git apply ${shellQuote(jobFile(job.id, PATCH))}`,
+      fix: gitApply(jobFile(job.id, PATCH), repo.cwd),
     },
   );
 }

@@ -11,10 +11,9 @@ import { snapshotCheckout } from "../../workspace/snapshot.ts";
 import { returnWithheld } from "../../workspace/withhold.ts";
 import { snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
 import { type Job, type JobPatch, treesOf, writes } from "../job.ts";
-import { updateJob } from "../records.ts";
 import type { Diff } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
-import { readReadiness, repoOf, workingFolder, workspaceOf } from "./job-workspace.ts";
+import { repoOf, workingFolder, workspaceOf } from "./job-workspace.ts";
 
 /** The job's files as they are now. */
 export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
@@ -72,16 +71,6 @@ export async function recordChange(job: Job, repo: Repo, base: string, tree: str
     writePatch(repo, base, tree, jobFile(job.id, PATCH)),
   ]);
   return { base, tree, files, lines };
-}
-
-/** Saves what was edited in the workspace after the job ended, which is not its change and would go with the copy. */
-export async function keepLaterEdits(job: Job, repo: Repo): Promise<void> {
-  if (!readReadiness(job) || job.resumed_by || job.runtime.resetToTree) return;
-  const { tree } = await presentState(job, repo);
-  if (tree === job.tree) return;
-  const later_edits = jobFile(job.id, "later-edits.patch");
-  await writePatch(repo, treesOf(job).tree, tree, later_edits);
-  updateJob(job.id, { result: { later_edits } });
 }
 
 /** What a running job has changed so far. Nothing is saved, since the supervisor owns the record. */

@@ -1,47 +1,81 @@
 import { ringBell } from "../../store/bell.ts";
 import { transaction } from "../../store/database.ts";
 import { requireEnded } from "../find.ts";
-import { isActive, type Job } from "../job.ts";
-import { childrenOf, getJob, makerOf, threadOf, updateJob } from "../records.ts";
+import { isActive, isCarriedOn, type Job } from "../job.ts";
+import { childrenOf, getJob, makerOf, relativesOf, threadOf, updateJob } from "../records.ts";
 import { launchDetached } from "../run/launch.ts";
-import { freeWorkspace, keptFolder, moveToTrash } from "./job-workspace.ts";
+import { clearCopy, noteSaved } from "./clear-copy.ts";
+import { keptFolder, moveToTrash } from "./job-workspace.ts";
 
-/** Gives up a job's change and frees its files. The patch can still be read until the job is pruned. */
-export function discardJob(found: Job): Job {
-  const { id } = requireEnded(found);
-  transaction(() => {
-    moveToTrash(keptFolder(found));
-    releaseFiles(
-      updateJob(id, ({ applied }) => ({
+/** Gives up the jobs' changes and frees their files. A patch can still be read until its job is pruned. */
+export async function discardJobs(found: Job[]): Promise<Job[]> {
+  const ids = [...new Set(found.map((job) => requireEnded(job).id))];
+  for (const id of ids) {
+    const job = transaction(() => {
+      const job = updateJob(id, ({ applied }) => ({
         discarded: !applied,
-        ignored_files: [],
-        runtime: { read: true, releasedAt: Date.now() },
+        runtime: { read: true, releasedAt: Date.now(), passedOver: false },
+      }));
+      if (job.discarded && !isCarriedOn(job)) handBack(job);
+      return job;
+    });
+    await releaseJob(job);
+    moveToTrash(keptFolder(job));
+    updateJob(id, { ignored_files: [] });
+  }
+  sweepSoon();
+  ringBell();
+  return ids.map(getJob);
+}
+
+/** What a discarded follow-up carried on is a change of its own again. */
+function handBack(followUp: Job): void {
+  for (const earlier of relativesOf(followUp).filter(({ resumed_by }) => resumed_by === followUp.id)) {
+    if (earlier.discarded) handBack(earlier);
+    else if (!earlier.applied) updateJob(earlier.id, { runtime: { standsAlone: true } });
+  }
+}
+
+/** After a job was applied or discarded: gives up the changes that this settles, and frees their copies and its own. */
+export async function releaseJob(job: Job): Promise<void> {
+  const others = transaction(() => {
+    if (job.applied) noteIncluded(job);
+    return settledWith(job).map(({ id }) =>
+      updateJob(id, ({ applied, discarded, files, runtime }) => ({
+        discarded: !applied && files.length > 0,
+        runtime: { passedOver: job.applied && (!discarded || !!runtime.passedOver) },
       })),
     );
   });
-  sweepSoon();
-  ringBell();
-  return getJob(id);
+  await Promise.all([job, ...others].map((each) => clearCopy(each)));
+  noteSaved(
+    job.id,
+    others.flatMap(({ id }) => getJob(id).result.saved ?? []),
+  );
 }
 
-/**
- * Frees the workspaces of a job and of its thread's children. Called in the transaction that applies or discards
- * it: a kill then leaks nothing, and loses nothing either, since the job's tree can fill a new workspace.
- */
-export function releaseFiles(job: Job): void {
-  // In one transaction, so that a resume cannot take the workspace over in between.
-  transaction(() => {
-    const maker = makerOf(job);
+/** Applying a job also lands what its thread did before it, back to the last one that is applied. */
+function noteIncluded(job: Job): void {
+  const thread = threadOf(job).filter(({ base }) => base === job.base);
+  const earlier = thread.slice(
+    0,
+    thread.findIndex(({ id }) => id === job.id),
+  );
+  for (const { id, runtime } of earlier.slice(earlier.findLastIndex(({ applied }) => applied) + 1))
+    if (runtime.standsAlone) updateJob(id, { runtime: { standsAlone: false } });
+}
+
+function settledWith(job: Job): Job[] {
+  const [thread, maker] = [threadOf(job), makerOf(job)];
+  const parent = job.applied && thread[0]?.parent ? getJob(thread[0].parent) : null;
+  const race = parent?.role === "race" && !isActive(parent) ? [parent, ...childrenOf(parent)] : [];
+  return [
+    ...thread.flatMap(childrenOf),
     // After `resume`, an adopted change can be that of a job which is no child.
-    const children = [
-      ...threadOf(job).flatMap(childrenOf),
-      ...(maker.id === job.id || maker.parent ? [] : [maker]),
-    ]
-      // A later job of the thread may have children at work.
-      .filter((child) => !isActive(child))
-      .map(({ id }) => updateJob(id, ({ applied, files }) => ({ discarded: !applied && files.length > 0 })));
-    for (const each of [getJob(job.id), ...children]) if (!each.resumed_by) freeWorkspace(each);
-  });
+    ...(maker.parent ? [] : [maker]),
+    ...race.filter((each) => each.thread !== job.thread),
+    // A later job of the thread may have children at work.
+  ].filter((each) => each.id !== job.id && !isActive(each));
 }
 
 /** Deletes freed workspaces in the background. */

@@ -1,20 +1,19 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
-import { encode, onDisk, StoredBytes } from "../../git/bytes.ts";
+import { StoredBytes } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { openRepo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
 import { readJson, writePrivate } from "../../store/files.ts";
-import { jobFile, stateHome, threadFile } from "../../store/paths.ts";
+import { jobFile, PATCH, stateHome, threadFile } from "../../store/paths.ts";
 import { moveProject } from "../../store/projects.ts";
-import { shellQuote } from "../../text/shell-quote.ts";
 import { LeftOut } from "../../workspace/environment/left-out.ts";
-import { MANIFEST } from "../../workspace/environment/manifest.ts";
-import { makeParent, parentsOf, statInTree, withoutSlash } from "../../workspace/paths.ts";
+import { parentsOf } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Job } from "../job.ts";
 
@@ -90,7 +89,7 @@ export async function repoOf(job: Job, cwd = job.repo): Promise<Repo> {
     "repository_missing",
     `The repository of job ${job.id} is no longer at ${job.repo}.`,
     {
-      fix: `Run this inside the moved repository, or use \`git apply ${shellQuote(jobFile(job.id, "change.patch"))}\`.`,
+      fix: `Run this inside the moved repository, or use \`${gitApply(jobFile(job.id, PATCH))}\`.`,
     },
   );
 }
@@ -108,24 +107,4 @@ export function moveToTrash(folder: string): void {
   if (!existsSync(folder)) return;
   mkdirSync(trashFolder(), { recursive: true, mode: 0o700 });
   renameSync(folder, join(trashFolder(), crypto.randomUUID()));
-}
-
-/** Removes the copy, keeping the agent's own state and the ignored files that the job made. */
-export function freeWorkspace(job: Job): void {
-  if (!job.workspace) return;
-  for (const path of job.ignored_files.map((path) => withoutSlash(encode(path)))) {
-    if (!statInTree(job.workspace, path)) continue;
-    makeParent(keptFolder(job), path);
-    try {
-      renameSync(onDisk(job.workspace, path), onDisk(keptFolder(job), path));
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
-      // A folder that we may not write, such as a container's volume, moves only with its parent.
-      renameSync(job.workspace, join(keptFolder(job), "workspace"));
-    }
-  }
-  for (const name of ["work.json", "work.index", MANIFEST, "withheld"]) {
-    rmSync(threadFile(job.thread, name), { recursive: true, force: true });
-  }
-  moveToTrash(threadFile(job.thread, "work"));
 }

@@ -10,9 +10,10 @@ import { lockFile, tryLock } from "../../store/lock.ts";
 import { jobFile, provingFolder, provingLock, stateHome, threadFile } from "../../store/paths.ts";
 import { removeAbandonedIndexes } from "../../workspace/private-index.ts";
 import type { Job } from "../job.ts";
-import { inRecord, selectJobs } from "../records.ts";
+import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
+import { clearCopy, noteSaved } from "./clear-copy.ts";
 import { noteContributions } from "./contributions.ts";
-import { moveToTrash, trashFolder } from "./job-workspace.ts";
+import { moveToTrash, readReadiness, trashFolder } from "./job-workspace.ts";
 
 const BATCH = 200;
 const DAY_MS = 86_400_000;
@@ -52,6 +53,7 @@ export async function pruneJobs(cutoff: number): Promise<string[]> {
 
 async function removeExpired(cutoff: number, project: number | null): Promise<string[]> {
   await rememberAuthors(cutoff, project);
+  await freeExpiredCopies(cutoff, project);
   const pruned: string[] = [];
   const spared: string[] = [];
   for (let jobs = takeExpired(cutoff, project, spared); jobs; jobs = takeExpired(cutoff, project, spared)) {
@@ -74,24 +76,48 @@ async function rememberAuthors(cutoff: number, project: number | null): Promise<
       .catch(() => {});
 }
 
-/** Null when none is left. A family with a damaged record may hold work that nothing shows, and joins `spared`. */
+function expiredFamilies(cutoff: number, project: number | null, except: string[], limit: number): string[] {
+  return rows<{ id: string }>(
+    `SELECT DISTINCT family AS id FROM jobs AS old INDEXED BY jobs_expiring
+     WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
+       (SELECT 1 FROM jobs WHERE family = old.family
+        AND (kept OR ended_at IS NULL OR ended_at > ?1 OR ${inRecord("inner.releasedAt")} > ?1))
+     AND family NOT IN (SELECT value FROM json_each(?3))
+     LIMIT ${limit}`,
+    cutoff,
+    project,
+    JSON.stringify(except),
+  ).map(({ id }) => id);
+}
+
+/** A family with a damaged record may hold work that nothing shows. */
+function isWhole(family: string, sound: Job[]): boolean {
+  return sound.length === rows("SELECT 1 FROM jobs WHERE family = ?", family).length;
+}
+
+/** A job whose copy held work becomes unread, and so stays until its result has told the user where that is. */
+async function freeExpiredCopies(cutoff: number, project: number | null): Promise<void> {
+  for (const family of expiredFamilies(cutoff, project, [], -1)) {
+    const jobs = selectJobs("family = ?", family);
+    for (const job of isWhole(family, jobs) ? jobs.filter(readReadiness) : []) {
+      await clearCopy(job);
+      const saved = storedJob(job.id)?.result.saved ?? [];
+      if (saved.length === (job.result.saved?.length ?? 0)) continue;
+      const teller = job.parent ? family : job.id;
+      noteSaved(teller, saved);
+      updateJob(teller, { runtime: { read: false, announced: true } });
+    }
+  }
+}
+
+/** Null when none is left. A family that is damaged, or still has a copy, joins `spared`. */
 function takeExpired(cutoff: number, project: number | null, spared: string[]): Job[] | null {
   return transaction(() => {
-    const roots = rows<{ id: string }>(
-      `SELECT DISTINCT family AS id FROM jobs AS old INDEXED BY jobs_expiring
-       WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
-         (SELECT 1 FROM jobs WHERE family = old.family
-          AND (kept OR ended_at IS NULL OR ended_at > ?1 OR ${inRecord("inner.releasedAt")} > ?1))
-       AND family NOT IN (SELECT value FROM json_each(?3))
-       LIMIT ${BATCH}`,
-      cutoff,
-      project,
-      JSON.stringify(spared),
-    );
+    const roots = expiredFamilies(cutoff, project, spared, BATCH);
     if (roots.length === 0) return null;
-    const jobs = roots.flatMap(({ id }) => {
+    const jobs = roots.flatMap((id) => {
       const sound = selectJobs("family = ?", id);
-      if (sound.length === rows("SELECT 1 FROM jobs WHERE family = ?", id).length) return sound;
+      if (isWhole(id, sound) && !sound.some(readReadiness)) return sound;
       spared.push(id);
       return [];
     });

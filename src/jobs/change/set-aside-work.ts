@@ -14,7 +14,7 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
   return [
     reverted.length > 0 && `The change takes away your uncommitted work in ${listSome(reverted)}.`,
     refs.length > 0 &&
-      `Work that the agent left only in its ${listSome(refs)} is not in the change, and goes with the workspace.`,
+      `Work that the agent left only in its ${listSome(refs)} is not in the change. It is saved when the workspace is freed.`,
   ].filter((note) => note !== false);
 }
 

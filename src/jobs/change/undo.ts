@@ -22,7 +22,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
     },
     prepare: async () => {},
     commit: () =>
-      void updateJob(job.id, { applied: false, runtime: { landed: null, undone: true, read: true } }),
+      void updateJob(job.id, { applied: false, runtime: { landed: null, standsAlone: true, read: true } }),
   });
   if (conflicts.length > 0) {
     const fix = advice`Take it out by hand; \`${{ op: "diff", job: job.id }}\` shows the change.`;

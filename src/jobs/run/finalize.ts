@@ -5,7 +5,8 @@ import { transaction } from "../../store/database.ts";
 import { isUnwritable } from "../../store/failures.ts";
 import { tryLock } from "../../store/lock.ts";
 import { captureChange, recordChange } from "../change/capture.ts";
-import { freeWorkspace, repoOf } from "../change/job-workspace.ts";
+import { clearCopy } from "../change/clear-copy.ts";
+import { repoOf } from "../change/job-workspace.ts";
 import { type Ending, isActive, type Job, writes } from "../job.ts";
 import { childrenOf, endJob, getJob, storedJob, updateJob } from "../records.ts";
 import { withFixFor } from "../try-again.ts";
@@ -29,7 +30,7 @@ export async function finalize(id: string, ending: Ending): Promise<Job> {
     else if (job.attempts === 0 && job.resumed_from && job.base && job.tree) {
       job = updateJob(id, await recordChange(job, await repoOf(job), job.base, job.tree));
     }
-    if (!writes(job) && job.files.length === 0) freeWorkspace(job);
+    if (!writes(job) && job.files.length === 0) await clearCopy(job);
   } catch (error) {
     const failure = toFailure(error);
     const message = `${failure.message} The job's change is not saved yet; its files are in ${job.workspace ?? job.repo}.`;

@@ -12,10 +12,11 @@ import {
   snapshotWorkspace,
   type Workspace,
 } from "../../workspace/workspace.ts";
+import { clearCopy } from "../change/clear-copy.ts";
 import { saveIgnoredAtStart } from "../change/ignored-files.ts";
 import {
-  freeWorkspace,
   projectConfigPaths,
+  type Readiness,
   readReadiness,
   repoOf,
   saveReadiness,
@@ -29,17 +30,22 @@ import { runCommand, SANDBOX_ADVICE } from "./run-command.ts";
 /** Makes the job's copy of the checkout, unless it goes on in the one that its thread already has. */
 export async function prepareWorkspace(run: JobContext): Promise<void> {
   const { job } = run;
-  const { snapshot, setup } = job.spec;
+  const { snapshot } = job.spec;
   const { resetToTree } = job.runtime;
   if (job.in_place && snapshot && writes(job)) await saveIgnoredAtStart(job, await repoOf(job));
   const earlier = readReadiness(job);
   if (!job.workspace || !snapshot || (earlier?.root === job.repo && !resetToTree)) return;
 
   run.phase("copying the checkout");
-  // What a killed supervisor left half made cannot be trusted.
-  if (!earlier) freeWorkspace({ ...job, ignored_files: [] });
+  await clearCopy(job, () => fill(run, earlier));
+}
+
+async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
+  const { job } = run;
+  const { snapshot } = treesOf(job);
+  const { setup } = job.spec;
   const workspace = workspaceOf(job, await repoOf(job));
-  const start = resetToTree ?? job.tree ?? snapshot.tree;
+  const start = job.runtime.resetToTree ?? job.tree ?? snapshot.tree;
   const manifest = readManifest(workspace.folder);
   const furnished = await fillWorkspace(workspace, snapshot, {
     tree: start,

@@ -3,7 +3,7 @@ import { resumeJob } from "../../features/delegate/resume.ts";
 import { race } from "../../features/race/race.ts";
 import { applyJob } from "../../jobs/change/apply.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
-import { discardJob } from "../../jobs/change/discard.ts";
+import { discardJobs } from "../../jobs/change/discard.ts";
 import { undoJob } from "../../jobs/change/undo.ts";
 import { findJob, listJobs, markCancelSeen } from "../../jobs/find.ts";
 import { logReader } from "../../jobs/log.ts";
@@ -59,7 +59,7 @@ export default {
 
   undo: async ({ id, cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd })),
 
-  discard: async ({ id, cwd }) => discardedText(discardJob(await findJob(id, cwd))),
+  discard: async ({ ids: id, cwd }) => discardedText(await discardJobs([await findJob(id, cwd)])),
 
   cancel: async ({ id, cwd }) => cancelledText(markCancelSeen(await cancelJob((await findJob(id, cwd)).id))),
 } satisfies Partial<Calls>;

@@ -1,25 +1,24 @@
 // What came of acting on a job.
 
-import type { Job } from "../../jobs/job.ts";
+import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
 import { describeProof, isYes } from "../../jobs/proof.ts";
+import { threadOf } from "../../jobs/records.ts";
+import { plural } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
-import { printable } from "../../text/printable.ts";
-import { shellQuote } from "../../text/shell-quote.ts";
+import { printable, showPath } from "../../text/printable.ts";
 import { word } from "../advice.ts";
 import { sizeOfChange } from "./facts.ts";
-import { ignoredText } from "./result.ts";
+import { ignoredText, savedText } from "./result.ts";
 
 export function appliedText(job: Job): string {
   if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
-  const { later_edits } = job.result;
   return lines(
     `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: ${word({ op: "undo", job: job.id })}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
     job.proof && !isYes(job.proof, job.review) && `Note: its proof ${describeProof(job.proof)}.`,
     ...(job.proof?.passed ? job.proof.notes : []).map(printable),
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
-    typeof later_edits === "string" &&
-      `Edits made in its workspace after it ended were left out. To add them: git apply ${shellQuote(later_edits)}`,
+    savedText(job),
     ignoredText(job),
   );
 }
@@ -28,8 +27,27 @@ export function undoneText({ id }: Job): string {
   return `Took ${id} out of your checkout. To put it back: ${word({ op: "apply", job: id })}`;
 }
 
-export function discardedText({ id, applied }: Job): string {
-  return applied ? `Freed the files of ${id}. Its change stays applied.` : `Discarded ${id}.`;
+export function discardedText(jobs: Job[]): string {
+  return lines(
+    ...jobs.flatMap((job) => [
+      job.applied ? `Freed the files of ${job.id}. Its change stays applied.` : `Discarded ${job.id}.`,
+      savedText(job),
+    ]),
+    ...new Set(jobs.flatMap((job) => (job.discarded ? leftPending(job) : []))),
+  );
+}
+
+function leftPending(job: Job): string[] {
+  const earlier = threadOf(job).findLast(hasUnappliedChange);
+  if (!earlier?.runtime.standsAlone) return [];
+  return [`The change of ${earlier.id} is still there: ${word({ op: "diff", job: earlier.id })}`];
+}
+
+export function prunedText({ pruned, saved }: { pruned: string[]; saved?: string }): string {
+  return lines(
+    `Pruned ${plural(pruned.length, "job")}. Unread results and unapplied changes are always kept.`,
+    saved && `Work that existed only in jobs' copies stays in ${showPath(saved)} until you delete it.`,
+  );
 }
 
 export function cancelledText(job: Job): string {

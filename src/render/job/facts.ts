@@ -1,6 +1,6 @@
 // One fact about a job in words, for the card, the result, the list and notices alike.
 import type { Usage } from "../../agents/types.ts";
-import { elapsedMs, isActive, type Job, writes } from "../../jobs/job.ts";
+import { elapsedMs, isActive, isCarriedOn, type Job, writes } from "../../jobs/job.ts";
 import { checksFailed, linesChanged } from "../../jobs/outcome.ts";
 import { type Proof, proofInWords, standingOf } from "../../jobs/proof.ts";
 import { formatCost, plural } from "../../text/count.ts";
@@ -43,7 +43,7 @@ export function changeSummary(job: Job): string | null {
 export function changeState(job: Job): string {
   if (job.applied) return job.in_place ? "in place" : "applied";
   if (job.discarded) return "discarded";
-  return job.resumed_by ? `carried on in ${job.resumed_by}` : "not applied";
+  return isCarriedOn(job) ? `carried on in ${job.resumed_by}` : "not applied";
 }
 
 export function proofSummary(proof: Proof): string {

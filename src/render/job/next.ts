@@ -31,7 +31,7 @@ export function nextActionsText({ first, follow_up, next, after, undo }: NextAct
 export function nextActionsOf(job: Job): NextActions {
   const { id } = job;
   if (isActive(job)) return { next: { op: "wait", job: id } };
-  if (job.resumed_by) return { next: { op: "status", job: job.resumed_by } };
+  if (job.resumed_by && !hasUnappliedChange(job)) return { next: { op: "status", job: job.resumed_by } };
   if (job.conflicts.length > 0 && hasUnappliedChange(job))
     return { next: { op: "resume", job: id, rebase: true } };
   const { first, follow_up, next } = job.result;

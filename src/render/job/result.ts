@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { gitApply } from "../../advice.ts";
 import { isActive, type Job } from "../../jobs/job.ts";
 import { changedTests } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
@@ -7,6 +8,7 @@ import { jobFile } from "../../store/paths.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { indent, lines } from "../../text/layout.ts";
 import { oneLine, printable, showPath } from "../../text/printable.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
 import { failureText } from "../advice.ts";
 import { paint } from "../colors.ts";
@@ -87,6 +89,7 @@ function footer(job: Job, next: NextActions, session: boolean): string {
     filesText(job.files),
     tests.length > 0 && paint.yellow(`Existing tests changed or deleted: ${listSome(tests.map(showPath))}`),
     ignoredText(job),
+    savedText(job),
     job.conflicts.length > 0 &&
       paint.yellow(`Conflicts with your checkout: ${listSome(job.conflicts.map(showPath))}`),
     job.denied.length > 0 && paint.yellow(`Refused, so not done: ${listSome(job.denied)}`),
@@ -115,4 +118,15 @@ export function ignoredText(job: Job): string | null {
   const kept = jobFile(maker.id, "kept");
   const folder = existsSync(kept) ? kept : (maker.workspace ?? kept);
   return `Ignored files, not part of the change: ${listSome(job.ignored_files.map(showPath))}\n  kept in ${showPath(folder)}`;
+}
+
+export function savedText({ id, repo, result }: Job): string {
+  return lines(
+    ...(result.saved ?? []).map(({ what, path }) => {
+      if (what === "files") return `Files that existed only in its workspace are saved in ${showPath(path)}`;
+      if (what === "edits")
+        return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;
+      return `The agent's branches and stash are saved. To get them: git fetch ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
+    }),
+  );
 }

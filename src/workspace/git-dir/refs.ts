@@ -34,12 +34,25 @@ export function writeRefs(gitDir: string, listing: Bytes, branch: string | null)
  * ref of the user's was. The agent's refs are only read as data.
  */
 export function refsSetAside(path: string, start: string | null): string[] {
+  return [...readRefs(path, start).setAside.keys()].map(decode);
+}
+
+interface CopyRefs {
+  /** Each one's commit, by its name. */
+  setAside: Map<Bytes, string>;
+  /** Newest first. */
+  stashes: string[];
+  /** The commits that the copy began with. */
+  inherited: string[];
+}
+
+export function readRefs(path: string, start: string | null): CopyRefs {
   const read = (name: Bytes): string => {
     const file = bytes`.git/${name}`;
     return statInTree(path, file)?.isFile() ? readFileSync(onDisk(path, file), "latin1") : "";
   };
   const head = read(bytes`HEAD`).replace(/\r?\n$/, "");
-  if (!head) return [];
+  if (!head) return { setAside: new Map(), stashes: [], inherited: [] };
 
   const refs = new Map<Bytes, string>();
   for (const [, object = "", name = ""] of read(bytes`packed-refs`).matchAll(
@@ -50,7 +63,13 @@ export function refsSetAside(path: string, start: string | null): string[] {
     const object = read(name).match(/^\w+$/m)?.[0];
     if (object) refs.set(name, object);
   }
-  const covered = new Set([start, refs.get(fromLatin1(head.slice("ref: ".length))) ?? head]);
-  for (const [object] of read(encode(INHERITED)).matchAll(/^\w+/gm)) covered.add(object);
-  return [...refs].filter(([, object]) => !covered.has(object)).map(([name]) => decode(name));
+  const inherited = [...(start ? [start] : []), ...(read(encode(INHERITED)).match(/^\w+/gm) ?? [])];
+  const covered = new Set([...inherited, refs.get(fromLatin1(head.slice("ref: ".length))) ?? head]);
+  const stash = refs.get(bytes`refs/stash`);
+  const logged = read(bytes`logs/refs/stash`).match(/(?<=^\w+ )\w+/gm) ?? [];
+  return {
+    setAside: new Map([...refs].filter(([, object]) => !covered.has(object))),
+    stashes: stash ? [...new Set([stash, ...logged.toReversed()])] : [],
+    inherited,
+  };
 }

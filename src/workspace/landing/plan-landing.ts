@@ -27,16 +27,16 @@ export async function planLanding(repo: Repo, from: string, to: string): Promise
   const { tree: after, conflicts } = await mergeTrees(repo, from, before.tree, to);
   if (conflicts.length > 0) return { before, after, conflicts, entries: [] };
   const entries = before.tree === from ? wanted : await changedEntries(repo, before.tree, after);
-  refuseSubmodules(entries);
+  refuseSubmodules(repo.cwd, entries);
   return { before, after, conflicts: findObstacles(repo.cwd, entries), entries };
 }
 
-function refuseSubmodules(entries: TreeEntryChange[]): void {
+function refuseSubmodules(root: string, entries: TreeEntryChange[]): void {
   const entry = entries.find(({ oldMode, mode }) => oldMode === SUBMODULE_MODE || mode === SUBMODULE_MODE);
   if (!entry) return;
   const path = decode(entry.path);
   throw new ClaudorError("submodule", `The change touches the submodule ${path}, which is not checked out.`, {
-    fix: `Run \`git submodule update --init ${shellQuote(path)}\`, then try again.`,
+    fix: `Run \`git -C ${shellQuote(root)} submodule update --init ${shellQuote(path)}\`, then try again.`,
   });
 }
 

@@ -1,0 +1,147 @@
+// Save, then destroy. Whatever frees or resets a job's copy does it through `clearCopy`.
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Bytes, bytes, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
+import { transaction } from "../../store/database.ts";
+import { lock } from "../../store/lock.ts";
+import { savedFolder, threadFile } from "../../store/paths.ts";
+import { writePatch } from "../../workspace/changes.ts";
+import { findHandiwork } from "../../workspace/environment/handiwork.ts";
+import { MANIFEST, readManifest } from "../../workspace/environment/manifest.ts";
+import { bundleRefs } from "../../workspace/git-dir/bundle.ts";
+import { refsSetAside } from "../../workspace/git-dir/refs.ts";
+import { makeParent, namesAt, statInTree, withoutSlash } from "../../workspace/paths.ts";
+import { isActive, type Job, type Saved, writes } from "../job.ts";
+import { getJob, storedJob, threadOf, updateJob } from "../records.ts";
+import { presentState } from "./capture.ts";
+import { ignoredByJob } from "./ignored-files.ts";
+import { keptFolder, moveToTrash, readReadiness, repoOf } from "./job-workspace.ts";
+
+/** What exists only in a copy: some of it written out already, and the paths that must be moved out as they are. */
+interface Leftovers {
+  saved: Saved[];
+  paths: Bytes[];
+}
+
+/**
+ * Keeps whatever exists only in the job's copy, and notes in its result where. Then `refill` puts other files
+ * there or, without it, the copy is freed. One that a later job has taken over is left alone.
+ */
+export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise<void> {
+  const copy = job.workspace;
+  if (!copy || !existsSync(threadFile(job.thread, "work"))) return refill?.();
+  using _only = await lock(threadFile(job.thread, "lock"));
+  const isOurs = (): boolean => storedJob(job.id)?.resumed_by === null;
+  if (!isOurs()) return;
+  const { saved, paths } = await findLeftovers(getJob(job.id), copy, { freeing: !refill });
+  // In one transaction, so that a resume cannot take the copy over in between.
+  transaction(() => {
+    if (!isOurs()) return;
+    if (paths.length > 0) {
+      const folder = savedFolder(job.id, `files-${Date.now().toString(36)}`);
+      moveOut(copy, paths, folder);
+      saved.push({ what: "files", path: folder });
+    }
+    noteSaved(job.id, saved);
+    // What a killed supervisor left half made cannot be built on.
+    if (!refill || !readReadiness(job)) free(getJob(job.id), copy);
+  });
+  await refill?.();
+}
+
+export function noteSaved(id: string, more: Saved[]): void {
+  if (more.length === 0) return;
+  updateJob(id, ({ result }) => {
+    const saved = [...new Map([...(result.saved ?? []), ...more].map((each) => [each.path, each])).values()];
+    return { result: { saved } };
+  });
+}
+
+async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boolean }): Promise<Leftovers> {
+  const ready = readReadiness(job);
+  // Nobody has worked in a copy that never was ready, and a reader's has just been found unchanged.
+  if (!ready || (freeing && isActive(job) && !writes(job))) return { saved: [], paths: [] };
+  // A job that has yet to reset the copy finds the files of an earlier one there.
+  const holder = threadOf(job).findLast(({ runtime }) => !runtime.resetToTree) ?? job;
+  const since = holder.ended_at && !holder.runtime.dirty ? Date.parse(holder.ended_at) : ready.at;
+  const asTheyAre = (): Leftovers => ({ saved: [], paths: writtenSince(job, copy, since) });
+  const parts = await Promise.all([
+    // Git has failed on these files before, or hung.
+    holder.runtime.dirty ? asTheyAre() : saveEdits(job, holder, copy, freeing).catch(asTheyAre),
+    saveRefs(job, holder, copy).catch((): Leftovers => ({ saved: [], paths: [bytes`.git`] })),
+  ]);
+  return { saved: parts.flatMap(({ saved }) => saved), paths: parts.flatMap(({ paths }) => paths) };
+}
+
+async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean): Promise<Leftovers> {
+  const repo = await repoOf(job);
+  const { tree, ignored } = await presentState(holder, repo);
+  // A reset leaves ignored files where they are.
+  const ended = freeing && holder.ended_at;
+  const paths = (ended ? ignoredByJob(holder, ignored) : [])
+    .map((path) => withoutSlash(encode(path)))
+    .filter((path) => holdsNewer(copy, path, Date.parse(ended || "")));
+  if (!holder.tree || tree === holder.tree) return { saved: [], paths };
+  const path = savedFolder(job.id, `edits-${tree.slice(0, 8)}.patch`);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  await writePatch(repo, holder.tree, tree, path);
+  return { saved: [{ what: "edits", path }], paths };
+}
+
+async function saveRefs(job: Job, holder: Job, copy: string): Promise<Leftovers> {
+  const start = holder.spec.snapshot?.head ?? null;
+  if (refsSetAside(copy, start).length === 0) return { saved: [], paths: [] };
+  const draft = threadFile(job.thread, "branches.bundle");
+  if (!(await bundleRefs(copy, start, draft))) return { saved: [], paths: [] };
+  const path = savedFolder(job.id, `branches-${Bun.hash(readFileSync(draft)).toString(36)}.bundle`);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  renameSync(draft, path);
+  return { saved: [{ what: "branches", path }], paths: [] };
+}
+
+/** Without git, times are all there is to tell work from what the copy began with. */
+function writtenSince(job: Job, copy: string, time: number): Bytes[] {
+  const names = namesAt(copy, NO_BYTES).filter((name) => name !== bytes`.git`);
+  const isNew = (path: Bytes): boolean => holdsNewer(copy, path, time);
+  const manifest = readManifest(threadFile(job.thread));
+  return findHandiwork(copy, names, { manifest, isNew }).map(withoutSlash).filter(isNew);
+}
+
+function holdsNewer(copy: string, path: Bytes, time: number): boolean {
+  try {
+    const stats = statInTree(copy, path);
+    if (!stats?.isDirectory()) return !!stats && Math.max(stats.mtimeMs, stats.birthtimeMs) > time + 1;
+    return namesAt(copy, path).some((name) => holdsNewer(copy, bytes`${path}/${name}`, time));
+  } catch {
+    // What cannot be read is kept.
+    return true;
+  }
+}
+
+function moveOut(copy: string, paths: Bytes[], folder: string): void {
+  for (const path of paths) {
+    if (!statInTree(copy, path)) continue;
+    makeParent(folder, path);
+    try {
+      renameSync(onDisk(copy, path), onDisk(folder, path));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
+      // A folder that we may not write, such as a container's volume, moves only with its parent.
+      renameSync(copy, join(folder, "workspace"));
+    }
+  }
+}
+
+/** The agent's own state stays, and so do the ignored files that the job made. */
+function free(job: Job, copy: string): void {
+  const made = readReadiness(job) ? job.ignored_files : [];
+  moveOut(
+    copy,
+    made.map((path) => withoutSlash(encode(path))),
+    keptFolder(job),
+  );
+  for (const name of ["work.json", "work.index", MANIFEST, "withheld"]) {
+    rmSync(threadFile(job.thread, name), { recursive: true, force: true });
+  }
+  moveToTrash(threadFile(job.thread, "work"));
+}

@@ -1,0 +1,136 @@
+import { expect, test } from "bun:test";
+import { entries, supervisorGone } from "../support/inside.ts";
+import { type Sandbox, sandbox } from "../support/sandbox.ts";
+
+const FILES = { "README.md": "# Project\n", "sub/x": "x\n", ".gitignore": "*.local\n" };
+const SETS_ASIDE = `git switch -qc fix; echo branch > w; git add w; git commit -qm w; git switch -q main; git gc -q
+  for n in older newer; do echo $n > s; git stash -qu; done; echo job > README.md`;
+const RACE = ["race", "do it", "--with", "cursor:composer-2.5", "--with", "cursor:grok-4.7-high", "--wait"];
+
+const writing = (...names: string[]) => names.map((name) => ({ steps: [{ write: name, content: name }] }));
+
+/** Runs each command that the output offers, from a subfolder. */
+async function followAdvice(repo: Sandbox, said: string) {
+  for (const [, command] of said.matchAll(/To (?:add|get) them: (.*)/g))
+    await repo.sh(command, { cwd: "sub" });
+}
+
+test.each([
+  ["apply", (id) => ["apply", id]],
+  ["discard", (id) => ["discard", id]],
+  ["resume --rebase", (id) => ["resume", id, "--rebase", "--wait"]],
+])("%s first saves hand edits, branches and every stash entry, and says where", async (_, command) => {
+  await using repo = await sandbox({ files: FILES });
+  const { id, workspace } = await repo.jobRunning(SETS_ASIDE);
+  repo.write(`${workspace}/hand`, "by hand\n");
+  const { stdout } = await repo.run(...command(id));
+  expect(repo.has(`${workspace}/hand`)).toBe(false);
+  await repo.run("prune", "--all");
+
+  await followAdvice(repo, stdout);
+  expect(repo.read("hand")).toBe("by hand\n");
+  const [owner] = (await repo.git("branch", "--list", "*/fix")).trim().split("/");
+  const shown = await repo.git(
+    "show",
+    ...["fix:w", "stash@0^3:s", "stash@1^3:s"].map((at) => `${owner}/${at}`),
+  );
+  expect(shown).toBe("branch\nnewer\nolder");
+});
+
+test("prune saves a copy's edits, and keeps the job until its result has said where", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const [edited, untouched] = [await repo.job("one"), await repo.job("two")];
+  await Promise.all([edited, untouched].map(({ id }) => supervisorGone(repo, id)));
+  repo.write(`${edited.workspace}/hand`, "by hand\n");
+  repo.write(`${edited.workspace}/notes.local`, "ignored\n");
+  expect(await repo.json("prune", "--all")).toEqual({ pruned: [untouched.id], saved: `${repo.state}/saved` });
+  expect(repo.has(edited.workspace)).toBe(false);
+
+  const { stdout } = await repo.run("result", edited.id);
+  expect((await repo.json("prune", "--all")).pruned).toEqual([edited.id]);
+  await followAdvice(repo, stdout);
+  expect(repo.read("hand")).toBe("by hand\n");
+  expect(repo.listing(stdout.match(/saved in (.*)/)[1])).toEqual({ "notes.local": "ignored\n" });
+});
+
+test("an edit made while the proof runs outlives --apply", async () => {
+  await using repo = await sandbox({
+    files: FILES,
+    cursor: writing("a"),
+    env: { CLAUDOR_PROOF_CONTROLS: "0" },
+  });
+  const gate = repo.gate();
+  const { id, workspace } = await repo.json("delegate", "do it", "--apply", "--proof", gate.command);
+  await gate.reached();
+  repo.write(`${workspace}/hand`, "by hand\n");
+  gate.open();
+  await followAdvice(repo, (await repo.run("wait", id)).stdout);
+  expect(repo.listing()).toMatchObject({ a: "a", hand: "by hand\n" });
+});
+
+test("discard keeps the files of a change that git could not save", async () => {
+  await using repo = await sandbox();
+  const { id, error } = await repo.jobRunning("echo work > a; truncate -s 3G core");
+  expect(error.code).toBe("snapshot_too_large");
+  const { saved } = await repo.json("discard", id);
+  expect(entries(saved[0].path)).toEqual(["a", "core"]);
+  expect(repo.read(`${saved[0].path}/a`)).toBe("work\n");
+});
+
+test("nothing is saved from a copy that holds only its change, even when the repository is gone", async () => {
+  await using repo = await sandbox();
+  const committed = await repo.jobRunning("git branch old; echo a > a; git add a; git commit -qm a");
+  const orphan = await repo.jobRunning("echo b > b");
+  await repo.run("apply", committed.id);
+  await repo.sh("rm -rf .git");
+  expect((await repo.json("discard", orphan.id)).discarded).toBe(true);
+  expect([repo.has(orphan.workspace), repo.has(`${repo.state}/saved`)]).toEqual([false, false]);
+});
+
+test("applying a race saves what was edited in any entrant's copy", async () => {
+  await using repo = await sandbox({ files: FILES, cursor: writing("j", "j") });
+  const race = await repo.json(...RACE, "--proof", "test -e j");
+  for (const { id } of race.entrants) repo.write(`${(await repo.json("status", id)).workspace}/${id}`, id);
+  await followAdvice(repo, (await repo.run("apply", race.id)).stdout);
+  for (const { id } of race.entrants) expect(repo.read(id)).toBe(id);
+});
+
+test("applying an entrant frees the others, which can still be applied", async () => {
+  await using repo = await sandbox({ cursor: writing("one", "two") });
+  const [first, second] = (await repo.json(...RACE)).entrants;
+  await repo.run("apply", first.id);
+  const loser = await repo.json("status", second.id);
+  expect([loser.discarded, repo.has(loser.workspace)]).toEqual([true, false]);
+  await repo.run("apply", second.id);
+  expect([repo.has("one"), repo.has("two")]).toEqual([true, true]);
+});
+
+test("discarding a follow-up leaves the first change, to keep and to go on from", async () => {
+  await using repo = await sandbox({ cursor: writing("one", "two", "three") });
+  const first = await repo.job("one");
+  const second = await repo.json("resume", first.id, "two", "--wait");
+  expect((await repo.run("discard", second.id)).stdout).toContain(`The change of ${first.id} is still there`);
+  expect((await repo.json("prune", "--all")).pruned).toEqual([]);
+  expect((await repo.run("status", first.id)).stdout).toContain(`Then: claudor apply ${first.id}`);
+
+  const third = await repo.json("resume", first.id, "three", "--wait", "--apply");
+  expect(third.files.map(({ path }) => path)).toEqual(["one", "three"]);
+  await supervisorGone(repo, third.id);
+  expect((await repo.json("prune", "--all")).pruned).toHaveLength(3);
+});
+
+test("discard takes several ids, and does nothing if one is wrong", async () => {
+  await using repo = await sandbox({ cursor: writing("one", "two") });
+  const ids = [(await repo.job("one")).id, (await repo.job("two")).id];
+  expect((await repo.json("discard", ...ids, "nothing")).error.code).toBe("unknown_job");
+  expect((await repo.json("status", ids[0])).discarded).toBe(false);
+  expect(await repo.json("discard", ...ids)).toMatchObject(ids.map((id) => ({ id, discarded: true })));
+});
+
+test("the way back from a discard works from a subfolder", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id } = await repo.jobRunning("echo job > README.md; echo job > sub/x");
+  await repo.run("discard", id);
+  await repo.sh((await repo.json("apply", id, { cwd: "sub" })).error.fix, { cwd: "sub" });
+  expect(repo.listing()).toMatchObject({ "README.md": "job\n", "sub/x": "job\n" });
+});
