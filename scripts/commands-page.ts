@@ -44,6 +44,7 @@ export const JOB_FIELDS = {
     "`{command, passed, exit_code, tree, output, evidence, base, base_passed, exercised, rewrote, excerpt, notes}`",
   review: "`{verdict, summary, findings, coverage, limitations, independence, files_read}`",
   "repo workspace in_place": "The checkout, the job's copy of it, and whether it edits the checkout instead",
+  branch: "The branch that was checked out when it began; null for a detached HEAD",
   "base tree": "The git trees before and after the change",
   files: "The change, as `{path, status}`; a rename also has `from`",
   tests_changed: "Existing tests that it changed or deleted",

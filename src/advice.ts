@@ -17,7 +17,8 @@ interface Reviewers {
  * text goes, and "-" is text that the reader supplies.
  */
 export type NextAction =
-  | { op: "wait" | "cancel" | "result" | "logs" | "diff" | "apply" | "undo"; job: JobRef }
+  | { op: "wait" | "cancel" | "result" | "logs" | "diff" | "undo"; job: JobRef }
+  | { op: "apply"; job: JobRef; prove?: true }
   | { op: "status"; job?: string; all?: true }
   | { op: "resume"; job: string; example?: string; rebase?: true; timeout?: string }
   | {
@@ -125,6 +126,8 @@ export function wayToRepeat(job: Job, how: TryAgain["again"]): Advice {
       return { op: "proof", timeout };
     case "prove-job":
       return { op: "proof", job: job.result.proof_of, timeout };
+    case "prove-tree":
+      return { op: "apply", job: job.parent, prove: true };
     case "trial":
       return { op: "init", yes: true };
     case "race":

@@ -7,6 +7,7 @@ import { PanelResult, ReviewParams } from "../verify/review/kind.ts";
 import { Route, RouteResult, TurnParams } from "./ask/kind.ts";
 import { DelegateParams, DelegateResult } from "./delegate/kind.ts";
 import { Trial, TrialParams } from "./init/kind.ts";
+import { ProveTreeParams } from "./landing/kind.ts";
 import {
   BuildParams,
   InspectionParams,
@@ -46,6 +47,7 @@ const KINDS = {
   build: kind(["build"], BuildParams, DelegateResult.fields),
   proof: kind(["proof"], ProofParams),
   "prove-job": kind(["proof"], ProveJobParams, { proof_of: s.string }),
+  "prove-tree": kind(["proof"], ProveTreeParams),
   inspect: kind(["inspect"], s.both(ReviewParams, InspectionParams), {
     ...PanelResult.fields,
     ...InspectionResult.fields,
@@ -79,6 +81,7 @@ export const RUNNERS: JobRunners = {
   build: async () => (await import("./loop/steps/build-work.ts")).buildWork,
   proof: async () => (await import("./loop/steps/proof-work.ts")).proofWork,
   "prove-job": async () => (await import("./loop/steps/prove-job.ts")).proveJobWork,
+  "prove-tree": async () => (await import("./landing/prove-tree.ts")).proveTreeWork,
   inspect: async () => (await import("./loop/steps/inspect-work.ts")).inspectionWork,
   plan: async () => (await import("./loop/unattended/planner.ts")).planningWork,
   loop: async () => (await import("./loop/unattended/work.ts")).unattendedWork,

@@ -1,9 +1,9 @@
 import { advice } from "../advice.ts";
-import { ClaudorError, EXIT } from "../errors.ts";
+import { ClaudorError, EXIT, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { isUnwritable } from "../store/failures.ts";
 import { findProject } from "../store/projects.ts";
-import { isActive, type Job } from "./job.ts";
+import { isActive, isUnread, type Job } from "./job.ts";
 import { type JobRow, jobIn, selectJobs, selectRows, unknownJob, updateJob } from "./records.ts";
 import { reapActiveJobs, reapIfDead } from "./run/reap.ts";
 
@@ -45,6 +45,22 @@ export async function listJobs({ cwd, all, limit = 20 }: ListOptions): Promise<J
   );
   // A job may have ended between the two reads.
   return [...active.filter(({ id }) => !ended.some((job) => job.id === id)), ...ended];
+}
+
+export const NOTHING_TO_AWAIT = "No job of this repository is running or unread.";
+
+/** With `all`, those of the repository that are under way, or have ended unread, oldest first. */
+export async function jobsToAwait(
+  named: string[],
+  { all, cwd }: { all?: boolean; cwd: string },
+): Promise<string[]> {
+  if (!all === (named.length === 0))
+    throw usageError(`wait takes ids or ${all ? "--all, not both" : "--all"}.`, { op: "status" });
+  if (!all) return Promise.all(named.map(async (id) => (await findJob(id, cwd)).id));
+  const project = findProject(findRoot(cwd).root) ?? -1;
+  return selectJobs("project = ? AND parent IS NULL AND (kept OR ended_at IS NULL) ORDER BY seq", project)
+    .filter((job) => isUnread(job) || (isActive(job) && !job.spec.quiet))
+    .map(({ id }) => id);
 }
 
 /** A result that was shown is not announced, and may be pruned. */

@@ -7,6 +7,7 @@ import { ProcessIdentity } from "../process/identity.ts";
 import * as s from "../schema.ts";
 import type { LineCount } from "../workspace/change-types.ts";
 import { FileChange, Snapshot } from "../workspace/change-types.ts";
+import { LandedPart, LandingReport } from "./landing.ts";
 import { Proof } from "./proof.ts";
 import { Review } from "./review.ts";
 
@@ -159,7 +160,7 @@ export const RuntimeState = s.object({
   /** Whether the files may hold work that `tree` lacks. */
   dirty: s.boolean,
   /** The checkout before and after `apply`, for `undo`. */
-  landed: s.nullable(s.object({ before: s.string, after: s.string })),
+  landed: s.nullable(s.object({ before: s.string, after: s.string, part: s.optional(LandedPart) })),
   /** When it was last applied or discarded. Pruning counts from then, so that there is time to take that back. */
   releasedAt: s.optional(s.number),
   /** Whether no later job of its thread stands in for its change, which was undone or whose follow-up was discarded. */
@@ -191,6 +192,7 @@ export const CommonResult = s.object({
   /** The patch of edits by hand, as 0.1 recorded it. */
   later_edits: s.string,
   saved: s.array(Saved),
+  landing: LandingReport,
   first: StoredAdvice,
   follow_up: StoredAdvice,
   next: StoredAdvice,

@@ -18,6 +18,6 @@ export function withFixFor(job: Job, failure: Failure, find: FindJob): Failure {
 
 /** A child goes on through its parent, unless it can be resumed by itself. */
 function wayToTryAgain(job: Job, how: TryAgain["again"], find: FindJob): Advice {
-  const parent = job.parent && job.kind !== "delegate" && find(job.parent);
+  const parent = job.parent && job.kind !== "delegate" && job.kind !== "prove-tree" && find(job.parent);
   return parent ? wayToTryAgain(parent, how, find) : wayToRepeat(job, how);
 }

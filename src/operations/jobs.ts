@@ -76,10 +76,13 @@ export const JOBS = {
   },
   wait: {
     summary: "Wait for jobs to end, and print their results",
-    args: { ids: { required: true, rest: true, offer: "jobs", mcp: { name: "id" } } },
-    flags: { timeout: { value: "time", help: "Give up after this long, with exit code 4" } },
+    args: { ids: { rest: true, offer: "jobs", mcp: { name: "id" } } },
+    flags: {
+      all: { help: "Every job here that is running or unread", mcp: true },
+      timeout: { value: "time", help: "Give up after this long, with exit code 4" },
+    },
     mcpOnly: { seconds: { value: "n", help: "Answer sooner than the limit", number: true, mcp: true } },
-    examples: ["wait k3f9", "wait k3f9 x7mq --timeout 10m"],
+    examples: ["wait k3f9", "wait k3f9 x7mq --timeout 10m", "wait --all"],
   },
   result: { summary: "Show a job's answer, change and usage", args: JOB, examples: ["result k3f9"] },
   logs: {
@@ -100,10 +103,30 @@ export const JOBS = {
     examples: ["diff k3f9", "diff k3f9 > change.patch"],
   },
   apply: {
-    summary: "Merge a job's change into your checkout",
-    args: JOB,
-    flags: { check: { help: "Only say whether it would apply" } },
-    examples: ["apply k3f9", "apply k3f9 --check"],
+    summary: "Merge jobs' changes into your checkout, in order",
+    args: {
+      ids: {
+        required: true,
+        rest: true,
+        offer: "jobs",
+        mcp: { name: "id", about: "Several: in order, with spaces" },
+      },
+    },
+    flags: {
+      check: { help: "Only say whether it would apply" },
+      prove: {
+        help: "Land each only if the merged files pass its proof",
+        mcp: { about: "Only if the merged files pass" },
+      },
+      only: {
+        value: "path",
+        many: true,
+        help: "Land just this file or folder; the rest stays pending",
+        offer: "files",
+        mcp: true,
+      },
+    },
+    examples: ["apply k3f9", "apply k3f9 x7mq --prove", "apply k3f9 --only src/api"],
   },
   undo: { summary: "Take an applied change out again", args: JOB, examples: ["undo k3f9"] },
   discard: {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isatty } from "node:tty";
-import { usageError } from "../../errors.ts";
+import { ClaudorError, usageError } from "../../errors.ts";
 import { findJob, markCancelSeen } from "../../jobs/find.ts";
 import { spendingSince } from "../../jobs/history.ts";
 import { reapActiveJobs } from "../../jobs/run/reap.ts";
@@ -17,14 +17,30 @@ import { spendingText } from "../../render/job/spending.ts";
 import { savedFolder } from "../../store/paths.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { command } from "../command.ts";
-import { onTerminal } from "../output.ts";
+import { onTerminal, say, tell } from "../output.ts";
 
 export default {
   apply: command(JOBS.apply, {
-    run: async ({ args: [id = ""], flags, cwd }) =>
-      (await import("../../jobs/change/apply.ts")).applyJob(await findJob(id, cwd), { ...flags, cwd }),
-    text: appliedText,
-    json: publicJob,
+    async run({ args, flags, cwd, json }) {
+      const { applyJobs } = await import("../../features/landing/apply.ts");
+      const interrupted = new AbortController();
+      const cancelled = new ClaudorError("cancelled", "It was interrupted.", { fix: "Run it again." });
+      process.once("SIGINT", () => interrupted.abort(cancelled));
+      let told = "";
+      return applyJobs(args, {
+        ...flags,
+        cwd,
+        signal: interrupted.signal,
+        onPhase({ id }, phase) {
+          const line = `${id}: ${phase}`;
+          if (phase !== "applying" && line !== told) tell(line);
+          told = line;
+        },
+        onLanded: (job) => (json ? undefined : say(appliedText(job, flags))),
+      });
+    },
+    text: () => null,
+    json: (jobs, { args }) => (args.length === 1 ? jobs.map(publicJob)[0] : jobs.map(publicJob)),
   }),
 
   undo: command(JOBS.undo, {

@@ -1,7 +1,7 @@
 // People and agents run these all the time, so what only one of them needs is imported when it runs.
 import { existsSync } from "node:fs";
 import { usageError } from "../../errors.ts";
-import { findJob, listJobs, markRead } from "../../jobs/find.ts";
+import { findJob, jobsToAwait, listJobs, markRead, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
 import { type LogEntry, logReader } from "../../jobs/log.ts";
 import { exitCodeOf, worstExitCode } from "../../jobs/outcome.ts";
 import { JOBS } from "../../operations/jobs.ts";
@@ -34,14 +34,16 @@ export default {
 
   wait: command(JOBS.wait, {
     verbatim: true,
-    async run({ args, flags: { timeout }, cwd }) {
+    async run({ args, flags: { all, timeout }, cwd }) {
       const signal =
         timeout === undefined ? undefined : AbortSignal.timeout(parseTimeout(timeout, "--timeout"));
-      const ids = await Promise.all(args.map(async (id) => (await findJob(id, cwd)).id));
+      const ids = await jobsToAwait(args, { all, cwd });
       return (await import("../follow.ts")).follow(ids, signal);
     },
-    text: (jobs) => jobs.map((job) => resultText(job, { width: terminalWidth() })).join("\n\n\n"),
-    json: (jobs) => (jobs.length === 1 ? jobs.map(publicJob)[0] : jobs.map(publicJob)),
+    text: (jobs) =>
+      jobs.map((job) => resultText(job, { width: terminalWidth() })).join("\n\n\n") || NOTHING_TO_AWAIT,
+    json: (jobs, { flags }) =>
+      jobs.length === 1 && !flags.all ? jobs.map(publicJob)[0] : jobs.map(publicJob),
     exit: worstExitCode,
   }),
 

@@ -1,5 +1,5 @@
 import { toFailure } from "../../errors.ts";
-import { applyJob } from "../../jobs/change/apply.ts";
+import { applyJobs } from "../../features/landing/apply.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
 import { discardJobs } from "../../jobs/change/discard.ts";
 import { listJobs, markCancelSeen } from "../../jobs/find.ts";
@@ -20,7 +20,7 @@ interface Action {
 }
 
 const ACTIONS: Record<string, Action> = {
-  a: { run: async (job, cwd) => appliedText(await applyJob(job, { cwd })) },
+  a: { run: async ({ id }, cwd) => (await applyJobs([id], { cwd })).map((job) => appliedText(job)).join() },
   c: { question: "Cancel", run: async ({ id }) => cancelledText(markCancelSeen(await cancelJob(id))) },
   x: { question: "Discard", run: async (job) => discardedText(await discardJobs([job])) },
 };

@@ -34,7 +34,8 @@ function describeCopy(job: Job): string {
 /** The prompt for a resume without text. */
 function whatIsLeft(previous: Job | null): string {
   if (previous?.error) return CONTINUE;
-  const proof = previous?.proof;
+  const landing = previous?.result.landing;
+  const proof = (landing?.held && landing.proof) || previous?.proof;
   if (proof && standingOf(proof) === "failed") return proofFailed(proof);
   return previous?.review?.findings.length
     ? findingsToFix(previous.review)

@@ -11,7 +11,7 @@ import type { ACCESS_FLAGS, CHECK_FLAGS } from "../../operations/jobs.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { LIMIT_FLAGS, MODEL_FLAGS } from "../../operations/shared.ts";
 import { checkTextSize } from "../../text/read-text.ts";
-import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
+import { mostLandingRuns, mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { chooseReviewers, usualInspector } from "../../verify/review/choose-reviewers.ts";
 import { checkReviewer } from "../../verify/review/independence.ts";
 import type { Checks } from "./kind.ts";
@@ -114,8 +114,10 @@ export function mostTurns({ proof, fixRounds, reviewer }: Checks): number {
   return (proof ? 1 + fixRounds : 1) * (reviewer ? 3 : 1) + (proof && reviewer ? 2 : 0);
 }
 
-export function mostRuns({ proof, fixRounds }: Pick<Checks, "proof" | "fixRounds">): number {
-  return mostProofRuns(proof, { rounds: 1 + fixRounds, afterTurn: true });
+export function mostRuns({ proof, fixRounds, apply }: Pick<Checks, "proof" | "fixRounds" | "apply">): number {
+  return (
+    mostProofRuns(proof, { rounds: 1 + fixRounds, afterTurn: true }) + mostLandingRuns(apply ? proof : null)
+  );
 }
 
 /** Every turn has its retries. */

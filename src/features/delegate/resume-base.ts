@@ -19,6 +19,11 @@ export interface ResumeBase extends Pick<DelegateParams, "unresolved" | "refresh
   rebased?: Job;
 }
 
+/** The checkout has moved on from the job's copy, in a way that matters to its change. */
+export function needsRebase({ conflicts, result, runtime }: Job): boolean {
+  return conflicts.length > 0 || result.landing?.held === "proof" || !!runtime.landed?.part;
+}
+
 export async function findResumeBase(
   previous: Job,
   repo: Repo,
@@ -27,13 +32,7 @@ export async function findResumeBase(
   const { base, tree, files, lines, ignored_files, spec, runtime } = previous;
   const stillMarked = maybeUnresolved(previous);
 
-  if (
-    readReadiness(previous) &&
-    spec.snapshot &&
-    !rebase &&
-    !previous.discarded &&
-    previous.conflicts.length === 0
-  ) {
+  if (readReadiness(previous) && spec.snapshot && !rebase && !previous.discarded && !needsRebase(previous)) {
     // A copy made for reading lacks the dependencies.
     const resetToTree = runtime.resetToTree ?? (writing && !writes(previous) ? tree : null);
     const carried = { base, tree, files, lines, ignored_files, resetToTree };

@@ -33,7 +33,7 @@ import {
   mostTurns,
   NO_CHECKS,
 } from "./options.ts";
-import { findResumeBase } from "./resume-base.ts";
+import { findResumeBase, needsRebase } from "./resume-base.ts";
 import { isTask } from "./work.ts";
 
 export type ResumeOptions = Options<"resume"> & BudgetListener;
@@ -54,7 +54,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
   const warnings = previous.in_place
     ? await checkInPlace(worker, findRoot(join(cwd, previous.spec.folder)))
     : [];
-  const rebase = options.rebase || named.conflicts.length > 0;
+  const rebase = options.rebase || needsRebase(named);
   const resumeBase = repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker) }));
 
   if (text === "" && !previous.error && !checksFailed(previous) && !resumeBase?.rebased) {
@@ -110,8 +110,9 @@ async function latestOf(named: Job, cwd: string): Promise<Job> {
   }
   const latest = requireEnded(await reapIfDead(latestInThread(job)));
   // Applying the race applied its winner's change.
-  return named.applied && latest.id === named.result.adopted
-    ? { ...latest, applied: true }
+  const { applied, runtime, result } = named;
+  return runtime.landed && latest.id === result.adopted
+    ? { ...latest, applied, runtime: { ...latest.runtime, landed: runtime.landed } }
     : withSavedChange(latest, cwd);
 }
 

@@ -1,10 +1,8 @@
 import { TRY_AGAIN } from "../../advice.ts";
 import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import { revertedByJob } from "../../jobs/change/set-aside-work.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
-import { checksFailed } from "../../jobs/outcome.ts";
-import { isYes, standingOf } from "../../jobs/proof.ts";
+import { standingOf } from "../../jobs/proof.ts";
 import { getJob } from "../../jobs/records.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
@@ -23,7 +21,7 @@ export function isTask(job: Job): job is Job<TaskKind> {
 
 export const delegateWork: JobRunner<"delegate"> = async (run, params) => {
   await makeChange(run, params);
-  if (params.apply) await applyIfPassed(run);
+  if (params.apply) await (await import("../landing/apply-if-passed.ts")).applyIfPassed(run);
 };
 
 /** The agent's turn, then the checks, with a fix round for each failed proof. */
@@ -53,25 +51,6 @@ export async function makeChange(
     run.report({ fix_rounds: round + 1 });
     prompt = proofFailed(proof);
   }
-}
-
-/** With `forInspector`, a pass that is in doubt lands too, since the inspector reads the checkout. */
-export async function applyIfPassed(run: JobContext, { forInspector = false } = {}): Promise<void> {
-  const { proof, review, files, in_place } = run.job;
-  const excused = forInspector && !!proof && standingOf(proof) === "doubted";
-  if (checksFailed(excused ? { ...run.job, proof: null } : run.job) || files.length === 0 || in_place) return;
-  if (proof && !excused && !isYes(proof, review))
-    return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
-  if ((await revertedByJob(run.job)).length > 0) {
-    return run.report({
-      stopped: "It was not applied unread, since it takes away uncommitted work of yours.",
-    });
-  }
-  run.signal.throwIfAborted();
-  run.phase("applying");
-  const { landChange } = await import("../../jobs/change/apply.ts");
-  await landChange(run.job, await repoOf(run.job));
-  run.phase(null);
 }
 
 /** Code that names the job's copy works there, and in a proof, until the copy is freed. */

@@ -5,6 +5,7 @@ import { type Job, writes } from "../../jobs/job.ts";
 import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
+import { mostLandingRuns } from "../../verify/proof/order.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import {
   announceBudget,
@@ -69,7 +70,8 @@ export async function race(task: string, options: RaceOptions): Promise<Job> {
     entrants.reduce((sum, { checks }) => sum + mostTurns(checks), 0),
     limits,
     options,
-    entrants.reduce((sum, { checks }) => sum + mostRuns(checks), 0),
+    entrants.reduce((sum, { checks }) => sum + mostRuns(checks), 0) +
+      mostLandingRuns((params.apply && entrants[0]?.checks.proof) || null),
   );
   return startJob({
     cwd: options.cwd,

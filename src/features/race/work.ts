@@ -3,7 +3,7 @@ import { childrenOf } from "../../jobs/records.ts";
 import { adoptChange, childRequest, waitForChildren } from "../../jobs/run/children.ts";
 import { type JobRunner, readTask } from "../../jobs/run/context.ts";
 import { startJob } from "../../jobs/run/start.ts";
-import { applyIfPassed } from "../delegate/work.ts";
+import { applyIfPassed } from "../landing/apply-if-passed.ts";
 import { entrantOf } from "./entrant.ts";
 import { hasPassed, pickWinner } from "./winner.ts";
 

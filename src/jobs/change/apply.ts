@@ -1,38 +1,39 @@
 import { type Advice, advice, gitApply } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
+import { decode } from "../../git/bytes.ts";
+import { pausedOperation } from "../../git/operation.ts";
 import { isPinned, pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { Options } from "../../operations/catalog.ts";
 import { ringBell } from "../../store/bell.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
+import { allFinished } from "../../workspace/all-finished.ts";
+import type { Snapshot } from "../../workspace/change-types.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 import { land } from "../../workspace/landing/land.ts";
-import { type Landing, planLanding } from "../../workspace/landing/plan-landing.ts";
+import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
 import { requireEnded } from "../find.ts";
 import { isActive, type Job, treesOf } from "../job.ts";
+import type { LandingReport } from "../landing.ts";
+import type { Proof } from "../proof.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
 import { CANCELLED } from "../run/finalize.ts";
 import { withSavedChange } from "./diff.ts";
 import { releaseJob, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
+import { joinLandings, type PendingChange } from "./part.ts";
 
 export const ORIGINALS = "originals";
 
-/** Merges an ended job's change into the checkout, all or nothing. `check` only finds out whether it would. */
-export async function applyJob(found: Job, { cwd, check }: Options<"apply">): Promise<Job> {
+const UNPROVED_KEPT = 20;
+
+/** An ended job with its change saved, and the repository that it goes to. */
+export async function readyToLand(found: Job, cwd: string): Promise<{ job: Job; repo: Repo }> {
   const job = await withSavedChange(requireEnded(found), cwd);
   const repo = await repoHolding(job, cwd);
   await refuseUnresolved(job, repo);
-  const { conflicts } = check ? await checkChange(job, repo) : await landChange(job, repo);
-  if (conflicts.length > 0) {
-    throw conflict(`Job ${job.id} conflicts with your checkout in`, conflicts, {
-      op: "resume",
-      job: job.id,
-      rebase: true,
-    });
-  }
-  return check ? job : updateJob(job.id, { runtime: { read: true } });
+  return { job, repo };
 }
 
 /** The files in which a rebase that the agent never finished may have left conflict markers. */
@@ -48,39 +49,82 @@ async function refuseUnresolved(job: Job, repo: Repo): Promise<void> {
     throw conflict(`Job ${job.id} still has conflict markers in`, marked, { op: "resume", job: job.id });
 }
 
-function checkChange(job: Job, repo: Repo): Promise<Landing> {
-  const { from, to } = unappliedChange(job);
-  return planLanding(repo, from, to);
+export interface LandRequest {
+  change: PendingChange;
+  /** The latest proof of the change, alone or merged. */
+  proof: Proof | null;
+  /** Sees the checkout at the last moment, and throws to keep the change out. */
+  admit(before: Snapshot): Promise<void>;
 }
 
-/** Also for a supervisor that applies its own job, whose conflicts go into the record. */
-export async function landChange({ id }: Job, repo: Repo): Promise<Job> {
+/** Merges a change into the checkout, all or nothing. Conflicts go into the record. */
+export async function landChange(
+  { id }: Job,
+  repo: Repo,
+  { change, proof, admit }: LandRequest,
+): Promise<Job> {
+  const part = change.pending && { tree: change.to, pending: change.pending };
+  let record: { landed: Job["runtime"]["landed"]; landing: LandingReport };
   const { conflicts } = await land(repo, {
     originals: jobFile(id, ORIGINALS),
-    choose: () => unappliedChange(getJob(id)),
-    async prepare({ before, after }) {
-      await pin(repo, id, { before: before.tree, after });
+    choose() {
+      const now = unappliedChange(getJob(id));
+      if (!part) return now;
+      if (now.from === change.from) return change;
+      throw new ClaudorError("checkout_busy", `Another part of job ${id} has just landed.`, {
+        fix: "Try again. Nothing was changed.",
+      });
     },
-    commit({ before, after }) {
-      const landed = { before: before.tree, after };
+    async prepare({ before, after }) {
+      await admit(before);
+      const job = getJob(id);
+      const trees = { before: before.tree, after };
+      const whole = job.runtime.landed ? await joinLandings(repo, job.runtime.landed, trees) : trees;
+      const [landing] = await allFinished([
+        reportOn(job, repo, { before, after }, proof),
+        pin(repo, id, { ...whole, part: part?.tree ?? null }),
+      ]);
+      record = { landed: { ...whole, part }, landing };
+    },
+    commit() {
       // A cancel that is on record is in time, even if the supervisor has yet to hear of it.
       if (isActive(getJob(id)) && getJob(id).runtime.cancelling) throw ClaudorError.from(CANCELLED);
-      updateJob(id, {
-        applied: true,
+      updateJob(id, ({ result }) => ({
+        applied: !part,
         discarded: false,
         conflicts: [],
-        runtime: { landed, releasedAt: Date.now() },
-      });
+        result: { landing: record.landing, ...(result.landing?.held && { stopped: undefined }) },
+        runtime: { landed: record.landed, releasedAt: Date.now() },
+      }));
     },
   });
   if (conflicts.length > 0) updateJob(id, { conflicts });
-  else await releaseJob(getJob(id)).finally(sweepSoon);
+  else if (!part) await releaseJob(getJob(id)).finally(sweepSoon);
   ringBell();
   return getJob(id);
 }
 
+/** Where a change is landing, and how the files that result stand to its latest proof. */
+export async function reportOn(
+  job: Job,
+  repo: Repo,
+  { before, after }: Pick<Landing, "before" | "after">,
+  given: Proof | null,
+): Promise<LandingReport> {
+  // A change that was held for its merged files can be applied by hand, and that failure still stands.
+  const proof = [given, job.result.landing?.proof].find((each) => each?.tree === after) ?? given;
+  const differing = proof ? await changedEntries(repo, proof.tree, after) : [];
+  return {
+    branch: before.branch,
+    during: await pausedOperation(repo),
+    proof: proof && !Bun.deepEquals(proof, job.proof) ? proof : null,
+    unproved: differing.slice(0, UNPROVED_KEPT).map(({ path }) => decode(path)),
+    held: null,
+  };
+}
+
 /** The part of the job's change that the checkout does not have yet. */
-export function unappliedChange(job: Job): { from: string; to: string } {
+export function unappliedChange(job: Job): PendingChange {
   const refuse = (code: string, message: string, fix: Advice): never => {
     throw new ClaudorError(code, `Job ${job.id} ${message}`, { fix });
   };
@@ -91,19 +135,24 @@ export function unappliedChange(job: Job): { from: string; to: string } {
   if (!job.base || !job.tree || job.files.length === 0) {
     return refuse("no_change", "has no change to apply.", { op: "result", job: job.id });
   }
-  const thread = threadOf(job);
+  const thread = threadOf(job).map((each) => (each.id === job.id ? job : each));
   const position = thread.findIndex(({ id }) => id === job.id);
   const landedAt = thread.findLastIndex(
-    ({ applied, base }, at) => applied && base === job.base && (at < position || !job.runtime.standsAlone),
+    ({ runtime, base }, at) =>
+      runtime.landed && base === job.base && (at < position || !job.runtime.standsAlone),
   );
   const landed = thread[landedAt];
   if (landed && landedAt > position) {
-    refuse("already_applied", `is part of job ${landed.id}, which is already applied.`, {
-      op: "undo",
-      job: landed.id,
-    });
+    refuse(
+      "already_applied",
+      `is part of job ${landed.id}, which is already ${landed.applied ? "" : "partly "}applied.`,
+      {
+        op: "undo",
+        job: landed.id,
+      },
+    );
   }
-  return { from: landed?.tree ?? job.base, to: job.tree };
+  return { from: landed?.runtime.landed?.part?.tree ?? landed?.tree ?? job.base, to: job.tree };
 }
 
 export async function repoHolding(job: Job, cwd: string): Promise<Repo> {

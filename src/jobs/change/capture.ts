@@ -78,6 +78,11 @@ export async function liveDiff(job: Job, cwd: string): Promise<Diff> {
   const repo = await repoOf(job, cwd);
   const base = treesOf(job).base;
   const tree = job.runtime.dirty && writes(job) ? (await presentState(job, repo)).tree : treesOf(job).tree;
+  return diffBetween(job, repo, base, tree);
+}
+
+/** The job with the change `base` → `tree` in place of its own. */
+export async function diffBetween(job: Job, repo: Repo, base: string, tree: string): Promise<Diff> {
   using scratch = privateIndex();
   const file = `${scratch.path}.patch`;
   const [{ files, lines }] = await Promise.all([

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";
-import { isActive, type Job } from "../job.ts";
+import { isActive, type Job, treesOf } from "../job.ts";
 import { updateJob } from "../records.ts";
 
 export interface Diff {
@@ -10,7 +10,7 @@ export interface Diff {
   patch: Blob;
 }
 
-/** An ended job's saved change, or what a running job has changed so far. */
+/** An ended job's saved change, less any part that has landed alone, or what a running job has changed so far. */
 export async function diffJob(found: Job, cwd: string): Promise<Diff> {
   if (!found.base) {
     throw new ClaudorError("not_a_repository", `Job ${found.id} ran outside git, so its change is unknown.`, {
@@ -21,6 +21,11 @@ export async function diffJob(found: Job, cwd: string): Promise<Diff> {
   const saved = jobFile(job.id, PATCH);
   if (isActive(job) && (job.runtime.dirty || !existsSync(saved)))
     return (await import("./capture.ts")).liveDiff(job, cwd);
+  const { landed } = job.runtime;
+  if (landed?.part) {
+    const repo = await (await import("./job-workspace.ts")).repoOf(job, cwd);
+    return (await import("./capture.ts")).diffBetween(job, repo, landed.part.tree, treesOf(job).tree);
+  }
   return { job, patch: existsSync(saved) ? Bun.file(saved) : new Blob() };
 }
 

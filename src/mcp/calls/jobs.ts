@@ -1,14 +1,16 @@
+import { ClaudorError } from "../../errors.ts";
 import { delegate } from "../../features/delegate/delegate.ts";
 import { resumeJob } from "../../features/delegate/resume.ts";
+import { applyJobs } from "../../features/landing/apply.ts";
 import { race } from "../../features/race/race.ts";
-import { applyJob } from "../../jobs/change/apply.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
 import { discardJobs } from "../../jobs/change/discard.ts";
 import { undoJob } from "../../jobs/change/undo.ts";
-import { findJob, listJobs, markCancelSeen } from "../../jobs/find.ts";
+import { findJob, jobsToAwait, listJobs, markCancelSeen, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
+import type { Job } from "../../jobs/job.ts";
 import { logReader } from "../../jobs/log.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
-import { waitForJob } from "../../jobs/run/wait.ts";
+import { waitForJobs } from "../../jobs/run/wait.ts";
 import { appliedText, cancelledText, discardedText, undoneText } from "../../render/job/actions.ts";
 import { patchText, statText } from "../../render/job/diff.ts";
 import { listText } from "../../render/job/list.ts";
@@ -34,12 +36,15 @@ export default {
     return listText(jobs) || "No jobs in this repository.";
   },
 
-  async wait({ ids: id, seconds, cwd }, call) {
-    const found = await findJob(id, cwd);
+  async wait({ ids: id, all, seconds, cwd }, call) {
+    const ids = await jobsToAwait(id ? [id] : [], { all, cwd });
     const asked = AbortSignal.timeout(
       Math.min(Math.ceil(Math.max(Number(seconds ?? Infinity), 0) * 1000), WAIT_MS),
     );
-    return replyWithResult(await waitForJob(found.id, { signal: AbortSignal.any([call.over, asked]) }), call);
+    const jobs = await waitForJobs(ids, { signal: AbortSignal.any([call.over, asked]) });
+    // Several results would not fit in one reply.
+    if (jobs.length > 1) return listText(jobs);
+    return jobs[0] ? replyWithResult(jobs[0], call) : NOTHING_TO_AWAIT;
   },
 
   result: async ({ id, cwd }, call) => replyWithResult(await findJob(id, cwd), call),
@@ -55,7 +60,18 @@ export default {
     return page(whole, offset);
   },
 
-  apply: async ({ id, ...options }) => appliedText(await applyJob(await findJob(id, options.cwd), options)),
+  async apply({ ids, ...options }, { cancelled, over }) {
+    const said: string[] = [];
+    const onLanded = (job: Job): void => void said.push(appliedText(job, options));
+    try {
+      await applyJobs(ids.trim().split(/[\s,]+/), { ...options, signal: cancelled, over, onLanded });
+    } catch (error) {
+      // What landed before the stop may have notes of its own.
+      if (error instanceof ClaudorError) error.message = [...said, error.message].join("\n");
+      throw error;
+    }
+    return said.join("\n");
+  },
 
   undo: async ({ id, cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd })),
 

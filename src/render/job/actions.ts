@@ -8,18 +8,29 @@ import { lines } from "../../text/layout.ts";
 import { printable, showPath } from "../../text/printable.ts";
 import { word } from "../advice.ts";
 import { sizeOfChange } from "./facts.ts";
+import { landingNotes } from "./landing.ts";
 import { ignoredText, savedText } from "./result.ts";
 
-export function appliedText(job: Job): string {
-  if (!job.applied) return `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
+export function appliedText(job: Job, { check, only }: { check?: boolean; only?: string[] } = {}): string {
+  const { landing } = job.result;
+  if (check) {
+    const what = only?.length
+      ? `That part of job ${job.id} applies cleanly.`
+      : `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
+    return lines(what, ...landingNotes(job, { landed: false }));
+  }
+  const what = job.applied ? `${job.id}: ${sizeOfChange(job)}` : `part of ${job.id}`;
+  const proof = landing?.proof ?? job.proof;
   return lines(
-    `Applied ${job.id}: ${sizeOfChange(job)}. To take it out: ${word({ op: "undo", job: job.id })}`,
+    `Applied ${what}. To take it out: ${word({ op: "undo", job: job.id })}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
+    landing?.proof && `On the merged files, its proof ${describeProof(landing.proof)}.`,
     job.proof && !isYes(job.proof, job.review) && `Note: its proof ${describeProof(job.proof)}.`,
-    ...(job.proof?.passed ? job.proof.notes : []).map(printable),
+    ...landingNotes(job),
+    ...(proof?.passed ? proof.notes : []).map(printable),
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
     savedText(job),
-    ignoredText(job),
+    job.applied && ignoredText(job),
   );
 }
 

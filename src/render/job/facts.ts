@@ -42,6 +42,8 @@ export function changeSummary(job: Job): string | null {
 
 export function changeState(job: Job): string {
   if (job.applied) return job.in_place ? "in place" : "applied";
+  if (job.runtime.landed?.part)
+    return job.discarded ? "partly applied, the rest discarded" : "partly applied";
   if (job.discarded) return "discarded";
   return isCarriedOn(job) ? `carried on in ${job.resumed_by}` : "not applied";
 }

@@ -23,7 +23,8 @@ export function listText(jobs: Job[], { withRepo = false, width = 100 } = {}): s
 
 function outcomeLabel(job: Job): string {
   if (job.resumed_by) return "resumed";
-  if (job.applied || job.discarded) return changeState(job);
+  if (job.applied || job.discarded || job.runtime.landed) return changeState(job);
+  if (job.result.landing?.held) return "held";
   if (job.state === "failed") return job.error.code;
   if (job.proof && !isYes(job.proof, job.review))
     return `proof ${job.proof.rewrote.length ? "rewrote" : proofWord(job.proof)}`;

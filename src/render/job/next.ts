@@ -32,8 +32,14 @@ export function nextActionsOf(job: Job): NextActions {
   const { id } = job;
   if (isActive(job)) return { next: { op: "wait", job: id } };
   if (job.resumed_by && !hasUnappliedChange(job)) return { next: { op: "status", job: job.resumed_by } };
-  if (job.conflicts.length > 0 && hasUnappliedChange(job))
+  const held = hasUnappliedChange(job) && job.result.landing?.held;
+  if ((job.conflicts.length > 0 && hasUnappliedChange(job)) || held === "proof")
     return { next: { op: "resume", job: id, rebase: true } };
+  if (held)
+    return {
+      first: "bring your checkout to where the change belongs",
+      next: { op: "apply", job: id, prove: job.proof ? true : undefined },
+    };
   const { first, follow_up, next } = job.result;
   if (next || follow_up) return { first, follow_up, next };
   if (job.applied) return { next: { op: "diff", job: id }, undo: { op: "undo", job: id } };

@@ -8,6 +8,7 @@ import { oneLine, showPath } from "../../text/printable.ts";
 import { failureText } from "../advice.ts";
 import { verdictLabel } from "../review.ts";
 import { changeSummary, headline, proofSummary, usageSummary } from "./facts.ts";
+import { landingNotes } from "./landing.ts";
 import { nextActionsText } from "./next.ts";
 
 /** For the host's model. It leaves out the agent's answer, which must not arrive as if the user had said it. */
@@ -33,6 +34,7 @@ function noticeText(job: Job, session: Session): string {
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     changedTests(job).length > 0 && "It changed or deleted existing tests.",
     job.denied.length > 0 && `Refused, so not done: ${plural(job.denied.length, "action")}`,
+    ...(job.runtime.landed ? landingNotes(job) : []).map((note) => oneLine(note, 400)),
     job.result.stopped && oneLine(job.result.stopped),
     job.error && oneLine(failureText(job.error), 400),
     `Usage: ${usageSummary(job.usage)}`,

@@ -16,6 +16,7 @@ import { reviewText, verdictLabel } from "../review.ts";
 import { wrap, wrapMarkdown } from "../wrap.ts";
 import { changeSummary, headline, proofSummary, routeText, usageSummary } from "./facts.ts";
 import { publicJob } from "./json.ts";
+import { landingNotes, landingOf } from "./landing.ts";
 import { type NextActions, nextActionsOf, nextActionsText } from "./next.ts";
 import { raceText } from "./race.ts";
 
@@ -53,11 +54,13 @@ export function resultText(job: Job, { width, session = true }: ResultOptions = 
   const { proof, review } = job;
   // A reviewer's answer is its verdict.
   const answer = review && ["review", "inspect", "ask", "pair"].includes(job.role) ? null : job.answer;
+  const merged = landingOf(job)?.proof;
   const body = [
     wrap(raceText(job) ?? "", width),
     answer && wrapMarkdown(printable(answer).trim(), width),
     review && wrapMarkdown(reviewText(review), width),
     proof && proofText(proof, width),
+    merged && `On the files as merged with your checkout:\n${proofText(merged, width)}`,
   ];
   return [headline(job), ...body, wrap(footer(job, nextActionsOf(job), session), width)]
     .filter(Boolean)
@@ -94,6 +97,7 @@ function footer(job: Job, next: NextActions, session: boolean): string {
       paint.yellow(`Conflicts with your checkout: ${listSome(job.conflicts.map(showPath))}`),
     job.denied.length > 0 && paint.yellow(`Refused, so not done: ${listSome(job.denied)}`),
     ...job.warnings.map((warning) => paint.yellow(`Note: ${printable(warning)}`)),
+    ...(job.runtime.landed ? landingNotes(job) : []).map((note) => paint.yellow(note)),
     result.stopped && paint.yellow(printable(result.stopped)),
     job.error && paint.red(failureText(job.error)),
     job.role !== "proof" && paint.dim(`Usage: ${spent.join(", ")}`),

@@ -23,3 +23,11 @@ export function mostProofRuns(order: ProofOrder | null, { rounds = 1, afterTurn 
   if (!order) return 0;
   return rounds + Number(afterTurn) + (order.controls === "none" ? 0 : MOST_CONTROLS + Number(afterTurn));
 }
+
+/** How often a change's merged files are proved while the checkout keeps moving. */
+export const MOST_MERGED_PROOFS = 2;
+
+/** What `--apply` can add. A run on the merged files may need one without the change, to explain it. */
+export function mostLandingRuns(order: ProofOrder | null): number {
+  return order ? MOST_MERGED_PROOFS * (order.controls === "none" ? 1 : 2) : 0;
+}

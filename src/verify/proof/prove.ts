@@ -32,21 +32,26 @@ export interface ProofRequest {
   history?: ProofHistory;
   /** A run on the base that may still be going. */
   early?: Promise<ProofRun | undefined>;
+  /** For a change whose evidence is known already, among other files. */
+  passIsEnough?: boolean;
 }
 
 /** Runs the proof on `tree`, then the controls that say what that is worth. `treeAfter` has what it rewrote. */
 export async function prove(
   run: JobContext,
   order: ProofOrder,
-  { base, tree, history = { failedOn: new Set() }, early }: ProofRequest,
+  { base, tree, history = { failedOn: new Set() }, early, passIsEnough }: ProofRequest,
 ): Promise<{ proof: Proof; treeAfter: string }> {
   const real = await runProof(run, order, { tree, base, purpose: "running the proof" });
   history.base ??= await early;
   const trial: Trial = { run, order, base, tree, real, history, baseIsRecent: false };
   const controlled = order.controls !== "none";
   const rewrote = real.passed ? await rewritesThatMatter(trial, controlled) : [];
+  const settled = passIsEnough && real.passed && !history.failedOn.has(tree);
   const weight =
-    !controlled || rewrote.length > 0 ? null : await (real.passed ? judgePass : judgeFailure)(trial);
+    !controlled || settled || rewrote.length > 0
+      ? null
+      : await (real.passed ? judgePass : judgeFailure)(trial);
   if (!real.passed) history.failedOn.add(tree);
 
   const proof: Proof = {
@@ -70,7 +75,7 @@ export async function prove(
 export async function proveAgain(
   run: JobContext,
   order: ProofOrder,
-  request: Pick<ProofRequest, "base" | "tree">,
+  request: Pick<ProofRequest, "base" | "tree" | "passIsEnough">,
   earlier: Proof | null,
 ): Promise<Proof> {
   const same = earlier?.command === order.command && earlier.tree === request.tree;

@@ -1,7 +1,8 @@
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { listSome } from "../../../text/count.ts";
 import { checkObservedModel } from "../../../verify/review/independence.ts";
-import { applyIfPassed, makeChange } from "../../delegate/work.ts";
+import { makeChange } from "../../delegate/work.ts";
+import { applyIfPassed } from "../../landing/apply-if-passed.ts";
 import { proofLine, workerLines } from "../log.ts";
 import { saveRound } from "../records.ts";
 import { recordProof } from "./proof-work.ts";

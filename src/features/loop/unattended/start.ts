@@ -76,7 +76,8 @@ export async function startUnattended(goal: string, options: UnattendedOptions):
   if (previous && isActive(previous)) return previous;
   const limits = chooseLimits(options, settings);
   const proofRuns =
-    (1 + config.limits.fixRounds) * mostRuns({ proof: proofOrder(proof, settings), fixRounds: 0 });
+    (1 + config.limits.fixRounds) *
+    mostRuns({ proof: proofOrder(proof, settings), fixRounds: 0, apply: false });
   const result = { goal_sha256: goalHash, ...announceBudget(mostTurns(config), limits, options, proofRuns) };
   return await startJob({
     cwd: options.cwd,

@@ -1,0 +1,58 @@
+// `--apply`: a supervisor lands its own job's change, which nobody has read.
+import { git } from "../../git/git.ts";
+import { pausedOperation } from "../../git/operation.ts";
+import type { Repo } from "../../git/repo.ts";
+import { unappliedChange } from "../../jobs/change/apply.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
+import { revertedByJob } from "../../jobs/change/reverted-work.ts";
+import { treesOf } from "../../jobs/job.ts";
+import { branchName } from "../../jobs/landing.ts";
+import { checksFailed } from "../../jobs/outcome.ts";
+import { isYes, standingOf } from "../../jobs/proof.ts";
+import type { JobContext } from "../../jobs/run/context.ts";
+import type { Snapshot } from "../../workspace/change-types.ts";
+import { landJob, WORKING_FILES } from "./land-job.ts";
+import { proofOrderOf } from "./prove-tree.ts";
+
+/** With `forInspector`, a pass that is in doubt lands too, since the inspector reads the checkout. */
+export async function applyIfPassed(run: JobContext, { forInspector = false } = {}): Promise<void> {
+  const { job, signal } = run;
+  const { proof, review, files, in_place } = job;
+  const excused = forInspector && !!proof && standingOf(proof) === "doubted";
+  if (checksFailed(excused ? { ...job, proof: null } : job) || files.length === 0 || in_place) return;
+  if (proof && !excused && !isYes(proof, review))
+    return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
+  if ((await revertedByJob(job)).length > 0)
+    return run.report({
+      stopped: "It was not applied unread, since it takes away uncommitted work of yours.",
+    });
+
+  const repo = await repoOf(job);
+  const order = proof && (await proofOrderOf(job));
+  await run.offTheClock(() =>
+    landJob(
+      { job, repo, change: unappliedChange(job) },
+      {
+        destination: WORKING_FILES,
+        order,
+        signal,
+        onPhase: (text) => run.phase(text),
+        objection: (checkout) => wrongPlace(repo, treesOf(job).snapshot, checkout),
+      },
+    ),
+  );
+  run.update({ phase: null });
+}
+
+async function wrongPlace(repo: Repo, then: Snapshot, now: Snapshot): Promise<string | null> {
+  const operation = await pausedOperation(repo);
+  if (operation) return `It was not applied, since your checkout is in the middle of \`git ${operation}\`.`;
+  if (then.branch !== now.branch)
+    return `It was not applied, since it began on ${branchName(then.branch)} and you are now on ${branchName(now.branch)}.`;
+  if (then.branch || then.head === now.head || !then.head || !now.head) return null;
+  // With no branch to go by, commits on top are the same line of work.
+  const shared = await git(repo, ["merge-base", then.head, now.head], { accept: [1, 128] });
+  return shared.trim() === then.head
+    ? null
+    : `It was not applied, since it began at commit ${then.head.slice(0, 7)} and you are now at ${now.head.slice(0, 7)}.`;
+}

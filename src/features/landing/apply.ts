@@ -1,0 +1,133 @@
+// The `apply` operation.
+import { advice } from "../../advice.ts";
+import { ClaudorError, EXIT, toFailure, usageError } from "../../errors.ts";
+import { conflict, readyToLand, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
+import { partOfChange } from "../../jobs/change/part.ts";
+import { findJob } from "../../jobs/find.ts";
+import { type Job, patched } from "../../jobs/job.ts";
+import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";
+import { getJob, updateJob } from "../../jobs/records.ts";
+import type { Options } from "../../operations/catalog.ts";
+import { mergeTrees } from "../../workspace/merge.ts";
+import { type Destination, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
+import { proofOrderOf, type Waiting } from "./prove-tree.ts";
+
+export interface ApplyOptions extends Options<"apply">, Omit<Waiting, "onPhase"> {
+  onPhase?(job: Job, text: string): void;
+  /** Hears of each job as it lands, since a later one may stop the rest. */
+  onLanded?(job: Job): void | Promise<void>;
+}
+
+/** Lands ended jobs in order, each all or nothing, and throws at the first that cannot land. */
+export async function applyJobs(ids: string[], options: ApplyOptions): Promise<Job[]> {
+  if (options.check && options.prove)
+    throw usageError("--check does not work with --prove.", "Keep one of them.");
+  const found = await Promise.all(ids.map((id) => findJob(id, options.cwd)));
+  const jobs = [...new Map(found.map((job) => [job.id, job])).values()];
+  const destination = chooseDestination(options);
+  const orders = await Promise.all(jobs.map((job) => chooseProof(job, options)));
+  const tried: Tried[] = [];
+  const done: Job[] = [];
+  for (const [at, { id }] of jobs.entries()) {
+    try {
+      const shipment = await shipmentOf(getJob(id), options);
+      const job = options.check
+        ? await checkOne(shipment, destination, tried)
+        : await applyOne(shipment, destination, orders[at] ?? null, options);
+      done.push(job);
+      await options.onLanded?.(job);
+    } catch (error) {
+      throw jobs.length > 1 ? stoppedAt(error, jobs, at, options) : error;
+    }
+  }
+  return done;
+}
+
+function chooseDestination(_options: ApplyOptions): Destination {
+  return WORKING_FILES;
+}
+
+async function chooseProof(job: Job, { prove }: ApplyOptions): Promise<ProofOrder | null> {
+  const order = prove ? await proofOrderOf(job) : null;
+  if (order || !prove) return order;
+  throw usageError(`Job ${job.id} has no proof, and none is configured.`, {
+    op: "config",
+    key: "proof",
+    example: "npm test",
+  });
+}
+
+async function shipmentOf(found: Job, { cwd, only }: ApplyOptions): Promise<Shipment> {
+  const { job, repo } = await readyToLand(found, cwd);
+  const whole = unappliedChange(job);
+  return { job, repo, change: only?.length ? await partOfChange(job, repo, whole, { only, cwd }) : whole };
+}
+
+async function applyOne(
+  shipment: Shipment,
+  destination: Destination,
+  order: ProofOrder | null,
+  { signal, over, onPhase }: ApplyOptions,
+): Promise<Job> {
+  const say = (text: string): void => onPhase?.(shipment.job, text);
+  const job = await landJob(shipment, { destination, order, signal, over, onPhase: say });
+  refuseConflicts(job, job.conflicts);
+  const { landing } = job.result;
+  if (landing?.held && landing.proof) throw proofFailed(job, landing.proof);
+  return updateJob(job.id, { runtime: { read: true } });
+}
+
+/** A change that `--check` has tried, and the files that would result from all so far. */
+interface Tried extends Shipment {
+  after: string;
+}
+
+async function checkOne(shipment: Shipment, destination: Destination, tried: Tried[]): Promise<Job> {
+  const { job, repo, change } = shipment;
+  const earlier = tried.filter((each) => each.repo.cwd === repo.cwd);
+  const from = earlier.findLast((each) => each.job.thread === job.thread && each.job.base === job.base)
+    ?.change.to;
+  const { before, conflicts, after } = await destination.plan(shipment);
+  const onto = earlier.at(-1)?.after;
+  const merged = onto ? await mergeTrees(repo, from ?? change.from, onto, change.to) : null;
+  refuseConflicts(job, conflicts.length > 0 ? conflicts : (merged?.conflicts ?? []));
+  const candidate = { before, after: merged?.tree ?? after };
+  tried.push({ ...shipment, ...candidate });
+  return patched(job, { result: { landing: await reportOn(job, repo, candidate, job.proof) } });
+}
+
+function refuseConflicts({ id }: Job, files: string[]): void {
+  if (files.length > 0)
+    throw conflict(`Job ${id} conflicts with your checkout in`, files, {
+      op: "resume",
+      job: id,
+      rebase: true,
+    });
+}
+
+function proofFailed({ id }: Job, proof: Proof): ClaudorError {
+  const what = `Job ${id} is held: on the merged files, \`${proof.command}\` ${describeProof(proof)}.`;
+  return new ClaudorError("proof_failed", [what, ...proof.notes].join(" "), {
+    fix: advice`\`${{ op: "result", job: id }}\` shows why. To have its agent mend that: ${{ op: "resume", job: id, rebase: true }}`,
+    exit: EXIT.no,
+    extra: { proof },
+  });
+}
+
+/** The same failure, saying how far the list came. */
+function stoppedAt(error: unknown, jobs: Job[], at: number, { check }: ApplyOptions): ClaudorError {
+  const ids = jobs.map(({ id }) => id);
+  const [before, after] = [ids.slice(0, at), ids.slice(at + 1)];
+  const failure = toFailure(error);
+  const { code, fix, exit, extra } = error instanceof ClaudorError ? error : ClaudorError.from(failure);
+  const message = [
+    at > 0 && `${check ? "Tried" : "Landed"} ${before.join(", ")}, then stopped.`,
+    at > 0 ? failure.message.replace("Nothing was changed.", "None of it landed.") : failure.message,
+    after.length > 0 && `Not tried: ${after.join(", ")}.`,
+  ];
+  return new ClaudorError(code, message.filter(Boolean).join(" "), {
+    fix,
+    exit,
+    extra: { ...extra, job: ids[at], landed: check ? [] : before, not_tried: after },
+  });
+}

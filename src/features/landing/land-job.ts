@@ -1,0 +1,135 @@
+// The one way by which a change lands: find the files that would result, prove them if asked, then write them.
+
+import { pausedOperation } from "../../git/operation.ts";
+import type { Repo } from "../../git/repo.ts";
+import { landChange } from "../../jobs/change/apply.ts";
+import type { PendingChange } from "../../jobs/change/part.ts";
+import { markRead } from "../../jobs/find.ts";
+import { type Job, treesOf } from "../../jobs/job.ts";
+import type { LandingReport } from "../../jobs/landing.ts";
+import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";
+import { updateJob } from "../../jobs/records.ts";
+import { ringBell, until } from "../../store/bell.ts";
+import { lockFile, tryLock } from "../../store/lock.ts";
+import { MOST_MERGED_PROOFS } from "../../verify/proof/order.ts";
+import type { Snapshot } from "../../workspace/change-types.ts";
+import { planLanding } from "../../workspace/landing/plan-landing.ts";
+import { type Candidate, isPass, openProofs, proveTree, stillProving, type Waiting } from "./prove-tree.ts";
+
+export interface Shipment {
+  job: Job;
+  repo: Repo;
+  change: PendingChange;
+}
+
+/** Where a change goes. It decides which tree must be proved, and how the change lands. */
+export interface Destination {
+  /** Whether it cites the proof's evidence, which must then be of the very tree that lands. */
+  citesEvidence?: boolean;
+  /** Writes nothing. It may throw to refuse. */
+  plan(shipment: Shipment): Promise<Candidate & { conflicts: string[] }>;
+  /** `proof` is the latest that passed. `admit` throws if the checkout, as it is then, must not take the change. */
+  land(
+    shipment: Shipment,
+    checks: { proof: Proof | null; admit(before: Snapshot): Promise<void> },
+  ): Promise<Job>;
+}
+
+export const WORKING_FILES: Destination = {
+  plan: ({ repo, change }) => planLanding(repo, change.from, change.to),
+  land: ({ job, repo, change }, checks) => landChange(job, repo, { change, ...checks }),
+};
+
+export interface LandingRules extends Waiting {
+  destination: Destination;
+  /** What the merged files must pass; null to land them unproved. */
+  order: ProofOrder | null;
+  /** Why the checkout must not take the change now, if so. */
+  objection?(checkout: Snapshot): Promise<string | null>;
+}
+
+class Held extends Error {
+  constructor(
+    reason: string,
+    readonly checkout: Snapshot,
+    readonly proof: Proof | null = null,
+  ) {
+    super(reason);
+  }
+}
+
+/** A change that does not land comes back with `conflicts`, or with `landing.held` and the reason in `stopped`. */
+export async function landJob(shipment: Shipment, rules: LandingRules): Promise<Job> {
+  const { job, repo } = shipment;
+  const { destination, order, objection } = rules;
+  const admit = async (checkout: Snapshot): Promise<void> => {
+    rules.signal?.throwIfAborted();
+    const reason = await objection?.(checkout);
+    if (reason) throw new Held(reason, checkout);
+  };
+  // A manual apply is instant, so it waits for nobody's proof.
+  using _turn = order || objection ? await takeTurnToLand(job, rules) : null;
+  try {
+    const proved = order && (await proveMerged(shipment, { ...rules, order }, admit));
+    if (proved && "conflicts" in proved) return updateJob(job.id, proved);
+    rules.onPhase?.("applying");
+    return await destination.land(shipment, { proof: proved ?? job.proof, admit });
+  } catch (error) {
+    if (!(error instanceof Held)) throw error;
+    const { checkout, proof, message: stopped } = error;
+    const landing: LandingReport = {
+      branch: checkout.branch,
+      during: await pausedOperation(repo),
+      proof,
+      unproved: [],
+      held: proof ? "proof" : "checkout",
+    };
+    return updateJob(job.id, { conflicts: [], result: { landing, stopped } });
+  }
+}
+
+/** Someone who keeps editing would never see a change land, so the last proof stands, and the job says what it missed. */
+async function proveMerged(
+  shipment: Shipment,
+  { destination, order, ...waiting }: LandingRules & { order: ProofOrder },
+  admit: (checkout: Snapshot) => Promise<void>,
+): Promise<Proof | { conflicts: string[] }> {
+  const { job, repo, change } = shipment;
+  const open = (): Job[] => openProofs(job, order, change.to);
+  const close = <T>(outcome: T): T => {
+    open().forEach(markRead);
+    return outcome;
+  };
+  for (let proof: Proof | undefined, runs = 0; ; runs++) {
+    if (proof && (proof === job.proof || runs === MOST_MERGED_PROOFS)) return close(proof);
+    const { conflicts, ...planned } = await destination.plan(shipment);
+    await admit(planned.before);
+    if (conflicts.length > 0) return close({ conflicts });
+    if (proof?.tree === planned.after) return close(proof);
+    // A call that is repeated goes on counting from the one that was cut short.
+    const last = open()[MOST_MERGED_PROOFS - 1];
+    const candidate = last ? { ...planned, after: treesOf(last).tree } : planned;
+    const options = { ...waiting, order, change: change.to, withEvidence: destination.citesEvidence };
+    proof = await proveTree(job, repo, candidate, options);
+    if (isPass(proof)) continue;
+    const reason = `It was not applied: on the merged files, its proof ${describeProof(proof)}.`;
+    throw close(new Held(reason, planned.before, proof));
+  }
+}
+
+/** Two changes that each pass can fail together, so each is proved with all that landed before it. */
+async function takeTurnToLand(job: Job, { signal, over, onPhase }: Waiting): Promise<Disposable> {
+  const look = (): Disposable | undefined => {
+    const held = tryLock(lockFile(`turn-to-land-${job.spec.project}`));
+    if (!held) onPhase?.("waiting for another change to land");
+    return held ?? undefined;
+  };
+  const turn = await until(look, { signal: AbortSignal.any([signal, over].filter((each) => !!each)) });
+  if (!turn) throw signal?.reason ?? stillProving(job);
+  return {
+    [Symbol.dispose]() {
+      turn[Symbol.dispose]();
+      ringBell();
+    },
+  };
+}

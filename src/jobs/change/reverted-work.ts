@@ -1,0 +1,178 @@
+// A job begins with the user's uncommitted work. It may edit that, as in fixing a draft, but a change that takes
+// a hunk of it away would erase it from the checkout, where nothing else has it.
+import { type Bytes, decode } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
+import { type Hunk, hunksOf, type Versions } from "../../workspace/hunks.ts";
+import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
+import type { Job } from "../job.ts";
+import { logReader } from "../log.ts";
+import { makerOf, relativesOf, threadOf } from "../records.ts";
+import { repoOf } from "./job-workspace.ts";
+
+/** One file that both changed: from HEAD to the job's base, and from there to the job's tree. */
+interface Overlap {
+  path: Bytes;
+  user: TreeEntryChange;
+  job: TreeEntryChange;
+  /** What the job's own thread had applied to it, which is not the user's. */
+  own: TreeEntryChange[];
+}
+
+/** The files in which the job's change takes away work that was uncommitted when it began. */
+export async function revertedByJob(job: Job): Promise<string[]> {
+  const { base, tree, spec } = job;
+  if (!spec.snapshot || !base || !tree || job.files.length === 0) return [];
+  const repo = await repoOf(job);
+  const head = spec.snapshot.head ?? (await git(repo, ["mktree"])).trim();
+  const uncommitted = await changedEntries(repo, head, base);
+  if (uncommitted.length === 0) return [];
+  const changed = await changedEntries(repo, base, tree);
+  const overlaps = await findOverlaps(job, repo, uncommitted, changed);
+  if (overlaps.length === 0) return [];
+
+  const [users, results, byJob, discarded] = await Promise.all([
+    hunksOf(
+      repo,
+      overlaps.map(({ user }) => versionsOf(user)),
+    ),
+    hunksOf(
+      repo,
+      overlaps.map(({ user, job }): Versions => [versionsOf(user)[0], versionsOf(job)[1]]),
+    ),
+    hunksOf(repo, changed.map(versionsOf)),
+    ranDiscardingCommand(job),
+  ]);
+  const written = new Set(byJob.flat().flatMap(({ added }) => added.map((line) => line.trim())));
+  const reverted: string[] = [];
+  for (const [at, overlap] of overlaps.entries()) {
+    const [hunks = [], result = []] = [users[at], results[at]];
+    const own = (await hunksOf(repo, overlap.own.map(versionsOf))).flat();
+    const isGone = (hunk: Hunk): boolean => isTakenAway(hunk, { result, written, discarded });
+    const gone = hunks.length > 0 ? withoutLinesOf(own, hunks).some(isGone) : isPutBack(overlap, discarded);
+    if (gone || losesMode(overlap)) reverted.push(decode(overlap.path));
+  }
+  return reverted;
+}
+
+function versionsOf({ oldMode, oldObject, mode, object }: TreeEntryChange): Versions {
+  const blob = (mode: string, object: string): string | null =>
+    mode === ABSENT || mode === SUBMODULE_MODE ? null : object;
+  return [blob(oldMode, oldObject), blob(mode, object)];
+}
+
+async function findOverlaps(
+  job: Job,
+  repo: Repo,
+  uncommitted: TreeEntryChange[],
+  changed: TreeEntryChange[],
+): Promise<Overlap[]> {
+  const byName = new Map(changed.map((entry) => [decode(entry.path), entry]));
+  const renamed = new Map(job.files.map(({ from, path }) => [from, path]));
+  // A snapshot has a submodule's files and HEAD has not, so they all look new. Only their loss can be told.
+  const submodules = uncommitted
+    .filter(({ oldMode }) => oldMode === SUBMODULE_MODE)
+    .map(({ path }) => `${decode(path)}/`);
+  const landings = relativesOf(job).flatMap(({ id, runtime }) => (id !== job.id && runtime.landed) || []);
+  const landed = await Promise.all(landings.map(({ before, after }) => changedEntries(repo, before, after)));
+  const own = Map.groupBy(landed.flat(), ({ path }) => path);
+  return uncommitted.flatMap((user) => {
+    const name = decode(user.path);
+    const entry = byName.get(renamed.get(name) ?? name);
+    if (!entry || (entry.mode !== ABSENT && submodules.some((folder) => name.startsWith(folder)))) return [];
+    return [{ path: user.path, user, job: entry, own: own.get(user.path) ?? [] }];
+  });
+}
+
+/** For a file without lines: a binary or an empty one. */
+function isPutBack({ user, job, own }: Overlap, discarded: boolean): boolean {
+  if (user.object === user.oldObject || user.object === job.object) return false;
+  if (own.some(({ object }) => object === user.object)) return false;
+  return job.object === user.oldObject || job.mode === ABSENT || (discarded && user.oldMode !== ABSENT);
+}
+
+function losesMode({ user: { oldMode, mode }, job, own }: Overlap): boolean {
+  const changedByUser = ![oldMode, ABSENT].includes(mode) && !own.some((each) => each.oldMode !== each.mode);
+  return changedByUser && oldMode !== ABSENT && job.mode === oldMode;
+}
+
+function withoutLinesOf(own: Hunk[], hunks: Hunk[]): Hunk[] {
+  if (own.length === 0) return hunks;
+  const [added, removed] = [
+    new Set(own.flatMap(({ added }) => added)),
+    new Set(own.flatMap(({ removed }) => removed)),
+  ];
+  return hunks
+    .filter(
+      (hunk) =>
+        hunk.added.some((line) => !added.has(line)) || hunk.removed.some((line) => !removed.has(line)),
+    )
+    .map((hunk) => ({ ...hunk, added: hunk.added.filter((line) => !added.has(line)) }));
+}
+
+interface Outcome {
+  /** The file's hunks from HEAD to the job's tree. */
+  result: Hunk[];
+  /** Every line that the job wrote, in any file. */
+  written: Set<string>;
+  discarded: boolean;
+}
+
+/** Whether a hunk of the user's is gone, as opposed to kept, moved or edited. */
+function isTakenAway({ at, added, removed }: Hunk, { result, written, discarded }: Outcome): boolean {
+  const near = result.filter(
+    (other) => other.at <= at + removed.length && at <= other.at + other.removed.length,
+  );
+  const now = near.flatMap((other) => other.added);
+  const stillCommitted = removed.filter(
+    (_, line) => !near.some((other) => other.at <= at + line && at + line < other.at + other.removed.length),
+  );
+  const [typed, erased] = [telling(added), telling(removed)];
+  if (typed.length === 0) {
+    // Where lines repeat, git may place the same deletion elsewhere.
+    const deleted = new Set(telling(result.flatMap((other) => other.removed)));
+    return erased.length > 0 && !erased.some((line) => deleted.has(line));
+  }
+  const kept = new Set(telling(result.flatMap((other) => other.added)));
+  // Lines that the user only indented are among those that a revert writes.
+  if (isMostly(typed, (line) => kept.has(line) || (written.has(line) && !erased.includes(line))))
+    return false;
+  if (now.length === 0) return true;
+
+  const [mine, theirs, present] = [wordsOf(added), wordsOf(removed), wordsOf([...now, ...stillCommitted])];
+  const [newWords, oldWords] = [telling([...mine.difference(theirs)]), telling([...theirs.difference(mine)])];
+  if (newWords.length > 0 && isMostly(newWords, (word) => present.has(word))) return false;
+  // Other text stands in its place. That is an edit, unless it was made from the committed text.
+  if (discarded) return true;
+  if (removed.length > 0) return oldWords.length > 0 && oldWords.every((word) => present.has(word));
+  return now.length <= near.flatMap((other) => other.removed).length;
+}
+
+/** Blank lines and lone brackets are everywhere, so they count only when there is nothing else. */
+function telling(texts: string[]): string[] {
+  const filled = texts.map((text) => text.trim()).filter(Boolean);
+  const worded = filled.filter((text) => /[\p{L}\p{N}]/u.test(text));
+  return worded.length > 0 ? worded : filled;
+}
+
+function wordsOf(lines: string[]): Set<string> {
+  return new Set(lines.join("\n").match(/[\p{L}\p{N}_]+|\S/gu));
+}
+
+function isMostly(items: string[], test: (item: string) => boolean): boolean {
+  return items.filter(test).length * 2 >= items.length;
+}
+
+const DISCARDS =
+  /\bgit\b[^;&|\n]*? (checkout (?!-[bB] )|restore (?!--staged )|reset [^;&|\n]*--hard|clean -(?!\w*n)|switch [^;&|\n]*(-f|--discard-changes)\b)/;
+
+/** From the files alone, a line rewritten after `git checkout` looks just like a draft that was rewritten. */
+async function ranDiscardingCommand(job: Job): Promise<boolean> {
+  const turns = threadOf(makerOf(job)).filter(({ base }) => base === job.base);
+  const entries = (await Promise.all(turns.map(({ id }) => logReader(id)()))).flat();
+  const commands = entries.flatMap(({ kind, text }) => (kind === "shell" ? [text] : [])).join("\n");
+  const count = (pattern: RegExp): number => commands.match(pattern)?.length ?? 0;
+  const stashed = count(/\bgit stash\b(?! (pop|apply|list|show|drop))/g) > count(/\bgit stash (pop|apply)/g);
+  return stashed || DISCARDS.test(commands);
+}

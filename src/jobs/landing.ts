@@ -1,0 +1,31 @@
+// What a job's record holds of the way to the checkout.
+import * as s from "../schema.ts";
+import { Proof } from "./proof.ts";
+
+/** The latest attempt to land a change. */
+export const LandingReport = s.object({
+  /** The branch that was checked out; null for a detached HEAD. */
+  branch: s.nullable(s.string),
+  /** The git command that was paused there. */
+  during: s.nullable(s.string),
+  /** Of the merged files, where those were not the job's own. */
+  proof: s.nullable(Proof),
+  /** The first files in which the checkout, with the change, differs from what was last proved. */
+  unproved: s.strings,
+  /** Why it did not land: the checkout's branch or paused command, or `proof`. */
+  held: s.nullable(s.oneOf("checkout", "proof")),
+});
+export type LandingReport = s.Infer<typeof LandingReport>;
+
+/** What `apply --only` has landed. */
+export const LandedPart = s.object({
+  /** The job's base with that part. */
+  tree: s.string,
+  /** The files that are left. */
+  pending: s.strings,
+});
+export type LandedPart = s.Infer<typeof LandedPart>;
+
+export function branchName(branch: string | null): string {
+  return branch ?? "a detached HEAD";
+}

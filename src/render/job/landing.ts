@@ -1,0 +1,29 @@
+// What a reader must know of where and how a change landed.
+import type { Job } from "../../jobs/job.ts";
+import { branchName, type LandingReport } from "../../jobs/landing.ts";
+import { listSome } from "../../text/count.ts";
+import { printable, showPath } from "../../text/printable.ts";
+
+/** The attempt to land that still matters: not one that was undone. */
+export function landingOf({ result: { landing }, runtime }: Job): LandingReport | undefined {
+  return runtime.landed || landing?.held ? landing : undefined;
+}
+
+export function landingNotes({ result, runtime, spec }: Job, { landed = true } = {}): string[] {
+  if (!result.landing) return [];
+  const { branch, during, proof, unproved } = result.landing;
+  const began = spec.snapshot?.branch ?? null;
+  const pending = landed && runtime.landed?.part?.pending;
+  const differing = `${unproved.slice(0, 5).map(showPath).join(", ")}${unproved.length > 5 ? " and more" : ""}`;
+  const notes = [
+    pending && `Still pending: ${listSome(pending.map(showPath))}`,
+    began !== branch &&
+      `Note: it began on ${branchName(began)}, and ${landed ? "landed" : "would land"} on ${branchName(branch)}.`,
+    during && `Note: your checkout ${landed ? "was" : "is"} in the middle of \`git ${during}\`.`,
+    unproved.length > 0 &&
+      (proof
+        ? `Note: your checkout changed during the proof of the merged files, which does not cover that: ${differing}.`
+        : `Note: its proof was of other files. The merged ones differ in ${differing}.`),
+  ];
+  return notes.filter((note) => typeof note === "string").map(printable);
+}

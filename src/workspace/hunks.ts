@@ -1,0 +1,45 @@
+import { git } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+
+/** Lines that take the place of others, with no context. */
+export interface Hunk {
+  /** How many lines of the old file come before it. */
+  at: number;
+  removed: string[];
+  added: string[];
+}
+
+/** Two versions of a file, by object. Null is for none. */
+export type Versions = [old: string | null, now: string | null];
+
+/** The hunks of each pair, in one run of git. A binary file has none. */
+export async function hunksOf(repo: Repo, pairs: Versions[]): Promise<Hunk[][]> {
+  if (pairs.length === 0) return [];
+  // Under numbers for names, no path needs quoting, and no attribute hides a file's lines.
+  const treeOf = async (side: 0 | 1): Promise<string> => {
+    const input = pairs
+      .map((pair, name) => (pair[side] ? `100644 blob ${pair[side]}\t${name}\n` : ""))
+      .join("");
+    return (await git(repo, ["mktree"], { input })).trim();
+  };
+  const trees = await Promise.all([treeOf(0), treeOf(1)]);
+  const patch = await git(repo, [
+    "diff-tree",
+    "-U0",
+    "--no-renames",
+    "--no-ext-diff",
+    "--no-textconv",
+    ...trees,
+  ]);
+  const found = pairs.map((): Hunk[] => []);
+  let file: Hunk[] = [];
+  for (const line of patch.split("\n")) {
+    const [, name] = line.match(/^diff --git \S*?(\d+) /) ?? [];
+    const [, start, count] = line.match(/^@@ -(\d+)(?:,(\d+))? /) ?? [];
+    if (name) file = found[Number(name)] ?? [];
+    else if (start) file.push({ at: Number(start) - Number(count !== "0"), removed: [], added: [] });
+    else if (line.startsWith("-")) file.at(-1)?.removed.push(line.slice(1));
+    else if (line.startsWith("+")) file.at(-1)?.added.push(line.slice(1));
+  }
+  return found;
+}

@@ -1,0 +1,71 @@
+import { expect, test } from "bun:test";
+import { sandbox } from "../support/sandbox.ts";
+import { numbered } from "./support.ts";
+
+const files = { list: numbered(), "pic.bin": "\0one" };
+const MINE = "sed -i 's/^line 9$/my draft with a tpyo/' list";
+const INSERT = "sed -i 's/^line 9$/&\\nmy own note/' list";
+const EDIT = "sed -i 's/^line 1$/job/' list";
+/** As a tool that writes a whole file would, with no git command that gives it away. */
+const REWRITE = "git show HEAD:list > list";
+
+test.each([
+  ["reverts a file and edits another line", MINE, `git checkout -- list; ${EDIT}`],
+  ["writes the committed text, with an edit", MINE, `${REWRITE}; ${EDIT}`],
+  ["edits the committed text of the same line", MINE, `${REWRITE}; sed -i 's/^line 9$/& job/' list`],
+  ["drops inserted lines and edits their neighbour", INSERT, `${REWRITE}; sed -i 's/^line 9$/job/' list`],
+  ["reverts, then writes in the same place", "echo mine >> list", "git restore list; echo job >> list"],
+  ["stashes, then writes in the same place", "echo mine >> list", "git stash -q; echo job >> list"],
+  ["drops one hunk of two", `${MINE}; sed -i 's/^line 4$/mine/' list`, "sed -i 's/^mine$/line 4/' list"],
+  ["brings back deleted lines", "sed -i '/^line 9$/d' list", `${REWRITE}; ${EDIT}`],
+  ["reverts a file and renames it", MINE, `${REWRITE}; mv list other`],
+  ["deletes an edited file", MINE, "rm list"],
+  ["cleans away a new file", "echo mine > draft", "git clean -fq"],
+  ["puts back a binary file", "printf '\\0two' > pic.bin", "git show HEAD:pic.bin > pic.bin"],
+  ["puts back a mode", "chmod +x list", `chmod -x list; ${EDIT}`],
+])("--apply is held when a job %s", async (_, byUser, byJob) => {
+  await using repo = await sandbox({ files });
+  await repo.sh(byUser);
+  const before = repo.listing();
+  const job = await repo.jobRunning(byJob, "--apply");
+  expect(repo.listing()).toEqual(before);
+  expect(job.warnings.join()).toContain("takes away your uncommitted work");
+});
+
+test.each([
+  ["edits another line", MINE, EDIT],
+  ["fixes the user's draft", MINE, "sed -i s/tpyo/typo/ list"],
+  [
+    "fixes the draft after a stash and pop",
+    MINE,
+    "git stash -q; git stash pop -q; sed -i 's/^my.*/done/' list",
+  ],
+  ["fills in a placeholder", INSERT, "sed -i 's/^my own note$/first\\nsecond/' list"],
+  ["rewrites a new file", "echo TODO > draft", "echo 'the real thing' > draft"],
+  ["moves the draft to another file", INSERT, `${REWRITE}; echo '  my own note' > notes`],
+  ["renames a file and fixes the draft", MINE, "sed s/tpyo/typo/ list > other; rm list"],
+  ["edits beside a deletion", "sed -i '/^line 9$/d' list", "sed -i 's/^line 8$/job/' list"],
+  [
+    "reverts only its own edit elsewhere",
+    MINE,
+    "echo x > pic.bin; git checkout pic.bin; sed -i s/tpyo/typo/ list",
+  ],
+])("--apply lands a job that %s", async (_, byUser, byJob) => {
+  await using repo = await sandbox({ files });
+  await repo.sh(byUser);
+  const job = await repo.jobRunning(byJob, "--apply");
+  expect([job.applied, job.warnings.filter((text) => text.includes("uncommitted"))]).toEqual([true, []]);
+});
+
+test("a resumed job may take back its thread's lines, but not the user's in the same file", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT, "--apply");
+  await repo.sh(MINE);
+  const resume = (shell) => {
+    repo.cursor.script([{ steps: [{ shell }] }]);
+    return repo.json("resume", id, "start over", "--wait");
+  };
+  expect((await resume("sed -i 's/^job$/line 1/' list")).applied).toBe(true);
+  expect((await resume("git checkout -- list")).applied).toBe(false);
+  expect(repo.read("list")).toBe(numbered({ 9: "my draft with a tpyo" }));
+});

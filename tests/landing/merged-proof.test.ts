@@ -1,0 +1,120 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { eventually, sandbox } from "../support/sandbox.ts";
+import { finish, PROOF, RENAME, SHELL_PROJECT } from "./support.ts";
+
+const USE_OLD = [{ shell: "echo old > use2.sh" }];
+
+test("--apply holds a change that fails on the merged files, and resume hands the agent that failure", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT });
+  const paused = await repo.pausedJob(USE_OLD, ...PROOF, "--apply");
+  await repo.sh(RENAME);
+  const held = await finish(repo, paused);
+  expect(held).toMatchObject({
+    applied: false,
+    proof: { passed: true },
+    landing: { held: "proof", proof: { passed: false, base_passed: true } },
+  });
+  expect(repo.has("use2.sh")).toBe(false);
+  const { stdout, code } = await repo.run("result", held.id);
+  expect(code).toBe(3);
+  expect(stdout).toMatch(/old: not found[\s\S]*Next: claudor resume \w+ --rebase/);
+
+  repo.cursor.script([{ steps: [{ shell: "grep -q new lib.sh && echo new > use2.sh" }] }]);
+  expect(await repo.json("resume", held.id, "--wait")).toMatchObject({ applied: true });
+  expect(repo.cursor.calls().at(-1).prompt).toContain("old: not found");
+  expect(repo.read("use2.sh")).toBe("new\n");
+});
+
+test("of two jobs that each pass and fail together, one lands", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT });
+  const jobs = [
+    await repo.pausedJob(USE_OLD, ...PROOF, "--apply"),
+    await repo.pausedJob([{ shell: RENAME }], ...PROOF, "--apply"),
+  ];
+  const ended = await Promise.all(jobs.map((job) => finish(repo, job)));
+  expect(ended.map(({ applied }) => applied).sort()).toEqual([false, true]);
+  await repo.sh("sh test.sh");
+});
+
+test("a race's winner is proved on the merged files too", async () => {
+  await using repo = await sandbox({
+    files: { ...SHELL_PROJECT, "test.sh": `${SHELL_PROJECT["test.sh"]}test -e use2.sh\n` },
+  });
+  const gate = repo.gate();
+  repo.cursor.script([{ steps: [...USE_OLD, ...gate.steps], repeat: true }]);
+  const { id } = await repo.json(
+    "race",
+    "do it",
+    "--with",
+    "cursor",
+    "--with",
+    "cursor:composer-2.5",
+    ...PROOF,
+    "--apply",
+  );
+  await repo.sh(RENAME);
+  expect(await finish(repo, { id, open: gate.open })).toMatchObject({
+    applied: false,
+    landing: { held: "proof" },
+  });
+});
+
+test("a checkout that keeps moving is proved twice, within the budget, and the result says what that missed", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT, env: { CLAUDOR_PROOF_SANDBOX: "false" } });
+  const [runs, seen] = [join(repo.top, "runs"), (turn) => join(repo.top, `seen-${turn}`)];
+  const pause = `n=$(cat notes); touch ${seen("$n")}; until [ -e ${seen("$n")}.go ]; do sleep 0.02; done`;
+  const proof = ["--proof", `echo >> ${runs}; if [ -e notes ]; then ${pause}; fi; sh test.sh`];
+  const paused = await repo.pausedJob(USE_OLD, ...proof, "--apply");
+  repo.write("notes", "1");
+  paused.open();
+  for (const turn of [1, 2]) {
+    await eventually(() => existsSync(seen(turn)));
+    repo.write("notes", String(turn + 1));
+    writeFileSync(`${seen(turn)}.go`, "");
+  }
+  const job = await repo.json("wait", paused.id);
+  expect(job).toMatchObject({ applied: true, landing: { proof: { passed: true }, unproved: ["notes"] } });
+  expect((await repo.run("result", job.id)).stdout).toContain("does not cover that: notes");
+  expect(readFileSync(runs, "utf8").length).toBeLessThanOrEqual(job.max_proof_runs);
+  const { max_proof_runs } = await repo.json("delegate", "do it", "--proof", "true");
+  expect(job.max_proof_runs).toBe(max_proof_runs + 4);
+});
+
+test("a cancel during the proof of the merged files lands nothing", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT, env: { CLAUDOR_PROOF_SANDBOX: "false" } });
+  const gate = repo.gate();
+  const paused = await repo.pausedJob(
+    USE_OLD,
+    "--proof",
+    `if [ -e notes ]; then ${gate.command}; fi; sh test.sh`,
+    "--apply",
+  );
+  repo.write("notes", "");
+  paused.open();
+  await gate.reached();
+  expect(await repo.json("cancel", paused.id)).toMatchObject({ state: "cancelled", applied: false });
+  expect(repo.has("use2.sh")).toBe(false);
+});
+
+test("a checkout that has not moved is not proved again", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT });
+  const job = await repo.jobRunning("echo old > use2.sh", ...PROOF, "--apply");
+  expect(job).toMatchObject({ applied: true, landing: { proof: null, unproved: [] } });
+});
+
+test("a manual apply runs no proof, and says when its proof was of other files", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT });
+  const { id } = await repo.jobRunning("echo old > use2.sh", ...PROOF);
+  expect((await repo.run("apply", id, "--check")).stdout).not.toContain("other files");
+  await repo.sh(RENAME);
+  expect((await repo.json("apply", id, "--prove")).error).toMatchObject({ code: "proof_failed" });
+  expect((await repo.run("apply", id)).stdout).toContain("On the merged files, its proof failed");
+  await repo.run("undo", id);
+  repo.write("notes", "");
+  expect((await repo.run("apply", id)).stdout).toContain(
+    "its proof was of other files. The merged ones differ in lib.sh, notes, use1.sh.",
+  );
+  expect((await repo.run("result", id)).code).toBe(0);
+});

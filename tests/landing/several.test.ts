@@ -1,0 +1,73 @@
+import { expect, test } from "bun:test";
+import { connect } from "../mcp/connect.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { PROOF, RENAME, SHELL_PROJECT } from "./support.ts";
+
+async function jobsRunning(repo, scripts, ...flags) {
+  const ids = [];
+  for (const script of scripts) ids.push((await repo.jobRunning(script, ...flags)).id);
+  return ids;
+}
+
+test("apply lands in order, and stops at the first that cannot land", async () => {
+  await using repo = await sandbox();
+  const [a, b, c] = await jobsRunning(repo, ["echo a > same", "echo b > same", "echo c > c"]);
+  const stop = { code: "conflict", job: b, not_tried: [c] };
+  expect((await repo.json("apply", a, b, c, "--check")).error).toMatchObject({ ...stop, landed: [] });
+  expect((await repo.json("apply", a, "nosuchjob")).error.code).toBe("unknown_job");
+  expect(repo.has("same")).toBe(false);
+
+  const { stdout, stderr, code } = await repo.run("apply", a, b, c);
+  expect([code, repo.read("same"), repo.has("c")]).toEqual([3, "a\n", false]);
+  expect(stdout).toContain(`Applied ${a}`);
+  expect(stderr).toContain(`Not tried: ${c}`);
+  await repo.run("undo", a);
+  expect((await repo.json("apply", c, b)).map(({ id, applied }) => [id, applied])).toEqual([
+    [c, true],
+    [b, true],
+  ]);
+});
+
+test("with --prove, each lands only if the merged files pass the job's proof or the repository's", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT });
+  const [a, b] = await jobsRunning(repo, ["echo old > use2.sh", "echo old > use3.sh"]);
+  const [c] = await jobsRunning(repo, [RENAME], ...PROOF);
+  expect((await repo.run("apply", c, a, "--prove")).code).toBe(2);
+  await repo.run("config", "proof", "sh test.sh");
+  const { error } = await repo.json("apply", a, b, c, "--prove");
+  expect(error).toMatchObject({ code: "proof_failed", job: c, landed: [a, b] });
+  expect((await repo.json("status", b)).landing).toMatchObject({
+    proof: { evidence: "keeps" },
+    unproved: [],
+  });
+  await repo.sh("sh test.sh");
+  expect((await repo.json("status")).map(({ id }) => id)).toEqual([c, b, a]);
+});
+
+test("wait --all takes the jobs that are running or unread", async () => {
+  await using repo = await sandbox();
+  await repo.jobRunning("true");
+  expect(await repo.json("wait", "--all")).toEqual([]);
+  const [ended, running] = [await repo.pausedJob(), await repo.pausedJob()];
+  ended.open();
+  await repo.run("logs", ended.id, "--follow");
+  const waiting = repo.json("wait", "--all");
+  running.open();
+  expect((await waiting).map(({ id, state }) => [id, state])).toEqual([
+    [ended.id, "done"],
+    [running.id, "done"],
+  ]);
+  expect([(await repo.run("wait")).code, (await repo.run("wait", ended.id, "--all")).code]).toEqual([2, 2]);
+});
+
+test("MCP waits for all, and lands several, proved or in part", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT });
+  const [a, b] = await jobsRunning(repo, ["echo old > use2.sh; touch notes", RENAME], ...PROOF);
+  await using mcp = await connect(repo);
+  expect((await mcp.call("apply", { id: a, only: ["notes"] })).text).toContain("Still pending: use2.sh");
+  const { text, isError } = await mcp.call("apply", { id: `${a} ${b}`, prove: true });
+  expect([isError, text]).toEqual([true, expect.stringMatching(`Applied ${a}.*Job ${b} is held`)]);
+  const paused = await repo.pausedJob();
+  paused.open();
+  expect((await mcp.call("wait", { all: true })).text).toContain(`${paused.id} ✓ done`);
+});
