@@ -14,12 +14,19 @@ export function agentEnv(agent: AgentName, added: Record<string, string> = {}): 
 
 /** A function that hides the API keys of this environment wherever they appear in a text. */
 export function redactor(added: Record<string, string> = {}): (text: string) => string {
-  const secrets = Object.entries({ ...childEnv(), ...added })
-    .filter(([name]) => /API_?KEY$/.test(name) || (isVendors(name) && /KEY$|TOKEN$|SECRET|BEARER/.test(name)))
-    .map(([, value]) => value.trim())
-    // A shorter value is a placeholder, and hiding it would mangle ordinary words.
-    .filter((value) => value.length >= 8);
-  return redactorOf(secrets);
+  return redactorOf(agentKeys(added));
+}
+
+export function agentKeys(added: Record<string, string> = {}): string[] {
+  return (
+    Object.entries({ ...childEnv(), ...added })
+      .filter(
+        ([name]) => /API_?KEY$/.test(name) || (isVendors(name) && /KEY$|TOKEN$|SECRET|BEARER/.test(name)),
+      )
+      .map(([, value]) => value.trim())
+      // A shorter value is a placeholder, and hiding it would mangle ordinary words.
+      .filter((value) => value.length >= 8)
+  );
 }
 
 function isVendors(name: string): boolean {

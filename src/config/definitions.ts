@@ -58,6 +58,11 @@ export const GENERAL_SETTINGS = {
   timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },
   retry: { help: "Retries after a passing fault", fallback: "0", parse: count(0, 100) },
   maxJobs: { help: "Jobs that run at once", fallback: "8", parse: count(1, 1000) },
+  reviewParts: {
+    help: "Most parts that a large change is reviewed in",
+    fallback: "8",
+    parse: count(1, 1000),
+  },
   pruneDays: { help: "Days to keep finished jobs; 0 is for ever", fallback: "7", parse: count(0, 36_500) },
   notifyDesktop: { help: "Desktop notification when a job ends", fallback: "true", parse: yesOrNo },
   "pair.quiet": { help: "Quiet time before edits are reviewed", fallback: "15s", parse: parseTimeout },

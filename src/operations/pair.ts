@@ -137,7 +137,13 @@ export const PAIR = {
   },
   "pair status": {
     summary: "Show pairing's state, findings, reviews and usage",
-    flags: { wait: { help: "First review what is unreviewed, and wait for it", mcp: true }, ...HOST_FLAG },
+    flags: {
+      wait: {
+        help: "First review what is unreviewed; exit 3 on a high finding, 1 on a failed review",
+        mcp: true,
+      },
+      ...HOST_FLAG,
+    },
     examples: ["pair status", "pair status --wait"],
   },
 } as const satisfies Operations;

@@ -13,22 +13,50 @@ const SECRET_NAME = new RegExp(
 const TEMPLATE_NAME = /\.(example|sample|template|dist)$/i;
 
 // Only shapes that an issuer defines. A guess such as `password = "…"` would hide ordinary code from review.
-const SECRET_TEXT = new RegExp(
+const TOKEN = new RegExp(
   [
-    "-----(BEGIN|END) [A-Z ]*PRIVATE KEY",
     String.raw`\b(AKIA|ASIA)[0-9A-Z]{16}\b`,
-    String.raw`\b(gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{40}|glpat-[\w-]{20}|npm_[A-Za-z0-9]{36})`,
-    String.raw`\b(sk-(ant|proj|svcacct)-[\w-]{24}|(sk|xai)-[A-Za-z0-9]{32}|[sr]k_live_[A-Za-z0-9]{16})`,
-    String.raw`\b(xox[abprs]-\d{6}[\w-]{10}|AIza[\w-]{35})`,
+    String.raw`\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{36,})`,
+    String.raw`\b(sk-(ant|proj|svcacct)-[\w-]{24,}|(sk|xai)-[A-Za-z0-9]{32,}|[sr]k_live_[A-Za-z0-9]{16,})`,
+    String.raw`\b(xox[abprs]-\d{6}[\w-]{10,}|AIza[\w-]{35,})`,
   ].join("|"),
+  "g",
 );
+const KEY_MARKER = /-----(BEGIN|END) [A-Z ]*PRIVATE KEY/;
+
+/** What stands between the lines of a key in source code: quotes, escapes, joins and comment signs. */
+const GAP = String.raw`(?:\\+[nr]|[\s"'\x60,.+#*>\\]){1,80}`;
+const BASE64 = String.raw`(?:[A-Za-z0-9+/]|\\/)`;
+const KEY_START = new RegExp(`(?<=PRIVATE KEY(?: BLOCK)?-----(?:${GAP})?)(?<!\\\\)${BASE64}{12,}=*`, "g");
+const KEY_END = new RegExp(`(?<=\\]${GAP})(?<!\\\\)${BASE64}+=*(?=(?:${GAP})?(?:-----END|=\\w{4}\\b))`, "g");
+/** Such as a line of a private key, or the secret that goes with an AWS key's id. */
+const LONG_RUN = new RegExp(`(?<!\\\\)${BASE64}{40,}=*`, "g");
+const ASSIGNED =
+  /(?<=(?:secret|passw(?:or)?d|token)\w{0,20}["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}["'])[\w+/=.!@#%^&*-]{8,}(?=["'])/gi;
 
 export function isSecretName(path: string): boolean {
   return SECRET_NAME.test(path) && !TEMPLATE_NAME.test(path);
 }
 
 export function holdsKnownKey(text: string): boolean {
-  return SECRET_TEXT.test(text);
+  return text.search(TOKEN) !== -1 || KEY_MARKER.test(text);
+}
+
+/**
+ * Hides the values alone: well-known kinds of key, the `others`, and whatever looks like a secret in a text that holds
+ * one. Every line stays, and so does the code around a value. A short hash shows whether a value has changed.
+ */
+export function hideKeys(text: string, others: string[]): string {
+  const hide = (value: string): string =>
+    `[redacted ${new Bun.CryptoHasher("sha256").update(value).digest("hex").slice(0, 6)}]`;
+  const isRandom = (run: string): boolean => /[A-Z]/.test(run) && /[a-z]/.test(run) && /[\d+]/.test(run);
+  const rest = others.reduce((hidden, value) => hidden.replaceAll(value, hide), text);
+  if (rest === text && !holdsKnownKey(text)) return text;
+  const hidden = rest
+    .replace(TOKEN, hide)
+    .replace(LONG_RUN, (run) => (isRandom(run) ? hide(run) : run))
+    .replace(ASSIGNED, hide);
+  return KEY_MARKER.test(text) ? hidden.replace(KEY_START, hide).replace(KEY_END, hide) : hidden;
 }
 
 /** A function that hides these values wherever they appear in a text. */

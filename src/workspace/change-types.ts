@@ -5,6 +5,8 @@ export const Snapshot = s.object({
   tree: s.string,
   head: s.nullable(s.string),
   branch: s.nullable(s.string),
+  /** A copy of it gets `head` alone, and no way to the repository's history. */
+  sealed: s.optional(s.boolean),
 });
 export type Snapshot = s.Infer<typeof Snapshot>;
 

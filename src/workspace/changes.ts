@@ -69,7 +69,7 @@ export async function writePatch(repo: Repo, from: string, to: string, file: str
   }
 }
 
-/** The change as a reader wants it: binary files are named, not encoded. */
-export async function readableDiff(repo: Repo, from: string, to: string): Promise<string> {
-  return await git(repo, [...DIFF, "-M", "--patch", from, to]);
+/** Every file as text, whatever its attributes say. So the trees must differ in text alone. */
+export async function textDiff(repo: Repo, from: string, to: string): Promise<string> {
+  return await git(repo, [...DIFF, "-M", "--patch", "--text", from, to]);
 }

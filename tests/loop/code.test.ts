@@ -85,17 +85,6 @@ test("inspect sees committed, staged, unstaged, untracked and deleted changes, w
   expect((await repo.run("inspect")).code).toBe(0);
 });
 
-test("a large diff reaches the reviewer whole, as a file that is no change to its workspace", async () => {
-  await using repo = await planned();
-  repo.cursor.script([
-    { steps: [{ sneak: `cp .claudor-review-*/change.diff ${repo.top}/seen` }], answer: APPROVED },
-  ]);
-  repo.write("big.txt", `${"a line of text\n".repeat(50_000)}the end\n`);
-  expect((await repo.json("inspect")).state).toBe("done");
-  expect(repo.cursor.calls()[0].prompt.length).toBeLessThan(5000);
-  expect(repo.read("../seen")).toContain("+the end");
-});
-
 test("any later edit voids the inspection, but writing the log does not", async () => {
   await using repo = await approved([approves]);
   await repo.commit("with the log tracked");

@@ -94,12 +94,12 @@ test("--allow-cursor-mcp lets MCP through, and is recorded", async () => {
 });
 
 test("a malformed reply gets one repair in the same session, and no second", async () => {
-  const bad = { answer: verdict("APPROVED", { findings: [finding()] }) };
+  const bad = { answer: verdict("APPROVED", { coverage: [] }) };
   await using repo = await planned([bad, { answer: APPROVED }, bad, { answer: "" }, { answer: APPROVED }]);
   expect((await repo.json("review")).review.verdict).toBe("APPROVED");
   expect(repo.cursor.calls()[1]).toMatchObject({
     resumed: true,
-    prompt: expect.stringContaining("high or medium"),
+    prompt: expect.stringContaining("coverage must say"),
   });
 
   expect((await repo.json("review", "--fresh")).error.code).toBe("bad_verdict");

@@ -43,6 +43,8 @@ test("the whole loop ends with an unapplied change and the log", async () => {
   });
   expect([code, stderr]).toEqual([0, expect.stringContaining("up to 22 agent turns")]);
   expect(repo.listing()).toEqual(before);
+  const reviews = repo.cursor.calls().filter(({ prompt }) => prompt.includes("independent reviewer"));
+  expect(reviews.map(({ prompt }) => prompt.includes("<goal>\nmake add() add"))).toEqual(Array(4).fill(true));
   expect(readFileSync(job.plan, "utf8")).toBe("Plan two\n");
   expect(readFileSync(job.log, "utf8")).toMatch(
     /REVISE[\s\S]*F1: accepted[\s\S]*Inspection, round 2: APPROVED[\s\S]*Loop ended/,

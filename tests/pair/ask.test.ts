@@ -156,12 +156,12 @@ describe("attachments", () => {
   });
 
   test("leave out what is ignored, secret, binary or too large, and say so", async () => {
-    const files = { "lib/ok.ts": "fine\n", "lib/forced.log": "hush", "lib/.env.example": "A=\n" };
+    const files = { "lib/ok.ts": "fine\n", "lib/forced.log": "tracked", "lib/.env.example": "A=\n" };
     await using t = await bench({ files });
     t.write(".gitignore", "*.log\n");
     t.write("debug.log", "hush");
     t.write("lib/.env", "A=hush");
-    t.write("lib/key.ts", `${PRIVATE_KEY}hush`);
+    t.write("lib/key.ts", `${PRIVATE_KEY}export {};`);
     t.write("lib/logo.png", "hush\0");
     t.write("lib/big.txt", "hush\n".repeat(90_000));
     symlinkSync("lib/.env", t.path("innocent.txt"));
@@ -171,16 +171,15 @@ describe("attachments", () => {
     expect(Object.fromEntries(job.left_out.map(({ path, reason }) => [path, reason]))).toEqual({
       "debug.log": "ignored",
       ".git/config": "ignored",
-      "lib/forced.log": "ignored",
       "lib/.env": "secret",
-      "lib/key.ts": "secret",
       "lib/logo.png": "binary",
       "lib/big.txt": "size",
     });
     expect(job.warnings).toContain("Left out, as over the limit of 400 KB a turn: lib/big.txt");
     expect(t.prompt()).toContain("fine\n");
     expect(t.prompt()).toContain("The file lib/.env.example");
-    expect(t.prompt()).not.toContain("hush");
+    expect(t.prompt()).toMatch(/tracked.*export {};/s);
+    expect(t.prompt()).not.toMatch(/hush|MIIEsecretbytes/);
   });
 
   test("are judged by their whole path outside git", async () => {

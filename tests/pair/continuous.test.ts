@@ -3,17 +3,7 @@ import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually } from "../support/sandbox.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
-import {
-  type Bench,
-  type BenchOptions,
-  bench,
-  finding,
-  held,
-  IN_CURSOR,
-  PRIVATE_KEY,
-  verdict,
-  XAI,
-} from "./bench.ts";
+import { type Bench, type BenchOptions, bench, finding, held, IN_CURSOR, verdict, XAI } from "./bench.ts";
 
 const MARKER = ".claudor/pair.md";
 const QUOTA = { status: 429, body: { error: "Your team has used all available credits" } };
@@ -187,27 +177,13 @@ describe("reviews", () => {
     expect(t.prompt()).not.toContain("skipped");
   });
 
-  test("take a change that is too large for one in several, and each file once", async () => {
-    await using t = await pairing({ replies: [verdict(), { status: 400 }, { ...verdict(), repeat: true }] });
-    const names = ["one", "two", "three"];
-    for (const name of names) t.write(`${name}.ts`, `${name} ${"x".repeat(99)}\n`.repeat(2500));
-    await t.edit("huge.ts", "huge\n".repeat(90_000));
-    expect(await t.review()).toMatchObject({ state: "idle", reviews: 2, failures: 1 });
-    await t.git("gc", "--prune=now", "-q");
-    expect(await t.review()).toMatchObject({ state: "idle", reviews: 4, failures: 0 });
-    const sent = t.model.requests.map((_, at) => names.filter((name) => t.prompt(at).includes(`+${name} `)));
-    expect(sent).toEqual([["one"], ["three"], ["three"], ["two"]]);
-    expect(await t.heard()).toContain("over the limit of 400 KB a turn: huge.ts");
-    expect((await t.review()).reviews).toBe(4);
-  });
-
-  test("come to an end when a large file takes the place of a large folder", async () => {
-    const large = (word: string) => `${word}\n`.repeat(50_000);
-    await using t = await pairing({ files: { "d/old": large("old") }, replies: [verdict()] });
-    rmSync(t.path("d"), { recursive: true });
-    await t.edit("d", large("new"));
-    expect(await t.review()).toMatchObject({ state: "idle", reviews: 1, failures: 0 });
-    expect(await t.heard()).toContain("400 KB a turn: d/old");
+  test("take a large change in parts, and keep what was found when one part fails", async () => {
+    const replies = [verdict(finding({ path: "huge.ts" })), { status: 400 }, { ...verdict(), repeat: true }];
+    await using t = await pairing({ replies });
+    await t.edit("huge.ts", `${"huge\n".repeat(30_000)}the end\n`);
+    expect(await t.review()).toMatchObject({ failures: 1, findings: [{ id: "P1" }] });
+    expect(await t.review()).toMatchObject({ reviews: 2, failures: 0, findings: [] });
+    expect([t.prompt(2), t.prompt(3)].join()).toContain("+the end");
   });
 
   test("show only the wanted side of a move into or out of an ignored folder", async () => {
@@ -323,14 +299,19 @@ describe("findings", () => {
     expect(heard).not.toContain("P1");
   });
 
-  test("stay open when their file's change could not be sent", async () => {
-    await using t = await pairing({ replies: [verdict(finding()), verdict()] });
+  test("stay before the gate until a recheck clears them, which the exit code of --wait follows", async () => {
+    const failure = { status: 400 };
+    await using t = await pairing({
+      flags: ["--gate"],
+      replies: [failure, verdict(finding()), failure, verdict()],
+    });
+    const code = async () => (await t.run("pair", "status", "--wait")).code;
     await t.edit("a.ts", "1 / 0\n");
-    await t.review();
-    t.write("b.ts", "harmless\n");
-    await t.edit("a.ts", `1 / 0\n${PRIVATE_KEY}`);
-    expect((await t.review()).findings).toMatchObject([{ id: "P1" }]);
-    expect(await t.heard()).toContain("Left out, as likely to hold a secret: a.ts");
+    expect([await code(), await code()]).toEqual([1, 3]);
+    await t.edit("a.ts", "1 / 0 \n");
+    expect(await code()).toBe(3);
+    expect((await t.hook("Stop")).block).toContain("P1");
+    expect(await code()).toBe(0);
   });
 
   test("about more than one hook can carry come with the next, high ones first", async () => {

@@ -132,14 +132,14 @@ describe("follow-ups", () => {
   });
 
   test("never carry a secret or an ignored file in a diff", async () => {
-    const files = { ".env": "A=hush\n", "notes.log": "hush\n", kind: "file\n", "d/x": "x\n", "z.ts": "1\n" };
+    const files = { ".env": "A=hush\n", "notes.log": "old\n", kind: "file\n", "d/x": "x\n", "z.ts": "1\n" };
     await using t = await bench({ files, replies: [verdict(), verdict()] });
-    t.write("local.json", "{}");
+    t.write("local.json", "hush");
     await t.json(...START, "--yes");
     t.write(".gitignore", "*.log\nlocal.json\n");
-    t.write("notes.log", "hush hush\n");
+    t.write("notes.log", "tracked\n");
     t.write("local.json", "hush");
-    t.write("key.ts", `${PRIVATE_KEY}hush`);
+    t.write("key.ts", `${PRIVATE_KEY}export {};`);
     renameSync(t.path(".env"), t.path("settings.txt"));
     for (const path of ["kind", "d"]) {
       rmSync(t.path(path), { recursive: true });
@@ -147,18 +147,32 @@ describe("follow-ups", () => {
     }
     t.write("z.ts", "diff --git a/x b/x\nlast change\n");
     const { left_out } = await t.json("pair", "send", "again");
-    expect(left_out.map(({ path }) => path)).toEqual(["key.ts", "local.json", "notes.log", "settings.txt"]);
+    expect(left_out.map(({ path }) => path)).toEqual(["settings.txt"]);
     expect(t.prompt()).toContain("+last change");
-    expect(t.prompt()).not.toContain("hush");
+    expect(t.prompt()).toMatch(/\+export {};.*\+tracked/s);
+    expect(t.prompt()).not.toMatch(/hush|MIIEsecretbytes/);
   });
 
-  test("bring the changes that did not fit in the turn before", async () => {
-    await using t = await bench({ replies: [verdict(), verdict()] });
-    for (const name of ["one", "two"]) t.write(`${name}.ts`, `${name} ${"x".repeat(99)}\n`.repeat(2500));
-    expect((await t.json(...START, "--yes")).left_out).toEqual([{ path: "two.ts", reason: "waiting" }]);
-    await t.git("gc", "--prune=now", "-q");
-    expect((await t.json("pair", "send", "go on")).left_out).toEqual([]);
-    expect(["+one ", "+two "].map((text) => t.prompt().includes(text))).toEqual([false, true]);
+  test("follow a turn that took several parts, with the findings of all", async () => {
+    const found = verdict(finding({ path: "two.ts" }));
+    const reply = () => (t.prompt().includes("+two ") ? found : verdict());
+    await using t = await bench({ replies: [reply, reply, verdict()], env: { CLAUDOR_REVIEW_PARTS: "1" } });
+    for (const name of ["one", "two"]) t.write(`${name}.ts`, `${name} ${"x".repeat(99)}\n`.repeat(700));
+    expect((await t.json(...START, "--yes")).review.verdict).toBe("BLOCKED");
+    const second = await t.json("pair", "send", "again", { env: { CLAUDOR_REVIEW_PARTS: "2" } });
+    expect(second).toMatchObject({ left_out: [], review: { verdict: "REVISE" } });
+    expect((await t.json("pair", "send", "it is meant")).session_id).toBe(second.session_id);
+    expect(t.prompt()).toMatch(/divides by zero.*it is meant/s);
+    expect((await t.json("pair", "end")).turns).toHaveLength(3);
+  });
+
+  test("answer, but do not approve, when nothing of the change may be sent", async () => {
+    await using t = await bench({ replies: [verdict()] });
+    t.write(".env", "A=hush\n");
+    expect((await t.json(...START, "--yes")).review).toMatchObject({
+      verdict: "BLOCKED",
+      summary: "Summary of APPROVED.",
+    });
   });
 
   test("reach a running session's pairing from another only by its id, and after /clear without", async () => {

@@ -9,7 +9,7 @@ test.each(["pause", "off"])(
     await repo.sh("claudor pair on --agent grok --harness cursor-agent --model grok-4.7-high --yes");
     using store = openStore(repo);
     store.run(
-      `UPDATE documents SET value = json_set(value, '$.inFlight', json('{"job":"pruned"}')) WHERE kind = 'continuous pairing'`,
+      `UPDATE documents SET value = json_set(value, '$.inFlight', json('{"job":"pruned","tree":"t","files":1,"rechecked":[]}')) WHERE kind = 'continuous pairing'`,
     );
     expect(await repo.run("pair", action)).toMatchObject({ code: 0, stderr: "" });
     expect((await repo.git("for-each-ref", "refs/claudor")) === "").toBe(action === "off");

@@ -14,7 +14,7 @@ describe("what may be sent", () => {
   const reviewer = (repo) => ({
     ...approves,
     when: "independent reviewer",
-    steps: [{ sneak: `ls -A >> ${repo.top}/seen` }],
+    steps: [{ sneak: `{ ls -A; cat deploy.sh; } >> ${repo.top}/seen` }],
   });
   const builder = { when: "the task", steps: [{ shell: CHANGE }], repeat: true };
 
@@ -41,14 +41,15 @@ describe("what may be sent", () => {
       await using repo = await inClaude();
       repo.cursor.script([reviewer(repo), builder]);
       const review = await features[name](repo);
-      const note = "Left out, as likely to hold a secret: .env, deploy.sh";
-      expect(review).toMatchObject({ verdict: "APPROVED", limitations: [note] });
+      const note = "Left out, as likely to hold a secret: .env";
+      const hidden = "What looks like a secret reads [redacted] in: deploy.sh";
+      expect(review).toMatchObject({ verdict: "APPROVED", limitations: [note, hidden] });
       const prompts = repo.cursor.calls().map(({ prompt }) => prompt);
       expect(prompts.join()).not.toMatch(/made-up|MIIEsecretbytes/);
       expect(prompts.at(-1)).toContain("+fine");
       expect(prompts.at(-1)).toContain(note);
       expect(repo.read("../seen")).toContain("new.js");
-      expect(repo.read("../seen")).not.toMatch(/\.env|deploy\.sh/);
+      expect(repo.read("../seen")).not.toMatch(/\.env|MIIEsecretbytes/);
     },
   );
 
@@ -58,19 +59,17 @@ describe("what may be sent", () => {
     await repo.sh(`${CHANGE}; echo plan > PLAN.md`);
     expect((await repo.run("review")).code).toBe(0);
     expect(repo.read("../seen")).toContain("new.js");
-    expect(repo.read("../seen")).not.toMatch(/\.env|deploy\.sh/);
+    expect(repo.read("../seen")).not.toMatch(/\.env|MIIEsecretbytes/);
   });
 
   test("a key that the branch has committed is not in the copy's HEAD either", async () => {
     await using repo = await inClaude();
-    repo.cursor.script([
-      { ...approves, steps: [{ sneak: `git ls-tree --name-only HEAD > ${repo.top}/seen` }] },
-    ]);
+    repo.cursor.script([{ ...approves, steps: [{ sneak: `git show HEAD > ${repo.top}/seen` }] }]);
     await repo.sh(`git switch -qc work; ${CHANGE}`);
     await repo.commit();
     expect((await repo.run("inspect")).stdout).toContain("Not checked: Left out");
     expect(repo.read("../seen")).toContain("new.js");
-    expect(repo.read("../seen")).not.toMatch(/\.env|deploy\.sh/);
+    expect(repo.read("../seen")).not.toMatch(/\.env|MIIEsecretbytes/);
   });
 
   test("the proof beside an inspection still has every file, and both count for them", async () => {

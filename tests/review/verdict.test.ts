@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { vendorOfModel } from "../../src/agents/vendor.ts";
 import { mergeReviews } from "../../src/verify/review/merge-reviews.ts";
-import { quoted } from "../../src/verify/review/prompts.ts";
-import { readVerdict } from "../../src/verify/review/verdict.ts";
+import { quoted, repairPrompt } from "../../src/verify/review/prompts.ts";
+import { readRepair, readVerdict } from "../../src/verify/review/verdict.ts";
 import { APPROVED, finding, revise, verdict } from "../support/verdicts.ts";
 
 test.each([
@@ -31,18 +31,68 @@ test.each([
   ["more than one", `${revise()}\n${APPROVED}`],
   ["repeats a key", APPROVED.replace("{", '{"verdict":"REVISE",')],
   ["repeats a key", APPROVED.replace("{", `{"findings":[${JSON.stringify(finding())}],`)],
-  ["same id", verdict("REVISE", { findings: [finding(), finding()] })],
-  ["high or medium", verdict("APPROVED", { findings: [finding()] })],
-  ["high or medium", verdict("APPROVED", { findings: [finding({ severity: "medium" })] })],
   ["needs a finding", verdict("REVISE")],
   ["needs a limitation", verdict("BLOCKED")],
   ["coverage", verdict("APPROVED", { coverage: [] })],
   ["coverage", verdict("APPROVED", { coverage: undefined })],
   ["coverage", verdict("APPROVED", { coverage: [" "] })],
-  ["severity", verdict("APPROVED", { findings: [finding({ severity: "critical" })] })],
+  ["severity", verdict("APPROVED", { findings: [finding({ severity: "so-so" })] })],
+  ["findings", verdict("APPROVED", { findings: undefined, issues: [finding()] })],
+  ["verdict", verdict("approved with changes")],
   ["verdict", `{"example": ${APPROVED}}`],
 ])("a reply is refused: %s", (problem, reply) => {
   expect(readVerdict(reply)).toEqual({ problem: expect.stringContaining(problem) });
+});
+
+test.each([
+  [{ severity: "High" }, { severity: "high" }],
+  [{ severity: "critical" }, { severity: "high" }],
+  [{ severity: "P1" }, { severity: "high" }],
+  [{ severity: "P2" }, { severity: "medium" }],
+  [{ line: "3-5" }, { line: 3 }],
+  [{ line: 0 }, { line: null }],
+  [{ id: 7 }, { id: "F7" }],
+])("a finding with %j is read at once, and outweighs the word APPROVED", (written, meant) => {
+  expect(readVerdict(verdict("APPROVED", { findings: [finding(written)] }))).toMatchObject({
+    verdict: { verdict: "REVISE", findings: [meant] },
+  });
+});
+
+test("a lower-case verdict, a trailing comma and a repeated id need no repair", () => {
+  const reply = verdict("approved", { summary: "a,] b,}" }).replace(/}$/, ",\n}");
+  expect(readVerdict(reply)).toMatchObject({ verdict: { verdict: "APPROVED", summary: "a,] b,}" } });
+  expect(readVerdict(verdict("Revise", { findings: [finding(), finding()] }))).toMatchObject({
+    verdict: { findings: [{ id: "F1" }, { id: "F2" }] },
+  });
+});
+
+test.each([
+  ["an unknown severity", revise({ severity: "so-so" })],
+  ["no fix", revise({ fix: undefined })],
+  ["its end cut off", revise().slice(0, -10)],
+  ["two verdicts", `${revise()}\n${APPROVED}`],
+])("a repair of a reply with %s neither drops nor softens its finding", (_, first) => {
+  const softer = verdict("APPROVED", { findings: [finding({ severity: "low" })] });
+  for (const repair of [APPROVED, softer]) {
+    expect(readRepair(first, repair)).toMatchObject({
+      verdict: { verdict: "REVISE", findings: [{ severity: "high", evidence: "It loses data." }] },
+    });
+  }
+});
+
+test.each([
+  verdict("REVISE"),
+  verdict("BLOCKED"),
+  "**Verdict:** reject",
+  "I cannot approve this.",
+  revise().slice(0, 30),
+])("a repair cannot approve after %s", (first) => {
+  expect(readRepair(first, APPROVED)).toEqual({ problem: expect.stringContaining("repair approves") });
+});
+
+test("a repair may approve what was not objected to, and its request names the allowed values", () => {
+  expect(readRepair("Verdict: approved.", APPROVED)).toMatchObject({ verdict: { verdict: "APPROVED" } });
+  expect(repairPrompt("x")).toMatch(/"APPROVED" \| "REVISE" \| "BLOCKED".*"high" \| "medium" \| "low"/);
 });
 
 test("no generated reply becomes APPROVED unless it is a whole, valid approval", () => {
@@ -84,11 +134,10 @@ test("no generated reply becomes APPROVED unless it is a whole, valid approval",
         ];
         const valid =
           cut === 0 &&
-          reply.verdict === "APPROVED" &&
+          reply.verdict?.toUpperCase() === "APPROVED" &&
           reply.coverage.length > 0 &&
           texts.every((text) => text.trim() !== "") &&
-          reply.findings.every(({ severity }) => severity === "low") &&
-          new Set(reply.findings.map(({ id }) => id)).size === reply.findings.length;
+          reply.findings.every(({ severity }) => severity === "low");
         approvals += Number(valid);
         expect("verdict" in reading && reading.verdict.verdict === "APPROVED").toBe(valid);
       },

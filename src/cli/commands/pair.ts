@@ -107,5 +107,10 @@ export default {
       return (flags.wait ? catchUp : pairStatus)({ ...flags, cwd });
     },
     text: statusText,
+    exit({ findings, failures, state }, { flags }) {
+      if (!flags.wait) return EXIT.ok;
+      if (findings.some(({ severity }) => severity === "high")) return EXIT.no;
+      return failures > 0 || state === "broken" ? EXIT.failed : EXIT.ok;
+    },
   }),
 };

@@ -38,7 +38,9 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
   if (!location.inGit) await checkInPlace(route.worker, location);
 
   const [source, attachments] = await Promise.all([
-    location.inGit ? takeSource(location.root).then((source) => reviewerCopy(source)) : null,
+    location.inGit
+      ? takeSource(location.root).then((source) => reviewerCopy(source, { history: true }))
+      : null,
     attach(route, location, paths),
   ]);
   return startJob({

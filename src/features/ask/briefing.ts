@@ -8,7 +8,7 @@ import { showPath } from "../../text/printable.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
 import { addFiles, filesBelow, noAttachments } from "../../verify/sending/attachments.ts";
-import { leftOutNotes } from "../../verify/sending/filter.ts";
+import { hiddenNotes, leftOutNotes } from "../../verify/sending/filter.ts";
 import type { NamedPaths, Route, RouteResult } from "./kind.ts";
 import { routeDetails } from "./route.ts";
 
@@ -38,12 +38,12 @@ export function checkMessage(text: string, what: string, fix: Advice): string {
 
 export function briefedRequest(
   route: Route,
-  { leftOut }: Attachments,
+  { leftOut, hidden }: Pick<Attachments, "leftOut" | "hidden">,
 ): { folder: string; warnings: string[]; result: RouteResult } {
   return {
     // Paths in the prompt are relative to the top.
     folder: "",
-    warnings: leftOutNotes(leftOut),
+    warnings: [...leftOutNotes(leftOut), ...hiddenNotes(hidden)],
     result: { ...routeDetails(route), left_out: leftOut },
   };
 }

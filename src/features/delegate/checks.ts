@@ -16,7 +16,8 @@ import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { proveBaseEarly } from "../../verify/proof/controls.ts";
 import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
 import { inspectBesideProof } from "../../verify/proof-beside-review.ts";
-import { inspectionPrompt } from "../../verify/review/prompts.ts";
+import type { ReviewOrder } from "../../verify/review/kind.ts";
+import { inspectionPrompt, paragraphs } from "../../verify/review/prompts.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { resetWorkspace } from "../../workspace/workspace.ts";
 import type { DelegateParams } from "./kind.ts";
@@ -105,6 +106,7 @@ async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: 
   const { base, tree } = treesOf(run.job);
   const intent = threadOf(run.job).map(readTask).filter(Boolean).join("\n\n");
   const authors = authorsOfJob(run.job);
+  const earlier = openFindings(run.job);
   const { startReview } = await import("../../verify/review/review-job.ts");
   return startReview({
     ...(await childRequest(run, tree)),
@@ -112,9 +114,25 @@ async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: 
     role: "inspect",
     title,
     task: inspectionPrompt({ intent }),
-    params: { members: [{ worker: reviewer }], order: { authors, diff: { from: base, to: tree }, proof } },
+    params: {
+      members: [{ worker: reviewer }],
+      order: { authors, diff: { from: base, to: tree }, proof, earlier },
+    },
     result: {},
   });
+}
+
+/** What inspections of this work have raised since its last approval, and what the builder has said since. */
+function openFindings(job: Job): ReviewOrder["earlier"] {
+  const turns = [...threadOf(job).filter(({ id }) => id !== job.id), job];
+  const last = turns.findLastIndex(({ review }) => review && review.verdict !== "BLOCKED");
+  if (turns[last]?.review?.verdict === "APPROVED" || last === -1) return undefined;
+  const since = turns.slice(last);
+  const answers = since.slice(1).map(({ answer }) => answer);
+  return {
+    findings: since.flatMap(({ review }) => review?.findings ?? []),
+    answers: paragraphs(...answers) || null,
+  };
 }
 
 function verdictOf({ agent, review, error }: Job): Review {

@@ -2,22 +2,22 @@ import type { Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { git } from "../../git/git.ts";
 import { pin } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
 import { requireEnded } from "../../jobs/find.ts";
 import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
+import type { ReviewOrder } from "../../verify/review/kind.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
-import { addChanges, attachmentsText } from "../../verify/sending/attachments.ts";
-import { leftOutNotes } from "../../verify/sending/filter.ts";
+import { attachmentsText } from "../../verify/sending/attachments.ts";
+import { type FilteredChange, filterChange, leftOutNotes } from "../../verify/sending/filter.ts";
 import { within } from "../../workspace/paths.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import { attach, checkMessage, whereToLook } from "../ask/briefing.ts";
-import type { NamedPaths, Pinned, TurnParams } from "../ask/kind.ts";
+import type { NamedPaths, Pinned } from "../ask/kind.ts";
 import { checkPaths, refuseNewIncludes } from "../ask/named-paths.ts";
 import type { RouteFlags } from "../ask/route.ts";
 import type { TurnFlags } from "../delegate/options.ts";
@@ -25,7 +25,7 @@ import { chooseLimits } from "../delegate/options.ts";
 import type { AskConsent } from "./consent.ts";
 import { requireConsent } from "./consent.ts";
 import { findPairing, lastTurn, markOpen, paramsOf } from "./pairings.ts";
-import { chooseReviewer, startReviewerTurn } from "./reviewer.ts";
+import { chooseReviewer, committedTree, startReviewerTurn } from "./reviewer.ts";
 
 export interface StartOptions extends Options<"pair start"> {
   askConsent: AskConsent;
@@ -73,12 +73,25 @@ export async function sendToPairing(message: string, options: SendOptions): Prom
   const [settings, source] = await Promise.all([loadSettings(location.cwd), takeSource(location.root)]);
   const limits = chooseLimits(options, settings, previous.spec);
 
-  const answered = pairing.findLast((turn) => turn.state === "done");
+  const answered = pairing.findLast(
+    (turn) => turn.kind === "review" && turn.state === "done" && !turn.params.order.blocked,
+  );
+  // Its session may not know them all, since others reviewed the rest of a large change.
+  const findings = answered?.review?.findings ?? [];
   const briefing = answered
     ? await update(pinned, source, { since: paramsOf(answered).seen, files })
     : await opening({ ...pinned, files: [...pinned.files, ...files] }, source);
   return startTurn(
-    { ...options, pinned, source, settings, limits, previous, title: text },
+    {
+      ...options,
+      pinned,
+      source,
+      settings,
+      limits,
+      previous,
+      title: text,
+      earlier: { findings, answers: text },
+    },
     { ...briefing, prompt: paragraphs(briefing.prompt, quoted("request", text)) },
   );
 }
@@ -103,20 +116,23 @@ function refuseOtherRoute({ route }: Pinned, flags: RouteFlags): void {
 interface Briefing {
   prompt: string;
   attachments: Attachments;
-  seen: TurnParams["seen"];
+  change: FilteredChange;
 }
 
-async function opening(pinned: Pinned, { repo, snapshot }: Source): Promise<Briefing> {
+async function opening(pinned: Pinned, source: Source): Promise<Briefing> {
   const { route, include, task } = pinned;
+  const { repo, snapshot } = source;
   const attachments = await attach(route, findRoot(repo.cwd), pinned);
-  const from = snapshot.head ?? (await git(repo, ["mktree"])).trim();
-  const seen = await addChanges(attachments, repo, { from, to: snapshot.tree, wanted: inScope(pinned) });
-  const context = attachmentsText(attachments, "These changes are not committed yet:");
-  return {
-    attachments,
-    seen,
-    prompt: paragraphs(SETTING_THE_SCENE, whereToLook(route, include), context, quoted("request", task)),
-  };
+  const from = await committedTree(source);
+  const change = await filterChange(repo, { from, to: snapshot.tree, wanted: inScope(pinned) });
+  const prompt = paragraphs(
+    SETTING_THE_SCENE,
+    whereToLook(route, include),
+    attachmentsText({ ...attachments, leftOut: [] }),
+    quoted("request", task),
+    change.patches.length > 0 && "The diff below is what is not committed yet.",
+  );
+  return { attachments, change, prompt };
 }
 
 async function update(
@@ -127,13 +143,13 @@ async function update(
   const attachments = await attach(pinned.route, findRoot(repo.cwd), { files, include: [] });
   // A fix often reaches into a file that was not attached, so only include directories narrow a follow-up.
   const wanted = pinned.include.length > 0 ? inScope(pinned) : () => true;
-  const seen = await addChanges(attachments, repo, { from: since, to: snapshot.tree, wanted });
-  const unchanged = since === snapshot.tree && "No file has changed since your last turn.";
-  return {
-    attachments,
-    seen,
-    prompt: paragraphs(unchanged, attachmentsText(attachments, "This changed since your last turn:")),
-  };
+  const change = await filterChange(repo, { from: since, to: snapshot.tree, wanted });
+  const prompt = paragraphs(
+    since === snapshot.tree && "No file has changed since your last turn.",
+    attachmentsText({ ...attachments, leftOut: [] }),
+    change.patches.length > 0 && "The diff below is what changed since your last turn.",
+  );
+  return { attachments, change, prompt };
 }
 
 function inScope({ files, include }: NamedPaths): (path: string) => boolean {
@@ -148,14 +164,17 @@ interface Turn extends TurnFlags {
   limits: Limits;
   title: string;
   previous?: Job;
+  earlier?: ReviewOrder["earlier"];
 }
 
-async function startTurn({ pinned, limits, ...turn }: Turn, { seen, ...briefing }: Briefing): Promise<Job> {
+async function startTurn({ pinned, limits, earlier, ...turn }: Turn, briefing: Briefing): Promise<Job> {
+  const seen = turn.source.snapshot.tree;
   const job = await startReviewerTurn({
     ...turn,
     ...briefing,
     route: pinned.route,
     params: { pinned, seen },
+    order: { earlier, besides: briefing.attachments.files.length > 0 ? "files" : "request" },
     limits,
     result: { follow_up: { op: "pair send", example: "what you changed" }, next: { op: "pair end" } },
   });

@@ -40,7 +40,9 @@ export function markOpen({ thread, spec }: Job, isOpen: boolean): void {
 /** One that nobody ended goes when its jobs are pruned. */
 export async function openPairings(cwd: string): Promise<Pairing[]> {
   const ids = open.get(String(findProject(findRoot(cwd).root))) ?? [];
-  const threads = await Promise.all(ids.map((id) => reapDeadJobs(selectJobs("family = ? ORDER BY seq", id))));
+  const threads = await Promise.all(
+    ids.map((id) => reapDeadJobs(selectJobs("family = ? AND parent IS NULL ORDER BY seq", id))),
+  );
   return threads.filter((turns): turns is Pairing => turns.length > 0);
 }
 

@@ -1,17 +1,19 @@
 // The reviewer of a pairing, on demand or continuous.
 import { AGENT_NAMES } from "../../agents/registry.ts";
-import type { Authors } from "../../agents/vendor.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import { isHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
+import { git } from "../../git/git.ts";
 import type { Job, Limits, ResultOf } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { jobAuthors } from "../../verify/authorship/code.ts";
 import { callerAuthors } from "../../verify/authorship/host.ts";
 import { checkReviewer } from "../../verify/review/independence.ts";
+import type { ReviewOrder } from "../../verify/review/kind.ts";
 import { startReview } from "../../verify/review/review-job.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
+import { type FilteredChange, hiddenIn } from "../../verify/sending/filter.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { briefedRequest } from "../ask/briefing.ts";
 import type { Route, TurnParams } from "../ask/kind.ts";
@@ -33,8 +35,10 @@ export interface ReviewerTurn extends Caller {
   settings: Settings;
   title: string;
   prompt: string;
-  /** What the prompt holds of the project. */
+  /** The whole files that the prompt holds. */
   attachments: Attachments;
+  change: FilteredChange;
+  order?: Pick<ReviewOrder, "besides" | "earlier">;
   previous?: Job;
   limits: Partial<Limits>;
   quiet?: boolean;
@@ -45,9 +49,23 @@ export interface ReviewerTurn extends Caller {
 
 export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promise<Job> {
   const { cwd, host, settings, title, previous, limits, quiet } = turn;
-  const briefed = briefedRequest(route, turn.attachments);
+  const { attachments, change, source } = turn;
+  const leftOut = [...attachments.leftOut, ...change.leftOut].sort((a, b) => a.path.localeCompare(b.path));
+  const briefed = briefedRequest(route, { leftOut, hidden: [...attachments.hidden, ...hiddenIn(change)] });
+  const order = {
+    ...turn.order,
+    diff: { from: change.from, to: change.tree },
+    // The review finds a change's binary files for itself.
+    leftOut: [...attachments.leftOut, ...change.leftOut.filter(({ reason }) => reason !== "binary")],
+    // The last turn's files already hold the builder's edits to the instructions.
+    trusted: await committedTree(source),
+  };
   const own = expectedVendor(route.worker);
-  const writers = await jobAuthorsOf(turn);
+  const writers = await jobAuthors(
+    source,
+    change.from,
+    change.patches.map(({ file }) => file.path),
+  );
   // A pairing approves nothing for a gate, so its reviewer may read its own vendor's work, but not as a second vendor.
   const authors = [...callerAuthors(turn), ...writers.map((vendor) => (vendor === own ? null : vendor))];
   return startReview({
@@ -69,17 +87,13 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     kind: "review",
     role: "pair",
     task: turn.prompt,
-    source: turn.source,
-    params: { ...turn.params, members: [{ worker: route.worker }], order: { authors } },
+    source,
+    params: { ...turn.params, members: [{ worker: route.worker }], order: { ...order, authors } },
     result: { ...briefed.result, ...turn.result },
   });
 }
 
-async function jobAuthorsOf({
-  source,
-  attachments,
-}: Pick<ReviewerTurn, "source" | "attachments">): Promise<Authors> {
-  if (!attachments.since) return [];
-  const paths = attachments.changes.map(({ path }) => path);
-  return jobAuthors(source, attachments.since, paths);
+/** HEAD's tree, which is empty before the first commit. */
+export async function committedTree({ repo, snapshot: { head } }: Source): Promise<string> {
+  return (await git(repo, head ? ["rev-parse", `${head}^{tree}`] : ["mktree"])).trim();
 }

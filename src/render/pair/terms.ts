@@ -21,7 +21,7 @@ export function termsText(terms: Terms): string {
     Files: files,
     Include: include,
     Quota: whoPays(terms),
-    Sent: `${sent} Ignored files, likely secrets and whatever exceeds ${SIZE_LIMIT_KB} KB a turn are left out.`,
+    Sent: `${sent} Untracked ignored files, likely secrets and attached files beyond ${SIZE_LIMIT_KB} KB a turn are left out. A large change takes several turns.`,
     "Can read": opensFiles(route)
       ? `Any file that your account can read, git history and secrets included, since ${label} is not confined. It starts in a copy of the repository without untracked ignored files or files named like secrets.`
       : "Only what is sent. It has no tools, and xAI is asked not to store the response.",

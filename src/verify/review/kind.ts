@@ -18,6 +18,16 @@ export const ReviewOrder = s.object({
   scope: s.optional(s.omit(Scope.fields, "left_out")),
   /** What the filter took out of that change. `startReview` sets it. */
   leftOut: s.optional(s.array(LeftOut)),
+  /** How many parts that change is reviewed in. `startReview` sets it. */
+  parts: s.optional(s.number),
+  /** Why no reviewer is asked. `startReview` sets it. */
+  blocked: s.optional(s.string),
+  /** Nothing of the change is sent, though the reviewer is asked. `startReview` sets it. */
+  unapprovable: s.optional(s.boolean),
+  /** The tree whose instruction files hold, where that is not the one that the diff starts from. */
+  trusted: s.optional(s.string),
+  /** What the prompt has besides the change: a request that deserves an answer, or whole files too. */
+  besides: s.optional(s.oneOf("request", "files")),
   /** What the proof came to on that change, if that is known. */
   proof: s.optional(s.nullable(Proof)),
   /** The findings that are still open on this work, and what its builder answered. The reviewer checks each. */

@@ -1,5 +1,5 @@
 import type { Finding, Review } from "../../jobs/review.ts";
-import { isSamePlace } from "./same-finding.ts";
+import { isSameFinding, isSamePlace, withUniqueIds } from "./same-finding.ts";
 
 export interface Opinion {
   reviewer: string;
@@ -29,6 +29,33 @@ export function mergeReviews(opinions: Opinion[]): Review {
     files_read: reviews.some((review) => review.files_read) ? union((review) => review.files_read) : null,
     told_evidence: reviews.every((review) => review.told_evidence) ? reviews[0]?.told_evidence : undefined,
   };
+}
+
+/** The verdict on a change, from those on its parts. Findings keep their ids, which may be those of earlier ones. */
+export function mergeParts(reviews: Review[]): Review {
+  const findings = reviews.flatMap((review, part) => review.findings.map((finding) => ({ finding, part })));
+  findings.sort((a, b) => rank(a.finding) - rank(b.finding));
+  const distinct = findings.filter(
+    ({ finding, part }, at) =>
+      !findings
+        .slice(0, at)
+        .some(
+          (other) =>
+            other.part !== part &&
+            isSamePlace(other.finding, finding) &&
+            isSameFinding(other.finding, finding),
+        ),
+  );
+  return {
+    ...mergeReviews(reviews.map((review, at) => ({ reviewer: `Part ${at + 1}`, review }))),
+    findings: withUniqueIds(distinct.map(({ finding }) => finding)),
+  };
+}
+
+/** For a review that does not cover what it should. Its findings stand. */
+export function withoutApproval(review: Review, why: string): Review {
+  const verdict = review.verdict === "REVISE" ? "REVISE" : "BLOCKED";
+  return { ...review, verdict, limitations: [why, ...review.limitations] };
 }
 
 /** Findings about one place become one, which keeps every reviewer's words and the highest severity. */

@@ -1,26 +1,23 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import { advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { encode } from "../../git/bytes.ts";
-import { readReadiness, repoOf, saveReadiness } from "../../jobs/change/job-workspace.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Finding, Review } from "../../jobs/review.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
 import type { FinishedCall } from "../../jobs/run/live-card.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
 import { countLines } from "../../text/count.ts";
-import { readableDiff } from "../../workspace/changes.ts";
 import { isInside, statAt } from "../../workspace/paths.ts";
 import { leftOutNotes } from "../sending/filter.ts";
+import { hideSecrets } from "../sending/hide-values.ts";
+import { isInstructionFile } from "../sending/instruction-files.ts";
 import { judgeIndependence } from "./independence.ts";
 import type { ReviewOrder } from "./kind.ts";
-import { paragraphs, proofNote, quoted, repairPrompt, VERDICT_RULES } from "./prompts.ts";
-import { readVerdict, verdictSchema } from "./verdict.ts";
-
-const MAX_INLINE_DIFF = 120_000;
-const ATTACHMENTS = ".claudor-review";
+import { earlierNote, paragraphs, proofNote, repairPrompt, VERDICT_RULES } from "./prompts.ts";
+import { readRepair, readVerdict, verdictSchema } from "./verdict.ts";
 
 /** Gets a valid verdict from the job's own agent, asking once for a malformed one to be repaired. */
 export async function reviewTurn(run: JobContext, prompt: string, order: ReviewOrder): Promise<Review> {
@@ -30,16 +27,20 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
   let next = paragraphs(
     VERDICT_RULES,
     prompt,
-    order.note,
-    order.proof && proofNote(order.proof),
-    order.diff && (await presentDiff(run.job, order.diff)),
+    hideSecrets(
+      paragraphs(
+        order.note,
+        order.proof && proofNote(order.proof),
+        order.earlier && earlierNote(order.earlier),
+      ),
+    ),
     ...leftOut,
   );
-  for (let repaired = false; ; repaired = true) {
+  for (let unusable: string | null = null; ; ) {
     const reply = await takeTurn(run, next, { schema });
     calls.push(...reply.calls);
     const independence = judgeIndependence(run.job, order.authors);
-    const reading = readVerdict(reply.answer);
+    const reading = unusable === null ? readVerdict(reply.answer) : readRepair(unusable, reply.answer);
     if ("verdict" in reading) {
       const findings = reading.verdict.findings.map((finding) => locate(finding, run.job, order));
       const evidence = order.proof?.evidence;
@@ -53,7 +54,7 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
         told_evidence,
       };
     }
-    if (repaired) {
+    if (unusable !== null) {
       throw new ClaudorError(
         "bad_verdict",
         `The reviewer gave no usable verdict, twice: ${reading.problem}.`,
@@ -63,29 +64,17 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
       );
     }
     run.phase(`asking for a repair: ${reading.problem}`);
+    unusable = reply.answer;
     next = repairPrompt(reading.problem);
   }
-}
-
-/** Nothing is cut: a large diff becomes a file in the workspace. An API has no files, and gets it whole. */
-async function presentDiff(job: Job, { from, to }: { from: string; to: string }): Promise<string> {
-  const diff = await readableDiff(await repoOf(job), from, to);
-  const ready = readReadiness(job);
-  if (diff.length <= MAX_INLINE_DIFF || !ready || readsBy(job) === "nothing") return quoted("diff", diff);
-  const folder = join(job.workspace as string, `${ATTACHMENTS}-${job.id}`);
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder);
-  writeFileSync(join(folder, "change.diff"), diff);
-  const name = relative(job.workspace as string, folder);
-  saveReadiness(job, { ...ready, brought: [...ready.brought, encode(name)] });
-  const lines = countLines(diff);
-  return `The diff is too large for this message. All ${lines} lines of it are in ${name}/change.diff. Read all of it, in parts, and name whatever you did not read under limitations.`;
 }
 
 function locate(finding: Finding, job: Job, { document }: ReviewOrder): Finding {
   const root = job.workspace ?? job.repo;
   const full = resolve(root, finding.path);
   const path = isInside(root, full) ? relative(root, full) || "." : finding.path;
+  // The copy has these as they were before the change.
+  if (isInstructionFile(path)) return { ...finding, path };
   const stats = isInside(root, full) ? statAt(root, encode(path)) : undefined;
   const isDocument = document && (path === document.path || (!stats && document.path.endsWith(`/${path}`)));
   if (!stats && !isDocument) return { ...finding, path, missing: "path" };

@@ -16,6 +16,18 @@ export function isSamePlace(a: Finding, b: Finding): boolean {
   return a.line === null || b.line === null ? a.line === b.line : Math.abs(a.line - b.line) <= NEARBY_LINES;
 }
 
+/** A finding keeps its id, unless one before it has taken that. */
+export function withUniqueIds(findings: Finding[]): Finding[] {
+  const taken = new Set(findings.map(({ id }) => id));
+  let number = 0;
+  return findings.map((finding, at) => {
+    if (findings.findIndex(({ id }) => id === finding.id) === at) return finding;
+    do number++;
+    while (taken.has(`F${number}`));
+    return { ...finding, id: `F${number}` };
+  });
+}
+
 function wordsOf({ evidence }: Finding): Set<string> {
   return new Set(evidence.toLowerCase().match(/[\p{L}\p{N}]+/gu));
 }

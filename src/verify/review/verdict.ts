@@ -1,10 +1,12 @@
 import * as z from "zod/mini";
-import type { Verdict } from "../../jobs/review.ts";
+import type { Finding, Severity, Verdict } from "../../jobs/review.ts";
 import { printable } from "../../text/printable.ts";
+import { outerObjects, parseLoosely, readableObjects } from "./json-in-text.ts";
+import { withUniqueIds } from "./same-finding.ts";
 
 const text = z.string().check(z.overwrite(printable), z.trim(), z.minLength(1));
 
-const Finding = z.object({
+const StatedFinding = z.object({
   id: text,
   severity: z.enum(["high", "medium", "low"]),
   path: text,
@@ -16,10 +18,23 @@ const Finding = z.object({
 const Reply = z.object({
   verdict: z.enum(["APPROVED", "REVISE", "BLOCKED"]),
   summary: text,
-  findings: z.array(Finding),
+  findings: z.array(StatedFinding),
   coverage: z.array(text),
   limitations: z.array(text),
 });
+
+const VERDICT_WORDS: Record<Verdict["verdict"], RegExp> = {
+  APPROVED: /^approved?$/i,
+  REVISE:
+    /^(revise|reject(ed)?|request[ _-]changes|changes[ _-]requested|needs[ _-](work|changes|revision))$/i,
+  BLOCKED: /^blocked$/i,
+};
+
+const SEVERITY_WORDS: Record<Severity, RegExp> = {
+  high: /^(high|critical|blocker|blocking|severe|major|error|p[01])$/i,
+  medium: /^(medium|med|moderate|warning|p2)$/i,
+  low: /^(low|minor|nit(pick)?|trivial|info|suggestion|p[34])$/i,
+};
 
 /** For agents that can enforce it. Strict modes want every field required and refuse bounds. */
 export function verdictSchema(): object {
@@ -30,7 +45,7 @@ export function verdictSchema(): object {
 
 export type Reading = { verdict: Verdict } | { problem: string };
 
-/** Finds the verdict in a reply, bare, fenced or in prose. Whatever is in doubt is a problem, never a verdict. */
+/** Finds the verdict in a reply, bare, fenced or in prose. Whatever is in doubt is never an approval. */
 export function readVerdict(reply: string): Reading {
   if (reply.trim() === "") return { problem: "the reply is empty" };
   const sources = new Set<string>();
@@ -45,49 +60,122 @@ export function readVerdict(reply: string): Reading {
   if (/(?<!\\)"(verdict|findings)"\s*:.*(?<!\\)"\1"\s*:/s.test(source))
     return { problem: "the verdict repeats a key" };
 
-  let value: unknown;
+  let value: Fields;
   try {
-    value = JSON.parse(source);
+    value = parseLoosely(source) as Fields;
   } catch (error) {
     return { problem: `the verdict is not valid JSON (${(error as Error).message})` };
   }
-  const { data, error } = Reply.safeParse(value);
+  const { data, error } = Reply.safeParse(tidyReply(value));
   if (!data) return { problem: `"${error.issues[0]?.path.join(".")}" is missing or invalid` };
-  const problem = contradiction(data);
-  return problem ? { problem } : { verdict: data };
+  const verdict = withFindings(data, data.findings);
+  const problem = contradiction(verdict);
+  return problem ? { problem } : { verdict };
+}
+
+/** Reads the reply to a request for repair. What the first reply objected to still stands. */
+export function readRepair(first: string, reply: string): Reading {
+  const reading = readVerdict(reply);
+  if ("problem" in reading) return reading;
+  const findings = [...reading.verdict.findings];
+  const unmatched = new Set(findings);
+  const said = [...readableObjects(first)].flatMap(salvage);
+  for (const finding of said) {
+    const twin =
+      [...unmatched].find(({ evidence }) => evidence === finding.evidence) ??
+      [...unmatched].find(({ id, path }) => id === finding.id && [path, "."].includes(finding.path));
+    if (!twin) findings.push(finding);
+    else {
+      unmatched.delete(twin);
+      findings[findings.indexOf(twin)] = { ...twin, severity: graver(twin.severity, finding.severity) };
+    }
+  }
+  const verdict = withFindings(reading.verdict, findings);
+  if (verdict.verdict !== "APPROVED" || !objects(first)) return { verdict };
+  return findings.length > 0
+    ? { verdict: { ...verdict, verdict: "REVISE" } }
+    : { problem: "the repair approves what the first reply did not" };
+}
+
+export function graver(a: Severity, b: Severity): Severity {
+  return a === "high" || b === "low" ? a : b;
+}
+
+/** Whether a reply that could not be read shows any sign of a no. */
+function objects(reply: string): boolean {
+  const values = (key: string): string[] =>
+    Array.from(
+      reply.matchAll(new RegExp(`\\b${key}["'*]*\\s*:[\\s"'*]*(\\w+)`, "gi")),
+      ([, word = ""]) => word,
+    );
+  return (
+    values("verdict").some((word) => !VERDICT_WORDS.APPROVED.test(word)) ||
+    values("severity").some((word) => !SEVERITY_WORDS.low.test(word)) ||
+    /\b(REVISE|BLOCKED)\b/.test(reply) ||
+    /(not|n't) (be )?approve|request(ing)? changes|changes requested/i.test(reply)
+  );
+}
+
+/** A finding in whatever shape. One whose severity cannot be told counts as high. */
+function salvage(stated: Fields, at: number): Finding[] {
+  if ("verdict" in stated || !("severity" in stated || "evidence" in stated)) return [];
+  const tidy = tidyFinding(stated, at);
+  const words = (value: unknown, otherwise: string): string => text.safeParse(value).data ?? otherwise;
+  return [
+    {
+      id: words(tidy.id, "F1"),
+      severity: StatedFinding.shape.severity.safeParse(tidy.severity).data ?? "high",
+      path: words(tidy.path, "."),
+      line: tidy.line,
+      evidence: words(tidy.evidence, printable(JSON.stringify(stated))),
+      fix: words(tidy.fix, "The reviewer gave none."),
+    },
+  ];
+}
+
+/** A high or medium finding outweighs the word APPROVED. */
+function withFindings(verdict: Verdict, findings: Finding[]): Verdict {
+  const overruled = verdict.verdict === "APPROVED" && findings.some(({ severity }) => severity !== "low");
+  return { ...verdict, verdict: overruled ? "REVISE" : verdict.verdict, findings: withUniqueIds(findings) };
+}
+
+type Fields = Record<string, unknown>;
+
+function tidyReply(reply: Fields): Fields {
+  const list = (value: unknown): unknown =>
+    typeof value === "string" ? [value].filter(Boolean) : (value ?? []);
+  return {
+    ...reply,
+    verdict: meaningOf(reply.verdict, VERDICT_WORDS),
+    findings: Array.isArray(reply.findings)
+      ? reply.findings.map((finding, at) => tidyFinding({ ...finding }, at))
+      : reply.findings,
+    coverage: list(reply.coverage),
+    limitations: list(reply.limitations),
+  };
+}
+
+function tidyFinding(finding: Fields, at: number): Fields & { line: number | null } {
+  const id = String(finding.id ?? at + 1);
+  const line = Number(String(finding.line).match(/^\D*(\d{1,9})/)?.[1]);
+  return {
+    ...finding,
+    id: /^\d+$/.test(id) ? `F${id}` : id,
+    severity: meaningOf(finding.severity, SEVERITY_WORDS),
+    path: finding.path ?? finding.file,
+    line: line > 0 ? line : null,
+  };
+}
+
+function meaningOf(word: unknown, meanings: Record<string, RegExp>): string | undefined {
+  return Object.entries(meanings).find(
+    ([, words]) => typeof word === "string" && words.test(word.trim()),
+  )?.[0];
 }
 
 function contradiction({ verdict, findings, coverage, limitations }: Verdict): string | undefined {
-  if (new Set(findings.map(({ id }) => id)).size < findings.length) return "two findings have the same id";
-  if (verdict === "APPROVED" && findings.some(({ severity }) => severity !== "low")) {
-    return "APPROVED cannot come with a high or medium finding";
-  }
   if (verdict === "REVISE" && findings.length === 0) return "REVISE needs a finding";
   if (verdict === "BLOCKED" && limitations.length === 0) return "BLOCKED needs a limitation";
   if (verdict !== "BLOCKED" && coverage.length === 0) return "coverage must say what was examined";
   return undefined;
-}
-
-/** The source of each outermost `{"…` object in the text, and null for one that never closes. */
-function* outerObjects(reply: string): Generator<string | null> {
-  const opening = /\{\s*("|$)/g;
-  for (let start = opening.exec(reply); start; start = opening.exec(reply)) {
-    const end = closingBrace(reply, start.index);
-    if (end === -1) return yield null;
-    yield reply.slice(start.index, end + 1);
-    opening.lastIndex = end + 1;
-  }
-}
-
-function closingBrace(source: string, start: number): number {
-  let depth = 0;
-  let inString = false;
-  for (let at = start; at < source.length; at++) {
-    const character = source[at];
-    if (inString && character === "\\") at++;
-    else if (character === '"') inString = !inString;
-    else if (!inString && character === "{") depth++;
-    else if (!inString && character === "}" && --depth === 0) return at;
-  }
-  return -1;
 }

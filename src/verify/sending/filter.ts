@@ -1,17 +1,17 @@
 // What a reviewer may see of the project. Every diff, attached file and copy goes through here.
-import { redactor } from "../../agents/credentials.ts";
 import { encode, joinNul, splitNul } from "../../git/bytes.ts";
 import type { Location } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
-import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
+import { isSecretName } from "../../text/secrets.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
-import { describeChange, readableDiff } from "../../workspace/changes.ts";
+import { describeChange } from "../../workspace/changes.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statAt } from "../../workspace/paths.ts";
 import { type LeftOut, REASONS } from "./left-out.ts";
+import { type Patch, readablePatches } from "./patches.ts";
 
 export interface ChangeOptions {
   from: string;
@@ -20,44 +20,46 @@ export interface ChangeOptions {
 }
 
 export interface FilteredChange {
+  from: string;
   /** `from`, with the changes that may be sent. */
   tree: string;
-  patches: { file: FileChange; text: string; binary: boolean }[];
+  patches: Patch[];
   leftOut: LeftOut[];
 }
 
-/** The difference between two trees, without secret and ignored files. One stays barred under its new name. */
+/**
+ * The difference between two trees, without the files that are named like secrets. One stays barred under its new
+ * name. Any other file in a tree can land, so it is sent, even if an ignore rule matches it.
+ */
 export async function filterChange(
   repo: Repo,
   { from, to, wanted = () => true }: ChangeOptions,
 ): Promise<FilteredChange> {
-  const leftOut: LeftOut[] = [];
-  const whole = await describeChange(repo, from, to);
-  const changed = whole.files.filter((file) => pathsOf(file).some(wanted));
-  const isIgnored = await findIgnored({ root: repo.cwd, inGit: true }, changed.flatMap(pathsOf));
-  const allowed = changed.flatMap((file) => {
-    const reason = barred(pathsOf(file), isIgnored);
-    if (reason) leftOut.push({ path: file.path, reason });
-    return reason ? [] : pathsOf(file).filter(wanted);
-  });
-  if (allowed.length === 0) return { tree: from, patches: [], leftOut };
+  const changed = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
+  const leftOut: LeftOut[] = changed.filter(isSecret).map(({ path }) => ({ path, reason: "secret" }));
+  const allowed = changed.filter((file) => !isSecret(file));
+  if (allowed.length === 0) return { from, tree: from, patches: [], leftOut };
 
+  // A file also leaves a snapshot when it is newly ignored, which is how a user keeps it private.
+  const deleted = allowed.filter(({ status }) => status === "deleted").map(({ path }) => path);
+  const isUnshown = await matchIgnoreRules(repo.cwd, deleted);
   // The diff is made without the other paths, since a rename would show what they hold.
-  const named = await mixTrees(repo, from, to, allowed);
-  const [{ files, lines }, diff] = await Promise.all([
-    named === to ? whole : describeChange(repo, from, named),
-    readableDiff(repo, from, named),
-  ]);
-  const texts = splitByFile(diff);
-  const patches = files.flatMap((file, at) => {
-    const text = texts[at] as string;
-    if (!holdsSecret(text)) return [{ file, text, binary: !lines[at] }];
-    leftOut.push({ path: file.path, reason: "secret" });
-    return [];
-  });
-  const kept = patches.flatMap(({ file }) => pathsOf(file));
-  const tree = patches.length === files.length ? named : await mixTrees(repo, from, named, kept);
-  return { tree, patches, leftOut };
+  const tree = await mixTrees(repo, from, to, allowed.flatMap(pathsOf).filter(wanted));
+  const patches = await readablePatches(repo, { from, to: tree, isUnshown });
+  for (const { file, binary } of patches) if (binary) leftOut.push({ path: file.path, reason: "binary" });
+  return { from, tree, patches, leftOut };
+}
+
+export function isSecret(file: FileChange): boolean {
+  return pathsOf(file).some(isSecretName);
+}
+
+export function hasText({ patches }: Pick<FilteredChange, "patches">): boolean {
+  return patches.some(({ binary }) => !binary);
+}
+
+export function hiddenIn({ patches }: Pick<FilteredChange, "patches">): string[] {
+  return patches.filter(({ hidden }) => hidden).map(({ file }) => file.path);
 }
 
 export function pathsOf({ path, from }: FileChange): string[] {
@@ -67,40 +69,37 @@ export function pathsOf({ path, from }: FileChange): string[] {
 export function leftOutNotes(leftOut: LeftOut[]): string[] {
   return Array.from(
     Map.groupBy(leftOut, ({ reason }) => reason),
-    ([reason, items]) =>
-      `Left out, as ${REASONS[reason]}: ${listSome([...new Set(items.map(({ path }) => showPath(path)))], 20)}`,
+    ([reason, items]) => `Left out, as ${REASONS[reason]}: ${listPaths(items.map(({ path }) => path))}`,
   );
 }
 
-export function barred(paths: string[], isIgnored: (path: string) => boolean): LeftOut["reason"] | null {
-  if (paths.some(isSecretName)) return "secret";
-  return paths.some(isIgnored) ? "ignored" : null;
+export function hiddenNotes(paths: string[]): string[] {
+  return paths.length > 0 ? [`What looks like a secret reads [redacted] in: ${listPaths(paths)}`] : [];
 }
 
-/** A file that became a link has two patches under one heading. */
-function splitByFile(diff: string): string[] {
-  const patches = diff.split(/(?<=\n)(?=diff --git )/);
-  const byHeading = Map.groupBy(patches, (patch) => patch.slice(0, patch.indexOf("\n")));
-  return Array.from(byHeading.values(), (parts) => parts.join(""));
+export function listPaths(paths: string[]): string {
+  return listSome([...new Set(paths.map((path) => showPath(path)))], 20);
 }
 
-/** Goes by the ignore rules alone, so a file that was added by force counts too. */
+/** For files on the disk: those that are no part of the project, since git ignores them and does not track them. */
 export async function findIgnored(
   { root, inGit }: Pick<Location, "root" | "inGit">,
   paths: string[],
 ): Promise<(path: string) => boolean> {
+  const matches = await matchIgnoreRules(root, inGit ? paths : []);
+  const list = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+  const tracked = new Set(paths.some(matches) ? splitNul(await git({ cwd: root }, list)) : []);
+  return (path) => (matches(path) && !tracked.has(path)) || path.split("/").includes(".git");
+}
+
+async function matchIgnoreRules(root: string, paths: string[]): Promise<(path: string) => boolean> {
   // Git refuses to judge a path behind a link, and reads a leading colon as magic.
   const judged = paths
     .filter((path) => !parentsOf(encode(path)).some((parent) => statAt(root, parent)?.isSymbolicLink()))
     .map((path) => `./${path}`);
   const args = ["check-ignore", "--no-index", "-z", "--stdin"];
   const listed =
-    inGit && judged.length > 0 ? await git({ cwd: root }, args, { input: joinNul(judged), accept: [1] }) : "";
+    judged.length > 0 ? await git({ cwd: root }, args, { input: joinNul(judged), accept: [1] }) : "";
   const ignored = new Set(splitNul(listed));
-  return (path) => ignored.has(`./${path}`) || path.split("/").includes(".git");
-}
-
-/** A well-known kind of key, or the very key that one of the agents uses. */
-export function holdsSecret(text: string): boolean {
-  return holdsKnownKey(text) || redactor()(text) !== text;
+  return (path) => ignored.has(`./${path}`);
 }

@@ -8,6 +8,7 @@ export const REASONS = {
   secret: "likely to hold a secret",
   binary: "not UTF-8 text",
   size: `over the limit of ${SIZE_LIMIT_KB} KB a turn`,
+  // Only in older records.
   waiting: `waiting for the next turn, since one holds ${SIZE_LIMIT_KB} KB`,
 };
 

@@ -1,46 +1,91 @@
-import { decode, joinNul, splitNul } from "../../git/bytes.ts";
-import { git, gitBytes } from "../../git/git.ts";
+import { agentKeys } from "../../agents/credentials.ts";
+import { decode } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isSecretName } from "../../text/secrets.ts";
-import { privateIndex } from "../../workspace/private-index.ts";
+import { ABSENT, describeChange } from "../../workspace/changes.ts";
+import { editTree, type TreeEntry } from "../../workspace/edit-tree.ts";
 import type { Source } from "../../workspace/snapshot.ts";
-import { filterChange } from "./filter.ts";
+import { eachBlob, listTree, writeBlob } from "./blobs.ts";
+import { isSecret } from "./filter.ts";
+import { findSecretBlobs, withoutSecrets } from "./hide-values.ts";
+import { type Instructions, instructionsOf } from "./instruction-files.ts";
 import type { LeftOut } from "./left-out.ts";
 
 const IDENTITY = ["-c", "user.name=claudor", "-c", "user.email=claudor@localhost"];
 
-/**
- * What a reviewer's workspace is filled from: the snapshot, less every file that is named like a secret and those that
- * the filter keeps back, of the uncommitted change or of another (`leftOut`).
- */
-export async function reviewerCopy({ repo, snapshot }: Source, leftOut: LeftOut[] = []): Promise<Source> {
-  const from = snapshot.head ?? (await git(repo, ["mktree"])).trim();
-  const uncommitted = await filterChange(repo, { from, to: snapshot.tree });
-  const withheld = new Set([...leftOut, ...uncommitted.leftOut].map(({ path }) => path));
-  const isWithheld = (path: string): boolean => isSecretName(path) || withheld.has(path);
-  const [tree, headTree] = await Promise.all([
-    without(repo, snapshot.tree, isWithheld),
-    snapshot.head && without(repo, snapshot.head, isWithheld),
-  ]);
-  // Against the real HEAD, the reviewer's own `git diff` would show each secret as a deleted file.
-  const head = headTree
-    ? (await git(repo, [...IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "HEAD", headTree])).trim()
-    : snapshot.head;
-  return { repo, snapshot: { ...snapshot, tree: tree ?? snapshot.tree, head } };
+export interface CopyOptions {
+  /** What the filter took out of the change under review. */
+  leftOut?: LeftOut[];
+  /** The tree whose instruction and ignore files take the place of the snapshot's. */
+  base?: string;
+  /** Keeps git's history, unless HEAD has something to withhold. */
+  history?: boolean;
 }
 
-/** Null when there is nothing to take out. */
-async function without(
+/**
+ * What a reviewer's workspace is filled from: the snapshot, without the files that are named like secrets, and with
+ * the secrets in all others hidden. Its HEAD gets the same treatment, and has no history that would lead to them.
+ */
+export async function reviewerCopy(
+  source: Source,
+  { leftOut = [], base, history }: CopyOptions = {},
+): Promise<Source> {
+  const { repo, snapshot } = source;
+  if (snapshot.sealed) return source;
+  const committed = snapshot.head && (await git(repo, ["rev-parse", `${snapshot.head}^{tree}`])).trim();
+  const [uncommitted, instructions, holders] = await Promise.all([
+    describeChange(repo, committed ?? snapshot.tree, snapshot.tree),
+    base ? instructionsOf(repo, base) : null,
+    findSecretBlobs(
+      repo,
+      [snapshot.tree, committed, base].filter((tree) => typeof tree === "string"),
+    ),
+  ]);
+  const secrets = [
+    ...leftOut.filter(({ reason }) => reason === "secret"),
+    ...uncommitted.files.filter(isSecret),
+  ];
+  const screen = { instructions, holders, withheld: new Set(secrets.map(({ path }) => path)) };
+  const [tree, headTree] = await Promise.all([
+    screened(repo, snapshot.tree, screen),
+    committed && screened(repo, committed, screen),
+  ]);
+  if (history && headTree === committed) return { repo, snapshot: { ...snapshot, tree } };
+  const head =
+    headTree &&
+    (await git(repo, [...IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "HEAD", headTree])).trim();
+  return { repo, snapshot: { ...snapshot, tree, head, sealed: true } };
+}
+
+interface Screen {
+  instructions: Instructions | null;
+  /** Blobs that hold a secret. */
+  holders: Set<string>;
+  withheld: Set<string>;
+}
+
+async function screened(
   repo: Repo,
   tree: string,
-  isWithheld: (path: string) => boolean,
-): Promise<string | null> {
-  const paths = splitNul(await gitBytes(repo, ["ls-tree", "-r", "-z", "--name-only", tree]));
-  const secrets = paths.filter((path) => isWithheld(decode(path)));
-  if (secrets.length === 0) return null;
-  using index = privateIndex();
-  const place = { cwd: repo.cwd, index: index.path };
-  await git(place, ["read-tree", tree]);
-  await gitBytes(place, ["update-index", "--force-remove", "-z", "--stdin"], { input: joinNul(secrets) });
-  return (await git(place, ["write-tree"])).trim();
+  { instructions, holders, withheld }: Screen,
+): Promise<string> {
+  const own = await listTree(repo, tree);
+  const kept = [
+    ...own.filter(({ path }) => !instructions?.covers(decode(path))),
+    ...(instructions?.entries ?? []),
+  ].filter(({ path }) => !isSecretName(decode(path)) && !withheld.has(decode(path)));
+
+  const [safe, keys] = [new Map<string, string>(), agentKeys()];
+  const holding = kept.map(({ object }) => object).filter((object) => holders.has(object));
+  for await (const [object, content] of eachBlob(repo, holding, () => true))
+    safe.set(object, await writeBlob(repo, withoutSecrets(content, keys) ?? content));
+
+  const wanted = kept.map((entry) => ({ ...entry, object: safe.get(entry.object) ?? entry.object }));
+  const key = ({ path, mode, object }: TreeEntry): string => `${mode} ${object} ${path}`;
+  const [had, stays] = [new Set(own.map(key)), new Set(wanted.map(key))];
+  return editTree(repo, tree, [
+    ...own.filter((entry) => !stays.has(key(entry))).map((entry) => ({ ...entry, mode: ABSENT })),
+    ...wanted.filter((entry) => !had.has(key(entry))),
+  ]);
 }

@@ -24,6 +24,7 @@ import { readHiddenEntries } from "../status.ts";
 import type { Setting } from "./config.ts";
 import { formatSettings, quote, readSettings, sharedSettings } from "./config.ts";
 import { listRefs, writeRefs } from "./refs.ts";
+import { initializeSealed } from "./sealed.ts";
 
 // Copied and not linked, since `git-crypt lock` deletes the keys.
 const SHARED_FILES = ["shallow", "info/exclude", "info/attributes", "git-crypt/keys"];
@@ -39,10 +40,14 @@ type PrivatePlace = GitPlace & { gitDir: string };
 export async function createPrivateGitDir(
   repo: Repo,
   path: string,
-  { head, branch, tree }: Snapshot,
+  { head, branch, tree, sealed }: Snapshot,
   { index, withheld }: { index: Promise<string>; withheld: string[] },
 ): Promise<void> {
-  const place = await initialize(repo, path, { head, branch, idLength: tree.length });
+  const place = await (sealed ? initializeSealed : initialize)(repo, path, {
+    head,
+    branch,
+    idLength: tree.length,
+  });
   const ownIndex = join(place.gitDir, "index");
   // Starting from our index keeps its time stamps, so the agent's first `git status` reads no file.
   copyFileSync(await index, ownIndex);
@@ -50,7 +55,7 @@ export async function createPrivateGitDir(
   const later = new Date(Date.now() + 2000);
   utimesSync(ownIndex, later, later);
   await git(place, head ? ["read-tree", "--reset", "-i", head] : ["read-tree", "--empty"]);
-  await adoptSubmodules(repo, place);
+  if (!sealed) await adoptSubmodules(repo, place);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;
   const tracked = await gitBytes(place, ["--literal-pathspecs", "ls-files", "-z", "--", ...present]);

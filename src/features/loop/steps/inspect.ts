@@ -50,17 +50,7 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     proof: proven ? null : proofOrder(loop.proof, settings),
   };
   const number = inspectionsUsed(loop, base) + 1;
-  const result = {
-    round: number,
-    inspected_from: base,
-    ...((members.length > 1 || params.proof) &&
-      announceBudget(
-        members.length * (params.proof ? 4 : 2),
-        step.limits,
-        step,
-        mostProofRuns(params.proof),
-      )),
-  };
+  const result = { round: number, inspected_from: base };
   const hostWrote = everyAuthor(authorship).some((author) => hostAuthors(loop).includes(author));
   const knownProof = proven ? loop.proved : null;
   const job = await startReview({
@@ -69,6 +59,15 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     title: `${plural(authorship.size, "file")}, round ${number}${focus ? `: ${focus}` : ""}`,
     task: inspectionPrompt({ intent: options.plan, focus }),
     knownProof,
+    announce: (parts) =>
+      members.length * parts > 1 || params.proof
+        ? announceBudget(
+            members.length * parts * (params.proof ? 4 : 2),
+            step.limits,
+            step,
+            mostProofRuns(params.proof),
+          )
+        : undefined,
     warnings: hostWrote && !step.parent ? hostModelWarnings(loop) : [],
     kind: "inspect",
     params: { ...params, members, order: { authors: [], diff: { from: base, to: tree }, proof: knownProof } },

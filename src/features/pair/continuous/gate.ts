@@ -19,9 +19,8 @@ export interface Hold {
 export async function holdStop(root: string, state: Continuous, stop: Stop): Promise<Hold | undefined> {
   const held = state.gated.includes(stop.session);
   if (held && stop.continued) return;
-  const high = pressing(state).filter(
-    ({ severity, delivered, stale }) => severity === "high" && (delivered || !stale),
-  );
+  // An edit to its file does not clear a finding. Only a recheck does.
+  const high = pressing(state).filter(({ severity }) => severity === "high");
   const reviewDue = await isReviewDue(root, state);
   const holds = high.length > 0 || reviewDue;
   if (held !== holds) {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { ClaudorError } from "../../../errors.ts";
 import { encode } from "../../../git/bytes.ts";
 import { decodeText } from "../../../text/read-text.ts";
-import { holdsSecret } from "../../../verify/sending/filter.ts";
+import { hideSecrets } from "../../../verify/sending/hide-values.ts";
 import { parentsOf, statAt, statInTree } from "../../../workspace/paths.ts";
 import { MARKER } from "./state.ts";
 
@@ -75,7 +75,7 @@ const LABEL = /^[\s*_]*(include|ignore)s?[\s*_]*(:|$)/i;
 
 /** The lines under the headings Include and Ignore are patterns, and all else is context. */
 function parseMarker(text: string): Marker {
-  if (holdsSecret(text)) throw unusable("seems to hold a secret", "Take the secret out of it.");
+  if (hideSecrets(text) !== text) throw unusable("seems to hold a secret", "Take the secret out of it.");
   const parts: Record<keyof Marker, string[]> = { context: [], include: [], ignore: [] };
   let section: keyof Marker = "context";
   let sectionLevel: string | undefined;

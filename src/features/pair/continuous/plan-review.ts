@@ -3,11 +3,12 @@ import { findRoot } from "../../../git/find-root.ts";
 import { paragraphs, quoted } from "../../../verify/review/prompts.ts";
 import {
   type Attachments,
-  addChanges,
   addFiles,
   attachmentsText,
   noAttachments,
 } from "../../../verify/sending/attachments.ts";
+import { type FilteredChange, filterChange, hasText, pathsOf } from "../../../verify/sending/filter.ts";
+import { splitIntoParts } from "../../../verify/sending/parts.ts";
 import { changedEntries } from "../../../workspace/changes.ts";
 import { type Source, takeSource } from "../../../workspace/snapshot.ts";
 import { opensFiles, whereToLook } from "../../ask/briefing.ts";
@@ -35,10 +36,9 @@ export interface ReviewPlan {
   /** Null when nothing changed that is worth a model call. */
   prompt: string | null;
   attachments: Attachments;
+  change: FilteredChange;
   /** The ids of the findings that the verdict will close, unless it repeats them. */
   rechecked: string[];
-  /** What will count as reviewed: the snapshot, without the changes that wait for the next review. */
-  tree: string;
 }
 
 export async function findDrift(root: string, { reviewed }: Continuous): Promise<Drift> {
@@ -51,30 +51,37 @@ export async function planReview(state: Continuous, { source, changed }: Drift):
   const { repo, snapshot } = source;
   const marker = changed.size > 0 && readMarker(repo.cwd);
   const attachments = noAttachments();
-  if (!marker) return { attachments, prompt: null, rechecked: [], tree: snapshot.tree };
+  const from = state.reviewed;
+  if (!marker)
+    return {
+      attachments,
+      change: { from, tree: from, patches: [], leftOut: [] },
+      prompt: null,
+      rechecked: [],
+    };
   const [isIncluded, isIgnored] = [matcher(marker.include), matcher(marker.ignore)];
   const wanted = (path: string): boolean =>
     (marker.include.length === 0 || isIncluded(path)) && !isIgnored(path) && !isSkipped(path);
-  const tree = await addChanges(attachments, repo, { from: state.reviewed, to: snapshot.tree, wanted });
-  attachments.leftOut = attachments.leftOut.filter(({ reason }) => reason !== "binary");
+  const filtered = await filterChange(repo, { from, to: snapshot.tree, wanted });
+  const change = { ...filtered, leftOut: filtered.leftOut.filter(({ reason }) => reason !== "binary") };
 
   const open = state.findings.filter(({ acknowledged }) => !acknowledged);
-  // A reviewer that was not shown a file's change cannot say that it fixed anything.
-  const unsent = new Set(attachments.leftOut.map(({ path }) => path));
-  const touched = open.filter(({ path }) => changed.has(path) && !unsent.has(path));
-  if (attachments.changes.length === 0 && touched.length === 0)
-    return { attachments, prompt: null, rechecked: [], tree };
+  const shown = change.patches.filter(({ binary }) => !binary).map(({ file }) => file);
+  const [sent, unsent] = [new Set(shown.flatMap(pathsOf)), new Set(filtered.leftOut.map(({ path }) => path))];
+  // A reviewer that can see neither a file's change nor the file cannot say that it fixed anything.
+  const isSeen = (path: string): boolean => sent.has(path) || (opensFiles(state.route) && !unsent.has(path));
+  const touched = open.filter(({ path }) => changed.has(path) && isSeen(path));
+  if (!hasText(change) && touched.length === 0) return { attachments, change, prompt: null, rechecked: [] };
   // A finding that names no real file has no content to go by.
   const recheck = open.filter((finding) => touched.includes(finding) || finding.missing === "path");
-  if (!opensFiles(state.route)) {
-    const leftOut = [...attachments.leftOut];
+  if (!opensFiles(state.route) && splitIntoParts(change.patches).length === 1) {
     await addFiles(
       attachments,
       findRoot(repo.cwd),
-      attachments.changes.map(({ path }) => path),
+      shown.map(({ path }) => path),
     );
-    // Whole files are only context: their changes were sent.
-    attachments.leftOut = leftOut;
+    // Whole files are only context: their changes are sent.
+    attachments.leftOut = [];
   }
   const prompt = paragraphs(
     "Another coding agent is at work in this project. Review what it changed since the last review. The work may be unfinished, so report what is wrong, not what is yet to come.",
@@ -88,9 +95,9 @@ export async function planReview(state: Continuous, { source, changed }: Drift):
       "These are known already. Do not report them again:",
       state.findings.filter((finding) => !recheck.includes(finding)),
     ),
-    attachmentsText(attachments, "The change:"),
+    attachmentsText(attachments),
   );
-  return { prompt, attachments, rechecked: recheck.map(({ id }) => id), tree };
+  return { prompt, attachments, change, rechecked: recheck.map(({ id }) => id) };
 }
 
 function listed(heading: string, findings: TrackedFinding[]): string | false {

@@ -26,9 +26,12 @@ export function afterReview(state: Continuous, job: Job, pauseMs: number): Parti
     usage: addUsage(state.usage, job.usage),
   };
   if (job.state === "cancelled") return counted;
-  if (error) return { ...counted, ...countFailure({ ...state, ...counted }, error, pauseMs) };
+  if (error) {
+    const failed = countFailure({ ...state, ...counted }, error, pauseMs);
+    return { ...counted, ...failed, ...addUnsettled(state, review?.findings ?? []) };
+  }
   const findings = mergeFindings(state, review?.findings ?? [], inFlight.rechecked);
-  return { ...counted, ...findings, reviewed: inFlight.tree, failures: 0, starting: inFlight.partial };
+  return { ...counted, ...findings, reviewed: inFlight.tree, failures: 0 };
 }
 
 /** For a review that could not even start. */
@@ -43,6 +46,7 @@ export function afterSkip(state: Continuous, tree: string, notes: string[]): Par
   return {
     ...(notes.length > 0 && remember(state, past)),
     starting: false,
+    failures: 0,
     reviewed: tree,
     findings: fresh(state.findings),
   };
@@ -102,6 +106,27 @@ function mergeFindings(state: Continuous, reported: Finding[], rechecked: string
   const all = [...fresh(kept), ...repeated.values()];
   const forgotten = all.filter(({ acknowledged }) => acknowledged).slice(0, -ACKNOWLEDGED_KEPT);
   return { lastFindingNumber, findings: all.filter((finding) => !forgotten.includes(finding)) };
+}
+
+/** What a failed review did find. It closes nothing, and since `reviewed` stays, the next review rechecks these. */
+function addUnsettled(state: Continuous, reported: Finding[]): Partial<Continuous> {
+  let { lastFindingNumber } = state;
+  const added = reported
+    .filter(
+      (finding) =>
+        !state.findings.some(
+          (known) =>
+            (known.id === finding.id && known.path === finding.path) || isSameFinding(known, finding),
+        ),
+    )
+    .map((finding) => ({
+      ...finding,
+      id: `P${++lastFindingNumber}`,
+      delivered: false,
+      acknowledged: null,
+      stale: true,
+    }));
+  return { lastFindingNumber, findings: [...state.findings, ...added] };
 }
 
 /** Staleness is relative to the reviewed tree, so it starts over when that moves. */

@@ -51,10 +51,7 @@ export const Continuous = s.object({
   reviewed: s.string,
   /** From when the noted edits are taken until their review is in flight, so that a kill loses none. */
   starting: s.boolean,
-  /** `partial` when some changes did not fit, and wait for the next review. */
-  inFlight: s.nullable(
-    s.object({ job: s.string, tree: s.string, files: s.number, rechecked: s.strings, partial: s.boolean }),
-  ),
+  inFlight: s.nullable(s.object({ job: s.string, tree: s.string, files: s.number, rechecked: s.strings })),
   findings: s.array(TrackedFinding),
   lastFindingNumber: s.number,
   /** In a row. */

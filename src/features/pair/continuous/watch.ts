@@ -60,12 +60,13 @@ async function startNext(root: string, state: Continuous, settings: Settings): P
   update(state, () => ({ starting: true }));
   rmSync(editsFile(state), { force: true });
   const drift = await findDrift(root, state);
-  const { prompt, attachments, rechecked, tree } = await planReview(state, drift);
+  const { prompt, attachments, change, rechecked } = await planReview(state, drift);
+  const { tree } = drift.source.snapshot;
   await pin(repo, pinOwner(state), { next: tree });
   if (prompt === null)
-    return void update(state, (state) => afterSkip(state, tree, leftOutNotes(attachments.leftOut)));
+    return void update(state, (state) => afterSkip(state, tree, leftOutNotes(change.leftOut)));
 
-  const files = attachments.changes.length;
+  const files = change.patches.length;
   const job = await startReviewerTurn({
     cwd: root,
     host: "claude",
@@ -75,10 +76,12 @@ async function startNext(root: string, state: Continuous, settings: Settings): P
     title: `Review of ${plural(files, "changed file")}`,
     prompt,
     attachments,
+    change,
+    order: rechecked.length > 0 ? { besides: "files" } : {},
     quiet: true,
     limits: { timeoutMs: settings.get("pair.timeout") },
   });
-  const inFlight = { job: job.id, tree, files, rechecked, partial: tree !== drift.source.snapshot.tree };
+  const inFlight = { job: job.id, tree, files, rechecked };
   const now = update(state, () => ({ starting: false, inFlight }));
   // It was turned off or paused while the job started.
   if (!now || pauseOf(now)) await cancelJob(job.id);

@@ -1,0 +1,47 @@
+import { type Bytes, encode, fromLatin1, latin1, splitNul } from "../../git/bytes.ts";
+import { git, gitBytes } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { TreeEntry } from "../../workspace/edit-tree.ts";
+
+const BATCH_BYTES = 32 * 1024 ** 2;
+
+/** The bytes of these objects, a batch at a time. It passes over what is no blob, or what `wanted` refuses. */
+export async function* eachBlob(
+  repo: Repo,
+  objects: Iterable<string>,
+  wanted: (object: string, size: number) => boolean,
+): AsyncGenerator<[object: string, content: Bytes]> {
+  const lines = (ids: Iterable<string>): string => Array.from(ids, (id) => `${id}\n`).join("");
+  const input = lines(new Set(objects));
+  const listed = input && (await git(repo, ["cat-file", "--batch-check"], { input }));
+  let total = 0;
+  const blobs = Array.from(listed.matchAll(/^(\w+) blob (\d+)$/gm), ([, object = "", size]) => ({
+    object,
+    size: Number(size),
+  })).filter(({ object, size }) => wanted(object, size));
+  const batches = Map.groupBy(blobs, ({ size }) => {
+    total += size;
+    return Math.floor(total / BATCH_BYTES);
+  });
+  for (const batch of batches.values()) {
+    const input = encode(lines(batch.map(({ object }) => object)));
+    const output = await gitBytes(repo, ["cat-file", "--batch"], { input });
+    let end = -1;
+    for (const { object, size } of batch) {
+      const start = output.indexOf("\n", end + 1) + 1;
+      end = start + size;
+      yield [object, output.slice(start, end)];
+    }
+  }
+}
+
+export async function writeBlob(repo: Repo, content: Bytes): Promise<string> {
+  return latin1(await gitBytes(repo, ["hash-object", "-w", "--stdin"], { input: content })).trim();
+}
+
+export async function listTree(repo: Repo, tree: string): Promise<TreeEntry[]> {
+  return splitNul(await gitBytes(repo, ["ls-tree", "-r", "-z", tree])).map((row) => {
+    const [, mode = "", object = "", path = ""] = latin1(row).match(/^(\d+) \w+ (\w+)\t(.*)$/s) ?? [];
+    return { mode, object, path: fromLatin1(path) };
+  });
+}

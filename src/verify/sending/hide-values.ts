@@ -1,0 +1,55 @@
+// Secrets inside files that are otherwise sent.
+import { join } from "node:path";
+import { agentKeys } from "../../agents/credentials.ts";
+import { type Bytes, encode, fromLatin1, latin1, toBuffer } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import * as s from "../../schema.ts";
+import { readJsonCache, writeCache } from "../../store/files.ts";
+import { cacheFolder } from "../../store/paths.ts";
+import { hideKeys } from "../../text/secrets.ts";
+import { eachBlob } from "./blobs.ts";
+
+/** Anything larger is data. */
+const MAX_SCANNED_BYTES = 16 * 1024 ** 2;
+
+/** Hides well-known kinds of key, and the very keys that the agents use. */
+export function hideSecrets(text: string, keys = agentKeys()): string {
+  return hideKeys(text, keys);
+}
+
+/** A file's text with its secrets hidden, or null if it has none. */
+export function withoutSecrets(content: Bytes, keys: string[]): Bytes | null {
+  const text = latin1(fromUtf16(content));
+  const hidden = hideSecrets(text, keys);
+  return hidden === text ? null : fromLatin1(hidden);
+}
+
+/** Windows tools save scripts so, and git takes them for binary. */
+export function fromUtf16(content: Bytes): Bytes {
+  const encoding = content.startsWith("\xff\xfe") ? "utf-16le" : content.startsWith("\xfe\xff") && "utf-16be";
+  return encoding && content.includes("\0")
+    ? encode(new TextDecoder(encoding as "utf-16").decode(toBuffer(content)))
+    : content;
+}
+
+const Scan = s.object({ trees: s.strings, holders: s.strings });
+
+/** The blobs that hold a secret, among them all those of `trees`. Only what is new since the last call is read. */
+export async function findSecretBlobs(repo: Repo, trees: string[]): Promise<Set<string>> {
+  const keys = agentKeys();
+  const file = join(
+    cacheFolder(),
+    `secret-blobs-${Bun.hash([repo.cwd, ...keys.sort()].join("\0")).toString(36)}`,
+  );
+  const last = readJsonCache(file, Scan) ?? { trees: [], holders: [] };
+  const list = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing"];
+  const fresh = await git(repo, [...list, ...trees, ...last.trees.map((tree) => `^${tree}`)]);
+  const holders = new Set(last.holders);
+  const objects = fresh.split("\n").filter(Boolean);
+  for await (const [object, content] of eachBlob(repo, objects, (_, size) => size <= MAX_SCANNED_BYTES)) {
+    if (withoutSecrets(content, keys)) holders.add(object);
+  }
+  writeCache(file, JSON.stringify({ trees, holders: [...holders] }));
+  return holders;
+}
