@@ -36,6 +36,7 @@ export const JOB_FIELDS = {
   "attempts max_turns": "How many attempts it took and, for a task, the most agent turns it could take",
   max_proof_runs: "The most runs of the proof that it could take, controls included",
   answer: "The agent's last message",
+  question: "What the agent asked you, and got no answer to",
   "tool_calls activity": "How many tools the agent called, and the last few things it did",
   denied: "The calls that were refused",
   warnings: "What differed from the request, such as a swapped model or a missing sandbox",

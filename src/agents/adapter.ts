@@ -9,6 +9,8 @@ export interface Adapter {
   reader(turn: Turn, emit: Emit): Reader;
   /** What the program says when it refuses to start for want of its sandbox. */
   sandboxMissing?: RegExp;
+  /** Flags with one value that the turn can do without, should this version not know them. */
+  optionalFlags?: string[];
   /** Whether only `--version` tells its version. */
   needsVersionCheck?: boolean;
 }
@@ -37,6 +39,8 @@ export interface Reader {
   read(event: { type?: unknown }): void;
   /** Whether the closing event has come, with nothing more to wait for. */
   closed(): boolean;
+  /** What the agent left running, if it may be waiting only for that. With `pids`, it has yet to give its result. */
+  background?(): { what: string; pids?: number[] } | null;
   /** Called once, when the stream is over. */
   finish(): Reading;
 }

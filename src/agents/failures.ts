@@ -2,6 +2,7 @@ import { type Advice, advice, option, TRY_AGAIN } from "../advice.ts";
 import { ClaudorError, type Failure, fixed } from "../errors.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { AGENTS } from "./registry.ts";
+import { resetTime } from "./reset-time.ts";
 import type { AgentName, Turn } from "./types.ts";
 
 // The first match wins: a quota error may mention a model, and comes with status 403 or 429.
@@ -12,9 +13,15 @@ const SIGNS = [
   ["too_long", /Prompt is too long|exceeds the (maximum length|context window)|maximum prompt length/i],
   ["trust", /Workspace Trust Required|not inside a trusted directory/i],
   ["session_lost", /no rollout found|No conversation found|session\b.{0,60}\bnot found/i],
+  ["quota", /hit your usage limit.*try again/i],
+  // No wait helps with these.
+  [
+    "plan",
+    /not included in your \w+ usage|Named models unavailable|unpaid invoice|Quota exceeded|credit balance|seat type doesn.t include|usage allocation has been disabled|upgrade to Plus/i,
+  ],
   [
     "quota",
-    /hit your [\w ]*limit|out of usage|not included in your \w+ usage|Named models unavailable|Quota exceeded|available credits|spending limit|credit balance/i,
+    /hit your (?!rate)[\w -]*(limit|cap)|out of (extra )?usage|(usage|weekly|session|\d-hour) limit reached|usage credits? (cap is reached|are capped)|available credits|spend(ing)? limit/i,
   ],
   [
     "auth",
@@ -25,7 +32,7 @@ const SIGNS = [
     /Cannot use this model|unknown model|model_not_found|model\b.{0,80}\b(not found|does not exist|not supported)/i,
   ],
   // Cursor calls these retriable too, but the same request would fail again.
-  ["agent_error", /RetriableError: \[(invalid_argument|permission_denied|unimplemented)/],
+  ["agent_error", /NonRetriableError|RetriableError: \[(invalid_argument|permission_denied|unimplemented)/],
   ["rate_limit", /Too Many Requests|rate.limit|resource_exhausted|status:? 429/i],
   [
     "server",
@@ -42,6 +49,12 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
     {
       auth: ["is not signed in", signIn],
       quota: ["is out of quota", advice`Wait for the quota to come back, then: ${TRY_AGAIN}`],
+      plan: [
+        "was refused by its plan or billing",
+        /only use Auto|Named models/i.test(detail)
+          ? advice`This plan has only the model auto: use ${option("model", "auto")}, or run ${{ op: "config", key: `${agent}.model`, value: "auto" }}`
+          : advice`Waiting does not help. Check the account's plan and billing, or use another ${option("model")} or ${option("agent")}`,
+      ],
       model: ["cannot use this model", listModels],
       trust: [
         "does not trust this folder",
@@ -74,13 +87,12 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
     } satisfies Record<FailureCode, [string, Advice]>
   )[code];
   const said = oneLine(detail, 500);
-  const resets =
-    code === "quota" && said.match(/(?:try again (?:at|in)|resets?(?: (?:at|on|in))?) (.+?)\.?(?:\. |$)/i);
+  const resets = code === "quota" && resetTime(said);
   return {
     code,
     message: said ? `${label} ${what}: ${said}` : `${label} ${what}.`,
     ...fixed(fix),
-    ...(resets && { resets_at: resets[1] }),
+    ...(resets && { resets_at: resets }),
   };
 }
 
@@ -101,4 +113,9 @@ export function lostSession({ agent, session, cwd }: Turn): ClaudorError {
 /** Whether another attempt might get past it. */
 export function isRetryable({ code }: Failure): boolean {
   return ["crash", "no_result", "server", "rate_limit"].includes(code);
+}
+
+/** Whether no retry helps until the user's quota or plan changes. */
+export function isOutOfUsage(code: string | null | undefined): boolean {
+  return code === "quota" || code === "plan";
 }

@@ -67,3 +67,17 @@ export function firstText(input: unknown, fields: string[]): string | undefined 
   const values = fields.map((field) => (input as Record<string, unknown> | null | undefined)?.[field]);
   return values.find((value): value is string => typeof value === "string" && value !== "");
 }
+
+export const SANDBOX_DENIAL = /Read-only file system|Operation not permitted/;
+
+const Questions = z.object({
+  title: text,
+  questions: maybe(z.array(z.object({ prompt: text, question: text }))),
+});
+
+/** The input of a tool that asks the user, in words. */
+export function questionsIn(input: unknown): string {
+  const { title, questions = [] } = Questions.safeParse(input).data ?? {};
+  const asked = questions.map(({ prompt, question }) => prompt ?? question).filter(Boolean);
+  return asked.join("\n") || title || "The agent asked a question; its log has it.";
+}

@@ -5,6 +5,7 @@ import { ClaudorError, type Failure } from "../errors.ts";
 import { type ProcessEnd, runProcess } from "../process/run-process.ts";
 import { writePrivate } from "../store/files.ts";
 import type { Adapter, Reading } from "./adapter.ts";
+import { BACKGROUND_WAIT_MS, watchBackground } from "./background.ts";
 import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
 import { cliVersion } from "./find-cli.ts";
@@ -56,9 +57,11 @@ function reportVersion(agent: AgentName, cli: string, { cacheDir, job, signal, o
 async function runOnce(
   adapter: Adapter,
   turn: Turn & { cli: string },
-  { job, signal, transcript, onSpawn, onEvent: emit }: TurnOptions,
+  options: TurnOptions,
   sandbox: boolean,
+  unknownFlags: string[] = [],
 ): Promise<Run> {
+  const { job, signal, transcript, onSpawn, onEvent: emit } = options;
   using scratch = sandbox && turn.access.level === "default" ? createScratch() : null;
   const launch = await adapter.launch(turn, { sandbox, scratch: scratch?.path, emit });
   const { args, stdin, env, session = turn.session, cleanUp } = launch;
@@ -67,7 +70,12 @@ async function runOnce(
 
   const lingered = new AbortController();
   let grace: Timer | undefined;
-  const end = await runProcess([turn.cli, ...args], {
+  const waitMs = turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS;
+  using background = watchBackground(reader, { job, waitMs, emit, endTurn: () => lingered.abort() });
+  const known = args.filter(
+    (arg, at) => !unknownFlags.includes(arg) && !unknownFlags.includes(args[at - 1] ?? ""),
+  );
+  const end = await runProcess([turn.cli, ...known], {
     cwd: turn.cwd,
     env: { ...agentEnv(turn.agent, turn.variables), ...scratch?.variables, ...env },
     stdin,
@@ -77,6 +85,7 @@ async function runOnce(
     onStderr: output.stderr.push,
     onStdout(chunk) {
       output.stdout.push(chunk);
+      background.look();
       if (reader.closed()) {
         grace ??= setTimeout(() => lingered.abort(), LINGER_MS);
       } else {
@@ -86,7 +95,11 @@ async function runOnce(
     },
   }).finally(() => clearTimeout(grace));
   cleanUp?.();
-  return { remarks: output.end(), ...end, ...reader.finish() };
+  const run = { remarks: output.end(), ...end, ...reader.finish() };
+  const unknown = adapter.optionalFlags?.find(
+    (name) => known.includes(name) && !run.ending && run.remarks.includes(`unknown option '${name}'`),
+  );
+  return unknown ? await runOnce(adapter, turn, options, sandbox, [...unknownFlags, unknown]) : run;
 }
 
 /** Weighs what the stream said against how the process ended. */

@@ -2,7 +2,10 @@ import type { Emit } from "./adapter.ts";
 
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
 // Words that an id has and a display name may lack, and names that leave the choice to the agent.
-const OPTIONAL = [...EFFORTS, "fast", "thinking", "latest", "cursor", "claude", "anthropic"];
+const OPTIONAL = [
+  ...EFFORTS,
+  ..."none minimal fast thinking latest preview cursor claude anthropic gpt".split(" "),
+];
 const OPEN_CHOICE = /^(auto|default|best|opusplan)\b|^arn:/;
 
 /**
@@ -23,9 +26,10 @@ export function modelSwap(requested: string | null, observed: string): string | 
 function words(name: string): string[] {
   const plain = name
     .toLowerCase()
-    .replace(/\[.*\]|^.*(\/|anthropic\.)|-v\d+:\d+$/g, "")
-    .replace("extra high", "xhigh")
-    .replace(/(\d)-(\d{1,2})\b/g, "$1.$2");
+    .replace(/\[.*\]|^.*(\/|anthropic\.)|-v\d+:\d+$|[-@]\d{4}(-?\d\d-?\d\d)?\b/g, "")
+    .replace(/extra[ -]high/, "xhigh")
+    .replace(/(\d)-(\d{1,2})\b/g, "$1.$2")
+    .replace(/(\d)\.0\b/g, "$1");
   return plain.match(/[a-z]+|\d+(\.\d+)*/g) ?? [];
 }
 

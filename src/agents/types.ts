@@ -55,6 +55,8 @@ export interface Turn {
   protect: string | null;
   /** Set on top of the user's, so that the agent's commands use the copy. */
   variables?: Record<string, string>;
+  /** How long a finished agent may wait for a command that it left running. */
+  backgroundWaitMs?: number;
   /** A private folder that lasts as long as the conversation. */
   stateDir: string;
 }
@@ -78,6 +80,10 @@ export type TurnEvent =
   | { type: "tool_finished"; call: ToolCall; outcome: ToolOutcome }
   /** Passing news, such as a reconnect. */
   | { type: "progress"; text: string }
+  /** What the turn is waiting for, when the agent is not at work. */
+  | { type: "phase"; text: string | null }
+  /** A question for the user, which nobody was there to answer. */
+  | { type: "question"; text: string }
   /** Something that differs from what was asked for, which the result must say. */
   | { type: "warning"; text: string };
 

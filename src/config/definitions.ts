@@ -56,6 +56,11 @@ export const GENERAL_SETTINGS = {
   reviewer: { help: "Who inspects it: agent or agent:model", fallback: null, parse: agentAndModel },
   apply: { help: "Apply each change that succeeds", fallback: "false", parse: yesOrNo },
   timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },
+  backgroundWait: {
+    help: "Wait for a command that an agent left running",
+    fallback: "2m",
+    parse: parseTimeout,
+  },
   retry: { help: "Retries after a passing fault", fallback: "0", parse: count(0, 100) },
   maxJobs: { help: "Jobs that run at once", fallback: "8", parse: count(1, 1000) },
   reviewParts: {

@@ -68,6 +68,8 @@ export const PublicFields = s.object({
   attempts: s.number,
 
   answer: s.nullable(s.string),
+  /** What the agent asked of the user, and got no answer to. */
+  question: s.withDefault(s.nullable(s.string), null),
   tool_calls: s.number,
   /** The last few things that the agent did. */
   activity: s.strings,

@@ -1,5 +1,5 @@
 import { EXIT, type ExitCode } from "../errors.ts";
-import { isActive, type Job } from "./job.ts";
+import { isActive, type Job, writes } from "./job.ts";
 import { isYes } from "./proof.ts";
 
 const TEST_PATH =
@@ -17,11 +17,17 @@ export function changedTests({ files }: Job): string[] {
 }
 
 /** Whether the job ran to its end and a check said no. */
-export function checksFailed({ proof, review, conflicts, result }: Job): boolean {
+export function checksFailed(job: Job): boolean {
+  const { proof, review, conflicts, result } = job;
   const revise = !!review && review.verdict !== "APPROVED";
   // Changed tests are often the task itself, so they are a no only where they hold back an apply.
   const unproved = !!proof && !isYes(proof, review) && proof.evidence !== "altered";
-  return unproved || revise || conflicts.length > 0 || !!result.stopped;
+  return unproved || revise || conflicts.length > 0 || !!result.stopped || needsAnswer(job);
+}
+
+/** A change that was made on a guess, or not made for want of a decision. */
+export function needsAnswer(job: Job): boolean {
+  return !!job.question && writes(job);
 }
 
 export function exitCodeOf(job: Job): ExitCode {

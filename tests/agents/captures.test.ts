@@ -97,7 +97,7 @@ const READINGS: Record<string, object> = {
   "codex/03-stream-cut-then-success.jsonl": { answer: "add.js:1 subtracts instead of adding." },
   "codex/04-usage-limit.jsonl": {
     ...failed("quota", false),
-    failure: { code: "quota", resets_at: "Jan 3rd, 2027 6:00 PM" },
+    failure: { code: "quota", resets_at: new Date(2027, 0, 3, 18).toISOString() },
     usage: null,
   },
 };

@@ -194,7 +194,7 @@ for (const agent of ["claude", "codex"] as const) {
       };
       const quota = await failing(facts.quota);
       expect(quota).toMatchObject({ failure: { code: "quota" }, retryable: false, answer: null });
-      if (agent === "codex") expect(quota.failure?.resets_at).toMatch(/^Jan 1st, 2100/);
+      if (agent === "codex") expect(quota.failure?.resets_at).toMatch(/^2100-01-01T/);
       const auth = await failing({ status: 401, body: { error: { message: `Bad key ${MADE_UP_KEY}` } } });
       expect(auth).toMatchObject({ failure: { code: "auth" }, retryable: false });
       expect(JSON.stringify(auth) + t.transcript()).not.toContain(MADE_UP_KEY);

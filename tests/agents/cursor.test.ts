@@ -95,7 +95,7 @@ test.each([
   using t = cursorBench([turn]);
   const result = await t.run();
   expect(result).toMatchObject({ failure: { code }, retryable });
-  expect(result.failure?.resets_at).toBe(code === "quota" ? "2/1/2027" : undefined);
+  expect(result.failure?.resets_at).toBe(code === "quota" ? new Date(2027, 1, 1).toISOString() : undefined);
 });
 
 test("another model than the one asked for is a warning", async () => {

@@ -125,7 +125,7 @@ test.each([
   const job = await repo.job("do it");
   expect(job).toMatchObject({ state: "failed", error: { code, fix: expect.stringContaining(fix) } });
   expect(job.error.fix).not.toContain("<id>");
-  if (fail === "quota") expect(job.error.resets_at).toBe("2/1/2027");
+  if (fail === "quota") expect(job.error.resets_at).toBe(new Date(2027, 1, 1).toISOString());
   expect((await repo.run("result", job.id)).code).toBe(1);
 });
 

@@ -18,6 +18,16 @@ import { type ShellRules, sandboxedShellRules } from "./shell-rules.ts";
 /** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
 const MESSAGE_LIMIT = 3_000_000;
 
+/** A wake-up or a schedule outlasts the turn, and a worktree would take the work out of the job's copy. */
+const NEEDS_A_SESSION = [
+  "ScheduleWakeup",
+  "CronCreate",
+  "CronDelete",
+  "CronList",
+  "EnterWorktree",
+  "ExitWorktree",
+];
+
 export const adapter: Adapter = {
   launch(turn, context) {
     const { sandbox, emit } = context;
@@ -32,6 +42,7 @@ export const adapter: Adapter = {
       args: [
         ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
         ...["--permission-prompts", "none"],
+        ...["--disallowedTools", NEEDS_A_SESSION.join(",")],
         ...accessFlags(turn, context, shell),
         ...flag(
           "--allowedTools",

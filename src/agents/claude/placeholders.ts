@@ -1,4 +1,4 @@
-import { globSync, lstatSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, globSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { protectedFolder } from "../adapter.ts";
 import type { Turn } from "../types.ts";
@@ -14,7 +14,11 @@ const GUARDED =
 export function watchPlaceholders(turn: Turn): () => void {
   const before = new Set(placeholders(turn));
   if (process.platform === "linux" && protectedFolder(turn)) putUpPlaceholders(turn);
+  const bookkeeping = [turn.root, turn.cwd]
+    .map((folder) => join(folder, ".claude/.cc-writes"))
+    .filter((path) => !existsSync(path));
   return () => {
+    for (const path of bookkeeping) rmSync(path, { recursive: true, force: true });
     for (const path of placeholders(turn)) if (!before.has(path)) rmSync(path, { force: true });
   };
 }

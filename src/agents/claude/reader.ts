@@ -1,8 +1,19 @@
 import * as z from "zod/mini";
 import type { Failure } from "../../errors.ts";
 import type { Emit, Reader, Reading } from "../adapter.ts";
-import { classify, type FailureCode, failure } from "../failures.ts";
-import { count, firstText, maybe, on, type ToolNames, text, toolKind, trackTools } from "../reading.ts";
+import { classify, type FailureCode, failure, isOutOfUsage } from "../failures.ts";
+import {
+  count,
+  firstText,
+  maybe,
+  on,
+  questionsIn,
+  SANDBOX_DENIAL,
+  type ToolNames,
+  text,
+  toolKind,
+  trackTools,
+} from "../reading.ts";
 import type { Turn, Usage } from "../types.ts";
 import { addUsage } from "../usage.ts";
 
@@ -14,7 +25,7 @@ const System = z.object({
   tool_use_id: text,
   error: text,
   attempt: count,
-  tasks: maybe(z.array(z.unknown())),
+  tasks: maybe(z.array(z.object({ description: text }))),
 });
 const Assistant = z.object({
   message: z.object({
@@ -26,7 +37,7 @@ const Assistant = z.object({
 });
 const ToolResults = z.object({
   message: z.object({
-    content: z.array(z.object({ tool_use_id: text, is_error: maybe(z.boolean()), content: text })),
+    content: z.array(z.object({ tool_use_id: text, is_error: maybe(z.boolean()), content: text, text })),
   }),
   tool_result_meta: maybe(z.array(z.object({ id: text, non_execution_kind: text }))),
 });
@@ -63,7 +74,7 @@ const REFUSAL =
   /^(<tool_use_error>)?(Error: No such tool available|File is in a directory that is denied|Permission )/;
 const API_ERRORS = new Map<string | undefined, FailureCode>([
   ["authentication_failed", "auth"],
-  ["billing_error", "quota"],
+  ["billing_error", "plan"],
   ["model_not_found", "model"],
   ["rate_limit", "rate_limit"],
   ["server_error", "server"],
@@ -74,10 +85,14 @@ const AUTH_ATTEMPTS = 3;
 export function claudeReader(turn: Turn, emit: Emit): Reader {
   const tools = trackTools(emit);
   const reading: Reading = { ending: null, answer: null, usage: null };
+  const isSandboxed = turn.access.level === "default";
   let model: string | undefined;
   let apiError: string | undefined;
   let limit: z.infer<typeof RateLimit>["rate_limit_info"] | undefined;
-  let backgroundTasks = 0;
+  let backgroundTasks: string[] = [];
+  let said = "";
+  /** What it had answered when the user's Stop hook made it go on. */
+  let beforeHook = "";
   let closed = false;
 
   function onSystem(event: z.infer<typeof System>): void {
@@ -88,7 +103,8 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
       model = event.model;
       emit({ type: "session", session: event.session_id, model, cliVersion: event.claude_code_version });
     }
-    if (event.subtype === "background_tasks_changed") backgroundTasks = event.tasks?.length ?? 0;
+    if (event.subtype === "background_tasks_changed")
+      backgroundTasks = (event.tasks ?? []).map(({ description }) => description ?? "a command");
     if (event.subtype === "permission_denied") tools.finish(event.tool_use_id ?? "", "denied");
     if (event.subtype !== "api_retry") return;
     emit({
@@ -110,7 +126,11 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
       emit({ type: "session", model });
     }
     for (const { type, text, id, name, input } of message.content) {
-      if (type === "text" && text && !subagent) emit({ type: "message", text });
+      if (type === "text" && text && !subagent) {
+        said = text;
+        emit({ type: "message", text });
+      }
+      if (name === "AskUserQuestion") emit({ type: "question", text: questionsIn(input) });
       if (type !== "tool_use" || !id || !name || name === "StructuredOutput") continue;
       if (name.startsWith("mcp__")) tools.start({ id, kind: "mcp", target: name });
       else tools.start({ id, kind: toolKind(TOOLS, name), target: firstText(input, TARGETS) ?? name });
@@ -118,21 +138,26 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
   }
 
   function onToolResults({ message, tool_result_meta }: z.infer<typeof ToolResults>): void {
-    for (const { tool_use_id: id = "", is_error, content = "" } of message.content) {
+    for (const { tool_use_id: id = "", is_error, content = "", text } of message.content) {
+      if (text?.startsWith("Stop hook ")) beforeHook ||= said;
       const why = tool_result_meta?.find((meta) => meta.id === id)?.non_execution_kind;
-      const refused = why?.startsWith("permission") || REFUSAL.test(content);
+      const refused =
+        why?.startsWith("permission") ||
+        REFUSAL.test(content) ||
+        (isSandboxed && SANDBOX_DENIAL.test(content));
       tools.finish(id, !is_error ? "ok" : refused ? "denied" : "error");
     }
   }
 
   function onResult(event: z.infer<typeof Result>): void {
     const succeeded = event.subtype === "success" && !event.is_error;
-    const answer = event.structured_output == null ? event.result : JSON.stringify(event.structured_output);
+    const words = [...new Set([beforeHook, event.result])].filter(Boolean).join("\n\n");
+    const answer = event.structured_output == null ? words : JSON.stringify(event.structured_output);
     reading.ending = succeeded
       ? "success"
       : explain(event.errors?.join(" ") || event.result || event.subtype);
     reading.answer = (succeeded && answer) || null;
-    closed = backgroundTasks === 0;
+    closed = backgroundTasks.length === 0;
 
     const { model_usage_since_last_result: recent, modelUsage: total } = event;
     if (recent) reading.usage = Object.values(recent).map(toUsage).reduce(addUsage, reading.usage);
@@ -147,7 +172,7 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
     const named = classify("claude", words, "agent_error");
     const code = API_ERRORS.get(apiError);
     // A subscription's usage limit arrives as a rate limit, and only its words tell it apart.
-    return code && named.code !== "quota" ? failure("claude", code, words) : named;
+    return code && !isOutOfUsage(named.code) ? failure("claude", code, words) : named;
   }
 
   return {
@@ -164,6 +189,8 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
       ],
     }),
     closed: () => closed,
+    background: () =>
+      reading.ending && !closed ? { what: backgroundTasks.join(", ") || "a command" } : null,
     finish() {
       tools.abandon();
       return reading;

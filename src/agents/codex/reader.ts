@@ -3,10 +3,10 @@ import * as z from "zod/mini";
 import { readIfPresent, writePrivate } from "../../store/files.ts";
 import type { Emit, Reader, Reading } from "../adapter.ts";
 import { classify, failure } from "../failures.ts";
-import { count, maybe, on, text, trackTools } from "../reading.ts";
+import { count, maybe, on, SANDBOX_DENIAL, text, trackTools } from "../reading.ts";
 import { warnOfEffortSwap } from "../swaps.ts";
 import type { ToolCall, Turn, Usage } from "../types.ts";
-import { refusedCalls, SANDBOX_DENIAL } from "./refusals.ts";
+import { refusedCalls } from "./refusals.ts";
 import { findRollout, readRollout } from "./rollout.ts";
 
 const Thread = z.object({ thread_id: z.string().check(z.regex(/^[\w-]+$/)) });

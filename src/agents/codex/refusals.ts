@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import { maybe, text } from "../reading.ts";
+import { maybe, SANDBOX_DENIAL, text } from "../reading.ts";
 import type { ToolCall } from "../types.ts";
 
 const Line = z.object({
@@ -12,7 +12,6 @@ const Line = z.object({
   }),
 });
 
-export const SANDBOX_DENIAL = /Read-only file system|Operation not permitted/;
 const REJECTION =
   /^(Script error:\n)?(patch rejected|approval policy is Never|exec_command failed: .*Network access to .* was blocked)/;
 const FAILED_COMMAND = /"exit_code":[1-9]|exited with code [1-9]/;

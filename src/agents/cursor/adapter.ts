@@ -3,11 +3,14 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
+import { BACKGROUND_WAIT_MS } from "../background.ts";
 import { lostSession } from "../failures.ts";
 import type { Turn } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { cursorConfigDir } from "./definition.ts";
 import { cursorReader } from "./reader.ts";
+
+const BACKGROUND_FLAG = "--background-shell-timeout";
 
 export const adapter: Adapter = {
   launch(turn, { sandbox }) {
@@ -19,6 +22,7 @@ export const adapter: Adapter = {
       args: [
         ...["-p", "--output-format", "stream-json", "--trust"],
         ...accessFlags(turn, sandbox),
+        ...[BACKGROUND_FLAG, String(Math.ceil((turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS) / 1000))],
         ...flag("--model", turn.model),
         ...flag("--resume", turn.session),
       ],
@@ -26,7 +30,8 @@ export const adapter: Adapter = {
       env: { CURSOR_CONFIG_DIR: configDir },
     };
   },
-  reader: (_turn, emit) => cursorReader(emit),
+  reader: cursorReader,
+  optionalFlags: [BACKGROUND_FLAG],
   sandboxMissing: /Sandbox mode is enabled but not available/,
   needsVersionCheck: true,
 };

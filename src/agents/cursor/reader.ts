@@ -1,11 +1,23 @@
 import * as z from "zod/mini";
+import { oneLine } from "../../text/printable.ts";
 import type { Emit, Reader, Reading } from "../adapter.ts";
+import { BACKGROUND_WAIT_MS, stoppedNote } from "../background.ts";
 import { classify } from "../failures.ts";
-import { count, firstText, maybe, on, type ToolNames, toolKind, trackTools } from "../reading.ts";
-import type { ToolCall, ToolOutcome } from "../types.ts";
+import {
+  count,
+  firstText,
+  maybe,
+  on,
+  questionsIn,
+  SANDBOX_DENIAL,
+  type ToolNames,
+  toolKind,
+  trackTools,
+} from "../reading.ts";
+import type { ToolCall, ToolOutcome, Turn } from "../types.ts";
 
-const Init = z.object({
-  subtype: z.literal("init"),
+const System = z.object({
+  subtype: z.enum(["init", "background_shell_timeout", "task_notification"]),
   session_id: maybe(z.string()),
   model: maybe(z.string()),
 });
@@ -21,6 +33,12 @@ const ToolEvent = z.object({
   tool_call: Fields,
 });
 const ToolBody = z.object({ name: maybe(z.string()), args: maybe(Fields), result: maybe(Fields) });
+const ShellResult = z.object({
+  success: maybe(z.object({ pid: maybe(z.number()) })),
+  failure: maybe(z.object({ stderr: maybe(z.string()) })),
+  spawnError: maybe(z.object({ error: maybe(z.string()) })),
+  isBackground: maybe(z.boolean()),
+});
 const Reconnect = z.object({ subtype: z.literal("reconnecting"), attempt: count });
 const Result = z.object({
   subtype: z.string(),
@@ -47,21 +65,37 @@ const TOOLS: ToolNames = {
 const TARGETS = ["command", "globPattern", "pattern", "path", "url", "searchTerm", "query", "toolName"];
 const REFUSALS = ["rejected", "permissionDenied", "writePermissionDenied"];
 
-export function cursorReader(emit: Emit): Reader {
+export function cursorReader(turn: Turn, emit: Emit): Reader {
   const tools = trackTools(emit);
   const reading: Reading = { ending: null, answer: null, usage: null };
   // Partial output sends a message in pieces, and usually repeats it whole afterwards.
   let pieces = "";
+  const background = new Map<number, string>();
+  const leftRunning = (): string => [...background.values()].join(", ") || "a command";
+  /** Whether its last act was a message, which may be its answer. */
+  let hasSpoken = false;
   const say = (text: string) => {
     pieces = "";
     if (!text.trim()) return;
     reading.answer = text;
+    hasSpoken = true;
     emit({ type: "message", text });
   };
 
   return {
     read: on({
-      system: [Init, ({ session_id, model }) => emit({ type: "session", session: session_id, model })],
+      system: [
+        System,
+        ({ subtype, session_id, model }) => {
+          if (subtype === "init") return emit({ type: "session", session: session_id, model });
+          hasSpoken = false;
+          if (subtype === "background_shell_timeout")
+            emit({
+              type: "warning",
+              text: stoppedNote(leftRunning(), turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS),
+            });
+        },
+      ],
       connection: [
         Reconnect,
         ({ attempt }) => emit({ type: "progress", text: `Reconnecting (attempt ${attempt})` }),
@@ -78,9 +112,21 @@ export function cursorReader(emit: Emit): Reader {
         ToolEvent,
         (event) => {
           say(pieces);
-          const { call, outcome } = describe(event);
+          hasSpoken = false;
+          const { call, outcome, name, args, result } = describe(event);
+          if (name === "askQuestion" && args && !("success" in result))
+            emit({ type: "question", text: questionsIn(args) });
           tools.start(call);
-          if (event.subtype === "completed") tools.finish(call.id, outcome);
+          if (event.subtype !== "completed") return;
+          const { success, failure, spawnError, isBackground } = ShellResult.parse(result);
+          if (isBackground) background.set(success?.pid ?? -1 - background.size, call.target);
+          if (spawnError)
+            emit({
+              type: "warning",
+              text: `A shell could not start, so \`${oneLine(call.target)}\` did not run: ${oneLine(spawnError.error ?? "")}`,
+            });
+          const blocked = turn.access.level === "default" && SANDBOX_DENIAL.test(failure?.stderr ?? "");
+          tools.finish(call.id, blocked ? "denied" : outcome);
         },
       ],
       result: [
@@ -103,6 +149,10 @@ export function cursorReader(emit: Emit): Reader {
       ],
     }),
     closed: () => reading.ending !== null,
+    background: () =>
+      hasSpoken && background.size > 0 && !reading.ending
+        ? { what: leftRunning(), pids: [...background.keys()] }
+        : null,
     finish() {
       tools.abandon();
       return reading;
@@ -113,6 +163,9 @@ export function cursorReader(emit: Emit): Reader {
 function describe({ call_id, tool_call }: z.infer<typeof ToolEvent>): {
   call: ToolCall;
   outcome: ToolOutcome;
+  name: string;
+  args?: object;
+  result: object;
 } {
   const key = Object.keys(tool_call).find((name) => name.endsWith("ToolCall")) ?? "function";
   const body = ToolBody.safeParse(tool_call[key]).data;
@@ -126,6 +179,9 @@ function describe({ call_id, tool_call }: z.infer<typeof ToolEvent>): {
   // A skipped question is not a refusal that more access would lift.
   const refused = name !== "askQuestion" && REFUSALS.some((refusal) => refusal in result);
   return {
+    name,
+    args: body?.args,
+    result,
     call: {
       id: call_id,
       kind: toolKind(TOOLS, name),

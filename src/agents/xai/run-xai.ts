@@ -92,7 +92,7 @@ function httpFailure({ status, headers }: Response, body: string): Failure {
 
   // A wrong key can be a 400, and spent credits a 403 or a 429, so the words come first.
   const named = classify("xai", detail, "agent_error");
-  if (["auth", "quota"].includes(named.code)) return named;
+  if (["auth", "quota", "plan"].includes(named.code)) return named;
   const codes: Record<number, FailureCode> = { 401: "auth", 403: "policy", 404: "model", 429: "rate_limit" };
   const code = status >= 500 ? "server" : codes[status];
   if (!code) return named;

@@ -1,3 +1,4 @@
+import { isOutOfUsage } from "../../agents/failures.ts";
 import { probeAgent } from "../../agents/probe.ts";
 import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
@@ -54,10 +55,11 @@ function findObstacle(
   if (!expectedVendor(choice)) return "hides its vendor";
   if (!isSecondVendor(choice, authors)) return "is no second vendor";
   if (choice.model && models && !models.includes(choice.model)) return "is not offered to this account";
-  const last = own.find(({ state, error }) => state === "done" || error === "quota");
-  if (last?.error !== "quota") return null;
+  const last = own.find(({ state, error }) => state === "done" || isOutOfUsage(error));
+  if (!last || !isOutOfUsage(last.error)) return null;
   const resets = Date.parse(last.resets_at ?? "") || last.ended_at + QUOTA_MEMORY_MS;
-  return resets > Date.now() ? "recently ran out of quota" : null;
+  if (resets <= Date.now()) return null;
+  return last.error === "plan" ? "was recently refused by its plan" : "recently ran out of quota";
 }
 
 function measure(own: PastJob[], role: Role): Candidate["measured"] {

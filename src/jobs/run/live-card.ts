@@ -1,5 +1,5 @@
 import type { ToolCall, ToolOutcome, TurnEvent } from "../../agents/types.ts";
-import { oneLine } from "../../text/printable.ts";
+import { oneLine, printable } from "../../text/printable.ts";
 import { describeChange } from "../../workspace/changes.ts";
 import { presentState } from "../change/capture.ts";
 import { repoOf } from "../change/job-workspace.ts";
@@ -21,6 +21,7 @@ export interface LiveCard {
 
 const SAVE_EVERY_MS = 100;
 const MAX_DENIED = 100;
+const MAX_QUESTION = 4000;
 const MAX_CALLS = 50_000;
 
 /** Keeps the job's record current during a turn, so that `status` has only to read it. It idles with the agent. */
@@ -51,6 +52,8 @@ export function liveCard(run: JobContext): LiveCard {
         cli_version: event.cliVersion ?? job.cli_version,
       }));
     } else if (event.type === "warning") run.warn(event.text);
+    else if (event.type === "phase") run.phase(event.text && oneLine(event.text));
+    else if (event.type === "question") onQuestion(printable(event.text));
     else if (event.type === "progress") note("progress", event.text);
     else if (event.type === "message") {
       agentResponded = "now";
@@ -61,6 +64,13 @@ export function liveCard(run: JobContext): LiveCard {
       startedAt.set(event.call.id, Date.now());
       note(event.call.kind, named(event.call));
     } else onFinished(event.call, event.outcome);
+  }
+
+  function onQuestion(text: string): void {
+    const { question } = run.job;
+    if (question?.includes(text)) return;
+    appendLog(id, "question", text);
+    run.update({ question: [question, text].filter(Boolean).join("\n").slice(0, MAX_QUESTION) });
   }
 
   function onFinished(call: ToolCall, outcome: ToolOutcome): void {

@@ -73,7 +73,7 @@ export async function startJob(request: JobRequest): Promise<Job> {
   refuseWhereJobsCannotRun();
   const { source, previous, task } = request;
   // Only the supervisor reads these, and it has nobody to tell of a bad value.
-  for (const key of ["pruneDays", "notifyDesktop"] as const) request.settings.get(key);
+  for (const key of ["backgroundWait", "pruneDays", "notifyDesktop"] as const) request.settings.get(key);
   const project = ensureProject(findRoot(request.cwd).root);
   if (request.place === "checkout") await reapActiveJobs(project);
 
@@ -175,6 +175,7 @@ function newJob(request: JobRequest, project: number): Job {
     session_id: session?.session_id ?? null,
     attempts: 0,
     answer: null,
+    question: null,
     tool_calls: 0,
     activity: [],
     denied: [],

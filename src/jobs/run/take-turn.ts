@@ -1,9 +1,10 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRY_AGAIN } from "../../advice.ts";
 import { runTurn } from "../../agents/run-turn.ts";
 import type { TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
+import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";
 import { cacheFolder, jobFile, threadFile } from "../../store/paths.ts";
 import { formatDuration } from "../../text/duration.ts";
@@ -100,7 +101,10 @@ async function attemptTurn(
     );
   }
 
-  const variables = await agentVariables(job);
+  const [variables, settings] = await Promise.all([
+    agentVariables(job),
+    loadSettings(existsSync(job.repo) ? job.repo : stateDir),
+  ]);
   const card = liveCard(run);
   let responded = false;
   const result = await runTurn(
@@ -118,6 +122,7 @@ async function attemptTurn(
       protect: job.workspace && job.repo,
       stateDir,
       variables,
+      backgroundWaitMs: settings.get("backgroundWait"),
     },
     {
       job: job.id,

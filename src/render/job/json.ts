@@ -37,6 +37,7 @@ export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<Comm
     session_id: job.session_id,
     attempts: job.attempts,
     answer: job.answer && printable(job.answer),
+    question: job.question,
     tool_calls: job.tool_calls,
     activity: job.activity,
     denied: job.denied,

@@ -2,7 +2,7 @@
 
 import type { Advice } from "../../advice.ts";
 import { hasUnappliedChange, isActive, type Job } from "../../jobs/job.ts";
-import { checksFailed } from "../../jobs/outcome.ts";
+import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { standingOf } from "../../jobs/proof.ts";
 import { lines } from "../../text/layout.ts";
 import { word } from "../advice.ts";
@@ -35,6 +35,11 @@ export function nextActionsOf(job: Job): NextActions {
   const held = hasUnappliedChange(job) && job.result.landing?.held;
   if ((job.conflicts.length > 0 && hasUnappliedChange(job)) || held === "proof")
     return { next: { op: "resume", job: id, rebase: true } };
+  if (needsAnswer(job) && !job.applied && !job.discarded)
+    return {
+      follow_up: { op: "resume", job: id, example: "your answer" },
+      next: hasUnappliedChange(job) ? { op: "diff", job: id } : undefined,
+    };
   if (held)
     return {
       first: "bring your checkout to where the change belongs",

@@ -33,6 +33,7 @@ function noticeText(job: Job, session: Session): string {
     job.proof && proofSummary(job.proof),
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     changedTests(job).length > 0 && "It changed or deleted existing tests.",
+    job.question && "The agent has a question for the user; the result has it.",
     job.denied.length > 0 && `Refused, so not done: ${plural(job.denied.length, "action")}`,
     ...(job.runtime.landed ? landingNotes(job) : []).map((note) => oneLine(note, 400)),
     job.result.stopped && oneLine(job.result.stopped),

@@ -95,6 +95,7 @@ function footer(job: Job, next: NextActions, session: boolean): string {
     savedText(job),
     job.conflicts.length > 0 &&
       paint.yellow(`Conflicts with your checkout: ${listSome(job.conflicts.map(showPath))}`),
+    job.question && paint.yellow(`The agent asked: ${printable(job.question)}`),
     job.denied.length > 0 && paint.yellow(`Refused, so not done: ${listSome(job.denied)}`),
     ...job.warnings.map((warning) => paint.yellow(`Note: ${printable(warning)}`)),
     ...(job.runtime.landed ? landingNotes(job) : []).map((note) => paint.yellow(note)),

@@ -1,5 +1,6 @@
 // How the end of a review changes the state. Plain functions of it.
 
+import { isOutOfUsage } from "../../../agents/failures.ts";
 import { addUsage } from "../../../agents/usage.ts";
 import type { Failure } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
@@ -68,20 +69,20 @@ function couldNotJudge(limitations: string[]): Failure {
 function countFailure(state: Continuous, error: Failure, pauseMs: number): Partial<Continuous> {
   const failures = state.failures + 1;
   const cause = oneLine(error.message, 400);
-  if (error.code !== "quota" && failures < FAILURES_TO_PAUSE) {
+  if (!isOutOfUsage(error.code) && failures < FAILURES_TO_PAUSE) {
     const notice = `A review failed, so the latest edits are not reviewed; the next edit tries again. ${cause}`;
     return { failures, notices: [...state.notices, notice] };
   }
   const pause = {
-    reason: error.code === "quota" ? cause : `${failures} reviews in a row failed. ${cause}`,
+    reason: isOutOfUsage(error.code) ? cause : `${failures} reviews in a row failed. ${cause}`,
     until: new Date(resetTime(error) ?? Date.now() + pauseMs).toISOString(),
   };
   return { failures, pause, notices: [...state.notices, pauseNotice(pause)] };
 }
 
-/** The vendor's own time, when it gave one that can be read, as in "Jan 3rd, 2027 6:00 PM". */
+/** The vendor's own time, when it gave one that can be read. */
 function resetTime({ resets_at = "" }: Failure): number | null {
-  const time = Date.parse(resets_at.replace(/(\d)(st|nd|rd|th)\b/, "$1"));
+  const time = Date.parse(resets_at);
   return time > Date.now() && time < Date.now() + LONGEST_PAUSE_MS ? time : null;
 }
 

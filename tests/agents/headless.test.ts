@@ -1,0 +1,126 @@
+// Habits of an interactive session, in a turn that nobody attends.
+import { describe, expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { skipRealAgent } from "../support/real-agents.ts";
+import { eventually, isAlive, sandbox } from "../support/sandbox.ts";
+import { bench } from "./bench.ts";
+import { ALLOW_ALL, realBench } from "./real-bench.ts";
+
+const toolCall = (tool: string, args: object, result: object) =>
+  ["started", "completed"].map((subtype) => ({
+    raw: JSON.stringify({
+      type: "tool_call",
+      subtype,
+      call_id: tool + JSON.stringify(args),
+      tool_call: { [`${tool}ToolCall`]: { args, ...(subtype === "completed" && { result }) } },
+    }),
+  }));
+
+describe("Cursor", () => {
+  test("a skipped question is in the result, and holds the apply until it is answered", async () => {
+    const asks = toolCall("askQuestion", { questions: [{ prompt: "May I delete it?" }] }, { rejected: {} });
+    await using repo = await sandbox({ cursor: [{ steps: [...asks, { remove: "README.md" }] }] });
+    const job = await repo.job("tidy up", "--apply");
+    expect(job).toMatchObject({ state: "done", question: "May I delete it?", applied: false });
+    expect(await repo.run("result", job.id)).toMatchObject({
+      code: 3,
+      stdout: expect.stringMatching(/asked: May I delete it\?[\s\S]*claudor resume \w+ "your answer"/),
+    });
+    expect(await repo.json("resume", job.id, "yes", "--wait")).toMatchObject({
+      question: null,
+      applied: true,
+    });
+  });
+
+  test("a shell that cannot start, and a sandbox's refusal, are in the result", async () => {
+    const steps = [
+      ...toolCall("shell", { command: "npm test" }, { spawnError: { error: "spawn /bin/zsh ENOENT" } }),
+      ...toolCall("shell", { command: "touch ~/x" }, { failure: { stderr: "Read-only file system" } }),
+    ];
+    await using repo = await sandbox({ cursor: [{ steps }] });
+    expect(await repo.job("x")).toMatchObject({
+      warnings: [expect.stringMatching(/npm test.*zsh ENOENT/)],
+      denied: ["touch ~/x"],
+    });
+  });
+
+  test("the wait for a background command is bounded, and shows on the card", async () => {
+    await using repo = await sandbox({ env: { CLAUDOR_BACKGROUND_WAIT: "90s" } });
+    const gate = repo.gate();
+    const serves = toolCall("shell", { command: "npm run dev" }, { success: {}, isBackground: true });
+    const timedOut = { raw: JSON.stringify({ type: "system", subtype: "background_shell_timeout" }) };
+    repo.cursor.script([{ steps: [...serves, { say: "It is up." }, ...gate.steps, timedOut] }]);
+    const { id } = await repo.json("delegate", "x");
+    await eventually(async () =>
+      (await repo.json("status", id)).phase?.includes("background command: npm run dev"),
+    );
+    gate.open();
+    expect(await repo.json("wait", id)).toMatchObject({
+      state: "done",
+      warnings: [expect.stringContaining("npm run dev")],
+    });
+    expect(repo.cursor.calls()[0].argv.join(" ")).toContain("--background-shell-timeout 90");
+  });
+
+  test("a version without that hidden flag still runs, and its dev server is stopped for it", async () => {
+    using t = bench("cursor");
+    const [started, completed] = toolCall(
+      "shell",
+      { command: "serve" },
+      { success: { pid: 0 }, isBackground: true },
+    );
+    const script = `#!/bin/sh
+      case "$*" in *--background-shell-timeout*) echo "error: unknown option '--background-shell-timeout'" >&2; exit 1;; esac
+      sleep 600 & echo $! > ${t.dir}/pid
+      echo '${started.raw}'
+      echo '${completed.raw.replace('"pid":0', `"pid":'$!'`)}'
+      echo '{"type":"assistant","message":{"content":[{"text":"It is up."}]}}'
+      wait
+      echo '{"type":"result","subtype":"success"}'`;
+    t.write("bin/cursor-agent", script, 0o755);
+    const result = await t.run({ backgroundWaitMs: 200 });
+    expect(result).toMatchObject({
+      failure: null,
+      answer: "It is up.",
+      warnings: [expect.stringContaining("serve")],
+    });
+    expect(isAlive(Number(await t.read("pid")))).toBe(false);
+  });
+});
+
+describe.skipIf(skipRealAgent("claude"))("the real Claude Code", () => {
+  test("ends as done, with a note, when it leaves a dev server running", async () => {
+    using t = realBench("claude");
+    const input = {
+      command: "echo $$ > pid; exec sleep 600",
+      description: "dev server",
+      run_in_background: true,
+    };
+    t.script([{ tool: "Bash", input }, { say: "It is up." }]);
+    const result = await t.run({ ...ALLOW_ALL, backgroundWaitMs: 1500 });
+    expect(result).toMatchObject({ failure: null, answer: "It is up." });
+    expect(result.warnings.at(-1)).toContain("dev server");
+    expect(result.events).toContainEqual({ type: "phase", text: expect.stringContaining("dev server") });
+    expect(isAlive(Number(await t.read("project/pid")))).toBe(false);
+  });
+
+  test("is offered no wake-up, leaves no bookkeeping, and keeps its answer through the user's Stop hook", async () => {
+    using t = realBench("claude");
+    const command = `test -e ${t.dir}/asked || { touch ${t.dir}/asked; echo 'Save any lessons.' >&2; exit 2; }`;
+    await Bun.write(
+      `${process.env.CLAUDE_CONFIG_DIR ?? `${t.home}/.claude`}/settings.json`,
+      JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } }),
+    );
+    t.script([
+      { write: `${t.root}/a.txt`, content: "a" },
+      { shell: `touch ${t.home}/x` },
+      { say: "The cause is X." },
+      { say: "Nothing to save." },
+    ]);
+    const result = await t.run();
+    expect(result.answer).toBe("The cause is X.\n\nNothing to save.");
+    expect(result.tools.at(-1)).toEndWith(": denied");
+    expect(t.transcript().match(/"tools":\[.*?\]/)[0]).not.toMatch(/ScheduleWakeup|Cron/);
+    expect(existsSync(`${t.root}/.claude/.cc-writes`)).toBe(false);
+  });
+});
