@@ -1,6 +1,6 @@
 import { EXIT, type ExitCode } from "../errors.ts";
 import { isActive, type Job, writes } from "./job.ts";
-import { isYes } from "./proof.ts";
+import { isYes, type Proof } from "./proof.ts";
 
 const TEST_PATH =
   /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|e2e|test[_-]?data|testsuite|(__)?fixtures(__)?|goldens?|snapshots|\w+\.Tests)\/|([._-](unit)?test|[._]spec)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|golden|expected|approved\.\w+|bats|feature|t)$/;
@@ -28,6 +28,11 @@ export function checksFailed(job: Job): boolean {
 /** A change that was made on a guess, or not made for want of a decision. */
 export function needsAnswer(job: Job): boolean {
   return !!job.question && writes(job);
+}
+
+/** The proof that an agent has to answer: that of the merged files, if it held the change back. */
+export function latestProof({ proof, result: { landing } }: Job): Proof | null {
+  return (landing?.held && landing.proof) || proof;
 }
 
 export function exitCodeOf(job: Job): ExitCode {

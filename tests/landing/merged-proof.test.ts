@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { PROOF as ADDS, approved, BY_CURSOR, writesFix } from "../loop/support.ts";
 import { eventually, sandbox } from "../support/sandbox.ts";
 import { finish, PROOF, RENAME, SHELL_PROJECT } from "./support.ts";
 
@@ -117,4 +118,16 @@ test("a manual apply runs no proof, and says when its proof was of other files",
     "its proof was of other files. The merged ones differ in lib.sh, notes, use1.sh.",
   );
   expect((await repo.run("result", id)).code).toBe(0);
+});
+
+test("a build that fails on the merged files is held, and the loop's next step is a fix", async () => {
+  await using repo = await approved([], ...BY_CURSOR, "--proof", `${ADDS} && test ! -e broken`);
+  const gate = repo.gate();
+  repo.cursor.script([{ steps: [...writesFix.steps, ...gate.steps] }]);
+  const building = repo.json("build");
+  await gate.reached();
+  repo.write("broken", "");
+  gate.open();
+  expect(await building).toMatchObject({ applied: false, stopped: expect.stringContaining("merged files") });
+  expect((await repo.json("loop", "status")).phase).toBe("fix");
 });

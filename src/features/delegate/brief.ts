@@ -1,5 +1,6 @@
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
 import { type Job, sessionHasBegun } from "../../jobs/job.ts";
+import { latestProof } from "../../jobs/outcome.ts";
 import { describeProof, type Proof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
@@ -34,8 +35,7 @@ function describeCopy(job: Job): string {
 /** The prompt for a resume without text. */
 function whatIsLeft(previous: Job | null): string {
   if (previous?.error) return CONTINUE;
-  const landing = previous?.result.landing;
-  const proof = (landing?.held && landing.proof) || previous?.proof;
+  const proof = previous && latestProof(previous);
   if (proof && standingOf(proof) === "failed") return proofFailed(proof);
   return previous?.review?.findings.length
     ? findingsToFix(previous.review)

@@ -2,7 +2,7 @@
 
 import { type Advice, advice } from "../../advice.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { CommonResult, Job } from "../../jobs/job.ts";
+import { type CommonResult, hasUnappliedChange, type Job } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { changesSince } from "./check.ts";
@@ -26,7 +26,9 @@ export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
 export async function nextActionAfter(job: Job, repo: Repo, loop: Loop): Promise<Partial<CommonResult>> {
   const step = await nextHostStep(repo, loop);
   const next: Advice = step.phase === "done" && loop.inspect ? { op: "check", code: true } : step.next;
-  if (step.phase !== "stopped") return { stopped: undefined, first: step.first, next };
+  // A build that was held back keeps its reason.
+  const held = job.role === "build" && hasUnappliedChange(job) ? job.result.stopped : undefined;
+  if (step.phase !== "stopped") return { stopped: held, first: step.first, next };
   return fellShort(job, step)
     ? { stopped: step.reason, first: step.first, next }
     : { stopped: undefined, next: { op: "loop status" } };

@@ -99,6 +99,8 @@ function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | nu
     return again(`The build ${build.id} did not finish.`);
   if (build && hasUnappliedChange(build)) {
     if (build.conflicts.length > 0) return again(`The build ${build.id} conflicts with the checkout.`);
+    if (build.result.landing?.held === "proof")
+      return again(`The build ${build.id} fails its proof when merged with the checkout.`);
     const standing = build.proof && standingOf(build.proof);
     if (standing === "failed") return again(`The build ${build.id} failed its proof.`);
     if (build.proof && standing === "unusable")

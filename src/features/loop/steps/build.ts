@@ -10,6 +10,7 @@ import {
   sessionHasBegun,
   writes,
 } from "../../../jobs/job.ts";
+import { latestProof } from "../../../jobs/outcome.ts";
 import { standingOf } from "../../../jobs/proof.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
@@ -142,8 +143,8 @@ async function whatToFix(
   const inspection = completed(loop.inspections).at(-1);
   const isOpen = inspection && inspection.review?.verdict !== "APPROVED" && !isAnswered(loop, inspection);
   const findings = (isOpen && inspection.review?.findings) || [];
-  const ownProof =
-    last && hasUnappliedChange(last) && last.proof && standingOf(last.proof) === "failed" ? last.proof : null;
+  const latest = last && hasUnappliedChange(last) ? latestProof(last) : null;
+  const ownProof = latest && standingOf(latest) === "failed" ? latest : null;
   const failedProof = ownProof ?? ((await proofOf(step)) === "failed" ? loop.proved : null);
   const fixes = paragraphs(
     failedProof && proofFailed(failedProof),
