@@ -84,9 +84,8 @@ export async function soak({ jobs, seed }: { jobs: number; seed: number }) {
       leakedProcesses,
       leakedWorkspaces,
       leftAfterPrune: [
-        ...globSync("{jobs,threads,trash}/*", { cwd: repo.state }),
+        ...globSync("{jobs,threads,snapshots,trash}/*", { cwd: repo.state }),
         ...entries(repo.env.TMPDIR),
-        ...(await repo.git("for-each-ref", "refs/claudor")).split("\n").filter(Boolean),
       ],
       checkoutChanges: Bun.deepEquals(await userState(repo), before)
         ? []

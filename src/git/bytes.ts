@@ -82,5 +82,9 @@ export function joinNul(items: Iterable<TextOrBytes>): TextOrBytes {
   return Array.from(items, (item) => `${item}\0`).join("");
 }
 
+export function joinLines(items: string[]): string {
+  return items.map((item) => `${item}\n`).join("");
+}
+
 /** As JSON holds them. */
 export const StoredBytes: Schema<Bytes> = (value) => fromLatin1(string(value));

@@ -2,7 +2,9 @@ import { statfsSync } from "node:fs";
 import { ClaudorError } from "../errors.ts";
 import { childEnv } from "../process/child-env.ts";
 import { oneLine } from "../text/printable.ts";
-import { type Bytes, decode, encode, fromLatin1, toBuffer } from "./bytes.ts";
+import { type Bytes, decode, encode, fromLatin1, latin1, splitNul, toBuffer } from "./bytes.ts";
+import { asParameters, MISLEADING_VARIABLE, NAMED_BY_USER, overrides, type Setting } from "./overrides.ts";
+import { storeAccess } from "./snapshot-store.ts";
 
 /** Where git runs. With `gitDir`, `cwd` is the work tree and its own `.git` is never read. */
 export interface GitPlace {
@@ -19,16 +21,47 @@ export interface GitOptions<Input = string> {
   /** A file to receive the output. */
   outputFile?: string;
   env?: Record<string, string>;
+  settings?: Setting[];
+  /** Reads and writes the user's objects alone. */
+  withoutStore?: boolean;
 }
 
-// The user's hooks must not fire for our plumbing, and our indexes must stand alone.
-const SETTINGS = [
-  "core.hooksPath=/dev/null",
-  "core.splitIndex=false",
-  "index.sparse=false",
-  "core.safecrlf=false",
-];
-const FOREIGN_TREE_SETTINGS = ["core.fsmonitor=false", "core.untrackedCache=false", "core.ignoreStat=false"];
+/** Commands that can run the user's hooks or filters. */
+const RUNS_PROGRAMS =
+  /^(update-index|update-ref|read-tree|write-tree|checkout-index|status|add|diff|diff-files)$/;
+const READS_NO_OBJECT = /^(config|remote|check-ignore)$/;
+
+/** The directory that a repository's checkouts share, by each checkout's top and by its own git directory. */
+const commonDirs = new Map<string, string>();
+
+/** From now on, every git at one of these places writes its objects to the repository's snapshot store. */
+export function writeToStore(places: string[], commonDir: string): void {
+  for (const place of places) commonDirs.set(place, commonDir);
+}
+
+const settingsRead = new Map<string, { at: number; settings: Promise<Setting[]> }>();
+
+/** The user's hooks, filters, merge drivers and LFS storage. One read serves a burst of commands. */
+export function namedSettings({ cwd, gitDir }: GitPlace): Promise<Setting[]> {
+  const earlier = settingsRead.get(gitDir ?? cwd);
+  if (earlier && performance.now() - earlier.at < 1000) return earlier.settings;
+  const settings = readSettings({ cwd, gitDir }, [], NAMED_BY_USER).then((all) =>
+    all.map(([key, value]): Setting => [decode(fromLatin1(key)), decode(fromLatin1(value))]),
+  );
+  settingsRead.set(gitDir ?? cwd, { at: performance.now(), settings });
+  return settings;
+}
+
+/** The settings whose keys match `pattern`, from the file that the `source` flags name, as Latin-1. */
+export async function readSettings(place: GitPlace, source: string[], pattern: string): Promise<Setting[]> {
+  const listing = await gitBytes(place, ["config", ...source, "-z", "--get-regexp", pattern], {
+    accept: [1],
+  });
+  return splitNul(latin1(listing)).map((entry) => {
+    const [key = "", ...lines] = entry.split("\n");
+    return [key, lines.length > 0 ? lines.join("\n") : "true"];
+  });
+}
 
 let mark: string | undefined;
 
@@ -48,7 +81,18 @@ export async function gitBytes(
   args: string[],
   options: GitOptions<Bytes> = {},
 ): Promise<Bytes> {
-  const child = spawnGit(place, args, options);
+  const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-")) ?? "";
+  const isStoreless = options.withoutStore || READS_NO_OBJECT.test(command);
+  const commonDir = isStoreless ? undefined : commonDirs.get(place.gitDir ?? place.cwd);
+  const named =
+    RUNS_PROGRAMS.test(command) && !(isStoreless && command === "status") ? await namedSettings(place) : [];
+  const settings = [...overrides(place.cwd, named), ...(options.settings ?? [])];
+  const store = commonDir ? storeAccess(commonDir, new Map(named).get("lfs.storage")) : undefined;
+  const child = spawnGit(place, args, {
+    ...options,
+    settings: [...settings, ...(store?.settings ?? [])],
+    env: { ...store?.variables, ...options.env },
+  });
   const [output, complaint, code] = await Promise.all([
     options.outputFile ? new ArrayBuffer(0) : new Response(child.stdout as ReadableStream).arrayBuffer(),
     child.stderr.text(),
@@ -58,10 +102,11 @@ export async function gitBytes(
     // Git does not always say why it could not write.
     const full =
       complaint.includes("No space left") ||
-      (complaint.includes("unable to write") && statfsSync(place.cwd).bavail === 0);
+      (complaint.includes("unable to write") &&
+        statfsSync(store?.variables.GIT_OBJECT_DIRECTORY ?? place.cwd).bavail === 0);
     throw new ClaudorError(
       full ? "disk_full" : "git",
-      `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"))} failed: ${oneLine(complaint, 500) || (child.signalCode ?? `exit code ${code}`)}`,
+      `git ${command} failed: ${oneLine(complaint, 500) || (child.signalCode ?? `exit code ${code}`)}`,
       {
         fix: full ? "Free some space and try again." : "Fix what git reports, then try again.",
       },
@@ -73,16 +118,17 @@ export async function gitBytes(
 function spawnGit(
   { cwd, gitDir, index }: GitPlace,
   args: string[],
-  { input, outputFile, env }: GitOptions<Bytes>,
+  { input, outputFile, env, settings = [] }: GitOptions<Bytes>,
 ) {
   const executable = Bun.which("git");
   if (!executable)
     throw new ClaudorError("git_missing", "git is not on PATH.", { fix: "Install git 2.38 or later." });
-  const settings = gitDir ? [...SETTINGS, ...FOREIGN_TREE_SETTINGS] : SETTINGS;
-  return Bun.spawn([executable, ...settings.flatMap((setting) => ["-c", setting]), ...args], {
+  const inherited = Object.entries(childEnv()).filter(([name]) => !MISLEADING_VARIABLE.test(name));
+  return Bun.spawn([executable, ...args], {
     cwd,
     env: {
-      ...childEnv(),
+      ...Object.fromEntries(inherited),
+      GIT_CONFIG_PARAMETERS: asParameters(settings),
       GIT_OPTIONAL_LOCKS: "0",
       GIT_TERMINAL_PROMPT: "0",
       LC_ALL: "C",

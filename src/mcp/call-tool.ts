@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import type * as z from "zod/mini";
 import { ClaudorError, toFailure, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
+import { releaseStores } from "../git/snapshot-store.ts";
 import { takeParentAsHost } from "../jobs/notify/sessions.ts";
 import { recoverLandings } from "../jobs/run/reap.ts";
 import { failureText, useWording } from "../render/advice.ts";
@@ -22,12 +23,17 @@ export interface Request {
   signal: AbortSignal;
 }
 
+let calls = 0;
+
 /** The one place where a tool's result or error becomes a reply. */
 export async function callTool(tool: Tool, request: Request): Promise<{ text: string; isError: boolean }> {
   const late = Promise.withResolvers<never>();
   const timer = setTimeout(() => late.reject(STILL_WORKING), CALL_MS);
   try {
-    const text = await Promise.race([run(tool, request), late.promise]);
+    calls++;
+    // The server lives on, and must not keep `prune` from the snapshots.
+    const work = run(tool, request).finally(() => --calls === 0 && releaseStores());
+    const text = await Promise.race([work, late.promise]);
     const cut =
       text.length > MAX_REPLY_LENGTH &&
       "[Cut. For all of it, the user must run the claudor command of the same name.]";

@@ -1,4 +1,14 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseJson, type Schema } from "../schema.ts";
@@ -58,6 +68,24 @@ export function writeCache(path: string, text: string): void {
   } catch {
     // A host's sandbox may make the folder read-only, which only costs time.
   }
+}
+
+/** For files that are named after their content and never change, so one that is there already stays. */
+export function linkOrCopy(source: string, target: string): void {
+  if (existsSync(target)) return;
+  mkdirSync(dirname(target), { recursive: true });
+  try {
+    linkSync(source, target);
+  } catch {
+    copyFileSync(source, `${target}.${process.pid}`, constants.COPYFILE_FICLONE);
+    renameSync(`${target}.${process.pid}`, target);
+  }
+}
+
+/** Survives a rename. The birth time tells a reused inode from the original. */
+export function fileIdentity(path: string): string | null {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats ? `${stats.ino}:${stats.birthtimeMs}` : null;
 }
 
 export function inHome(...path: string[]): string {

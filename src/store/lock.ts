@@ -27,6 +27,13 @@ export function tryLock(path: string): Disposable | null {
   return { [Symbol.dispose]: () => void (held.get(path) === file && held.delete(path) && file.close()) };
 }
 
+/** Any number may hold this at once, and none while someone holds the lock alone. Waits for such a holder. */
+export function shareLock(path: string): Disposable {
+  const file = openToLock(path);
+  file.run("PRAGMA busy_timeout = 600000; BEGIN; SELECT 1 FROM sqlite_schema");
+  return { [Symbol.dispose]: () => file.close() };
+}
+
 function openToLock(path: string): Database {
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

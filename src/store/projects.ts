@@ -1,6 +1,7 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execute, row, rows, transaction } from "./database.ts";
+import { fileIdentity } from "./files.ts";
 
 /** The id that jobs and loops of the checkout at `root` are filed under. It follows a renamed checkout. */
 export function findProject(root: string): number | undefined {
@@ -28,8 +29,6 @@ export function moveProject(id: number, root: string): void {
   execute("UPDATE OR IGNORE projects SET root = ?, identity = ? WHERE id = ?", root, identityOf(root), id);
 }
 
-/** Survives a rename. The birth time tells a reused inode from the original. */
 function identityOf(root: string): string | null {
-  const git = statSync(join(root, ".git"), { throwIfNoEntry: false });
-  return git ? `${git.ino}:${git.birthtimeMs}` : null;
+  return fileIdentity(join(root, ".git"));
 }

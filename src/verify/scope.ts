@@ -86,8 +86,9 @@ async function expandSubmodules(repo: Repo, tree: string, snapshot: string): Pro
   const place = { cwd: repo.cwd, index: index.path };
   await git(place, ["read-tree", tree]);
   for (const { path, object } of links.map((link) => ({ ...link, path: decode(link.path) }))) {
+    // A submodule has objects of its own.
     const find = async (...args: string[]): Promise<string> =>
-      (await git(repo, args, { accept: [1, 128] })).trim();
+      (await git(repo, args, { accept: [1, 128], withoutStore: args[0] === "-C" })).trim();
     const files = await find("rev-parse", "-q", "--verify", `${snapshot}:${path}`);
     if (!files || files !== (await find("-C", path, "rev-parse", "-q", "--verify", `${object}^{tree}`)))
       continue;

@@ -1,5 +1,6 @@
 import { splitNul } from "../git/bytes.ts";
-import { git } from "../git/git.ts";
+import { git, namedSettings } from "../git/git.ts";
+import { mergeOverrides } from "../git/overrides.ts";
 import type { Repo } from "../git/repo.ts";
 
 export interface Merge {
@@ -28,17 +29,11 @@ export async function mergeTrees(repo: Repo, base: string, ours: string, theirs:
   const sides = await Promise.all([ours, theirs].map((tree) => commit(tree, "-p", ancestor)));
   const output = await git(
     repo,
-    [
-      "-c",
-      "merge.directoryRenames=false",
-      "merge-tree",
-      "--write-tree",
-      "-z",
-      "--name-only",
-      "--no-messages",
-      ...sides,
-    ],
-    { accept: [1] },
+    ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides],
+    {
+      accept: [1],
+      settings: mergeOverrides(await namedSettings(repo), sides),
+    },
   );
   const [tree = "", ...conflicts] = splitNul(output);
   // Where a file meets a folder, git moves the file aside to "name~commit".
@@ -53,7 +48,7 @@ export async function withConflictMarkers(repo: Repo, tree: string, paths: strin
     "grep",
     "--no-color",
     "-zlE",
-    "^(<{7}|>{7}) [0-9a-f]{40}",
+    "^(<+|>+) [0-9a-f]{40}",
     tree,
     "--",
     ...paths,

@@ -4,7 +4,7 @@ import { ClaudorError } from "../errors.ts";
 import type { Bytes } from "../git/bytes.ts";
 import { bytes, decode, joinNul, onDisk, splitNul } from "../git/bytes.ts";
 import type { GitPlace } from "../git/git.ts";
-import { git, gitBytes } from "../git/git.ts";
+import { git, gitBytes, namedSettings } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { openRepo } from "../git/repo.ts";
 import { listSome } from "../text/count.ts";
@@ -46,6 +46,8 @@ export async function recordFiles(
   const [status, hidden] = await Promise.all([
     readStatus(place, { ignored: listIgnored }),
     readHiddenEntries(place),
+    // The later commands need them.
+    namedSettings(place),
   ]);
   const isFile = (path: Bytes): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
   const isRepository = (path: Bytes): boolean => !!statInTree(place.cwd, bytes`${path}/.git`);
@@ -90,7 +92,9 @@ export async function recordFiles(
     ]);
   }
   if (added.length > 0) await addFiles(place, added);
-  const tree = (await git(place, [...unhashed(place), "write-tree"])).trim();
+  // A copy's index may still name the files of a tree that has been pruned since.
+  const lenient = place.gitDir ? ["--missing-ok"] : [];
+  const tree = (await git(place, [...unhashed(place), "write-tree", ...lenient])).trim();
   return { tree, head: status.head, branch: status.branch, ignored: status.ignored };
 }
 

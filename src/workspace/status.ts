@@ -28,7 +28,8 @@ export async function readStatus(place: GitPlace, { ignored = false } = {}): Pro
     untracked: [],
     ignored: [],
   };
-  for (const line of splitNul(await gitBytes(place, args))) {
+  // The checkout's index and HEAD name only the user's objects, so this need not wait for the store.
+  for (const line of splitNul(await gitBytes(place, args, { withoutStore: !place.gitDir }))) {
     const after = (fields: number): Bytes => fromLatin1(line.split(" ").slice(fields).join(" "));
     if (line.startsWith("? ")) status.untracked.push(line.slice(2));
     else if (line.startsWith("! ")) status.ignored.push(line.slice(2));

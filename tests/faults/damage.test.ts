@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync } from "node:fs";
 import { claudeSession } from "../hooks/sessions.ts";
 import { approved, codeCheck, FIXED } from "../loop/support.ts";
-import { editRecord, entries, openStore, readRecord, supervisorGone } from "../support/inside.ts";
+import { editRecord, entries, openStore, pinOwners, readRecord, supervisorGone } from "../support/inside.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 import { APPROVED } from "../support/verdicts.ts";
 
@@ -43,7 +43,7 @@ test.each([
   expect((await repo.json("prune", "--all")).pruned).toEqual([good.id]);
   expect(sql(repo, "SELECT id FROM jobs")).toEqual([[bad.id]]);
   expect(repo.has(`${repo.state}/jobs/${bad.id}/change.patch`)).toBe(true);
-  expect(await repo.git("for-each-ref", `refs/claudor/${bad.id}`)).not.toBe("");
+  expect(pinOwners(repo)).toContain(bad.id);
 });
 
 test.each(["'{'", "json_set(record, '$.state', 'running')"])(

@@ -1,13 +1,13 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
-import { ageJobs, beforeGit, entries, supervisorGone } from "../support/inside.ts";
+import { ageJobs, beforeGit, entries, pinOwners, supervisorGone } from "../support/inside.ts";
 import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 
 const listed = async (repo: Sandbox) => (await repo.json("status", "--all")).map(({ id }) => id).sort();
 
 test("old jobs go when a later one ends, except unread results and unapplied changes", async () => {
   await using repo = await sandbox();
-  const applied = await repo.jobRunning("touch a", "--apply");
+  await repo.jobRunning("touch a", "--apply");
   const unapplied = await repo.jobRunning("touch b");
   const unread = await repo.json("delegate", "say something");
   await supervisorGone(repo, unread.id);
@@ -21,7 +21,7 @@ test("old jobs go when a later one ends, except unread results and unapplied cha
   const kept = [unapplied.id, unread.id, recent.id].sort();
   expect(await listed(repo)).toEqual(kept);
   expect(entries(`${repo.state}/jobs`)).toEqual(kept);
-  expect(await repo.git("for-each-ref", `refs/claudor/${applied.id}`)).toBe("");
+  expect(pinOwners(repo)).toEqual(kept);
   expect((await repo.json("prune", "--all")).pruned).toEqual([recent.id]);
 });
 
@@ -68,7 +68,7 @@ test("the job of a linked worktree that is gone applies in the main one, and lea
   expect(repo.read("a")).toBe("work");
   await Promise.all([here.id, id].map((each) => supervisorGone(repo, each)));
   await repo.run("prune", "--all");
-  expect(await repo.git("for-each-ref", "refs/claudor")).toBe("");
+  expect(entries(`${repo.state}/snapshots`)).toEqual([]);
 });
 
 test("discard frees the workspace at once, and the patch stays readable", async () => {
@@ -83,7 +83,9 @@ test("discard frees the workspace at once, and the patch stays readable", async 
 
 test("what a killed prune or delegate leaves goes with the next prune", async () => {
   await using repo = await sandbox();
-  await supervisorGone(repo, (await repo.job("one")).id);
+  const { id } = await repo.job("one");
+  await supervisorGone(repo, id);
+  await repo.git("update-ref", `refs/claudor/${id}/head`, "HEAD");
   beforeGit(repo, "update-ref", "kill -9 $PPID; exit 1");
   await repo.run("prune", "--all");
   expect(await repo.git("for-each-ref", "refs/claudor")).not.toBe("");
@@ -94,6 +96,7 @@ test("what a killed prune or delegate leaves goes with the next prune", async ()
 
   await repo.run("prune");
   expect(await repo.git("for-each-ref", "refs/claudor")).toBe("");
+  expect(entries(`${repo.state}/snapshots`)).toEqual([]);
   for (const folder of [repo.env.TMPDIR, `${repo.state}/jobs`, `${repo.state}/threads`])
     expect(entries(folder)).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { pinOwners } from "../support/inside.ts";
 import { APPROVED, finding, revise, verdict } from "../support/verdicts.ts";
 import { approved, LOG, PLAN, planned } from "./support.ts";
 
@@ -267,9 +268,9 @@ test.each([
 
 test("loop end closes the approvals, releases the base and logs what is unfinished", async () => {
   await using repo = await approved();
-  expect(await repo.git("for-each-ref")).toContain("refs/claudor/loop-");
+  expect(pinOwners(repo).join()).toContain("loop-");
   expect((await repo.json("loop", "end")).phase).toBe("ended");
   expect((await repo.run("check")).code).toBe(3);
-  expect(await repo.git("for-each-ref")).not.toContain("refs/claudor/loop-");
+  expect(pinOwners(repo).join()).not.toContain("loop-");
   expect(repo.read(LOG)).toContain("Loop ended unfinished");
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
+import { pinOwners } from "../support/inside.ts";
 import { APPROVED, revise, verdict } from "../support/verdicts.ts";
 import { FIXED, PROOF, planned, writesFix } from "./support.ts";
 
@@ -53,7 +54,7 @@ test("the whole loop ends with an unapplied change and the log", async () => {
   await repo.run("apply", job.id);
   expect([repo.read("add.js"), repo.read("add.test.js")]).toEqual([FIXED, "test\n"]);
   expect((await repo.json("prune", "--all")).pruned).toHaveLength(9);
-  expect(await repo.git("for-each-ref", "refs/claudor")).toBe("");
+  expect(pinOwners(repo)).toEqual([]);
 });
 
 test.each([1, 2, 3, 4, 5, 6, 7])(

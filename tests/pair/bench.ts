@@ -1,3 +1,4 @@
+import { pinOwners } from "../support/inside.ts";
 import { useRealAgent } from "../support/real-agents.ts";
 import { eventually, type RunOptions, type SandboxOptions, sandbox } from "../support/sandbox.ts";
 import { type Client, type Reply, type ScriptedReply, scriptedModel } from "../support/scripted-model.ts";
@@ -35,7 +36,7 @@ export async function bench({ replies = [], agent = "xai", ...options }: BenchOp
     requested,
     /** The newest message of a request to the xAI API, by default of the last request. */
     prompt: (at = -1): string => model.requests.at(at)?.body.input.at(-1).content,
-    pins: () => repo.git("for-each-ref", "refs/claudor/"),
+    pins: () => pinOwners(repo).join(" "),
     /** Runs Claude Code's hook, and returns its reply. */
     async hook(name: string, payload: object = {}, runOptions: RunOptions = {}) {
       const stdin = JSON.stringify({ hook_event_name: name, session_id: "one", cwd: repo.root, ...payload });

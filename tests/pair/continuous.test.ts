@@ -60,7 +60,7 @@ describe("consent", () => {
       settings: { gate: true, requested_model: "grok-4.7" },
     });
     await t.run("pair", "off");
-    expect([t.has(".claudor"), await t.pins()]).toEqual([false, ""]);
+    expect([t.has(".claudor"), t.pins()]).toEqual([false, ""]);
   });
 
   test("a marker without consent, or consent without a marker, sends nothing", async () => {
@@ -222,7 +222,7 @@ describe("reviews", () => {
     await eventually(async () => (await t.status()).state === "reviewing");
     await t.run("pair", "off");
     expect(await t.json("status")).toMatchObject([{ state: "cancelled" }]);
-    await eventually(async () => (await t.pins()) === "");
+    await eventually(() => t.pins() === "");
   });
 });
 

@@ -108,7 +108,7 @@ describe("follow-ups", () => {
     const report = await t.json("pair", "end");
     expect(report).toMatchObject({ id: first.id, outcome: "completed", usage: { input_tokens: 2000 } });
     expect(report.turns.map(({ review }) => review.verdict)).toEqual(["REVISE", "APPROVED"]);
-    expect(await t.pins()).toBe("");
+    expect(t.pins()).toBe("");
     expect((await t.json("pair", "end")).error.code).toBe("no_pairing");
     expect((await t.json("pair", "send", "more")).error.code).toBe("no_pairing");
   });

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { openStore } from "../support/inside.ts";
+import { openStore, pinOwners } from "../support/inside.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 test.each(["pause", "off"])(
@@ -12,6 +12,6 @@ test.each(["pause", "off"])(
       `UPDATE documents SET value = json_set(value, '$.inFlight', json('{"job":"pruned","tree":"t","files":1,"rechecked":[]}')) WHERE kind = 'continuous pairing'`,
     );
     expect(await repo.run("pair", action)).toMatchObject({ code: 0, stderr: "" });
-    expect((await repo.git("for-each-ref", "refs/claudor")) === "").toBe(action === "off");
+    expect(pinOwners(repo).length === 0).toBe(action === "off");
   },
 );

@@ -1,7 +1,7 @@
 // Ways to look at and disturb what claudor keeps to itself, for tests of faults.
 import { constants, Database } from "bun:sqlite";
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, globSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { eventually, isAlive, type Sandbox } from "./sandbox.ts";
 
 export function openStore(repo: Sandbox): Database {
@@ -55,6 +55,13 @@ export function entries(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder).sort() : [];
 }
 
+/** The jobs, loops and pairings that have pins in a snapshot store. */
+export function pinOwners(repo: Sandbox): string[] {
+  return globSync("snapshots/*/refs/*", { cwd: repo.state })
+    .map((path) => basename(path))
+    .sort();
+}
+
 /** Runs a shell command just before the next git command that has `word` among its arguments, once. */
 export function beforeGit(repo: Sandbox, word: string, command: string): void {
   const armed = join(repo.top, "git-armed");
@@ -72,6 +79,6 @@ export async function userState(repo: Sandbox) {
   return {
     files: repo.listing(),
     git: await repo.sh(`cat .git/HEAD .git/config; git ls-files --stage; git stash list
-      git for-each-ref | grep -v refs/claudor/ || true`),
+      git for-each-ref`),
   };
 }

@@ -1,5 +1,6 @@
 import { RUNNERS } from "../../features/kinds.ts";
-import { emptyTrash, pruneExpired } from "../../jobs/change/prune.ts";
+import { collectStores } from "../../git/collect.ts";
+import { emptyTrash, migrateOldRefs, pruneExpired } from "../../jobs/change/prune.ts";
 import { notifyDesktop } from "../../jobs/notify/desktop.ts";
 import { supervise } from "../../jobs/run/supervise.ts";
 import { command } from "../command.ts";
@@ -15,6 +16,7 @@ export default {
         await notifyDesktop(job).catch(console.error);
         emptyTrash();
         await pruneExpired();
+        await collectStores();
         emptyTrash();
       },
       text: () => null,
@@ -23,7 +25,14 @@ export default {
 
   sweep: command(
     { summary: "Delete freed workspaces", examples: ["sweep"] },
-    { standalone: true, run: emptyTrash, text: () => null },
+    {
+      standalone: true,
+      async run() {
+        emptyTrash();
+        await migrateOldRefs();
+      },
+      text: () => null,
+    },
   ),
 
   "pair-watch": command(

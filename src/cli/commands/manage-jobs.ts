@@ -95,6 +95,7 @@ export default {
       (await loadSettings(cwd)).get("pruneDays");
       await reapActiveJobs();
       const pruned = await (age === null ? pruneExpired() : pruneJobs(Date.now() - age));
+      await (await import("../../git/collect.ts")).collectStores({ thorough: true });
       emptyTrash();
       return {
         pruned,

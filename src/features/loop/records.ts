@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import type { Settings } from "../../config/settings.ts";
-import { isPinned } from "../../git/pins.ts";
+import { wasPinnedHere } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isActive, type Job } from "../../jobs/job.ts";
 import { latestInThread, storedJob } from "../../jobs/records.ts";
@@ -65,7 +65,7 @@ export async function loopIn(repo: Repo, settings: Settings): Promise<Loop | und
 
 /** Another clone at the same path has none of the loop's trees, and none of its approvals. */
 async function belongsTo(repo: Repo, { id, base, proved, inspections }: Loop): Promise<boolean> {
-  return !(base || proved || completed(inspections).length > 0) || (await isPinned(repo, id));
+  return !(base || proved || completed(inspections).length > 0) || (await wasPinnedHere(repo, id));
 }
 
 function movedTo(root: string, loop: Loop): Partial<Loop> {

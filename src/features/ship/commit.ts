@@ -5,6 +5,7 @@ import { ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { gitAsUser, userSetting } from "../../git/as-user.ts";
 import { joinNul } from "../../git/bytes.ts";
 import { git, gitBytes } from "../../git/git.ts";
+import { copyIntoRepository } from "../../git/objects.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { oneLine, showPath } from "../../text/printable.ts";
@@ -47,6 +48,7 @@ export async function requireNewBranch(repo: Repo, name: string): Promise<void> 
 export async function writeCommit(repo: Repo, draft: Draft, message: string): Promise<Commit> {
   const signs = (await userSetting(repo.cwd, "commit.gpgSign", "--type=bool")) === "true";
   const input = await git(repo, ["stripspace"], { input: message });
+  await copyIntoRepository(repo, draft.tree);
   const id = await gitAsUser(
     repo.cwd,
     [
@@ -112,7 +114,10 @@ async function entriesToStage(repo: Repo, { parentTree, tree }: Draft): Promise<
   using index = privateIndex(join(repo.ownDir, "index"));
   const staged = (await git({ ...repo, index: index.path }, ["write-tree"])).trim();
   const { tree: merged, conflicts: files } = await mergeTrees(repo, parentTree, staged, tree);
-  if (files.length === 0) return changedEntries(repo, staged, merged);
+  if (files.length === 0) {
+    await copyIntoRepository(repo, merged);
+    return changedEntries(repo, staged, merged);
+  }
   throw new ClaudorError(
     "conflict",
     `The commit conflicts with what you have staged in ${listSome(files.map(showPath), 20)}. Nothing was changed.`,

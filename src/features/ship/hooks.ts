@@ -6,14 +6,15 @@ import { ClaudorError, EXIT } from "../../errors.ts";
 import { gitAsUser } from "../../git/as-user.ts";
 import { encode, latin1 } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
-import { commonDir, type Repo } from "../../git/repo.ts";
+import type { Setting } from "../../git/overrides.ts";
+import { findRepo, type Repo } from "../../git/repo.ts";
 import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { takeProvingCopy } from "../../verify/proof/queue.ts";
 import { takeOver } from "../../verify/proof/run-proof.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { editTree, setIndexEntries } from "../../workspace/edit-tree.ts";
-import { formatSettings, type Setting } from "../../workspace/git-dir/config.ts";
+import { formatSettings } from "../../workspace/git-dir/config.ts";
 import { provingCopy } from "../../workspace/proving-copy.ts";
 import { type Draft, filesOf, takeObjects } from "./commit-tree.ts";
 
@@ -74,7 +75,7 @@ export async function runPreCommit(request: HookRequest): Promise<string> {
   return inCopy(request, async (cwd, runHook) => {
     await runHook("pre-commit");
     const staged = (await git({ cwd }, ["write-tree"])).trim();
-    const entries = await changedEntries({ cwd, ownDir: join(cwd, ".git") }, draft.tree, staged);
+    const entries = await changedEntries(await findRepo(cwd), draft.tree, staged);
     await takeObjects(repo, { cwd }, entries);
     return editTree(repo, draft.tree, entries);
   });
@@ -116,7 +117,7 @@ async function inCopy<T>(
   const lacking = hooks.settings.filter((each) => !NOT_FOR_HOOKS.test(each[0]) && !known.has(String(each)));
   const settings = formatSettings([...lacking, ["core.hookspath", latin1(encode(hooks.folder))]]);
   appendFileSync(join(cwd, ".git/config"), settings, "latin1");
-  symlinkSync(join(await commonDir(repo), "hooks"), join(cwd, ".git/hooks"));
+  symlinkSync(join(repo.commonDir, "hooks"), join(cwd, ".git/hooks"));
 
   const { variables } = await prepareSurroundings(repo.cwd, cwd);
   const env = { ...variables, GIT_INDEX_FILE: ".git/index", GIT_EDITOR: ":", CLAUDOR_JOB: mark };

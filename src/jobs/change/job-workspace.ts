@@ -5,7 +5,7 @@ import { AGENTS } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { StoredBytes } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { isPinned } from "../../git/pins.ts";
+import { fetchPins, isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { openRepo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
@@ -79,7 +79,11 @@ export function projectConfigPaths(
 
 /** The job's repository. One that was moved to another disk is found again from inside it. */
 export async function repoOf(job: Job, cwd = job.repo): Promise<Repo> {
-  if (existsSync(join(job.repo, ".git"))) return openRepo(job.repo);
+  if (existsSync(join(job.repo, ".git"))) {
+    const repo = await openRepo(job.repo);
+    await fetchPins(repo, job.id);
+    return repo;
+  }
   const here = existsSync(cwd) && findRoot(cwd).inGit ? await openRepo(cwd) : null;
   if (here && (await isPinned(here, job.id))) {
     moveProject(job.spec.project, here.cwd);

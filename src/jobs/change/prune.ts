@@ -1,14 +1,15 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../config/settings.ts";
-import { unpin } from "../../git/pins.ts";
+import { deleteOldRefs } from "../../git/old-refs.ts";
+import { adoptOldRefs, dropPins } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
+import { removeAbandonedScratch } from "../../process/scratch.ts";
 import * as s from "../../schema.ts";
 import { execute, row, rows, transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
-import { lockFile, tryLock } from "../../store/lock.ts";
+import { isLocked, lockFile, tryLock } from "../../store/lock.ts";
 import { jobFile, provingFolder, provingLock, stateHome, threadFile } from "../../store/paths.ts";
-import { removeAbandonedIndexes } from "../../workspace/private-index.ts";
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
@@ -22,7 +23,7 @@ const DAY_MS = 86_400_000;
 const stalePins = documents(
   "stale-pins",
   s.object({ key: s.string, root: s.string, gitDir: s.optional(s.string), ids: s.strings }),
-  "Some refs of pruned jobs stay under refs/claudor/, and can be deleted.",
+  "The snapshots of some pruned jobs stay, and take up space.",
 );
 
 /** Each repository's jobs go by its own `pruneDays`, wherever this runs. */
@@ -137,17 +138,33 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
 async function removeLeftovers(): Promise<void> {
   for (const { key, root, gitDir, ids } of stalePins.all()) {
     try {
+      dropPins(ids);
       const shared = gitDir?.replace(/\/worktrees\/[^/]+$/, "");
-      if (existsSync(join(root, ".git"))) await unpin({ cwd: root }, ids);
-      else if (shared && existsSync(shared)) await unpin({ cwd: shared, gitDir: shared }, ids);
+      if (existsSync(join(root, ".git"))) await deleteOldRefs(await openRepo(root), ids);
+      else if (shared && existsSync(shared))
+        await deleteOldRefs({ cwd: shared, gitDir: shared, commonDir: shared }, ids);
       stalePins.remove(key);
     } catch {
       // Another git holds the repository's refs. The next prune tries again.
     }
   }
+  await migrateOldRefs();
   removeUnstartedJobs();
   removeIdleProvingCopies();
-  removeAbandonedIndexes();
+  removeAbandonedScratch();
+}
+
+/** Takes what 0.1 left under refs/claudor/ out of every repository in which no job or watcher can be one of its. */
+export async function migrateOldRefs(): Promise<void> {
+  const isRunning = (owner: string): boolean =>
+    isLocked(lockFile(owner)) || !!row("SELECT 1 FROM jobs WHERE id = ? AND ended_at IS NULL", owner);
+  for (const { root } of rows<{ root: string }>("SELECT root FROM projects")) {
+    if (!existsSync(join(root, ".git"))) continue;
+    // The refs still count, and the next prune tries again.
+    await openRepo(root)
+      .then((repo) => adoptOldRefs(repo, isRunning))
+      .catch(() => {});
+  }
 }
 
 /** A proving copy is only a cache, and goes with its checkout's last job. */

@@ -5,7 +5,7 @@ import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, toFailure } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { pin } from "../../git/pins.ts";
+import { notePins } from "../../git/pins.ts";
 import { ringBell } from "../../store/bell.ts";
 import { row, transaction } from "../../store/database.ts";
 import { jobFile, stateHome } from "../../store/paths.ts";
@@ -88,8 +88,9 @@ export async function startJob(request: JobRequest): Promise<Job> {
   });
 
   try {
+    // Its supervisor copies their objects, so that nobody waits for that.
     if (source)
-      await pin(source.repo, job.id, { head: source.snapshot.head, base: job.base, start: job.tree });
+      notePins(source.repo, job.id, { head: source.snapshot.head, base: job.base, start: job.tree });
     const launcher = launchDetached(["supervise", job.id], jobFile(job.id, "supervisor.log"));
     ringBell();
     return updateJob(job.id, ({ runtime }) => ({ runtime: { launcher: runtime.launcher && launcher } }));

@@ -1,8 +1,11 @@
 import { ClaudorError, type Failure, toFailure } from "../../errors.ts";
 import { markGit } from "../../git/git.ts";
+import { securePins } from "../../git/pins.ts";
 import { identify } from "../../process/identity.ts";
 import { lock } from "../../store/lock.ts";
 import { formatDuration } from "../../text/duration.ts";
+import { allFinished } from "../../workspace/all-finished.ts";
+import { repoOf } from "../change/job-workspace.ts";
 import { type Ending, isActive, type Job, type JobKind, type Variant } from "../job.ts";
 import { getJob, updateJob } from "../records.ts";
 import { createContext, type JobContext, type JobRunners } from "./context.ts";
@@ -35,10 +38,13 @@ export async function supervise(id: string, runners: JobRunners): Promise<Job> {
 
   let ending: Ending = { state: "done", error: null };
   try {
+    const secured = secureSnapshot(job);
+    // Its failure is met below, once the job has a place.
+    secured.catch(() => {});
     await takePlace(id, stop.signal);
     using deadline = startDeadline(job.spec.timeoutMs, () => stop.abort(timedOut(job)));
     const run = createContext(getJob(id), stop.signal, deadline.pausedFor);
-    const [work] = await Promise.all([loadWork(runners, run, job), prepareStoppably(run)]);
+    const [work] = await Promise.all([loadWork(runners, run, job), prepareStoppably(run, secured)]);
     stop.signal.throwIfAborted();
     await work();
   } catch (thrown) {
@@ -67,12 +73,17 @@ async function loadWork<K extends JobKind>(
   return () => runner(run, params);
 }
 
+/** From then on the job needs nothing of the user's objects. */
+async function secureSnapshot(job: Job): Promise<void> {
+  if (job.spec.snapshot) await securePins(await repoOf(job), job.id);
+}
+
 /** Nothing is lost by stopping this git at once. */
-async function prepareStoppably(run: JobContext): Promise<void> {
+async function prepareStoppably(run: JobContext, secured: Promise<void>): Promise<void> {
   const stop = (): void => void stopGit(run.job.id);
   run.signal.addEventListener("abort", stop);
   try {
-    await prepareWorkspace(run);
+    await allFinished([prepareWorkspace(run), secured]);
   } catch (error) {
     throw run.signal.reason ?? error;
   } finally {

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
 import { splitNul } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
-import { commonDir, type Repo } from "../../git/repo.ts";
+import type { Repo } from "../../git/repo.ts";
 import type { Confinement } from "../../process/confine.ts";
 import { inHome, readIfPresent } from "../../store/files.ts";
 import { stateHome } from "../../store/paths.ts";
@@ -22,16 +22,12 @@ export async function confinementFor(
   copy: string,
   { variables, installations }: Surroundings,
 ): Promise<Confinement> {
-  const [checkout, common, gitSettings] = await Promise.all([
-    checkoutPaths(repo),
-    commonDir(repo),
-    gitConfigFiles(repo),
-  ]);
+  const [checkout, gitSettings] = await Promise.all([checkoutPaths(repo), gitConfigFiles(repo)]);
   const [home, realCopy] = [realPath(inHome()), realPath(copy)];
   const readOnly = [
     ...checkout,
     repo.ownDir,
-    common,
+    repo.commonDir,
     stateHome(),
     process.execPath,
     ...hostSettings(),

@@ -1,11 +1,10 @@
 // The part of the user's git config that a copy gets. It is read and written as Latin-1, so that any value survives.
 
-import { bytePath, encode, fromLatin1, latin1, splitNul } from "../../git/bytes.ts";
-import { gitBytes } from "../../git/git.ts";
+import { bytePath, encode, fromLatin1, latin1 } from "../../git/bytes.ts";
+import { readSettings } from "../../git/git.ts";
+import type { Setting } from "../../git/overrides.ts";
 import type { Repo } from "../../git/repo.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-
-export type Setting = [key: string, value: string];
 
 // What makes git read files and name refs as the checkout does. Hooks, helpers and headers stay behind.
 const SHARED = [
@@ -64,15 +63,6 @@ function lendLogin(repo: Repo, key: string, url: string): Setting {
     `credential.${withoutCredentials(url)}.helper`,
     `!f() { test "$1" = get && echo "url=$(${read})"${password}; }; f`,
   ];
-}
-
-/** The settings whose keys match `pattern`, from the file that the `source` flags name. */
-export async function readSettings(repo: Repo, source: string[], pattern: string): Promise<Setting[]> {
-  const listing = await gitBytes(repo, ["config", ...source, "-z", "--get-regexp", pattern], { accept: [1] });
-  return splitNul(latin1(listing)).map((entry) => {
-    const [key = "", ...lines] = entry.split("\n");
-    return [key, lines.length > 0 ? lines.join("\n") : "true"];
-  });
 }
 
 export function formatSettings(settings: Setting[]): string {

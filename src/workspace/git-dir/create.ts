@@ -11,18 +11,18 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
-import { bytePath, bytes, decode, encode, fromLatin1, joinNul, latin1 } from "../../git/bytes.ts";
+import { bytePath, bytes, decode, encode, fromLatin1, joinLines, joinNul, latin1 } from "../../git/bytes.ts";
 import type { GitPlace } from "../../git/git.ts";
-import { git, gitBytes } from "../../git/git.ts";
+import { git, gitBytes, readSettings } from "../../git/git.ts";
+import type { Setting } from "../../git/overrides.ts";
 import type { Repo } from "../../git/repo.ts";
-import { commonDir, openRepo } from "../../git/repo.ts";
+import { findRepo, storeFor } from "../../git/repo.ts";
 import { allFinished } from "../all-finished.ts";
 import type { Snapshot } from "../change-types.ts";
 import { statInTree } from "../paths.ts";
 import { SUBMODULE_MODE } from "../snapshot.ts";
 import { readHiddenEntries } from "../status.ts";
-import type { Setting } from "./config.ts";
-import { formatSettings, quote, readSettings, sharedSettings } from "./config.ts";
+import { formatSettings, quote, sharedSettings } from "./config.ts";
 import { listRefs, writeRefs } from "./refs.ts";
 import { initializeSealed } from "./sealed.ts";
 
@@ -43,11 +43,8 @@ export async function createPrivateGitDir(
   { head, branch, tree, sealed }: Snapshot,
   { index, withheld }: { index: Promise<string>; withheld: string[] },
 ): Promise<void> {
-  const place = await (sealed ? initializeSealed : initialize)(repo, path, {
-    head,
-    branch,
-    idLength: tree.length,
-  });
+  const start = { head, branch, idLength: tree.length, store: storeFor(repo) };
+  const place = await (sealed ? initializeSealed : initialize)(repo, path, start);
   const ownIndex = join(place.gitDir, "index");
   // Starting from our index keeps its time stamps, so the agent's first `git status` reads no file.
   copyFileSync(await index, ownIndex);
@@ -66,13 +63,12 @@ export async function createPrivateGitDir(
 async function initialize(
   repo: Repo,
   path: string,
-  { head, branch, idLength }: Pick<Snapshot, "head" | "branch"> & { idLength: number },
+  { head, branch, idLength, store }: Pick<Snapshot, "head" | "branch"> & { idLength: number; store?: string },
 ): Promise<PrivatePlace> {
   const gitDir = join(path, ".git");
   rmSync(gitDir, { recursive: true, force: true });
   const format = `--object-format=${idLength === 64 ? "sha256" : "sha1"}`;
-  const [common, settings, refs] = await allFinished([
-    commonDir(repo),
+  const [settings, refs] = await allFinished([
     sharedSettings(repo),
     listRefs(repo),
     git({ cwd: path }, ["init", "-q", "--template=", format, `-b${branch ?? "main"}`], {
@@ -81,9 +77,12 @@ async function initialize(
   ]);
   for (const folder of ["info", "objects/info"]) mkdirSync(join(gitDir, folder), { recursive: true });
   // Quoted, since the file holds one path a line.
-  writeFileSync(join(gitDir, "objects/info/alternates"), `${quote(join(common, "objects"))}\n`);
+  const alternates = [repo.commonDir, ...(store ? [store] : [])].map((folder) =>
+    quote(join(folder, "objects")),
+  );
+  writeFileSync(join(gitDir, "objects/info/alternates"), joinLines(alternates));
   for (const name of SHARED_FILES) {
-    const source = [repo.ownDir, common].map((folder) => join(folder, name)).findLast(existsSync);
+    const source = [repo.ownDir, repo.commonDir].map((folder) => join(folder, name)).findLast(existsSync);
     if (source) cpSync(source, join(gitDir, name), { recursive: true, dereference: true });
   }
   const place = { cwd: path, gitDir };
@@ -149,7 +148,7 @@ async function adoptSubmodule(
   if (!statInTree(outer.cwd, bytes`${path}/.git`)) return hasFiles ? "none" : null;
   if (!hasFiles) return "removed";
 
-  const repo = await openRepo(source);
+  const repo = await findRepo(source);
   const found = await git(repo, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { accept: [128] });
   const [, head, branch] = found.match(/^([0-9a-f]+)\n(?:refs\/heads\/(.*))?/) ?? [];
   if (repo.cwd !== source || !head) return "none";

@@ -4,7 +4,7 @@ import { type Caller, requireHost } from "../../../config/host.ts";
 import { loadSettings } from "../../../config/settings.ts";
 import { ClaudorError, usageError } from "../../../errors.ts";
 import { findRoot } from "../../../git/find-root.ts";
-import { isPinned, pin, unpin } from "../../../git/pins.ts";
+import { pin, unpin, wasPinnedHere } from "../../../git/pins.ts";
 import { openRepo } from "../../../git/repo.ts";
 import { cancelIfStored } from "../../../jobs/run/cancel.ts";
 import { refuseWhereJobsCannotRun } from "../../../jobs/run/start.ts";
@@ -36,7 +36,7 @@ export async function turnOn(options: OnOptions): Promise<PairStatus> {
   refuseWhereJobsCannotRun();
   const repo = await openRepo(options.cwd);
   const stored = consentAt(repo.cwd);
-  const earlier = stored && (await isPinned(repo, pinOwner(stored))) ? stored : undefined;
+  const earlier = stored && (await wasPinnedHere(repo, pinOwner(stored))) ? stored : undefined;
   const flags = { ...inherit(options, earlier?.route), host: "claude" };
   const route = await chooseReviewer(flags, await loadSettings(repo.cwd));
   const existing = readMarker(repo.cwd);

@@ -15,7 +15,7 @@ export function update(
   return next;
 }
 
-/** Names the refs that keep the pairing's trees from `git gc`. */
+/** Names the pins that keep the pairing's trees. */
 export function pinOwner({ project }: Pick<Continuous, "project">): string {
   return `pair-${project}`;
 }

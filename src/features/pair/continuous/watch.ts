@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { loadSettings, type Settings } from "../../../config/settings.ts";
 import { toFailure } from "../../../errors.ts";
-import { isPinned, pin, unpin } from "../../../git/pins.ts";
+import { pin, unpin, wasPinnedHere } from "../../../git/pins.ts";
 import { openRepo } from "../../../git/repo.ts";
 import { cancelJob } from "../../../jobs/run/cancel.ts";
 import { waitForJob } from "../../../jobs/run/wait.ts";
@@ -55,8 +55,8 @@ async function untilDue(root: string, settings: Settings): Promise<Continuous | 
 
 async function startNext(root: string, state: Continuous, settings: Settings): Promise<void> {
   const repo = await openRepo(root);
-  // Refs do not come with a clone, so this is another repository at the path where consent was given.
-  if (!(await isPinned(repo, pinOwner(state)))) return consents.remove(String(state.project));
+  // Another repository may have taken the path where consent was given.
+  if (!(await wasPinnedHere(repo, pinOwner(state)))) return consents.remove(String(state.project));
   update(state, () => ({ starting: true }));
   rmSync(editsFile(state), { force: true });
   const drift = await findDrift(root, state);

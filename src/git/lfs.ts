@@ -1,0 +1,39 @@
+// Git LFS keeps a file's content apart from git's objects. What claudor adds is under the snapshot store's `lfs`.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { linkOrCopy } from "../store/files.ts";
+import { joinLines } from "./bytes.ts";
+import { type GitPlace, git, namedSettings } from "./git.ts";
+import { type Repo, storeFor } from "./repo.ts";
+
+export const MAX_POINTER_BYTES = 1024;
+const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\noid sha256:(\w\w)(\w\w)(\w{60})\r?$/gm;
+
+/** For each pointer in `text`, the path of its content in an LFS storage. */
+export function contentPaths(text: string): string[] {
+  return Array.from(text.matchAll(POINTER), ([, a, b, rest]) => `objects/${a}/${b}/${a}${b}${rest}`);
+}
+
+export async function usersStorage(repo: Repo): Promise<string> {
+  return resolve(repo.commonDir, new Map(await namedSettings(repo)).get("lfs.storage") ?? "lfs");
+}
+
+/** The content that those of the objects name which are pointers. */
+export async function contentNamedBy(place: GitPlace, ids: string[]): Promise<string[]> {
+  const check = "--batch-check=%(objecttype) %(objectsize) %(objectname)";
+  const listing = await git(place, ["cat-file", check, "--buffer"], { input: joinLines(ids) });
+  const small = Array.from(listing.matchAll(/^blob (\d+) (\w+)$/gm)).flatMap(([, size, id = ""]) =>
+    Number(size) < MAX_POINTER_BYTES ? id : [],
+  );
+  return contentPaths(await git(place, ["cat-file", "--batch", "--buffer"], { input: joinLines(small) }));
+}
+
+/** Gives the user's storage the content that these objects name, which a push would look for there. */
+export async function copyLfsObjects(repo: Repo, ids: string[]): Promise<void> {
+  const ours = join(storeFor(repo), "lfs");
+  if (!existsSync(join(ours, "objects"))) return;
+  const theirs = await usersStorage(repo);
+  for (const path of await contentNamedBy(repo, ids)) {
+    if (existsSync(join(ours, path))) linkOrCopy(join(ours, path), join(theirs, path));
+  }
+}
