@@ -61,7 +61,7 @@ describe("ordinary good work lands unread", () => {
     const { stdout, stderr, code } = await repo.run("delegate", "x", "--proof", PROOF, "--apply", "--wait");
     expect([code, repo.read("src/calc.sh")]).toEqual([0, expect.stringContaining("sub()")]);
     expect(stdout).toContain("fails without the change, passes with it");
-    expect(stderr).toContain("up to 3 agent turns and 10 proof runs");
+    expect(stderr).toContain("up to 3 agent turns and 14 proof runs");
   });
 
   test("a build before the tests, whose old output is in the checkout", async () => {

@@ -121,13 +121,40 @@ test("a manual apply runs no proof, and says when its proof was of other files",
 });
 
 test("a build that fails on the merged files is held, and the loop's next step is a fix", async () => {
-  await using repo = await approved([], ...BY_CURSOR, "--proof", `${ADDS} && test ! -e broken`);
+  await using repo = await approved();
   const gate = repo.gate();
   repo.cursor.script([{ steps: [...writesFix.steps, ...gate.steps] }]);
-  const building = repo.json("build");
+  const building = repo.json("build", ...BY_CURSOR, "--proof", `${ADDS} && test ! -e broken`);
   await gate.reached();
   repo.write("broken", "");
   gate.open();
   expect(await building).toMatchObject({ applied: false, stopped: expect.stringContaining("merged files") });
   expect((await repo.json("loop", "status")).phase).toBe("fix");
+});
+
+test("the loop's own log does not make a build's proof stale", async () => {
+  await using repo = await approved([writesFix]);
+  const job = await repo.json("build", ...BY_CURSOR, "--proof", ADDS);
+  expect(job).toMatchObject({ applied: true, landing: { proof: null, unproved: [] } });
+});
+
+test("a command that is cut short and repeated takes up its proof, although the checkout keeps moving", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT, env: { CLAUDOR_PROOF_SANDBOX: "false" } });
+  const gates = [repo.gate(), repo.gate()];
+  const proof = "if [ -e notes ]; then sh notes; fi; sh test.sh";
+  const { id } = await repo.jobRunning("echo old > use2.sh", "--proof", proof);
+  for (const gate of gates) {
+    repo.write("notes", gate.command);
+    const command = repo.start("apply", id, "--prove");
+    await gate.reached();
+    command.kill("SIGKILL");
+    await command.exited;
+    gate.open();
+  }
+  repo.write("notes", `touch ${repo.top}/third`);
+  expect(await repo.json("apply", id, "--prove")).toMatchObject({
+    applied: true,
+    landing: { unproved: ["notes"] },
+  });
+  expect(repo.has("../third")).toBe(false);
 });

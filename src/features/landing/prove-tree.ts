@@ -2,6 +2,7 @@
 import { loadSettings } from "../../config/settings.ts";
 import { adviceOf, ClaudorError, EXIT } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
+import { unprovedFiles } from "../../jobs/change/apply.ts";
 import { isActive, type Job, treesOf } from "../../jobs/job.ts";
 import { type Proof, type ProofOrder, standingOf } from "../../jobs/proof.ts";
 import { childrenOf, getJob, makerOf } from "../../jobs/records.ts";
@@ -73,6 +74,7 @@ export async function proveTree(
 ): Promise<Proof> {
   const passed = job.proof?.command === order.command && isPass(job.proof) ? job.proof : null;
   if (passed?.tree === after) return passed;
+  if (passed && !withEvidence && (await unprovedFiles(job, repo, passed, after)).length === 0) return passed;
   const passIsEnough = !!passed && !withEvidence;
   signal?.throwIfAborted();
   onPhase?.("proving the merged files");

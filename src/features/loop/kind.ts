@@ -29,6 +29,8 @@ export const BuildParams = s.object({
   ...DelegateParams.fields,
   ...roundParams(BuildRound.fields),
   feedback,
+  /** The loop's log, from the top of the checkout. */
+  log: s.optional(s.string),
 });
 export type BuildParams = s.Infer<typeof BuildParams>;
 

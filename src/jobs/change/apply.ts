@@ -113,14 +113,25 @@ export async function reportOn(
 ): Promise<LandingReport> {
   // A change that was held for its merged files can be applied by hand, and that failure still stands.
   const proof = [given, job.result.landing?.proof].find((each) => each?.tree === after) ?? given;
-  const differing = proof ? await changedEntries(repo, proof.tree, after) : [];
+  const unproved = proof ? await unprovedFiles(job, repo, proof, after) : [];
   return {
     branch: before.branch,
     during: await pausedOperation(repo),
     proof: proof && !Bun.deepEquals(proof, job.proof) ? proof : null,
-    unproved: differing.slice(0, UNPROVED_KEPT).map(({ path }) => decode(path)),
+    unproved: unproved.slice(0, UNPROVED_KEPT),
     held: null,
   };
+}
+
+/** The files in which `tree` differs from what was proved. A loop's log, which claudor itself writes, is none. */
+export async function unprovedFiles(
+  { params }: Job,
+  repo: Repo,
+  proof: Proof,
+  tree: string,
+): Promise<string[]> {
+  const paths = (await changedEntries(repo, proof.tree, tree)).map(({ path }) => decode(path));
+  return paths.filter((path) => !("log" in params && path === params.log));
 }
 
 /** The part of the job's change that the checkout does not have yet. */

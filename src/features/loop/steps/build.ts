@@ -101,6 +101,7 @@ export async function startBuild(
     loop: refTo(loop),
     round,
     feedback: options.feedback,
+    log: loop.log ? displayPath(source.repo.cwd, loop.log) : undefined,
     proof: proofOrder(loop.proof, settings),
     fixRounds: Math.max(0, loop.limits.fixRounds - fixesUsed(loop) - round.fixes),
     // A host's checkout may hold earlier rounds of the change.
