@@ -2,7 +2,8 @@
 import { describe, expect, test } from "bun:test";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { approves, codeCheck } from "../loop/support.ts";
-import { IN_CLAUDE, PRIVATE_KEY } from "../pair/bench.ts";
+import { bench, IN_CLAUDE, PRIVATE_KEY, verdict } from "../pair/bench.ts";
+import { skipRealAgent } from "../support/real-agents.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
 
@@ -50,6 +51,14 @@ describe("a large change", () => {
     const ran = await repo.run("inspect");
     expect(ran.code).toBe(code);
     expect(await codeCheck(repo)).not.toBe("approved");
+  });
+
+  test.skipIf(skipRealAgent("codex"))("reaches the real Codex's model to the last row", async () => {
+    await using t = await bench({ agent: "codex", replies: [{ ...verdict(), repeat: true }], ...IN_CLAUDE });
+    t.write("big.txt", ROWS);
+    expect((await t.json("inspect", "--with", "codex:gpt-6-sol")).review.verdict).toBe("APPROVED");
+    const rows = t.model.requests.flatMap(({ text }) => text.match(/\+row \d+ of the table/g) ?? []);
+    expect(new Set(rows).size).toBe(9000);
   });
 
   test("over the cap costs no turn, and says how to go on", async () => {

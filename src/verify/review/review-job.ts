@@ -8,23 +8,18 @@ import { readTask } from "../../jobs/run/context.ts";
 import type { JobOptions } from "../../jobs/run/start.ts";
 import { startJob } from "../../jobs/run/start.ts";
 import { plural } from "../../text/count.ts";
-import { filterChange, hasText, leftOutNotes } from "../sending/filter.ts";
-import { hideSecrets } from "../sending/hide-values.ts";
-import { splitIntoParts } from "../sending/parts.ts";
+import { leftOutNotes } from "../sending/filter.ts";
 import { reviewerCopy } from "../sending/reviewer-copy.ts";
-import { background } from "./background.ts";
 import { announceParts, type BudgetRequest } from "./budget.ts";
 import { describeChoice } from "./independence.ts";
-import type { ReviewOrder, ReviewParams } from "./kind.ts";
+import type { ReviewParams } from "./kind.ts";
 import { mergeReviews, withoutApproval } from "./merge-reviews.ts";
-import { goalNote, METHOD } from "./prompts.ts";
+import { NOTHING_SENT, prepareReview } from "./prepare.ts";
 
 /** The kinds of job that obtain a review. */
 export type ReviewKind = { [K in JobKind]: Kinds[K]["params"] extends ReviewParams ? K : never }[JobKind];
 
 type ReviewRequest = Omit<JobOptions, "worker" | "place"> & Variant<ReviewKind> & BudgetRequest;
-
-const NOTHING_SENT = "Nothing of this change may be sent. Read it yourself.";
 
 /**
  * Starts a review of the request's snapshot, less what may not be sent. The task is the prompt.
@@ -32,13 +27,14 @@ const NOTHING_SENT = "Nothing of this change may be sent. Read it yourself.";
  */
 export async function startReview(request: ReviewRequest): Promise<Job> {
   const { members } = request.params;
-  const { order, task } = await prepare(request);
+  const { order, task } = await prepareReview(request.params.order, request);
   const worker = members.length === 1 ? (members[0]?.worker ?? null) : null;
   const { leftOut, trusted = order.diff?.from } = order;
   const source =
     worker && request.source
       ? await reviewerCopy(request.source, { leftOut, base: trusted })
       : request.source;
+  // A panel has announced the parts of its members.
   const parts = order.blocked || request.params.order.parts ? 1 : (order.parts ?? 1);
   const { budget, warnings } = announceParts(request, { parts, reviewers: members.length });
   const screened = {
@@ -56,48 +52,6 @@ export async function startReview(request: ReviewRequest): Promise<Job> {
     place: worker ? "workspace" : "none",
     folder: "",
   });
-}
-
-/** Filters the change, and adds to the prompt what is known about it. A panel does that once for all its members. */
-async function prepare({
-  source,
-  settings,
-  params,
-  task,
-  parent,
-}: ReviewRequest): Promise<{ order: ReviewOrder; task: string }> {
-  const { order } = params;
-  if (order.parts !== undefined) return { order, task };
-  const goal = order.goal ?? (parent?.kind === "loop" && readTask(parent));
-  const asked = [task, goal && goalNote(goal)];
-  const prompt = (...more: string[]): string =>
-    [...asked, ...more]
-      .filter(Boolean)
-      .map((text) => hideSecrets(text as string))
-      .join("\n\n");
-  if (!source || !order.diff) return { order: { ...order, parts: 1 }, task: prompt() };
-
-  const change = await filterChange(source.repo, order.diff);
-  const leftOut = [...(order.leftOut ?? []), ...change.leftOut];
-  const [parts, most] = [splitIntoParts(change.patches).length, settings.get("reviewParts")];
-  const unsent = leftOut.length > 0 && !hasText(change) && order.besides !== "files";
-  const blocked =
-    parts > most
-      ? `This change needs ${parts} parts, and the cap is ${most}, so no reviewer was asked. Review less at a time, or run: claudor config reviewParts ${parts}`
-      : unsent && !order.besides
-        ? NOTHING_SENT
-        : undefined;
-  return {
-    order: {
-      ...order,
-      diff: { from: change.from, to: change.tree },
-      leftOut,
-      parts,
-      blocked,
-      unapprovable: unsent,
-    },
-    task: prompt(METHOD, await background(source, order, change)),
-  };
 }
 
 /** Throws unless every reviewer gave a valid verdict on every part. */

@@ -10,7 +10,7 @@ const INSTRUCTION_FILE = new RegExp(
   `(^|/)(${[
     String.raw`(AGENTS?|CLAUDE|GEMINI|GROK)(\.(local|override))?\.md|\.cursorrules|\.mcp\.json`,
     String.raw`\.(cursor|claude|codex|grok|agents)(/.*)?|\.claudor/review\.md|\.github/copilot-instructions\.md`,
-    String.raw`\.(cursor|cursorindexing|claude|codex|grok|git|rg|fd)?ignore|\.gitattributes`,
+    String.raw`\.(cursor|cursorindexing|claude|codex|grok|git|rg|fd)?ignore`,
   ].join("|")})$`,
   "is",
 );
