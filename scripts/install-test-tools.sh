@@ -27,6 +27,12 @@ if [ "$(cat "$toolchains/versions" 2>/dev/null)" != "$pnpm $node" ]; then
   echo "$pnpm $node" >"$toolchains/versions"
 fi
 
+# The workflows' linter is in neither Debian nor npm, so it comes from conda-forge, or from Homebrew below.
+if [ ! -x ../../.tools/linters/bin/actionlint ] && ! command -v actionlint >/dev/null && command -v micromamba >/dev/null; then
+  micromamba create -q -y -p "$PWD/../../.tools/linters" --override-channels -c conda-forge actionlint shellcheck >&2 ||
+    echo "actionlint could not be installed." >&2
+fi
+
 # Prints the packages whose program is missing. Each argument is PROGRAM:PACKAGE.
 missing() {
   for tool; do command -v "${tool%:*}" >/dev/null || echo "${tool#*:}"; done
@@ -39,7 +45,7 @@ missing_from_system() (
 )
 
 [ "$(id -u)" = 0 ] || [ -n "${GITHUB_ACTIONS-}" ] || exit 0
-set -- tmux:tmux git-lfs:git-lfs git-crypt:git-crypt zsh:zsh fish:fish gh:gh
+set -- tmux:tmux git-lfs:git-lfs git-crypt:git-crypt zsh:zsh fish:fish gh:gh jq:jq
 if command -v apt-get >/dev/null; then
   packages=$(
     missing "$@" bwrap:bubblewrap socat:socat ip:iproute2 ps:procps
@@ -52,5 +58,5 @@ if command -v apt-get >/dev/null; then
   [ -z "$packages" ] || ${GITHUB_ACTIONS:+sudo} sh -ec 'apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $1' sh "$packages" >&2
 elif command -v brew >/dev/null; then
-  for package in $(missing "$@"; missing_from_system go:go cargo:rust cmake:cmake); do brew install --quiet "$package" >&2; done
+  for package in $(missing "$@" actionlint:actionlint; missing_from_system go:go cargo:rust cmake:cmake); do brew install --quiet "$package" >&2; done
 fi

@@ -32,7 +32,7 @@ export type NextAction =
   | { op: "race"; example: string; with: string[] }
   | ({ op: "review"; plan?: string; feedback?: "-"; fresh?: true } & Reviewers & Allowance)
   | ({ op: "build"; feedback?: "-" } & Allowance)
-  | ({ op: "inspect"; text?: string } & Reviewers & Allowance)
+  | ({ op: "inspect"; range?: string; pr?: string; proof?: string; text?: string } & Reviewers & Allowance)
   | ({ op: "check"; code?: true } & Allowance)
   | { op: "proof"; job?: string; example?: string; timeout?: string }
   | ({ op: "loop start" } & Reviewers)
@@ -122,6 +122,8 @@ export function wayToRepeat(job: Job, how: TryAgain["again"]): Advice {
     case "inspect":
       if (job.role !== "pair") return { op: job.role, timeout };
       return job.spec.quiet ? { op: "pair resume" } : { op: "pair send", example: "your message", timeout };
+    case "inspect-range":
+      return { op: "inspect", ...job.params.asked, proof: job.params.proof?.command, timeout };
     case "proof":
       return { op: "proof", timeout };
     case "prove-job":
@@ -161,7 +163,7 @@ export function inCliWords(said: Advice): string {
 
 function commandLine(action: NextAction): string {
   const quote = (word: string, name: string): string =>
-    name === "example" || name === "proof" ? `"${word}"` : shellQuote(word);
+    (name === "example" || name === "proof") && !/["$`\\!]/.test(word) ? `"${word}"` : shellQuote(word);
   return ["claudor", ...argumentsOf(action, quote)].join(" ");
 }
 

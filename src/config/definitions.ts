@@ -54,6 +54,9 @@ export const GENERAL_SETTINGS = {
   proofControls: { help: "Find out what a proof is worth", fallback: "true", parse: yesOrNo },
   review: { help: "Have another vendor inspect each change", fallback: "false", parse: yesOrNo },
   reviewer: { help: "Who inspects it: agent or agent:model", fallback: null, parse: agentAndModel },
+  planReview: { help: "Have Claude Code's plans reviewed first", fallback: "false", parse: yesOrNo },
+  planReviewRounds: { help: "Times that such a plan can be sent back", fallback: "3", parse: count(1, 20) },
+  planReviewTimeout: { help: "Longest wait for one such review", fallback: "10m", parse: parseTimeout },
   apply: { help: "Apply each change that succeeds", fallback: "false", parse: yesOrNo },
   timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },
   backgroundWait: {

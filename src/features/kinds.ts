@@ -21,6 +21,7 @@ import {
   UnattendedResult,
 } from "./loop/kind.ts";
 import { RaceParams, RaceResult } from "./race/kind.ts";
+import { Range, RangeParams } from "./range/kind.ts";
 
 /** A result fills in as the job goes, so a record may lack any of its fields. */
 function kind<const Role extends string, Params, Result extends s.Fields = Record<never, never>>(
@@ -51,6 +52,10 @@ const KINDS = {
   inspect: kind(["inspect"], s.both(ReviewParams, InspectionParams), {
     ...PanelResult.fields,
     ...InspectionResult.fields,
+  }),
+  "inspect-range": kind(["inspect"], s.both(ReviewParams, RangeParams), {
+    ...PanelResult.fields,
+    range: Range,
   }),
   plan: kind(["ask"], PlanningParams),
   loop: kind(["loop"], UnattendedParams, UnattendedResult.fields),
@@ -83,6 +88,7 @@ export const RUNNERS: JobRunners = {
   "prove-job": async () => (await import("./loop/steps/prove-job.ts")).proveJobWork,
   "prove-tree": async () => (await import("./landing/prove-tree.ts")).proveTreeWork,
   inspect: async () => (await import("./loop/steps/inspect-work.ts")).inspectionWork,
+  "inspect-range": async () => (await import("./range/work.ts")).rangeWork,
   plan: async () => (await import("./loop/unattended/planner.ts")).planningWork,
   loop: async () => (await import("./loop/unattended/work.ts")).unattendedWork,
   trial: async () => (await import("./init/trial-work.ts")).trialWork,

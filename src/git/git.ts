@@ -12,6 +12,8 @@ export interface GitPlace {
   gitDir?: string;
   /** A private index, in place of the repository's. */
   index?: string;
+  /** For files that nobody has vouched for: their attributes start no filter, which could be a script among them. */
+  inert?: boolean;
 }
 
 export interface GitOptions<Input = string> {
@@ -63,6 +65,13 @@ export async function readSettings(place: GitPlace, source: string[], pattern: s
   });
 }
 
+/** The settings that turn off each program which the user's config lets a file's attributes name. */
+export async function filtersOff({ cwd, gitDir }: GitPlace): Promise<Setting[]> {
+  const pattern = "^(filter\\..*\\.(clean|smudge|process|required)|diff\\..*\\.textconv)$";
+  const settings = await readSettings({ cwd, gitDir }, [], pattern);
+  return settings.map(([key]) => [decode(fromLatin1(key)), key.startsWith("diff.") ? "cat" : ""]);
+}
+
 let mark: string | undefined;
 
 /** Marks every later git of this process, with the filters that it runs, so that `stopProcesses` finds them. */
@@ -86,7 +95,8 @@ export async function gitBytes(
   const commonDir = isStoreless ? undefined : commonDirs.get(place.gitDir ?? place.cwd);
   const named =
     RUNS_PROGRAMS.test(command) && !(isStoreless && command === "status") ? await namedSettings(place) : [];
-  const settings = [...overrides(place.cwd, named), ...(options.settings ?? [])];
+  const off = place.inert ? await filtersOff(place) : [];
+  const settings = [...overrides(place.cwd, named), ...off, ...(options.settings ?? [])];
   const store = commonDir ? storeAccess(commonDir, new Map(named).get("lfs.storage")) : undefined;
   const child = spawnGit(place, args, {
     ...options,

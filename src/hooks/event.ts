@@ -3,7 +3,7 @@ import { findRoot } from "../git/find-root.ts";
 import { noteSession, type Session } from "../jobs/notify/sessions.ts";
 import { foldersOf, type Payload, textOf } from "./payload.ts";
 
-export type Moment = "start" | "prompt" | "tool" | "stop" | "end" | "other";
+export type Moment = "start" | "prompt" | "tool" | "plan" | "stop" | "end" | "other";
 
 export interface HookEvent {
   /** The host's own name for it. */
@@ -45,7 +45,8 @@ export function readEvent(payload: Payload): HookEvent {
   const name = textOf(payload.hook_event_name);
   const id = textOf(payload.conversation_id) ?? textOf(payload.session_id);
   if (!name || !id) throw new SyntaxError("The payload names no event or no session.");
-  const moment = MOMENTS[name.toLowerCase()] ?? "other";
+  const leavesPlanMode = host === "claude" && name === "PreToolUse" && payload.tool_name === "ExitPlanMode";
+  const moment = leavesPlanMode ? "plan" : (MOMENTS[name.toLowerCase()] ?? "other");
   const { CLAUDE_PID, CLAUDE_CODE_SESSION_ATTENDED, CLAUDE_CODE_ENTRYPOINT } = process.env;
   const headless = CLAUDE_CODE_SESSION_ATTENDED === "0" || CLAUDE_CODE_ENTRYPOINT === "sdk-cli";
   const session = noteSession({

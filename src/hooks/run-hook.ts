@@ -17,7 +17,10 @@ export async function runHook({ wait }: { wait?: boolean }): Promise<number> {
     const event = readEvent(parsePayload(readInput()));
     if (wait) return await wake(event);
     noteHookRun(event.session.host, event.name);
-    await respond(event);
+    const output = await (event.moment === "plan" ? (await import("./plan-mode.ts")).answerPlan : respond)(
+      event,
+    );
+    if (output) console.log(JSON.stringify(output));
   } catch (error) {
     noteFault("hook", error);
   }
@@ -38,7 +41,7 @@ async function wake(event: HookEvent): Promise<number> {
   return WAKE;
 }
 
-async function respond(event: HookEvent): Promise<void> {
+async function respond(event: HookEvent): Promise<object | null> {
   const replies: Reply[] = [];
   for (const responder of RESPONDERS) {
     try {
@@ -48,6 +51,5 @@ async function respond(event: HookEvent): Promise<void> {
       noteFault("hook", error);
     }
   }
-  const output = encodeReplies(event, replies);
-  if (output) console.log(JSON.stringify(output));
+  return encodeReplies(event, replies);
 }

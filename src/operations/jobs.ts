@@ -3,6 +3,7 @@ import {
   AGENT_AND_MODEL,
   CODING_AGENTS,
   FILE_FLAG,
+  FORMAT_FLAG,
   LIMIT_FLAGS,
   MODEL_FLAGS,
   orList,
@@ -84,7 +85,12 @@ export const JOBS = {
     mcpOnly: { seconds: { value: "n", help: "Answer sooner than the limit", number: true, mcp: true } },
     examples: ["wait k3f9", "wait k3f9 x7mq --timeout 10m", "wait --all"],
   },
-  result: { summary: "Show a job's answer, change and usage", args: JOB, examples: ["result k3f9"] },
+  result: {
+    summary: "Show a job's answer, change and usage",
+    args: JOB,
+    flags: FORMAT_FLAG,
+    examples: ["result k3f9"],
+  },
   logs: {
     summary: "Show what a job's agent said and did",
     args: JOB,

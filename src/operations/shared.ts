@@ -33,6 +33,10 @@ export const BACKGROUND_FLAG = {
   background: { help: "Print the job's id and return" },
 } as const satisfies Flags;
 
+export const FORMAT_FLAG = {
+  format: { value: "name", help: "Print a review for CI: github or sarif", choices: ["github", "sarif"] },
+} as const satisfies Flags;
+
 export const MODEL_FLAGS = {
   model: { value: "id", help: "The model, as the agent names it", mcp: true },
   effort: { value: "level", help: "Reasoning effort, where the agent has it", mcp: true },

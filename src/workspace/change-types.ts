@@ -7,6 +7,8 @@ export const Snapshot = s.object({
   branch: s.nullable(s.string),
   /** A copy of it gets `head` alone, and no way to the repository's history. */
   sealed: s.optional(s.boolean),
+  /** Someone else's files, of which a copy must run nothing. */
+  inert: s.optional(s.boolean),
 });
 export type Snapshot = s.Infer<typeof Snapshot>;
 

@@ -28,6 +28,8 @@ export interface Workspace {
   folder: string;
   /** Paths that never count as a change, besides the files in the manifest of its environment. */
   brought: Bytes[];
+  /** As its snapshot is. */
+  inert?: boolean;
 }
 
 export interface WorkspaceState {
@@ -45,8 +47,8 @@ export function indexOf(workspace: Workspace): string {
   return join(workspace.folder, "work.index");
 }
 
-function placeOf({ repo, path }: Workspace, index: string): GitPlace & { index: string } {
-  return { cwd: path, gitDir: repo.ownDir, index };
+function placeOf({ repo, path, inert }: Workspace, index: string): GitPlace & { index: string } {
+  return { cwd: path, gitDir: repo.ownDir, index, inert };
 }
 
 export interface FillOptions {

@@ -34,6 +34,8 @@ const FOR_TOOLS: NextAction[] = [
   { op: "review", plan: "my plan.md", feedback: "-", fresh: true, rounds: 6, timeout, ...reviewers },
   { op: "build", feedback: "-", maxFixRounds: 3 },
   { op: "inspect", maxInspectionRounds: 3, timeout, ...reviewers, text: "errors" },
+  { op: "inspect", range: "main..feature" },
+  { op: "inspect", pr: "12" },
   { op: "check", code: true },
   { op: "proof", job, timeout },
   { op: "loop start", ...reviewers },

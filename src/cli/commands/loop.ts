@@ -1,4 +1,4 @@
-import { EXIT } from "../../errors.ts";
+import { EXIT, usageError } from "../../errors.ts";
 import { LOOP } from "../../operations/loop.ts";
 import { checkText, loopStatusText, rolesText } from "../../render/loop.ts";
 import { command } from "../command.ts";
@@ -55,11 +55,18 @@ export default {
   }),
 
   inspect: command(LOOP.inspect, {
-    async run({ args, flags, cwd }) {
+    async run({ args, flags, cwd, json }) {
+      if (flags.format && (json || flags.background))
+        throw usageError("--format does not work with --json or --background.", "Keep one of them.");
       const focus = await readInput(args, undefined, "The focus");
-      return waitIf(!flags.background, await (await steps()).inspectCode({ ...flags, cwd, onBudget, focus }));
+      const { inspect } = await import("../../features/inspect.ts");
+      return waitIf(!flags.background, await inspect({ ...flags, cwd, onBudget, focus, author: flags.host }));
     },
     ...startedJobOutput,
+    text: async (started, { flags: { format } }) =>
+      format
+        ? (await import("../../render/job/formats.ts")).formatted(started.job, format)
+        : startedJobOutput.text(started),
   }),
 
   "loop status": command(LOOP["loop status"], {

@@ -49,8 +49,14 @@ export default {
 
   result: command(JOBS.result, {
     verbatim: true,
-    run: async ({ args: [id = ""], cwd }) => markRead(await findJob(id, cwd)),
-    text: (job) => resultText(job, { width: terminalWidth() }),
+    async run({ args: [id = ""], flags, cwd, json }) {
+      if (flags.format && json) throw usageError("--format does not work with --json.", "Keep one of them.");
+      return markRead(await findJob(id, cwd));
+    },
+    text: async (job, { flags: { format } }) =>
+      format
+        ? (await import("../../render/job/formats.ts")).formatted(job, format)
+        : resultText(job, { width: terminalWidth() }),
     json: publicJob,
     exit: exitCodeOf,
   }),

@@ -58,6 +58,7 @@ export function workspaceOf(job: Job, repo: Repo): Workspace {
     path: job.workspace as string,
     folder: threadFile(job.thread),
     brought: readReadiness(job)?.brought ?? [],
+    inert: job.spec.snapshot?.inert,
   };
 }
 

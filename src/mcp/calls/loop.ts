@@ -1,5 +1,6 @@
+import { inspect, namesCommits } from "../../features/inspect.ts";
 import { check } from "../../features/loop/check.ts";
-import { buildPlan, inspectCode, reviewPlan, runProof } from "../../features/loop/host-steps.ts";
+import { buildPlan, reviewPlan, runProof } from "../../features/loop/host-steps.ts";
 import { endLoop, loopStatus, startLoop } from "../../features/loop/status.ts";
 import { route } from "../../features/route/route.ts";
 import { checkText, loopStatusText } from "../../render/loop.ts";
@@ -32,7 +33,7 @@ export default {
   proof: async (options, call) => replyToStart(await runProof(options), call, true),
 
   async inspect(options, call) {
-    await requireProjectPlan(options.cwd, { optional: true });
-    return replyToStart(await inspectCode(options), call, true);
+    if (!namesCommits(options)) await requireProjectPlan(options.cwd, { optional: true });
+    return replyToStart(await inspect(options), call, true);
   },
 } satisfies Partial<Calls>;

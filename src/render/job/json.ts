@@ -89,6 +89,7 @@ const FIELDS_OF_KIND: {
   review: (result, job) => ({ ...routeFields(result, job), panel: result.panel }),
   "review-plan": ({ plan, round, panel, cached }) => ({ plan, round, panel, cached }),
   inspect: ({ round, inspected_from, panel }) => ({ round, inspected_from, panel }),
+  "inspect-range": ({ range, panel }) => ({ range, panel }),
   proof: () => ({}),
   "prove-job": ({ proof_of }) => ({ proof_of }),
   "prove-tree": () => ({}),

@@ -56,6 +56,7 @@ export interface ReviewerOptions extends Pick<ReviewerFlags, "cli" | "allowCurso
   role: "review" | "inspect";
   settings: Settings;
   allowUnverified?: boolean;
+  anyReviewer?: boolean;
 }
 
 /** Checks each reviewer against the authors of what it will see, before anything is launched. */
@@ -70,11 +71,12 @@ export function chooseReviewers<Member extends AgentChoice>(
   }
   const workers = choices.map((choice) => {
     // Independence comes before a missing CLI: installing the wrong reviewer would not help.
-    checkReviewer(
-      { agent: choice.agent, ...chooseModel(settings, role, choice.agent, choice.model) },
-      authors(choice),
-      options,
-    );
+    if (!options.anyReviewer)
+      checkReviewer(
+        { agent: choice.agent, ...chooseModel(settings, role, choice.agent, choice.model) },
+        authors(choice),
+        options,
+      );
     const mcp = allowCursorMcp && AGENTS[choice.agent].capabilities.readOnlyMcp;
     return resolveAgent(settings, role, {
       ...choice,

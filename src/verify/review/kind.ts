@@ -10,6 +10,8 @@ import { LeftOut } from "../sending/left-out.ts";
 
 export const ReviewOrder = s.object({
   authors: Authors,
+  /** No author is known, so no model is refused, and none counts as independent. */
+  anyReviewer: s.optional(s.boolean),
   /** Said to this reviewer alone, after the prompt. */
   note: s.optional(s.string),
   /** A change to show the reviewer, between two trees. */

@@ -39,7 +39,7 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
   for (let unusable: string | null = null; ; ) {
     const reply = await takeTurn(run, next, { schema });
     calls.push(...reply.calls);
-    const independence = judgeIndependence(run.job, order.authors);
+    const independence = order.anyReviewer ? "unverified" : judgeIndependence(run.job, order.authors);
     const reading = unusable === null ? readVerdict(reply.answer) : readRepair(unusable, reply.answer);
     if ("verdict" in reading) {
       const findings = reading.verdict.findings.map((finding) => locate(finding, run.job, order));

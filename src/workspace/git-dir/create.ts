@@ -13,7 +13,7 @@ import { join } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
 import { bytePath, bytes, decode, encode, fromLatin1, joinLines, joinNul, latin1 } from "../../git/bytes.ts";
 import type { GitPlace } from "../../git/git.ts";
-import { git, gitBytes, readSettings } from "../../git/git.ts";
+import { filtersOff, git, gitBytes, readSettings } from "../../git/git.ts";
 import type { Setting } from "../../git/overrides.ts";
 import type { Repo } from "../../git/repo.ts";
 import { findRepo, storeFor } from "../../git/repo.ts";
@@ -40,11 +40,16 @@ type PrivatePlace = GitPlace & { gitDir: string };
 export async function createPrivateGitDir(
   repo: Repo,
   path: string,
-  { head, branch, tree, sealed }: Snapshot,
+  { head, branch, tree, sealed, inert }: Snapshot,
   { index, withheld }: { index: Promise<string>; withheld: string[] },
 ): Promise<void> {
   const start = { head, branch, idLength: tree.length, store: storeFor(repo) };
   const place = await (sealed ? initializeSealed : initialize)(repo, path, start);
+  if (inert)
+    addSettings(
+      place,
+      (await filtersOff(place)).map(([key, value]) => [latin1(encode(key)), value]),
+    );
   const ownIndex = join(place.gitDir, "index");
   // Starting from our index keeps its time stamps, so the agent's first `git status` reads no file.
   copyFileSync(await index, ownIndex);

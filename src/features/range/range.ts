@@ -1,0 +1,114 @@
+// `inspect --range` and `--pr`: commits that need not be checked out, with no loop and no log.
+import { advice, option } from "../../advice.ts";
+import type { Authors } from "../../agents/vendor.ts";
+import { loadSettings } from "../../config/settings.ts";
+import { ClaudorError } from "../../errors.ts";
+import { git } from "../../git/git.ts";
+import { openRepo, type Repo } from "../../git/repo.ts";
+import type { Job } from "../../jobs/job.ts";
+import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
+import type { Options } from "../../operations/catalog.ts";
+import { parseChoice } from "../../text/choice.ts";
+import { plural } from "../../text/count.ts";
+import { jobAuthors } from "../../verify/authorship/code.ts";
+import { hostAuthors } from "../../verify/authorship/host.ts";
+import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
+import { availableReviewer } from "../../verify/review/available-reviewer.ts";
+import { choicesFromFlags, chooseReviewers } from "../../verify/review/choose-reviewers.ts";
+import { inspectionPrompt, paragraphs } from "../../verify/review/prompts.ts";
+import { startReview } from "../../verify/review/review-job.ts";
+import { describeChange } from "../../workspace/changes.ts";
+import { announceBudget, type BudgetListener, chooseLimits, refuseFlags } from "../delegate/options.ts";
+import { signedAuthors } from "./authors.ts";
+import { forkPoint, sidesOfRange } from "./commits.ts";
+import { fetchPullRequest, viewPullRequest } from "./pull-request.ts";
+
+export type RangeOptions = Options<"inspect"> &
+  BudgetListener & {
+    focus?: string;
+    /** The host that the user names as having written the commits. Whoever merely asks is no author. */
+    author?: string;
+  };
+
+export async function inspectRange(options: RangeOptions): Promise<Job> {
+  refuseWhereJobsCannotRun();
+  const { cwd, focus, pr } = options;
+  refuseFlags(
+    {
+      base: options.base,
+      "max-inspection-rounds": options.maxInspectionRounds,
+      range: pr !== undefined && options.range !== undefined,
+    },
+    pr === undefined ? "--range" : "--pr",
+  );
+  const named = namedAuthors(options);
+  const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
+  const limits = chooseLimits(options, settings);
+  const pull = pr === undefined ? null : await viewPullRequest(repo, pr);
+  const sides = await (pull ? fetchPullRequest(repo, pull) : sidesOfRange(repo, options.range ?? ""));
+  const range = { from: await forkPoint(repo, sides), to: sides.head, url: pull?.url ?? null };
+  const [base, tree] = await Promise.all([treeOf(repo, range.from), treeOf(repo, range.to)]);
+  if (base === tree) {
+    throw new ClaudorError("no_change", `${sides.name} changes nothing, so there is nothing to inspect.`, {
+      fix: advice`The base comes first, as in ${option("range", "main..feature")}.`,
+    });
+  }
+
+  // Only the flag counts: a configured proof is for the user's own code.
+  const proof = proofOrder(options.proof ?? null, settings);
+  const source = { repo, snapshot: { tree, head: range.to, branch: null, inert: !proof } };
+  const paths = (await describeChange(repo, base, tree)).files.map(({ path }) => path);
+  const found = [...(await signedAuthors(repo, range)), ...(await jobAuthors(source, base, paths))];
+  const authors = [...new Set(named ? [...named, ...found.filter(Boolean)] : found)];
+  const anyReviewer = authors.every((author) => author === null);
+  const choices = choicesFromFlags(options, [availableReviewer(authors, settings)]);
+  const workers = chooseReviewers(choices, () => authors, {
+    ...options,
+    role: "inspect",
+    settings,
+    allowUnverified: options.allowUnverifiedModel,
+    anyReviewer,
+  });
+  const scope = { base: range.from, base_name: sides.baseName, files: paths.length };
+  const announced = workers.length > 1 || proof;
+  return startReview({
+    cwd: repo.cwd,
+    host: options.host === "codex" ? undefined : options.host,
+    source,
+    settings,
+    limits,
+    onBudget: options.onBudget,
+    kind: "inspect-range",
+    role: "inspect",
+    title: `${sides.name}, ${plural(paths.length, "file")}${focus ? `: ${focus}` : ""}`,
+    task: inspectionPrompt({ intent: pull && paragraphs(pull.title, pull.body), focus }),
+    params: {
+      asked: { range: options.range, pr },
+      trees: { base, tree },
+      proof,
+      setup: proof && settings.get("setup"),
+      members: workers.map((worker) => ({ worker })),
+      order: {
+        authors,
+        anyReviewer,
+        scope,
+        diff: { from: base, to: tree },
+        commits: { from: range.from, to: range.to },
+      },
+    },
+    result: {
+      range,
+      ...(announced && announceBudget(workers.length * 2, limits, options, mostProofRuns(proof))),
+    },
+  });
+}
+
+function namedAuthors({ author, hostModel }: RangeOptions): Authors | null {
+  if (author === undefined || author === "shell") return null;
+  const host = parseChoice(author, "--host", ["claude", "cursor", "codex"]);
+  return hostAuthors({ host, host_model: hostModel ?? null });
+}
+
+async function treeOf(repo: Repo, commit: string): Promise<string> {
+  return (await git(repo, ["rev-parse", `${commit}^{tree}`])).trim();
+}
