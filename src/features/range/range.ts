@@ -70,14 +70,16 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
     anyReviewer,
   });
   const scope = { base: range.from, base_name: sides.baseName, files: paths.length };
-  const announced = workers.length > 1 || proof;
   return startReview({
     cwd: repo.cwd,
     host: options.host === "codex" ? undefined : options.host,
     source,
     settings,
     limits,
-    onBudget: options.onBudget,
+    announce: (parts) =>
+      workers.length * parts > 1 || proof
+        ? announceBudget(workers.length * parts * 2, limits, options, mostProofRuns(proof))
+        : undefined,
     kind: "inspect-range",
     role: "inspect",
     title: `${sides.name}, ${plural(paths.length, "file")}${focus ? `: ${focus}` : ""}`,
@@ -96,10 +98,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
         commits: { from: range.from, to: range.to },
       },
     },
-    result: {
-      range,
-      ...(announced && announceBudget(workers.length * 2, limits, options, mostProofRuns(proof))),
-    },
+    result: { range },
   });
 }
 
