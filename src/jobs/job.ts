@@ -148,6 +148,8 @@ export const RuntimeState = s.object({
   /** The process that is starting the supervisor; null once that has taken over. */
   launcher: s.nullable(s.number),
   supervisor: s.nullable(ProcessIdentity),
+  /** The namespace that these process ids belong to. */
+  pidNamespace: s.optional(s.number),
   /** The agent or command that is running now. */
   leader: s.nullable(ProcessIdentity),
   cancelling: s.boolean,

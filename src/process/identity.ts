@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import * as s from "../schema.ts";
 
 /** A process id with its start time, since ids alone are reused. */
@@ -18,6 +18,29 @@ export function isRunning({ pid, started }: ProcessIdentity): boolean {
   return identify(pid)?.started === started;
 }
 
+/** Whether some process has this id. It takes no `ps`. */
+export function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** A process id means something only in its own namespace. Zero where the system has none. */
+export function pidNamespace(): number {
+  return statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0;
+}
+
+/** Empty where a sandbox forbids it. */
+export function ps(...args: string[]): string {
+  try {
+    return Bun.spawnSync(["/bin/ps", ...args], { env: { LC_ALL: "C", TZ: "UTC" } }).stdout.toString();
+  } catch {
+    return "";
+  }
+}
+
 let boot: string | undefined;
 
 function startFromProc(pid: number): string | null {
@@ -33,8 +56,5 @@ function startFromProc(pid: number): string | null {
 }
 
 function startFromPs(pid: number): string | null {
-  const { stdout } = Bun.spawnSync(["/bin/ps", "-o", "state=,lstart=", "-p", String(pid)], {
-    env: { LC_ALL: "C", TZ: "UTC" },
-  });
-  return stdout.toString().match(/^\s*[^Z\s]\S*\s+(.*\S)/)?.[1] ?? null;
+  return ps("-o", "state=,lstart=", "-p", String(pid)).match(/^\s*[^Z\s]\S*\s+(.*\S)/)?.[1] ?? null;
 }

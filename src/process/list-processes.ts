@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { ps } from "./identity.ts";
 
 export interface ListedProcess {
   pid: number;
@@ -10,7 +11,7 @@ export interface ListedProcess {
   marked: boolean;
 }
 
-/** Every live process, marked when its environment has `entry` (`NAME=value`). */
+/** Every live process, marked when its environment has `entry` (`NAME=value`). None where a sandbox forbids `ps`. */
 export function listProcesses(entry: string): ListedProcess[] {
   return process.platform === "linux" ? listFromProc(entry) : listFromPs(entry);
 }
@@ -43,17 +44,14 @@ function readProc(pid: string, file: string): string {
 }
 
 export function listFromPs(entry: string): ListedProcess[] {
-  const ps = (...flags: string[]) =>
-    Bun.spawnSync(["/bin/ps", ...flags, "-o", "pid=,ppid=,pgid=,state=,lstart=,command="], {
-      env: { LC_ALL: "C", TZ: "UTC" },
-    }).stdout.toString();
+  const list = (flags: string) => ps(flags, "-o", "pid=,ppid=,pgid=,state=,lstart=,command=");
   const rows = (text: string) => [...text.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.{24})(.*)$/gm)];
   const mentions = (command = "") => command.split(" ").filter((word) => word === entry).length;
 
-  const withEnvironment = rows(ps("axeww"));
+  const withEnvironment = rows(list("axeww"));
   // ps prints the environment after the arguments, and a stranger may have the entry as an argument.
   const suspects = withEnvironment.some((row) => mentions(row[5]) > 0);
-  const inArguments = new Map(suspects ? rows(ps("axww")).map((row) => [row[1], mentions(row[5])]) : []);
+  const inArguments = new Map(suspects ? rows(list("axww")).map((row) => [row[1], mentions(row[5])]) : []);
   return withEnvironment.map(([, pid, parent, group, started, command]) => ({
     pid: Number(pid),
     parent: Number(parent),

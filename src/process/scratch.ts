@@ -1,8 +1,8 @@
 // Temporary folders that name their process, so that those of a killed one can be found.
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { identify } from "./identity.ts";
+import { exists, identify, pidNamespace } from "./identity.ts";
 
 /** For `mkdtemp`. */
 export function scratchPrefix(): string {
@@ -17,12 +17,17 @@ export function removeAbandonedScratch(): void {
   for (const name of readdirSync(tmpdir()).filter((name) => name.startsWith(ours))) {
     const folder = join(tmpdir(), name);
     const mine = lstatSync(folder, { throwIfNoEntry: false })?.uid === process.getuid?.();
-    if (mine && !identify(Number.parseInt(name.slice(ours.length), 10)))
+    if (mine && isGone(Number.parseInt(name.slice(ours.length), 10)))
       rmSync(folder, { recursive: true, force: true });
   }
 }
 
-/** A process id means something only in its own namespace, and a sandbox shares the folder but not that. */
+/** Where `ps` is forbidden, no process can be identified, not even this one. */
+function isGone(pid: number): boolean {
+  return !exists(pid) || (!identify(pid) && !!identify(process.pid));
+}
+
+/** A sandbox shares the folder, but not the process ids. */
 function prefix(): string {
-  return `claudor-index-${statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0}-`;
+  return `claudor-index-${pidNamespace()}-`;
 }

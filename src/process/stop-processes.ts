@@ -1,4 +1,4 @@
-import { isRunning, type ProcessIdentity } from "./identity.ts";
+import { exists, isRunning, type ProcessIdentity } from "./identity.ts";
 import { type ListedProcess, listProcesses } from "./list-processes.ts";
 
 const TERM_GRACE_MS = 1000;
@@ -19,7 +19,8 @@ export async function stopProcesses({ job, leader, group }: StopTarget): Promise
   const signalled = new Set<string>();
 
   for (let pause = 2; ; pause = Math.min(pause * 2, 50)) {
-    const all = listProcesses(`CLAUDOR_JOB=${job}`);
+    const listed = listProcesses(`CLAUDOR_JOB=${job}`);
+    const all = listed.length > 0 ? listed : asOneProcess(group);
     const leaderIsOurs = leader !== null && isRunning(leader);
     const groupIsOurs = leaderIsOurs || all.some((each) => each.marked && each.group === leader?.pid);
     if (groupIsOurs) group = leader?.pid;
@@ -42,6 +43,11 @@ export async function stopProcesses({ job, leader, group }: StopTarget): Promise
     }
     await Bun.sleep(pause);
   }
+}
+
+/** With no list to go by, a group that is known to be ours can still be signalled whole. */
+function asOneProcess(group: number | undefined): ListedProcess[] {
+  return group && exists(-group) ? [{ pid: -group, parent: 0, group, key: "group", marked: false }] : [];
 }
 
 function withDescendants(all: ListedProcess[], isRoot: (each: ListedProcess) => boolean): ListedProcess[] {

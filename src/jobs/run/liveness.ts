@@ -1,4 +1,4 @@
-import { isRunning } from "../../process/identity.ts";
+import { exists, isRunning, pidNamespace } from "../../process/identity.ts";
 import { isLocked } from "../../store/lock.ts";
 import { jobFile } from "../../store/paths.ts";
 import { isActive, type Job } from "../job.ts";
@@ -17,14 +17,13 @@ export function isAbandoned(job: Job): boolean {
   // Seeing the process is quicker than trying its lock, where that takes no `ps`. Not seeing it proves nothing.
   if (supervisor && process.platform === "linux" && isRunning(supervisor)) return false;
   const launching =
-    launcher !== null && Date.now() - Date.parse(job.created_at) < LAUNCH_MS && exists(launcher);
+    launcher !== null &&
+    Date.now() - Date.parse(job.created_at) < LAUNCH_MS &&
+    (!sharesProcesses(job) || exists(launcher));
   return !launching && !isLocked(supervisorLock(job.id));
 }
 
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+/** Whether the job's process ids mean the same here. From a container they do not. */
+export function sharesProcesses({ runtime }: Job): boolean {
+  return (runtime.pidNamespace ?? pidNamespace()) === pidNamespace();
 }

@@ -6,6 +6,7 @@ import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, toFailure } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { notePins } from "../../git/pins.ts";
+import { pidNamespace } from "../../process/identity.ts";
 import { ringBell } from "../../store/bell.ts";
 import { row, transaction } from "../../store/database.ts";
 import { jobFile, stateHome } from "../../store/paths.ts";
@@ -218,6 +219,7 @@ function newJob(request: JobRequest, project: number): Job {
     runtime: {
       launcher: process.pid,
       supervisor: null,
+      pidNamespace: pidNamespace(),
       leader: null,
       cancelling: false,
       agentResponded: session && sessionHasBegun(session) ? "earlier" : "never",

@@ -2,14 +2,16 @@ import { ClaudorError, type Failure, toFailure } from "../../errors.ts";
 import { markGit } from "../../git/git.ts";
 import { securePins } from "../../git/pins.ts";
 import { identify } from "../../process/identity.ts";
+import { row } from "../../store/database.ts";
 import { lock } from "../../store/lock.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { allFinished } from "../../workspace/all-finished.ts";
 import { repoOf } from "../change/job-workspace.ts";
-import { type Ending, isActive, type Job, type JobKind, type Variant } from "../job.ts";
-import { getJob, updateJob } from "../records.ts";
+import { type Ending, isActive, type Job, type JobKind, type Variant, writes } from "../job.ts";
+import { getJob, inRecord, updateJob } from "../records.ts";
 import { createContext, type JobContext, type JobRunners } from "./context.ts";
 import { CANCELLED, CRASHED, finalize, gitMark, stopGit } from "./finalize.ts";
+import { BEAT_MS, beat } from "./heartbeat.ts";
 import { supervisorLock } from "./liveness.ts";
 import { prepareWorkspace } from "./prepare-workspace.ts";
 import { takePlace } from "./queue.ts";
@@ -34,7 +36,14 @@ export async function supervise(id: string, runners: JobRunners): Promise<Job> {
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, interrupt);
   const job = updateJob(id, { runtime: { launcher: null, supervisor: identify(process.pid) } });
   if (!isActive(job)) return job;
-  if (job.runtime.cancelling) interrupt();
+  const heedCancel = (): void => {
+    if (!stop.signal.aborted && isCancelling(id)) interrupt();
+  };
+  heedCancel();
+  using _pulse = every(BEAT_MS, () => {
+    heedCancel();
+    if (job.in_place && writes(job)) beat(id);
+  });
 
   let ending: Ending = { state: "done", error: null };
   try {
@@ -48,12 +57,28 @@ export async function supervise(id: string, runners: JobRunners): Promise<Job> {
     stop.signal.throwIfAborted();
     await work();
   } catch (thrown) {
+    heedCancel();
     const cutShort = stop.signal.aborted && toFailure(thrown).code === "git";
     const error = toFailure(cutShort ? stop.signal.reason : thrown);
     if (error.code === "internal") console.error(thrown);
     ending = endingAfter(error, stop.signal);
   }
   return await finalize(id, ending);
+}
+
+function isCancelling(id: string): boolean {
+  return !!row(`SELECT 1 FROM jobs WHERE id = ? AND ${inRecord("inner.cancelling")}`, id);
+}
+
+function every(ms: number, work: () => void): Disposable {
+  const timer = setInterval(() => {
+    try {
+      work();
+    } catch {
+      // As on a full disk, which the job's own work meets and reports.
+    }
+  }, ms);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
 /** Only a stop of this very job makes it cancelled or crashed. When that befell a child, the job has failed. */
