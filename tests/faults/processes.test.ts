@@ -254,6 +254,21 @@ test("an apply killed halfway is rolled back by the next command", async () => {
   expect(repo.listing()).toEqual(after);
 });
 
+test.each(["git clean -fdxq", "rm -r .claudor-landing/old"])(
+  "after `%s`, the next command does not claim a rollback, and apply finishes the change",
+  async (damage) => {
+    await using repo = await sandbox({ files: { a: "a" } });
+    const { id, workspace } = await repo.jobRunning("echo job > a; touch z");
+    const after = repo.listing(workspace);
+    await killApply(repo, id, "z");
+    await repo.sh(damage);
+    expect((await repo.run("status")).stderr).toContain("cannot be rolled back");
+    expect(repo.read("a")).toBe("job\n");
+    await repo.run("apply", id);
+    expect(repo.listing()).toEqual(after);
+  },
+);
+
 test("the rollback keeps what the user has saved since, and follows no link out", async () => {
   await using repo = await sandbox({ files: { a: "a", "dir/b": "b", "lib/c": "c", d: "d" } });
   const { id } = await repo.jobRunning("echo job > a; rm -r dir lib d; touch dir; mkdir d; touch d/e z");

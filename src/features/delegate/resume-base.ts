@@ -44,7 +44,7 @@ export async function findResumeBase(
     return { snapshot: await snapshotCheckout(repo), refreshed: !previous.in_place };
   }
   const { from, to } = unappliedChange(holder);
-  const { before, after, conflicts } = await planLanding(repo, from, to);
+  const { before, after, conflicts } = await planLanding(repo, from, to, { whole: true });
   const resolving = conflicts.length > 0 ? `, for the agent to resolve ${listSome(conflicts)}` : "";
   const warnings = [`The change was moved onto your checkout as it is now${resolving}.`];
   return {

@@ -1,16 +1,27 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { relative } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
-import { encode } from "../../git/bytes.ts";
+import { decode, encode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
+import { identify } from "../../process/identity.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";
-import { describeChange, writePatch } from "../../workspace/changes.ts";
+import { listSome } from "../../text/count.ts";
+import {
+  ABSENT,
+  changedEntries,
+  describeChange,
+  type TreeEntryChange,
+  writePatch,
+} from "../../workspace/changes.ts";
+import { editTree } from "../../workspace/edit-tree.ts";
+import { statAt } from "../../workspace/paths.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
 import { returnWithheld } from "../../workspace/withhold.ts";
 import { snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
-import { type Job, type JobPatch, treesOf, writes } from "../job.ts";
+import { isActive, type Job, type JobPatch, treesOf, writes } from "../job.ts";
+import { silentSince } from "../run/heartbeat.ts";
 import type { Diff } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
 import { repoOf, workingFolder, workspaceOf } from "./job-workspace.ts";
@@ -51,16 +62,38 @@ export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
   // A killed supervisor never cleared these away. In the checkout, one might be the user's.
   if (job.workspace) for (const path of sandboxFiles(job)) rmSync(path, { force: true });
   if (job.workspace) returnWithheld(workspaceOf(job, repo));
-  const { tree, ignored } = await presentState(job, repo);
+  const present = await presentState(job, repo);
+  const late = await writtenAfterJob(job, repo, present.tree);
+  const tree = await editTree(
+    repo,
+    present.tree,
+    late.map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject })),
+  );
   const change = await recordChange(job, repo, job.base, tree);
   // An edit in place is in the checkout already, and `undo` can take it out.
   const landed = job.in_place && tree !== job.base ? { before: job.base, after: tree } : null;
   return {
     ...change,
-    ignored_files: ignoredByJob(job, ignored),
+    ...(late.length > 0 && { warnings: [...job.warnings, lateWarning(late)] }),
+    ignored_files: ignoredByJob(job, present.ignored),
     applied: landed !== null,
     runtime: { landed, dirty: false },
   };
+}
+
+/** When someone other than its supervisor saves a job in place, the checkout may have moved on for days. */
+async function writtenAfterJob(job: Job, repo: Repo, present: string): Promise<TreeEntryChange[]> {
+  if (!job.in_place || (isActive(job) && Bun.deepEquals(job.runtime.supervisor, identify(process.pid))))
+    return [];
+  const end = silentSince(job.id);
+  const entries = await changedEntries(repo, treesOf(job).tree, present);
+  // A deletion has no time. It stays the job's, since undoing it loses nothing.
+  return entries.filter(({ path, mode }) => mode !== ABSENT && (statAt(repo.cwd, path)?.ctimeMs ?? 0) > end);
+}
+
+function lateWarning(late: TreeEntryChange[]): string {
+  const names = listSome(late.map(({ path }) => decode(path)));
+  return `Files saved after the job stopped are not in its change, and undo leaves them alone: ${names}.`;
 }
 
 /** Makes `base` → `tree` the job's change. */

@@ -1,11 +1,19 @@
-import { advice } from "../../advice.ts";
-import { ClaudorError } from "../../errors.ts";
+import { advice, gitApply } from "../../advice.ts";
+import { ClaudorError, EXIT } from "../../errors.ts";
+import { decode } from "../../git/bytes.ts";
+import type { Repo } from "../../git/repo.ts";
 import { ringBell } from "../../store/bell.ts";
-import { jobFile } from "../../store/paths.ts";
+import { jobFile, PATCH } from "../../store/paths.ts";
+import { listSome } from "../../text/count.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 import { land } from "../../workspace/landing/land.ts";
+import { shareOriginals } from "../../workspace/landing/originals.ts";
+import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { requireEnded } from "../find.ts";
 import type { Job } from "../job.ts";
-import { getJob, updateJob } from "../records.ts";
+import { branchName } from "../landing.ts";
+import { getJob, inRecord, selectJobs, updateJob } from "../records.ts";
 import { conflict, ORIGINALS, repoHolding } from "./apply.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since. */
@@ -14,13 +22,13 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
   const { conflicts } = await land(repo, {
     originals: jobFile(job.id, ORIGINALS),
     choose() {
-      const { landed } = getJob(job.id).runtime;
-      if (landed) return { from: landed.after, to: landed.before };
-      throw new ClaudorError("not_applied", `Job ${job.id} is not applied.`, {
-        fix: { op: "status", job: job.id },
-      });
+      const { before, after } = landedTrees(getJob(job.id));
+      return { from: after, to: before };
     },
-    prepare: async () => {},
+    async prepare(landing) {
+      await refuseIfElsewhere(getJob(job.id), repo, landing);
+      handOnOriginals(getJob(job.id));
+    },
     commit: () =>
       void updateJob(job.id, { applied: false, runtime: { landed: null, standsAlone: true, read: true } }),
   });
@@ -30,4 +38,66 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
   }
   ringBell();
   return getJob(job.id);
+}
+
+function landedTrees({ id, runtime }: Job): { before: string; after: string } {
+  if (runtime.landed) return runtime.landed;
+  throw new ClaudorError("not_applied", `Job ${id} is not applied.`, { fix: { op: "status", job: id } });
+}
+
+/** The job stays applied, so that it can be undone once the checkout has its change again. */
+async function refuseIfElsewhere(job: Job, repo: Repo, { before, entries }: Landing): Promise<void> {
+  const { branch } = job.result.landing ?? job.spec.snapshot ?? before;
+  const moved = branch !== null && branch !== before.branch;
+  const left = moved && entries.length > 0 ? await leftOnBranch(job, repo, branch, entries) : [];
+  if (entries.length > 0 && left.length === 0) return;
+  const lacks =
+    left.length > 0 ? `the change of job ${job.id} to ${listSome(left)}` : `the change of job ${job.id}`;
+  const where = moved ? ` It was applied on ${branch}, and you are on ${branchName(before.branch)}.` : "";
+  const trees = landedTrees(job);
+  const message =
+    trees.before === trees.after
+      ? `Your checkout had the change of job ${job.id} before it was applied.`
+      : `Your checkout does not have ${lacks}.${where}`;
+  throw new ClaudorError("nothing_to_undo", `${message} Nothing was changed.`, {
+    fix: moved
+      ? advice`git switch ${shellQuote(branch)}, then: ${{ op: "undo", job: job.id }}`
+      : trees.before === trees.after
+        ? { op: "diff", job: job.id }
+        : `If it is stashed, bring that back first. To put it in again: ${gitApply(jobFile(job.id, PATCH), repo.cwd)}`,
+    exit: EXIT.no,
+  });
+}
+
+/** The files of the change that are not here to take out, because they were committed on `branch`. */
+async function leftOnBranch(
+  job: Job,
+  repo: Repo,
+  branch: string,
+  here: Landing["entries"],
+): Promise<string[]> {
+  const { before, after } = landedTrees(job);
+  const [own, there] = await Promise.all([
+    changedEntries(repo, before, after),
+    // A branch that is gone holds nothing.
+    changedEntries(repo, before, `refs/heads/${branch}`).catch(() => []),
+  ]);
+  const [isHere, isThere] = [new Set(here.map(({ path }) => path)), new Set(there.map(({ path }) => path))];
+  return own.filter(({ path }) => isThere.has(path) && !isHere.has(path)).map(({ path }) => decode(path));
+}
+
+/** Under a later change, a file is not yet as this job found it. It will be once that one is undone too. */
+function handOnOriginals(job: Job): void {
+  const pathsOf = ({ files }: Job): string[] =>
+    files.flatMap(({ path, from }) => (from ? [path, from] : [path]));
+  const own = new Set(pathsOf(job));
+  const later = selectJobs(
+    `project = ? AND id != ? AND ${inRecord("inner.landed")} IS NOT NULL
+     AND coalesce(${inRecord("inner.releasedAt")}, ended_at) >= ?`,
+    job.spec.project,
+    job.id,
+    Date.parse(job.created_at),
+  );
+  for (const other of later.filter((each) => pathsOf(each).some((path) => own.has(path))))
+    shareOriginals(jobFile(job.id, ORIGINALS), jobFile(other.id, ORIGINALS));
 }

@@ -24,11 +24,15 @@ export async function recoverLandings(): Promise<string[]> {
   for (const root of landingsUnderWay.keys()) {
     const interrupted = `An interrupted apply or undo in ${root}`;
     try {
-      const edited = await (await import("../../workspace/landing/land.ts")).recoverLanding(root);
-      const except = edited?.length
-        ? `, except in files that you have edited since: ${edited.join(", ")}`
+      const { halfDone, recoverLanding } = await import("../../workspace/landing/land.ts");
+      const rollback = await recoverLanding(root);
+      const except = rollback?.edited.length
+        ? `, except in files that you have edited since: ${rollback.edited.join(", ")}`
         : "";
-      if (edited) notes.push(`${interrupted} was rolled back${except}.`);
+      if (rollback?.incomplete) {
+        const { message, fix } = toFailure(halfDone(root));
+        notes.push(`${message} ${fix}`);
+      } else if (rollback) notes.push(`${interrupted} was rolled back${except}.`);
     } catch (error) {
       // Trouble in one checkout must not stop every command in all the others.
       notes.push(`${interrupted} cannot be rolled back yet: ${toFailure(error).message}`);

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
@@ -8,17 +8,17 @@ import { lock, tryLock } from "../../store/lock.ts";
 import { allFinished } from "../all-finished.ts";
 import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
 import { keepOriginals, stageOriginals } from "./originals.ts";
+import { keepPermissions } from "./permissions.ts";
 import { type Landing, planLanding } from "./plan-landing.ts";
 import {
   closeStaging,
   openStaging,
+  planFile,
   recoverByHand,
-  savedSince,
-  stageFiles,
+  stageOnMounts,
   stagingFolder,
-  swapBack,
-  swapIn,
-} from "./swap-files.ts";
+} from "./staging.ts";
+import { planSwap, type Rollback, savedSince, stageFiles, swapBack, swapIn } from "./swap-files.ts";
 
 export interface LandSteps {
   /** The folder that keeps the replaced files, for the landing that reverses this one. */
@@ -35,7 +35,7 @@ export interface LandSteps {
 export async function land(repo: Repo, { originals, choose, prepare, commit }: LandSteps): Promise<Landing> {
   const root = repo.cwd;
   using _only = await lock(landingLock(root));
-  await takeOverLanding(root);
+  if ((await takeOverLanding(root))?.incomplete) throw halfDone(root);
   const { from, to } = choose();
   try {
     landingsUnderWay.set(root, { root, originals, final: false });
@@ -43,13 +43,17 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
       const started = openStaging(root);
       const landing = await planLanding(repo, from, to);
       if (landing.conflicts.length > 0) return landing;
-      await allFinished([stageFiles(repo, landing), prepare(landing)]);
+      const staged = stageFiles(repo, landing).then(() => keepPermissions(repo, landing));
+      await allFinished([staged, prepare(landing)]);
       stageOriginals(root, landing.entries, originals);
+      const mounts = stageOnMounts(root, landing.entries);
       if (savedSince(root, landing.entries, started)) {
         await Bun.sleep(pause);
         continue;
       }
-      swapIn(root, landing.entries);
+      const steps = planSwap(root, landing.entries, mounts);
+      writeFileSync(swappingMark(originals), "");
+      swapIn(root, steps);
       transaction(() => {
         commit(landing);
         landingsUnderWay.set(root, { root, originals, final: true });
@@ -59,18 +63,28 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
     throw new ClaudorError("checkout_busy", "Something keeps saving the files that this would change.", {
       fix: "Stop it, then try again. Nothing was changed.",
     });
+  } catch (error) {
+    throw finishLanding(root)?.incomplete ? halfDone(root) : error;
   } finally {
     finishLanding(root);
   }
 }
 
-/** Rolls back a landing whose process died. Returns the files that the user has edited since, if it did. */
-export async function recoverLanding(root: string): Promise<string[] | null> {
+export function halfDone(root: string): ClaudorError {
+  return new ClaudorError(
+    "half_landed",
+    `An interrupted apply or undo in ${root} cannot be rolled back, since files in ${stagingFolder(root)} were deleted. Part of it may be in your checkout.`,
+    { fix: "Look at `git status`, then run it again to finish it." },
+  );
+}
+
+/** Rolls back a landing whose process died. Null if there was nothing to roll back. */
+export async function recoverLanding(root: string): Promise<Rollback | null> {
   using only = tryLock(landingLock(root));
   return only && existsSync(root) ? await takeOverLanding(root) : null;
 }
 
-async function takeOverLanding(root: string): Promise<string[] | null> {
+async function takeOverLanding(root: string): Promise<Rollback | null> {
   if (!landingsUnderWay.keys().includes(root)) return null;
   if (!landingsUnderWay.get(root)) {
     // The next landing would clear the staging folder, with the only copy of the files that this one replaced.
@@ -84,12 +98,20 @@ async function takeOverLanding(root: string): Promise<string[] | null> {
   return finishLanding(root);
 }
 
-function finishLanding(root: string): string[] | null {
+/** There while files are being replaced. It is outside the checkout, where `git clean` cannot take it with the plan. */
+function swappingMark(originals: string): string {
+  return `${originals}.swapping`;
+}
+
+function finishLanding(root: string): Rollback | null {
   const underWay = landingsUnderWay.get(root);
   if (!underWay) return null;
-  const edited = underWay.final ? null : swapBack(root);
+  const mark = swappingMark(underWay.originals);
+  const hasSwapped = existsSync(mark) || existsSync(planFile(root));
+  const rollback = underWay.final ? null : hasSwapped ? swapBack(root) : { edited: [], incomplete: false };
   if (underWay.final) keepOriginals(root, underWay.originals);
+  rmSync(mark, { force: true });
   closeStaging(root);
   landingsUnderWay.remove(root);
-  return edited;
+  return rollback;
 }

@@ -1,14 +1,18 @@
-import { ClaudorError } from "../../errors.ts";
+import { ClaudorError, toFailure } from "../../errors.ts";
 import type { Bytes } from "../../git/bytes.ts";
-import { bytes, decode } from "../../git/bytes.ts";
+import { bytes, decode, splitNul } from "../../git/bytes.ts";
+import { gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import type { Snapshot } from "../change-types.ts";
 import type { TreeEntryChange } from "../changes.ts";
 import { ABSENT, changedEntries } from "../changes.ts";
 import { mergeTrees } from "../merge.ts";
-import { blockingParent, namesAt, statAt } from "../paths.ts";
+import { blockingParent, namesAt, parentsOf, statAt, withoutSlash } from "../paths.ts";
 import { SUBMODULE_MODE, snapshotCheckout } from "../snapshot.ts";
+import { readStatus } from "../status.ts";
+
+const QUICK_BYTES = 64 * 1024 ** 2;
 
 /** What carrying a change onto the checkout would do. */
 export interface Landing {
@@ -19,16 +23,46 @@ export interface Landing {
   entries: TreeEntryChange[];
 }
 
-/** Merges the change `from` → `to` with the checkout as it is now. Writes no file. */
-export async function planLanding(repo: Repo, from: string, to: string): Promise<Landing> {
+/**
+ * Merges the change `from` → `to` with the checkout as it is now. Writes no file. Untracked files that are too large
+ * for a snapshot, and that the change knows nothing of, are left out of both trees unless `whole` is asked for.
+ */
+export async function planLanding(
+  repo: Repo,
+  from: string,
+  to: string,
+  { whole = false } = {},
+): Promise<Landing> {
   const wanted = await changedEntries(repo, from, to);
   // A file of the user's at one of these paths takes part in the merge even if it is ignored.
-  const before = await snapshotCheckout(repo, { include: wanted.map(({ path }) => path) });
+  const include = wanted.map(({ path }) => path);
+  const before = await snapshotCheckout(repo, { include }).catch(async (error) => {
+    if (whole || toFailure(error).code !== "snapshot_too_large") throw error;
+    return snapshotCheckout(repo, { include, exclude: await unrelatedBulk(repo, from, include) });
+  });
   const { tree: after, conflicts } = await mergeTrees(repo, from, before.tree, to);
   if (conflicts.length > 0) return { before, after, conflicts, entries: [] };
   const entries = before.tree === from ? wanted : await changedEntries(repo, before.tree, after);
   refuseSubmodules(repo.cwd, entries);
   return { before, after, conflicts: findObstacles(repo.cwd, entries), entries };
+}
+
+/** The largest untracked files, down to where the rest is quick to read, and new nested repositories. */
+async function unrelatedBulk(repo: Repo, from: string, wanted: Bytes[]): Promise<Bytes[]> {
+  const [{ untracked }, listing] = await Promise.all([
+    readStatus(repo),
+    gitBytes(repo, ["ls-tree", "-r", "-t", "-z", "--name-only", from]),
+  ]);
+  const known = new Set([...splitNul(listing), ...wanted, ...wanted.flatMap(parentsOf)]);
+  const sized = untracked
+    .filter((path) => !known.has(withoutSlash(path)))
+    .map((path) => ({ path, size: path.endsWith("/") ? Infinity : (statAt(repo.cwd, path)?.size ?? 0) }))
+    .sort((a, b) => a.size - b.size);
+  let total = 0;
+  return sized.flatMap(({ path, size }) => {
+    total += size;
+    return total > QUICK_BYTES ? [path] : [];
+  });
 }
 
 function refuseSubmodules(root: string, entries: TreeEntryChange[]): void {

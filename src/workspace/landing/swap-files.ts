@@ -2,10 +2,10 @@
 // is removed, `swapBack` can therefore restore the checkout exactly, also after a crash.
 
 import type { Stats } from "node:fs";
-import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
-import { bytes, decode, encode, joinNul, onDisk, StoredBytes } from "../../git/bytes.ts";
+import { bytes, decode, encode, joinNul, NO_BYTES, onDisk, StoredBytes } from "../../git/bytes.ts";
 import { git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
@@ -16,7 +16,9 @@ import { setIndexEntries } from "../edit-tree.ts";
 import { blockingParent, isInside, makeParent, namesAt, parentsOf, statAt, statInTree } from "../paths.ts";
 import { privateIndex } from "../private-index.ts";
 import { landingName } from "./journal.ts";
+import { versionName } from "./originals.ts";
 import type { Landing } from "./plan-landing.ts";
+import { inStaging, planFile, recoverByHand, stagingFolder } from "./staging.ts";
 
 const Step = s.object({
   path: StoredBytes,
@@ -24,41 +26,18 @@ const Step = s.object({
   kept: s.string,
   /** Identifies the file that takes this path; null when the path is removed. */
   incoming: s.nullable(s.string),
+  /** Whether a file was there before. */
+  replaces: s.withDefault(s.boolean, false),
+  mount: s.withDefault(StoredBytes, NO_BYTES),
 });
 type Step = s.Infer<typeof Step>;
 
-/** Inside the checkout, since a rename cannot cross file systems. */
-export function stagingFolder(root: string): string {
-  return join(root, ".claudor-landing");
-}
-
-export function replacedFolder(root: string): string {
-  return join(stagingFolder(root), "old");
-}
-
-/** For when the record of a landing is damaged. */
-export function recoverByHand(root: string): string {
-  return `Check the checkout's files. Those that were replaced are in ${replacedFolder(root)}. Then delete ${stagingFolder(root)}.`;
-}
-
-export function versionName(path: Bytes, mode: string, object: string): string {
-  return Bun.SHA256.hash(`${mode} ${object} ${path}`, "hex");
-}
-
-/** Returns the file system's time, to tell later whether a file was saved since. */
-export function openStaging(root: string): number {
-  const staging = stagingFolder(root);
-  closeStaging(root);
-  mkdirSync(staging, { mode: 0o700 });
-  writeFileSync(join(staging, ".gitignore"), "*\n");
-  mkdirSync(replacedFolder(root));
-  return statAt(staging, bytes`old`)?.ctimeMs ?? 0;
-}
-
-export function closeStaging(root: string): void {
-  // The plan goes first: half of the kept files must never be swapped back.
-  rmSync(planFile(root), { force: true });
-  rmSync(stagingFolder(root), { recursive: true, force: true });
+/** What a rollback could not put back. */
+export interface Rollback {
+  /** Paths that the user has saved since, which stay theirs. */
+  edited: string[];
+  /** Whether the files that were replaced, or the list of them, are gone. */
+  incomplete: boolean;
 }
 
 /** Git writes the files, so that filters and line endings apply as on any checkout. */
@@ -81,57 +60,64 @@ export function savedSince(root: string, entries: TreeEntryChange[], time: numbe
   return entries.some(({ path }) => (statAt(root, path)?.ctimeMs ?? -1) >= time);
 }
 
-export function swapIn(root: string, entries: TreeEntryChange[]): void {
-  const staging = stagingFolder(root);
-  const steps: Step[] = entries
-    .map(({ path, mode, oldMode, oldObject }) => ({
-      path,
-      kept: versionName(path, oldMode, oldObject),
-      incoming: mode === ABSENT ? null : fingerprint(statAt(staging, bytes`new/${path}`)),
-    }))
+/** Writes down what `swapIn` is about to do. `mounts` has the paths that are in a mounted subfolder. */
+export function planSwap(root: string, entries: TreeEntryChange[], mounts: Map<Bytes, Bytes>): Step[] {
+  const steps = entries
+    .map(({ path, mode, oldMode, oldObject }): Step => {
+      const mount = mounts.get(path) ?? NO_BYTES;
+      return {
+        path,
+        kept: versionName(path, oldMode, oldObject),
+        incoming: mode === ABSENT ? null : fingerprint(statAt(root, inStaging(mount, bytes`new/${path}`))),
+        replaces: oldMode !== ABSENT && !!statAt(root, path),
+        mount,
+      };
+    })
     .sort((a, b) => Number(a.incoming !== null) - Number(b.incoming !== null));
   writeFileSync(`${planFile(root)}.draft`, JSON.stringify(steps));
   renameSync(`${planFile(root)}.draft`, planFile(root));
+  return steps;
+}
 
-  for (const { path, kept, incoming } of steps) {
+export function swapIn(root: string, steps: Step[]): void {
+  for (const { path, kept, incoming, mount } of steps) {
     const old = statAt(root, path);
     if (old?.isDirectory()) removeEmptyTree(root, path);
-    else if (old) renameSync(onDisk(root, path), join(replacedFolder(root), kept));
-    if (incoming === null) {
-      removeEmptyParents(root, path);
-      continue;
-    }
-    if (old?.isFile()) keepPermissions(old, staging, bytes`new/${path}`);
-    if (old) renameSync(onDisk(staging, bytes`new/${path}`), onDisk(root, path));
-    else moveTo(root, path, onDisk(staging, bytes`new/${path}`));
+    else if (old) renameSync(onDisk(root, path), onDisk(root, inStaging(mount, encode(`old/${kept}`))));
+    const staged = onDisk(root, inStaging(mount, bytes`new/${path}`));
+    if (incoming === null) removeEmptyParents(root, path);
+    else if (old) renameSync(staged, onDisk(root, path));
+    else moveTo(root, path, staged);
   }
 }
 
-/** Undoes as much of `swapIn` as happened. Returns the paths that the user has saved since, which stay theirs. */
-export function swapBack(root: string): string[] {
-  const steps = readVitalJson(planFile(root), s.array(Step), recoverByHand(root)) ?? [];
-  const staging = stagingFolder(root);
-  const edited: string[] = [];
-  for (const { path, kept, incoming } of steps.toReversed()) {
-    if (incoming !== null && fingerprint(statInTree(root, path)) === incoming) {
+/** Undoes as much of `swapIn` as happened. */
+export function swapBack(root: string): Rollback {
+  const steps = readVitalJson(planFile(root), s.array(Step), recoverByHand(root));
+  const rollback: Rollback = { edited: [], incomplete: !steps };
+  for (const { path, kept, incoming, replaces, mount } of (steps ?? []).toReversed()) {
+    const old = inStaging(mount, encode(`old/${kept}`));
+    const isIncoming = incoming !== null && fingerprint(statInTree(root, path)) === incoming;
+    if (replaces && !statAt(root, old) && (isIncoming || !statInTree(root, path))) {
+      // With the old file gone, the new one is better than none.
+      rollback.incomplete = true;
+      continue;
+    }
+    if (isIncoming) {
       rmSync(onDisk(root, path));
       removeEmptyParents(root, path);
     }
-    if (!statAt(staging, bytes`old/${encode(kept)}`)) continue;
-    if (blockingParent(root, path) || holdsFile(root, path)) edited.push(decode(path));
-    else moveTo(root, path, onDisk(staging, bytes`old/${encode(kept)}`));
+    if (!statAt(root, old)) continue;
+    if (blockingParent(root, path) || holdsFile(root, path)) rollback.edited.push(decode(path));
+    else moveTo(root, path, onDisk(root, old));
   }
-  return edited;
+  return rollback;
 }
 
 function holdsFile(root: string, path: Bytes): boolean {
   const stats = statAt(root, path);
   if (!stats?.isDirectory()) return !!stats;
   return namesAt(root, path).some((name) => holdsFile(root, bytes`${path}/${name}`));
-}
-
-function planFile(root: string): string {
-  return join(stagingFolder(root), "plan.json");
 }
 
 function fingerprint(stats: Stats | undefined): string {
@@ -142,15 +128,6 @@ function moveTo(root: string, path: Bytes, source: Buffer): void {
   if (statAt(root, path)?.isDirectory()) removeEmptyTree(root, path);
   makeParent(root, path);
   renameSync(source, onDisk(root, path));
-}
-
-/** Git knows only whether a file is executable, and a private file must stay private. */
-function keepPermissions(old: Stats, staging: string, path: Bytes): void {
-  const incoming = statAt(staging, path);
-  if (!incoming?.isFile() || incoming.mode === old.mode) return;
-  const runnable = incoming.mode & 0o100;
-  const run = runnable === (old.mode & 0o100) ? old.mode & 0o111 : runnable && (old.mode & 0o444) >> 2;
-  chmodSync(onDisk(staging, path), (old.mode & 0o666) | run);
 }
 
 /** Fails if a file is inside. */
