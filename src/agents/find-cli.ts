@@ -35,6 +35,16 @@ export function findCli(agent: AgentName, override?: string): string | null {
   });
 }
 
+/** Null for a program that is not installed, and for an API. */
+export function installedCli(agent: AgentName, override?: string | null): string | null {
+  try {
+    return AGENTS[agent].program ? findCli(agent, override ?? undefined) : null;
+  } catch (error) {
+    if (error instanceof ClaudorError && error.code === "cli_missing") return null;
+    throw error;
+  }
+}
+
 function which(program: string): string | null {
   const path = Bun.which(program.includes("/") ? resolve(program) : program, {
     PATH: process.env.PATH ?? "",

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { ClaudorError } from "../errors.ts";
 import { readCache, writeCache } from "../store/files.ts";
 import { agentEnv } from "./credentials.ts";
 import { type Account, type Ask, paidBy, SIGNED_OUT } from "./definition.ts";
-import { cliVersion, findCli } from "./find-cli.ts";
+import { cliVersion, installedCli } from "./find-cli.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 
@@ -30,7 +29,7 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions): Promi
   const { program, variables } = AGENTS[agent];
   const hasKey = !!env[variables.key];
   if (!program) return { cli: null, version: null, ...(hasKey ? paidBy("api_key") : SIGNED_OUT) };
-  const cli = installed(agent, options.cli);
+  const cli = installedCli(agent, options.cli);
   if (!cli) return { cli, version: null, ...SIGNED_OUT };
 
   const cache = join(options.cacheDir, `probe-${agent}-${Bun.hash(`${cli}:${hasKey}`).toString(36)}`);
@@ -45,15 +44,6 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions): Promi
   const probe = { cli, version, ...account };
   writeCache(cache, JSON.stringify({ at: Date.now(), probe }));
   return probe;
-}
-
-function installed(agent: AgentName, cli?: string | null): string | null {
-  try {
-    return findCli(agent, cli ?? undefined);
-  } catch (error) {
-    if (error instanceof ClaudorError && error.code === "cli_missing") return null;
-    throw error;
-  }
 }
 
 function asker(cli: string, env: Record<string, string>): Ask {

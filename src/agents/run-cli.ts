@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ClaudorError, type Failure } from "../errors.ts";
 import { type ProcessEnd, runProcess } from "../process/run-process.ts";
+import { scratchPrefix } from "../process/scratch.ts";
 import { writePrivate } from "../store/files.ts";
 import type { Adapter, Reading } from "./adapter.ts";
 import { BACKGROUND_WAIT_MS, watchBackground } from "./background.ts";
@@ -132,7 +132,7 @@ export interface Scratch extends Disposable {
  * user's own builds, so each turn gets empty ones, in the temporary folder that every sandbox can write.
  */
 export function createScratch(): Scratch {
-  const path = realpathSync(mkdtempSync(join(tmpdir(), "claudor-scratch-")));
+  const path = realpathSync(mkdtempSync(scratchPrefix()));
   return {
     path,
     variables: Object.fromEntries(CACHES.map((name) => [name, join(path, name.toLowerCase())])),

@@ -1,8 +1,10 @@
-import { findCli } from "../agents/find-cli.ts";
+import { type Advice, advice, option } from "../advice.ts";
+import { findCli, installedCli } from "../agents/find-cli.ts";
 import { checkOptions, parseAgent } from "../agents/options.ts";
-import { AGENTS } from "../agents/registry.ts";
+import { AGENT_NAMES, AGENTS } from "../agents/registry.ts";
 import type { Access, AgentName } from "../agents/types.ts";
 import type { Settings } from "../config/settings.ts";
+import { ClaudorError, toFailure } from "../errors.ts";
 import type { ResolvedAgent, Role } from "./job.ts";
 
 export interface AgentRequest {
@@ -11,6 +13,8 @@ export interface AgentRequest {
   effort?: string;
   cli?: string;
   access: Access;
+  /** Whether another agent could take its place, should it not be installed. */
+  suits?(other: AgentName): boolean;
 }
 
 export function chooseModel(
@@ -36,7 +40,24 @@ export function resolveAgent(
     ...chooseModel(settings, role, agent, flags.model),
   };
   checkOptions(choice);
-  return { ...choice, cli: findCli(agent, flags.cli ?? settings.find(`${agent}.bin`)?.value) };
+  const chosen = flags.cli ?? settings.find(`${agent}.bin`)?.value;
+  try {
+    return { ...choice, cli: findCli(agent, chosen) };
+  } catch (error) {
+    const isUsable = (other: AgentName): boolean =>
+      (flags.suits?.(other) ?? true) && !!installedCli(other, settings.find(`${other}.bin`)?.value);
+    const other = !chosen && toFailure(error).code === "cli_missing" && AGENT_NAMES.find(isUsable);
+    if (!other) throw error;
+    const { code, message } = toFailure(error);
+    throw new ClaudorError(code, message, {
+      fix: advice`Use ${AGENTS[other].label}, which is installed: ${wayToName(role, other)}. Or install it: ${AGENTS[agent].install}`,
+    });
+  }
+}
+
+function wayToName(role: Role, agent: AgentName): Advice {
+  if (role === "inspect") return { op: "config", key: "reviewer", value: agent };
+  return option(role === "build" ? "builder" : "agent", agent);
 }
 
 /** Reads `cursor` or `cursor:composer-2.5`. */

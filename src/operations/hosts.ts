@@ -34,8 +34,13 @@ export const HOSTS_AND_SETTINGS = {
   },
   doctor: {
     summary: "Check git, the agents, the store and the setup",
-    flags: { host: { ...ONE_HOST, help: "Check only this host's setup" } },
-    examples: ["doctor"],
+    flags: {
+      host: { ...ONE_HOST, help: "Check only this host's setup" },
+      live: { help: "Also spend a few small turns of each agent" },
+      agent: { value: "name", help: "With --live, try only this agent" },
+      yes: { help: "With --live, do not ask first" },
+    },
+    examples: ["doctor", "doctor --live --agent cursor"],
   },
   config: {
     summary: "Show settings and their sources, or set one",

@@ -81,6 +81,7 @@ export const JOBS = {
     flags: {
       all: { help: "Every job here that is running or unread", mcp: true },
       timeout: { value: "time", help: "Give up after this long, with exit code 4" },
+      exitZero: { help: "Exit 0, not 3, when the answer is no" },
     },
     mcpOnly: { seconds: { value: "n", help: "Answer sooner than the limit", number: true, mcp: true } },
     examples: ["wait k3f9", "wait k3f9 x7mq --timeout 10m", "wait --all"],

@@ -14,7 +14,10 @@ import type { Entry } from "./settings-edits.ts";
 
 const SKILLS = embed("skills/*/**");
 const SUBAGENTS = embed("subagents/*.md");
-const READING = ["status", "wait", "result", "diff", "logs"];
+const READING_TOOLS = ["status", "wait", "result", "diff", "logs"];
+const READING = [...READING_TOOLS, "check", "roles", "usage", "loop status", "pair status"];
+/** With arguments, these can spend or write. */
+const READING_ALONE = ["doctor", "config"];
 
 /** A skill's folder or a subagent's file, which is installed whole or not at all. */
 export interface Bundle {
@@ -113,12 +116,14 @@ function permissionEntries({ host }: Place, plugin: boolean): Entry[] {
     host === "claude"
       ? [
           ...READING.map((name) => `Bash(claudor ${name} *)`),
-          ...READING.map((name) => `mcp__${server}__${name}`),
+          ...READING_ALONE.map((name) => `Bash(claudor ${name})`),
+          ...READING_TOOLS.map((name) => `mcp__${server}__${name}`),
         ]
       : [
           // Without the space, `status*` would also approve `statusline --after ANY-COMMAND`.
           ...READING.flatMap((name) => [`Shell(claudor:${name})`, `Shell(claudor:${name} *)`]),
-          ...READING.map((name) => `Mcp(claudor:${name})`),
+          ...READING_ALONE.map((name) => `Shell(claudor:${name})`),
+          ...READING_TOOLS.map((name) => `Mcp(claudor:${name})`),
         ];
   return rules.map((value) => ({ how: "item", path: ["permissions", "allow"], value }));
 }
@@ -127,22 +132,14 @@ function statuslineEntries({ host, project }: Place, text: string): Entry[] {
   const path = ["statusLine", "command"];
   const here = valueAt(text, path);
   // A repository's statusline hides the user's, so it has to run that one.
-  const theirs = here ?? (project && valueAt(readIfPresent(placeOf(host, null).hooks) ?? "", path));
+  const users = project ? valueAt(readIfPresent(placeOf(host, null).hooks) ?? "", ["statusLine"]) : null;
+  const theirs = here ?? (users as { command?: unknown } | null)?.command;
   if (typeof theirs === "string" && /claudor['"]? statusline/.test(theirs)) return [];
   const after = typeof theirs === "string" && theirs.trim() ? ` --after ${shellQuote(theirs)}` : "";
   const command = `${shellQuote(stablePath())} statusline${after}`;
-  // Claude Code redraws an idle statusline only on a timer. The user's own command may be slow.
-  const refreshInterval = host === "claude" ? (after ? 5 : 1) : undefined;
-  if (here === undefined) {
-    const how = valueAt(text, ["statusLine"]) === undefined ? "set" : "replace";
-    return [
-      {
-        how,
-        path: ["statusLine"],
-        value: { type: "command", command, ...(refreshInterval && { refreshInterval }) },
-      },
-    ];
-  }
-  const timer: Entry = { how: "set", path: ["statusLine", "refreshInterval"], value: refreshInterval };
-  return [{ how: "replace", path, value: command }, ...(refreshInterval ? [timer] : [])];
+  if (here !== undefined) return [{ how: "replace", path, value: command }];
+  // Claude Code redraws an idle statusline only on a timer. The user's own command must run no more often than it did.
+  const timing = after ? (users as object) : host === "claude" && { refreshInterval: 1 };
+  const how = valueAt(text, ["statusLine"]) === undefined ? "set" : "replace";
+  return [{ how, path: ["statusLine"], value: { type: "command", ...timing, command } }];
 }

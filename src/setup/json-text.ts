@@ -106,8 +106,12 @@ export function remove(text: string, value: Node): string {
   const after = blanked.slice(endOf(entry));
   if (before.length === parent.offset + 1 && /^\s*[\]}]/.test(after)) return before + after.trimStart();
   // What follows on the entry's own line must not end up in a comment on the line above.
+  const closesCompactly =
+    /^\0?[ \t]*[\]}]/.test(after) && !/\/\/.*$/.test(before.replace(/"(\\.|[^"\\])*"/g, ""));
   const joinsLines =
-    blanked.slice(before.length, entry.offset).includes("\n") && !/^\0?[ \t]*\r?\n/.test(after);
+    blanked.slice(before.length, entry.offset).includes("\n") &&
+    !/^\0?[ \t]*\r?\n/.test(after) &&
+    !closesCompactly;
   return ((joinsLines ? blanked.slice(0, entry.offset) : before) + after).replace("\0", "");
 }
 

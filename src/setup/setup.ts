@@ -8,7 +8,8 @@ import { storePath } from "../store/paths.ts";
 import { coversUser, isInstalled, namedHosts, type Place, placeOf } from "./places.ts";
 import { type Plan, planSetup, planUninstall } from "./plan.ts";
 import { readReceipt, saveReceipt } from "./receipt.ts";
-import { checkWritable, removeIfEmpty, writeExactly } from "./user-files.ts";
+import { addEntries } from "./settings-edits.ts";
+import { checkWritable, isWritable, removeIfEmpty, writeExactly } from "./user-files.ts";
 
 export interface SetupOptions extends Options<"setup"> {
   /** Sees every change before any is made. False leaves all as it is. */
@@ -27,7 +28,22 @@ export async function setup(options: SetupOptions): Promise<Outcome> {
       fix: advice`Install one, or name it: ${{ op: "setup", host: "claude" }}`,
     });
   }
-  return await carryOut(places, planSetup, options);
+  return await carryOut(places, (place) => leavingReadOnlySettings(planSetup(place)), options);
+}
+
+/** A settings file that another tool manages, such as Nix, is read-only on purpose. Its entries are shown instead. */
+function leavingReadOnlySettings(plan: Plan): Plan {
+  const locked = plan.changes.filter(
+    ({ path, before, adds }) => before !== null && adds && !isWritable(path),
+  );
+  for (const { path, adds = [] } of locked) {
+    const earlier = plan.previous.settings[path];
+    if (earlier) plan.receipt.settings[path] = earlier;
+    else delete plan.receipt.settings[path];
+    const json = addEntries(path, null, adds).text.trimEnd();
+    plan.notes.push(`${path} is read-only, so it was left alone. Merge this into it yourself:\n${json}`);
+  }
+  return { ...plan, changes: plan.changes.filter((change) => !locked.includes(change)) };
 }
 
 export async function uninstall(options: SetupOptions): Promise<Outcome> {

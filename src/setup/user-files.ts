@@ -51,16 +51,23 @@ export function removeIfEmpty(folder: string): void {
     rmdirSync(folder);
 }
 
-export function checkWritable(path: string): void {
+export function isWritable(path: string): boolean {
   const target = targetOf(path);
   try {
     accessSync(dirname(missingFolders(target).at(-1) ?? target), constants.W_OK);
     if (existsSync(target)) accessSync(target, constants.W_OK);
+    // Root may write anything, but the mode still says what the user wants.
+    return !existsSync(target) || (statSync(target).mode & 0o222) !== 0;
   } catch {
-    throw new ClaudorError("not_permitted", `${path} cannot be written. Nothing was changed.`, {
-      fix: "Make it writable. If this is a host's sandboxed shell, run the command in a terminal.",
-    });
+    return false;
   }
+}
+
+export function checkWritable(path: string): void {
+  if (isWritable(path)) return;
+  throw new ClaudorError("not_permitted", `${path} cannot be written. Nothing was changed.`, {
+    fix: "Make it writable. If this is a host's sandboxed shell, run the command in a terminal.",
+  });
 }
 
 /** Replaces the file in one step, behind any link and with the mode that it had. Null removes it. */

@@ -75,7 +75,7 @@ test.skipIf(process.platform !== "linux")(
     chmodSync(join(repo.binDir, "claude"), 0o755);
     const found = await checks(repo, { env: { PATH: repo.binDir } });
     expect(found["claude sandbox"].fix).toMatch(/Install bubblewrap socat.*claudor config allowRun/);
-    expect(found.claude.detail).toContain("login unknown");
+    expect(found.claude.detail).toContain("your own provider");
   },
 );
 
@@ -122,7 +122,7 @@ test.skipIf(["claude", "codex", "grok"].some(skipRealAgent))(
     const keyed = await checks(repo, { env });
     for (const name of ["claude", "grok"])
       expect(keyed[name].detail).toMatch(/\(\d+\.\d+\.\d+\), signed in, an API key is billed/);
-    expect(keyed.codex.detail).toContain("login unknown");
+    expect(keyed.codex.detail).toContain("your own provider");
     rmSync(join(repo.home, ".codex/config.toml"));
     const bare = await checks(repo, {
       env: { ...env, ANTHROPIC_API_KEY: undefined, XAI_API_KEY: undefined },

@@ -53,7 +53,20 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
     refreshInterval: 1,
   });
   expect(claude.permissions.allow).toEqual([
-    ...["status", "wait", "result", "diff", "logs"].map((name) => `Bash(claudor ${name} *)`),
+    ...[
+      "status",
+      "wait",
+      "result",
+      "diff",
+      "logs",
+      "check",
+      "roles",
+      "usage",
+      "loop status",
+      "pair status",
+    ].map((name) => `Bash(claudor ${name} *)`),
+    "Bash(claudor doctor)",
+    "Bash(claudor config)",
     ...["status", "wait", "result", "diff", "logs"].map((name) => `mcp__claudor__${name}`),
   ]);
   // The same text in both hosts is what makes Cursor run it once.
@@ -70,7 +83,9 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
   const approves = (words: string) =>
     cursor.permissions.allow.some((rule) => new Bun.Glob(rule).match(`Shell(claudor:${words})`));
   expect(["status", "status k3f9", "logs k3f9 --follow"].map(approves)).toEqual([true, true, true]);
-  expect(["statusline --after id", "delegate it", "route"].filter(approves)).toEqual([]);
+  expect(
+    ["statusline --after id", "delegate it", "route", "doctor --live", "config proof x"].filter(approves),
+  ).toEqual([]);
   expect(cursor.permissions.allow.filter((rule) => !rule.startsWith("Shell"))).toEqual(
     ["status", "wait", "result", "diff", "logs"].map((name) => `Mcp(claudor:${name})`),
   );

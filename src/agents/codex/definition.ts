@@ -25,10 +25,11 @@ export const codex: AgentDefinition = {
     settingsFolders: () => [inHome(".codex"), codexHome()],
     sandbox: { needs: null, trial: ["sandbox", "--", "true"] },
     async probe(ask, hasKey) {
+      if (usesOwnProvider()) return paidBy("provider");
       if (hasKey) return paidBy("api_key");
       const { ok, text } = await ask("login", "status");
       if (ok) return paidBy(/API key/i.test(text) ? "api_key" : "subscription");
-      return /Not logged in/.test(text) && !usesOwnProvider() ? SIGNED_OUT : UNKNOWN;
+      return /Not logged in/.test(text) ? SIGNED_OUT : UNKNOWN;
     },
   },
   routing: { known: [] },

@@ -32,6 +32,8 @@ export const cursor: AgentDefinition = {
       const [status, list] = await Promise.all([ask("status", "--format", "json"), ask("models")]);
       const ids = list.text.match(/^\S+(?= - )/gm);
       const login = status.text.match(/"isAuthenticated":\s*(true|false)/)?.[1];
+      // `status` shows only that there is a token. Listing the models uses it.
+      if (!list.ok && /Authentication required|API key is invalid/i.test(list.text)) return SIGNED_OUT;
       if (!hasKey && login !== "true") return login ? SIGNED_OUT : UNKNOWN;
       return { ...paidBy(hasKey ? "api_key" : "subscription"), models: list.ok ? ids : null };
     },

@@ -1,6 +1,7 @@
 // People and agents run these all the time, so what only one of them needs is imported when it runs.
+
 import { existsSync } from "node:fs";
-import { usageError } from "../../errors.ts";
+import { EXIT, usageError } from "../../errors.ts";
 import { findJob, jobsToAwait, listJobs, markRead, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
 import { type LogEntry, logReader } from "../../jobs/log.ts";
 import { exitCodeOf, worstExitCode } from "../../jobs/outcome.ts";
@@ -44,7 +45,9 @@ export default {
       jobs.map((job) => resultText(job, { width: terminalWidth() })).join("\n\n\n") || NOTHING_TO_AWAIT,
     json: (jobs, { flags }) =>
       jobs.length === 1 && !flags.all ? jobs.map(publicJob)[0] : jobs.map(publicJob),
-    exit: worstExitCode,
+    // A host shows any other code of a background command as its failure.
+    exit: (jobs, { flags }) =>
+      flags.exitZero && worstExitCode(jobs) === EXIT.no ? EXIT.ok : worstExitCode(jobs),
   }),
 
   result: command(JOBS.result, {

@@ -1,6 +1,8 @@
 import { dirname } from "node:path";
 import { version } from "../../../package.json";
-import { AGENT_NAMES } from "../../agents/registry.ts";
+import { parseAgent } from "../../agents/options.ts";
+import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
+import type { AgentName } from "../../agents/types.ts";
 import { GENERAL_SETTINGS } from "../../config/definitions.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
@@ -17,8 +19,40 @@ import { checkAgent } from "./agents.ts";
 import { attempt, type Check } from "./check.ts";
 import { checkHookFault, checkHookRuns, checkSetup } from "./hosts.ts";
 
-/** Looks at everything that a job and its notice depend on. It calls no model. */
-export async function doctor({ cwd, host }: Options<"doctor">): Promise<Check[]> {
+export interface DoctorOptions extends Options<"doctor"> {
+  /** With `live`, hears who would be asked for how many turns. False spends nothing. */
+  confirm(agents: AgentName[], turnsEach: number): boolean;
+  onStep(name: string): void;
+}
+
+/** Only with `live` does it call a model. */
+export async function doctor(options: DoctorOptions): Promise<Check[]> {
+  const checks = await checkMachine(options);
+  if (!options.live) return checks;
+  const { asBugReport, checkLive, MOST_LIVE_TURNS } = await import("./live.ts");
+  const named =
+    options.agent === undefined
+      ? AGENT_NAMES.filter((agent) => AGENTS[agent].program)
+      : [parseAgent(options.agent)];
+  const isReady = (agent: AgentName): boolean =>
+    checks.some(({ name, status }) => name === agent && status === "ok");
+  const agents = options.agent === undefined ? named.filter(isReady) : named;
+  if (agents.length === 0 || !options.confirm(agents, MOST_LIVE_TURNS))
+    return [
+      ...checks,
+      {
+        name: "live",
+        status: "warning",
+        detail: "no agent was tried",
+        fix: "Sign in to one, and agree to the turns.",
+      },
+    ];
+  for (const agent of agents) checks.push(...(await checkLive(agent, options.onStep)));
+  return asBugReport(checks);
+}
+
+/** Looks at everything that a job and its notice depend on. */
+async function checkMachine({ cwd, host }: Options<"doctor">): Promise<Check[]> {
   const hosts = namedHosts(host);
   const settings = await loadSettings(cwd).catch(() => null);
   const store = await attempt("store", checkStore);

@@ -1,3 +1,4 @@
+import { globSync } from "node:fs";
 import { release } from "node:os";
 import { advice } from "../../advice.ts";
 import { agentEnv } from "../../agents/credentials.ts";
@@ -12,10 +13,8 @@ interface Obstacle {
   cure: string;
 }
 
-const NAMESPACES: Obstacle = {
-  cause: "user namespaces are restricted",
-  cure: "Allow them (on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0)",
-};
+// On Ubuntu this is a protection of the whole system, so the cure is an exception for one program.
+const NAMESPACES = "user namespaces are restricted";
 
 export async function checkSandbox(agent: AgentName, cli: string, { needs, trial }: Sandbox): Promise<Check> {
   const name = `${agent} sandbox`;
@@ -69,7 +68,12 @@ async function machineObstacle(agent: AgentName, needs: Sandbox["needs"]): Promi
     "--unshare-net",
     "true",
   );
-  return confined ? null : NAMESPACES;
+  return confined
+    ? null
+    : {
+        cause: NAMESPACES,
+        cure: "Allow them for bwrap alone (on Ubuntu, with an AppArmor profile for /usr/bin/bwrap that has `userns,`)",
+      };
 }
 
 function landlockObstacle(): Obstacle | null {
@@ -77,7 +81,14 @@ function landlockObstacle(): Obstacle | null {
   const modules = readIfPresent("/sys/kernel/security/lsm");
   if (major * 1000 + minor < 6002 || modules?.includes("landlock") === false)
     return { cause: "it needs Linux 6.2 or later with Landlock", cure: "Use such a kernel" };
-  return readIfPresent("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")?.trim() === "1"
-    ? NAMESPACES
+  return appArmorObstacle(
+    readIfPresent("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"),
+    globSync("/etc/apparmor.d/*cursor*"),
+  );
+}
+
+export function appArmorObstacle(restriction: string | null, profiles: string[]): Obstacle | null {
+  return restriction?.trim() === "1" && profiles.length === 0
+    ? { cause: NAMESPACES, cure: "Install Cursor's cursor-sandbox-apparmor package" }
     : null;
 }

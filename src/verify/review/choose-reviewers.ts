@@ -10,7 +10,7 @@ import type { ResolvedAgent } from "../../jobs/job.ts";
 import type { REVIEWER_FLAGS } from "../../operations/loop.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { MODEL_FLAGS } from "../../operations/shared.ts";
-import { checkReviewer, describeChoice } from "./independence.ts";
+import { checkReviewer, describeChoice, isSecondVendor } from "./independence.ts";
 
 export type ReviewerFlags = Values<typeof REVIEWER_FLAGS & typeof MODEL_FLAGS>;
 
@@ -81,6 +81,7 @@ export function chooseReviewers<Member extends AgentChoice>(
     return resolveAgent(settings, role, {
       ...choice,
       cli,
+      suits: (agent) => isSecondVendor({ agent, ...chooseModel(settings, role, agent) }, authors(choice)),
       access: { level: "read-only", ...(mcp && { mcp }) },
     });
   });

@@ -1,0 +1,130 @@
+import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
+import { appArmorObstacle } from "../../src/setup/doctor/sandbox.ts";
+import { skipRealAgent } from "../support/real-agents.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { revise, structured, withRealAgent } from "../support/verdicts.ts";
+
+const SETTINGS = "../home/.claude/settings.json";
+const SETUP = ["setup", "--host", "claude", "--yes"];
+const program = (repo, name: string, script: string) => {
+  repo.write(`../bin/${name}`, `#!/bin/sh\n${script}\n`);
+  chmodSync(repo.path(`../bin/${name}`), 0o755);
+};
+const checkNamed = async (repo, name: string) =>
+  (await repo.json("doctor")).checks.find((check) => check.name === name);
+
+test("the user's own statusline keeps its timing, also under a project's", async () => {
+  await using repo = await sandbox();
+  repo.write(SETTINGS, JSON.stringify({ statusLine: { type: "command", command: "mine", padding: 2 } }));
+  await repo.run(...SETUP, "--project");
+  await repo.run(...SETUP);
+  for (const file of [
+    SETTINGS,
+    repo.has(".claude/settings.local.json") ? ".claude/settings.local.json" : ".claude/settings.json",
+  ])
+    expect(JSON.parse(repo.read(file)).statusLine).toEqual({
+      type: "command",
+      command: expect.stringContaining("--after mine"),
+      padding: 2,
+    });
+});
+
+test("uninstall leaves a compact array as it was", async () => {
+  await using repo = await sandbox();
+  const mine =
+    '{\n  "hooks": {\n    "Stop": [{ "hooks": [\n      { "type": "command", "command": "a://b" }\n    ] }]\n  }\n}\n';
+  repo.write(SETTINGS, mine);
+  await repo.run(...SETUP);
+  await repo.run("uninstall", "--yes");
+  expect(repo.read(SETTINGS)).toBe(mine);
+});
+
+test("a read-only settings file is left alone, and the JSON to paste completes the setup", async () => {
+  await using repo = await sandbox();
+  repo.write(SETTINGS, "{}");
+  chmodSync(repo.path(SETTINGS), 0o444);
+  const { stdout, code } = await repo.run(...SETUP);
+  expect([code, repo.read(SETTINGS), repo.has("../home/.claude/skills/claudor")]).toEqual([0, "{}", true]);
+  chmodSync(repo.path(SETTINGS), 0o644);
+  repo.write(SETTINGS, stdout.slice(stdout.indexOf("{"), stdout.lastIndexOf("}") + 1));
+  expect((await repo.json(...SETUP)).changes).toEqual([]);
+});
+
+test("a REVISE need not look like a failed command", async () => {
+  await using repo = await sandbox({ cursor: [{ answer: revise() }, { fail: "crash" }] });
+  repo.write("PLAN.md", "# Plan\n");
+  const exitOf = async (...flags: string[]) => {
+    const { id } = await repo.json("review", "--host", "claude", "--background", ...flags);
+    return (await repo.run("wait", id, "--exit-zero")).code;
+  };
+  expect([await exitOf(), await exitOf("--fresh")]).toEqual([0, 1]);
+});
+
+test("doctor sees through an expired Cursor login, and asks no login of Codex's own provider", async () => {
+  await using repo = await sandbox();
+  const expired = `case $1 in status) echo '{"isAuthenticated":true}';; models) echo 'Error: Authentication required.'; exit 1;; *) echo 2026.11.22-a;; esac`;
+  program(repo, "cursor-agent", expired);
+  program(repo, "codex", "case $1 in login) echo 'Not logged in'; exit 1;; *) echo 0.177.4;; esac");
+  repo.write("../home/.codex/config.toml", 'model_provider = "work"\n');
+  expect(await checkNamed(repo, "cursor")).toMatchObject({ status: "warning", fix: "cursor-agent login" });
+  expect(await checkNamed(repo, "codex")).toMatchObject({
+    status: "ok",
+    detail: expect.stringContaining("own provider"),
+  });
+});
+
+test("on Ubuntu, Cursor's sandbox needs its AppArmor package and no system-wide change", () => {
+  expect(appArmorObstacle("1\n", []).cure).toContain("cursor-sandbox-apparmor");
+  expect(appArmorObstacle("1\n", ["/etc/apparmor.d/cursor-sandbox"])).toBeNull();
+});
+
+test("when the default agent or reviewer is missing, the fix names one that is installed and may do it", async () => {
+  await using repo = await sandbox();
+  expect((await repo.json("delegate", "x", "--host", "cursor")).error.fix).toContain("--agent cursor");
+  expect((await repo.json("delegate", "x", "--review")).error.fix).not.toContain("cursor");
+  program(repo, "codex", "echo 0.177.4");
+  expect((await repo.json("delegate", "x", "--review")).error.fix).toContain("claudor config reviewer codex");
+});
+
+test("doctor --live spends nothing unasked, and reports a fault without the key", async () => {
+  await using repo = await sandbox({ env: { CURSOR_API_KEY: "made-up-key-123" } });
+  expect([(await repo.run("doctor", "--live")).code, repo.cursor.calls().length]).toEqual([2, 0]);
+  program(
+    repo,
+    "cursor-agent",
+    `case $1 in -p) echo "bad $CURSOR_API_KEY in $HOME" >&2; exit 1;; *) echo 2026.11.22-a;; esac`,
+  );
+  const { stdout, code } = await repo.run("doctor", "--live", "--yes");
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/✗ cursor edit .*bad \[redacted\] in ~/)]);
+  expect(stdout).not.toContain(repo.home);
+});
+
+test.skipIf(skipRealAgent("claude") || !Bun.which("bwrap"))(
+  "doctor --live takes the real Claude Code through all five checks",
+  async () => {
+    await using repo = await sandbox();
+    // Sandboxes leave the temporary folder writable, so the state has to be elsewhere.
+    const state = `${import.meta.dir}/../../.tools/scratch/live-${crypto.randomUUID()}`;
+    using _claude = withRealAgent(repo, "claude", [
+      { shell: "echo apricot > word.txt; sh check.sh" },
+      { say: "Done." },
+      { shell: "echo APRICOT > again.txt" },
+      { say: "Done." },
+      { write: "other.txt", content: "x" },
+      { say: "Refused." },
+      structured(revise({ path: "average.js" })),
+    ]);
+    const env = { CLAUDOR_HOME: state, CLAUDOR_PROOF: "false" };
+    try {
+      const { checks } = await repo.json("doctor", "--live", "--agent", "claude", "--yes", { env });
+      expect(checks.slice(-5).map(({ name, status }) => `${name} ${status}`)).toEqual(
+        ["edit", "command", "resume", "read-only", "verdict"].map((step) => `claude ${step} ok`),
+      );
+      await repo.run("prune", "--all", { env });
+      expect(await repo.json("status", "--all", { env })).toEqual([]);
+    } finally {
+      await Bun.$`rm -rf ${state}`.nothrow();
+    }
+  },
+);
