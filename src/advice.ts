@@ -18,7 +18,7 @@ interface Reviewers {
  */
 export type NextAction =
   | { op: "wait" | "cancel" | "result" | "logs" | "diff" | "undo"; job: JobRef }
-  | { op: "apply"; job: JobRef; prove?: true }
+  | ({ op: "apply"; first?: string[]; job: JobRef } & ApplyFlags)
   | { op: "status"; job?: string; all?: true }
   | { op: "resume"; job: string; example?: string; rebase?: true; timeout?: string }
   | {
@@ -45,6 +45,13 @@ export type NextAction =
   | { op: "init"; proof?: string; yes?: true }
   | { op: "setup"; host?: string; project?: true }
   | { op: "config"; key?: string; value?: string; example?: string };
+
+export interface ApplyFlags {
+  prove?: true;
+  commit?: true;
+  branch?: string;
+  pr?: true;
+}
 
 /** What lets a step of the loop go past a limit. */
 export interface Allowance {
@@ -173,6 +180,7 @@ type Quote = (word: string, name: string) => string;
 
 export function argumentsOf({ op, ...input }: NextAction, quote: Quote = (word) => word): string[] {
   const words = Object.entries(input).flatMap(([name, value]) => {
+    if (name === "first") return (value ?? []) as string[];
     if (!POSITIONAL.includes(name) || (op === "proof" && name === "job"))
       return flagsOf({ [name]: value }, quote);
     if (value === undefined) return [];

@@ -7,6 +7,7 @@ type LoadCommands<Name extends string = string> = () => Promise<{ default: Recor
 const startJobs = () => import("./commands/start-jobs.ts");
 const readJobs = () => import("./commands/read-jobs.ts");
 const manageJobs = () => import("./commands/manage-jobs.ts");
+const visit = () => import("./commands/visit.ts");
 const loop = () => import("./commands/loop.ts");
 const pair = () => import("./commands/pair.ts");
 const setup = () => import("./commands/setup.ts");
@@ -23,6 +24,8 @@ const PUBLIC: { [Name in OperationName]: LoadCommands<Name> } = {
   result: readJobs,
   logs: readJobs,
   diff: readJobs,
+  run: visit,
+  open: visit,
   apply: manageJobs,
   undo: manageJobs,
   discard: manageJobs,

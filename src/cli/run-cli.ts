@@ -1,5 +1,6 @@
 import { ClaudorError, EXIT, type ExitCode, toFailure, usageError } from "../errors.ts";
 import { failureText, jsonText } from "../render/advice.ts";
+import { showPath } from "../text/printable.ts";
 import type { Command } from "./command.ts";
 import { loadCommand } from "./commands.ts";
 import { onTerminal, print, say, tell } from "./output.ts";
@@ -31,7 +32,13 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   if (!json && onTerminal()) await (await import("../render/colors.ts")).enableColors();
   if (!command.standalone)
     for (const note of await (await import("../jobs/run/reap.ts")).recoverLandings()) tell(note);
-  const invocation = { args, flags, json, cwd: currentFolder(), runCli };
+  const invocation = {
+    args,
+    flags,
+    json,
+    cwd: command.standalone ? currentFolder() : await projectFolder(),
+    runCli,
+  };
   const data = await command.run(invocation);
   const output = json
     ? jsonText(command.json ? await command.json(data, invocation) : data)
@@ -57,4 +64,12 @@ function currentFolder(): string {
   } catch {
     throw usageError("The current folder no longer exists.", "Change to another one.");
   }
+}
+
+async function projectFolder(): Promise<string> {
+  const here = currentFolder();
+  const real = here.includes("/threads/") && (await import("../jobs/real-checkout.ts")).realCheckout(here);
+  if (!real) return here;
+  tell(`This folder is in the copy of job ${real.job}, so claudor works on ${showPath(real.folder)}.`);
+  return real.folder;
 }

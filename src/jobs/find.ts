@@ -23,7 +23,20 @@ export async function findJob(prefix: string, cwd: string): Promise<Job> {
       exit: EXIT.usage,
     });
   }
-  return reapIfDead(jobIn(job));
+  return withUserEdits(await reapIfDead(jobIn(job)), cwd);
+}
+
+/** No command may show or land a change as it was before the user's edits in its opened copy. */
+async function withUserEdits(job: Job, cwd: string): Promise<Job> {
+  if (!job.runtime.opened) return job;
+  try {
+    return await (await import("./change/opened-copy.ts")).takeUserEdits(job, cwd);
+  } catch (error) {
+    if (!isUnwritable(error)) throw error;
+    const note =
+      "Its copy is open, and your latest edits there cannot be seen from a shell that may not write.";
+    return { ...job, warnings: [...job.warnings, note] };
+  }
 }
 
 export interface ListOptions {
@@ -44,7 +57,12 @@ export async function listJobs({ cwd, all, limit = 20 }: ListOptions): Promise<J
     limit,
   );
   // A job may have ended between the two reads.
-  return [...active.filter(({ id }) => !ended.some((job) => job.id === id)), ...ended];
+  const stillActive = active.filter(({ id }) => !ended.some((job) => job.id === id));
+  // One copy that cannot be read must not take the list with it.
+  return [
+    ...stillActive,
+    ...(await Promise.all(ended.map((job) => withUserEdits(job, cwd).catch(() => job)))),
+  ];
 }
 
 export const NOTHING_TO_AWAIT = "No job of this repository is running or unread.";

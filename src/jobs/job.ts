@@ -1,5 +1,6 @@
 import { StoredAdvice } from "../advice.ts";
 import { Access, AgentName, Usage } from "../agents/types.ts";
+import { Vendor } from "../agents/vendor.ts";
 import { Host } from "../config/host.ts";
 import { Source } from "../config/source.ts";
 import { Failure } from "../errors.ts";
@@ -7,7 +8,7 @@ import { ProcessIdentity } from "../process/identity.ts";
 import * as s from "../schema.ts";
 import type { LineCount } from "../workspace/change-types.ts";
 import { FileChange, Snapshot } from "../workspace/change-types.ts";
-import { LandedPart, LandingReport } from "./landing.ts";
+import { Committed, LandedPart, LandingReport } from "./landing.ts";
 import { Proof } from "./proof.ts";
 import { Review } from "./review.ts";
 
@@ -172,6 +173,24 @@ export const RuntimeState = s.object({
   /** Whether it was discarded only because another was applied, so that it still can be. */
   passedOver: s.optional(s.boolean),
 
+  /** Its `tree` when all of its change went to a branch of its own. */
+  branched: s.optional(s.string),
+  /** The job whose result is in its base, and must land before it. */
+  after: s.optional(s.string),
+  /** Whether that result is still to come. Until then it holds no place in the queue. */
+  waiting: s.optional(s.boolean),
+  /** Set by `open`, from when the user's edits in the copy join the change. */
+  opened: s.optional(
+    s.object({
+      /** The copy's files when they were last looked at; by default `tree`. */
+      seen: s.optional(s.string),
+      /** The files that the user has edited. */
+      paths: s.strings,
+      /** The hosts that opened it, which may have made those edits. */
+      vendors: s.array(Vendor),
+    }),
+  ),
+
   /** Whether the result was shown to someone. */
   read: s.boolean,
   announced: s.boolean,
@@ -197,6 +216,7 @@ export const CommonResult = s.object({
   later_edits: s.string,
   saved: s.array(Saved),
   landing: LandingReport,
+  commit: Committed,
   first: StoredAdvice,
   follow_up: StoredAdvice,
   next: StoredAdvice,
@@ -284,6 +304,11 @@ export function isCarriedOn(job: Job): boolean {
 export function hasUnappliedChange(job: Job): boolean {
   // Dirty after its end means that the change could not be saved yet.
   return (job.files.length > 0 || job.runtime.dirty) && !job.applied && !job.discarded && !isCarriedOn(job);
+}
+
+/** Such a change is safe without its job, and can still be applied to the checkout. */
+export function isOnBranch({ runtime, tree }: Job): boolean {
+  return runtime.branched === tree;
 }
 
 export function isUnread(job: Job): boolean {

@@ -29,3 +29,19 @@ export type LandedPart = s.Infer<typeof LandedPart>;
 export function branchName(branch: string | null): string {
   return branch ?? "a detached HEAD";
 }
+
+/** The commit that `apply` made of a change. */
+export const Committed = s.object({
+  id: s.string,
+  subject: s.string,
+  /** Null for a detached HEAD. */
+  branch: s.nullable(s.string),
+  /** Its tree with the submodules' files in it, which is the one that a proof names. */
+  files: s.string,
+  /** Only ever one of those very files. */
+  proof: s.nullable(Proof),
+  pull_request: s.optional(s.string),
+  /** How many commits of the user's the push published along with it. */
+  pushed_with: s.optional(s.number),
+});
+export type Committed = s.Infer<typeof Committed>;

@@ -4,6 +4,7 @@ import { ClaudorError, toFailure, usageError } from "../errors.ts";
 import { findRoot } from "../git/find-root.ts";
 import { releaseStores } from "../git/snapshot-store.ts";
 import { takeParentAsHost } from "../jobs/notify/sessions.ts";
+import { realCheckout } from "../jobs/real-checkout.ts";
 import { recoverLandings } from "../jobs/run/reap.ts";
 import { failureText, useWording } from "../render/advice.ts";
 import { TOOL_WORDS } from "../render/tool-words.ts";
@@ -59,6 +60,7 @@ async function run(tool: Tool, { args, host, cancelled, signal }: Request): Prom
   if (!isAbsolute(project))
     throw usageError(`project "${project}" is not an absolute path.`, "Give the project folder's full path.");
   takeParentAsHost();
-  const caller = { cwd: findRoot(project).cwd, host };
+  const { cwd } = findRoot(project);
+  const caller = { cwd: realCheckout(cwd)?.folder ?? cwd, host };
   return lines(...(await recoverLandings()), await runOperation(tool, rest, { caller, cancelled, over }));
 }

@@ -4,6 +4,7 @@ import {
   CODING_AGENTS,
   FILE_FLAG,
   FORMAT_FLAG,
+  HOST_FLAG,
   LIMIT_FLAGS,
   MODEL_FLAGS,
   orList,
@@ -62,6 +63,12 @@ export const JOBS = {
       worktree: { help: "Work in a copy of the checkout (default)" },
       inPlace: { help: "Edit the checkout itself" },
       setup: { value: "command", help: "Prepare the copy before the agent starts" },
+      after: {
+        value: "id",
+        help: "Wait for that job, and start from its result",
+        offer: "jobs",
+        mcp: { about: "Job id to build on" },
+      },
       ...TASK_FLAGS,
     },
     examples: ['delegate "refactor auth"', 'delegate - --agent codex --proof "npm test" --apply < task.md'],
@@ -109,6 +116,17 @@ export const JOBS = {
     mcpOnly: PAGE,
     examples: ["diff k3f9", "diff k3f9 > change.patch"],
   },
+  run: {
+    summary: "Run a command in a job's copy",
+    args: { ...JOB, command: { required: true, rest: true } },
+    examples: ["run k3f9 -- npm test"],
+  },
+  open: {
+    summary: "Open a job's copy; your edits there join its change",
+    args: JOB,
+    flags: HOST_FLAG,
+    examples: ["open k3f9"],
+  },
   apply: {
     summary: "Merge jobs' changes into your checkout, in order",
     args: {
@@ -132,6 +150,14 @@ export const JOBS = {
         offer: "files",
         mcp: true,
       },
+      commit: { help: "Also commit it, without your uncommitted work", mcp: true },
+      branch: {
+        value: "name",
+        help: "Commit it to this new branch instead",
+        mcp: { about: "Commit to a new branch instead" },
+      },
+      pr: { help: "Commit it to a new branch, push it, open a pull request" },
+      message: { value: "subject", help: "The commit's subject (default: from the task)" },
     },
     examples: ["apply k3f9", "apply k3f9 x7mq --prove", "apply k3f9 --only src/api"],
   },

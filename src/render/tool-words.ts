@@ -46,11 +46,17 @@ export const TOOL_WORDS: Wording = {
 };
 
 /** Null where only the user's command can do it. */
-export function toolCallOf({ op, ...input }: NextAction): ToolCall | null {
+export function toolCallOf(action: NextAction): ToolCall | null {
+  // The tool takes several ids as one text.
+  const { op, ...input } =
+    action.op === "apply" && action.first
+      ? { ...action, first: undefined, job: [...action.first, action.job].join(" ") }
+      : action;
   const given = Object.entries(input).filter(
     ([name, value]) => value !== undefined && !NEEDLESS.includes(name),
   );
   const namesCommand = op === "proof" && "example" in input;
+  if (action.op === "apply" && action.pr) return null;
   if (USER_OPERATIONS.includes(op) || namesCommand || given.some(([name]) => USER_INPUTS.includes(name)))
     return null;
 

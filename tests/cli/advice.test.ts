@@ -23,6 +23,8 @@ const timeout = "4m";
 const FOR_TOOLS: NextAction[] = [
   ...["wait", "cancel", "result", "logs", "diff", "apply", "undo"].map((op) => ({ op, job })),
   ...["loop status", "loop end", "pair on", "pair off", "pair resume", "pair end"].map((op) => ({ op })),
+  { op: "apply", first: ["x7mqbc"], job, prove: true, commit: true },
+  { op: "apply", job, branch: "fix/login" },
   { op: "status", job },
   { op: "status", all: true },
   { op: "resume", job, example: "what to do next", rebase: true, timeout },
@@ -53,6 +55,7 @@ const FOR_USERS: NextAction[] = [
   { op: "init", proof: "npm test", yes: true },
   { op: "setup", host: "claude", project: true },
   { op: "doctor" },
+  { op: "apply", job, pr: true },
   { op: "config", key: "access", value: "default" },
   { op: "config", key: "allowRun", example: "npm" },
 ];

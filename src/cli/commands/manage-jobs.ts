@@ -10,6 +10,7 @@ import {
   cancelledText,
   discardedText,
   prunedText,
+  pullRequestText,
   undoneText,
 } from "../../render/job/actions.ts";
 import { publicJob } from "../../render/job/json.ts";
@@ -39,7 +40,7 @@ export default {
         onLanded: (job) => (json ? undefined : say(appliedText(job, flags))),
       });
     },
-    text: () => null,
+    text: (jobs, { flags }) => (flags.pr && !flags.check ? pullRequestText(jobs) : null),
     json: (jobs, { args }) => (args.length === 1 ? jobs.map(publicJob)[0] : jobs.map(publicJob)),
   }),
 

@@ -8,6 +8,7 @@ import { type Job, writes } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
+import { orderAfter } from "./after.ts";
 import { checkInPlace } from "./in-place.ts";
 import {
   announceBudget,
@@ -30,6 +31,7 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
   checkTask(task, { op: "delegate", example: "what to do" });
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
+  const order = options.after === undefined ? undefined : await orderAfter(options.after, options.cwd);
   const source = location.inGit ? takeSource(location.root) : null;
   // The snapshot runs beside the checks below, and their errors come first.
   source?.catch(() => {});
@@ -48,7 +50,8 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
       fix: "Run `git init`, or add one of those flags.",
     });
   }
-  if (inPlace) refuseFlags({ setup: options.setup, apply: options.apply }, "--in-place");
+  if (inPlace)
+    refuseFlags({ setup: options.setup, apply: options.apply, after: options.after }, "--in-place");
   if (!source)
     refuseFlags({ proof: options.proof, review: options.review || options.reviewer }, "a folder outside git");
   const warnings = inPlace ? await checkInPlace(worker, location) : [];
@@ -69,6 +72,7 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
     settings,
     limits,
     setup,
+    order,
     warnings,
     result: budget,
   });

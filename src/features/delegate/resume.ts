@@ -20,6 +20,7 @@ import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
+import { inheritOrder } from "./after.ts";
 import { checkInPlace } from "./in-place.ts";
 import type { DelegateParams } from "./kind.ts";
 import type { BudgetListener } from "./options.ts";
@@ -57,6 +58,8 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
   const rebase = options.rebase || needsRebase(named);
   const resumeBase = repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker) }));
 
+  const order = await inheritOrder(previous, resumeBase ?? {});
+
   if (text === "" && !previous.error && !checksFailed(previous) && !resumeBase?.rebased) {
     throw usageError(`Job ${previous.id} is done, so it needs something new to do.`, example);
   }
@@ -85,6 +88,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     carried: resumeBase?.carried,
     limits,
     setup,
+    order,
     warnings: resumeBase?.warnings ?? warnings,
     result: budget,
   });

@@ -1,18 +1,20 @@
 // The `apply` operation.
+
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT, toFailure, usageError } from "../../errors.ts";
 import { conflict, readyToLand, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
 import { partOfChange } from "../../jobs/change/part.ts";
+import { requireFirstLanded } from "../../jobs/change/prerequisites.ts";
 import { findJob } from "../../jobs/find.ts";
 import { type Job, patched } from "../../jobs/job.ts";
 import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";
 import { getJob, updateJob } from "../../jobs/records.ts";
-import type { Options } from "../../operations/catalog.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import { type Destination, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
-import { proofOrderOf, type Waiting } from "./prove-tree.ts";
+import { applyFlags, type ShipOptions } from "./options.ts";
+import { type Candidate, isPass, proofOrderOf, type Waiting } from "./prove-tree.ts";
 
-export interface ApplyOptions extends Options<"apply">, Omit<Waiting, "onPhase"> {
+export interface ApplyOptions extends ShipOptions, Omit<Waiting, "onPhase"> {
   onPhase?(job: Job, text: string): void;
   /** Hears of each job as it lands, since a later one may stop the rest. */
   onLanded?(job: Job): void | Promise<void>;
@@ -24,31 +26,49 @@ export async function applyJobs(ids: string[], options: ApplyOptions): Promise<J
     throw usageError("--check does not work with --prove.", "Keep one of them.");
   const found = await Promise.all(ids.map((id) => findJob(id, options.cwd)));
   const jobs = [...new Map(found.map((job) => [job.id, job])).values()];
-  const destination = chooseDestination(options);
-  const orders = await Promise.all(jobs.map((job) => chooseProof(job, options)));
+  const destination = await chooseDestination(jobs, options);
+  const orders = await Promise.all(jobs.map((job) => chooseProof(job, destination, options)));
   const tried: Tried[] = [];
   const done: Job[] = [];
   for (const [at, { id }] of jobs.entries()) {
     try {
-      const shipment = await shipmentOf(getJob(id), options);
-      const job = options.check
-        ? await checkOne(shipment, destination, tried)
-        : await applyOne(shipment, destination, orders[at] ?? null, options);
+      let job = getJob(id);
+      if (!destination.hasAlready?.(job)) {
+        const shipment = await shipmentOf(job, destination, options);
+        const isThere = (first: Job): boolean =>
+          first.applied ||
+          done.some(({ id }) => id === first.id) ||
+          !!(destination.citesEvidence && first.result.commit);
+        requireFirstLanded(job, isThere, applyFlags(options));
+        job = options.check
+          ? await checkOne(shipment, destination, tried)
+          : await applyOne(shipment, destination, orders[at] ?? null, options);
+      }
       done.push(job);
       await options.onLanded?.(job);
     } catch (error) {
       throw jobs.length > 1 ? stoppedAt(error, jobs, at, options) : error;
     }
   }
-  return done;
+  if (options.check || !destination.finish) return done;
+  await destination.finish();
+  return done.map(({ id }) => getJob(id));
 }
 
-function chooseDestination(_options: ApplyOptions): Destination {
-  return WORKING_FILES;
+async function chooseDestination(jobs: Job[], options: ApplyOptions): Promise<Destination> {
+  if (options.commit || options.pr || options.branch !== undefined)
+    return (await import("../ship/destination.ts")).commitDestination(jobs, options);
+  if (options.message === undefined) return WORKING_FILES;
+  throw usageError("--message is for a commit.", "Add --commit, --branch or --pr.");
 }
 
-async function chooseProof(job: Job, { prove }: ApplyOptions): Promise<ProofOrder | null> {
-  const order = prove ? await proofOrderOf(job) : null;
+async function chooseProof(
+  job: Job,
+  destination: Destination,
+  { prove }: ApplyOptions,
+): Promise<ProofOrder | null> {
+  const isCited = destination.citesEvidence && job.proof && isPass(job.proof);
+  const order = prove || isCited ? await proofOrderOf(job) : null;
   if (order || !prove) return order;
   throw usageError(`Job ${job.id} has no proof, and none is configured.`, {
     op: "config",
@@ -57,9 +77,13 @@ async function chooseProof(job: Job, { prove }: ApplyOptions): Promise<ProofOrde
   });
 }
 
-async function shipmentOf(found: Job, { cwd, only }: ApplyOptions): Promise<Shipment> {
+async function shipmentOf(
+  found: Job,
+  destination: Destination,
+  { cwd, only }: ApplyOptions,
+): Promise<Shipment> {
   const { job, repo } = await readyToLand(found, cwd);
-  const whole = unappliedChange(job);
+  const whole = destination.changeOf?.(job) ?? unappliedChange(job);
   return { job, repo, change: only?.length ? await partOfChange(job, repo, whole, { only, cwd }) : whole };
 }
 
@@ -67,29 +91,30 @@ async function applyOne(
   shipment: Shipment,
   destination: Destination,
   order: ProofOrder | null,
-  { signal, over, onPhase }: ApplyOptions,
+  { prove, signal, over, onPhase }: ApplyOptions,
 ): Promise<Job> {
   const say = (text: string): void => onPhase?.(shipment.job, text);
-  const job = await landJob(shipment, { destination, order, signal, over, onPhase: say });
+  const proveFiles = prove && destination.alsoWritesFiles && !shipment.job.applied;
+  const job = await landJob(shipment, { destination, order, proveFiles, signal, over, onPhase: say });
   refuseConflicts(job, job.conflicts);
   const { landing } = job.result;
-  if (landing?.held && landing.proof) throw proofFailed(job, landing.proof);
+  if (landing?.held && landing.proof) throw proofFailed(job, landing.proof, destination);
   return updateJob(job.id, { runtime: { read: true } });
 }
 
 /** A change that `--check` has tried, and the files that would result from all so far. */
-interface Tried extends Shipment {
-  after: string;
-}
+type Tried = Shipment & Candidate;
 
 async function checkOne(shipment: Shipment, destination: Destination, tried: Tried[]): Promise<Job> {
   const { job, repo, change } = shipment;
   const earlier = tried.filter((each) => each.repo.cwd === repo.cwd);
   const from = earlier.findLast((each) => each.job.thread === job.thread && each.job.base === job.base)
     ?.change.to;
-  const { before, conflicts, after } = await destination.plan(shipment);
-  const onto = earlier.at(-1)?.after;
-  const merged = onto ? await mergeTrees(repo, from ?? change.from, onto, change.to) : null;
+  const last = earlier.at(-1);
+  // What builds on an earlier one of the list fits only on top of that.
+  const { before, conflicts, after } =
+    last && job.runtime.after ? { ...last, conflicts: [] } : await destination.plan(shipment);
+  const merged = last ? await mergeTrees(repo, from ?? change.from, last.after, change.to) : null;
   refuseConflicts(job, conflicts.length > 0 ? conflicts : (merged?.conflicts ?? []));
   const candidate = { before, after: merged?.tree ?? after };
   tried.push({ ...shipment, ...candidate });
@@ -105,9 +130,11 @@ function refuseConflicts({ id }: Job, files: string[]): void {
     });
 }
 
-function proofFailed({ id }: Job, proof: Proof): ClaudorError {
+function proofFailed({ id }: Job, proof: Proof, { citesEvidence }: Destination): ClaudorError {
+  const alone =
+    citesEvidence && "A commit has none of your uncommitted work: if the change needs that, commit it first.";
   const what = `Job ${id} is held: on the merged files, \`${proof.command}\` ${describeProof(proof)}.`;
-  return new ClaudorError("proof_failed", [what, ...proof.notes].join(" "), {
+  return new ClaudorError("proof_failed", [what, ...proof.notes, alone].filter(Boolean).join(" "), {
     fix: advice`\`${{ op: "result", job: id }}\` shows why. To have its agent mend that: ${{ op: "resume", job: id, rebase: true }}`,
     exit: EXIT.no,
     extra: { proof },

@@ -26,12 +26,20 @@ export interface Shipment {
 export interface Destination {
   /** Whether it cites the proof's evidence, which must then be of the very tree that lands. */
   citesEvidence?: boolean;
+  /** Whether its plan is of other files than the working ones, which get the change too. */
+  alsoWritesFiles?: boolean;
+  /** The change to land, where that is not what the checkout lacks. */
+  changeOf?(job: Job): PendingChange | null;
+  /** Whether an earlier run of the same command has landed it there. */
+  hasAlready?(job: Job): boolean;
+  /** Once every job has landed. */
+  finish?(): Promise<void>;
   /** Writes nothing. It may throw to refuse. */
   plan(shipment: Shipment): Promise<Candidate & { conflicts: string[] }>;
   /** `proof` is the latest that passed. `admit` throws if the checkout, as it is then, must not take the change. */
   land(
     shipment: Shipment,
-    checks: { proof: Proof | null; admit(before: Snapshot): Promise<void> },
+    checks: { proof: Proof | null; isRequired: boolean; admit(before: Snapshot): Promise<void> },
   ): Promise<Job>;
 }
 
@@ -44,6 +52,8 @@ export interface LandingRules extends Waiting {
   destination: Destination;
   /** What the merged files must pass; null to land them unproved. */
   order: ProofOrder | null;
+  /** Whether the working files must pass it as well, where they are not what the destination plans. */
+  proveFiles?: boolean;
   /** Why the checkout must not take the change now, if so. */
   objection?(checkout: Snapshot): Promise<string | null>;
 }
@@ -68,12 +78,21 @@ export async function landJob(shipment: Shipment, rules: LandingRules): Promise<
     if (reason) throw new Held(reason, checkout);
   };
   // A manual apply is instant, so it waits for nobody's proof.
-  using _turn = order || objection ? await takeTurnToLand(job, rules) : null;
+  using _turn = order || objection || destination.citesEvidence ? await takeTurnToLand(job, rules) : null;
   try {
     const proved = order && (await proveMerged(shipment, { ...rules, order }, admit));
     if (proved && "conflicts" in proved) return updateJob(job.id, proved);
+    if (order && rules.proveFiles) {
+      const files = await proveMerged(
+        shipment,
+        { ...rules, order, destination: WORKING_FILES },
+        admit,
+        proved,
+      );
+      if ("conflicts" in files) return updateJob(job.id, files);
+    }
     rules.onPhase?.("applying");
-    return await destination.land(shipment, { proof: proved ?? job.proof, admit });
+    return await destination.land(shipment, { proof: proved ?? job.proof, isRequired: !!order, admit });
   } catch (error) {
     if (!(error instanceof Held)) throw error;
     const { checkout, proof, message: stopped } = error;
@@ -93,6 +112,7 @@ async function proveMerged(
   shipment: Shipment,
   { destination, order, ...waiting }: LandingRules & { order: ProofOrder },
   admit: (checkout: Snapshot) => Promise<void>,
+  known?: Proof | null,
 ): Promise<Proof | { conflicts: string[] }> {
   const { job, repo, change } = shipment;
   const open = (): Job[] => openProofs(job, order, change.to);
@@ -106,6 +126,7 @@ async function proveMerged(
     await admit(planned.before);
     if (conflicts.length > 0) return close({ conflicts });
     if (proof?.tree === planned.after) return close(proof);
+    if (known?.tree === planned.after) return close(known);
     // A call that is repeated goes on counting from the one that was cut short.
     const last = open()[MOST_MERGED_PROOFS - 1];
     const candidate = last ? { ...planned, after: treesOf(last).tree } : planned;

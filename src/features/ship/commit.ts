@@ -78,11 +78,11 @@ export async function commitToBranch(
   await moveRef(repo, `refs/heads/${name}`, commit, isNew ? null : commit.parent);
 }
 
-/** `landFiles` puts the change into the working files. What the user has staged stays staged, on top of the commit. */
+/** `landFiles` puts the change into the working files, or is false. What the user has staged stays staged, on top of the commit. */
 export async function commitToCheckout(
   repo: Repo,
   commit: Commit,
-  { branch, landFiles }: { branch: string | null; landFiles(): Promise<unknown> },
+  { branch, landFiles }: { branch: string | null; landFiles(): Promise<boolean> },
 ): Promise<void> {
   if ((await headOf(repo)) !== commit.parent || (await currentBranch(repo)) !== branch) {
     throw new ClaudorError("checkout_busy", "HEAD moved while the commit was made. Nothing was changed.", {
@@ -91,7 +91,7 @@ export async function commitToCheckout(
   }
   await entriesToStage(repo, commit);
   await requireFreeIndex(repo);
-  await landFiles();
+  if (!(await landFiles())) return;
   try {
     await requireFreeIndex(repo);
     await stage(repo, await entriesToStage(repo, commit));

@@ -5,7 +5,7 @@ import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { currentBranch } from "./commit.ts";
 
-export interface Destination {
+export interface PushTarget {
   remote: string;
   /** The branch to merge into. Null leaves it to the project's default. */
   base: string | null;
@@ -14,7 +14,7 @@ export interface Destination {
 }
 
 /** Where `git push` would send the checked-out branch. It fails before anything is made. */
-export async function findDestination(repo: Repo): Promise<Destination> {
+export async function findPushTarget(repo: Repo): Promise<PushTarget> {
   requireGh();
   const branch = await currentBranch(repo);
   const ofBranch = async (key: string): Promise<string | null> =>
@@ -46,22 +46,16 @@ export async function findDestination(repo: Repo): Promise<Destination> {
 /** Pushes the branch, never by force, and returns the address of its pull request. */
 export async function openPullRequest(
   repo: Repo,
-  { remote, base, owner }: Destination,
-  { branch, title, body }: { branch: string; title: string; body: string },
+  { remote, base, owner }: PushTarget,
+  { branch, existing, title, body }: { branch: string; existing?: string; title: string; body: string },
 ): Promise<string> {
   const ref = `refs/heads/${branch}`;
   try {
-    // A branch of that name may be someone else's, which a plain push would move on.
-    const lease = `--force-with-lease=${ref}:`;
-    await gitAsUser(repo.cwd, [
-      "push",
-      "--set-upstream",
-      "--no-follow-tags",
-      lease,
-      "--",
-      remote,
-      `${ref}:${ref}`,
-    ]);
+    // Until we have pushed it, a branch of that name is someone else's. An empty lease lets only a new one through.
+    const isOurs = (await userSetting(repo.cwd, `branch.${branch}.merge`)) === ref;
+    const flags = ["--set-upstream", "--no-follow-tags", ...(isOurs ? [] : [`--force-with-lease=${ref}:`])];
+    await gitAsUser(repo.cwd, ["push", ...flags, "--", remote, `${ref}:${ref}`]);
+    if (existing) return existing;
     const head = `--head=${owner ? `${owner}:` : ""}${branch}`;
     const args = [
       "pr",
@@ -82,7 +76,7 @@ export async function openPullRequest(
   }
 }
 
-/** How many commits below `commit` no remote has, which a push publishes along with it. */
-export async function countUnpushed(repo: Repo, commit: string): Promise<number> {
-  return Number(await git(repo, ["rev-list", "--count", commit, "--not", "--remotes"]));
+/** How many of the branch's commits no remote has. */
+export async function countUnpushed(repo: Repo, branch: string): Promise<number> {
+  return Number(await git(repo, ["rev-list", "--count", `refs/heads/${branch}`, "--not", "--remotes"]));
 }

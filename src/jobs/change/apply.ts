@@ -51,6 +51,8 @@ async function refuseUnresolved(job: Job, repo: Repo): Promise<void> {
 
 export interface LandRequest {
   change: PendingChange;
+  /** Land just these trees, and not whatever is pending by then. */
+  exact?: boolean;
   /** The latest proof of the change, alone or merged. */
   proof: Proof | null;
   /** Sees the checkout at the last moment, and throws to keep the change out. */
@@ -61,7 +63,7 @@ export interface LandRequest {
 export async function landChange(
   { id }: Job,
   repo: Repo,
-  { change, proof, admit }: LandRequest,
+  { change, exact, proof, admit }: LandRequest,
 ): Promise<Job> {
   const part = change.pending && { tree: change.to, pending: change.pending };
   let record: { landed: Job["runtime"]["landed"]; landing: LandingReport };
@@ -69,7 +71,7 @@ export async function landChange(
     originals: jobFile(id, ORIGINALS),
     choose() {
       const now = unappliedChange(getJob(id));
-      if (!part) return now;
+      if (!part && !exact) return now;
       if (now.from === change.from) return change;
       throw new ClaudorError("checkout_busy", `Another part of job ${id} has just landed.`, {
         fix: "Try again. Nothing was changed.",

@@ -22,6 +22,8 @@ export const Contribution = s.object({
   writers: s.array(Writer),
   /** By git's bytes of each path, as Latin-1. */
   files: s.record(s.pair(s.string, s.string)),
+  /** Those that the user edited in the job's copy, which are their work too. */
+  edited: s.optional(s.strings),
 });
 export type Contribution = s.Infer<typeof Contribution>;
 
@@ -67,6 +69,7 @@ export async function noteContributions(repo: Repo): Promise<Contribution[]> {
       at: job.ended_at ?? new Date().toISOString(),
       tree: change.after,
       writers: writersOf(job),
+      edited: job.runtime.opened?.paths,
       files: Object.fromEntries(
         entries.map(({ path, oldObject, object }) => [latin1(path), [oldObject, object]]),
       ),

@@ -1,7 +1,6 @@
 // `apply --only`: a change lands file by file, and what has landed can still be undone as one.
 import { relative, resolve } from "node:path";
 import { usageError } from "../../errors.ts";
-import { decode } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
@@ -45,17 +44,22 @@ export async function partOfChange(
 
 type Trees = { before: string; after: string };
 
-/** Two landings of different files as one, without whatever else changed in the checkout between them. */
+/** Two landings as one, without whatever else changed in the checkout between them. */
 export async function joinLandings(repo: Repo, first: Trees, second: Trees): Promise<Trees> {
-  const own = new Set(
-    (await changedEntries(repo, second.before, second.after)).map(({ path }) => decode(path)),
+  const own = new Map(
+    (await changedEntries(repo, second.before, second.after)).map((entry) => [entry.path, entry]),
   );
+  // A file is in both after an edit in an opened copy.
   const entries = (await changedEntries(repo, first.before, first.after)).filter(
-    ({ path }) => !own.has(decode(path)),
+    ({ path, object }) => (own.get(path)?.oldObject ?? object) === object,
   );
   const old = entries.map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject }));
   return {
     before: await editTree(repo, second.before, old),
-    after: await editTree(repo, second.after, entries),
+    after: await editTree(
+      repo,
+      second.after,
+      entries.filter(({ path }) => !own.has(path)),
+    ),
   };
 }

@@ -15,9 +15,15 @@ import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
 import { noteContributions } from "./contributions.ts";
 import { moveToTrash, readReadiness, trashFolder } from "./job-workspace.ts";
+import { takeUserEdits } from "./opened-copy.ts";
 
 const BATCH = 200;
 const DAY_MS = 86_400_000;
+
+/** Families that a pending job was started after. Only their records tell whether it may land. */
+const BUILT_ON = `SELECT family FROM jobs WHERE id IN
+  (SELECT ${inRecord("inner.after")} FROM jobs WHERE kept
+   UNION SELECT ${inRecord("inner.after")} FROM jobs WHERE ended_at IS NULL)`;
 
 /** Pruned jobs whose pins are still to be removed, so that a kill in between leaks none. */
 const stalePins = documents(
@@ -83,7 +89,7 @@ function expiredFamilies(cutoff: number, project: number | null, except: string[
      WHERE NOT kept AND ended_at <= ?1 AND project = coalesce(?2, project) AND NOT EXISTS
        (SELECT 1 FROM jobs WHERE family = old.family
         AND (kept OR ended_at IS NULL OR ended_at > ?1 OR ${inRecord("inner.releasedAt")} > ?1))
-     AND family NOT IN (SELECT value FROM json_each(?3))
+     AND family NOT IN (SELECT value FROM json_each(?3)) AND family NOT IN (${BUILT_ON})
      LIMIT ${limit}`,
     cutoff,
     project,
@@ -101,6 +107,8 @@ async function freeExpiredCopies(cutoff: number, project: number | null): Promis
   for (const family of expiredFamilies(cutoff, project, [], -1)) {
     const jobs = selectJobs("family = ?", family);
     for (const job of isWhole(family, jobs) ? jobs.filter(readReadiness) : []) {
+      // An edit in an opened copy makes its job pending again.
+      if (job.runtime.opened && (await takeUserEdits(job).catch(() => job)).tree !== job.tree) break;
       await clearCopy(job);
       const saved = storedJob(job.id)?.result.saved ?? [];
       if (saved.length === (job.result.saved?.length ?? 0)) continue;

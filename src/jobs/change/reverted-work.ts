@@ -6,7 +6,7 @@ import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { type Hunk, hunksOf, type Versions } from "../../workspace/hunks.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
-import type { Job } from "../job.ts";
+import { type Job, treesOf } from "../job.ts";
 import { logReader } from "../log.ts";
 import { makerOf, relativesOf, threadOf } from "../records.ts";
 import { repoOf } from "./job-workspace.ts";
@@ -75,6 +75,9 @@ async function findOverlaps(
     .filter(({ oldMode }) => oldMode === SUBMODULE_MODE)
     .map(({ path }) => `${decode(path)}/`);
   const landings = relativesOf(job).flatMap(({ id, runtime }) => (id !== job.id && runtime.landed) || []);
+  // Nor is the result of the job that it came after.
+  const { base, snapshot } = treesOf(job);
+  if (job.runtime.after) landings.push({ before: snapshot.tree, after: base });
   const landed = await Promise.all(landings.map(({ before, after }) => changedEntries(repo, before, after)));
   const own = Map.groupBy(landed.flat(), ({ path }) => path);
   return uncommitted.flatMap((user) => {

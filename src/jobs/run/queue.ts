@@ -4,7 +4,7 @@ import type { Job } from "../job.ts";
 import { getJob, inRecord, saveJob, selectJobs, storedJob } from "../records.ts";
 import { reapDeadJobs } from "./reap.ts";
 
-const HOLDS_PLACE = `ended_at IS NULL AND ${inRecord("inner.maxJobs")} IS NOT NULL`;
+const HOLDS_PLACE = `ended_at IS NULL AND ${inRecord("inner.maxJobs")} IS NOT NULL AND ${inRecord("inner.waiting")} IS NOT 1`;
 
 /** Turns the job from queued to running once it is first in line for a free place. */
 export async function takePlace(id: string, signal: AbortSignal): Promise<void> {

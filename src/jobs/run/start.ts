@@ -35,7 +35,7 @@ export type JobRequest<K extends JobKind = JobKind> = JobOptions & Variant<K>;
 
 /** The change that a job goes on with, from an earlier one of its thread. */
 export type CarriedChange = Partial<Pick<Job, "base" | "tree" | "files" | "lines" | "ignored_files">> &
-  Partial<Pick<RuntimeState, "resetToTree">>;
+  Partial<Pick<RuntimeState, "resetToTree" | "opened">>;
 
 export interface JobOptions extends Caller {
   /** The work's input, kept in a file. */
@@ -54,6 +54,8 @@ export interface JobOptions extends Caller {
   /** With `previous`: go on in its workspace, but in a new session of the agent. */
   newSession?: boolean;
   carried?: CarriedChange;
+  /** The job that it comes after. */
+  order?: Pick<RuntimeState, "after" | "waiting">;
   /** The job that this one is a child of. */
   parent?: Job;
   /** By default, the settings'. */
@@ -147,7 +149,7 @@ function linkTo(previous: string, next: string): void {
 
 function newJob(request: JobRequest, project: number): Job {
   const { kind, role, params, result, worker, source, settings, previous, parent, place, limits } = request;
-  const { resetToTree, ...carried } = request.carried ?? {};
+  const { resetToTree, opened, ...carried } = request.carried ?? {};
   const session = request.newSession ? undefined : previous;
   const { cwd, root } = findRoot(request.cwd);
   const id = unusedId();
@@ -229,6 +231,8 @@ function newJob(request: JobRequest, project: number): Job {
       landed: null,
       read: false,
       announced: false,
+      opened,
+      ...request.order,
     },
   };
 }

@@ -12,6 +12,7 @@ import { getJob, inRecord, updateJob } from "../records.ts";
 import { createContext, type JobContext, type JobRunners } from "./context.ts";
 import { CANCELLED, CRASHED, finalize, gitMark, stopGit } from "./finalize.ts";
 import { BEAT_MS, beat } from "./heartbeat.ts";
+import { followFirst } from "./follow-first.ts";
 import { supervisorLock } from "./liveness.ts";
 import { prepareWorkspace } from "./prepare-workspace.ts";
 import { takePlace } from "./queue.ts";
@@ -50,6 +51,7 @@ export async function supervise(id: string, runners: JobRunners): Promise<Job> {
     const secured = secureSnapshot(job);
     // Its failure is met below, once the job has a place.
     secured.catch(() => {});
+    await followFirst(job, stop.signal);
     await takePlace(id, stop.signal);
     using deadline = startDeadline(job.spec.timeoutMs, () => stop.abort(timedOut(job)));
     const run = createContext(getJob(id), stop.signal, deadline.pausedFor);

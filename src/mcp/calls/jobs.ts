@@ -64,7 +64,13 @@ export default {
     const said: string[] = [];
     const onLanded = (job: Job): void => void said.push(appliedText(job, options));
     try {
-      await applyJobs(ids.trim().split(/[\s,]+/), { ...options, signal: cancelled, over, onLanded });
+      await applyJobs(ids.trim().split(/[\s,]+/), {
+        ...options,
+        signal: cancelled,
+        over,
+        onLanded,
+        withoutHooks: true,
+      });
     } catch (error) {
       // What landed before the stop may have notes of its own.
       if (error instanceof ClaudorError) error.message = [...said, error.message].join("\n");

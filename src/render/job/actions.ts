@@ -1,9 +1,13 @@
 // What came of acting on a job.
 
+import { shellQuote } from "../../text/shell-quote.ts";
 import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
+import { branchName, type Committed } from "../../jobs/landing.ts";
 import { describeProof, isYes } from "../../jobs/proof.ts";
 import { threadOf } from "../../jobs/records.ts";
-import { plural } from "../../text/count.ts";
+import type { JOBS } from "../../operations/jobs.ts";
+import type { FlagsOf } from "../../operations/operation.ts";
+import { listSome, plural } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
 import { printable, showPath } from "../../text/printable.ts";
 import { word } from "../advice.ts";
@@ -11,14 +15,17 @@ import { sizeOfChange } from "./facts.ts";
 import { landingNotes } from "./landing.ts";
 import { ignoredText, savedText } from "./result.ts";
 
-export function appliedText(job: Job, { check, only }: { check?: boolean; only?: string[] } = {}): string {
-  const { landing } = job.result;
+export function appliedText(job: Job, flags: FlagsOf<typeof JOBS.apply> = {}): string {
+  const { check, only } = flags;
+  const { landing, commit } = job.result;
   if (check) {
     const what = only?.length
       ? `That part of job ${job.id} applies cleanly.`
       : `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
     return lines(what, ...landingNotes(job, { landed: false }));
   }
+  if (commit && (flags.commit || flags.pr || flags.branch !== undefined))
+    return committedText(job, commit, flags);
   const what = job.applied ? `${job.id}: ${sizeOfChange(job)}` : `part of ${job.id}`;
   const proof = landing?.proof ?? job.proof;
   return lines(
@@ -34,8 +41,42 @@ export function appliedText(job: Job, { check, only }: { check?: boolean; only?:
   );
 }
 
-export function undoneText({ id }: Job): string {
-  return `Took ${id} out of your checkout. To put it back: ${word({ op: "apply", job: id })}`;
+function committedText(
+  job: Job,
+  { id, subject, branch, proof }: Committed,
+  flags: { commit?: boolean },
+): string {
+  const pending = flags.commit && job.runtime.landed?.part?.pending;
+  const began = job.spec.snapshot?.branch ?? null;
+  return lines(
+    printable(`Committed ${job.id} as ${id.slice(0, 7)} on ${branchName(branch)}: ${subject}`),
+    proof && `On the commit's files, its proof ${describeProof(proof)}.`,
+    !proof &&
+      job.proof &&
+      `Note: its proof ${describeProof(job.proof)}, and the commit's files were not proved.`,
+    job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
+    job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
+    flags.commit && began !== branch && printable(`Note: it began on ${branchName(began)}.`),
+    pending && `Still pending: ${listSome(pending.map(showPath))}`,
+    savedText(job),
+    job.applied && ignoredText(job),
+  );
+}
+
+/** What follows the jobs' own lines, if they are in a pull request. */
+export function pullRequestText([job]: Job[]): string | null {
+  const { pull_request, pushed_with } = job?.result.commit ?? {};
+  if (!pull_request) return null;
+  return lines(
+    !!pushed_with &&
+      `Note: the push also published ${plural(pushed_with, "commit")} of yours that it builds on.`,
+    `Pull request: ${printable(pull_request)}`,
+  );
+}
+
+export function undoneText({ id, result: { commit } }: Job): string {
+  const stays = commit ? ` Its commit ${commit.id.slice(0, 7)} stays.` : "";
+  return `Took ${id} out of your checkout.${stays} To put it back: ${word({ op: "apply", job: id })}`;
 }
 
 export function discardedText(jobs: Job[]): string {
@@ -64,4 +105,12 @@ export function prunedText({ pruned, saved }: { pruned: string[]; saved?: string
 export function cancelledText(job: Job): string {
   if (job.state !== "cancelled") return `Job ${job.id} had already ended (${job.state}).`;
   return `Cancelled ${job.id}.${job.files.length > 0 ? ` Its work so far is kept: ${word({ op: "diff", job: job.id })}` : ""}`;
+}
+
+export function openedText({ id, workspace }: Job, inEditor: boolean): string {
+  return lines(
+    `${inEditor ? "Opened" : "No editor is set in VISUAL or EDITOR. The copy is"} ${shellQuote(workspace ?? "")}`,
+    `What you change there joins job ${id}, and voids its proof and approval.`,
+    `Next: ${word({ op: "diff", job: id })}`,
+  );
 }

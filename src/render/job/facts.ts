@@ -1,6 +1,6 @@
 // One fact about a job in words, for the card, the result, the list and notices alike.
 import type { Usage } from "../../agents/types.ts";
-import { elapsedMs, isActive, isCarriedOn, type Job, writes } from "../../jobs/job.ts";
+import { elapsedMs, isActive, isCarriedOn, isOnBranch, type Job, writes } from "../../jobs/job.ts";
 import { checksFailed, linesChanged } from "../../jobs/outcome.ts";
 import { type Proof, proofInWords, standingOf } from "../../jobs/proof.ts";
 import { formatCost, plural } from "../../text/count.ts";
@@ -44,6 +44,7 @@ export function changeState(job: Job): string {
   if (job.applied) return job.in_place ? "in place" : "applied";
   if (job.runtime.landed?.part)
     return job.discarded ? "partly applied, the rest discarded" : "partly applied";
+  if (isOnBranch(job)) return `on the branch ${oneLine(job.result.commit?.branch ?? "")}`;
   if (job.discarded) return "discarded";
   return isCarriedOn(job) ? `carried on in ${job.resumed_by}` : "not applied";
 }

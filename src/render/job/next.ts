@@ -1,7 +1,9 @@
 // How to go on. What follows `Next:` or `Then:` is one whole command, to be pasted as it is.
 
 import type { Advice } from "../../advice.ts";
-import { hasUnappliedChange, isActive, type Job } from "../../jobs/job.ts";
+import { unlandedBefore } from "../../jobs/change/prerequisites.ts";
+
+import { hasUnappliedChange, isActive, isOnBranch, type Job } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { standingOf } from "../../jobs/proof.ts";
 import { lines } from "../../text/layout.ts";
@@ -48,6 +50,7 @@ export function nextActionsOf(job: Job): NextActions {
   const { first, follow_up, next } = job.result;
   if (next || follow_up) return { first, follow_up, next };
   if (job.applied) return { next: { op: "diff", job: id }, undo: { op: "undo", job: id } };
+  if (isOnBranch(job)) return { next: { op: "diff", job: id } };
   if (hasUnappliedChange(job)) {
     const { proof } = job;
     if (proof?.evidence === "unrunnable")
@@ -64,10 +67,17 @@ export function nextActionsOf(job: Job): NextActions {
       return { next: { op: "diff", job: id } };
     return {
       next: { op: "diff", job: id },
-      after: { op: unfinished ? "resume" : "apply", job: id },
+      after: unfinished ? { op: "resume", job: id } : { op: "apply", first: landsFirst(job), job: id },
     };
   }
   return job.role === "delegate" && !job.error && !job.discarded
     ? { follow_up: { op: "resume", job: id, example: "what to do next" } }
     : {};
+}
+
+function landsFirst(job: Job): string[] | undefined {
+  const before = unlandedBefore(job);
+  return before.length > 0 && !before.some(({ discarded }) => discarded)
+    ? before.map(({ id }) => id)
+    : undefined;
 }

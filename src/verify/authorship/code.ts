@@ -25,9 +25,11 @@ export function everyAuthor(authorship: Authorship): Authors {
   return [...new Set([...authorship.values()].flat())];
 }
 
-/** Every model that has answered in the job's conversation, which a resume may have changed. */
+/** Every model that has answered in the job's conversation, which a resume may have changed, and any host that edited its copy. */
 export function authorsOfJob(job: Job): Authors {
-  return [...new Set(threadOf(job).flatMap(writersOf).map(observedVendor))];
+  const { opened } = job.runtime;
+  const editors = opened?.paths.length ? opened.vendors : [];
+  return [...new Set([...threadOf(job).flatMap(writersOf).map(observedVendor), ...editors])];
 }
 
 /** For a change that is all one job's. */
@@ -87,12 +89,14 @@ function traceFile(
   const authors: Authors = [];
   let reached = oldObject;
   let unbroken = true;
-  for (const { at, files, writers } of contributions.filter(({ files }) => Object.hasOwn(files, key))) {
+  for (const { at, files, writers, edited } of contributions.filter(({ files }) =>
+    Object.hasOwn(files, key),
+  )) {
     const [before, after] = files[key] as [string, string];
     const isInBase = after === oldObject || (at < base.at && before !== reached && after !== object);
     if (isInBase) continue;
     authors.push(...writers.map(observedVendor));
-    unbroken &&= before === reached;
+    unbroken &&= before === reached && !edited?.includes(decode(path));
     reached = after;
   }
   return { authors, explained: unbroken && reached === object && authors.length > 0 };

@@ -1,0 +1,47 @@
+import { type ExitCode, usageError } from "../../errors.ts";
+import {
+  enterCopy,
+  type JobWithCopy,
+  markOpened,
+  openInEditor,
+  runInCopy,
+} from "../../features/visit/visit.ts";
+import { findJob } from "../../jobs/find.ts";
+import { makerOf } from "../../jobs/records.ts";
+import { JOBS } from "../../operations/jobs.ts";
+import { openedText } from "../../render/job/actions.ts";
+import { publicJob } from "../../render/job/json.ts";
+import { command } from "../command.ts";
+import { tell } from "../output.ts";
+
+async function enter(id: string, cwd: string): Promise<JobWithCopy> {
+  const named = await findJob(id, cwd);
+  const job = await enterCopy(named, cwd);
+  if (job.id !== makerOf(named).id)
+    tell(`Job ${named.id} was carried on in ${job.id}, whose files these are.`);
+  return job;
+}
+
+export default {
+  run: command(JOBS.run, {
+    async run({ args: [id = "", ...argv], cwd, json }) {
+      if (json) throw usageError("run prints what its command does, and no JSON.", "Leave out --json.");
+      return runInCopy(await enter(id, cwd), argv);
+    },
+    text: () => null,
+    exit: (code) => code as ExitCode,
+  }),
+
+  open: command(JOBS.open, {
+    verbatim: true,
+    async run({ args: [id = ""], flags, cwd, json }) {
+      const job = await enter(id, cwd);
+      await markOpened(job, { ...flags, cwd });
+      // A program that asks for JSON opens the folder its own way.
+      const inEditor = !json && (await openInEditor(job));
+      return { job: await findJob(job.id, cwd), inEditor };
+    },
+    text: ({ job, inEditor }) => openedText(job, inEditor),
+    json: ({ job }) => publicJob(job),
+  }),
+};

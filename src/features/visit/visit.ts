@@ -1,0 +1,96 @@
+// `run` and `open`: the user goes into a job's copy.
+import { mkdirSync } from "node:fs";
+import { constants } from "node:os";
+import { isatty } from "node:tty";
+import type { Caller } from "../../config/host.ts";
+import { ClaudorError } from "../../errors.ts";
+import { userSetting } from "../../git/as-user.ts";
+import { pin } from "../../git/pins.ts";
+import { presentState } from "../../jobs/change/capture.ts";
+import { withSavedChange } from "../../jobs/change/diff.ts";
+import { readReadiness, repoOf, workingFolder } from "../../jobs/change/job-workspace.ts";
+import { lockCopy, sharersOf } from "../../jobs/change/opened-copy.ts";
+import { findJob, requireEnded } from "../../jobs/find.ts";
+import type { Job } from "../../jobs/job.ts";
+import { getJob, latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
+import { createContext } from "../../jobs/run/context.ts";
+import { prepareWorkspace } from "../../jobs/run/prepare-workspace.ts";
+import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
+import { childEnv } from "../../process/child-env.ts";
+import { oneLine } from "../../text/printable.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
+import { callerAuthors } from "../../verify/authorship/host.ts";
+
+export type JobWithCopy = Job & { workspace: string };
+
+/** The job whose files are in the copy now, which is the latest of its thread. A copy that was freed comes back. */
+export async function enterCopy(named: Job, cwd: string): Promise<JobWithCopy> {
+  const { id } = latestInThread(makerOf(requireEnded(named)));
+  const job = await withSavedChange(requireEnded(await findJob(id, cwd)), cwd);
+  if (!job.workspace || !job.tree) {
+    throw new ClaudorError("no_copy", `Job ${job.id} has no copy of its own.`, {
+      fix: job.in_place ? "It worked in your checkout, so go there." : { op: "result", job: job.id },
+    });
+  }
+  await repoOf(job, cwd);
+  using _only = await lockCopy(job);
+  const present = readReadiness(job) ? getJob(id) : updateJob(id, { runtime: { opened: undefined } });
+  try {
+    await prepareWorkspace(createContext(present, new AbortController().signal, (work) => work()));
+  } finally {
+    updateJob(id, { phase: null });
+  }
+  return getJob(id) as JobWithCopy;
+}
+
+/** Returns the command's exit code, as a shell would give it. */
+export async function runInCopy(job: JobWithCopy, [name = "", ...args]: string[]): Promise<number> {
+  const cwd = workingFolder(job);
+  mkdirSync(cwd, { recursive: true });
+  const { variables } = await prepareSurroundings(job.repo, job.workspace, [name, ...args].join(" "));
+  const env: Record<string, string> = { ...childEnv(), ...variables, PWD: cwd };
+  // The shell only looks the program up, and says so if it cannot. The words reach it as they are.
+  return attend(["/bin/sh", "-c", 'exec "$@"', "sh", name, ...args], cwd, env);
+}
+
+/** From here on the user's edits join the change. What was in the copy before, such as a command's output, does not. */
+export async function markOpened(job: JobWithCopy, caller: Caller): Promise<void> {
+  const repo = await repoOf(job, caller.cwd);
+  using _only = await lockCopy(job);
+  const { opened } = getJob(job.id).runtime;
+  const seen = opened ? opened.seen : (await presentState(job, repo)).tree;
+  await pin(repo, job.id, { seen: seen ?? null });
+  const vendors = [
+    ...new Set([...(opened?.vendors ?? []), ...callerAuthors(caller).flatMap((each) => each ?? [])]),
+  ];
+  const runtime = { releasedAt: Date.now(), opened: { seen, paths: opened?.paths ?? [], vendors } };
+  for (const { id } of sharersOf(job)) updateJob(id, { runtime });
+}
+
+/** False if the user has no editor. One that runs in the terminal is waited for. */
+export async function openInEditor({ workspace, repo }: JobWithCopy): Promise<boolean> {
+  const { VISUAL, EDITOR } = process.env;
+  const installed = ["cursor", "code"].find((name) => Bun.which(name));
+  const editor = VISUAL || EDITOR || (await userSetting(repo, "core.editor")) || installed;
+  if (!editor) return false;
+  // As for git, the setting is a shell line, which may hold flags.
+  const code = await attend(["/bin/sh", "-c", `${editor} "$@"`, "sh", workspace], workspace, {
+    ...childEnv(),
+    PWD: workspace,
+  });
+  if (code === 0) return true;
+  throw new ClaudorError("editor_failed", `Your editor, ${oneLine(editor)}, exited with ${code}.`, {
+    fix: `Set VISUAL, or open ${shellQuote(workspace)} yourself. Your edits there join the change either way.`,
+  });
+}
+
+/** Gives the terminal to a program until it ends. */
+async function attend(argv: string[], cwd: string, env: Record<string, string>): Promise<number> {
+  const child = Bun.spawn(argv, { cwd, env, stdio: ["inherit", "inherit", "inherit"] });
+  // A terminal sends these two to the program itself.
+  for (const signal of ["SIGINT", "SIGQUIT"] as const)
+    process.on(signal, () => isatty(0) || child.kill(signal));
+  for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
+  await child.exited;
+  return child.exitCode ?? 128 + constants.signals[child.signalCode as NodeJS.Signals];
+}

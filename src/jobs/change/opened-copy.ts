@@ -1,0 +1,71 @@
+// After `open`, what the user changes in a job's copy joins its change.
+
+import { decode } from "../../git/bytes.ts";
+import { pin } from "../../git/pins.ts";
+import type { Repo } from "../../git/repo.ts";
+import { lock, lockFile } from "../../store/lock.ts";
+import { listSome } from "../../text/count.ts";
+import { showPath } from "../../text/printable.ts";
+import { changedEntries } from "../../workspace/changes.ts";
+import { editTree } from "../../workspace/edit-tree.ts";
+import { isActive, type Job, treesOf } from "../job.ts";
+import type { LandedPart } from "../landing.ts";
+import { getJob, makerOf, relativesOf, updateJob } from "../records.ts";
+import { presentState, recordChange } from "./capture.ts";
+import { readReadiness, repoOf } from "./job-workspace.ts";
+
+const NOTE = "Edited by you in its copy, so no earlier proof or approval counts: ";
+
+/** One process at a time looks at a thread's copy on the user's behalf. */
+export function lockCopy(job: Job): Promise<Disposable> {
+  return lock(lockFile(`copy-${job.thread}`));
+}
+
+function isOpen(job: Job): boolean {
+  const { opened, resetToTree } = job.runtime;
+  return !!opened && !isActive(job) && !job.resumed_by && !resetToTree && !!readReadiness(job);
+}
+
+/** Those that show the job's change as their own, such as the race that it won, and then the job. */
+export function sharersOf(job: Job): Job[] {
+  return [...relativesOf(job).filter(({ result }) => result.adopted === job.id), job];
+}
+
+/** The job as it is with the user's latest edits. */
+export async function takeUserEdits(named: Job, cwd?: string): Promise<Job> {
+  if (!isOpen(makerOf(named))) return named;
+  using _only = await lockCopy(makerOf(named));
+  const job = getJob(makerOf(named).id);
+  const { opened } = job.runtime;
+  if (!opened || !isOpen(job)) return getJob(named.id);
+  const repo = await repoOf(job, cwd);
+  const { base, tree } = treesOf(job);
+  const seen = (await presentState(job, repo)).tree;
+  const edits = await changedEntries(repo, opened.seen ?? tree, seen);
+  if (edits.length === 0) return getJob(named.id);
+
+  const [edited] = await Promise.all([editTree(repo, tree, edits), pin(repo, job.id, { seen })]);
+  const paths = [...new Set([...opened.paths, ...edits.map(({ path }) => decode(path))])];
+  // The copy's own job goes last: until it has `seen`, the next command does all this again.
+  for (const each of sharersOf(job)) {
+    await pin(repo, each.id, { part: each.runtime.landed && (each.runtime.landed.part?.tree ?? tree) });
+    const change = await recordChange(each, repo, base, edited);
+    // What is in the checkout already is from now on a part of the change.
+    const { landed } = each.runtime;
+    const part = landed && edited !== tree && (await partLanded(repo, landed.part?.tree ?? tree, edited));
+    updateJob(each.id, ({ warnings }) => ({
+      ...change,
+      ...(edited !== tree && { proof: null, review: null, conflicts: [], applied: false, discarded: false }),
+      warnings: [
+        ...warnings.filter((text) => !text.startsWith(NOTE)),
+        `${NOTE}${listSome(paths.map(showPath))}.`,
+      ],
+      runtime: { opened: { ...opened, seen, paths }, ...(part && { landed: { ...landed, part } }) },
+    }));
+  }
+  return getJob(named.id);
+}
+
+async function partLanded(repo: Repo, tree: string, whole: string): Promise<LandedPart> {
+  return { tree, pending: (await changedEntries(repo, tree, whole)).map(({ path }) => decode(path)) };
+}

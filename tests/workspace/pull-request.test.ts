@@ -1,0 +1,95 @@
+import { expect, test } from "bun:test";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { sandbox } from "../support/sandbox.ts";
+import { verdict } from "../support/verdicts.ts";
+
+const GH = Bun.which("gh");
+const URL = "http://github.localhost/acme/project";
+
+/** The real gh, talking to a GitHub of our own on a socket, and a remote on the disk. */
+async function withGitHub(repo) {
+  const socket = join(repo.top, "api");
+  const opened = [];
+  const server = Bun.serve({
+    unix: socket,
+    async fetch(request) {
+      if (request.headers.get("authorization")?.includes("expired"))
+        return Response.json({ message: "Bad credentials" }, { status: 401 });
+      const { query, variables } = await request.json();
+      if (query.includes("createPullRequest")) {
+        opened.push(variables.input);
+        return Response.json({
+          data: { createPullRequest: { pullRequest: { id: "P", url: `${URL}/pull/7` } } },
+        });
+      }
+      if (query.includes("pullRequests("))
+        return Response.json({ data: { repository: { pullRequests: { nodes: [] } } } });
+      const repository = {
+        id: "R",
+        name: "project",
+        owner: { login: "acme" },
+        defaultBranchRef: { name: "main" },
+      };
+      return Response.json({ data: { repository } });
+    },
+  });
+  symlinkSync(GH, join(repo.binDir, "gh"));
+  repo.write(join(repo.home, ".config/gh/config.yml"), `version: "1"\nhttp_unix_socket: ${socket}\n`);
+  repo.env.GH_HOST = "github.localhost";
+  await repo.sh(`git init -q --bare ../remote.git; git remote add origin ${URL}
+    git config url.${repo.top}/remote.git.pushInsteadOf ${URL}; git switch -qc next; git push -qu origin next`);
+  return { opened, [Symbol.dispose]: () => server.stop(true) };
+}
+
+test.skipIf(!GH)(
+  "--pr pushes the commit alone, and opens it with its evidence and verdict (needs gh)",
+  async () => {
+    await using repo = await sandbox();
+    using github = await withGitHub(repo);
+    const key = `ghp_${"a".repeat(36)}`;
+    repo.cursor.script([
+      { steps: [{ write: "a.txt", content: "one\n" }], answer: `\`\`\`\nCloses #1\nI used ${key}` },
+      { answer: verdict("APPROVED", { summary: "It is right." }) },
+    ]);
+    await repo.commit("not pushed yet");
+    repo.write("mine.txt", "uncommitted\n");
+    const checks = ["--proof", "cat a.txt", "--reviewer", "cursor:grok-4.7-high"];
+    const { id } = await repo.job("--- Add a", "--model", "composer-2.5", ...checks);
+
+    const { error } = await repo.json("apply", id, "--pr", { env: { GH_TOKEN: "expired" } });
+    expect(error).toMatchObject({ code: "gh", message: expect.stringContaining(`claudor/${id}`) });
+    const { stdout } = await repo.run("apply", id, "--pr", { env: { GH_TOKEN: "made-up" } });
+    expect(stdout).toContain(`${URL}/pull/7`);
+
+    const pushed = await repo.git("-C", "../remote.git", "rev-parse", `claudor/${id}`);
+    expect(await repo.git("diff", "--name-only", "next", pushed)).toBe("a.txt");
+    expect(await repo.git("status", "--short", "-b")).toBe("## next...origin/next [ahead 1]\n?? mine.txt");
+    expect(stdout).toContain("1 commit of yours");
+    expect(github.opened).toMatchObject([
+      { baseRefName: "next", headRefName: `claudor/${id}`, title: "--- Add a" },
+    ]);
+    const { body } = github.opened[0];
+    expect(body).toContain(pushed);
+    expect(body).toContain("on this commit's files it passed: it fails without the change");
+    expect(body).toMatch(
+      /APPROVED by cursor .* own files, which differ from this commit's\.\n\n```text\nIt is right/,
+    );
+    expect(body).toContain("````text\n```\nCloses #1\n[redacted]\n````");
+  },
+);
+
+test.skipIf(!GH)("--pr needs a remote first, and never moves someone else's branch (needs gh)", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo one > a.txt");
+  using github = await withGitHub(repo);
+  await repo.sh(
+    "git push -q origin next:theirs; git remote rename origin a; git remote add b /nowhere; git switch -q main",
+  );
+  expect((await repo.json("apply", id, "--pr")).error.code).toBe("no_remote");
+  expect(await repo.git("branch", "--list", "claudor/*")).toBe("");
+  await repo.git("config", "remote.pushDefault", "a");
+  expect((await repo.json("apply", id, "--pr", "--branch", "theirs")).error.code).toBe("git");
+  expect(await repo.git("-C", "../remote.git", "diff", "next", "theirs")).toBe("");
+  expect(github.opened).toEqual([]);
+});
