@@ -1,4 +1,3 @@
-import type { ResumeBase } from "./resume-base.ts";
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { latestOfWork } from "../../jobs/change/prerequisites.ts";
@@ -7,6 +6,7 @@ import type { Job } from "../../jobs/job.ts";
 import { storedJob } from "../../jobs/records.ts";
 import { requireSoundFirst } from "../../jobs/run/follow-first.ts";
 import type { JobOptions } from "../../jobs/run/start.ts";
+import type { ResumeBase } from "./resume-base.ts";
 
 type Order = JobOptions["order"];
 

@@ -11,8 +11,8 @@ import { type Ending, isActive, type Job, type JobKind, type Variant, writes } f
 import { getJob, inRecord, updateJob } from "../records.ts";
 import { createContext, type JobContext, type JobRunners } from "./context.ts";
 import { CANCELLED, CRASHED, finalize, gitMark, stopGit } from "./finalize.ts";
-import { BEAT_MS, beat } from "./heartbeat.ts";
 import { followFirst } from "./follow-first.ts";
+import { BEAT_MS, beat } from "./heartbeat.ts";
 import { supervisorLock } from "./liveness.ts";
 import { prepareWorkspace } from "./prepare-workspace.ts";
 import { takePlace } from "./queue.ts";

@@ -1,6 +1,5 @@
 // What came of acting on a job.
 
-import { shellQuote } from "../../text/shell-quote.ts";
 import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
 import { describeProof, isYes } from "../../jobs/proof.ts";
@@ -10,6 +9,7 @@ import type { FlagsOf } from "../../operations/operation.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
 import { printable, showPath } from "../../text/printable.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
 import { word } from "../advice.ts";
 import { sizeOfChange } from "./facts.ts";
 import { landingNotes } from "./landing.ts";
