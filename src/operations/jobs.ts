@@ -134,14 +134,14 @@ export const JOBS = {
         required: true,
         rest: true,
         offer: "jobs",
-        mcp: { name: "id", about: "Several: in order, with spaces" },
+        mcp: { name: "id", about: "Or several: A B" },
       },
     },
     flags: {
       check: { help: "Only say whether it would apply" },
       prove: {
         help: "Land each only if the merged files pass its proof",
-        mcp: { about: "Only if the merged files pass" },
+        mcp: true,
       },
       only: {
         value: "path",

@@ -22,6 +22,7 @@ const timeout = "4m";
 /** Each action with every input that it can have. */
 const FOR_TOOLS: NextAction[] = [
   ...["wait", "cancel", "result", "logs", "diff", "apply", "undo"].map((op) => ({ op, job })),
+  { op: "apply", job, prove: true },
   ...["loop status", "loop end", "pair on", "pair off", "pair resume", "pair end"].map((op) => ({ op })),
   { op: "apply", first: ["x7mqbc"], job, prove: true, commit: true },
   { op: "apply", job, branch: "fix/login" },

@@ -12,7 +12,7 @@ test.each([
   ["lo", ["logs", "loop"]],
   ["loop st", ["status", "start"]],
   ["help pair o", ["on", "off"]],
-  ["apply --", ["--check", "--json"]],
+  ["diff --", ["--stat", "--json"]],
   ["delegate fix --agent ", ["cursor", "claude", "codex", "grok"]],
   ["delegate --agent=co", ["--agent=codex"]],
   ["delegate --agent = co", ["codex"]],

@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
+import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { scriptedModel } from "../support/scripted-model.ts";
 import { numbered } from "./support.ts";
 
 const files = { list: numbered(), "pic.bin": "\0one" };
@@ -69,3 +71,22 @@ test("a resumed job may take back its thread's lines, but not the user's in the 
   expect((await resume("git checkout -- list")).applied).toBe(false);
   expect(repo.read("list")).toBe(numbered({ 9: "my draft with a tpyo" }));
 });
+
+for (const agent of ["claude", "codex", "grok"] as const) {
+  test.skipIf(skipRealAgent(agent))(
+    `the real ${agent}'s git restore tells a revert from a rewritten draft`,
+    async () => {
+      using model = scriptedModel([{ shell: "git restore list; echo job >> list" }, { say: "Done." }]);
+      await using repo = await sandbox({ files });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      await repo.sh("echo mine >> list");
+      const job = await repo.job("do it", "--agent", agent, "--allow-all", "--apply");
+      expect(job).toMatchObject({
+        error: null,
+        applied: false,
+        stopped: expect.stringContaining("uncommitted"),
+      });
+      expect((await repo.run("diff", job.id)).stdout).toContain("-mine\n+job");
+    },
+  );
+}
