@@ -86,3 +86,51 @@ test("for any base, user edit and job edit, undo reverses apply, and a conflict 
   await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 40) });
   expect([...outcomes]).toEqual(expect.arrayContaining(["applied", "conflict"]));
 }, 600_000);
+
+const AGENT_HABITS = ["true", "git checkout -q -- list", "git stash -q", "git stash -qu", "git clean -fdq"];
+const USER_HABITS = [
+  "true",
+  "git switch -qc topic-$$",
+  "git add -A; git commit -qm work --allow-empty",
+  "git add -A; git commit -q --amend --no-edit --allow-empty; git gc -q --prune=now",
+  "git rebase -q --autostash --force-rebase --root",
+];
+
+test("whatever agents and the user do with git, jobs undone in any order leave the user's work as it was", async () => {
+  const job = fc.record({
+    agent: fc.constantFrom(...AGENT_HABITS),
+    user: fc.constantFrom(...USER_HABITS),
+    undoneAt: fc.nat(9),
+  });
+  const property = fc.asyncProperty(fc.array(job, { minLength: 2, maxLength: 3 }), async (jobs) => {
+    const list = Array.from({ length: 20 }, (_, at) => `line ${at}\n`).join("");
+    await using repo = await sandbox({ files: { list } });
+    await repo.sh("git branch elsewhere; echo mine >> list; echo mine > notes");
+    const mine = repo.listing();
+
+    const ids = [];
+    for (const [at, { agent }] of jobs.entries()) {
+      const edit = `sed 's/^line ${at * 5}$/job ${at}/' list > edited; mv edited list; touch made-${at}`;
+      // Only a change that takes nothing away may land unread, and the rest must be held.
+      const { id, applied } = await repo.jobRunning(`${agent}; ${edit}`, "--apply");
+      expect(applied).toBe(agent === "true");
+      if (applied) await repo.sh(`claudor undo ${id}`);
+      expect(repo.listing()).toEqual(mine);
+      ids.push(id);
+    }
+    for (const [at, { user }] of jobs.entries()) {
+      await repo.sh(`claudor apply ${ids[at]}; ${user}`);
+      expect(repo.read("list")).toContain(`job ${at}\n`);
+    }
+    for (const [at, { agent }] of [...jobs.entries()].sort(([, a], [, b]) => a.undoneAt - b.undoneAt)) {
+      if (agent === "true") {
+        await repo.sh("git add -A; git commit -qm all --allow-empty; git switch -q elsewhere");
+        expect((await repo.run("undo", ids[at])).code).toBe(3);
+        await repo.git("switch", "-q", "-");
+      }
+      await repo.sh(`claudor undo ${ids[at]}`);
+    }
+    expect(repo.listing()).toEqual(mine);
+  });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 8) });
+}, 600_000);
