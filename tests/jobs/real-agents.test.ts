@@ -49,6 +49,8 @@ for (const agent of ["claude", "codex"] as const) {
       const third = await repo.json("resume", second.id, "join them", "--wait", "--apply", "--allow-all");
       expect(third).toMatchObject({ error: null, applied: true, session_id: first.session_id });
       expect(repo.read("c.txt")).toBe("a.txt\nb.txt\n");
+      // What its sandbox puts in the copy is nobody's work.
+      expect(repo.has(`${repo.state}/saved`)).toBe(false);
     });
 
     test("is stopped from writing by --read-only, and the result names what was refused", async () => {
