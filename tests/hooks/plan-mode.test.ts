@@ -62,6 +62,23 @@ test("any other ending leaves the decision to the user, with a note", async () =
   expect(await leave(repo, session, "# Plan")).toEqual(note("claudor.planReviewRounds"));
 });
 
+test("a plan without approval is headed by a warning, which the next approval takes out", async () => {
+  await using repo = await sandbox({
+    cursor: [{ fail: "quota" }, { fail: "quota" }, { answer: APPROVED }],
+    env: ON,
+  });
+  await using session = claudeSession(repo);
+  const planFilePath = repo.path("../plan.md");
+  repo.write(planFilePath, "# Plan\n");
+  const headed = /^> claudor: this plan was NOT reviewed.*\n\n# Plan\n$/;
+  for (const expected of [headed, headed, /^# Plan\n$/]) {
+    const tool_input = { plan: repo.read(planFilePath), planFilePath };
+    await repo.run("hook", session.input("PreToolUse", { tool_name: "ExitPlanMode", tool_input }));
+    expect(repo.read(planFilePath)).toMatch(expected);
+  }
+  expect(repo.cursor.calls().at(-1).prompt).not.toContain("NOT reviewed");
+});
+
 test("a hook that the host stops cancels its review", async () => {
   await using repo = await sandbox({ env: ON });
   await using session = claudeSession(repo);

@@ -4,6 +4,7 @@ import { shellQuote } from "../../src/text/shell-quote.ts";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
+import { APPROVED, revise } from "../support/verdicts.ts";
 
 if (!Bun.which("tmux")) console.warn("Skipping: interactive Claude Code needs tmux");
 const skip = skipRealAgent("claude") || !Bun.which("tmux");
@@ -26,6 +27,8 @@ async function claudeCode(repo: Sandbox, model: ScriptedModel, ...allowed: strin
   await shows("❯");
   return {
     shows,
+    screen,
+    press: (key: string) => tmux("send-keys", key),
     async type(text: string) {
       await tmux("send-keys", "-l", text);
       await shows(`${text.slice(-20)}`);
@@ -145,6 +148,48 @@ test.skipIf(skip)(
     await claude.type("you seem stuck");
     await claude.shows("Rescued.");
     expect(notices(model)).toBe(0);
+  },
+  120_000,
+);
+
+test.skipIf(skip)(
+  "a plan is reviewed before the dialog, and a failed review lets it through with a note",
+  async () => {
+    await using repo = await sandbox({
+      cursor: [{ answer: revise({ path: "plan" }) }, { answer: APPROVED }, { fail: "quota" }],
+    });
+    await repo.git("config", "claudor.planReview", "on");
+    const write =
+      (content: string) =>
+      ({ text }) => ({
+        write: text.match(/\/[^\s"`]*\/plans\/[\w-]+\.md/)[0],
+        content,
+      });
+    const exit = { tool: "ExitPlanMode", input: {} };
+    using model = scriptedModel([write("# Drop the table\n"), exit, write("# Keep the table\n"), exit]);
+    await using claude = await claudeCode(repo, model, "Read");
+    await claude.type("/plan");
+    await claude.shows("plan mode on");
+    await claude.type("plan the migration");
+    await claude.shows("Would you like to proceed?");
+    expect(model.requests).toHaveLength(4);
+    expect(model.requests[2].text).toContain("It loses data.");
+    expect(repo.cursor.calls().map(({ prompt }) => prompt)).toEqual([
+      expect.stringContaining("# Drop the table"),
+      expect.stringMatching(/^(?=.*It loses data)(?=.*# Keep the table)/s),
+    ]);
+
+    model.script([write("# A third way\n"), exit]);
+    // The dialog ignores keys for its first moments, and two quick Escapes would open the history.
+    await eventually(async () => {
+      await claude.press("Escape");
+      await Bun.sleep(1000);
+      return !(await claude.screen()).includes("Would you like to proceed?");
+    });
+    await claude.shows("cursor reviewed this plan. APPROVED");
+    await claude.type("think again");
+    await claude.shows("Would you like to proceed?");
+    expect(await claude.screen()).toMatch(/Claude's plan:.*this plan was NOT reviewed.*A third way/s);
   },
   120_000,
 );
