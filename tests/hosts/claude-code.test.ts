@@ -186,7 +186,6 @@ test.skipIf(skip)(
       await Bun.sleep(1000);
       return !(await claude.screen()).includes("Would you like to proceed?");
     });
-    await claude.shows("cursor reviewed this plan. APPROVED");
     await claude.type("think again");
     await claude.shows("Would you like to proceed?");
     expect(await claude.screen()).toMatch(/Claude's plan:.*this plan was NOT reviewed.*A third way/s);

@@ -87,6 +87,7 @@ test("inspect BRANCH suggests --range, and bad input names its fix", async () =>
   const error = async (...args: string[]) => (await repo.json("inspect", ...args)).error;
   for (const word of ["feature", "main..feature"])
     expect(await error(word)).toMatchObject({ code: "usage", fix: "claudor inspect --range main..feature" });
+  expect((await error("main~")).fix).toStartWith("claudor inspect --range 'main~..HEAD', or --base");
   expect((await error("#12")).fix).toBe("claudor inspect --pr '#12'");
   expect((await error("--range", "feature")).fix).toBe("--range main..feature");
   expect((await error("--range", "main..nope")).message).toContain('"nope"');
@@ -147,6 +148,28 @@ test.skipIf(noGh)(
     await repo.git("remote", "remove", "origin", hub.inClone);
     const { review } = await repo.json("inspect", "--pr", hub.pull.url, hub.inClone);
     expect(review.scope).toMatchObject({ files: 1, base: await repo.git("rev-parse", "feature~") });
+  },
+);
+
+test.skipIf(noGh)(
+  "a private repository is fetched with gh's login, which no other helper stores",
+  async () => {
+    await using repo = await branched();
+    using hub = await onGitHub(repo);
+    // This transport asks for a login as git's own for HTTPS does, and serves only the right one.
+    const transport = join(repo.top, "transport");
+    repo.write(
+      transport,
+      `login=$(printf 'url=https://github.com/acme/widgets.git\\n\\n' | git credential fill)
+    echo "$login" | git credential approve
+    case $login in *password=made-up-token*) exec git upload-pack ${hub.bare} ;; esac`,
+    );
+    await repo.sh(`git config --global --remove-section url.file://${hub.bare}
+    git config --global url.ssh://private/.insteadOf https://github.com/
+    git config --global core.sshCommand 'sh ${transport}'; git config --global ssh.variant ssh
+    git config --global credential.helper store`);
+    expect((await repo.json("inspect", "--pr", "7", hub.inClone)).review.verdict).toBe("APPROVED");
+    expect(existsSync(join(repo.home, ".git-credentials"))).toBe(false);
   },
 );
 

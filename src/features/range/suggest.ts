@@ -28,8 +28,10 @@ async function rangeMeant(repo: Repo, word: string): Promise<{ range?: string; p
   const branch = await firstCommit(repo, [own, ...remotes.map((remote) => `${remote}/${word}`)]);
   if (!branch) return null;
   const trunk = (await firstCommit(repo, ["origin/HEAD", "main", "master"])) ?? "HEAD";
-  const ahead = await git(repo, ["rev-list", "-1", "--end-of-options", `${trunk}..${branch}`, "--"]);
-  return { range: ahead ? `${trunk}..${branch}` : `${branch}..HEAD` };
+  const ranges = [`${trunk}..${branch}`, `${branch}..HEAD`, `HEAD..${branch}`];
+  for (const range of ranges)
+    if (await git(repo, ["rev-list", "-1", "--end-of-options", range, "--"])) return { range };
+  return { range: ranges[1] };
 }
 
 async function firstCommit(repo: Repo, names: string[]): Promise<string | undefined> {
