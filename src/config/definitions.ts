@@ -57,6 +57,7 @@ export const GENERAL_SETTINGS = {
   planReview: { help: "Have Claude Code's plans reviewed first", fallback: "false", parse: yesOrNo },
   planReviewRounds: { help: "Times that such a plan can be sent back", fallback: "3", parse: count(1, 20) },
   planReviewTimeout: { help: "Longest wait for one such review", fallback: "10m", parse: parseTimeout },
+  base: { help: "The branch that work merges into (default: found)", fallback: null, parse: text },
   apply: { help: "Apply each change that succeeds", fallback: "false", parse: yesOrNo },
   timeout: { help: "Deadline for a job", fallback: "2h", parse: parseTimeout },
   backgroundWait: {

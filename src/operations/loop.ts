@@ -114,6 +114,7 @@ export const LOOP = {
       plan,
       code: { help: "Check the inspection and the proof instead" },
       staged: { help: "Check the index, as a pre-commit gate", mcp: true },
+      base: { value: "ref", help: "Check only what changed since this commit" },
       allowUnverifiedModel,
     },
     examples: ["check", "check --code --staged"],
@@ -157,6 +158,7 @@ export const LOOP = {
       range: { value: "a..b", help: "Inspect these commits, not the checkout", mcp: true },
       pr: { value: "number", help: "Inspect this pull request, through gh", mcp: true },
       ...FORMAT_FLAG,
+      feedback,
       proof,
       maxInspectionRounds,
       ...REVIEWER_FLAGS,
@@ -208,5 +210,5 @@ export const LOOP = {
     },
     examples: ['loop run "add rate limiting" --builder cursor --proof "npm test"'],
   },
-  "loop end": { summary: "Close the loop, and its approvals with it", examples: ["loop end"] },
+  "loop end": { summary: "Close the loop; approvals of code go on counting", examples: ["loop end"] },
 } as const satisfies Operations;

@@ -1,4 +1,4 @@
-import type { Check } from "../features/loop/check.ts";
+import type { Check } from "../features/loop/judge.ts";
 import type { Roles } from "../features/loop/show-roles.ts";
 import type { LoopStatus } from "../features/loop/status.ts";
 import { lines, table } from "../text/layout.ts";

@@ -29,6 +29,6 @@ export function moveProject(id: number, root: string): void {
   execute("UPDATE OR IGNORE projects SET root = ?, identity = ? WHERE id = ?", root, identityOf(root), id);
 }
 
-function identityOf(root: string): string | null {
+export function identityOf(root: string): string | null {
   return fileIdentity(join(root, ".git"));
 }

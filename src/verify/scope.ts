@@ -1,81 +1,115 @@
-// Which change is under review: the checkout's files since a base, without the log that claudor itself writes.
+// Which change is under review: the files since a base, without the plan and the log, which are about the work.
 
-import { join, resolve } from "node:path";
-import { usageError } from "../errors.ts";
-import { type Bytes, decode, encode, NO_BYTES } from "../git/bytes.ts";
-import { git } from "../git/git.ts";
+import { isAbsolute, join, resolve } from "node:path";
+import { decode, encode, latin1, splitNul } from "../git/bytes.ts";
+import { git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import type { Scope } from "../jobs/review.ts";
 import type { Base, Snapshot } from "../workspace/change-types.ts";
-import { ABSENT, changedEntries } from "../workspace/changes.ts";
-import { displayPath } from "../workspace/paths.ts";
+import { changedEntries, type TreeEntryChange } from "../workspace/changes.ts";
+import { mixTrees } from "../workspace/edit-tree.ts";
+import { displayPath, parentsOf } from "../workspace/paths.ts";
 import { privateIndex } from "../workspace/private-index.ts";
-import { SUBMODULE_MODE, snapshotCheckout } from "../workspace/snapshot.ts";
+import { type Source, SUBMODULE_MODE, snapshotCheckout } from "../workspace/snapshot.ts";
+import { papersOf, sha256 } from "./approvals/record.ts";
+import type { BaseCommit } from "./base.ts";
 
-/** Absolute paths of the files in the checkout that are about the work, not part of it. */
-export interface Paperwork {
-  log: string | null;
-  plan: string | null;
+export interface CodeScope {
+  repo: Repo;
+  branch: string | null;
+  base: BaseCommit & Base;
+  tree: string;
+  /** The plan and the logs, relative to the checkout. */
+  papers: string[];
+  /** What changed, less the papers. */
+  files: TreeEntryChange[];
+  /** The same for two trees that differ only in the papers. */
+  fingerprint(tree: string): Promise<string>;
 }
 
-/** A path as git reports it. */
-export function inRepo(repo: Repo, path: string | null): Bytes {
-  return path ? encode(displayPath(repo.cwd, path)) : NO_BYTES;
+export function snapshotCode(repo: Repo, { log }: { log: string | null }): Promise<Snapshot> {
+  return snapshotCheckout(repo, { exclude: log ? [encode(displayPath(repo.cwd, log))] : [] });
 }
 
-export function snapshotCode(repo: Repo, { log }: Paperwork): Promise<Snapshot> {
-  return snapshotCheckout(repo, { exclude: [inRepo(repo, log)] });
+export async function scopeSince(source: Source, base: BaseCommit, papers: string[]): Promise<CodeScope> {
+  const { repo, snapshot } = source;
+  const format = ["rev-list", "-1", "--no-commit-header", "--format=%T %ct"];
+  const answer = await git(repo, base.commit ? [...format, base.commit] : ["mktree"]);
+  const [committed = "", seconds = 0] = answer.trim().split(" ");
+  const tree = await expandSubmodules(repo, committed, snapshot.tree);
+  return scopeOf(source, { ...base, tree, at: new Date(Number(seconds) * 1000).toISOString() }, papers);
 }
 
-/** The paths in which two trees differ. */
-export async function codeChanges(
-  repo: Repo,
-  { log }: Paperwork,
+/** For work that starts from a snapshot, which may hold uncommitted files. */
+export async function scopeFrom(source: Source, start: Base, name: string): Promise<CodeScope> {
+  const { repo, snapshot } = source;
+  const scope = await scopeOf(source, { ...start, commit: null, name }, papersOf(repo));
+  const [head, first] = await Promise.all([
+    snapshot.head && scope.fingerprint(snapshot.head),
+    scope.fingerprint(start.tree),
+  ]);
+  return head === first ? { ...scope, base: { ...scope.base, commit: snapshot.head } } : scope;
+}
+
+async function scopeOf(
+  { repo, snapshot }: Source,
+  base: CodeScope["base"],
+  papers: string[],
+): Promise<CodeScope> {
+  const { tree, branch } = snapshot;
+  const files = withoutPapers(await changedEntries(repo, base.tree, tree), papers);
+  return { repo, branch, base, tree, papers, files, fingerprint: fingerprinter(repo, papers) };
+}
+
+export function summaryOf({ base, files }: CodeScope): Omit<Scope, "left_out"> {
+  return { base: base.commit, base_name: base.name, files: files.length };
+}
+
+/** What a reviewer's diff and a proof's controls start from: the base, with the papers as they are now. */
+export function startingTree({ repo, base, tree, papers }: CodeScope): Promise<string> {
+  return mixTrees(repo, base.tree, tree, papers);
+}
+
+/** The paths in which the scope's files differ from a tree. */
+export async function changesSince(
+  { repo, tree, papers }: Pick<CodeScope, "repo" | "tree" | "papers">,
   from: string,
-  to: string,
 ): Promise<string[]> {
-  const entries = await changedEntries(repo, from, to);
-  return entries.filter(({ path }) => path !== inRepo(repo, log)).map(({ path }) => decode(path));
+  return withoutPapers(await changedEntries(repo, from, tree), papers).map(({ path }) => decode(path));
 }
 
-/** The paths in which the index differs from `tree`. A plan that is not to be committed makes no difference. */
-export async function stagedChanges(repo: Repo, papers: Paperwork, tree: string): Promise<string[]> {
+function withoutPapers(entries: TreeEntryChange[], papers: string[]): TreeEntryChange[] {
+  return entries.filter(({ path }) => !papers.includes(decode(path)));
+}
+
+/** It lists only the folders that lead to a paper, so its cost does not follow the size of the project. */
+export function fingerprinter(repo: Repo, papers: string[]): CodeScope["fingerprint"] {
+  const inside = papers.filter((path) => !isAbsolute(path));
+  const folders = [...new Set(inside.flatMap(parentsOf))].sort();
+  const list = (tree: string, ...path: string[]) =>
+    gitBytes(repo, ["--literal-pathspecs", "ls-tree", "-z", tree, "--", ...path], { accept: [128] });
+  const take = async (tree: string): Promise<string> => {
+    const listings = await Promise.all([list(tree), ...folders.map((folder) => list(tree, `${folder}/`))]);
+    // Git lists nothing of a tree that it has lost, which must not pass for an empty one.
+    if (!listings[0]) return tree;
+    const entries = listings
+      .flatMap((listing) => splitNul(listing))
+      .filter((entry) => {
+        const [, type, path = ""] = decode(entry).match(/^\d+ (\w+) \w+\t(.*)$/s) ?? [];
+        return !(type === "tree" ? folders : inside).includes(path);
+      });
+    return entries.length > 0 ? sha256(entries.map(latin1).join("\0")) : (await git(repo, ["mktree"])).trim();
+  };
+  const known = new Map<string, Promise<string>>();
+  return (tree) => known.get(tree) ?? (known.set(tree, take(tree)).get(tree) as Promise<string>);
+}
+
+/** The index, spelled as the snapshot `files` is. */
+export async function stagedTree(repo: Repo, files: string): Promise<string> {
   // `git commit -a` gives its hooks an index of its own.
   using index = privateIndex(resolve(repo.cwd, process.env.GIT_INDEX_FILE || join(repo.ownDir, "index")));
   const staged = (await git({ cwd: repo.cwd, index: index.path }, ["write-tree"])).trim();
-  const entries = await changedEntries(repo, tree, await expandSubmodules(repo, staged, tree));
-  return entries
-    .filter(
-      ({ path, mode }) =>
-        path !== inRepo(repo, papers.log) && !(path === inRepo(repo, papers.plan) && mode === ABSENT),
-    )
-    .map(({ path }) => decode(path));
-}
-
-/** Where the present work began: at `ref`, or by default where it left the main branch. */
-export async function findBase(repo: Repo, snapshot: Snapshot, ref?: string): Promise<Base> {
-  const answer = async (...args: string[]): Promise<string> =>
-    (await git(repo, args, { accept: [1, 128] })).trim();
-  const named =
-    ref === undefined
-      ? undefined
-      : await answer("rev-parse", "--verify", "-q", "--end-of-options", `${ref}^{commit}`);
-  if (named === "")
-    throw usageError(`--base "${ref}" is not a commit of this repository.`, "Name a branch, tag or commit.");
-  let commit = "";
-  for (const branch of named
-    ? [named]
-    : ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"]) {
-    commit ||= await answer("merge-base", "HEAD", branch);
-  }
-  commit ||= named ?? snapshot.head ?? "";
-  if (!commit) return { tree: await answer("mktree"), at: new Date(0).toISOString() };
-  const [tree = "", seconds] = (
-    await answer("rev-list", "-1", "--no-commit-header", "--format=%T %ct", commit)
-  ).split(" ");
-  return {
-    tree: await expandSubmodules(repo, tree, snapshot.tree),
-    at: new Date(Number(seconds) * 1000).toISOString(),
-  };
+  return expandSubmodules(repo, staged, files);
 }
 
 /** A commit names its submodules while a snapshot holds their files. Where those agree, this spells them alike. */

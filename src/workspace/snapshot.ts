@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
 import type { Bytes } from "../git/bytes.ts";
@@ -52,7 +52,7 @@ export async function recordFiles(
   const isFile = (path: Bytes): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
   const isRepository = (path: Bytes): boolean => !!statInTree(place.cwd, bytes`${path}/.git`);
   const [isExcluded, isAbsent] = [Array.isArray(exclude) ? within(exclude) : exclude, within(absent)];
-  const untracked = status.untracked.filter((path) => !isExcluded(path));
+  const untracked = status.untracked.filter((path) => !isExcluded(path) && !isOtherWorktree(place, path));
   const nested = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
   const fresh = untracked.filter((path) => !path.endsWith("/"));
   const removed = [...status.deleted.filter((path) => !isAbsent(path)), ...status.unmerged];
@@ -96,6 +96,13 @@ export async function recordFiles(
   const lenient = place.gitDir ? ["--missing-ok"] : [];
   const tree = (await git(place, [...unhashed(place), "write-tree", ...lenient])).trim();
   return { tree, head: status.head, branch: status.branch, ignored: status.ignored };
+}
+
+/** A worktree inside the checkout holds other work. One that an agent made in its copy holds the agent's. */
+function isOtherWorktree({ cwd, gitDir }: GitPlace, path: Bytes): boolean {
+  if (gitDir || !path.endsWith("/")) return false;
+  const link = bytes`${path}.git`;
+  return !!statAt(cwd, link)?.isFile() && /\/worktrees\/[^/]+$/.test(readFileSync(onDisk(cwd, link), "utf8"));
 }
 
 /** The checkout's private index is thrown away, so it can do without a checksum. Git before 2.40 ignores this. */

@@ -60,7 +60,9 @@ export default {
         throw usageError("--format does not work with --json or --background.", "Keep one of them.");
       const focus = await readInput(args, undefined, "The focus");
       const { inspect } = await import("../../features/inspect.ts");
-      return waitIf(!flags.background, await inspect({ ...flags, cwd, onBudget, focus, author: flags.host }));
+      const feedback = await readFeedback(flags.feedback);
+      const options = { ...flags, cwd, onBudget, focus, feedback, author: flags.host };
+      return waitIf(!flags.background, await inspect(options));
     },
     ...startedJobOutput,
     text: async (started, { flags: { format } }) =>

@@ -12,12 +12,14 @@ import type { Review } from "../../jobs/review.ts";
 import { childRequest, waitForChild } from "../../jobs/run/children.ts";
 import { type JobContext, readTask } from "../../jobs/run/context.ts";
 import { listSome } from "../../text/count.ts";
+import { noteJudgement, noteProof } from "../../verify/approvals/note.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { proveBaseEarly } from "../../verify/proof/controls.ts";
 import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
 import { inspectBesideProof } from "../../verify/proof-beside-review.ts";
 import type { ReviewOrder } from "../../verify/review/kind.ts";
 import { inspectionPrompt, paragraphs } from "../../verify/review/prompts.ts";
+import { type CodeScope, scopeFrom, summaryOf } from "../../verify/scope.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { resetWorkspace } from "../../workspace/workspace.ts";
 import type { DelegateParams } from "./kind.ts";
@@ -70,6 +72,7 @@ export function checker(
     if (!review || !inspection) return;
     const { id, agent, model, observed_model } = inspection;
     run.update({ review });
+    await noteForGate(run.job, review, params);
     run.report({ inspector: { id, agent, model, observed_model } });
     if (review.independence === "unverified" && review.verdict !== "BLOCKED" && !params.allowUnverified)
       run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
@@ -116,7 +119,7 @@ async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: 
     task: inspectionPrompt({ intent }),
     params: {
       members: [{ worker: reviewer }],
-      order: { authors, diff: { from: base, to: tree }, proof, earlier },
+      order: { authors, scope: summaryOf(await scopeOfJob(run.job)), diff: { from: base, to: tree }, proof, earlier },
     },
     result: {},
   });
@@ -133,6 +136,26 @@ function openFindings(job: Job): ReviewOrder["earlier"] {
     findings: since.flatMap(({ review }) => review?.findings ?? []),
     answers: paragraphs(...answers) || null,
   };
+}
+
+async function scopeOfJob(job: Job): Promise<CodeScope> {
+  const { snapshot, base, tree } = treesOf(job);
+  const source = { repo: await repoOf(job), snapshot: { ...snapshot, tree } };
+  return scopeFrom(source, { tree: base, at: job.created_at }, "the job began");
+}
+
+/** Once the change is applied, `check --code` finds its verdict and its proof by the files. */
+async function noteForGate(
+  job: Job,
+  review: Review,
+  { allowUnverified = false, proof }: DelegateParams,
+): Promise<void> {
+  const repo = await repoOf(job);
+  const { base, tree } = treesOf(job);
+  const commit = review.scope?.base ?? null;
+  const at = new Date().toISOString();
+  if (job.proof) await noteProof(repo, job.proof, proof?.folder ?? job.spec.folder);
+  await noteJudgement(repo, { by: "job", job: job.id, at, base, tree, commit, review, allowUnverified });
 }
 
 function verdictOf({ agent, review, error }: Job): Review {

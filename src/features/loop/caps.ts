@@ -7,9 +7,9 @@ import { threadOf } from "../../jobs/records.ts";
 import type { Finding } from "../../jobs/review.ts";
 import { plural } from "../../text/count.ts";
 import { oneLine } from "../../text/printable.ts";
+import type { PlanVersion } from "../../verify/approvals/record.ts";
 import { isSameFinding } from "../../verify/review/same-finding.ts";
-import { completed, type Loop, type PlanRound } from "./loop.ts";
-import type { PlanVersion } from "./plan.ts";
+import { completed, type InspectionRound, type Loop, type PlanRound, type VerdictRound } from "./loop.ts";
 
 export interface Stop {
   reason: string;
@@ -40,10 +40,22 @@ export function planRounds(loop: Loop): PlanRound[] {
   return completed(loop.reviews).filter(({ plan }) => plan === loop.plan);
 }
 
+/** What a cap counts: the REVISE rounds since the last approval. */
+export function revisions<T extends VerdictRound>(rounds: T[]): T[] {
+  const approval = rounds.findLastIndex(({ review }) => review?.verdict === "APPROVED");
+  return rounds.slice(approval + 1).filter(({ review }) => review?.verdict === "REVISE");
+}
+
+/** For display: an approval ends the count, and is its last round. */
+export function roundsUsed(rounds: VerdictRound[]): number {
+  const isApproved = rounds.at(-1)?.review?.verdict === "APPROVED";
+  return isApproved ? revisions(rounds.slice(0, -1)).length + 1 : revisions(rounds).length;
+}
+
 export function reviewStop(loop: Loop): Stop | null {
-  const rounds = planRounds(loop);
+  const rounds = revisions(planRounds(loop));
   const [before, last] = [rounds.at(-2)?.review, rounds.at(-1)?.review];
-  const findings = last?.verdict === "APPROVED" ? [] : (last?.findings ?? []);
+  const findings = last?.findings ?? [];
   const stop = {
     op: "review" as const,
     allowance: { rounds: Math.max(rounds.length, loop.limits.rounds) + 1 },
@@ -54,9 +66,8 @@ export function reviewStop(loop: Loop): Stop | null {
   const repeated =
     findings.length > 0 &&
     findings.length === before?.findings.length &&
-    before.verdict !== "APPROVED" &&
     findings.every((finding) => before.findings.some((earlier) => isSameFinding(earlier, finding)));
-  const overruled = rounds.length <= loop.roundsWhenRaised;
+  const overruled = planRounds(loop).length <= loop.roundsWhenRaised;
   return repeated && !overruled ? { reason: "The last two rounds raised the same findings.", ...stop } : null;
 }
 
@@ -72,8 +83,8 @@ export function wasBuilt({ builds }: Loop, plan: PlanVersion, last: Job | undefi
 }
 
 /** An amended plan's findings come before the code's, unless the user has built in spite of them. */
-export function openFindings(loop: Loop): Finding[] {
-  const [plan, code] = [planRounds(loop).at(-1)?.review, completed(loop.inspections).at(-1)?.review];
+export function openFindings(loop: Loop, work?: string): Finding[] {
+  const [plan, code] = [planRounds(loop).at(-1)?.review, inspectionsOf(loop, work).at(-1)?.review];
   const review = plan && plan.verdict !== "APPROVED" && !loop.unreviewed ? plan : (code ?? plan);
   return review && review.verdict !== "APPROVED" ? review.findings : [];
 }
@@ -90,21 +101,19 @@ export function fixStop(loop: Loop): Stop | null {
   };
 }
 
-/** Without a plan, an approval or another base closes one piece of work, and the count starts again. */
-export function inspectionsUsed({ inspections, plan }: Loop, base = inspections.at(-1)?.base): number {
-  const rounds = completed(inspections);
-  const closed = rounds.findLastIndex((round) => round.review?.verdict === "APPROVED" || round.base !== base);
-  return rounds.length - (plan ? 0 : closed + 1);
+/** The completed inspections of one piece of work, by default the one that was inspected last. */
+export function inspectionsOf({ inspections }: Loop, work = inspections.at(-1)?.work): InspectionRound[] {
+  return completed(inspections).filter((round) => (round.work ?? work) === work);
 }
 
-export function inspectionStop(loop: Loop, base?: string): Stop | null {
-  const used = inspectionsUsed(loop, base);
+export function inspectionStop(loop: Loop, work: string): Stop | null {
+  const used = revisions(inspectionsOf(loop, work)).length;
   if (used < loop.limits.inspectionRounds) return null;
   const reason = `The inspection has used its ${plural(loop.limits.inspectionRounds, "round")}.`;
   return {
     reason,
     op: "inspect",
     allowance: { maxInspectionRounds: used + 1 },
-    findings: openFindings(loop),
+    findings: openFindings(loop, work),
   };
 }

@@ -9,11 +9,12 @@ import { parseAgentAndModel } from "../../jobs/choose-agent.ts";
 import type { CAST_FLAGS, LOOP_FLAGS } from "../../operations/loop.ts";
 import type { Values } from "../../operations/operation.ts";
 import { parseCount } from "../../text/count.ts";
+import { DEFAULT_LOG } from "../../verify/approvals/record.ts";
 import { hostAuthors, reportedModel } from "../../verify/authorship/host.ts";
 import { choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
 import type { TurnFlags } from "../delegate/options.ts";
 import { planRounds } from "./caps.ts";
-import { appendToLog, checkLogPath, DEFAULT_LOG } from "./log.ts";
+import { appendToLog, checkLogPath } from "./log.ts";
 import { completed, type Loop } from "./loop.ts";
 import { absolutePath, planPath } from "./plan.ts";
 import { builderOf, chooseHost, inspectorsOf, reviewersOf } from "./roles.ts";
@@ -78,6 +79,7 @@ export function chooseBuildRoles(
   return {
     builder: choicesFromFlags({ model, effort }, [named])[0],
     inspectors: inspector === undefined ? loop.inspectors : [parseAgentAndModel(inspector)],
+    chosen: inspector === undefined ? loop.chosen : undefined,
   };
 }
 

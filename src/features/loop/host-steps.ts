@@ -7,12 +7,15 @@ import type { Job } from "../../jobs/job.ts";
 import type { ProofOrder } from "../../jobs/proof.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
-import { codeToInspect } from "../../verify/authorship/code.ts";
+import { findAuthorship } from "../../verify/authorship/code.ts";
 import { proofOrder } from "../../verify/proof/order.ts";
 import { choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
+import { startingTree } from "../../verify/scope.ts";
 import type { BudgetListener } from "../delegate/options.ts";
-import { checkPlan } from "./check.ts";
+import { NAME_THE_BASE } from "./check-code.ts";
+import { rememberBase } from "./code-scope.ts";
 import { chooseBuildRoles, withProof } from "./config.ts";
+import { checkPlan } from "./judge.ts";
 import { appendToLog } from "./log.ts";
 import type { Loop } from "./loop.ts";
 import { withLoop } from "./open.ts";
@@ -23,7 +26,7 @@ import { chooseBuilder, startBuild } from "./steps/build.ts";
 import { startInspection } from "./steps/inspect.ts";
 import { startProof } from "./steps/proof.ts";
 import { choosePlanReviewers, startPlanReview } from "./steps/review-plan.ts";
-import type { Step } from "./steps/step.ts";
+import type { Step, StepTerms } from "./steps/step.ts";
 
 export function reviewPlan(options: Options<"review"> & BudgetListener): Promise<Job> {
   refuseWhereJobsCannotRun();
@@ -89,11 +92,16 @@ async function waiveReview({ loop, source }: Step, plan: Plan): Promise<Loop> {
 
 export function inspectCode(options: Options<"inspect"> & BudgetListener & { focus?: string }): Promise<Job> {
   refuseWhereJobsCannotRun();
-  return withLoop(options, { host: true, amend: () => ({ inspect: true }) }, async (step) => {
-    const { loop, source } = step;
-    const { base, authorship } = await codeToInspect(source, loop, options.base);
-    const plan = loop.plan && existsSync(loop.plan) ? (await readPlan(loop.plan)).text : null;
-    return startInspection(step, { ...options, base, authorship, plan });
+  const needs = { host: true, base: options.base, amend: () => ({ inspect: true }) };
+  return withLoop(options, needs, async (step) => {
+    const { loop, source, scope, settings } = step;
+    if (scope.base.doubt) throw new ClaudorError("base_unknown", scope.base.doubt, { fix: NAME_THE_BASE });
+    const authorship = await findAuthorship(scope, loop);
+    const plan = loop.plan && existsSync(loop.plan) ? await readPlan(loop.plan) : null;
+    const feedback = options.feedback?.trim() || null;
+    const job = await startInspection(step, { ...options, authorship, plan, feedback });
+    if (options.base !== undefined) await rememberBase(source.repo, loop, settings, scope);
+    return job;
   });
 }
 
@@ -103,11 +111,13 @@ export async function runProof(
 ): Promise<Job> {
   refuseWhereJobsCannotRun();
   if (options.job !== undefined) return (await import("./steps/prove-job.ts")).proveJob(options.job, options);
-  const order = ({ loop, settings }: Omit<Step, "source">): ProofOrder => {
+  const order = ({ loop, settings }: StepTerms): ProofOrder => {
     const proof = proofOrder(options.command?.trim() ?? loop.proof, settings);
     if (proof) return proof;
     throw usageError("No proof command is agreed.", { op: "proof", example: "npm test" });
   };
   const amend = (loop: Loop): Loop => (loop.proof ? loop : withProof(loop, options.command, options.cwd));
-  return withLoop(options, { amend, vet: order }, (step, proof) => startProof(step, proof));
+  return withLoop(options, { amend, vet: order }, async (step, proof) =>
+    startProof(step, proof, await startingTree(step.scope)),
+  );
 }

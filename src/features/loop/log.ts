@@ -14,11 +14,11 @@ import { usageError } from "../../errors.ts";
 import type { Job } from "../../jobs/job.ts";
 import { describeProof, type Proof } from "../../jobs/proof.ts";
 import { childrenOf } from "../../jobs/records.ts";
-import type { Review } from "../../jobs/review.ts";
+import { describeScope, type Review } from "../../jobs/review.ts";
 import { oneLine, printable } from "../../text/printable.ts";
+import { DEFAULT_LOG } from "../../verify/approvals/record.ts";
 import type { Loop } from "./loop.ts";
 
-export const DEFAULT_LOG = "PLAN-REVIEW-LOG.md";
 const HEADER = "# Plan review log\n";
 
 /** The log is left out of every check, so it must not be able to stand for a file that matters. */
@@ -77,9 +77,11 @@ export function reviewLines({
   limitations,
   independence,
   files_read,
+  scope,
 }: Review): Line[] {
   return [
     `Independence: ${independence}`,
+    scope && `Scope: ${describeScope(scope)}`,
     `Summary: ${summary}`,
     ...findings.map(
       ({ id, severity, path, line, missing, evidence, fix }) =>

@@ -7,6 +7,7 @@ import { findRoot } from "../../git/find-root.ts";
 import { Proof } from "../../jobs/proof.ts";
 import { Review } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
+import { PlanVersion } from "../../verify/approvals/record.ts";
 import { Base } from "../../workspace/change-types.ts";
 
 /** One job of the loop. It keeps its own copy of the outcome, since jobs are pruned. */
@@ -24,6 +25,8 @@ export const VerdictRound = s.object({
   /** Whether the user accepted a model that cannot be verified. */
   allowUnverified: s.boolean,
   review: s.optional(Review),
+  /** When it was asked for. 0.1 did not say. */
+  at: s.optional(s.string),
 });
 export type VerdictRound = s.Infer<typeof VerdictRound>;
 
@@ -38,7 +41,13 @@ export type PlanRound = s.Infer<typeof PlanRound>;
 
 export const InspectionRound = s.object({
   ...VerdictRound.fields,
+  /** The tree that its diff starts from, and that tree's commit. */
   base: s.string,
+  commit: s.optional(s.nullable(s.string)),
+  /** Which piece of work it was about. A round of 0.1 is taken to be about the present one. */
+  work: s.optional(s.string),
+  /** The plan that the inspector had, relative to the checkout. */
+  plan: s.optional(PlanVersion),
 });
 export type InspectionRound = s.Infer<typeof InspectionRound>;
 
@@ -68,6 +77,13 @@ export const Loop = s.object({
   reviewers: s.array(AgentChoice),
   builder: s.nullable(AgentChoice),
   inspectors: s.array(AgentChoice),
+  /** The reviewers that `inspect` was last given, which stay for that piece of work. */
+  chosen: s.optional(
+    s.object({
+      work: s.string,
+      flags: s.partial({ agent: s.string, with: s.strings, model: s.string, effort: s.string }),
+    }),
+  ),
   /** Absolute paths. A loop that only proves or inspects has neither. */
   plan: s.nullable(s.string),
   log: s.nullable(s.string),
@@ -80,7 +96,9 @@ export const Loop = s.object({
   limits: s.object({ rounds: s.number, fixRounds: s.number, inspectionRounds: s.number }),
   /** Raising the cap also overrules a stop for repeated findings in the rounds up to here. */
   roundsWhenRaised: s.number,
-  /** The snapshot at the first approval. It never moves. */
+  /** HEAD at the loop's first step. */
+  began: s.optional(s.object({ commit: s.nullable(s.string) })),
+  /** The files when this plan was first approved, which tell whether it is built. An unattended loop starts there. */
   base: s.nullable(Base),
   /** The plan that the user chose to build without a review. */
   unreviewed: s.nullable(s.string),

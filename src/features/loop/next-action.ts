@@ -1,22 +1,24 @@
 // Where a host goes next, judged by its checkout as it is now.
 
 import { type Advice, advice } from "../../advice.ts";
+import { loadSettings } from "../../config/settings.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type CommonResult, hasUnappliedChange, type Job } from "../../jobs/job.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
-import { displayPath } from "../../workspace/paths.ts";
-import { changesSince } from "./check.ts";
+import { type CodeScope, changesSince } from "../../verify/scope.ts";
+import { checkoutScope } from "./code-scope.ts";
 import type { Loop } from "./loop.ts";
 import { type NextStep, nextStep } from "./next-step.ts";
 import { planVersion } from "./plan.ts";
 import { lastBuildJob } from "./records.ts";
 
-export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
-  const changes = await changesSince(repo, loop);
-  const planFile = loop.plan && displayPath(loop.root, loop.plan);
-  const built = !loop.base || (await changes(loop.base.tree)).some((path) => path !== planFile);
+export async function nextHostStep(loop: Loop, scope: CodeScope): Promise<NextStep> {
   const plan = loop.plan ? await planVersion(loop.plan) : null;
-  const next = await nextStep(loop, { plan, changes, built, build: lastBuildJob(loop) });
+  // Code that was there before the plan's approval becomes the plan's once it is inspected against it.
+  const inspected = loop.inspections.at(-1);
+  const isInspected = !!inspected?.at && !!loop.base && inspected.at > loop.base.at;
+  const built = !loop.base || isInspected || (await changesSince(scope, loop.base.tree)).length > 0;
+  const next = await nextStep(loop, { plan, scope, built, build: lastBuildJob(loop) });
   if (next.phase !== "stopped") return next;
   const first = advice`get the user's agreement${next.first ? advice`, and ${next.first}` : ""}`;
   return { ...next, reason: `${next.reason} Ask the user how to go on.`, first };
@@ -24,7 +26,8 @@ export async function nextHostStep(repo: Repo, loop: Loop): Promise<NextStep> {
 
 /** The `stopped`, `first` and `next` of a step's result. */
 export async function nextActionAfter(job: Job, repo: Repo, loop: Loop): Promise<Partial<CommonResult>> {
-  const step = await nextHostStep(repo, loop);
+  const { scope } = await checkoutScope(repo, loop, await loadSettings(repo.cwd));
+  const step = await nextHostStep(loop, scope);
   const next: Advice = step.phase === "done" && loop.inspect ? { op: "check", code: true } : step.next;
   // A build that was held back keeps its reason.
   const held = job.role === "build" && hasUnappliedChange(job) ? job.result.stopped : undefined;

@@ -4,10 +4,13 @@ import { type Advice, type Allowance, advice, type NextAction } from "../../advi
 import { hasUnappliedChange, isActive, type Job } from "../../jobs/job.ts";
 import { describeProof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
+import type { PlanVersion } from "../../verify/approvals/record.ts";
+import { type CodeScope, changesSince } from "../../verify/scope.ts";
 import { fixStop, inspectionStop, reviewStop, type Stop, wasBuilt } from "./caps.ts";
-import { type Changes, type Check, checkCode, checkPlan, checkProof } from "./check.ts";
+import { checkCode, checkProof, NAME_THE_BASE, NOTHING_PROVED } from "./check-code.ts";
+import { workOf } from "./code-scope.ts";
+import { type Check, checkPlan } from "./judge.ts";
 import { completed, isAnswered, type Loop } from "./loop.ts";
-import type { PlanVersion } from "./plan.ts";
 import { runningRound } from "./records.ts";
 import { hostBuilds } from "./roles.ts";
 
@@ -41,8 +44,8 @@ export interface NextStep {
 /** The loop's surroundings: for a host the checkout, and for the unattended loop its own plan and tree. */
 export interface Situation {
   plan: PlanVersion | null;
-  changes: Changes;
-  /** Whether any file but the plan differs from the base. */
+  scope: CodeScope;
+  /** Whether there is code for this plan. */
   built: boolean;
   /** The builder's latest job, if its change was meant to reach the checkout or failed. */
   build?: Job;
@@ -52,7 +55,7 @@ export interface Situation {
 const IN_FEEDBACK = { stdin: "feedback" };
 
 export async function nextStep(loop: Loop, situation: Situation): Promise<NextStep> {
-  const { build, built, changes, allowUnverified } = situation;
+  const { build, plan, scope, allowUnverified } = situation;
   // `resume` carries a build further without a round of the loop.
   const resumed = build?.role === "delegate" && isActive(build) ? build.id : undefined;
   const running = runningRound(loop)?.job ?? resumed;
@@ -60,8 +63,8 @@ export async function nextStep(loop: Loop, situation: Situation): Promise<NextSt
   const planning = loop.plan && planStep(loop, situation);
   if (planning) return planning;
 
-  const approval = await checkCode(loop, changes, allowUnverified);
-  if (built && approval.approved) return step("done", approval.message, { op: "loop end" });
+  const approval = await checkCode({ scope, loop, plan, forPlan: true, allowUnverified });
+  if (approval.approved) return step("done", approval.message, { op: "loop end" });
   return buildStep(loop, situation) ?? (await checkingStep(loop, situation, approval));
 }
 
@@ -124,17 +127,18 @@ function buildStep(loop: Loop, { plan, built, build }: Situation): NextStep | nu
 
 async function checkingStep(
   loop: Loop,
-  { plan, build, changes }: Situation,
+  { plan, build, scope }: Situation,
   approval: Check,
 ): Promise<NextStep> {
   const last = loop.inspections.at(-1);
-  const current = last?.state === "completed" && (await changes(last.tree)).length === 0 ? last : undefined;
+  const current =
+    last?.state === "completed" && (await changesSince(scope, last.tree)).length === 0 ? last : undefined;
   if (plan && loop.builds.length > 0 && !wasBuilt(loop, plan, build) && !current) {
     const otherwise = advice`If the code needs no change: ${checkingAction(loop)}`;
     return { ...step("build", "The plan changed after it was built.", { op: "build" }), otherwise };
   }
 
-  const proof = await checkProof(loop, changes);
+  const proof = await checkProof(loop, scope);
   if (proof === "failed") return fix(loop, "The proof failed.");
   if (loop.proved && (proof === "unusable" || (proof === "doubted" && !loop.inspect)))
     return {
@@ -145,14 +149,19 @@ async function checkingStep(
   if (proof === "missing" && (!loop.inspect || refusal === "proof_missing"))
     return step("proof", "The proof has not run on this code.", { op: "proof" });
   if (!loop.inspect)
-    return step("done", "Inspection is turned off, so no other vendor has seen the code.", {
-      op: "loop end",
-    });
+    return step(
+      "done",
+      `Inspection is turned off, so no other vendor has seen the code.${loop.proof ? "" : ` ${NOTHING_PROVED}`}`,
+      {
+        op: "loop end",
+      },
+    );
+  if (scope.base.doubt) return { phase: "inspect", reason: scope.base.doubt, next: NAME_THE_BASE };
   if (current && refusal === "unverified") return unverified(approval, { op: "check", code: true });
 
   const toFix = current?.review?.verdict === "REVISE" && !isAnswered(loop, current);
   const repair = fix(loop, "The inspection has open findings.");
-  const stop = inspectionStop(loop);
+  const stop = inspectionStop(loop, workOf(loop, scope));
   // A further round is wasted on code whose findings are still open.
   if (stop) return toFix ? afterRepair(repair, capped(stop)) : capped(stop);
   if (current?.review?.verdict === "BLOCKED") return blocked(current.review, "inspect", { op: "inspect" });

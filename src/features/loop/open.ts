@@ -4,8 +4,8 @@ import { unpin } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
 import { lock, lockFile } from "../../store/lock.ts";
 import { ensureProject } from "../../store/projects.ts";
-import { snapshotCode } from "../../verify/scope.ts";
 import { chooseLimits } from "../delegate/options.ts";
+import { checkoutScope, handOver, notePaperwork } from "./code-scope.ts";
 import {
   type LoopFlags,
   limitsFrom,
@@ -17,16 +17,18 @@ import {
 } from "./config.ts";
 import { type Loop, newLoop } from "./loop.ts";
 import { changeLoop, loopIn, loops } from "./records.ts";
-import type { Step } from "./steps/step.ts";
+import type { Step, StepTerms } from "./steps/step.ts";
 
 export interface Needs<Vetted> {
   /** A step about a plan gets a log too. One that is not leaves no file in the checkout. */
   plan?: boolean;
   host?: boolean;
+  /** `--base`. */
+  base?: string;
   /** The step's own changes to the loop. */
   amend?(loop: Loop): Partial<Loop>;
   /** Throws for whatever can be refused before the loop is started or changed. The step gets what it returns. */
-  vet?(step: Omit<Step, "source">): Vetted | Promise<Vetted>;
+  vet?(step: StepTerms): Vetted | Promise<Vetted>;
 }
 
 /** Takes one step, alone: two at once could both be the "latest" round. */
@@ -51,13 +53,18 @@ export async function withLoop<Result, Vetted>(
     onBudget: flags.onBudget,
   };
   const vetted = (await needs.vet?.(step)) as Vetted;
+  const { source, scope } = await checkoutScope(repo, loop, settings, { base: needs.base });
+  // A loop of 0.1 that is under way began earlier.
+  if (!loop.began && !loop.base && loop.reviews.length === 0) loop.began = { commit: source.snapshot.head };
 
+  if (found && !before) await handOver(repo, found);
   if (before) saveChanges(before, loop);
   else loops.set(key, loop);
+  notePaperwork(repo, loop);
   if (found && !before) await unpin(repo, [found.id]);
   logConfig(loop, settings, before);
   try {
-    return await take({ ...step, source: { repo, snapshot: await snapshotCode(repo, loop) } }, vetted);
+    return await take({ ...step, source, scope }, vetted);
   } catch (error) {
     // A loop without a plan exists only for its steps, and its first one was refused.
     if (!before && !loop.plan) loops.remove(key);

@@ -3,17 +3,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { decodeText, readBytes } from "../../text/read-text.ts";
+import { type PlanVersion, sha256 } from "../../verify/approvals/record.ts";
 import type { Loop } from "./loop.ts";
 
 export const DEFAULT_PLAN = "PLAN.md";
 
-/** What an approval names. */
-export interface PlanVersion {
-  /** Absolute. */
-  path: string;
-  sha256: string;
-}
-
+/** Its path is absolute. */
 export interface Plan extends PlanVersion {
   text: string;
 }
@@ -41,8 +36,4 @@ export async function readPlan(path: string): Promise<Plan> {
   const text = decodeText(bytes, `The plan ${path}`);
   if (text.trim() === "") throw usageError(`The plan ${path} is empty.`, "Write the plan first.");
   return { path, sha256: sha256(bytes), text };
-}
-
-export function sha256(content: string | Uint8Array): string {
-  return Bun.CryptoHasher.hash("sha256", content, "hex");
 }

@@ -7,7 +7,8 @@ import { cancelJob } from "../../jobs/run/cancel.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { choicesFromFlags } from "../../verify/review/choose-reviewers.ts";
 import { displayPath } from "../../workspace/paths.ts";
-import { fixesUsed, inspectionsUsed, openFindings, planRounds } from "./caps.ts";
+import { fixesUsed, inspectionsOf, openFindings, planRounds, roundsUsed } from "./caps.ts";
+import { checkoutScope, handOver, workOf } from "./code-scope.ts";
 import { chooseBuildRoles } from "./config.ts";
 import { appendToLog } from "./log.ts";
 import type { Loop } from "./loop.ts";
@@ -44,7 +45,9 @@ export async function loopStatus(cwd: string): Promise<LoopStatus> {
 
 async function describe(repo: Repo, loop: Loop, settings: Settings): Promise<LoopStatus> {
   const [plan, log] = [loop.plan, loop.log].map((path) => path && displayPath(loop.root, path));
-  const { phase, reason, otherwise, first, next } = await nextHostStep(repo, loop);
+  const { scope } = await checkoutScope(repo, loop, settings);
+  const work = workOf(loop, scope);
+  const { phase, reason, otherwise, first, next } = await nextHostStep(loop, scope);
   const names = (choices: { agent: string }[]): string => choices.map(({ agent }) => agent).join(", ");
   return {
     phase,
@@ -54,7 +57,7 @@ async function describe(repo: Repo, loop: Loop, settings: Settings): Promise<Loo
     plan,
     log,
     proof: loop.proof,
-    base: loop.base?.tree ?? null,
+    base: scope.base.doubt ? null : scope.base.commit,
     roles: loop.host
       ? {
           planner: loop.host,
@@ -64,17 +67,17 @@ async function describe(repo: Repo, loop: Loop, settings: Settings): Promise<Loo
         }
       : undefined,
     rounds: {
-      review: { used: planRounds(loop).length, max: loop.limits.rounds },
+      review: { used: roundsUsed(planRounds(loop)), max: loop.limits.rounds },
       fix: { used: fixesUsed(loop), max: loop.limits.fixRounds },
-      inspection: { used: inspectionsUsed(loop), max: loop.limits.inspectionRounds },
+      inspection: { used: roundsUsed(inspectionsOf(loop, work)), max: loop.limits.inspectionRounds },
     },
-    findings: openFindings(loop),
+    findings: openFindings(loop, work),
   };
 }
 
 export type StartOptions = Options<"loop start">;
 
-/** Starts a loop, or reconfigures the open one. Its base and its counts stay until `endLoop`. */
+/** Starts a loop, or reconfigures the open one. Its counts stay until `endLoop`. */
 export async function startLoop(options: StartOptions): Promise<LoopStatus> {
   const amend = (loop: Loop): Partial<Loop> => ({
     ...chooseBuildRoles(loop, options),
@@ -86,7 +89,7 @@ export async function startLoop(options: StartOptions): Promise<LoopStatus> {
   );
 }
 
-/** Closes the loop as it stands, which also ends its approvals. */
+/** Closes the loop as it stands, which ends its plan's approval, and not its code's. */
 export async function endLoop(cwd: string): Promise<LoopStatus> {
   const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
   const running = await loopIn(repo, settings).then((loop) => loop && runningRound(loop));
@@ -98,6 +101,7 @@ export async function endLoop(cwd: string): Promise<LoopStatus> {
     inCliWords(status.reason),
     ...status.findings.map(({ id, severity, evidence }) => `Still open: ${id} (${severity}) ${evidence}`),
   ]);
+  await handOver(repo, loop);
   loops.remove(loop.key);
   await unpin(repo, [loop.id]);
   const reason =

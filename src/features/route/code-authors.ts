@@ -1,9 +1,9 @@
 import type { Authors } from "../../agents/vendor.ts";
 import type { Settings } from "../../config/settings.ts";
 import { openRepo } from "../../git/repo.ts";
-import { codeToInspect, everyAuthor } from "../../verify/authorship/code.ts";
+import { everyAuthor, findAuthorship } from "../../verify/authorship/code.ts";
 import { hostAuthors } from "../../verify/authorship/host.ts";
-import { snapshotCode } from "../../verify/scope.ts";
+import { checkoutScope } from "../loop/code-scope.ts";
 import { type Loop, newLoop } from "../loop/loop.ts";
 import { loopIn } from "../loop/records.ts";
 
@@ -15,6 +15,6 @@ export async function codeAuthors(
 ): Promise<Authors> {
   const repo = await openRepo(cwd);
   const loop = { ...((await loopIn(repo, settings)) ?? newLoop("", cwd, null)), ...host };
-  const { authorship } = await codeToInspect({ repo, snapshot: await snapshotCode(repo, loop) }, loop);
+  const authorship = await findAuthorship((await checkoutScope(repo, loop, settings)).scope, loop);
   return authorship.size > 0 ? everyAuthor(authorship) : hostAuthors(loop);
 }

@@ -1,6 +1,5 @@
 import type { Authors } from "../../agents/vendor.ts";
 import { decode, latin1 } from "../../git/bytes.ts";
-import type { Repo } from "../../git/repo.ts";
 import type { Contribution } from "../../jobs/change/contributions.ts";
 import { noteContributions, writersOf } from "../../jobs/change/contributions.ts";
 import type { Job } from "../../jobs/job.ts";
@@ -10,16 +9,12 @@ import type { TreeEntryChange } from "../../workspace/changes.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { observedVendor } from "../review/independence.ts";
-import type { Paperwork } from "../scope.ts";
-import { findBase, inRepo } from "../scope.ts";
+import type { CodeScope } from "../scope.ts";
 import type { HostAuthor } from "./host.ts";
 import { hostAuthors } from "./host.ts";
 
 /** The vendors behind each changed file. */
 export type Authorship = Map<string, Authors>;
-
-/** Where work was done, and by whom besides jobs. */
-export type WorkInCheckout = HostAuthor & Paperwork & { base: Base | null };
 
 export function everyAuthor(authorship: Authorship): Authors {
   return [...new Set([...authorship.values()].flat())];
@@ -38,16 +33,6 @@ export function authorshipOf(job: Job): Authorship {
   return new Map(job.files.map(({ path }) => [path, authors]));
 }
 
-/** The tree that a checkout's change is measured from, `ref` or else the work's own base, and who wrote that change. */
-export async function codeToInspect(
-  { repo, snapshot }: Source,
-  work: WorkInCheckout,
-  ref?: string,
-): Promise<{ base: string; authorship: Authorship }> {
-  const base = (ref === undefined && work.base) || (await findBase(repo, snapshot, ref));
-  return { base: base.tree, authorship: await findAuthorship(repo, work, base, snapshot.tree) };
-}
-
 /** The vendors whose jobs had a hand in what changed in these files since the tree `from`. */
 export async function jobAuthors(
   { repo, snapshot }: Source,
@@ -64,16 +49,13 @@ export async function jobAuthors(
 }
 
 /** A file is the host's too unless jobs account for every step from the base to its present content. */
-async function findAuthorship(
-  repo: Repo,
-  work: HostAuthor & Paperwork,
-  base: Base,
-  tree: string,
+export async function findAuthorship(
+  { repo, base, files }: CodeScope,
+  work: HostAuthor,
 ): Promise<Authorship> {
   const contributions = await noteContributions(repo);
   const authorship: Authorship = new Map();
-  for (const file of await changedEntries(repo, base.tree, tree)) {
-    if (file.path === inRepo(repo, work.log) || file.path === inRepo(repo, work.plan)) continue;
+  for (const file of files) {
     const { authors, explained } = traceFile(file, base, contributions);
     authorship.set(decode(file.path), [...new Set([...authors, ...(explained ? [] : hostAuthors(work))])]);
   }

@@ -17,6 +17,7 @@ import { proofOrder } from "../../../verify/proof/order.ts";
 import { chooseReviewers } from "../../../verify/review/choose-reviewers.ts";
 import { checkLoopModel } from "../../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../../verify/review/prompts.ts";
+import { startingTree } from "../../../verify/scope.ts";
 import { displayPath } from "../../../workspace/paths.ts";
 import { findingsToFix, proofFailed } from "../../delegate/brief.ts";
 import {
@@ -34,13 +35,13 @@ import type { Plan } from "../plan.ts";
 import { lastBuildJob, saveRound } from "../records.ts";
 import { builderOf, inspectorsOf } from "../roles.ts";
 import { buildPrompt } from "./prompts.ts";
-import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
+import { proofOf, refuseSecondStep, requestFor, type Step, type StepTerms } from "./step.ts";
 
 export type BuilderFlags = AccessFlags & Pick<TurnFlags, "cli">;
 
 /** Also checks that the inspector will be able to take the builder's work, before any of it is paid for. */
 export function chooseBuilder(
-  { loop, settings, allowUnverified }: Omit<Step, "source" | "limits">,
+  { loop, settings, allowUnverified }: Omit<StepTerms, "limits">,
   flags: BuilderFlags,
 ): ResolvedAgent {
   const named = builderOf(loop);
@@ -105,7 +106,7 @@ export async function startBuild(
     proof: proofOrder(loop.proof, settings),
     fixRounds: Math.max(0, loop.limits.fixRounds - fixesUsed(loop) - round.fixes),
     // A host's checkout may hold earlier rounds of the change.
-    proofBase: step.parent || loop.base?.tree === source.snapshot.tree ? undefined : loop.base?.tree,
+    proofBase: step.parent || step.scope.files.length === 0 ? undefined : await startingTree(step.scope),
     reviewer: null,
     apply: !step.parent,
     unresolved: resumeBase?.unresolved,

@@ -1,11 +1,14 @@
 import { ClaudorError, fixed } from "../../../errors.ts";
+import { repoOf } from "../../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../../jobs/job.ts";
 import type { Review } from "../../../jobs/review.ts";
 import { childRequest, waitForChildren } from "../../../jobs/run/children.ts";
 import { type JobContext, type JobRunner, withSignal } from "../../../jobs/run/context.ts";
+import { noteJudgement } from "../../../verify/approvals/note.ts";
 import { inspectBesideProof } from "../../../verify/proof-beside-review.ts";
 import type { ReviewParams } from "../../../verify/review/kind.ts";
 import { obtainReview } from "../../../verify/review/review-job.ts";
+import { finishedRound } from "../code-scope.ts";
 import type { InspectionParams } from "../kind.ts";
 import { loops, saveRound } from "../records.ts";
 import { startProof } from "./proof.ts";
@@ -25,9 +28,17 @@ export const inspectionWork: JobRunner<"inspect"> = (run, params) =>
       const dropped = !result.error && !review;
       const ending = dropped ? ({ state: "failed", error: PROOF_FAILED } as const) : result;
       const round = { ...params.round, ...ending, job: id, review: review ?? undefined };
-      await pinForLoop(run, params.loop, { inspected: round.tree });
+      // An inspector may have answered before the proof failed.
+      if (dropped) run.update({ answer: null });
+      if (dropped) run.report({ panel: undefined });
+      await pinForLoop(run, params.loop, { inspected: round.tree, "inspected-from": round.base });
       const loop = saveRound(params.loop, "inspections", round);
-      if (loop) logVerdict(run, loop, round, [`From tree ${round.base} to ${round.tree}`]);
+      if (loop) await noteJudgement(await repoOf(run.job), finishedRound(loop, round));
+      if (loop)
+        logVerdict(run, loop, round, [
+          params.order.earlier?.answers && `Dispositions:\n${params.order.earlier.answers}`,
+          `From tree ${round.base} to ${round.tree}`,
+        ]);
       if (loop && !result.error) await pointOnward(run, loop);
       if (dropped) run.report({ stopped: run.job.result.stopped ?? PROOF_FAILED.message });
     },

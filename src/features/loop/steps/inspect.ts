@@ -1,63 +1,98 @@
 import { advice, option } from "../../../advice.ts";
 import { ClaudorError } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
+import { latestInThread } from "../../../jobs/records.ts";
 import { plural } from "../../../text/count.ts";
+import { approves, standingOn } from "../../../verify/approvals/coverage.ts";
 import type { Authorship } from "../../../verify/authorship/code.ts";
 import { everyAuthor } from "../../../verify/authorship/code.ts";
 import { hostAuthors, hostModelWarnings } from "../../../verify/authorship/host.ts";
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
 import type { ReviewerFlags } from "../../../verify/review/choose-reviewers.ts";
+import type { ReviewOrder } from "../../../verify/review/kind.ts";
 import { inspectionPrompt } from "../../../verify/review/prompts.ts";
 import { startReview } from "../../../verify/review/review-job.ts";
+import { startingTree, summaryOf } from "../../../verify/scope.ts";
+import { displayPath } from "../../../workspace/paths.ts";
 import { announceBudget } from "../../delegate/options.ts";
-import { inspectionStop, inspectionsUsed, refuseAt } from "../caps.ts";
+import { inspectionStop, inspectionsOf, refuseAt, revisions } from "../caps.ts";
+import { judgementsFor, NOTHING_PROVED } from "../check-code.ts";
+import { workOf } from "../code-scope.ts";
 import type { InspectionParams } from "../kind.ts";
-import { refTo } from "../loop.ts";
-import { saveRound } from "../records.ts";
+import { type Loop, refTo } from "../loop.ts";
+import type { Plan } from "../plan.ts";
+import { changeLoop, jobOf, saveRound } from "../records.ts";
 import { chooseInspectors } from "./inspectors.ts";
 import { proofOf, refuseSecondStep, requestFor, type Step } from "./step.ts";
 
 export interface InspectionOptions extends ReviewerFlags {
-  /** The tree that the change is measured from. */
-  base: string;
   authorship: Authorship;
-  plan: string | null;
+  plan: Plan | null;
+  /** The builder's answers to the open findings. */
+  feedback: string | null;
+  goal?: string;
   focus?: string;
 }
 
 /** Starts an inspection in a fresh session, with the agreed proof beside it unless that has passed on this code. */
 export async function startInspection(step: Step, options: InspectionOptions): Promise<Job> {
-  const { loop, source, settings } = step;
-  const { base, authorship, focus } = options;
+  const { loop, source, scope, settings } = step;
+  const { authorship, focus, plan } = options;
   const { tree } = source.snapshot;
   refuseSecondStep(loop);
   if (authorship.size === 0) {
-    throw new ClaudorError("no_change", "No code has changed, so there is nothing to inspect.", {
-      fix: loop.base ? "Build the plan first." : advice`Name an earlier commit with ${option("base")}.`,
-    });
+    throw new ClaudorError(
+      "no_change",
+      `No code has changed since ${scope.base.name}, so there is nothing to inspect.`,
+      {
+        fix:
+          loop.plan && loop.base
+            ? "Build the plan first."
+            : advice`Name an earlier commit with ${option("base")}.`,
+      },
+    );
   }
-  refuseAt(inspectionStop(loop, base));
+  const work = workOf(loop, scope);
+  refuseAt(inspectionStop(loop, work));
 
-  const members = chooseInspectors(step, authorship, options);
-  const proven =
-    ["passed", "doubted"].includes(await proofOf(step)) &&
-    (!!step.parent || (loop.proved?.base ?? base) === base);
-  const round = { base, tree, allowUnverified: !!step.allowUnverified };
+  const chosen = chosenReviewers(loop, work, options);
+  const members = chooseInspectors(step, authorship, { ...options, ...chosen });
+  const proven = ["passed", "doubted"].includes(await proofOf(step));
+  const base = await startingTree(scope);
+  const round = {
+    base,
+    tree,
+    work,
+    commit: scope.base.commit,
+    plan: plan ? { path: displayPath(loop.root, plan.path), sha256: plan.sha256 } : undefined,
+    at: new Date().toISOString(),
+    allowUnverified: !!step.allowUnverified,
+  };
   const params: InspectionParams = {
     loop: refTo(loop),
     round,
     snapshot: source.snapshot,
     proof: proven ? null : proofOrder(loop.proof, settings),
   };
-  const number = inspectionsUsed(loop, base) + 1;
+  const number = revisions(inspectionsOf(loop, work)).length + 1;
   const result = { round: number, inspected_from: base };
   const hostWrote = everyAuthor(authorship).some((author) => hostAuthors(loop).includes(author));
   const knownProof = proven ? loop.proved : null;
+  const { head } = source.snapshot;
+  const order: ReviewOrder = {
+    authors: [],
+    diff: { from: base, to: tree },
+    scope: summaryOf(scope),
+    commits: round.commit && head ? { from: round.commit, to: head } : undefined,
+    goal: options.goal,
+    proof: knownProof,
+    earlier: await stillOpen(step, work, options.feedback),
+  };
   const job = await startReview({
     ...requestFor(step),
     role: "inspect",
     title: `${plural(authorship.size, "file")}, round ${number}${focus ? `: ${focus}` : ""}`,
-    task: inspectionPrompt({ intent: options.plan, focus }),
+    task: inspectionPrompt({ intent: plan?.text ?? null, focus }),
     knownProof,
     announce: (parts) =>
       members.length * parts > 1 || params.proof
@@ -68,11 +103,50 @@ export async function startInspection(step: Step, options: InspectionOptions): P
             mostProofRuns(params.proof),
           )
         : undefined,
-    warnings: hostWrote && !step.parent ? hostModelWarnings(loop) : [],
+    warnings: [
+      ...(hostWrote && !step.parent ? hostModelWarnings(loop) : []),
+      ...(plan && !loop.proof ? [NOTHING_PROVED] : []),
+    ],
     kind: "inspect",
-    params: { ...params, members, order: { authors: [], diff: { from: base, to: tree }, proof: knownProof } },
+    params: { ...params, members, order },
     result,
   });
+  changeLoop(loop, () => ({ chosen: { work, flags: chosen } }));
   saveRound(loop, "inspections", { ...round, job: job.id, state: "running" });
   return job;
+}
+
+/** Asking again must not mean asking someone else, unless the user says so. */
+function chosenReviewers(
+  { chosen }: Loop,
+  work: string,
+  { agent, with: panel, model, effort }: ReviewerFlags,
+) {
+  const earlier = chosen?.work === work ? chosen.flags : {};
+  if (agent !== undefined || panel !== undefined || model !== undefined)
+    return { agent, with: panel, model, effort };
+  return { ...earlier, effort: effort ?? earlier.effort };
+}
+
+/** The findings of the last REVISE on this work, and of any command's on these very files. */
+async function stillOpen(
+  { loop, scope }: Step,
+  work: string,
+  feedback: string | null,
+): Promise<ReviewOrder["earlier"]> {
+  const round = revisions(inspectionsOf(loop, work)).at(-1);
+  const judgements = (await judgementsFor(scope, loop)).filter(
+    ({ review }) => review && review.verdict !== "BLOCKED",
+  );
+  const [other] = standingOn(judgements, await scope.fingerprint(scope.tree));
+  const own = round?.review?.findings ?? [];
+  const more = other && other.job !== round?.job && !approves(other) ? (other.review?.findings ?? []) : [];
+  const isTaken = (id: string): boolean => own.some((finding) => finding.id === id);
+  const findings = [
+    ...own,
+    ...more.map((each) => (isTaken(each.id) ? { ...each, id: `${other?.job}-${each.id}` } : each)),
+  ];
+  if (findings.length === 0) return undefined;
+  const fix = round && jobOf(loop.builds.findLast(({ answers }) => answers === round.job));
+  return { findings, answers: feedback ?? ((fix && latestInThread(fix).answer) || null) };
 }

@@ -1,6 +1,8 @@
+import { repoOf } from "../../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../../jobs/job.ts";
 import type { Proof, ProofOrder } from "../../../jobs/proof.ts";
 import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
+import { noteProof } from "../../../verify/approvals/note.ts";
 import { proveAgain } from "../../../verify/proof/prove.ts";
 import { proofLine } from "../log.ts";
 import type { Loop, LoopRef } from "../loop.ts";
@@ -28,6 +30,10 @@ export const proofWork: JobRunner<"proof"> = async (run, params) => {
 
 /** Only a run of the agreed command counts. */
 export async function recordProof(run: JobContext, ref: LoopRef, proved: Proof): Promise<Loop | undefined> {
-  if (loops.get(ref.key)?.proof === proved.command) await pinForLoop(run, ref, { proved: proved.tree });
+  const loop = loops.get(ref.key);
+  if (loop?.proof === proved.command) {
+    await pinForLoop(run, ref, { proved: proved.tree, "proved-from": proved.base ?? proved.tree });
+    await noteProof(await repoOf(run.job), proved, loop.folder);
+  }
   return changeLoop(ref, ({ proof }) => (proof === proved.command ? { proved } : {}));
 }

@@ -9,6 +9,7 @@ import { isYes, type Proof, type ProofOrder } from "../../../jobs/proof.ts";
 import { getJob, updateJob } from "../../../jobs/records.ts";
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";
+import { noteProof } from "../../../verify/approvals/note.ts";
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
 import type { DelegateParams } from "../../delegate/kind.ts";
 import { announceBudget, chooseLimits, type TurnFlags } from "../../delegate/options.ts";
@@ -68,7 +69,8 @@ export const proveJobWork: JobRunner<"prove-job"> = async (run, params) => {
   );
   run.update({ proof });
   updateJob(job.id, (latest) => withProof(latest, params.proof, proof));
-  const { loop } = checksOf(job);
+  const { loop, reviewer } = checksOf(job);
+  if (reviewer) await noteProof(await repoOf(job), proof, params.proof.folder ?? job.spec.folder);
   if (loop) await (await import("./proof-work.ts")).recordProof(run, loop, proof);
   run.report({ next: { op: "result", job: job.id } });
 };

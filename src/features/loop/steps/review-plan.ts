@@ -3,30 +3,31 @@ import { relativesOf } from "../../../jobs/records.ts";
 import type { Finding } from "../../../jobs/review.ts";
 import type { Options } from "../../../operations/catalog.ts";
 import { countLines } from "../../../text/count.ts";
+import { sha256 } from "../../../verify/approvals/record.ts";
 import { hostAuthors, hostModelWarnings, refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
 import { chooseReviewers, type ReviewerFlags } from "../../../verify/review/choose-reviewers.ts";
 import type { PanelMember } from "../../../verify/review/kind.ts";
 import { startReview } from "../../../verify/review/review-job.ts";
-import { codeChanges } from "../../../verify/scope.ts";
+import { changesSince } from "../../../verify/scope.ts";
 import { displayPath } from "../../../workspace/paths.ts";
 import { announceBudget } from "../../delegate/options.ts";
-import { planRounds, refuseAt, reviewStop } from "../caps.ts";
+import { planRounds, refuseAt, reviewStop, revisions } from "../caps.ts";
 import { appendToLog, UNVERIFIED_LINE } from "../log.ts";
 import type { Loop, PlanRound } from "../loop.ts";
 import { refTo } from "../loop.ts";
 import { nextActionAfter } from "../next-action.ts";
-import { type Plan, sha256 } from "../plan.ts";
+import type { Plan } from "../plan.ts";
 import { changeLoop, jobOf, saveRound } from "../records.ts";
 import { reviewersOf } from "../roles.ts";
 import { planReviewPrompt } from "./prompts.ts";
-import { refuseSecondStep, requestFor, type Step } from "./step.ts";
+import { refuseSecondStep, requestFor, type Step, type StepTerms } from "./step.ts";
 
 export interface PlanReviewOptions extends Pick<Options<"review">, "cli" | "allowCursorMcp" | "fresh"> {
   feedback: string | null;
 }
 
 export function choosePlanReviewers(
-  { loop, settings, allowUnverified }: Omit<Step, "source" | "limits">,
+  { loop, settings, allowUnverified }: Omit<StepTerms, "limits">,
   flags: ReviewerFlags = {},
 ): ResolvedAgent[] {
   refuseUnknownHostModel(loop, reviewersOf(loop));
@@ -55,12 +56,13 @@ export async function startPlanReview(step: Step, plan: Plan, options: PlanRevie
   const findings = planRounds(loop).at(-1)?.review?.findings ?? [];
   const warnings = [...hostModelWarnings(loop), ...unansweredWarnings(findings, feedback)];
   const name = displayPath(loop.root, plan.path);
-  const number = planRounds(loop).length + 1;
+  const number = revisions(planRounds(loop)).length + 1;
   const round = {
     plan: plan.path,
     sha256: plan.sha256,
     tree: source.snapshot.tree,
     request,
+    at: new Date().toISOString(),
     allowUnverified: !!step.allowUnverified,
   };
   const { previous, members } = resumeSessions(loop, workers, { askedBefore });
@@ -102,10 +104,10 @@ function unansweredWarnings(findings: Finding[], feedback: string | null): strin
 // What a plan review takes over from the round before: its verdict, or its reviewers' sessions.
 
 /** Only the latest round is compared, since it has overruled any other. Its tree lasts as long as its job. */
-export async function isSameQuestion({ loop, source }: Step, request: string): Promise<boolean> {
+export async function isSameQuestion({ loop, scope }: Step, request: string): Promise<boolean> {
   const last = loop.reviews.at(-1);
   if (last?.request !== request || !jobOf(last)) return false;
-  return (await codeChanges(source.repo, loop, last.tree, source.snapshot.tree)).length === 0;
+  return (await changesSince(scope, last.tree)).length === 0;
 }
 
 /** The latest round's job, unless that gave no verdict. */

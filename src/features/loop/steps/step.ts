@@ -3,16 +3,17 @@ import type { Settings } from "../../../config/settings.ts";
 import { ClaudorError } from "../../../errors.ts";
 import type { Job, Limits } from "../../../jobs/job.ts";
 import type { JobOptions } from "../../../jobs/run/start.ts";
-import { codeChanges } from "../../../verify/scope.ts";
+import type { CodeScope } from "../../../verify/scope.ts";
 import type { Source } from "../../../workspace/snapshot.ts";
 import type { Budget } from "../../delegate/options.ts";
-import { type Changes, checkProof, type ProofState } from "../check.ts";
+import { checkProof, type ProofState } from "../check-code.ts";
 import type { Loop } from "../loop.ts";
 import { runningRound } from "../records.ts";
 
 export interface Step {
   loop: Loop;
   source: Source;
+  scope: CodeScope;
   settings: Settings;
   limits: Limits;
   /** `--host`, for the job's notice. */
@@ -23,13 +24,16 @@ export interface Step {
   onBudget?(budget: Budget): void;
 }
 
+/** What is known of a step before the files are read. */
+export type StepTerms = Omit<Step, "source" | "scope">;
+
 export function requestFor({
   source,
   settings,
   host,
   parent,
   limits,
-}: Step): Pick<JobOptions, "cwd" | "source" | "settings" | "host" | "parent" | "limits"> {
+}: Omit<Step, "scope">): Pick<JobOptions, "cwd" | "source" | "settings" | "host" | "parent" | "limits"> {
   return { cwd: source.repo.cwd, source, settings, host, parent, limits };
 }
 
@@ -41,11 +45,7 @@ export function refuseSecondStep(loop: Loop): void {
     });
 }
 
-export function changesIn({ loop, source }: Step): Changes {
-  return (tree) => codeChanges(source.repo, loop, tree, source.snapshot.tree);
-}
-
 /** How the agreed proof stands on the step's code. */
 export function proofOf(step: Step): Promise<ProofState> {
-  return checkProof(step.loop, changesIn(step));
+  return checkProof(step.loop, step.scope);
 }

@@ -8,11 +8,12 @@ import { relativesOf } from "../../../jobs/records.ts";
 import { type JobRunner, readTask } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { takeTurn } from "../../../jobs/run/take-turn.ts";
+import { sha256 } from "../../../verify/approvals/record.ts";
 import { checkObservedModel } from "../../../verify/review/independence.ts";
 import { openFindings, planRounds } from "../caps.ts";
 import type { PlanningParams } from "../kind.ts";
 import type { Loop } from "../loop.ts";
-import { type Plan, sha256 } from "../plan.ts";
+import type { Plan } from "../plan.ts";
 import { planningPrompt, readRevision, revisionPrompt } from "../steps/prompts.ts";
 import { requestFor, type Step } from "../steps/step.ts";
 

@@ -1,5 +1,6 @@
 // The loop with an agent in the host's place. Every step is a job that records its own outcome, so a run that is
 // killed goes on from the records.
+
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { advice, flagsOf, suggestsTryingAgain } from "../../../advice.ts";
@@ -8,18 +9,20 @@ import type { Settings } from "../../../config/settings.ts";
 import { loadSettings } from "../../../config/settings.ts";
 import type { Failure } from "../../../errors.ts";
 import { adviceOf, ClaudorError, fixed } from "../../../errors.ts";
-import type { Job } from "../../../jobs/job.ts";
+import { type Job, treesOf } from "../../../jobs/job.ts";
 import type { ProofOrder } from "../../../jobs/proof.ts";
 import { childrenOf, threadOf } from "../../../jobs/records.ts";
 import type { Review } from "../../../jobs/review.ts";
 import { adoptChange, childRequest, waitForChild } from "../../../jobs/run/children.ts";
-import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
+import { type JobContext, type JobRunner, readTask } from "../../../jobs/run/context.ts";
 import { threadFile } from "../../../store/paths.ts";
+import { DEFAULT_LOG } from "../../../verify/approvals/record.ts";
 import { authorshipOf } from "../../../verify/authorship/code.ts";
 import { proofOrder } from "../../../verify/proof/order.ts";
+import { scopeFrom } from "../../../verify/scope.ts";
 import { logConfig, withLimits } from "../config.ts";
 import type { UnattendedParams } from "../kind.ts";
-import { appendToLog, DEFAULT_LOG, workerLines } from "../log.ts";
+import { appendToLog, workerLines } from "../log.ts";
 import type { Loop } from "../loop.ts";
 import type { NextStep, Phase } from "../next-step.ts";
 import { nextStep } from "../next-step.ts";
@@ -30,7 +33,7 @@ import { startInspection } from "../steps/inspect.ts";
 import { startProof } from "../steps/proof.ts";
 import { startPlanReview } from "../steps/review-plan.ts";
 import type { Step } from "../steps/step.ts";
-import { changesIn, proofOf } from "../steps/step.ts";
+import { proofOf } from "../steps/step.ts";
 import type { Draft } from "./planner.ts";
 import { answersLastReview, readDraft, startPlanning } from "./planner.ts";
 
@@ -49,6 +52,9 @@ export const unattendedWork: JobRunner<"loop"> = async (run, params) => {
     // Running it again is how the user says that a blocked reviewer may try again.
     const phase = (isFirst && next.retry) || next.phase;
     if (phase === "done" || phase === "stopped") return conclude(run, progress, next);
+
+    if (phase === "inspect" && isApprovedInVain(progress))
+      return conclude(run, progress, { ...next, phase: "stopped" });
 
     const job = await startStep(phase, progress, params);
     const name = job.kind === "plan" ? "planning" : job.role;
@@ -91,14 +97,22 @@ async function readProgress(run: JobContext, key: string, params: UnattendedPara
   const build = lastBuildJob(loop);
   const { source, settings } = await childRequest(run, build?.tree ?? undefined);
   const { limits, allowUnverified } = params;
-  return { loop, source, settings, limits, allowUnverified, parent: run.job, draft, build };
+  const start = { tree: treesOf(run.job).snapshot.tree, at: run.job.created_at };
+  const scope = await scopeFrom(source, loop.base ?? start, "the run began");
+  return { loop, source, scope, settings, limits, allowUnverified, parent: run.job, draft, build };
+}
+
+/** Approvals use up no rounds, so nothing else would stop a run whose approvals never count. */
+function isApprovedInVain({ loop, scope }: Progress): boolean {
+  const onTheseFiles = loop.inspections.filter(({ tree }) => tree === scope.tree);
+  return onTheseFiles.filter(({ review }) => review?.verdict === "APPROVED").length > 1;
 }
 
 function decide(progress: Progress): Promise<NextStep> {
-  const { loop, draft, build, allowUnverified } = progress;
+  const { loop, scope, draft, build, allowUnverified } = progress;
   return nextStep(loop, {
     plan: draft,
-    changes: changesIn(progress),
+    scope,
     built: !!build?.files.length,
     build: build?.error ? build : undefined,
     allowUnverified,
@@ -120,9 +134,18 @@ async function startStep(
   if (phase === "build" || phase === "fix") return startBuild(progress, draft, { ...access, feedback: null });
   // An inspection that a failed proof cancels would spend turns beyond the announced budget.
   if (phase === "proof" || (await proofOf(progress)) === "missing")
-    return startProof(progress, proofOrder(loop.proof, settings) as ProofOrder, build?.base ?? undefined);
+    return startProof(
+      progress,
+      proofOrder(loop.proof, settings) as ProofOrder,
+      build?.base ?? progress.scope.base.tree,
+    );
   const authorship = authorshipOf(build as Job);
-  return startInspection(progress, { base: loop.base?.tree as string, authorship, plan: draft.text });
+  return startInspection(progress, {
+    authorship,
+    plan: draft,
+    feedback: null,
+    goal: progress.parent && readTask(progress.parent),
+  });
 }
 
 function stepFailed(name: string, error: Failure): ClaudorError {

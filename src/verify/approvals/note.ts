@@ -1,0 +1,27 @@
+// How a verdict or a proof on two trees enters the record.
+
+import type { Repo } from "../../git/repo.ts";
+import type { Proof } from "../../jobs/proof.ts";
+import { type CodeScope, fingerprinter } from "../scope.ts";
+import { type Judgement, papersOf, saveJudgement, saveProofRun } from "./record.ts";
+
+/** A judgement, with the tree that its change starts from in place of fingerprints. */
+export type Finished = Omit<Judgement, "from" | "to"> & { base: string };
+
+export async function judgementOf(
+  fingerprint: CodeScope["fingerprint"],
+  { base, ...finished }: Finished,
+): Promise<Judgement> {
+  const [from, to] = await Promise.all([fingerprint(base), fingerprint(finished.tree)]);
+  return { ...finished, from, to };
+}
+
+export async function noteJudgement(repo: Repo, finished: Finished): Promise<void> {
+  saveJudgement(repo, await judgementOf(fingerprinter(repo, papersOf(repo)), finished));
+}
+
+export async function noteProof(repo: Repo, proof: Proof, folder: string): Promise<void> {
+  const fingerprint = fingerprinter(repo, papersOf(repo));
+  const [from, to] = await Promise.all([proof.base && fingerprint(proof.base), fingerprint(proof.tree)]);
+  saveProofRun(repo, { from, to, folder, proof });
+}

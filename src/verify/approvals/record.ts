@@ -1,0 +1,108 @@
+// What reviewers and proofs have said of a checkout's code, whichever command asked them. It names files by
+// fingerprint, so it outlives loops, jobs and their git objects.
+
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { Failure } from "../../errors.ts";
+import type { Repo } from "../../git/repo.ts";
+import { Proof } from "../../jobs/proof.ts";
+import { Review } from "../../jobs/review.ts";
+import * as s from "../../schema.ts";
+import { documents } from "../../store/documents.ts";
+import { ensureProject, findProject, identityOf } from "../../store/projects.ts";
+
+export const DEFAULT_LOG = "PLAN-REVIEW-LOG.md";
+const REMEMBERED = 50;
+
+/** What an approval names. */
+export const PlanVersion = s.object({ path: s.string, sha256: s.string });
+export type PlanVersion = s.Infer<typeof PlanVersion>;
+
+/** The end of one review of code. */
+export const Judgement = s.object({
+  job: s.string,
+  at: s.string,
+  by: s.oneOf("inspection", "job", "pairing"),
+  /** Fingerprints of the files before and after the change. */
+  from: s.string,
+  to: s.string,
+  /** The commit that had the files before, if one did. */
+  commit: s.nullable(s.string),
+  /** Only to say what has changed since. */
+  tree: s.string,
+  /** Absent if there was no verdict. */
+  review: s.optional(Review),
+  error: s.optional(Failure),
+  allowUnverified: s.boolean,
+  /** The loop that asked, the plan that its inspector had, and the proof that a flag had agreed there. */
+  loop: s.optional(s.string),
+  plan: s.optional(PlanVersion),
+  proof: s.optional(s.string),
+});
+export type Judgement = s.Infer<typeof Judgement>;
+
+const ProofRun = s.object({ from: s.nullable(s.string), to: s.string, folder: s.string, proof: Proof });
+export type ProofRun = s.Infer<typeof ProofRun>;
+
+const Approvals = s.object({
+  /** Tells the checkout from another clone at its path. */
+  checkout: s.nullable(s.string),
+  /** Oldest first, as the proofs are. */
+  judgements: s.array(Judgement),
+  proofs: s.array(ProofRun),
+  /** By branch, what `--base` said that it will merge into. */
+  targets: s.record(s.string),
+  /** Relative to the checkout, as the plan's path is. */
+  logs: s.strings,
+  /** The latest loop's. It has no hash while that is open. */
+  plan: s.nullable(s.object({ path: s.string, sha256: s.nullable(s.string) })),
+});
+export type Approvals = s.Infer<typeof Approvals>;
+
+const records = documents("approvals", Approvals, "Its approvals no longer count. Inspect the code again.");
+
+function ownOrBlank(repo: Repo, stored: Approvals | undefined): Approvals {
+  const checkout = identityOf(repo.cwd);
+  return stored?.checkout === checkout
+    ? stored
+    : { checkout, judgements: [], proofs: [], targets: {}, logs: [], plan: null };
+}
+
+export function readApprovals(repo: Repo): Approvals {
+  return ownOrBlank(repo, records.get(String(findProject(repo.cwd))));
+}
+
+export function changeApprovals(repo: Repo, change: (record: Approvals) => Partial<Approvals>): void {
+  records.change(String(ensureProject(repo.cwd)), (stored) => {
+    const record = ownOrBlank(repo, stored);
+    return { ...record, ...change(record) };
+  });
+}
+
+export function saveJudgement(repo: Repo, judgement: Judgement): void {
+  changeApprovals(repo, ({ judgements }) => ({
+    judgements: inOrder([...judgements.filter(({ job }) => job !== judgement.job), judgement]).slice(
+      -REMEMBERED,
+    ),
+  }));
+}
+
+export function saveProofRun(repo: Repo, run: ProofRun): void {
+  const kept = { ...run, proof: { ...run.proof, output: "", excerpt: "" } };
+  changeApprovals(repo, ({ proofs }) => ({ proofs: [...proofs, kept].slice(-REMEMBERED) }));
+}
+
+export function inOrder(judgements: Judgement[]): Judgement[] {
+  return judgements.toSorted((a, b) => a.at.localeCompare(b.at));
+}
+
+/** The files that are about the work, not part of it. A plan that is edited after its loop is a file like any other. */
+export function papersOf(repo: Repo, { logs, plan } = readApprovals(repo)): string[] {
+  const file = plan && resolve(repo.cwd, plan.path);
+  const isEdited = file && plan.sha256 && existsSync(file) && sha256(readFileSync(file)) !== plan.sha256;
+  return [DEFAULT_LOG, ...logs, ...(plan && !isEdited ? [plan.path] : [])];
+}
+
+export function sha256(content: string | Uint8Array): string {
+  return Bun.CryptoHasher.hash("sha256", content, "hex");
+}
