@@ -45,7 +45,7 @@ const KINDS = {
     ...PanelResult.fields,
     ...PlanReviewResult.fields,
   }),
-  build: kind(["build"], BuildParams, DelegateResult.fields),
+  build: kind(["build", "delegate"], BuildParams, DelegateResult.fields),
   proof: kind(["proof"], ProofParams),
   "prove-job": kind(["proof"], ProveJobParams, { proof_of: s.string }),
   "prove-tree": kind(["proof"], ProveTreeParams),

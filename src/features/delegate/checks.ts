@@ -119,7 +119,13 @@ async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: 
     task: inspectionPrompt({ intent }),
     params: {
       members: [{ worker: reviewer }],
-      order: { authors, scope: summaryOf(await scopeOfJob(run.job)), diff: { from: base, to: tree }, proof, earlier },
+      order: {
+        authors,
+        scope: summaryOf(await scopeOfJob(run.job)),
+        diff: { from: base, to: tree },
+        proof,
+        earlier,
+      },
     },
     result: {},
   });
@@ -155,7 +161,17 @@ async function noteForGate(
   const commit = review.scope?.base ?? null;
   const at = new Date().toISOString();
   if (job.proof) await noteProof(repo, job.proof, proof?.folder ?? job.spec.folder);
-  await noteJudgement(repo, { by: "job", job: job.id, at, base, tree, commit, review, allowUnverified });
+  await noteJudgement(repo, {
+    by: "job",
+    asker: job.thread,
+    job: job.id,
+    at,
+    base,
+    tree,
+    commit,
+    review,
+    allowUnverified,
+  });
 }
 
 function verdictOf({ agent, review, error }: Job): Review {

@@ -70,14 +70,17 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     unresolved: resumeBase?.unresolved,
     refreshed: resumeBase?.refreshed,
   };
+  const round =
+    previous.kind === "build" && writes(worker)
+      ? await (await import("../loop/steps/resume-build.ts")).asBuildRound(previous, params, text)
+      : null;
   const setup = previous.spec.setup ?? (writes(worker) && !writes(previous) ? settings.get("setup") : null);
-  const budget = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
+  const budget = announceBudget(mostTurns(round ?? checks), limits, options, mostRuns(round ?? checks));
   const job = await startJob({
     cwd,
     host: options.host,
-    kind: "delegate",
+    ...(round ? { kind: "build" as const, params: round } : { kind: "delegate" as const, params }),
     role: "delegate",
-    params,
     task,
     title: text || previous.title,
     worker,

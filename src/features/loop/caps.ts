@@ -76,7 +76,11 @@ export function fixesUsed(loop: Loop): number {
 }
 
 /** Whether a further build of this plan is a fix round. `resume` may have finished it, and `discard` starts over. */
-export function wasBuilt({ builds }: Loop, plan: PlanVersion, last: Job | undefined): boolean {
+export function wasBuilt(
+  { builds }: Loop,
+  plan: Pick<PlanVersion, "sha256">,
+  last: Job | undefined,
+): boolean {
   if (last?.discarded && !threadOf(last).some(({ applied }) => applied)) return false;
   const finishedLater = last && (last.state === "done" || last.applied) ? builds.slice(-1) : [];
   return [...completed(builds), ...finishedLater].some(({ sha256 }) => sha256 === plan.sha256);

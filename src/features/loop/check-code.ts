@@ -71,7 +71,7 @@ async function findApprovals(question: CodeQuestion): Promise<Judgement[] | Chec
 
   const name = plan && displayPath(loop?.root ?? scope.repo.cwd, plan.path);
   const hadPlan = standing.some((each) => each.plan?.path === name && each.plan?.sha256 === plan?.sha256);
-  if (plan && !hadPlan && (question.forPlan || (last.plan && last.loop === loop?.id)))
+  if (plan && !hadPlan && (question.forPlan || (last.plan && last.asker === loop?.id)))
     return no("approval_stale", `The code was not inspected against ${name} as it is now.`, INSPECT);
   const chain = await coveringApprovals(scope, judgements);
   if (!chain) {
@@ -105,7 +105,7 @@ async function withProof(question: CodeQuestion, chain: Judgement[]): Promise<Ch
   const say = (words: string): Check => ({ ...verdict, message: `${verdict.message} ${words}` });
   const runs = readApprovals(scope.repo).proofs.filter(({ to }) => to === last.to);
   const usual = loop?.proof ?? question.proof;
-  const isLoops = loop && (loop.proofGiven || last.loop === loop.id);
+  const isLoops = loop && (loop.proofGiven || last.asker === loop.id);
   const command = isLoops ? loop.proof : (last.proof ?? usual ?? runs.at(-1)?.proof.command);
   if (!command) return say(NOTHING_PROVED);
 

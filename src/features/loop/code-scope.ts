@@ -90,7 +90,7 @@ export function finishedRound(loop: Loop, round: InspectionRound): Finished {
   const proof = (loop.proofGiven && loop.proof) || undefined;
   return {
     by: "inspection",
-    loop: loop.id,
+    asker: loop.id,
     job,
     at,
     base,
@@ -114,7 +114,7 @@ export async function handOver(repo: Repo, loop: Loop): Promise<void> {
   changeApprovals(repo, ({ logs, judgements }) => ({
     ...paperwork(loop, logs, plan ? plan.sha256 : "removed"),
     judgements: judgements.map((each) =>
-      each.loop === loop.id && loop.proofGiven ? { ...each, proof: loop.proof ?? undefined } : each,
+      each.asker === loop.id && loop.proofGiven ? { ...each, proof: loop.proof ?? undefined } : each,
     ),
   }));
 }

@@ -40,5 +40,5 @@ export async function nextActionAfter(job: Job, repo: Repo, loop: Loop): Promise
 /** A step that did its part keeps its exit code, although a later one has met its cap. */
 function fellShort(job: Job, { allowance }: NextStep): boolean {
   if (checksFailed(job)) return true;
-  return job.review ? !!allowance?.allowUnverifiedModel : job.role === "build" && !job.applied;
+  return job.review ? !!allowance?.allowUnverifiedModel : job.kind === "build" && !job.applied;
 }

@@ -56,7 +56,7 @@ const IN_FEEDBACK = { stdin: "feedback" };
 
 export async function nextStep(loop: Loop, situation: Situation): Promise<NextStep> {
   const { build, plan, scope, allowUnverified } = situation;
-  // `resume` carries a build further without a round of the loop.
+  // A round that `resume` adds is recorded when it ends.
   const resumed = build?.role === "delegate" && isActive(build) ? build.id : undefined;
   const running = runningRound(loop)?.job ?? resumed;
   if (running) return step("running", `Job ${running} is running.`, { op: "wait", job: running });

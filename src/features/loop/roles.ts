@@ -1,12 +1,13 @@
 import type { AgentChoice, AgentName } from "../../agents/types.ts";
-import { expectedVendor } from "../../agents/vendor.ts";
-import { isHost, requireHost } from "../../config/host.ts";
+import { type Authors, expectedVendor } from "../../agents/vendor.ts";
+import { requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { hostAuthors } from "../../verify/authorship/host.ts";
-import { standingInspector } from "../../verify/review/choose-reviewers.ts";
+import { otherSide } from "../../verify/authorship/sides.ts";
+import { usualInspector } from "../../verify/review/choose-reviewers.ts";
 import type { Loop } from "./loop.ts";
 
 const AUTHORS = ["claude", "cursor", "codex"] as const;
@@ -35,25 +36,17 @@ export function hostBuilds(loop: LoopRoles & Partial<Pick<Loop, "builds">>): boo
 }
 
 export function reviewersOf({ reviewers, host }: LoopRoles): AgentChoice[] {
-  return reviewers.length > 0 ? reviewers : [{ agent: opposite(host as AgentName) }];
+  return reviewers.length > 0 ? reviewers : [{ agent: otherSide(host === "claude" ? ["anthropic"] : []) }];
 }
 
 export function inspectorsOf(loop: LoopRoles, settings: Settings): AgentChoice[] {
   if (loop.inspectors.length > 0) return loop.inspectors;
+  return [usualInspector(builderVendors(loop, settings), settings, hostAuthors(loop))];
+}
+
+export function builderVendors(loop: LoopRoles, settings: Settings): Authors {
   const { agent, model } = builderOf(loop);
-  const built = hostBuilds(loop)
-    ? []
+  return hostBuilds(loop)
+    ? hostAuthors(loop).slice(0, 1)
     : [expectedVendor({ agent, ...chooseModel(settings, "build", agent, model) })];
-  const standing = standingInspector([...hostAuthors(loop), ...built], settings);
-  return [standing ?? builderOpposite(loop)];
-}
-
-/** A third side's work goes to whoever is not the host, who may add to it. */
-export function builderOpposite(loop: LoopRoles): AgentChoice {
-  const { agent } = builderOf(loop);
-  return { agent: opposite(agent && isHost(agent) ? agent : (loop.host as AgentName)) };
-}
-
-function opposite(agent: AgentName): AgentName {
-  return agent === "claude" ? "cursor" : "claude";
 }

@@ -1,19 +1,22 @@
 // The reviewer of a pairing, on demand or continuous.
+
 import { AGENT_NAMES } from "../../agents/registry.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import { isHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
+import { decode } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Job, Limits, ResultOf } from "../../jobs/job.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { jobAuthors } from "../../verify/authorship/code.ts";
-import { callerAuthors } from "../../verify/authorship/host.ts";
+import { callingHost, hostAuthors, hostModelWarnings } from "../../verify/authorship/host.ts";
 import { checkReviewer } from "../../verify/review/independence.ts";
 import type { ReviewOrder } from "../../verify/review/kind.ts";
 import { startReview } from "../../verify/review/review-job.ts";
+import { scopeFrom } from "../../verify/scope.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
-import { type FilteredChange, hiddenIn } from "../../verify/sending/filter.ts";
+import { type FilteredChange, hiddenIn, pathsOf } from "../../verify/sending/filter.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { briefedRequest } from "../ask/briefing.ts";
 import type { Route, TurnParams } from "../ask/kind.ts";
@@ -25,7 +28,7 @@ const REVIEWERS = AGENT_NAMES.filter((agent) => !isHost(agent));
 export async function chooseReviewer(flags: RouteFlags, settings: Settings): Promise<Route> {
   const named = flags.agent ?? (flags.harness ? "grok" : "codex");
   const route = await chooseRoute(parseChoice(named, "--agent", REVIEWERS), flags, settings);
-  checkReviewer(route.worker, callerAuthors(flags), {});
+  checkReviewer(route.worker, hostAuthors(callingHost(flags)), {});
   return route;
 }
 
@@ -39,6 +42,8 @@ export interface ReviewerTurn extends Caller {
   attachments: Attachments;
   change: FilteredChange;
   order?: Pick<ReviewOrder, "besides" | "earlier">;
+  /** For turns that share no session: what they are part of, and whether this one has all its open findings. */
+  series?: { pairing: string; settles: boolean };
   previous?: Job;
   limits: Partial<Limits>;
   quiet?: boolean;
@@ -54,6 +59,7 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
   const briefed = briefedRequest(route, { leftOut, hidden: [...attachments.hidden, ...hiddenIn(change)] });
   const order = {
     ...turn.order,
+    ...(await forGate(turn)),
     diff: { from: change.from, to: change.tree },
     // The review finds a change's binary files for itself.
     leftOut: [...attachments.leftOut, ...change.leftOut.filter(({ reason }) => reason !== "binary")],
@@ -66,8 +72,11 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     change.from,
     change.patches.map(({ file }) => file.path),
   );
-  // A pairing approves nothing for a gate, so its reviewer may read its own vendor's work, but not as a second vendor.
-  const authors = [...callerAuthors(turn), ...writers.map((vendor) => (vendor === own ? null : vendor))];
+  // A pairing's reviewer may read its own vendor's work, but not as a second vendor.
+  const authors = [
+    ...hostAuthors(callingHost(turn)),
+    ...writers.map((vendor) => (vendor === own ? null : vendor)),
+  ];
   return startReview({
     cwd,
     host,
@@ -77,13 +86,13 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     limits,
     quiet,
     ...briefed,
-    ...(own &&
-      writers.includes(own) && {
-        warnings: [
-          ...briefed.warnings,
-          `Part of this change is by the reviewer's own vendor, ${own}, so the review is not independent.`,
-        ],
-      }),
+    warnings: [
+      ...briefed.warnings,
+      ...hostModelWarnings(callingHost(turn)),
+      ...(own && writers.includes(own)
+        ? [`Part of this change is by the reviewer's own vendor, ${own}, so the review is not independent.`]
+        : []),
+    ],
     kind: "review",
     role: "pair",
     task: turn.prompt,
@@ -96,4 +105,28 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
 /** HEAD's tree, which is empty before the first commit. */
 export async function committedTree({ repo, snapshot: { head } }: Source): Promise<string> {
   return (await git(repo, head ? ["rev-parse", `${head}^{tree}`] : ["mktree"])).trim();
+}
+
+/** A turn speaks for the checkout's files only if no changed file was passed over. */
+async function forGate({
+  source,
+  change,
+  previous,
+  series,
+}: Omit<ReviewerTurn, "route">): Promise<Pick<ReviewOrder, "scope" | "turn">> {
+  const { from, patches, leftOut } = change;
+  const {
+    base,
+    files,
+    tree: to,
+  } = await scopeFrom(source, { tree: from, at: new Date().toISOString() }, "the last turn");
+  const named = new Set([
+    ...patches.flatMap(({ file }) => pathsOf(file)),
+    ...leftOut.map(({ path }) => path),
+  ]);
+  const covered = files.filter(({ path }) => named.has(decode(path))).length;
+  return {
+    scope: { base: base.commit, base_name: base.commit ? "HEAD" : base.name, files: covered },
+    turn: { from: covered === files.length ? from : null, to, settles: !!previous, ...series },
+  };
 }

@@ -1,11 +1,13 @@
 // Who wrote what in a checkout. It outlives the jobs, or pruning would let a vendor inspect its own code.
+
 import { latin1 } from "../../git/bytes.ts";
-import { isPinned } from "../../git/pins.ts";
+import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
-import { documents } from "../../store/documents.ts";
+import { type Documents, documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
-import { changedEntries } from "../../workspace/changes.ts";
+import { changedLines } from "../../workspace/changed-lines.ts";
+import { changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import type { Job } from "../job.ts";
 import { agentTookPart } from "../job.ts";
 import { inRecord, makerOf, selectJobs, storedJob, threadOf } from "../records.ts";
@@ -13,7 +15,7 @@ import { inRecord, makerOf, selectJobs, storedJob, threadOf } from "../records.t
 const Writer = s.object({ model: s.nullable(s.string), observed_model: s.nullable(s.string) });
 type Writer = s.Infer<typeof Writer>;
 
-/** A job's change that reached the checkout, with each file's object before and after. */
+/** A job's change, with each file's object before and after. */
 export const Contribution = s.object({
   job: s.string,
   at: s.string,
@@ -24,15 +26,20 @@ export const Contribution = s.object({
   files: s.record(s.pair(s.string, s.string)),
   /** Those that the user edited in the job's copy, which are their work too. */
   edited: s.optional(s.strings),
+  /** By the same paths, some of their `changedLines`. 0.1 kept none. */
+  lines: s.withDefault(s.record(s.strings), {}),
 });
 export type Contribution = s.Infer<typeof Contribution>;
 
 const REMEMBERED = 200;
+const OFFERS_REMEMBERED = 50;
+const LINES_PER_JOB = 1000;
 const records = documents(
   "contributions",
   s.array(Contribution),
   "It is made again from the stored jobs. Who wrote the changes of pruned jobs is lost, so choose their inspector yourself.",
 );
+const offers = documents("offers", s.array(Contribution), "It is made again from the stored jobs.");
 
 /** Every agent turn that went into a job's change. Those that were applied earlier speak for themselves. */
 export function writersOf(job: Job): Writer[] {
@@ -46,38 +53,73 @@ export function writersOf(job: Job): Writer[] {
     .map(({ model, observed_model }) => ({ model, observed_model }));
 }
 
-/** Brings the checkout's record up to date with its jobs, and returns it, oldest first. */
-export async function noteContributions(repo: Repo): Promise<Contribution[]> {
+/** The changes that reached the checkout, oldest first. It brings their record up to date with the jobs. */
+export function noteContributions(repo: Repo): Promise<Contribution[]> {
+  const where = `${inRecord("inner.landed")} IS NOT NULL OR ${inRecord("in_place")}`;
+  return note(repo, records, { where, most: REMEMBERED, changeOf: changeInCheckout });
+}
+
+/** The same for those that claudor has not applied, which the user may have applied by hand. */
+export function noteOffers(repo: Repo): Promise<Contribution[]> {
+  const where = `${inRecord("files[0]")} IS NOT NULL AND ${inRecord("inner.landed")} IS NULL`;
+  const changeOf = (job: Job): Change =>
+    job.base && job.tree && !changeInCheckout(job) ? { before: job.base, after: job.tree } : null;
+  return note(repo, offers, { where, most: OFFERS_REMEMBERED, changeOf });
+}
+
+type Change = { before: string; after: string } | null | undefined;
+
+async function note(
+  repo: Repo,
+  kept: Documents<Contribution[]>,
+  { where, most, changeOf }: { where: string; most: number; changeOf(job: Job): Change },
+): Promise<Contribution[]> {
   const project = findProject(repo.cwd) ?? -1;
-  const known = records.get(String(project)) ?? [];
-  const jobs = selectJobs(
-    `project = ? AND (${inRecord("inner.landed")} IS NOT NULL OR ${inRecord("in_place")})
-     ORDER BY seq DESC LIMIT ${REMEMBERED}`,
-    project,
-  );
+  const known = kept.get(String(project)) ?? [];
   const standing = known.filter(({ job, tree }) => {
     const stored = storedJob(job);
-    return !stored || changeInCheckout(stored)?.after === tree;
+    return !stored || changeOf(stored)?.after === tree;
   });
   const added: Contribution[] = [];
-  for (const job of jobs) {
-    const change = changeInCheckout(job);
-    if (!change || standing.some((each) => each.job === job.id) || !(await isPinned(repo, job.id))) continue;
-    const entries = await changedEntries(repo, change.before, change.after);
-    added.push({
-      job: job.id,
-      at: job.ended_at ?? new Date().toISOString(),
-      tree: change.after,
-      writers: writersOf(job),
-      edited: job.runtime.opened?.paths,
-      files: Object.fromEntries(
-        entries.map(({ path, oldObject, object }) => [latin1(path), [oldObject, object]]),
-      ),
-    });
+  for (const job of selectJobs(`project = ? AND (${where}) ORDER BY seq DESC LIMIT ${most}`, project)) {
+    const change = changeOf(job);
+    if (!change || standing.some((each) => each.job === job.id) || !(await hasTrees(repo, change))) continue;
+    added.push(await contributionOf(repo, job, change));
   }
-  const all = [...standing, ...added].sort((a, b) => a.at.localeCompare(b.at)).slice(-REMEMBERED);
-  if (added.length > 0 || standing.length < known.length) records.set(String(project), all);
+  const all = [...standing, ...added].sort((a, b) => a.at.localeCompare(b.at)).slice(-most);
+  if (added.length > 0 || standing.length < known.length) kept.set(String(project), all);
   return all;
+}
+
+/** Another clone at the same path has not, and a discarded job's may be gone. */
+async function hasTrees(repo: Repo, { before, after }: NonNullable<Change>): Promise<boolean> {
+  const found = await git(repo, ["cat-file", "--batch-check"], { input: `${before}\n${after}\n` });
+  return !found.includes("missing");
+}
+
+async function contributionOf(
+  repo: Repo,
+  job: Job,
+  { before, after }: NonNullable<Change>,
+): Promise<Contribution> {
+  const [entries, lines] = await Promise.all([
+    changedEntries(repo, before, after),
+    changedLines(repo, before, after),
+  ]);
+  // Added lines sort first, and their hashes make the cut an even sample.
+  const sample = (key: string): string[] =>
+    (lines.get(key) ?? []).sort().slice(0, Math.max(8, LINES_PER_JOB / entries.length));
+  const byPath = <T>(value: (entry: TreeEntryChange) => T): Record<string, T> =>
+    Object.fromEntries(entries.map((entry) => [latin1(entry.path), value(entry)]));
+  return {
+    job: job.id,
+    at: job.ended_at ?? new Date().toISOString(),
+    tree: after,
+    writers: writersOf(job),
+    edited: job.runtime.opened?.paths,
+    files: byPath(({ oldObject, object }) => [oldObject, object]),
+    lines: byPath(({ oldObject, object }) => sample(`${oldObject}..${object}`)),
+  };
 }
 
 function changeInCheckout({ in_place, base, tree, files, runtime }: Job): Job["runtime"]["landed"] {

@@ -13,7 +13,7 @@ import { jobFile, provingFolder, provingLock, stateHome, threadFile } from "../.
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
-import { noteContributions } from "./contributions.ts";
+import { noteContributions, noteOffers } from "./contributions.ts";
 import { moveToTrash, readReadiness, trashFolder } from "./job-workspace.ts";
 import { takeUserEdits } from "./opened-copy.ts";
 
@@ -79,7 +79,7 @@ async function rememberAuthors(cutoff: number, project: number | null): Promise<
   // A repository that is gone has no code left to inspect.
   for (const { root } of roots)
     await openRepo(root)
-      .then(noteContributions)
+      .then((repo) => Promise.all([noteContributions(repo), noteOffers(repo)]))
       .catch(() => {});
 }
 

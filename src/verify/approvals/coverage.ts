@@ -9,18 +9,23 @@ export function approves({ review, error }: Pick<Judgement, "review" | "error">)
 }
 
 /**
- * What still stands of all that was said of these files: the approvals since the last refusal, latest first, or else
- * that refusal. Only an inspection is given another command's findings, so only an inspection can settle them.
+ * What still stands of all that was said of these files: the approvals since the last refusal, or else
+ * that refusal. Only an inspection is given another command's findings, so no other can settle them.
  */
 export function standingOn(judgements: Judgement[], files: string): Judgement[] {
   let standing: Judgement[] = [];
   for (const next of judgements.filter(({ to }) => to === files)) {
     const [last] = standing;
     if (!last || approves(last)) standing = approves(next) ? [next, ...standing] : [next];
-    else if (next.by === "inspection" || next.by === last.by || last.review?.verdict !== "REVISE")
+    else if (next.by === "inspection" || next.asker === last.asker || last.review?.verdict !== "REVISE")
       standing = [next];
   }
   return standing;
+}
+
+/** Of several approvals of the same files, a later and weaker one takes nothing away. */
+function weight({ review }: Judgement): number {
+  return Number(review?.independence === "independent") * 2 + Number(!!review?.told_evidence);
 }
 
 /** Approvals that lead without a gap from the scope's base, or from before it, to its files. Latest first. */
@@ -40,7 +45,9 @@ export async function coveringApprovals(
   async function chainTo(files: string): Promise<Judgement[] | null> {
     if (seen.has(files)) return null;
     seen.add(files);
-    for (const approval of standingOn(judgements, files).filter(approves)) {
+    for (const approval of standingOn(judgements, files)
+      .filter(approves)
+      .sort((a, b) => weight(b) - weight(a))) {
       const before = present === start || (await reachesBase(approval)) ? [] : await chainTo(approval.from);
       if (before) return [approval, ...before];
     }

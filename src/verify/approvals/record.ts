@@ -34,8 +34,9 @@ export const Judgement = s.object({
   review: s.optional(Review),
   error: s.optional(Failure),
   allowUnverified: s.boolean,
-  /** The loop that asked, the plan that its inspector had, and the proof that a flag had agreed there. */
-  loop: s.optional(s.string),
+  /** The loop, job thread or pairing that asked, and so knows its own earlier findings. */
+  asker: s.string,
+  /** The plan that a loop's inspector had, and the proof that a flag had agreed there. */
   plan: s.optional(PlanVersion),
   proof: s.optional(s.string),
 });

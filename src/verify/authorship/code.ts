@@ -1,17 +1,18 @@
 import type { Authors } from "../../agents/vendor.ts";
-import { decode, latin1 } from "../../git/bytes.ts";
-import type { Contribution } from "../../jobs/change/contributions.ts";
-import { noteContributions, writersOf } from "../../jobs/change/contributions.ts";
+import { decode } from "../../git/bytes.ts";
+import type { Repo } from "../../git/repo.ts";
+import { noteContributions, noteOffers, writersOf } from "../../jobs/change/contributions.ts";
 import type { Job } from "../../jobs/job.ts";
 import { threadOf } from "../../jobs/records.ts";
 import type { Base } from "../../workspace/change-types.ts";
-import type { TreeEntryChange } from "../../workspace/changes.ts";
+import { changedLines } from "../../workspace/changed-lines.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { observedVendor } from "../review/independence.ts";
 import type { CodeScope } from "../scope.ts";
 import type { HostAuthor } from "./host.ts";
 import { hostAuthors } from "./host.ts";
+import { type History, type Trace, traceFile } from "./trace.ts";
 
 /** The vendors behind each changed file. */
 export type Authorship = Map<string, Authors>;
@@ -39,47 +40,37 @@ export async function jobAuthors(
   from: string,
   paths: string[],
 ): Promise<Authors> {
-  const contributions = await noteContributions(repo);
-  if (contributions.length === 0) return [];
-  const base = { tree: from, at: new Date().toISOString() };
+  const history = await historyOf(repo, { tree: from, at: new Date().toISOString() }, snapshot.tree);
+  if (history.applied.length + history.offered.length === 0) return [];
   const files = (await changedEntries(repo, from, snapshot.tree)).filter(({ path }) =>
     paths.includes(decode(path)),
   );
-  return [...new Set(files.flatMap((file) => traceFile(file, base, contributions).authors))];
+  return [...new Set(files.flatMap((file) => vendorsOf(traceFile(file, history))))];
 }
 
 /** A file is the host's too unless jobs account for every step from the base to its present content. */
 export async function findAuthorship(
-  { repo, base, files }: CodeScope,
-  work: HostAuthor,
+  { repo, base, tree, files }: CodeScope,
+  host: HostAuthor,
 ): Promise<Authorship> {
-  const contributions = await noteContributions(repo);
-  const authorship: Authorship = new Map();
-  for (const file of files) {
-    const { authors, explained } = traceFile(file, base, contributions);
-    authorship.set(decode(file.path), [...new Set([...authors, ...(explained ? [] : hostAuthors(work))])]);
-  }
-  return authorship;
+  const history = await historyOf(repo, base, tree);
+  return new Map(
+    files.map((file) => {
+      const trace = traceFile(file, history);
+      return [
+        decode(file.path),
+        [...new Set([...vendorsOf(trace), ...(trace.explained ? [] : hostAuthors(host))])],
+      ];
+    }),
+  );
 }
 
-function traceFile(
-  { path, oldObject, object }: TreeEntryChange,
-  base: Base,
-  contributions: Contribution[],
-): { authors: Authors; explained: boolean } {
-  const key = latin1(path);
-  const authors: Authors = [];
-  let reached = oldObject;
-  let unbroken = true;
-  for (const { at, files, writers, edited } of contributions.filter(({ files }) =>
-    Object.hasOwn(files, key),
-  )) {
-    const [before, after] = files[key] as [string, string];
-    const isInBase = after === oldObject || (at < base.at && before !== reached && after !== object);
-    if (isInBase) continue;
-    authors.push(...writers.map(observedVendor));
-    unbroken &&= before === reached && !edited?.includes(decode(path));
-    reached = after;
-  }
-  return { authors, explained: unbroken && reached === object && authors.length > 0 };
+async function historyOf(repo: Repo, base: Base, tree: string): Promise<History> {
+  const [applied, offered] = await Promise.all([noteContributions(repo), noteOffers(repo)]);
+  const lines = applied.length + offered.length > 0 ? await changedLines(repo, base.tree, tree) : new Map();
+  return { since: base.at, applied, offered, lines };
+}
+
+function vendorsOf({ jobs }: Trace): Authors {
+  return jobs.flatMap(({ writers }) => writers.map(observedVendor));
 }

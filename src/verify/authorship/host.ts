@@ -28,12 +28,11 @@ export function hostAuthors({ host, host_model, otherHosts = [] }: HostAuthor): 
   return [...new Set([vendor, ...otherHosts])];
 }
 
-/** For work outside a loop, where nobody is asked to name the host. What cannot be told stays unknown. */
-export function callerAuthors(caller: Caller): Authors {
+/** For work outside a loop, where nobody is asked to name the host. A plain shell's stays unknown. */
+export function callingHost(caller: Caller): HostAuthor {
   const around = detectHost(caller.host);
   const host = around === "shell" ? null : around;
-  const author = { host, host_model: host && reportedModel(host) };
-  return isUnnamedCursor(author) ? [null] : hostAuthors(author);
+  return { host, host_model: host && reportedModel(host) };
 }
 
 /** Refuses a reviewer that may well be the host's own model. */
@@ -51,6 +50,6 @@ export function hostModelWarnings(author: HostAuthor): string[] {
     : [];
 }
 
-export function isUnnamedCursor({ host, host_model }: HostAuthor): boolean {
+function isUnnamedCursor({ host, host_model }: HostAuthor): boolean {
   return host === "cursor" && host_model === null;
 }

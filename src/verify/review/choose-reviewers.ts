@@ -10,6 +10,7 @@ import type { ResolvedAgent } from "../../jobs/job.ts";
 import type { REVIEWER_FLAGS } from "../../operations/loop.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { MODEL_FLAGS } from "../../operations/shared.ts";
+import { otherSide } from "../authorship/sides.ts";
 import { checkReviewer, describeChoice, isSecondVendor } from "./independence.ts";
 
 export type ReviewerFlags = Values<typeof REVIEWER_FLAGS & typeof MODEL_FLAGS>;
@@ -46,10 +47,8 @@ export function standingInspector(authors: Authors, settings: Settings): AgentCh
 }
 
 /** Who inspects these authors' work when no flag says. */
-export function usualInspector(authors: Authors, settings: Settings): AgentChoice {
-  return (
-    standingInspector(authors, settings) ?? { agent: authors.includes("anthropic") ? "cursor" : "claude" }
-  );
+export function usualInspector(authors: Authors, settings: Settings, mayAdd: Authors = []): AgentChoice {
+  return standingInspector([...authors, ...mayAdd], settings) ?? { agent: otherSide(authors, mayAdd) };
 }
 
 export interface ReviewerOptions extends Pick<ReviewerFlags, "cli" | "allowCursorMcp"> {

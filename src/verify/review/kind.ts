@@ -18,6 +18,10 @@ export const ReviewOrder = s.object({
   diff: s.optional(s.object({ from: s.string, to: s.string })),
   /** How the verdict is to name that change. */
   scope: s.optional(s.omit(Scope.fields, "left_out")),
+  /** A pairing's turn, for the record of approvals: its trees, with no `from` if it was shown only part of the change. */
+  turn: s.optional(
+    s.object({ from: s.nullable(s.string), to: s.string, settles: s.boolean, pairing: s.optional(s.string) }),
+  ),
   /** What the filter took out of that change. `startReview` sets it. */
   leftOut: s.optional(s.array(LeftOut)),
   /** How many parts that change is reviewed in. `startReview` sets it. */

@@ -8,6 +8,7 @@ import { readTask } from "../../jobs/run/context.ts";
 import type { JobOptions } from "../../jobs/run/start.ts";
 import { startJob } from "../../jobs/run/start.ts";
 import { plural } from "../../text/count.ts";
+import { notePairingTurn } from "../approvals/pairing.ts";
 import { leftOutNotes } from "../sending/filter.ts";
 import { reviewerCopy } from "../sending/reviewer-copy.ts";
 import { announceParts, type BudgetRequest } from "./budget.ts";
@@ -84,7 +85,9 @@ function notAsked(summary: string, notes: string[]): Review {
 }
 
 export const reviewWork: JobRunner<"review"> = async (run, params) => {
-  run.update({ review: await obtainReview(run, params) });
+  const review = await obtainReview(run, params);
+  run.update({ review });
+  if (params.order.turn && !run.job.parent) await notePairingTurn(run.job, review, params.order.turn);
 };
 
 async function holdPanel(run: JobContext<ReviewKind>, { members, order }: ReviewParams): Promise<Review> {

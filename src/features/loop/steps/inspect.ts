@@ -30,7 +30,6 @@ export interface InspectionOptions extends ReviewerFlags {
   plan: Plan | null;
   /** The builder's answers to the open findings. */
   feedback: string | null;
-  goal?: string;
   focus?: string;
 }
 
@@ -84,7 +83,6 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     diff: { from: base, to: tree },
     scope: summaryOf(scope),
     commits: round.commit && head ? { from: round.commit, to: head } : undefined,
-    goal: options.goal,
     proof: knownProof,
     earlier: await stillOpen(step, work, options.feedback),
   };

@@ -1,11 +1,12 @@
 // Who inspects which files. No vendor approves code that it wrote.
 
-import type { AgentChoice, AgentName } from "../../../agents/types.ts";
+import type { AgentChoice } from "../../../agents/types.ts";
 import type { Authors } from "../../../agents/vendor.ts";
 import type { ResolvedAgent } from "../../../jobs/job.ts";
 import type { Authorship } from "../../../verify/authorship/code.ts";
 import { everyAuthor } from "../../../verify/authorship/code.ts";
-import { refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
+import { hostAuthors, refuseUnknownHostModel } from "../../../verify/authorship/host.ts";
+import { otherSide } from "../../../verify/authorship/sides.ts";
 import {
   choicesFromFlags,
   chooseReviewers,
@@ -14,7 +15,7 @@ import {
 } from "../../../verify/review/choose-reviewers.ts";
 import type { PanelMember } from "../../../verify/review/kind.ts";
 import type { Loop } from "../loop.ts";
-import { builderOpposite, inspectorsOf } from "../roles.ts";
+import { builderVendors, inspectorsOf } from "../roles.ts";
 import { ownPartNote } from "./prompts.ts";
 import type { Step } from "./step.ts";
 
@@ -31,7 +32,7 @@ export function chooseInspectors(step: Step, authorship: Authorship, flags: Revi
   const assignments =
     named || standing
       ? assignNamed(loop, standing ? [standing] : inspectorsOf(loop, settings), everyone, flags)
-      : assignSides(loop, everyone, flags);
+      : assignSides(step, everyone, flags);
   const workers = chooseReviewers(assignments, ({ authors }) => authors, {
     ...flags,
     role: "inspect",
@@ -53,17 +54,12 @@ function assignNamed(loop: Loop, usual: AgentChoice[], authors: Authors, flags: 
 }
 
 /** Each side takes the other's part. */
-function assignSides(loop: Loop, everyone: Authors, flags: ReviewerFlags): Assignment[] {
-  const usual = builderOpposite(loop);
-  const cursorIsFree = usual.agent === "cursor" && !everyone.includes("cursor");
-  const sides = Map.groupBy(
-    everyone,
-    (author): AgentName =>
-      author === "anthropic" || (author === "openai" && cursorIsFree) ? "cursor" : "claude",
-  );
+function assignSides({ loop, settings }: Step, everyone: Authors, flags: ReviewerFlags): Assignment[] {
+  const usual = otherSide(builderVendors(loop, settings), hostAuthors(loop));
+  const sides = Map.groupBy(everyone, (author) => otherSide([author], [...everyone, ...hostAuthors(loop)]));
   return [...sides].map(([agent, authors]) => {
     // With two sides, the flags are about the builder's opposite, as they would be with one.
-    const takesFlags = sides.size === 1 || agent === usual.agent;
+    const takesFlags = sides.size === 1 || agent === usual;
     return { agent, ...(takesFlags && choicesFromFlags(flags, [{ agent }])[0]), authors };
   });
 }

@@ -63,7 +63,7 @@ export function logVerdict(
 
 /** Ends a host's result with what `loop status` would say. Nor is a verdict lost to a checkout that cannot be read. */
 export async function pointOnward(run: JobContext, loop: Loop): Promise<void> {
-  if (run.job.parent) return;
+  if (run.job.parent || loop.key.startsWith("job:")) return;
   const next = repoOf(run.job).then((repo) => nextActionAfter(run.job, repo, loop));
   run.report(await next.catch(() => ({ next: { op: "loop status" } as const })));
 }

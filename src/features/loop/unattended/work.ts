@@ -14,7 +14,7 @@ import type { ProofOrder } from "../../../jobs/proof.ts";
 import { childrenOf, threadOf } from "../../../jobs/records.ts";
 import type { Review } from "../../../jobs/review.ts";
 import { adoptChange, childRequest, waitForChild } from "../../../jobs/run/children.ts";
-import { type JobContext, type JobRunner, readTask } from "../../../jobs/run/context.ts";
+import type { JobContext, JobRunner } from "../../../jobs/run/context.ts";
 import { threadFile } from "../../../store/paths.ts";
 import { DEFAULT_LOG } from "../../../verify/approvals/record.ts";
 import { authorshipOf } from "../../../verify/authorship/code.ts";
@@ -144,7 +144,6 @@ async function startStep(
     authorship,
     plan: draft,
     feedback: null,
-    goal: progress.parent && readTask(progress.parent),
   });
 }
 

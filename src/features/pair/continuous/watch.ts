@@ -78,6 +78,10 @@ async function startNext(root: string, state: Continuous, settings: Settings): P
     attachments,
     change,
     order: rechecked.length > 0 ? { besides: "files" } : {},
+    series: {
+      pairing: "continuous",
+      settles: state.findings.every(({ id, severity }) => severity === "low" || rechecked.includes(id)),
+    },
     quiet: true,
     limits: { timeoutMs: settings.get("pair.timeout") },
   });

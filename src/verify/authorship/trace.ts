@@ -1,0 +1,103 @@
+// Which jobs wrote a changed file, going by its content.
+
+import { decode, fromLatin1, latin1 } from "../../git/bytes.ts";
+import type { Contribution } from "../../jobs/change/contributions.ts";
+import type { TreeEntryChange } from "../../workspace/changes.ts";
+
+/** Fewer lines than this may be alike by chance, in another file. */
+const TELLING_LINES = 3;
+
+export interface History {
+  /** When the checkout was like the base. */
+  since: string;
+  applied: Contribution[];
+  /** Changes that claudor did not apply, though the user may have. */
+  offered: Contribution[];
+  /** What the present change adds and removes, from `changedLines`. */
+  lines: Map<string, string[]>;
+}
+
+export interface Trace {
+  jobs: Contribution[];
+  /** Whether those jobs account for every step from the base to the present content. */
+  explained: boolean;
+}
+
+export function traceFile(file: TreeEntryChange, history: History): Trace {
+  const lines = new Set(history.lines.get(`${file.oldObject}..${file.object}`));
+  const inPlace = appliedHere(file, lines, history);
+  if (inPlace.explained) return inPlace;
+  // Of two jobs that wrote the same, the one that was applied is the author.
+  let trace = inPlace;
+  for (const jobs of [history.applied, history.offered]) {
+    const path = latin1(file.path);
+    for (const job of trace.jobs) for (const line of job.lines[path] ?? []) lines.delete(line);
+    const found = jobs.flatMap((job) => {
+      const match = matchOf(job, file, lines, jobs === history.offered);
+      return match ? [{ job, match }] : [];
+    });
+    const same = found.filter(({ job, match }) => match === "same" && job.writers.length > 0);
+    if (same.length > 0) return { jobs: [...trace.jobs, ...same.map(({ job }) => job)], explained: true };
+    trace = { jobs: [...trace.jobs, ...found.map(({ job }) => job)], explained: false };
+  }
+  return trace;
+}
+
+/** The jobs that were applied to this path since the base, less those of whose lines none is left. */
+function appliedHere(
+  { path, oldObject, object }: TreeEntryChange,
+  lines: Set<string>,
+  history: History,
+): Trace {
+  const key = latin1(path);
+  const jobs: Contribution[] = [];
+  let reached = oldObject;
+  let unbroken = true;
+  for (const job of history.applied.filter(({ files }) => Object.hasOwn(files, key))) {
+    const [before, after] = job.files[key] as [string, string];
+    const isInBase =
+      after === oldObject || (job.at < history.since && before !== reached && after !== object);
+    if (isInBase) continue;
+    // A change that starts from the base again has replaced whatever came before it.
+    unbroken = before === oldObject || (unbroken && before === reached);
+    unbroken &&= !job.edited?.includes(decode(path));
+    reached = after;
+    const own = Object.hasOwn(job.lines, key) ? (job.lines[key] as string[]) : [];
+    const isReverted = own.length > 0 && after !== object && !keepsAny(own, lines);
+    if (!isReverted) jobs.push(job);
+  }
+  return {
+    jobs,
+    explained: unbroken && reached === object && jobs.some(({ writers }) => writers.length > 0),
+  };
+}
+
+/** Whoever rewrites a job's lines removes what it removed too, so removals speak only for a job that added nothing. */
+function keepsAny(own: string[], lines: Set<string>): boolean {
+  return telling(own).some((line) => lines.has(line));
+}
+
+function telling(own: string[]): string[] {
+  const added = own.filter((line) => line.startsWith("+"));
+  return added.length > 0 ? added : own;
+}
+
+/** How a file that was moved, or patched by hand, is like one of the job's. */
+function matchOf(
+  job: Contribution,
+  { path, oldObject, object }: TreeEntryChange,
+  lines: Set<string>,
+  alsoHere: boolean,
+): "same" | "alike" | undefined {
+  let match: "alike" | undefined;
+  for (const [name, [before, after]] of Object.entries(job.files)) {
+    const isHere = name === latin1(path);
+    if (isHere && !alsoHere) continue;
+    const own = telling(Object.hasOwn(job.lines, name) ? (job.lines[name] as string[]) : []);
+    const kept = own.filter((line) => lines.has(line)).length;
+    const isUntouched = !job.edited?.includes(decode(fromLatin1(name)));
+    if (before === oldObject && after === object && (isHere || kept > 0)) return isUntouched ? "same" : "alike";
+    if (kept * 2 >= own.length && kept >= (isHere || after === object ? 1 : TELLING_LINES)) match = "alike";
+  }
+  return match;
+}
