@@ -24,7 +24,7 @@ test("reviewed jobs count for the gate while they leave no gap, also once they a
   const reviewed = () => repo.job("do it", "--reviewer", GROK, "--apply");
   expect((await reviewed()).review.scope).toMatchObject({ files: 1, base_name: "the job began" });
   await reviewed();
-  await repo.sh("claudor prune --older-than 0s && git gc -q --prune=now");
+  await repo.sh("claudor prune --all && git gc -q --prune=now");
   expect(await repo.json("check", "--code")).toMatchObject({ approved: true, scope: { files: 2 } });
   repo.write("unread", "x");
   await reviewed();
