@@ -36,6 +36,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
   refuseFlags(
     {
       base: options.base,
+      feedback: options.feedback,
       "max-inspection-rounds": options.maxInspectionRounds,
       range: pr !== undefined && options.range !== undefined,
     },
