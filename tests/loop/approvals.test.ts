@@ -204,6 +204,7 @@ test("a pairing's turns count for the gate once they have covered the whole chan
   await repo.sh("echo 1 > new; echo 2 > more");
   await repo.run("pair", "start", "review", ...route, "--file", "new");
   expect(await codeCheck(repo)).toBe("not_reviewed");
+  await repo.run("pair", "end");
   await repo.run("pair", "start", "review", ...route);
   expect(await codeCheck(repo)).toBe("not_approved");
   repo.write("new", "mended");

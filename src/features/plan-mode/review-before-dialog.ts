@@ -11,11 +11,11 @@ import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 import { countLines } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
+import { sha256 } from "../../verify/approvals/record.ts";
 import { availableReviewer } from "../../verify/review/available-reviewer.ts";
 import { chooseReviewers } from "../../verify/review/choose-reviewers.ts";
 import { startReview } from "../../verify/review/review-job.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
-import { sha256 } from "../../verify/approvals/record.ts";
 import { planReviewPrompt } from "../loop/steps/prompts.ts";
 
 /** Within the hour that hooks/hooks.json gives the hook, after which the host would go on without a word. */

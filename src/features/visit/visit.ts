@@ -19,7 +19,7 @@ import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
 import { childEnv } from "../../process/child-env.ts";
 import { oneLine } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { callerAuthors } from "../../verify/authorship/host.ts";
+import { callingHost, hostAuthors } from "../../verify/authorship/host.ts";
 
 export type JobWithCopy = Job & { workspace: string };
 
@@ -61,7 +61,10 @@ export async function markOpened(job: JobWithCopy, caller: Caller): Promise<void
   const seen = opened ? opened.seen : (await presentState(job, repo)).tree;
   await pin(repo, job.id, { seen: seen ?? null });
   const vendors = [
-    ...new Set([...(opened?.vendors ?? []), ...callerAuthors(caller).flatMap((each) => each ?? [])]),
+    ...new Set([
+      ...(opened?.vendors ?? []),
+      ...hostAuthors(callingHost(caller)).flatMap((each) => each ?? []),
+    ]),
   ];
   const runtime = { releasedAt: Date.now(), opened: { seen, paths: opened?.paths ?? [], vendors } };
   for (const { id } of sharersOf(job)) updateJob(id, { runtime });

@@ -96,7 +96,8 @@ function matchOf(
     const own = telling(Object.hasOwn(job.lines, name) ? (job.lines[name] as string[]) : []);
     const kept = own.filter((line) => lines.has(line)).length;
     const isUntouched = !job.edited?.includes(decode(fromLatin1(name)));
-    if (before === oldObject && after === object && (isHere || kept > 0)) return isUntouched ? "same" : "alike";
+    if (before === oldObject && after === object && (isHere || kept > 0))
+      return isUntouched ? "same" : "alike";
     if (kept * 2 >= own.length && kept >= (isHere || after === object ? 1 : TELLING_LINES)) match = "alike";
   }
   return match;
