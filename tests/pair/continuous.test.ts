@@ -3,7 +3,17 @@ import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually } from "../support/sandbox.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
-import { type Bench, type BenchOptions, bench, finding, held, IN_CURSOR, verdict, XAI } from "./bench.ts";
+import {
+  type Bench,
+  type BenchOptions,
+  bench,
+  finding,
+  held,
+  IN_CURSOR,
+  PRIVATE_KEY,
+  verdict,
+  XAI,
+} from "./bench.ts";
 
 const MARKER = ".claudor/pair.md";
 const QUOTA = { status: 429, body: { error: "Your team has used all available credits" } };
