@@ -22,6 +22,16 @@ for (const agent of ["claude", "codex"] as const) {
   });
 
   describe.skipIf(skipRealAgent(agent))(`the real ${agent}`, () => {
+    test("builds on another job's result, and both land as commits", async () => {
+      using model = scriptedModel();
+      await using repo = await sandboxWith(model);
+      model.script([write("a.txt"), { say: "Added a." }, write("b.txt"), { say: "Added b." }]);
+      const first = await repo.json("delegate", "add a");
+      const second = await repo.job("add b", "--after", first.id, "--proof", "cat a.txt b.txt");
+      await repo.run("apply", first.id, second.id, "--commit");
+      expect(await repo.git("log", "-2", "--format=%s", "--name-only")).toBe("add b\n\nb.txt\nadd a\n\na.txt");
+    });
+
     test("carries a job from delegate through a resume to apply", async () => {
       using model = scriptedModel();
       await using repo = await sandboxWith(model);
