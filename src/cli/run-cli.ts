@@ -36,7 +36,7 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
     args,
     flags,
     json,
-    cwd: command.standalone ? currentFolder() : await projectFolder(),
+    cwd: await projectFolder(),
     runCli,
   };
   const data = await command.run(invocation);
@@ -68,6 +68,9 @@ function currentFolder(): string {
 
 async function projectFolder(): Promise<string> {
   const here = currentFolder();
+  // `check --staged` in a commit's hook reads the proving copy's index, and needs the checkout's approvals.
+  const { CLAUDOR_HOOK_FOR } = process.env;
+  if (CLAUDOR_HOOK_FOR && here.includes("/proving/")) return CLAUDOR_HOOK_FOR;
   const real = here.includes("/threads/") && (await import("../jobs/real-checkout.ts")).realCheckout(here);
   if (!real) return here;
   tell(`This folder is in the copy of job ${real.job}, so claudor works on ${showPath(real.folder)}.`);

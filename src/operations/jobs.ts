@@ -67,7 +67,7 @@ export const JOBS = {
         value: "id",
         help: "Wait for that job, and start from its result",
         offer: "jobs",
-        mcp: { about: "Job id to build on" },
+        mcp: true,
       },
       ...TASK_FLAGS,
     },
@@ -154,7 +154,7 @@ export const JOBS = {
       branch: {
         value: "name",
         help: "Commit it to this new branch instead",
-        mcp: { about: "Commit to a new branch instead" },
+        mcp: true,
       },
       pr: { help: "Commit it to a new branch, push it, open a pull request" },
       message: { value: "subject", help: "The commit's subject (default: from the task)" },

@@ -66,16 +66,16 @@ test("a waiting job can be cancelled alone", async () => {
   expect((await repo.json("status", first.id)).state).toBe("running");
 });
 
-test("after an applied job it starts from the checkout, and lands although that one is pruned", async () => {
+test("after an applied job it starts from the checkout, and the first is pruned only once it has landed", async () => {
   await using repo = await sandbox();
   const first = await repo.jobRunning("echo one > a.txt", "--apply");
   repo.write("a.txt", "edited\n");
   const second = await repo.jobRunning("cp a.txt b.txt", "--after", first.id);
-  await repo.run("prune", "--all");
+  expect((await repo.json("prune", "--all")).pruned).toEqual([]);
   await repo.run("apply", second.id);
   expect(repo.read("b.txt")).toBe("edited\n");
   expect((await repo.json("prune", "--all")).pruned).toContain(first.id);
-  await repo.run("undo", second.id);
+  expect((await repo.json("delegate", "more", "--after", first.id)).error.code).toBe("unknown_job");
 });
 
 test("--apply holds it while the first is pending, and a discarded first is not forgotten", async () => {

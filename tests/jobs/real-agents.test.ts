@@ -29,7 +29,9 @@ for (const agent of ["claude", "codex"] as const) {
       const first = await repo.json("delegate", "add a");
       const second = await repo.job("add b", "--after", first.id, "--proof", "cat a.txt b.txt");
       await repo.run("apply", first.id, second.id, "--commit");
-      expect(await repo.git("log", "-2", "--format=%s", "--name-only")).toBe("add b\n\nb.txt\nadd a\n\na.txt");
+      expect(await repo.git("log", "-2", "--format=%s", "--name-only")).toBe(
+        "add b\n\nb.txt\nadd a\n\na.txt",
+      );
     });
 
     test("carries a job from delegate through a resume to apply", async () => {

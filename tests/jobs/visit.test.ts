@@ -136,6 +136,8 @@ test("commands run inside a copy belong to the real checkout", async () => {
   const status = await repo.run("status", there);
   expect(status.stdout).toContain(outer.id);
   expect(status.stderr).toContain(repo.path("sub"));
+  await repo.run("config", "retry", "2", there);
+  expect(await repo.git("config", "claudor.retry")).toBe("2");
   await repo.run("apply", outer.id, there);
   await repo.run("apply", inner.id);
   expect([repo.read("sub/new/a.txt"), repo.read("sub/b.txt")]).toEqual(["one\n", "two\n"]);

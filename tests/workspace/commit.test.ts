@@ -206,6 +206,9 @@ test("a submodule stays a link, is proved as it is linked, and a change inside i
   const { commit } = await repo.json("apply", job.id, "--commit");
   expect(commit.proof.output).toBe("one\nlinked\n");
   expect(await changed(repo)).toBe("a.txt");
+  const { stdout } = await repo.run("result", job.id);
+  expect(stdout).toContain("On the commit's files:");
+  expect(stdout).not.toContain("changed during the proof");
   expect(await repo.git("ls-tree", "HEAD", "lib")).toStartWith("160000");
 });
 
@@ -216,4 +219,17 @@ test("--commit refuses a paused merge", async () => {
     "git switch -qc side; git commit -qm x --allow-empty; git switch -q main; git merge -q --no-ff --no-commit side",
   );
   expect((await repo.json("apply", id, "--commit")).error.message).toContain("git merge");
+});
+
+test("a pre-commit gate of `check --staged` judges the commit by the checkout's approval", async () => {
+  await using repo = await sandbox();
+  const [seen, unseen] = [
+    await repo.jobRunning("echo a > a.txt", "--apply"),
+    await repo.jobRunning("echo b > b.txt"),
+  ];
+  repo.cursor.script([{ answer: APPROVED }]);
+  await repo.run("inspect", "--host", "claude", "--with", "cursor:grok-4.7-high");
+  hook(repo, "pre-commit", "claudor check --code --staged");
+  expect((await repo.json("apply", unseen.id, "--commit")).error.code).toBe("hook_refused");
+  expect((await repo.json("apply", seen.id, "--commit")).commit.subject).toBe("do it");
 });

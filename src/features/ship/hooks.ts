@@ -120,7 +120,8 @@ async function inCopy<T>(
   symlinkSync(join(repo.commonDir, "hooks"), join(cwd, ".git/hooks"));
 
   const { variables } = await prepareSurroundings(repo.cwd, cwd);
-  const env = { ...variables, GIT_INDEX_FILE: ".git/index", GIT_EDITOR: ":", CLAUDOR_JOB: mark };
+  const asGitSets = { GIT_INDEX_FILE: join(cwd, ".git/index"), GIT_EDITOR: ":" };
+  const env = { ...variables, ...asGitSets, CLAUDOR_JOB: mark, CLAUDOR_HOOK_FOR: repo.cwd };
   return await work(cwd, (name, ...args) =>
     gitAsUser(cwd, ["hook", "run", "--ignore-missing", name, "--", ...args], {
       env,

@@ -76,7 +76,8 @@ export async function openPullRequest(
   }
 }
 
-/** How many of the branch's commits no remote has. */
+/** How many of the branch's commits are on no other branch of a remote. */
 export async function countUnpushed(repo: Repo, branch: string): Promise<number> {
-  return Number(await git(repo, ["rev-list", "--count", `refs/heads/${branch}`, "--not", "--remotes"]));
+  const elsewhere = ["--not", `--exclude=*/${branch}`, "--remotes"];
+  return Number(await git(repo, ["rev-list", "--count", `refs/heads/${branch}`, ...elsewhere]));
 }

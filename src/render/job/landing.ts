@@ -21,7 +21,7 @@ export function landingNotes({ result, runtime, spec }: Job, { landed = true } =
       `Note: it began on ${branchName(began)}, and ${landed ? "landed" : "would land"} on ${branchName(branch)}.`,
     during && `Note: your checkout ${landed ? "was" : "is"} in the middle of \`git ${during}\`.`,
     unproved.length > 0 &&
-      (proof
+      (proof && proof.tree !== result.commit?.files
         ? `Note: your checkout changed during the proof of the merged files, which does not cover that: ${differing}.`
         : `Note: its proof was of other files. The merged ones differ in ${differing}.`),
   ];

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { gitApply } from "../../advice.ts";
 import { isActive, type Job } from "../../jobs/job.ts";
+import { branchName, type Committed } from "../../jobs/landing.ts";
 import { changedTests } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
 import { makerOf } from "../../jobs/records.ts";
@@ -54,13 +55,17 @@ export function resultText(job: Job, { width, session = true }: ResultOptions = 
   const { proof, review } = job;
   // A reviewer's answer is its verdict.
   const answer = review && ["review", "inspect", "ask", "pair"].includes(job.role) ? null : job.answer;
-  const merged = landingOf(job)?.proof;
+  const { commit } = job.result;
+  const [merged, committed] = [landingOf(job)?.proof, commit?.proof];
   const body = [
     wrap(raceText(job) ?? "", width),
     answer && wrapMarkdown(printable(answer).trim(), width),
     review && wrapMarkdown(reviewText(review), width),
     proof && proofText(proof, width),
-    merged && `On the files as merged with your checkout:\n${proofText(merged, width)}`,
+    committed && committed.tree !== proof?.tree && `On the commit's files:\n${proofText(committed, width)}`,
+    merged &&
+      merged.tree !== committed?.tree &&
+      `On the files as merged with your checkout:\n${proofText(merged, width)}`,
   ];
   return [headline(job), ...body, wrap(footer(job, nextActionsOf(job), session), width)]
     .filter(Boolean)
@@ -90,6 +95,7 @@ function footer(job: Job, next: NextActions, session: boolean): string {
   return lines(
     changeSummary(job),
     filesText(job.files),
+    result.commit && commitText(result.commit),
     tests.length > 0 && paint.yellow(`Existing tests changed or deleted: ${listSome(tests.map(showPath))}`),
     ignoredText(job),
     savedText(job),
@@ -105,6 +111,12 @@ function footer(job: Job, next: NextActions, session: boolean): string {
     "harness" in result && paint.dim(routeText(publicJob(job))),
     session && job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
     nextActionsText(next),
+  );
+}
+
+function commitText({ id, branch, pull_request }: Committed): string {
+  return printable(
+    `Commit: ${id.slice(0, 7)} on ${branchName(branch)}${pull_request ? `, ${pull_request}` : ""}`,
   );
 }
 
