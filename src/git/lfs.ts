@@ -1,20 +1,20 @@
 // Git LFS keeps a file's content apart from git's objects. What claudor adds is under the snapshot store's `lfs`.
-import { existsSync } from "node:fs";
+import { chmodSync, constants, copyFileSync, existsSync, lstatSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { linkOrCopy } from "../store/files.ts";
-import { joinLines } from "./bytes.ts";
-import { type GitPlace, git, namedSettings } from "./git.ts";
+import { type Bytes, joinLines, onDisk, splitNul } from "./bytes.ts";
+import { type GitPlace, git, gitBytes, namedSettings } from "./git.ts";
 import { type Repo, storeFor } from "./repo.ts";
 
-export const MAX_POINTER_BYTES = 1024;
+const MAX_POINTER_BYTES = 1024;
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\noid sha256:(\w\w)(\w\w)(\w{60})\r?$/gm;
 
 /** For each pointer in `text`, the path of its content in an LFS storage. */
-export function contentPaths(text: string): string[] {
+function contentPaths(text: string): string[] {
   return Array.from(text.matchAll(POINTER), ([, a, b, rest]) => `objects/${a}/${b}/${a}${b}${rest}`);
 }
 
-export async function usersStorage(repo: Repo): Promise<string> {
+async function usersStorage(repo: Repo): Promise<string> {
   return resolve(repo.commonDir, new Map(await namedSettings(repo)).get("lfs.storage") ?? "lfs");
 }
 
@@ -36,4 +36,28 @@ export async function copyLfsObjects(repo: Repo, ids: string[]): Promise<void> {
   for (const path of await contentNamedBy(repo, ids)) {
     if (existsSync(join(ours, path))) linkOrCopy(join(ours, path), join(theirs, path));
   }
+}
+
+/**
+ * With `--skip-smudge`, GIT_LFS_SKIP_SMUDGE or `lfs.fetchexclude`, git writes a pointer even for content that is at
+ * hand. This puts the content in its place, for the files of the index that are under `folder`, and returns their
+ * paths. It downloads nothing.
+ */
+export async function fillLfsPointers(repo: Repo, place: GitPlace, folder: string): Promise<Bytes[]> {
+  const storages = [join(storeFor(repo), "lfs"), await usersStorage(repo)];
+  const hasFilter = (await namedSettings(repo)).some(([key]) => key.startsWith("filter.lfs."));
+  if (!hasFilter || !storages.some((storage) => existsSync(join(storage, "objects")))) return [];
+  const filled: Bytes[] = [];
+  for (const path of splitNul(await gitBytes(place, ["ls-files", "-z", ":(attr:filter=lfs)"]))) {
+    const file = onDisk(folder, path);
+    const stats = existsSync(file) ? lstatSync(file) : undefined;
+    if (!stats?.isFile() || stats.size >= MAX_POINTER_BYTES) continue;
+    const [name] = contentPaths(readFileSync(file, "latin1"));
+    const content = name && storages.map((storage) => join(storage, name)).find(existsSync);
+    if (!content) continue;
+    copyFileSync(content, file, constants.COPYFILE_FICLONE);
+    chmodSync(file, stats.mode);
+    filled.push(path);
+  }
+  return filled;
 }

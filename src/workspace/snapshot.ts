@@ -12,6 +12,7 @@ import type { Snapshot } from "./change-types.ts";
 import { ABSENT } from "./changes.ts";
 import type { TreeEntry } from "./edit-tree.ts";
 import { setIndexEntries } from "./edit-tree.ts";
+import { recallLargeFiles } from "./large-files.ts";
 import { statAt, statInTree, within, withoutSlash } from "./paths.ts";
 import { privateIndex } from "./private-index.ts";
 import { readHiddenEntries, readStatus } from "./status.ts";
@@ -34,14 +35,15 @@ export interface SnapshotOptions {
 /** The user's checkout as it is now. Only new objects are written; the user's index is not touched. */
 export async function snapshotCheckout(repo: Repo, options?: SnapshotOptions): Promise<Snapshot> {
   using index = privateIndex(join(repo.ownDir, "index"));
-  const { tree, head, branch } = await recordFiles({ cwd: repo.cwd, index: index.path }, options);
+  const { tree, head, branch } = await recordFiles({ cwd: repo.cwd, index: index.path }, options, repo);
   return { tree, head, branch };
 }
 
-/** Brings the private index of `place` up to date with the files, and writes it as a tree. */
+/** Brings the private index of `place` up to date with the files, and writes it as a tree. A copy has no `checkout`. */
 export async function recordFiles(
   place: GitPlace & { index: string },
   { include = [], exclude = [], absent = [], listIgnored }: SnapshotOptions = {},
+  checkout?: Repo,
 ): Promise<Snapshot & { ignored: Bytes[] }> {
   const [status, hidden] = await Promise.all([
     readStatus(place, { ignored: listIgnored }),
@@ -82,7 +84,6 @@ export async function recordFiles(
   const listings = await Promise.all(nested.map((folder) => listNested(place, folder)));
   const inner = listings.flat().filter(isFile);
   checkSize(place.cwd, [...fresh, ...inner.filter(within(untracked))]);
-  const added = [...reread, ...fresh, ...inner];
 
   if (removed.length + unmarked.length > 0) {
     const nothing = await nullObject(place, status.head);
@@ -91,7 +92,10 @@ export async function recordFiles(
       ...unmarked,
     ]);
   }
+  const large = checkout && (await recallLargeFiles(checkout, place, [...fresh, ...inner]));
+  const added = [...reread, ...fresh, ...inner].filter((path) => !large?.unchanged.has(path));
   if (added.length > 0) await addFiles(place, added);
+  await large?.remember();
   // A copy's index may still name the files of a tree that has been pruned since.
   const lenient = place.gitDir ? ["--missing-ok"] : [];
   const tree = (await git(place, [...unhashed(place), "write-tree", ...lenient])).trim();

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../git/git.ts";
+import { fillLfsPointers } from "../git/lfs.ts";
 import type { Repo } from "../git/repo.ts";
 import { allFinished } from "./all-finished.ts";
 import type { Snapshot } from "./change-types.ts";
@@ -142,6 +143,8 @@ export async function resetWorkspace(
   ]);
   if (existsSync(join(workspace.repo.ownDir, "info/sparse-checkout")))
     await writeUncommitted(workspace.repo, place, tree);
+  const filled = await fillLfsPointers(workspace.repo, place, workspace.path);
+  if (filled.length > 0) await gitBytes(place, ["update-index", "-z", "--stdin"], { input: joinNul(filled) });
   if (remember) copyIndex(index.path, indexOf(workspace));
 }
 

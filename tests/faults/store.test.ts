@@ -114,6 +114,7 @@ describe.skipIf(!UNSHARE)("with mounts of its own", () => {
     const paused = await repo.pausedJob([{ write: "a", content: "work\n" }]);
     expect((await readOnly(repo, `status ${paused.id}`)).state).toBe("running");
     expect((await readOnly(repo, `diff ${paused.id}`)).patch).toContain("+work");
+    expect(await repo.git("fsck", "--unreachable")).toBe("");
     await kill(await supervisorOf(repo, paused.id));
     expect((await readOnly(repo, `status ${paused.id}`)).state).toBe("crashed");
     await repo.run("status");

@@ -3,7 +3,7 @@ import { describe, expect, test } from "bun:test";
 import { FIXED, PROOF, planned } from "../loop/support.ts";
 import { supervisorOf } from "../support/inside.ts";
 import { buildRelease, installRelease } from "../support/released.ts";
-import { isAlive, type Sandbox, sandbox } from "../support/sandbox.ts";
+import { eventually, isAlive, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { APPROVED } from "../support/verdicts.ts";
 
 const GROK = "cursor:grok-4.7-high";
@@ -27,10 +27,14 @@ describe.skipIf(!(await buildRelease()))("running through an upgrade", () => {
     repo.cursor.script([{ steps: [answer(), ...gate.steps] }]);
     const { id, json } = await upgradeDuring(repo, gate, "delegate", "x");
     expect((await json("diff", id)).patch).toContain("+42");
+    // The release looks for its pins there.
+    await json("prune");
+    expect(await repo.git("for-each-ref")).toContain(`refs/claudor/${id}/`);
     gate.open();
     expect((await json("wait", id)).state).toBe("done");
     await json("apply", id);
     expect(repo.read("answer")).toBe("42\n");
+    await eventually(async () => (await repo.git("for-each-ref", "refs/claudor")) === "");
   });
 
   test("a job is cancelled with its work kept, and resumed", async () => {

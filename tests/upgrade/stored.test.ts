@@ -60,6 +60,26 @@ describe.skipIf(!(await buildRelease()))("after an upgrade", () => {
     });
   });
 
+  test("its refs leave the repository, and their changes survive the gc after that", async () => {
+    await using repo = await sandbox({ files: { list: "1\n2\n3\n4\n5\n" } });
+    const claudor = installRelease(repo);
+    repo.write("secret", "untracked\n");
+    const secret = (await repo.git("hash-object", "secret")).trim();
+    repo.cursor.script([{ steps: [{ shell: "echo job >> list" }] }]);
+    const { id } = await claudor.json("delegate", "a", "--wait");
+    await supervisorGone(repo, id);
+    await repo.git("pack-refs", "--all");
+    claudor.upgrade();
+
+    await claudor.json("prune");
+    expect(await repo.git("for-each-ref", "refs/claudor")).toBe("");
+    await repo.git("gc", "-q", "--prune=now");
+    expect(await repo.git("cat-file", "--batch-all-objects", "--batch-check")).not.toContain(secret);
+    repo.write("list", "mine\n2\n3\n4\n5\n");
+    await claudor.json("apply", id);
+    expect(repo.read("list")).toBe("mine\n2\n3\n4\n5\njob\n");
+  });
+
   test("the release refuses the store, and leaves it as it is", async () => {
     await using repo = await sandbox();
     const claudor = installRelease(repo);

@@ -7,6 +7,7 @@ import { basename } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
 import { bytes, decode, encode, joinNul, NO_BYTES, onDisk, StoredBytes } from "../../git/bytes.ts";
 import { git, gitBytes } from "../../git/git.ts";
+import { fillLfsPointers } from "../../git/lfs.ts";
 import type { Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
 import { readVitalJson } from "../../store/files.ts";
@@ -54,6 +55,7 @@ export async function stageFiles(repo: Repo, { entries, after }: Landing): Promi
     input: joinNul(incoming.map(({ path }) => path)),
     env: { CLAUDOR_JOB: landingName(repo.cwd) },
   });
+  await fillLfsPointers(repo, place, `${staging}/new`);
 }
 
 export function savedSince(root: string, entries: TreeEntryChange[], time: number): boolean {
