@@ -30,7 +30,7 @@ export interface GitOptions<Input = string> {
 
 /** Commands that can run the user's hooks or filters. */
 const RUNS_PROGRAMS =
-  /^(update-index|update-ref|read-tree|write-tree|checkout-index|status|add|diff|diff-files)$/;
+  /^(init|update-index|update-ref|read-tree|write-tree|checkout-index|status|add|diff|diff-files)$/;
 const READS_NO_OBJECT = /^(config|remote|check-ignore)$/;
 
 /** The directory that a repository's checkouts share, by each checkout's top and by its own git directory. */
