@@ -7,8 +7,7 @@ const pair = () => import("./calls/pair.ts");
 /** By name, in the order that hosts list them. */
 export const TOOLS: Record<string, Tool> = {
   delegate: tool({
-    description:
-      "Give a self-contained task to another coding agent, in a copy of the project. Returns a job id.",
+    description: "Give a self-contained task to another agent, in a copy of the project.",
     effect: "starts",
     op: "delegate",
     calls: jobs,
@@ -16,7 +15,7 @@ export const TOOLS: Record<string, Tool> = {
   resume: tool({ description: "Continue an ended job.", effect: "starts", op: "resume", calls: jobs }),
   status: tool({ description: "List jobs, or show one.", effect: "reads", op: "status", calls: jobs }),
   wait: tool({
-    description: "Wait up to 45 s for a job's result. Repeatable.",
+    description: "Wait up to 45 s for a result. Repeatable.",
     effect: "reads",
     op: "wait",
     calls: jobs,
@@ -27,7 +26,7 @@ export const TOOLS: Record<string, Tool> = {
     op: "result",
     calls: jobs,
   }),
-  logs: tool({ description: "What a job's agent said and did.", effect: "reads", op: "logs", calls: jobs }),
+  logs: tool({ description: "What an agent said and did.", effect: "reads", op: "logs", calls: jobs }),
   diff: tool({ description: "A job's change.", effect: "reads", op: "diff", calls: jobs }),
   apply: tool({
     description: "Merge a job's change, after reading its diff.",
@@ -46,13 +45,13 @@ export const TOOLS: Record<string, Tool> = {
     calls: jobs,
   }),
   race: tool({
-    description: "Give one task to several agents; the best checked change wins.",
+    description: "Give one task to several agents; the best wins.",
     effect: "starts",
     op: "race",
     calls: jobs,
   }),
   loop: tool({
-    description: "One step of the cross-vendor review loop. status names the next.",
+    description: "A step of the review loop. status names the next.",
     effect: "starts",
     steps: {
       by: "step",
@@ -77,7 +76,7 @@ export const TOOLS: Record<string, Tool> = {
     calls: loop,
   }),
   ask: tool({
-    description: "Put one read-only question to another agent.",
+    description: "Ask another agent, read-only.",
     effect: "starts",
     op: "ask",
     calls: pair,

@@ -24,7 +24,7 @@ export const CHECK_FLAGS = {
   proof: {
     value: "command",
     help: "Check the change, with up to 2 fix rounds",
-    mcp: { guard: "configured-proof", about: "Run the user's configured check" },
+    mcp: { guard: "configured-proof", about: "Run the configured check" },
   },
   review: {
     help: "Have another vendor inspect the change",
@@ -33,7 +33,7 @@ export const CHECK_FLAGS = {
   /** Implies `review`. */
   reviewer: { ...AGENT_AND_MODEL, help: "Who inspects it", mcp: true },
   allowUnverifiedModel: { help: "Accept Cursor's auto as the reviewer" },
-  apply: { help: "Apply the change if every check passes", mcp: { about: "If all checks pass" } },
+  apply: { help: "Apply the change if every check passes", mcp: { about: "If checks pass" } },
 } as const satisfies Flags;
 
 const TASK_FLAGS = {

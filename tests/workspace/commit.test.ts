@@ -233,3 +233,19 @@ test("a pre-commit gate of `check --staged` judges the commit by the checkout's 
   expect((await repo.json("apply", unseen.id, "--commit")).error.code).toBe("hook_refused");
   expect((await repo.json("apply", seen.id, "--commit")).commit.subject).toBe("do it");
 });
+
+test.skipIf(!Bun.which("git-lfs"))(
+  "a commit's LFS content is in the user's repository (needs git-lfs)",
+  async () => {
+    await using repo = await sandbox();
+    await repo.sh("git lfs install --local; git lfs track '*.bin'; git add -A; git commit -qm lfs");
+    const { id } = await repo.jobRunning("echo large > a.bin");
+    await repo.run("apply", id, "--branch", "x");
+    await repo.run("prune", "--all");
+    await repo.git("switch", "-q", "x");
+    expect([repo.read("a.bin"), await repo.git("show", "x:a.bin")]).toEqual([
+      "large\n",
+      expect.stringContaining("oid"),
+    ]);
+  },
+);
