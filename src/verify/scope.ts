@@ -36,8 +36,11 @@ export async function scopeSince(source: Source, base: BaseCommit, papers: strin
   const format = ["rev-list", "-1", "--no-commit-header", "--format=%T %ct"];
   const answer = await git(repo, base.commit ? [...format, base.commit] : ["mktree"]);
   const [committed = "", seconds = 0] = answer.trim().split(" ");
+  const at = new Date(Number(seconds) * 1000).toISOString();
+  const scope = await scopeOf(source, { ...base, tree: committed, at }, papers);
+  if (!scope.files.some(({ oldMode }) => oldMode === SUBMODULE_MODE)) return scope;
   const tree = await expandSubmodules(repo, committed, snapshot.tree);
-  return scopeOf(source, { ...base, tree, at: new Date(Number(seconds) * 1000).toISOString() }, papers);
+  return scopeOf(source, { ...base, tree, at }, papers);
 }
 
 /** For work that starts from a snapshot, which may hold uncommitted files. */

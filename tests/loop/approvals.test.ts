@@ -14,6 +14,7 @@ import {
 } from "./support.ts";
 
 const GROK = "cursor:grok-4.7-high";
+const VIA_CURSOR = "--agent grok --harness cursor-agent --model grok-4.7-high --effort high --yes".split(" ");
 const [yes, no] = [{ answer: APPROVED }, { answer: revise({ path: "new" }) }];
 const writes = (path: string, content = `${path}\n`) => ({ steps: [{ write: path, content }] });
 const hosted = (cursor) => sandbox({ cursor, env: { CLAUDECODE: "1" } });
@@ -190,22 +191,11 @@ test.each([
 
 test("a pairing's turns count for the gate once they have covered the whole change", async () => {
   await using repo = await hosted([yes, no, yes]);
-  const route = [
-    "--agent",
-    "grok",
-    "--harness",
-    "cursor-agent",
-    "--model",
-    "grok-4.7-high",
-    "--effort",
-    "high",
-    "--yes",
-  ];
   await repo.sh("echo 1 > new; echo 2 > more");
-  await repo.run("pair", "start", "review", ...route, "--file", "new");
+  await repo.run("pair", "start", "review", ...VIA_CURSOR, "--file", "new");
   expect(await codeCheck(repo)).toBe("not_reviewed");
   await repo.run("pair", "end");
-  await repo.run("pair", "start", "review", ...route);
+  await repo.run("pair", "start", "review", ...VIA_CURSOR);
   expect(await codeCheck(repo)).toBe("not_approved");
   repo.write("new", "mended");
   await repo.run("pair", "send", "mended");
@@ -220,4 +210,24 @@ test("a run's approval counts once its change is applied", async () => {
   expect(await codeCheck(repo)).toBe("approval_stale");
   await repo.run("apply", run.id);
   expect((await repo.json("check", "--code")).message).toContain("The proof passed");
+});
+
+test("a race's winner counts once it is applied", async () => {
+  await using repo = await hosted([
+    { ...yes, when: "diff --git", repeat: true },
+    { ...writes("new"), repeat: true },
+  ]);
+  const entrants = ["--with", "cursor:composer-2.5", "--with", "cursor:gpt-6-sol"];
+  const race = await repo.json("race", "do it", ...entrants, "--reviewer", GROK, "--wait");
+  await repo.run("apply", race.id);
+  expect(await codeCheck(repo)).toBe("approved");
+});
+
+test("a Cursor host that names no model counts in a pairing as it does in the loop", async () => {
+  await using repo = await sandbox({ cursor: [yes], env: { CURSOR_AGENT: "1" } });
+  repo.write("new", "x");
+  expect(await repo.json("pair", "start", "review", ...VIA_CURSOR)).toMatchObject({
+    review: { independence: "independent" },
+    warnings: expect.arrayContaining([expect.stringContaining("did not name its model")]),
+  });
 });

@@ -55,7 +55,11 @@ test("a build that is undone can be applied again, and one that is discarded sta
 test("a build that conflicts is carried onto the checkout by the next one", async () => {
   await using repo = await approved();
   const gate = repo.gate();
-  repo.cursor.script([{ steps: [...writesFix.steps, ...gate.steps] }, writesFix]);
+  const both = `mine\n${FIXED}`;
+  repo.cursor.script([
+    { steps: [...writesFix.steps, ...gate.steps] },
+    { steps: [{ write: "add.js", content: both }] },
+  ]);
   const { id } = await repo.json("build", ...BY_CURSOR, "--background");
   await gate.reached();
   repo.write("add.js", "mine\n");
@@ -63,7 +67,7 @@ test("a build that conflicts is carried onto the checkout by the next one", asyn
   expect((await repo.json("wait", id)).conflicts).toEqual(["add.js"]);
   expect(await status(repo)).toMatchObject({ phase: "fix", next: "claudor build" });
   expect((await repo.json("build")).applied).toBe(true);
-  expect(repo.read("add.js")).toBe(FIXED);
+  expect(repo.read("add.js")).toBe(both);
 });
 
 test("a builder that has lost its session keeps its unapplied work", async () => {

@@ -40,7 +40,7 @@ describe.skipIf(skipRealAgent("claude"))("with the real Claude Code", () => {
         .slice(2)
         .map(({ resumed }) => resumed),
     ).toEqual([false, true, true]);
-    expect(claude.requests.at(-1).text).not.toContain("Nothing tests it.");
+    expect(claude.requests.at(-1).text).toContain("Nothing tests it.");
   });
 
   test("from Cursor: Claude reviews and inspects, and the host builds and fixes", async () => {

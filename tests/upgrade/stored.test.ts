@@ -114,6 +114,22 @@ describe.skipIf(!(await buildRelease()))("after an upgrade", () => {
     expect((await repo.run("check", "--code")).code).toBe(0);
   });
 
+  test("a loop's approved code stays approved, with what was committed meanwhile and its jobs pruned", async () => {
+    await using repo = await planned([{ answer: APPROVED, repeat: true }]);
+    await repo.sh("GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -q --amend --no-edit");
+    const claudor = installRelease(repo);
+    await claudor.json("review", "--proof", PROOF);
+    repo.write("add.js", FIXED);
+    await repo.git("commit", "-qam", "built");
+    await claudor.json("inspect");
+    await claudor.json("prune", "--all");
+    claudor.upgrade();
+
+    expect(await repo.json("check", "--code")).toMatchObject({ approved: true, scope: { files: 1 } });
+    expect((await repo.json("loop", "end")).reason).toContain("approved");
+    expect((await repo.json("check", "--code")).message).toContain("The proof passed");
+  });
+
   test("an interrupted `loop run` goes on from its approved plan", async () => {
     await using repo = await planned([], { env: {} });
     const claudor = installRelease(repo);
