@@ -7,7 +7,7 @@ exec 2>&1
 # Only the commands that talk to GitHub are given the token.
 token=$INPUT_TOKEN
 unset INPUT_TOKEN GH_TOKEN GITHUB_TOKEN
-export CLAUDOR_NOTIFY_DESKTOP=false GH_REPO=${GITHUB_SERVER_URL#*://}/$GITHUB_REPOSITORY
+export CLAUDOR_NOTIFY_DESKTOP=false GH_HOST=${GITHUB_SERVER_URL#*://} GH_REPO=$GITHUB_REPOSITORY
 [ -z "$INPUT_SETUP" ] || export CLAUDOR_SETUP=$INPUT_SETUP
 files=$(mktemp -d "$RUNNER_TEMP/claudor/run.XXXXXX")
 

@@ -29,10 +29,22 @@ export async function userState(repo: Sandbox, cwd = ".") {
  */
 export async function onGitHub(repo: Sandbox, more = {}) {
   const [bare, clone, socket] = ["widgets.git", "clone", "api"].map((name) => join(repo.top, name));
+  // In place of git's helper for HTTPS. It asks for a login as that one does, and connects to the disk.
+  const transport = join(repo.binDir, "git-remote-disk");
+  repo.write(
+    transport,
+    `#!/bin/sh
+    login=$(echo url=https://github.com/acme/widgets.git | git credential fill)
+    echo "$login" | git credential approve
+    echo "$login" | grep -qx password=made-up-token || exit 1
+    read -r _; printf 'connect\\n\\n'; read -r _ service; echo
+    unset GIT_DIR; exec git -c uploadpack.allowReachableSHA1InWant "\${service#git-}" ${bare}`,
+  );
   await repo.sh(`
-    git init -q --bare ${bare}; git push -q ${bare} main feature:refs/pull/7/head
-    git config --global url.file://${bare}.insteadOf https://github.com/acme/widgets.git
-    git clone -q --depth 1 https://github.com/acme/widgets.git ${clone}`);
+    chmod +x ${transport}; git init -q --bare ${bare}; git push -q ${bare} main feature:refs/pull/7/head
+    git clone -q --depth 1 file://${bare} ${clone}; cd ${clone}
+    git remote set-url origin https://github.com/acme/widgets; git config remote.origin.vcs disk
+    git config url.disk::.insteadOf https://github.com/acme/widgets.git`);
   const pull = {
     number: 7,
     url: "https://github.com/acme/widgets/pull/7",
@@ -81,7 +93,7 @@ export async function onGitHub(repo: Sandbox, more = {}) {
     clone,
     pull,
     opened,
-    inClone: { cwd: clone, env: { GH_TOKEN: "made-up-token", GH_REPO: "acme/widgets" } },
+    inClone: { cwd: clone, env: { GH_TOKEN: "made-up-token" } },
     [Symbol.dispose]: () => void server.stop(true),
   };
 }
