@@ -29,6 +29,17 @@ test("a branch is inspected where it is, with no loop, log or cap, and the user'
   expect([await userState(repo), await repo.json("loop", "status")]).toEqual([before, loop]);
 });
 
+test("the next inspector gets the open findings, and its approval counts for check --code", async () => {
+  await using repo = await branched([{ answer: revise({ path: "feature.txt" }) }, { answer: APPROVED }]);
+  const inspect = [...RANGE, "--host", "claude"];
+  expect((await repo.run(...inspect)).code).toBe(3);
+  await repo.sh("git switch -q feature; echo fixed >> feature.txt; git commit -qam fix");
+  expect((await repo.run("check", "--code")).code).toBe(3);
+  expect((await repo.run(...inspect, "--feedback", "-", { stdin: "F1: it is kept now" })).code).toBe(0);
+  expect(repo.cursor.calls()[1].prompt).toMatch(/It loses data.*it is kept now/s);
+  expect((await repo.run("check", "--code")).code).toBe(0);
+});
+
 test("nothing of the branch runs without --proof", async () => {
   await using repo = await branched([
     { steps: [{ sneak: "touch run.sh; git status; git diff" }], answer: APPROVED },

@@ -16,6 +16,9 @@ export const RangeParams = s.object({
   asked: s.partial({ range: s.string, pr: s.string }),
   /** The trees of the range. The job's own snapshot lacks what a reviewer may not see. */
   trees: s.object({ base: s.string, tree: s.string }),
+  /** The piece of work, in the record of approvals. */
+  asker: s.string,
+  allowUnverified: s.boolean,
   proof: s.nullable(ProofOrder),
   /** For the proof alone. */
   setup: s.nullable(s.string),

@@ -22,6 +22,7 @@ import { announceBudget, type BudgetListener, chooseLimits, refuseFlags } from "
 import { signedAuthors } from "./authors.ts";
 import { forkPoint, sidesOfRange } from "./commits.ts";
 import { fetchPullRequest, viewPullRequest } from "./pull-request.ts";
+import { askerOf, openFindings } from "./record.ts";
 
 export type RangeOptions = Options<"inspect"> &
   BudgetListener & {
@@ -36,7 +37,6 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
   refuseFlags(
     {
       base: options.base,
-      feedback: options.feedback,
       "max-inspection-rounds": options.maxInspectionRounds,
       range: pr !== undefined && options.range !== undefined,
     },
@@ -71,6 +71,10 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
     anyReviewer,
   });
   const scope = { base: range.from, base_name: sides.baseName, files: paths.length };
+  const asker = askerOf(range, sides.name);
+  const findings = await openFindings(repo, tree, asker);
+  const earlier = findings.length > 0 ? { findings, answers: options.feedback?.trim() || null } : undefined;
+  if (!earlier) refuseFlags({ feedback: options.feedback }, "commits that have no open finding");
   return startReview({
     cwd: repo.cwd,
     host: options.host === "codex" ? undefined : options.host,
@@ -87,6 +91,8 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
     task: inspectionPrompt({ intent: pull && paragraphs(pull.title, pull.body), focus }),
     params: {
       asked: { range: options.range, pr },
+      asker,
+      allowUnverified: !!options.allowUnverifiedModel,
       trees: { base, tree },
       proof,
       setup: proof && settings.get("setup"),
@@ -94,6 +100,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
       order: {
         authors,
         anyReviewer,
+        earlier,
         scope,
         diff: { from: base, to: tree },
         commits: { from: range.from, to: range.to },

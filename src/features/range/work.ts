@@ -4,10 +4,16 @@ import type { JobContext, JobRunner } from "../../jobs/run/context.ts";
 import { prove } from "../../verify/proof/prove.ts";
 import { inspectBesideProof } from "../../verify/proof-beside-review.ts";
 import { obtainReview } from "../../verify/review/review-job.ts";
+import { noteRange } from "./record.ts";
 
 const NO_AUTHOR = "Whether the reviewer is independent. No author is known, so any reviewer would do.";
 
 export const rangeWork: JobRunner<"inspect-range"> = async (run, params) => {
+  await judge(run, params);
+  await noteRange(run.job, params);
+};
+
+const judge: JobRunner<"inspect-range"> = async (run, params) => {
   const { proof: order, trees, setup } = params;
   async function inspect(side: JobContext<"inspect-range">, proof: Proof | null): Promise<Review> {
     const review = await obtainReview(side, { ...params, order: { ...params.order, proof } });
