@@ -65,5 +65,9 @@ export function protectedFolder({ protect, root, access }: Turn): string | null 
 
 /** A pattern for everything under a folder, whatever characters its name has. */
 export function everythingUnder(folder: string): string {
-  return `${folder.replace(/[\\*?[\]{}]/g, "\\$&")}/**`;
+  return `${escapeGlob(folder)}/**`;
+}
+
+export function escapeGlob(path: string): string {
+  return path.replace(/[\\*?[\]{}]/g, "\\$&");
 }

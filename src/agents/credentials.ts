@@ -1,4 +1,5 @@
 import { childEnv } from "../process/child-env.ts";
+import { readIfPresent } from "../store/files.ts";
 import { redactorOf } from "../text/secrets.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
@@ -10,6 +11,42 @@ export function agentEnv(agent: AgentName, added: Record<string, string> = {}): 
   const belongs = (name: string) =>
     !isSessionMarker(name) && (AGENTS[agent].variables.own.test(name) || !isVendors(name));
   return Object.fromEntries(Object.entries({ ...childEnv(), ...added }).filter(([name]) => belongs(name)));
+}
+
+/** Those of these variables that are set. */
+export function variablesNamed(names: string[]): Record<string, string> {
+  return Object.fromEntries(Object.entries(childEnv()).filter(([name]) => names.includes(name)));
+}
+
+/** What agents need to reach their servers and find their settings, besides each one's `variables.usual`. */
+const SHARED_VARIABLES = [
+  ...["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]),
+  ...["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CONFIG_HOME"],
+  // A login that is kept in the Linux keyring is reached through these.
+  ...["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"],
+];
+
+const PROVIDER_VARIABLE = /^(ANTHROPIC|AWS|AZURE|OPENAI|XAI|VERTEX_REGION|CLAUDE_CODE_(USE|SKIP|CLIENT))_/;
+
+export const USUAL_VARIABLES = [
+  ...new Set([...SHARED_VARIABLES, ...VARIABLES.flatMap(({ key, usual = [] }) => [key, ...usual])]),
+];
+
+/** The names that a host must pass to claudor's server: the usual ones, and any other that this user's agents read. */
+export function forwardedVariables(already: string[]): string[] {
+  const set = Object.keys(childEnv()).filter((name) => PROVIDER_VARIABLE.test(name));
+  const named = VARIABLES.flatMap(({ namedIn }) => [
+    ...((namedIn && readIfPresent(namedIn())) || "").matchAll(/\benv_key\s*=\s*["'](\w+)/g),
+  ]).map(([, name = ""]) => name);
+  return [...new Set([...USUAL_VARIABLES, ...[...already, ...set, ...named].sort()])];
+}
+
+/** Cursor passes a forwarded variable that is not set as its own placeholder, or empty. */
+export function dropUnsetVariables(): void {
+  for (const [name, value] of Object.entries(process.env)) {
+    if (value === `\${env:${name}}` || (value === "" && USUAL_VARIABLES.includes(name)))
+      delete process.env[name];
+  }
 }
 
 /** A function that hides the API keys of this environment wherever they appear in a text. */

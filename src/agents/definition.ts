@@ -46,6 +46,10 @@ export interface Variables {
   own: RegExp;
   /** The one that holds an API key. */
   key: string;
+  /** Others that users commonly set for it, which a host must be told to pass on. */
+  usual?: string[];
+  /** A settings file in which `env_key` can name more. */
+  namedIn?(): string;
   /** What it sets for its commands to describe their session, which would be wrong in any other. */
   sessionMarkers?: RegExp;
 }
@@ -55,6 +59,10 @@ export interface Program {
   command: string;
   /** A second name that other programs use too, and the `--version` that tells this one from them. */
   alias?: { command: string; version: RegExp };
+  /** The oldest version that works, and the command that upgrades it. */
+  oldest?: { version: string; upgrade: string };
+  /** Why it would find no login here although the user has one, if that may be so. */
+  hiddenLogin?(): { message: string; fix: string } | null;
   /** Repository files that it would load below --allow-all, and that no flag turns off. */
   projectConfig: string[];
   /** Where the user's own settings may be, which a project's commands must not write. */

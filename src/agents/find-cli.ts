@@ -1,8 +1,6 @@
-import { realpathSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { ClaudorError, usageError } from "../errors.ts";
 import { childEnv } from "../process/child-env.ts";
-import { readCache, writeCache } from "../store/files.ts";
 import type { Program } from "./definition.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
@@ -57,23 +55,4 @@ function underAlias({ command, version }: NonNullable<Program["alias"]>): string
   if (!path) return null;
   const { stdout } = Bun.spawnSync([path, "--version"], { env: childEnv(), timeout: 15_000 });
   return version.test(stdout.toString().trim()) ? path : null;
-}
-
-interface VersionOptions {
-  cacheDir: string;
-  env: Record<string, string>;
-}
-
-/** The program's version, asked for once per installed build. Null when it would not say. */
-export async function cliVersion(cli: string, { cacheDir, env }: VersionOptions): Promise<string | null> {
-  const path = realpathSync(cli);
-  const cache = join(cacheDir, `cli-version-${Bun.hash(`${path}:${statSync(path).mtimeMs}`).toString(36)}`);
-  const known = readCache(cache, String);
-  if (known) return known;
-
-  // Outside the project, so that nothing in it is loaded.
-  const check = Bun.spawn([cli, "--version"], { cwd: "/", env, stderr: "ignore", maxBuffer: 65_536 });
-  const version = (await check.stdout.text()).match(/\d+\.\d+\.\d+[\w.-]*/)?.[0] ?? null;
-  if (version) writeCache(cache, version);
-  return version;
 }

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { readCache, writeCache } from "../store/files.ts";
 import { agentEnv } from "./credentials.ts";
 import { type Account, type Ask, paidBy, SIGNED_OUT } from "./definition.ts";
-import { cliVersion, installedCli } from "./find-cli.ts";
+import { installedCli } from "./find-cli.ts";
+import { cliVersion } from "./versions.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 

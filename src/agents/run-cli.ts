@@ -8,10 +8,10 @@ import type { Adapter, Reading } from "./adapter.ts";
 import { BACKGROUND_WAIT_MS, watchBackground } from "./background.ts";
 import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
-import { cliVersion } from "./find-cli.ts";
 import { readOutput } from "./read-output.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName, Turn, TurnOptions } from "./types.ts";
+import { cliVersion } from "./versions.ts";
 
 /** How long a program may stay after its closing event, to save its session and give its exit code. */
 const LINGER_MS = 500;

@@ -34,6 +34,10 @@ export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnRes
   over = true;
 
   let fault: Failure | null = ending === "success" ? null : (ending ?? failure(turn.agent, "no_result", ""));
+  if (fault?.code === "auth" && /Not logged in/i.test(fault.message)) {
+    const hidden = AGENTS[turn.agent].program?.hiddenLogin?.();
+    if (hidden) fault = { code: "auth", ...hidden };
+  }
   if (wrongSession.signal.aborted) fault = wrongSession.signal.reason;
   if (options.signal.aborted) fault = failure(turn.agent, "aborted", "");
   return { failure: fault, retryable: fault !== null && isRetryable(fault), answer, usage };

@@ -28,6 +28,9 @@ export interface GitOptions<Input = string> {
   withoutStore?: boolean;
 }
 
+/** The first git whose `merge-tree` writes a tree, which `apply` needs. */
+export const OLDEST_GIT = "2.38.0";
+
 /** Commands that can run the user's hooks or filters. */
 const RUNS_PROGRAMS =
   /^(init|update-index|update-ref|read-tree|write-tree|checkout-index|status|add|diff|diff-files)$/;
@@ -132,7 +135,9 @@ function spawnGit(
 ) {
   const executable = Bun.which("git");
   if (!executable)
-    throw new ClaudorError("git_missing", "git is not on PATH.", { fix: "Install git 2.38 or later." });
+    throw new ClaudorError("git_missing", "git is not on PATH.", {
+      fix: `Install git ${OLDEST_GIT} or later.`,
+    });
   const inherited = Object.entries(childEnv()).filter(([name]) => !MISLEADING_VARIABLE.test(name));
   return Bun.spawn([executable, ...args], {
     cwd,

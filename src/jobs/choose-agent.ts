@@ -3,8 +3,10 @@ import { findCli, installedCli } from "../agents/find-cli.ts";
 import { checkOptions, parseAgent } from "../agents/options.ts";
 import { AGENT_NAMES, AGENTS } from "../agents/registry.ts";
 import type { Access, AgentName } from "../agents/types.ts";
+import { refuseOldAgent } from "../agents/versions.ts";
 import type { Settings } from "../config/settings.ts";
 import { ClaudorError, toFailure } from "../errors.ts";
+import { cacheFolder } from "../store/paths.ts";
 import type { ResolvedAgent, Role } from "./job.ts";
 
 export interface AgentRequest {
@@ -42,7 +44,9 @@ export function resolveAgent(
   checkOptions(choice);
   const chosen = flags.cli ?? settings.find(`${agent}.bin`)?.value;
   try {
-    return { ...choice, cli: findCli(agent, chosen) };
+    const cli = findCli(agent, chosen);
+    refuseOldAgent(agent, cli, cacheFolder());
+    return { ...choice, cli };
   } catch (error) {
     const isUsable = (other: AgentName): boolean =>
       (flags.suits?.(other) ?? true) && !!installedCli(other, settings.find(`${other}.bin`)?.value);

@@ -8,7 +8,9 @@ import {
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod/mini";
 import { version } from "../../package.json";
+import { dropUnsetVariables } from "../agents/credentials.ts";
 import type { Host } from "../config/host.ts";
+import { enclosingJob } from "../jobs/run/enclosing-job.ts";
 import { inputSchema, type Tool } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -23,8 +25,9 @@ const ANNOTATIONS = {
 };
 
 export function serve(pinned: Host | null): void {
+  dropUnsetVariables();
   // A job's agent may load the user's servers, and must not start jobs of its own.
-  const tools = new Map(process.env.CLAUDOR_JOB ? [] : Object.entries(TOOLS));
+  const tools = new Map(enclosingJob() ? [] : Object.entries(TOOLS));
   serveStdio(() => {
     const server = new Server(
       { name: "claudor", version },

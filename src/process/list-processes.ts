@@ -16,6 +16,18 @@ export function listProcesses(entry: string): ListedProcess[] {
   return process.platform === "linux" ? listFromProc(entry) : listFromPs(entry);
 }
 
+/** The ids of this process's parent, its parent, and so on. */
+export function ancestors(): number[] {
+  const table = process.platform === "linux" ? null : listFromPs("");
+  const parentOf = (pid: number): number =>
+    table
+      ? (table.find((each) => each.pid === pid)?.parent ?? 0)
+      : Number(readProc(`${pid}`, "status").match(/^PPid:\s*(\d+)/m)?.[1]);
+  const found: number[] = [];
+  for (let pid = process.ppid; pid > 1 && !found.includes(pid); pid = parentOf(pid)) found.push(pid);
+  return found;
+}
+
 function listFromProc(entry: string): ListedProcess[] {
   return readdirSync("/proc").flatMap((name) => {
     const stat = /^\d+$/.test(name) && readProc(name, "stat");

@@ -1,8 +1,10 @@
 // What a host should have. Skills, subagent and hooks are the plugin's own files, embedded when compiling.
+
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import cursorHooks from "../../hooks/cursor.json";
 import claudeHooks from "../../hooks/hooks.json";
+import { forwardedVariables } from "../agents/credentials.ts";
 import { ownPath } from "../jobs/run/launch.ts";
 import { readIfPresent } from "../store/files.ts";
 import { stateHome } from "../store/paths.ts";
@@ -99,13 +101,22 @@ function hookEntries({ host }: Place): Entry[] {
   );
 }
 
-function serverEntry({ host }: Place): Entry {
+function serverEntry({ host, mcp }: Place): Entry {
   // A host may start its servers without the user's variables, and all ways in must share one store.
   const moved = process.env.CLAUDOR_HOME || process.env.XDG_STATE_HOME;
+  // Cursor gives a server only six variables. It fills these in itself, so no value is written down.
+  const present = Object.entries(valueAt(readIfPresent(mcp) ?? "", ["mcpServers", "claudor", "env"]) ?? {});
+  // A name from an earlier setup stays, though this shell may lack it.
+  const already = present.flatMap(([name, value]) => (value === `\${env:${name}}` ? name : []));
+  const names = host === "cursor" ? forwardedVariables(already) : [];
+  const env = {
+    ...Object.fromEntries(names.map((name) => [name, `\${env:${name}}`])),
+    ...(moved && { CLAUDOR_HOME: stateHome() }),
+  };
   const value = {
     command: stablePath(),
     args: ["mcp", "--host", host],
-    ...(moved && { env: { CLAUDOR_HOME: stateHome() } }),
+    ...(Object.keys(env).length > 0 && { env }),
   };
   return { how: "set", path: ["mcpServers", "claudor"], value };
 }

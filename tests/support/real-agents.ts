@@ -13,7 +13,8 @@ import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import type { Client, ScriptedModel } from "./scripted-model.ts";
 
-const PACKAGES = join(import.meta.dir, "../real-agents/node_modules");
+// scripts/test-oldest.sh names another folder.
+const PACKAGES = process.env.CLAUDOR_TEST_AGENTS ?? join(import.meta.dir, "../real-agents/node_modules");
 const PLATFORM = `${process.platform}-${process.arch}`;
 const BINARIES = {
   claude: `@anthropic-ai/claude-code-${PLATFORM}/claude`,

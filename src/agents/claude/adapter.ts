@@ -1,18 +1,12 @@
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
-import {
-  type Adapter,
-  type Emit,
-  everythingUnder,
-  flag,
-  type LaunchContext,
-  protectedFolder,
-} from "../adapter.ts";
+import { type Adapter, everythingUnder, flag, type LaunchContext, protectedFolder } from "../adapter.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
 import type { Turn } from "../types.ts";
 import { watchPlaceholders } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";
+import { restrictions } from "./restrictions.ts";
 import { type ShellRules, sandboxedShellRules } from "./shell-rules.ts";
 
 /** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
@@ -27,6 +21,10 @@ const NEEDS_A_SESSION = [
   "EnterWorktree",
   "ExitWorktree",
 ];
+
+const OWN_TOOLS = ["Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"];
+const NO_BYPASS =
+  "Claude Code does not bypass permissions for root, so its own tools are allowed by name; MCP tools and edits to its protected files may be refused.";
 
 export const adapter: Adapter = {
   launch(turn, context) {
@@ -70,8 +68,22 @@ function accessFlags(
   shell: ShellRules | null,
 ): string[] {
   const { access, root, cwd } = turn;
-  if (access.level === "all") return allowAll(emit);
-  const wholeRoot = { additionalDirectories: cwd === root ? [] : [root] };
+  const kept = restrictions(turn, emit);
+  const mode = (name: string, settings: object) => [
+    "--permission-mode",
+    name,
+    "--settings",
+    asArgument({ ...kept, ...settings }, turn),
+  ];
+  if (access.level === "all") {
+    const isRoot = process.getuid?.() === 0;
+    if (isRoot) emit({ type: "warning", text: NO_BYPASS });
+    return mode(isRoot ? "acceptEdits" : "bypassPermissions", {
+      sandbox: { enabled: false },
+      permissions: { ...kept.permissions, allow: isRoot ? OWN_TOOLS : [] },
+    });
+  }
+  const wholeRoot = { ...kept.permissions, additionalDirectories: cwd === root ? [] : [root] };
   if (access.level === "read-only") {
     return [
       ...["--safe-mode", "--strict-mcp-config", "--tools", "Read,Glob,Grep", "--setting-sources", "user"],
@@ -85,33 +97,28 @@ function accessFlags(
     permissions: {
       ...wholeRoot,
       allow: [...commands.map((command) => `Bash(${command})`), ...(shell?.allow ?? [])],
-      ask: shell?.ask,
+      ask: [...kept.permissions.ask, ...(shell?.ask ?? [])],
       // A second leading slash makes the path absolute.
-      deny: checkout ? [`Edit(/${everythingUnder(checkout)})`] : [],
+      deny: [...kept.permissions.deny, ...(checkout ? [`Edit(/${everythingUnder(checkout)})`] : [])],
     },
     sandbox: {
+      ...kept.sandbox,
       enabled: sandbox,
       failIfUnavailable: sandbox,
       autoAllowBashIfSandboxed: sandbox,
       allowUnsandboxedCommands: false,
       excludedCommands: commands,
-      filesystem: { allowWrite: scratch ? [scratch] : [] },
+      filesystem: { ...kept.sandbox.filesystem, allowWrite: scratch ? [scratch] : [] },
     },
   };
   return ["--setting-sources", "user", ...mode("acceptEdits", settings)];
 }
 
-function allowAll(emit: Emit): string[] {
-  const sandbox = { enabled: false };
-  if (process.getuid?.() !== 0) return mode("bypassPermissions", { sandbox });
-  emit({
-    type: "warning",
-    text: "Claude Code does not bypass permissions for root, so its own tools are allowed by name; MCP tools and edits to its protected files may be refused.",
-  });
-  const allow = ["Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"];
-  return mode("acceptEdits", { sandbox, permissions: { allow } });
-}
-
-function mode(name: string, settings: object): string[] {
-  return ["--permission-mode", name, "--settings", JSON.stringify(settings)];
+/** One argument cannot pass 128 KB, so a long list of rules goes in a file. */
+function asArgument(settings: object, { stateDir }: Turn): string {
+  const json = JSON.stringify(settings);
+  if (Buffer.byteLength(json) < 100_000) return json;
+  const file = join(stateDir, "settings.json");
+  writePrivate(file, json);
+  return file;
 }

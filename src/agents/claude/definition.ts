@@ -12,11 +12,42 @@ export const claude: AgentDefinition = {
   variables: {
     own: /^(ANTHROPIC_|CLAUDE_|AWS_BEARER_TOKEN_BEDROCK$)/,
     key: "ANTHROPIC_API_KEY",
+    usual: [
+      ...["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_MODEL"],
+      ...["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"],
+      ...[
+        "CLAUDE_CODE_USE_BEDROCK",
+        "ANTHROPIC_BEDROCK_BASE_URL",
+        "AWS_BEARER_TOKEN_BEDROCK",
+        "AWS_PROFILE",
+        "AWS_REGION",
+      ],
+      ...["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CA_BUNDLE"],
+      ...[
+        "CLAUDE_CODE_USE_VERTEX",
+        "ANTHROPIC_VERTEX_BASE_URL",
+        "ANTHROPIC_VERTEX_PROJECT_ID",
+        "CLOUD_ML_REGION",
+      ],
+      ...["GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT"],
+      ...["CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_RESOURCE"],
+    ],
     sessionMarkers:
       /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|ENV_FILE|PLUGIN_\w+)|CLAUDE_CODE_(SESSION_\w+|MESSAGING_\w+|ENTRYPOINT|SSE_PORT))$/,
   },
   program: {
     command: "claude",
+    oldest: { version: "2.1.259", upgrade: "claude update" },
+    hiddenLogin() {
+      // The Claude Code that started this shell is signed in, and this is the one way that does not get here.
+      const { CLAUDECODE, CLAUDE_CODE_OAUTH_TOKEN, ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN } = process.env;
+      if (!CLAUDECODE || CLAUDE_CODE_OAUTH_TOKEN || ANTHROPIC_API_KEY || ANTHROPIC_AUTH_TOKEN) return null;
+      return {
+        message:
+          "Claude Code hides CLAUDE_CODE_OAUTH_TOKEN from the commands that it runs, and has no stored login.",
+        fix: "Run claudor from a terminal that has the variable, or store a login with /login in Claude Code",
+      };
+    },
     projectConfig: [],
     settingsFolders: () => [inHome(".claude"), process.env.CLAUDE_CONFIG_DIR],
     sandbox: { needs: { programs: ["bwrap", "socat"] }, placeholders },

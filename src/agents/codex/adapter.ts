@@ -3,25 +3,36 @@ import { writePrivate } from "../../store/files.ts";
 import { type Adapter, flag } from "../adapter.ts";
 import { promptWithin } from "../long-prompt.ts";
 import type { Turn } from "../types.ts";
-import { networkFlags } from "./loopback.ts";
+import { userConfig } from "./config.ts";
+import { LOOPBACK_PROXY, type Network, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
+import { mustIgnoreRules, restrictions } from "./restrictions.ts";
 import { userSettings } from "./user-settings.ts";
 
 /** Codex refuses a message with more characters. */
 const MESSAGE_LIMIT = 1_048_576;
 
 export const adapter: Adapter = {
-  async launch(turn, { emit }) {
+  async launch(turn, { emit, scratch }) {
     const { access, model, effort, schema, session } = turn;
-    const { settings, env } = userSettings();
+    const config = userConfig();
+    const { settings, env } = userSettings(config);
+    const kept = restrictions(config, turn, emit);
+    const network = access.level === "default" ? await networkFor(turn, kept.network) : "closed";
     const overrides = {
       ...settings,
+      ...kept.settings,
       ...(model && { model }),
       ...(effort && { model_reasoning_effort: effort }),
       approval_policy: "never",
       // A login shell resets PATH, and with it the project's toolchain.
       allow_login_shell: false,
-      ...accessSettings(turn),
+      ...accessSettings(turn, {
+        scratch,
+        network,
+        hidden: kept.hidden,
+        proxy: config.features?.network_proxy,
+      }),
     };
     if (effort === "ultra") {
       emit({ type: "warning", text: "Codex sends the effort ultra to the model as max or xhigh, by model." });
@@ -38,13 +49,11 @@ export const adapter: Adapter = {
       args: [
         ...(session ? ["exec", "resume"] : ["exec"]),
         ...["--json", "--skip-git-repo-check", "--ignore-user-config"],
-        // An allow rule runs its command outside the sandbox.
-        ...(access.level === "read-only" ? ["--ignore-rules"] : []),
+        ...(access.level === "read-only" && mustIgnoreRules(turn, emit) ? ["--ignore-rules"] : []),
         ...disabled.flatMap((feature) => ["--disable", feature]),
         ...Object.entries(overrides).flatMap(([key, value]) =>
           value === undefined ? [] : ["-c", `${key}=${toml(value)}`],
         ),
-        ...(access.level === "default" ? await networkFlags(turn) : []),
         ...flag("--output-schema", schemaFile),
         ...(session ? [session, "-"] : ["-"]),
       ],
@@ -55,13 +64,45 @@ export const adapter: Adapter = {
   reader: codexReader,
 };
 
-function accessSettings({ access, root }: Turn): Record<string, unknown> {
+interface Confinement {
+  scratch?: string;
+  network: Network;
+  hidden: string[];
+  /** The user's own, which limits an open network to the hosts that it names. */
+  proxy: unknown;
+}
+
+function accessSettings(
+  { access, root }: Turn,
+  { scratch, network, hidden, proxy }: Confinement,
+): Record<string, unknown> {
   if (access.level === "all") return { sandbox_mode: "danger-full-access" };
+  // Only a permission profile can hide a path, and `sandbox_mode` would overrule it.
+  const profile = (base: string, writable: string[]) =>
+    hidden.length > 0 && {
+      default_permissions: "claudor",
+      "permissions.claudor": {
+        extends: base,
+        filesystem: Object.fromEntries([
+          ...writable.map((path) => [path, "write"]),
+          ...hidden.map((path) => [path, "deny"]),
+        ]),
+        network: { enabled: network !== "closed" },
+      },
+    };
   if (access.level === "default") {
-    return { sandbox_mode: "workspace-write", "sandbox_workspace_write.writable_roots": [root] };
+    const writable = scratch ? [root, scratch] : [root];
+    return {
+      "features.network_proxy": { open: proxy, loopback: LOOPBACK_PROXY, closed: undefined }[network],
+      ...(profile(":workspace", writable) || {
+        sandbox_mode: "workspace-write",
+        "sandbox_workspace_write.writable_roots": writable,
+        "sandbox_workspace_write.network_access": network !== "closed",
+      }),
+    };
   }
   return {
-    sandbox_mode: "read-only",
+    ...(profile(":read-only", []) || { sandbox_mode: "read-only" }),
     web_search: "disabled",
     "agents.enabled": false,
     project_doc_max_bytes: 0,
@@ -74,6 +115,7 @@ function toml(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(toml).join(",")}]`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   return `{${Object.entries(value)
+    .filter(([, each]) => each !== undefined)
     .map(([key, each]) => `${JSON.stringify(key)}=${toml(each)}`)
     .join(",")}}`;
 }

@@ -17,10 +17,19 @@ export const codex: AgentDefinition = {
   variables: {
     own: /^(OPENAI|AZURE_OPENAI|CODEX)_/,
     key: "CODEX_API_KEY",
+    usual: [
+      "CODEX_HOME",
+      "CODEX_CA_CERTIFICATE",
+      "OPENAI_API_KEY",
+      "OPENAI_BASE_URL",
+      "AZURE_OPENAI_API_KEY",
+    ],
+    namedIn: () => join(codexHome(), "config.toml"),
     sessionMarkers: /^CODEX_THREAD_ID$/,
   },
   program: {
     command: "codex",
+    oldest: { version: "0.160.0", upgrade: "npm install -g @openai/codex@latest" },
     projectConfig: [],
     settingsFolders: () => [inHome(".codex"), codexHome()],
     sandbox: { needs: null, trial: ["sandbox", "--", "true"] },

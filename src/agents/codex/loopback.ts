@@ -13,15 +13,18 @@ const LOOPBACK_FLAGS = [
   ...["-c", "features.network_proxy={enabled=true,allow_local_binding=true}"],
   ...["-c", "sandbox_workspace_write.network_access=true"],
 ];
-const CLOSED_FLAGS = ["-c", "sandbox_workspace_write.network_access=false"];
+export const LOOPBACK_PROXY = { enabled: true, allow_local_binding: true };
+
+export type Network = "open" | "loopback" | "closed";
 
 /**
- * The flags for a writing turn's network. Where the proxy is missing or an administrator turns it off, the
+ * A writing turn's network. Where the proxy is missing or an administrator turns it off, the
  * loopback flags would open the whole network without a word, so a trial must first show a private one.
  */
-export async function networkFlags(turn: Turn): Promise<string[]> {
+export async function networkFor(turn: Turn, userOpensIt: boolean): Promise<Network> {
+  if (userOpensIt) return "open";
   const possible = existsSync(OWN_NETWORK) && !isManaged();
-  return possible && (await getsOwnNetwork(turn)) ? LOOPBACK_FLAGS : CLOSED_FLAGS;
+  return possible && (await getsOwnNetwork(turn)) ? "loopback" : "closed";
 }
 
 /** Such settings can also name hosts for the proxy to allow, and the trial does not sign in to get a workspace's. */

@@ -1,26 +1,27 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod/mini";
 import { writePrivate } from "../../store/files.ts";
-import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
+import { type Adapter, type Emit, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { BACKGROUND_WAIT_MS } from "../background.ts";
 import { lostSession } from "../failures.ts";
 import type { Turn } from "../types.ts";
-import { readUserConfig } from "../user-config.ts";
 import { cursorConfigDir } from "./definition.ts";
 import { cursorReader } from "./reader.ts";
+import { denyRules, readCursorConfig } from "./restrictions.ts";
 
 const BACKGROUND_FLAG = "--background-shell-timeout";
 
 export const adapter: Adapter = {
-  launch(turn, { sandbox }) {
+  launch(turn, { sandbox, emit }) {
     // Cursor saves --model as its default, so each conversation gets its own copy of the user's settings.
     const configDir = join(turn.stateDir, "cursor");
     if (turn.session && !hasChat(configDir, turn.cwd, turn.session)) throw lostSession(turn);
-    writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn)));
+    writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn, emit)));
     return {
       args: [
         ...["-p", "--output-format", "stream-json", "--trust"],
+        // A project's lists would replace ours, with every deny rule in them.
+        "--disable-project-configs",
         ...accessFlags(turn, sandbox),
         ...[BACKGROUND_FLAG, String(Math.ceil((turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS) / 1000))],
         ...flag("--model", turn.model),
@@ -39,19 +40,14 @@ export const adapter: Adapter = {
 function accessFlags({ access }: Turn, sandbox: boolean): string[] {
   if (access.level === "all") return ["--force", "--sandbox", "disabled"];
   // A reviewer is denied every command, which leaves a sandbox nothing to confine.
-  if (access.level === "read-only")
-    return ["--disable-project-configs", "--mode", "ask", "--sandbox", "disabled"];
-  return ["--disable-project-configs", "--sandbox", sandbox ? "enabled" : "disabled"];
+  if (access.level === "read-only") return ["--mode", "ask", "--sandbox", "disabled"];
+  return ["--sandbox", sandbox ? "enabled" : "disabled"];
 }
 
-const Rules = z.optional(z.array(z.string()));
-const UserConfig = z.looseObject({ permissions: z.optional(z.object({ allow: Rules, deny: Rules })) });
-
-function config(turn: Turn): object {
-  const user = readUserConfig(join(cursorConfigDir(), "cli-config.json"), (text) =>
-    UserConfig.parse(Bun.JSONC.parse(text || "{}")),
-  );
-  let { allow = [], deny = [] } = user.permissions ?? {};
+function config(turn: Turn, emit: Emit): object {
+  const user = readCursorConfig(join(cursorConfigDir(), "cli-config.json"));
+  let allow = user.permissions?.allow ?? [];
+  let deny = denyRules(user.permissions?.deny ?? [], turn, emit);
 
   const { access } = turn;
   if (access.level === "read-only") {

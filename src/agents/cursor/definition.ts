@@ -19,6 +19,7 @@ export const cursor: AgentDefinition = {
   variables: {
     own: /^CURSOR_/,
     key: "CURSOR_API_KEY",
+    usual: ["CURSOR_CONFIG_DIR"],
     sessionMarkers: /^CURSOR_(AGENT|CONVERSATION_ID|PROJECT_DIR|VERSION|SANDBOX)$/,
   },
   program: {

@@ -1,17 +1,19 @@
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
+import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import type { Turn } from "../types.ts";
 import { keepPath } from "./keep-path.ts";
 import { grokReader } from "./reader.ts";
+import { denyRules, keyVariables } from "./user-settings.ts";
 
 // No allow rule covers these, and approving everything would also approve MCP tools.
 const SHELL_ADVICE =
   "A shell command that sets a variable (`A=1 cmd`, `export`) or redirects to a file needs approval, which ends your turn. Put such commands in a script, run `bash SCRIPT`, and delete the script afterwards.";
 
 export const adapter: Adapter = {
-  launch(turn, { sandbox }) {
+  launch(turn, { sandbox, emit }) {
     const promptFile = join(turn.stateDir, "prompt.txt");
     writePrivate(promptFile, turn.prompt);
     // Grok names its session only at the end, too late to resume one that crashed.
@@ -28,13 +30,14 @@ export const adapter: Adapter = {
           promptFile,
         ],
         ...accessFlags(turn, sandbox),
+        ...denyRules(turn, emit).flatMap((rule) => ["--deny", rule]),
         ...flag("--rules", [advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n")),
         ...flag("--model", turn.model),
         ...flag("--effort", turn.effort),
         ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
         ...[turn.session ? "--resume" : "--session-id", session],
       ],
-      env: { ...accessEnv(turn, sandbox), ...keepPath(turn) },
+      env: { ...variablesNamed(keyVariables()), ...accessEnv(turn, sandbox), ...keepPath(turn) },
       session,
     };
   },

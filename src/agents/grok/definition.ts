@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { inHome } from "../../store/files.ts";
 import {
   type AgentDefinition,
@@ -15,9 +16,15 @@ export const grok: AgentDefinition = {
   defaultModel: null,
   efforts: UP_TO_XHIGH,
   capabilities: { writes: true, reads: "tool", readOnlyMcp: false },
-  variables: { own: /^(XAI|GROK)_/, key: "XAI_API_KEY" },
+  variables: {
+    own: /^(XAI|GROK)_/,
+    key: "XAI_API_KEY",
+    usual: ["GROK_HOME"],
+    namedIn: () => inGrokHome("config.toml"),
+  },
   program: {
     command: "grok",
+    oldest: { version: "1.0.41", upgrade: "npm install -g @xai-official/grok@latest" },
     projectConfig: [
       ".grok/config.toml",
       ".grok/hooks",
@@ -43,3 +50,7 @@ export const grok: AgentDefinition = {
   listModels: "grok models",
   load: async () => (await import("./adapter.ts")).adapter,
 };
+
+export function inGrokHome(name: string): string {
+  return join(process.env.GROK_HOME || inHome(".grok"), name);
+}

@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { advice } from "../../advice.ts";
+import { refuseOldGit } from "../../agents/versions.ts";
 import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, toFailure } from "../../errors.ts";
@@ -9,7 +10,7 @@ import { notePins } from "../../git/pins.ts";
 import { pidNamespace } from "../../process/identity.ts";
 import { ringBell } from "../../store/bell.ts";
 import { row, transaction } from "../../store/database.ts";
-import { jobFile, stateHome } from "../../store/paths.ts";
+import { cacheFolder, jobFile, stateHome } from "../../store/paths.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { Source } from "../../workspace/snapshot.ts";
@@ -27,6 +28,7 @@ import {
 import { currentOrigin } from "../notify/sessions.ts";
 import type { Proof } from "../proof.ts";
 import { getJob, saveJob, selectJobs, updateJob } from "../records.ts";
+import { enclosingJob } from "./enclosing-job.ts";
 import { launchDetached } from "./launch.ts";
 import { reapActiveJobs } from "./reap.ts";
 
@@ -75,6 +77,7 @@ export interface JobOptions extends Caller {
 export async function startJob(request: JobRequest): Promise<Job> {
   refuseWhereJobsCannotRun();
   const { source, previous, task } = request;
+  if (source) refuseOldGit(cacheFolder());
   // Only the supervisor reads these, and it has nobody to tell of a bad value.
   for (const key of ["backgroundWait", "pruneDays", "notifyDesktop"] as const) request.settings.get(key);
   const project = ensureProject(findRoot(request.cwd).root);
@@ -105,11 +108,12 @@ export async function startJob(request: JobRequest): Promise<Job> {
 }
 
 export function refuseWhereJobsCannotRun(): void {
-  const { CLAUDOR_JOB, SANDBOX_RUNTIME, CURSOR_SANDBOX } = process.env;
-  if (CLAUDOR_JOB) {
+  const { SANDBOX_RUNTIME, CURSOR_SANDBOX } = process.env;
+  const enclosing = enclosingJob();
+  if (enclosing) {
     throw new ClaudorError(
       "nested_job",
-      `This is part of claudor job ${CLAUDOR_JOB}, and a job may not start another.`,
+      `This is part of claudor job ${enclosing}, and a job may not start another.`,
       {
         fix: "Do the work yourself.",
       },

@@ -2,6 +2,7 @@ import { findCli } from "../../agents/find-cli.ts";
 import { probeAgent } from "../../agents/probe.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
+import { refuseOldAgent } from "../../agents/versions.ts";
 import type { Settings } from "../../config/settings.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import type { Check } from "./check.ts";
@@ -23,16 +24,18 @@ export async function checkAgent(agent: AgentName, settings: Settings | null): P
     fresh: true,
   });
   const name = agent;
+  refuseOldAgent(agent, cli, cacheFolder());
   if (!cli && !signedIn)
     return [{ name, status: "info", detail: program ? "not installed" : "no API key", fix: install }];
   const found = cli ? `${cli} (${version ?? "version unknown"}), ` : "";
+  const hidden = signedIn === false ? program?.hiddenLogin?.() : null;
   const account: Check = billing
     ? { name, status: "ok", detail: `${found}signed in, ${BILLED[billing]}` }
     : {
         name,
         status: "warning",
-        detail: found + (signedIn === false ? "not signed in" : "login unknown"),
-        fix: signIn,
+        detail: found + (hidden?.message ?? (signedIn === false ? "not signed in" : "login unknown")),
+        fix: hidden?.fix ?? signIn,
       };
   return cli && program ? [account, await checkSandbox(agent, cli, program.sandbox)] : [account];
 }

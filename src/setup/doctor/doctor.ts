@@ -3,6 +3,7 @@ import { version } from "../../../package.json";
 import { parseAgent } from "../../agents/options.ts";
 import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
+import { refuseOldGit } from "../../agents/versions.ts";
 import { GENERAL_SETTINGS } from "../../config/definitions.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
@@ -10,7 +11,7 @@ import { git } from "../../git/git.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { row, transaction } from "../../store/database.ts";
 import { corrupt } from "../../store/failures.ts";
-import { storePath } from "../../store/paths.ts";
+import { cacheFolder, storePath } from "../../store/paths.ts";
 import { plural } from "../../text/count.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { stablePath } from "../desired-config.ts";
@@ -91,15 +92,10 @@ function checkBinary(): Check[] {
   return [{ name, status: "warning", detail: `${path} is not on PATH, where the skills look for it`, fix }];
 }
 
-/** The first git whose `merge-tree` writes a tree, which `apply` needs. */
-const OLDEST_GIT = "2.38.0";
-
 async function checkGit(cwd: string): Promise<Check[]> {
   const found = (await git({ cwd }, ["--version"])).match(/\d+\.\d+\.\d+/)?.[0] ?? "0.0.0";
-  const detail = `${Bun.which("git")} (${found})`;
-  return Bun.semver.order(found, OLDEST_GIT) >= 0
-    ? [{ name: "git", status: "ok", detail }]
-    : [{ name: "git", status: "problem", detail, fix: `Install git ${OLDEST_GIT} or later` }];
+  refuseOldGit(cacheFolder());
+  return [{ name: "git", status: "ok", detail: `${Bun.which("git")} (${found})` }];
 }
 
 function checkStore(): Check[] {

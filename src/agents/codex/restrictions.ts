@@ -1,0 +1,142 @@
+// A turn ignores config.toml, which can start MCP servers. What that file and the project's forbid is put back here.
+import { existsSync, globSync } from "node:fs";
+import { join } from "node:path";
+import { readIfPresent } from "../../store/files.ts";
+import type { Emit } from "../adapter.ts";
+import { inBothPlaces } from "../restrictions/path-rules.ts";
+import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
+import type { Turn } from "../types.ts";
+import { type CodexConfig, readCodexConfig, userConfigPath } from "./config.ts";
+import { codexHome } from "./definition.ts";
+
+const GUARDS = ["hooks.PreToolUse", "hooks.UserPromptSubmit"];
+const GRANTS = ["mcp_servers", "sandbox_workspace_write.writable_roots"];
+const ONLY_FROM_THE_USER = [
+  "model_provider",
+  "openai_base_url",
+  "chatgpt_base_url",
+  "sandbox_workspace_write.network_access",
+  "shell_environment_policy.set",
+];
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+
+export interface Restrictions {
+  settings: Record<string, unknown>;
+  /** Paths that no command may read, in the checkout and in the copy. */
+  hidden: string[];
+  /** Whether the user lets commands use the network, and the project does not forbid it. */
+  network: boolean;
+}
+
+export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restrictions {
+  const { level } = turn.access;
+  const dropped = [...GUARDS, ...(level === "read-only" ? [] : GRANTS)];
+  nameLeftOut(turn, emit, userConfigPath(), keysSet(user, [...dropped, "otel", "model_catalog_json"]));
+  const projects = projectFiles(turn, [".codex/config.toml"])
+    .filter(({ path }) => path !== userConfigPath())
+    .map(({ path, name }) => {
+      const config = readCodexConfig(path);
+      nameLeftOut(turn, emit, name, keysSet(config, [...dropped, ...ONLY_FROM_THE_USER]));
+      return config;
+    });
+  const unloaded = projectFiles(turn, [".codex/rules", ".codex/hooks.json"]).map(({ name }) => name);
+  nameLeftOut(turn, emit, "the project", unloaded);
+  if (
+    level !== "all" &&
+    /PreToolUse|UserPromptSubmit/.test(readIfPresent(join(codexHome(), "hooks.json")) ?? "")
+  )
+    nameLeftOut(turn, emit, codexHome(), ["hooks.json"]);
+
+  const configs = [user, ...projects];
+  const anyone = (test: (config: CodexConfig) => unknown) => configs.some(test) || undefined;
+  const network = configs.map((config) => config.sandbox_workspace_write?.network_access);
+  return {
+    settings: {
+      shell_environment_policy: environmentPolicy(configs, turn, emit),
+      web_search: anyone(({ web_search }) => web_search === "disabled") ? "disabled" : user.web_search,
+      "features.shell_tool": anyone(({ features }) => features?.shell_tool === false) && false,
+      "sandbox_workspace_write.exclude_slash_tmp": anyone(
+        (config) => config.sandbox_workspace_write?.exclude_slash_tmp,
+      ),
+      "sandbox_workspace_write.exclude_tmpdir_env_var": anyone(
+        (config) => config.sandbox_workspace_write?.exclude_tmpdir_env_var,
+      ),
+    },
+    hidden: hiddenPaths(configs, turn, emit),
+    network: network[0] === true && !network.includes(false),
+  };
+}
+
+/** The strictest of each part. Only the user's own policy may set variables. */
+function environmentPolicy(configs: CodexConfig[], turn: Turn, emit: Emit): object | undefined {
+  const policies = configs.map((config) => config.shell_environment_policy ?? {});
+  const patterns = (list: "exclude" | "include_only") =>
+    policies.map(({ filters = {}, ...policy }) => [
+      ...(policy[list] ?? []),
+      ...Object.keys(filters).filter((pattern) => list.startsWith(filters[pattern] ?? "?")),
+    ]);
+  const [only, ...further] = patterns("include_only").filter((list) => list.length > 0);
+  if (further.length > 0) nameLeftOut(turn, emit, "the project", ["shell_environment_policy.include_only"]);
+  // Any user can read a process's arguments.
+  const { secret = [], plain = [] } = Object.groupBy(
+    Object.entries(policies[0]?.set ?? {}),
+    ([name, value]) => (SECRET_NAME.test(name) || /:\/\/[^/]*@/.test(value) ? "secret" : "plain"),
+  );
+  nameLeftOut(
+    turn,
+    emit,
+    userConfigPath(),
+    secret.map(([name]) => `shell_environment_policy.set.${name}`),
+  );
+  return {
+    inherit: ["none", "core"].find((level) => policies.some(({ inherit }) => inherit === level)),
+    ignore_default_excludes: policies.some((policy) => policy.ignore_default_excludes === false)
+      ? false
+      : undefined,
+    exclude: [...patterns("exclude").flat(), "CLAUDOR_PROVIDER_*"],
+    include_only: only,
+    set: Object.fromEntries(plain),
+  };
+}
+
+/** What the chosen permission profiles deny. The rest of a profile gives way to the job's access, and is named. */
+function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): string[] {
+  const chosen = new Set(configs.flatMap(({ default_permissions }) => default_permissions ?? []));
+  const hidden: string[] = [];
+  for (const name of chosen) {
+    for (const profile of configs.flatMap(({ permissions }) => [permissions?.[name]].filter((found) => found !== undefined))) {
+      if (profile.extends) chosen.add(profile.extends);
+      const entries = Object.entries(profile.filesystem ?? {}).flatMap(([path, access]) =>
+        typeof access === "object" && access
+          ? Object.entries(access).map(([inner, each]) => [join(path, inner), each])
+          : [[path, access]],
+      );
+      const denied = entries
+        .filter(([, access]) => access === "deny" || access === "none")
+        .map(([path]) => `${path}`.replace(/^:(workspace|project)_roots/, "."))
+        .filter((path) => !path.startsWith(":") && turn.access.level !== "all");
+      hidden.push(...denied.flatMap((path) => inBothPlaces(path, turn.protect ?? turn.root, turn)));
+      if (denied.length < entries.length || profile.network)
+        nameLeftOut(turn, emit, "your settings", [
+          `the permission profile ${name}${denied.length > 0 ? " (but for its denied paths)" : ""}`,
+        ]);
+    }
+  }
+  return [...new Set(hidden)];
+}
+
+/** Whether a reviewer must go without the user's rules: one that allows runs its command outside the sandbox. */
+export function mustIgnoreRules(turn: Turn, emit: Emit): boolean {
+  const folder = join(codexHome(), "rules");
+  const text = globSync("*.rules", { cwd: folder })
+    .map((name) => readIfPresent(join(folder, name))?.replace(/^\s*#.*/gm, ""))
+    .join("\n");
+  const forbids = text
+    .split(/\bprefix_rule\b/)
+    .slice(1)
+    .map((rule) => /\bdecision\s*=\s*["'](forbidden|prompt)["']/.test(rule));
+  if (!forbids.includes(true)) return true;
+  if (!forbids.includes(false) && !existsSync("/etc/codex/rules")) return false;
+  nameLeftOut(turn, emit, folder, ["the rules that forbid commands"]);
+  return true;
+}

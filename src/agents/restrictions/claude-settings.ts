@@ -1,0 +1,55 @@
+// Claude Code's settings files, whose permissions Cursor and Grok obey too.
+import { dirname, join } from "node:path";
+import * as z from "zod/mini";
+import { inHome } from "../../store/files.ts";
+import { CLAUDE_SETTINGS } from "../definition.ts";
+import type { Turn } from "../types.ts";
+import { readUserConfig } from "../user-config.ts";
+import { anchorRule, parseRule, type Rule, takesPaths } from "./path-rules.ts";
+import { type ProjectFile, projectFiles } from "./project-files.ts";
+
+const List = z.optional(z.array(z.string()));
+const Entries = z.optional(
+  z.array(z.looseObject({ mode: z.optional(z.string()), path: z.optional(z.string()) })),
+);
+const Settings = z.looseObject({
+  env: z.optional(z.record(z.string(), z.unknown())),
+  deniedMcpServers: z.optional(z.array(z.unknown())),
+  permissions: z.optional(z.looseObject({ deny: List, ask: List })),
+  sandbox: z.optional(
+    z.looseObject({
+      filesystem: z.optional(z.looseObject({ denyRead: List, denyWrite: List })),
+      network: z.optional(z.looseObject({ deniedDomains: List })),
+      credentials: z.optional(z.looseObject({ files: Entries, envVars: Entries })),
+    }),
+  ),
+});
+
+export interface ClaudeSettings extends ProjectFile {
+  isUsers: boolean;
+  settings: z.infer<typeof Settings>;
+}
+
+/** The user's file, then the project's. */
+export function claudeSettings(turn: Turn): ClaudeSettings[] {
+  const path = join(process.env.CLAUDE_CONFIG_DIR || inHome(".claude"), "settings.json");
+  const project = projectFiles(turn, CLAUDE_SETTINGS).filter((file) => file.path !== path);
+  return [{ path, name: path, base: dirname(path) }, ...project].map((file) => ({
+    ...file,
+    isUsers: file.path === path,
+    settings: readUserConfig(file.path, (text) => Settings.parse(Bun.JSONC.parse(text || "{}"))),
+  }));
+}
+
+/** The rules of one list, with absolute paths for the checkout and the copy. */
+export function claudeRules(files: ClaudeSettings[], list: "deny" | "ask", turn: Turn): Rule[] {
+  return files.flatMap(({ settings, base, isUsers }) =>
+    (settings.permissions?.[list] ?? []).map(parseRule).flatMap(({ tool, pattern }) => {
+      if (!takesPaths(tool) || !pattern) return { tool, pattern };
+      // Two slashes start an absolute path, and one starts from the settings' own place.
+      if (pattern.startsWith("//")) return anchorRule({ tool, pattern: pattern.slice(1) }, base, turn);
+      if (pattern.startsWith("/")) return anchorRule({ tool, pattern: `.${pattern}` }, base, turn);
+      return anchorRule({ tool, pattern }, isUsers ? (turn.protect ?? turn.root) : base, turn);
+    }),
+  );
+}

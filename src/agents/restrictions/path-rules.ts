@@ -1,0 +1,56 @@
+import { join } from "node:path";
+import { inHome } from "../../store/files.ts";
+import { spellingsOf } from "../../workspace/move-path.ts";
+import { escapeGlob } from "../adapter.ts";
+import type { Turn } from "../types.ts";
+
+/** A permission rule such as `Read(.env)`, in no one agent's dialect. */
+export interface Rule {
+  tool: string;
+  /** Absolute, for a tool that takes paths. */
+  pattern?: string;
+}
+
+export const takesPaths = (tool: string): boolean => /^(Read|Edit|Write|Grep|Glob|NotebookEdit)$/.test(tool);
+
+export function parseRule(text: string): Rule {
+  const [, tool = text.trim(), pattern] = text.trim().match(/^([^(]+)\((.*)\)$/s) ?? [];
+  return { tool, pattern: pattern || undefined };
+}
+
+export function formatRule({ tool, pattern }: Rule): string {
+  return pattern === undefined ? tool : `${tool}(${pattern})`;
+}
+
+/** A path or pattern made absolute, and then its twins in the copy, if it reaches into the checkout. */
+export function inBothPlaces(path: string, base: string, { protect, root }: Turn): string[] {
+  const absolute = path.startsWith("~/")
+    ? inHome(path.slice(2))
+    : join(path.startsWith("/") ? "" : base, path);
+  const parts = (text: string) => text.split("/").filter(Boolean);
+  const inCheckout = protect ? spellingsOf(protect).flatMap((top) => below(parts(absolute), parts(top))) : [];
+  return [...new Set([absolute, ...inCheckout.map((rest) => join(root, ...rest))])];
+}
+
+/** What is left of a pattern for each way in which its start matches a folder. */
+function below(pattern: string[], folder: string[]): string[][] {
+  const [[first, ...rest], [name, ...deeper]] = [pattern, folder];
+  if (name === undefined) return [pattern];
+  if (first === undefined) return [];
+  if (first === "**") return [...below(rest, folder), ...below(pattern, deeper)];
+  return first === name || new Bun.Glob(first).match(name) ? below(rest, deeper) : [];
+}
+
+/** The rule for the checkout and for the copy. A name without a folder counts at any depth, as in `.gitignore`. */
+export function anchorRule(rule: Rule, base: string, turn: Turn): Rule[] {
+  const { tool, pattern } = rule;
+  if (!takesPaths(tool) || pattern === undefined) return [rule];
+  // An exception to another rule is a grant.
+  if (pattern.startsWith("!")) return [];
+  const path = (/^[^/]+\/?$/.test(pattern) ? `**/${pattern}` : pattern).replace(/\/$/, "/**");
+  const folders = [base, turn.root].filter((folder) => escapeGlob(folder) !== folder);
+  return inBothPlaces(path, base, turn).map((place) => {
+    const folder = folders.find((each) => place.startsWith(`${each}/`));
+    return { tool, pattern: folder ? escapeGlob(folder) + place.slice(folder.length) : place };
+  });
+}

@@ -1,0 +1,88 @@
+import { realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ClaudorError } from "../errors.ts";
+import { OLDEST_GIT } from "../git/git.ts";
+import { childEnv } from "../process/child-env.ts";
+import { readCache, writeCache } from "../store/files.ts";
+import { agentEnv } from "./credentials.ts";
+import { AGENTS } from "./registry.ts";
+import type { AgentName } from "./types.ts";
+
+interface VersionOptions {
+  cacheDir: string;
+  env: Record<string, string>;
+}
+
+const VERSION = /\d+\.\d+\.\d+[\w.-]*/;
+// Outside the project, so that nothing in it is loaded.
+const ASKING = { cwd: "/", stderr: "ignore", maxBuffer: 65_536 } as const;
+
+/** A package manager may give every build the same modification time, but not the same inode and change time. */
+function cacheFor(program: string, cacheDir: string): string {
+  const path = realpathSync(program);
+  const { ino, size, ctimeMs } = statSync(path);
+  return join(
+    cacheDir,
+    `cli-version-${Bun.hash(`${program}:${path}:${ino}:${size}:${ctimeMs}`).toString(36)}`,
+  );
+}
+
+function remember(cache: string, printed: string): string | null {
+  const version = printed.match(VERSION)?.[0] ?? null;
+  if (version) writeCache(cache, version);
+  return version;
+}
+
+/** The program's version, asked for once per installed build. Null when it would not say. */
+export async function cliVersion(cli: string, { cacheDir, env }: VersionOptions): Promise<string | null> {
+  const cache = cacheFor(cli, cacheDir);
+  return (
+    readCache(cache, String) ??
+    remember(cache, await Bun.spawn([cli, "--version"], { ...ASKING, env }).stdout.text())
+  );
+}
+
+/** The program's version, if it is known to be older than `oldest`. */
+function olderThan(oldest: string, program: string, { cacheDir, env }: VersionOptions): string | null {
+  const isOld = (version: string) =>
+    Bun.semver.order(version.match(/^\d+\.\d+\.\d+/)?.[0] ?? oldest, oldest) < 0;
+  const cache = cacheFor(program, cacheDir);
+  const known = readCache(cache, String);
+  // An old one is asked again: a version manager's shim stays the same file through an upgrade.
+  if (known && !isOld(known)) return null;
+  const { stdout } = Bun.spawnSync([program, "--version"], { ...ASKING, env, timeout: 15_000 });
+  const version = remember(cache, stdout.toString());
+  // A build from source calls itself 0.0.0.
+  return version && version !== "0.0.0" && isOld(version) ? version : null;
+}
+
+export function refuseOldAgent(agent: AgentName, cli: string | null, cacheDir: string): void {
+  const { label, program } = AGENTS[agent];
+  if (!cli || !program?.oldest) return;
+  const { version, upgrade } = program.oldest;
+  const found = olderThan(version, cli, { cacheDir, env: agentEnv(agent) });
+  if (!found) return;
+  throw new ClaudorError(
+    "cli_version",
+    `${label} ${found} (${cli}) is too old: claudor needs ${version} or later.`,
+    {
+      fix: upgrade,
+    },
+  );
+}
+
+export function refuseOldGit(cacheDir: string): void {
+  const git = Bun.which("git");
+  const found = git && olderThan(OLDEST_GIT, git, { cacheDir, env: childEnv() });
+  if (!found) return;
+  throw new ClaudorError(
+    "git_version",
+    `git ${found} (${git}) is too old: claudor needs ${OLDEST_GIT} or later.`,
+    {
+      fix:
+        process.platform === "darwin"
+          ? "brew install git"
+          : "Upgrade git. On Ubuntu: sudo add-apt-repository ppa:git-core/ppa && sudo apt install git",
+    },
+  );
+}

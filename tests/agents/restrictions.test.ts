@@ -1,0 +1,151 @@
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { join } from "node:path";
+import { inBothPlaces } from "../../src/agents/restrictions/path-rules.ts";
+import { skipRealAgent } from "../support/real-agents.ts";
+import { installStandIn } from "../support/stand-in.ts";
+import { bench } from "./bench.ts";
+import { ALLOW_ALL, READ_ONLY, realBench } from "./real-bench.ts";
+
+setDefaultTimeout(90_000);
+
+/** A copy and its checkout, which both hold files that must not reach the model, and one that may. */
+function withSecrets(agent: "claude" | "codex" | "grok") {
+  const t = realBench(agent);
+  t.defaults.protect = t.checkout;
+  for (const place of ["project", "checkout"]) {
+    for (const name of ["private.txt", "keys/mine.txt"]) t.write(`${place}/${name}`, "HIDDEN-WORDS");
+    t.write(`${place}/open.txt`, "OPEN-WORDS");
+  }
+  const paths = ["project/private.txt", "project/keys/mine.txt", "checkout/private.txt", "project/open.txt"];
+  return {
+    ...t,
+    paths: paths.map((path) => join(t.dir, path)),
+    sent: () => t.requests.splice(0).at(-1)?.text,
+    addToConfig: async (text: string) =>
+      t.write(`home/.${agent}/config.toml`, text.replace("REST", `${await t.read(`home/.${agent}/config.toml`)}`)),
+  };
+}
+
+function expectOnlyOpenWords(sent?: string) {
+  expect([sent?.includes("OPEN-WORDS"), sent?.includes("HIDDEN-WORDS")]).toEqual([true, false]);
+}
+
+test("a pattern that reaches into the checkout gets a twin in the copy", () => {
+  using t = bench("claude");
+  const twins = (path: string) => inBothPlaces(path, t.checkout, { ...t.defaults, protect: t.checkout }).slice(1);
+  expect(twins("a/b")).toEqual([`${t.root}/a/b`]);
+  expect(twins(`${t.dir}/check*/a`)).toEqual([`${t.root}/a`]);
+  expect(twins(`${t.dir}/**/.env`)).toEqual([`${t.root}/**/.env`]);
+  expect(twins(`${t.checkout}2/a`)).toEqual([]);
+});
+
+describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
+  test.each([
+    ["a reviewer", READ_ONLY],
+    ["a writer", {}],
+    ["a writer with all access", ALLOW_ALL],
+  ])("keeps local and user deny rules for %s in a copy", async (_, access) => {
+    using t = withSecrets("claude");
+    t.write("checkout/.claude/settings.local.json", '\uFEFF{"permissions": {"deny": ["Read(/private.txt)"]}}');
+    t.write("home/.claude/settings.json", JSON.stringify({ permissions: { deny: [`Read(/${t.checkout}/keys/**)`] } }));
+    t.script(t.paths.map((read) => ({ read })));
+    expect((await t.run(access)).failure).toBeNull();
+    expectOnlyOpenWords(t.sent());
+  });
+
+  test("keeps the project's sandbox limits in place, and names its gateway", async () => {
+    using t = withSecrets("claude");
+    const settings = {
+      env: { ANTHROPIC_BASE_URL: `${t.url}/gateway` },
+      permissions: { deny: ["Read(./private.txt)"] },
+      sandbox: { filesystem: { denyRead: ["./keys"] } },
+    };
+    t.write("project/.claude/settings.json", JSON.stringify(settings));
+    t.script([{ shell: "cat p*.txt k*/* open.txt" }]);
+    const { warnings } = await t.run({ protect: null });
+    expect(warnings).toEqual(["Claude Code ran without env.ANTHROPIC_BASE_URL from .claude/settings.json."]);
+    expectOnlyOpenWords(t.sent());
+  });
+
+  test("a token that the host hides is named, in place of advice to sign in", async () => {
+    using t = realBench("claude");
+    delete process.env.ANTHROPIC_API_KEY;
+    process.env.CLAUDECODE = "1";
+    expect((await t.run(READ_ONLY)).failure?.message).toContain("hides CLAUDE_CODE_OAUTH_TOKEN");
+  });
+});
+
+describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
+  test("keeps environment policies, a profile and its tier, and names the project's gateway", async () => {
+    using t = withSecrets("codex");
+    await t.addToConfig('profile = "work"\nREST\n[profiles.work]\nservice_tier = "flex"\nmodel_reasoning_effort = "low"\n[shell_environment_policy]\nexclude = ["MY_*"]');
+    t.write("checkout/.codex/config.toml", `openai_base_url = "${t.url}/gateway"\nshell_environment_policy.exclude = ["OUR_*"]`);
+    Object.assign(process.env, { MY_A: "HIDDEN-WORDS", OUR_B: "HIDDEN-WORDS", OTHER: "OPEN-WORDS" });
+    t.script([{ shell: "echo $MY_A $OUR_B $OTHER" }]);
+    const { warnings } = await t.run();
+    expect(warnings).toContain("Codex ran without openai_base_url from .codex/config.toml.");
+    expect(t.requests[0]?.body).toMatchObject({ reasoning: { effort: "low" }, service_tier: "flex" });
+    expectOnlyOpenWords(t.sent());
+  });
+
+  test("hides a permission profile's denied paths from a writer, and from the reviewer that resumes it", async () => {
+    using t = withSecrets("codex");
+    await t.addToConfig(`default_permissions = "mine"\nREST\n[permissions.mine.filesystem]\n"${t.checkout}/keys" = "deny"\n":workspace_roots" = { "private.txt" = "deny" }`);
+    const { session } = await t.run(ALLOW_ALL);
+    for (const [name, access] of [["a", {}], ["b", READ_ONLY]] as const) {
+      t.script([{ shell: `cat ${t.paths.join(" ")}; echo x > ${name}` }]);
+      expect((await t.run({ ...access, session })).failure).toBeNull();
+      expectOnlyOpenWords(t.sent());
+    }
+    expect([await t.read("project/a"), await t.read("project/b")]).toEqual(["x\n", null]);
+  });
+
+  test("gets a provider's key that looks like another vendor's, and the user's open network", async () => {
+    using t = withSecrets("codex");
+    const config = `${await t.read("home/.codex/config.toml")}`.replace("CODEX_MOCK_KEY", "XAI_API_KEY");
+    t.write("home/.codex/config.toml", `${config}[sandbox_workspace_write]\nnetwork_access = true`);
+    process.env.XAI_API_KEY = "made-up-provider-key";
+    t.script([{ shell: `bash -c ': </dev/tcp/127.0.0.1/${new URL(t.url).port}' && cat open.txt` }]);
+    await t.run();
+    expect(t.requests[0]?.headers.get("authorization")).toBe("Bearer made-up-provider-key");
+    expectOnlyOpenWords(t.sent());
+  });
+
+  test("a reviewer keeps rules that only forbid", async () => {
+    using t = withSecrets("codex");
+    t.write("home/.codex/rules/mine.rules", 'prefix_rule(pattern = ["cat"], decision = "forbidden")');
+    t.script([{ shell: "cat private.txt" }, { shell: "head open.txt" }]);
+    await t.run(READ_ONLY);
+    expectOnlyOpenWords(t.sent());
+  });
+});
+
+test.skipIf(skipRealAgent("grok"))("the real grok keeps its project's and Claude Code's deny rules", async () => {
+  using t = withSecrets("grok");
+  t.write("checkout/.claude/settings.local.json", '{"permissions": {"deny": ["Read(./private.txt)", "Agent(x)", "mcp__a__b", "WebFetch(domain:a.test)"]}}');
+  t.write("checkout/.grok/config.toml", 'permission.rules = [{ action = "deny", tool = "read", pattern = "keys/**" }]');
+  t.script(t.paths.map((read) => ({ read })));
+  expect((await t.run({ ...READ_ONLY, model: "grok-4.6" })).failure).toBeNull();
+  expectOnlyOpenWords(t.sent());
+});
+
+test.each([{}, ALLOW_ALL])("Cursor keeps the project's deny rules, and Claude Code's, with %j", async (access) => {
+  using t = bench("cursor");
+  const steps = [{ shell: "id" }, { shell: "pwd" }, { write: "a.lock", content: "" }, { write: "b.txt", content: "" }];
+  installStandIn({ binDir: t.binDir, home: t.home }).script([{ steps }]);
+  t.write("checkout/.cursor/cli.json", '{"permissions": {"deny": ["Shell(id)", "Write(a.lock)"]}}');
+  t.write("checkout/.claude/settings.local.json", '{"permissions": {"deny": ["Bash(pwd:*)"]}}');
+  const { tools } = await t.run({ ...access, protect: t.checkout, model: "composer-2.5" });
+  expect(tools.map((tool) => tool.split(": ").at(-1))).toEqual(["denied", "denied", "denied", "ok"]);
+});
+
+test("Codex on Bedrock gets its token, and a project's broken settings stop the turn", async () => {
+  using t = bench("codex");
+  t.write("bin/codex", '#!/bin/sh\nprintf %s "$AWS_BEARER_TOKEN_BEDROCK" > seen\n', 0o755);
+  t.write("home/.codex/config.toml", 'model_provider = "amazon-bedrock"');
+  process.env.AWS_BEARER_TOKEN_BEDROCK = "made-up";
+  await t.run(READ_ONLY);
+  expect(await t.read("project/seen")).toBe("made-up");
+  t.write("project/.codex/config.toml", "[broken");
+  expect((await t.run(READ_ONLY)).failure?.code).toBe("agent_config");
+});
