@@ -3,9 +3,9 @@ import { readCache, writeCache } from "../store/files.ts";
 import { agentEnv } from "./credentials.ts";
 import { type Account, type Ask, paidBy, SIGNED_OUT } from "./definition.ts";
 import { installedCli } from "./find-cli.ts";
-import { cliVersion } from "./versions.ts";
 import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
+import { cliVersion } from "./versions.ts";
 
 export interface Probe extends Account {
   /** Null when it is not installed, and for an API. */

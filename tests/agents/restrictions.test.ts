@@ -22,7 +22,10 @@ function withSecrets(agent: "claude" | "codex" | "grok") {
     paths: paths.map((path) => join(t.dir, path)),
     sent: () => t.requests.splice(0).at(-1)?.text,
     addToConfig: async (text: string) =>
-      t.write(`home/.${agent}/config.toml`, text.replace("REST", `${await t.read(`home/.${agent}/config.toml`)}`)),
+      t.write(
+        `home/.${agent}/config.toml`,
+        text.replace("REST", `${await t.read(`home/.${agent}/config.toml`)}`),
+      ),
   };
 }
 
@@ -32,7 +35,8 @@ function expectOnlyOpenWords(sent?: string) {
 
 test("a pattern that reaches into the checkout gets a twin in the copy", () => {
   using t = bench("claude");
-  const twins = (path: string) => inBothPlaces(path, t.checkout, { ...t.defaults, protect: t.checkout }).slice(1);
+  const twins = (path: string) =>
+    inBothPlaces(path, t.checkout, { ...t.defaults, protect: t.checkout }).slice(1);
   expect(twins("a/b")).toEqual([`${t.root}/a/b`]);
   expect(twins(`${t.dir}/check*/a`)).toEqual([`${t.root}/a`]);
   expect(twins(`${t.dir}/**/.env`)).toEqual([`${t.root}/**/.env`]);
@@ -46,8 +50,14 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
     ["a writer with all access", ALLOW_ALL],
   ])("keeps local and user deny rules for %s in a copy", async (_, access) => {
     using t = withSecrets("claude");
-    t.write("checkout/.claude/settings.local.json", '\uFEFF{"permissions": {"deny": ["Read(/private.txt)"]}}');
-    t.write("home/.claude/settings.json", JSON.stringify({ permissions: { deny: [`Read(/${t.checkout}/keys/**)`] } }));
+    t.write(
+      "checkout/.claude/settings.local.json",
+      '\uFEFF{"permissions": {"deny": ["Read(/private.txt)"]}}',
+    );
+    t.write(
+      "home/.claude/settings.json",
+      JSON.stringify({ permissions: { deny: [`Read(/${t.checkout}/keys/**)`] } }),
+    );
     t.script(t.paths.map((read) => ({ read })));
     expect((await t.run(access)).failure).toBeNull();
     expectOnlyOpenWords(t.sent());
@@ -61,7 +71,8 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
       sandbox: { filesystem: { denyRead: ["./keys"] } },
     };
     t.write("project/.claude/settings.json", JSON.stringify(settings));
-    t.script([{ shell: "cat p*.txt k*/* open.txt" }]);
+    t.write("project/show.sh", "cat private.txt keys/mine.txt open.txt");
+    t.script([{ shell: "sh show.sh" }]);
     const { warnings } = await t.run({ protect: null });
     expect(warnings).toEqual(["Claude Code ran without env.ANTHROPIC_BASE_URL from .claude/settings.json."]);
     expectOnlyOpenWords(t.sent());
@@ -78,8 +89,13 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
 describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
   test("keeps environment policies, a profile and its tier, and names the project's gateway", async () => {
     using t = withSecrets("codex");
-    await t.addToConfig('profile = "work"\nREST\n[profiles.work]\nservice_tier = "flex"\nmodel_reasoning_effort = "low"\n[shell_environment_policy]\nexclude = ["MY_*"]');
-    t.write("checkout/.codex/config.toml", `openai_base_url = "${t.url}/gateway"\nshell_environment_policy.exclude = ["OUR_*"]`);
+    await t.addToConfig(
+      'profile = "work"\nREST\n[profiles.work]\nservice_tier = "flex"\nmodel_reasoning_effort = "low"\n[shell_environment_policy]\nexclude = ["MY_*"]',
+    );
+    t.write(
+      "checkout/.codex/config.toml",
+      `openai_base_url = "${t.url}/gateway"\nshell_environment_policy.exclude = ["OUR_*"]`,
+    );
     Object.assign(process.env, { MY_A: "HIDDEN-WORDS", OUR_B: "HIDDEN-WORDS", OTHER: "OPEN-WORDS" });
     t.script([{ shell: "echo $MY_A $OUR_B $OTHER" }]);
     const { warnings } = await t.run();
@@ -90,9 +106,14 @@ describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
 
   test("hides a permission profile's denied paths from a writer, and from the reviewer that resumes it", async () => {
     using t = withSecrets("codex");
-    await t.addToConfig(`default_permissions = "mine"\nREST\n[permissions.mine.filesystem]\n"${t.checkout}/keys" = "deny"\n":workspace_roots" = { "private.txt" = "deny" }`);
+    await t.addToConfig(
+      `default_permissions = "mine"\nREST\n[permissions.mine.filesystem]\n"${t.checkout}/keys" = "deny"\n":workspace_roots" = { "private.txt" = "deny" }`,
+    );
     const { session } = await t.run(ALLOW_ALL);
-    for (const [name, access] of [["a", {}], ["b", READ_ONLY]] as const) {
+    for (const [name, access] of [
+      ["a", {}],
+      ["b", READ_ONLY],
+    ] as const) {
       t.script([{ shell: `cat ${t.paths.join(" ")}; echo x > ${name}` }]);
       expect((await t.run({ ...access, session })).failure).toBeNull();
       expectOnlyOpenWords(t.sent());
@@ -120,24 +141,41 @@ describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
   });
 });
 
-test.skipIf(skipRealAgent("grok"))("the real grok keeps its project's and Claude Code's deny rules", async () => {
-  using t = withSecrets("grok");
-  t.write("checkout/.claude/settings.local.json", '{"permissions": {"deny": ["Read(./private.txt)", "Agent(x)", "mcp__a__b", "WebFetch(domain:a.test)"]}}');
-  t.write("checkout/.grok/config.toml", 'permission.rules = [{ action = "deny", tool = "read", pattern = "keys/**" }]');
-  t.script(t.paths.map((read) => ({ read })));
-  expect((await t.run({ ...READ_ONLY, model: "grok-4.6" })).failure).toBeNull();
-  expectOnlyOpenWords(t.sent());
-});
+test.skipIf(skipRealAgent("grok"))(
+  "the real grok keeps its project's and Claude Code's deny rules",
+  async () => {
+    using t = withSecrets("grok");
+    t.write(
+      "checkout/.claude/settings.local.json",
+      '{"permissions": {"deny": ["Read(./private.txt)", "Agent(x)", "mcp__a__b", "WebFetch(domain:a.test)"]}}',
+    );
+    t.write(
+      "checkout/.grok/config.toml",
+      'permission.rules = [{ action = "deny", tool = "read", pattern = "keys/**" }]',
+    );
+    t.script(t.paths.map((read) => ({ read })));
+    expect((await t.run({ ...READ_ONLY, model: "grok-4.6" })).failure).toBeNull();
+    expectOnlyOpenWords(t.sent());
+  },
+);
 
-test.each([{}, ALLOW_ALL])("Cursor keeps the project's deny rules, and Claude Code's, with %j", async (access) => {
-  using t = bench("cursor");
-  const steps = [{ shell: "id" }, { shell: "pwd" }, { write: "a.lock", content: "" }, { write: "b.txt", content: "" }];
-  installStandIn({ binDir: t.binDir, home: t.home }).script([{ steps }]);
-  t.write("checkout/.cursor/cli.json", '{"permissions": {"deny": ["Shell(id)", "Write(a.lock)"]}}');
-  t.write("checkout/.claude/settings.local.json", '{"permissions": {"deny": ["Bash(pwd:*)"]}}');
-  const { tools } = await t.run({ ...access, protect: t.checkout, model: "composer-2.5" });
-  expect(tools.map((tool) => tool.split(": ").at(-1))).toEqual(["denied", "denied", "denied", "ok"]);
-});
+test.each([{}, ALLOW_ALL])(
+  "Cursor keeps the project's deny rules, and Claude Code's, with %j",
+  async (access) => {
+    using t = bench("cursor");
+    const steps = [
+      { shell: "id" },
+      { shell: "pwd" },
+      { write: "a.lock", content: "" },
+      { write: "b.txt", content: "" },
+    ];
+    installStandIn({ binDir: t.binDir, home: t.home }).script([{ steps }]);
+    t.write("checkout/.cursor/cli.json", '{"permissions": {"deny": ["Shell(id)", "Write(a.lock)"]}}');
+    t.write("checkout/.claude/settings.local.json", '{"permissions": {"deny": ["Bash(pwd:*)"]}}');
+    const { tools } = await t.run({ ...access, protect: t.checkout, model: "composer-2.5" });
+    expect(tools.map((tool) => tool.split(": ").at(-1))).toEqual(["denied", "denied", "denied", "ok"]);
+  },
+);
 
 test("Codex on Bedrock gets its token, and a project's broken settings stop the turn", async () => {
   using t = bench("codex");

@@ -40,7 +40,11 @@ test("a forwarded variable that was not set is dropped", () => {
 test("a job cannot start another, even without its variable", async () => {
   await using repo = await sandbox();
   const seen = join(repo.top, "seen");
-  const cli = program(repo, "agent", `[ "$1" = --version ] || { cat >/dev/null; cd ${repo.path(".")}; env -u CLAUDOR_JOB claudor delegate x --json >${seen}; }`);
+  const cli = program(
+    repo,
+    "agent",
+    `[ "$1" = --version ] || { cat >/dev/null; cd ${repo.path(".")}; env -u CLAUDOR_JOB claudor delegate x --json >${seen}; }`,
+  );
   await repo.run("delegate", "x", "--cli", cli, "--retry", "0", "--wait");
   expect(JSON.parse(readFileSync(seen, "utf8")).error.code).toBe("nested_job");
 });
@@ -48,7 +52,13 @@ test("a job cannot start another, even without its variable", async () => {
 test("an old agent is refused before it runs, and a good one is asked for its version once", async () => {
   await using repo = await sandbox();
   const [calls, version] = [join(repo.top, "calls"), join(repo.top, "version")];
-  const env = { CLAUDOR_CLAUDE_BIN: program(repo, "claude", `echo "$1" >>${calls}; [ "$1" = --version ] && cat ${version}`) };
+  const env = {
+    CLAUDOR_CLAUDE_BIN: program(
+      repo,
+      "claude",
+      `echo "$1" >>${calls}; [ "$1" = --version ] && cat ${version}`,
+    ),
+  };
   const delegate = () => repo.json("delegate", "x", "--agent", "claude", "--retry", "0", "--wait", { env });
   writeFileSync(version, "2.1.200 (Claude Code)");
   expect((await delegate()).error).toMatchObject({ code: "cli_version", fix: "claude update" });

@@ -104,7 +104,9 @@ function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): string[] {
   const chosen = new Set(configs.flatMap(({ default_permissions }) => default_permissions ?? []));
   const hidden: string[] = [];
   for (const name of chosen) {
-    for (const profile of configs.flatMap(({ permissions }) => [permissions?.[name]].filter((found) => found !== undefined))) {
+    for (const profile of configs.flatMap(({ permissions }) =>
+      [permissions?.[name]].filter((found) => found !== undefined),
+    )) {
       if (profile.extends) chosen.add(profile.extends);
       const entries = Object.entries(profile.filesystem ?? {}).flatMap(([path, access]) =>
         typeof access === "object" && access
