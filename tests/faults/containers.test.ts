@@ -31,6 +31,14 @@ describe.skipIf(!CONTAINER)("from a container", () => {
     editRecord(repo, id, "$.inner.launcher", null);
   });
 
+  test("a file that is a mount of its own is named, and nothing lands", async () => {
+    await using repo = await sandbox({ files: { a: "a\n", z: "z\n" } });
+    const { id } = await repo.jobRunning("echo job | tee -a a z");
+    const { stderr } = await inside(repo, `mount --bind z z; claudor apply ${id}`);
+    expect(stderr).toContain(`${repo.path("z")} is a mount of its own`);
+    expect(repo.listing()).toEqual({ a: "a\n", z: "z\n" });
+  });
+
   test.each([
     ["a bind mount", "mount --bind vol vol"],
     ["another file system", "cp -a vol ../was; mount -t tmpfs none vol; cp -a ../was/. vol"],

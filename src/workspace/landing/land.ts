@@ -6,6 +6,7 @@ import { damaged } from "../../store/damage.ts";
 import { transaction } from "../../store/database.ts";
 import { lock, tryLock } from "../../store/lock.ts";
 import { allFinished } from "../all-finished.ts";
+import { hasCode } from "../environment/files.ts";
 import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
 import { keepOriginals, stageOriginals } from "./originals.ts";
 import { keepPermissions } from "./permissions.ts";
@@ -64,7 +65,12 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
       fix: "Stop it, then try again. Nothing was changed.",
     });
   } catch (error) {
-    throw finishLanding(root)?.incomplete ? halfDone(root) : error;
+    if (finishLanding(root)?.incomplete) throw halfDone(root);
+    if (!hasCode(error, "EBUSY")) throw error;
+    const { path } = error as NodeJS.ErrnoException;
+    throw new ClaudorError("checkout_busy", `${path} is a mount of its own, and cannot be replaced.`, {
+      fix: "Run this where it is not mounted, or mount its folder instead. Nothing was changed.",
+    });
   } finally {
     finishLanding(root);
   }
