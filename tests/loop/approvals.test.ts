@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { bench, IN_CURSOR, verdict as pairVerdict, XAI } from "../pair/bench.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { APPROVED, revise, verdict } from "../support/verdicts.ts";
 import {
@@ -224,9 +225,9 @@ test("a race's winner counts once it is applied", async () => {
 });
 
 test("a Cursor host that names no model counts in a pairing as it does in the loop", async () => {
-  await using repo = await sandbox({ cursor: [yes], env: { CURSOR_AGENT: "1" } });
-  repo.write("new", "x");
-  expect(await repo.json("pair", "start", "review", ...VIA_CURSOR)).toMatchObject({
+  await using t = await bench({ replies: [pairVerdict()] });
+  t.write("new", "x");
+  expect(await t.json("pair", "start", "review", ...XAI, "--yes", IN_CURSOR)).toMatchObject({
     review: { independence: "independent" },
     warnings: expect.arrayContaining([expect.stringContaining("did not name its model")]),
   });

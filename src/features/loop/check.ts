@@ -1,9 +1,9 @@
 import { loadSettings } from "../../config/settings.ts";
 import { openRepo } from "../../git/repo.ts";
 import type { Options } from "../../operations/catalog.ts";
-import { type Check, checkPlan } from "./judge.ts";
+import { type Check, checkPlan, no } from "./judge.ts";
 import { planPath, planVersion } from "./plan.ts";
-import { loopIn } from "./records.ts";
+import { hasDamagedLoop, loopIn } from "./records.ts";
 
 /** Whether an approval holds right now. With both `plan` and `code`, both must, and the code's must name that plan. */
 export async function check(options: Options<"check">): Promise<Check> {
@@ -18,6 +18,9 @@ export async function check(options: Options<"check">): Promise<Check> {
     const result = checkPlan(loop, repo.cwd, plan ?? { path, sha256: "" }, allowUnverified);
     if (!code || !result.approved) return result;
   }
+  // It may have asked for a proof that the record of approvals knows nothing of.
+  if (!loop && hasDamagedLoop(repo))
+    return no("not_reviewed", "The loop's record is damaged, so no code is approved.", { op: "inspect" });
   const [{ checkoutScope }, { checkCode }] = await Promise.all([
     import("./code-scope.ts"),
     import("./check-code.ts"),

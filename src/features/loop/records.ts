@@ -63,6 +63,11 @@ export async function loopIn(repo: Repo, settings: Settings): Promise<Loop | und
   return !loop || loop.proofGiven ? loop : { ...loop, proof: settings.get("proof") ?? loop.proof };
 }
 
+export function hasDamagedLoop(repo: Repo): boolean {
+  const key = String(findProject(repo.cwd));
+  return loops.keys().includes(key) && !loops.get(key);
+}
+
 /** Another clone at the same path has none of the loop's trees, and none of its approvals. */
 async function belongsTo(repo: Repo, { id, base, proved, inspections }: Loop): Promise<boolean> {
   return !(base || proved || completed(inspections).length > 0) || (await wasPinnedHere(repo, id));
