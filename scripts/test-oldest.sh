@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the real agents' tests against the oldest Claude Code and Codex that claudor accepts. Run scripts/test.sh first.
+# Runs the tests of kept settings against the oldest Claude Code and Codex that claudor accepts. Run scripts/test.sh first.
 set -eu
 cd "$(dirname "$0")/.."
 PATH=$PWD/.tools/bin:$PATH
@@ -10,4 +10,8 @@ bun -e 'import { AGENTS } from "./src/agents/registry.ts";
   const [claude, codex] = [AGENTS.claude, AGENTS.codex].map(({ program }) => program.oldest.version);
   console.log(JSON.stringify({ dependencies: { "@anthropic-ai/claude-code": claude, "@openai/codex": codex } }))' >"$oldest/package.json"
 bun install --cwd "$oldest" --ignore-scripts --silent
-CLAUDOR_TEST_AGENTS=$oldest/node_modules exec sh scripts/offline.sh bun test tests/agents/restrictions.test.ts "$@"
+
+set -- bun test tests/agents/restrictions.test.ts "$@"
+# The namespace makes everyone root, for whom the oldest Claude Code's sandbox runs no command.
+[ "$(uname)" != Linux ] || set -- unshare --map-user=1000 --map-group=1000 "$@"
+CLAUDOR_TEST_AGENTS=$oldest/node_modules exec sh scripts/offline.sh "$@"

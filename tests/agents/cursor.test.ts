@@ -56,7 +56,10 @@ test("without a sandbox only listed commands run, with a warning, and later turn
     "shell touch x: denied",
     "shell id: denied",
   ]);
-  expect(first.warnings).toEqual([expect.stringContaining("sandbox is not available")]);
+  expect(first.warnings).toEqual([
+    "Cursor ran without permissions.allow from .cursor/cli.json.",
+    expect.stringContaining("sandbox is not available"),
+  ]);
   expect((await t.run({ session: first.session })).warnings).toEqual(first.warnings);
   expect(t.calls()).toHaveLength(3);
 });

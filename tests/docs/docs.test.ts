@@ -10,7 +10,9 @@ import { unknownNames } from "../skills/unknown-names.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const ROOT = join(import.meta.dir, "../..");
-const OTHER_PROGRAMS_FLAGS = { "docs/agents.md": ["--force", "--sandbox", "--always-approve"] };
+const OTHER_PROGRAMS_FLAGS = {
+  "docs/agents.md": ["--force", "--sandbox", "--always-approve", "--permission-prompts"],
+};
 
 describe.each(globSync(["{README,CHANGELOG,CONTRIBUTING}.md", "docs/*.md"], { cwd: ROOT }))("%s", (page) => {
   const text = readFileSync(join(ROOT, page), "utf8");

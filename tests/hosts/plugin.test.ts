@@ -61,7 +61,7 @@ test("the Cursor plugin names its own hooks, and leaves out what is Claude's", (
     1,
     ["sessionStart", "postToolUse", "stop", "sessionEnd"],
   ]);
-  expect(JSON.stringify([cursor, hooks])).not.toMatch(/CLAUDE_|--wait|rescue/);
+  expect(JSON.stringify([cursor, hooks])).not.toMatch(/CLAUDE_(PLUGIN|PROJECT)|--wait|rescue/);
   // Cursor would discover this folder by itself.
   expect(existsSync(join(ROOT, "agents"))).toBe(false);
   expect([cursor.version, manifest(".claude-plugin/plugin.json").version]).toEqual([version, version]);

@@ -29,7 +29,7 @@ export const codex: AgentDefinition = {
   },
   program: {
     command: "codex",
-    oldest: { version: "0.160.0", upgrade: "npm install -g @openai/codex@latest" },
+    oldest: { version: "0.148.0", upgrade: "npm install -g @openai/codex@latest" },
     projectConfig: [],
     settingsFolders: () => [inHome(".codex"), codexHome()],
     sandbox: { needs: null, trial: ["sandbox", "--", "true"] },
