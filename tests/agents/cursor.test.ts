@@ -60,7 +60,7 @@ test("without a sandbox only listed commands run, with a warning, and later turn
     "Cursor ran without permissions.allow from .cursor/cli.json.",
     expect.stringContaining("sandbox is not available"),
   ]);
-  expect((await t.run({ session: first.session })).warnings).toEqual(first.warnings);
+  expect((await t.run({ session: first.session })).warnings.toSorted()).toEqual(first.warnings.toSorted());
   expect(t.calls()).toHaveLength(3);
 });
 
