@@ -71,7 +71,7 @@ test.skipIf(process.platform !== "linux")(
   async () => {
     await using repo = await sandbox();
     symlinkSync(Bun.which("git"), join(repo.binDir, "git"));
-    repo.write(join(repo.binDir, "claude"), "#!/bin/sh\necho 2.1.0\n");
+    repo.write(join(repo.binDir, "claude"), "#!/bin/sh\necho 2.1.358\n");
     chmodSync(join(repo.binDir, "claude"), 0o755);
     const found = await checks(repo, { env: { PATH: repo.binDir } });
     expect(found["claude sandbox"].fix).toMatch(/Install bubblewrap socat.*claudor config allowRun/);
@@ -81,7 +81,7 @@ test.skipIf(process.platform !== "linux")(
 
 test.each(["codex", "grok"])("doctor starts %s's own sandbox, and says when it fails", async (agent) => {
   await using repo = await sandbox();
-  const programs = { bwrap: "exit 0", [agent]: 'case "$*" in *sandbox*) exit 1;; esac; echo 1.0.0' };
+  const programs = { bwrap: "exit 0", [agent]: 'case "$*" in *sandbox*) exit 1;; esac; echo 1.0.41' };
   for (const [name, script] of Object.entries(programs)) {
     repo.write(join(repo.binDir, name), `#!/bin/sh\n${script}\n`);
     chmodSync(join(repo.binDir, name), 0o755);

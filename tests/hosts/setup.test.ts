@@ -96,6 +96,7 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
     expect(repo.parsed(file).mcpServers.claudor).toEqual({
       command: repo.binary,
       args: ["mcp", "--host", host],
+      ...(host === "cursor" && { env: expect.any(Object) }),
     });
 });
 
