@@ -10,14 +10,9 @@ const AGENTS = {
     version: "2.1.358",
     model: "claude-opus-5-6",
     quota: {
-      status: 400,
-      body: {
-        type: "error",
-        error: {
-          type: "invalid_request_error",
-          message: "Your credit balance is too low to access the Anthropic API.",
-        },
-      },
+      status: 429,
+      headers: { "retry-after": "3600" },
+      body: { type: "error", error: { type: "rate_limit_error", message: "You've hit your limit" } },
     },
     structured: { tool: "StructuredOutput", input: { verdict: "ok" } },
   },

@@ -158,7 +158,7 @@ test("any chunking of a stream gives the same events, split characters and keys 
   function read(chunks: Uint8Array[]): TurnEvent[] {
     const events: TurnEvent[] = [];
     const emit = (event: TurnEvent) => events.push(event);
-    using output = readOutput(cursorReader(emit), {
+    using output = readOutput(cursorReader({ access: { level: "default" } }, emit), {
       transcript: "/dev/null",
       emit,
       env: { CURSOR_API_KEY: key },

@@ -75,7 +75,7 @@ test.skipIf(process.platform !== "linux")(
     chmodSync(join(repo.binDir, "claude"), 0o755);
     const found = await checks(repo, { env: { PATH: repo.binDir } });
     expect(found["claude sandbox"].fix).toMatch(/Install bubblewrap socat.*claudor config allowRun/);
-    expect(found.claude.detail).toContain("your own provider");
+    expect(found.claude.detail).toContain("login unknown");
   },
 );
 

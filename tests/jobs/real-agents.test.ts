@@ -5,7 +5,11 @@ import { eventually, sandbox } from "../support/sandbox.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
 
 const QUOTA = {
-  claude: { status: 400, body: { type: "error", error: { message: "Your credit balance is too low." } } },
+  claude: {
+    status: 429,
+    headers: { "retry-after": "3600" },
+    body: { type: "error", error: { message: "You've hit your limit" } },
+  },
   codex: { status: 429, body: { error: { type: "usage_limit_reached", resets_at: 4102444800 } } },
 };
 

@@ -1,4 +1,5 @@
 // Settles what a review will be sent, and whether it can be held at all, before any reviewer starts.
+import { inCliWords } from "../../advice.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import type { JobOptions } from "../../jobs/run/start.ts";
 import { filterChange, hasText } from "../sending/filter.ts";
@@ -33,5 +34,6 @@ export async function prepareReview(
 
 function overCap(parts: number, cap: number): string | undefined {
   if (parts <= cap) return undefined;
-  return `This change needs ${parts} parts, and the cap is ${cap}, so no reviewer was asked. Review less at a time, or run: claudor config reviewParts ${parts}`;
+  const raise = inCliWords({ op: "config", key: "reviewParts", value: String(parts) });
+  return `This change needs ${parts} parts, and the cap is ${cap}, so no reviewer was asked. Review less at a time, or run: ${raise}`;
 }
