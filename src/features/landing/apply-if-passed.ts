@@ -5,7 +5,7 @@ import { pausedOperation } from "../../git/operation.ts";
 import type { Repo } from "../../git/repo.ts";
 import { unappliedChange } from "../../jobs/change/apply.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import { unlandedBefore } from "../../jobs/change/prerequisites.ts";
+import { inCheckoutBefore, unlandedBefore } from "../../jobs/change/prerequisites.ts";
 import { revertedByJob } from "../../jobs/change/reverted-work.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { branchName } from "../../jobs/landing.ts";
@@ -24,7 +24,7 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
   if (checksFailed(excused ? { ...job, proof: null } : job) || files.length === 0 || in_place) return;
   if (proof && !excused && !isYes(proof, review))
     return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
-  const [first] = unlandedBefore(job);
+  const [first] = unlandedBefore(job, await inCheckoutBefore(job));
   if (first)
     return run.report({ stopped: `It was not applied, since it builds on job ${first.id}, which is not.` });
   if ((await revertedByJob(job)).length > 0)

@@ -4,15 +4,16 @@ import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT, toFailure, usageError } from "../../errors.ts";
 import { conflict, readyToLand, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
 import { partOfChange } from "../../jobs/change/part.ts";
-import { requireFirstLanded } from "../../jobs/change/prerequisites.ts";
+import { inCheckoutBefore, requireFirstLanded } from "../../jobs/change/prerequisites.ts";
+import { lostLandings } from "../../jobs/change/still-applied.ts";
 import { findJob } from "../../jobs/find.ts";
 import { type Job, patched } from "../../jobs/job.ts";
 import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";
-import { getJob, updateJob } from "../../jobs/records.ts";
+import { getJob, makerOf, updateJob } from "../../jobs/records.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import { type Destination, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
 import { applyFlags, type ShipOptions } from "./options.ts";
-import { type Candidate, isPass, proofOrderOf, type Waiting } from "./prove-tree.ts";
+import { type Candidate, proofOrderOf, type Waiting } from "./prove-tree.ts";
 
 export interface ApplyOptions extends ShipOptions, Omit<Waiting, "onPhase"> {
   onPhase?(job: Job, text: string): void;
@@ -35,8 +36,9 @@ export async function applyJobs(ids: string[], options: ApplyOptions): Promise<J
       let job = getJob(id);
       if (!destination.hasAlready?.(job)) {
         const shipment = await shipmentOf(job, destination, options);
+        const inCheckout = await inCheckoutBefore(job, options.cwd);
         const isThere = (first: Job): boolean =>
-          first.applied ||
+          inCheckout(first) ||
           done.some(({ id }) => id === first.id) ||
           !!(destination.citesEvidence && first.result.commit);
         requireFirstLanded(job, isThere, applyFlags(options));
@@ -67,7 +69,9 @@ async function chooseProof(
   destination: Destination,
   { prove }: ApplyOptions,
 ): Promise<ProofOrder | null> {
-  const isCited = destination.citesEvidence && job.proof && isPass(job.proof);
+  const { params } = makerOf(job);
+  // A proof that failed, never ran or was voided by an edit still decides whether there is a commit.
+  const isCited = destination.citesEvidence && (job.proof || ("proof" in params && params.proof));
   const order = prove || isCited ? await proofOrderOf(job) : null;
   if (order || !prove) return order;
   throw usageError(`Job ${job.id} has no proof, and none is configured.`, {
@@ -82,9 +86,13 @@ async function shipmentOf(
   destination: Destination,
   { cwd, only }: ApplyOptions,
 ): Promise<Shipment> {
-  const { job, repo } = await readyToLand(found, cwd);
-  const whole = destination.changeOf?.(job) ?? unappliedChange(job);
-  return { job, repo, change: only?.length ? await partOfChange(job, repo, whole, { only, cwd }) : whole };
+  const { job: recorded, repo } = await readyToLand(found, cwd);
+  const lost = recorded.runtime.landed ? await lostLandings(recorded, cwd) : [];
+  // The record stays as it is until the change lands again, since a stash may yet be popped.
+  const job = lost.includes(recorded.id) ? patched(recorded, { applied: false }) : recorded;
+  const whole = destination.changeOf?.(job) ?? unappliedChange(job, lost);
+  const change = only?.length ? await partOfChange(job, repo, whole, { only, cwd }) : whole;
+  return { job, repo, change: { ...change, again: { lost, releasedAt: job.runtime.releasedAt } } };
 }
 
 async function applyOne(

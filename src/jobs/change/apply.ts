@@ -70,7 +70,10 @@ export async function landChange(
   const { conflicts } = await land(repo, {
     originals: jobFile(id, ORIGINALS),
     choose() {
-      const now = unappliedChange(getJob(id));
+      const job = getJob(id);
+      // Another command may have landed it again meanwhile.
+      const lost = change.again?.releasedAt === job.runtime.releasedAt ? change.again?.lost : [];
+      const now = unappliedChange(job, lost);
       if (!part && !exact) return now;
       if (now.from === change.from) return change;
       throw new ClaudorError("checkout_busy", `Another part of job ${id} has just landed.`, {
@@ -136,12 +139,12 @@ export async function unprovedFiles(
   return paths.filter((path) => !("log" in params && path === params.log));
 }
 
-/** The part of the job's change that the checkout does not have yet. */
-export function unappliedChange(job: Job): PendingChange {
+/** The part of the job's change that the checkout does not have yet. The landings of the jobs in `lost` do not count. */
+export function unappliedChange(job: Job, lost: string[] = []): PendingChange {
   const refuse = (code: string, message: string, fix: Advice): never => {
     throw new ClaudorError(code, `Job ${job.id} ${message}`, { fix });
   };
-  if (job.applied)
+  if (job.applied && !lost.includes(job.id))
     refuse("already_applied", "is already applied.", advice`To take it out: ${{ op: "undo", job: job.id }}`);
   if (job.discarded && !job.runtime.passedOver)
     refuse("discarded", "was discarded.", gitApply(jobFile(job.id, PATCH), job.repo));
@@ -151,8 +154,11 @@ export function unappliedChange(job: Job): PendingChange {
   const thread = threadOf(job).map((each) => (each.id === job.id ? job : each));
   const position = thread.findIndex(({ id }) => id === job.id);
   const landedAt = thread.findLastIndex(
-    ({ runtime, base }, at) =>
-      runtime.landed && base === job.base && (at < position || !job.runtime.standsAlone),
+    ({ id, runtime, base }, at) =>
+      runtime.landed &&
+      !lost.includes(id) &&
+      base === job.base &&
+      (at < position || !job.runtime.standsAlone),
   );
   const landed = thread[landedAt];
   if (landed && landedAt > position) {

@@ -31,7 +31,8 @@ export async function discardJobs(found: Job[]): Promise<Job[]> {
 /** What a discarded follow-up carried on is a change of its own again. */
 function handBack(followUp: Job): void {
   for (const earlier of relativesOf(followUp).filter(({ resumed_by }) => resumed_by === followUp.id)) {
-    if (earlier.discarded) handBack(earlier);
+    // A `loop run` that goes on after a crash is the same run, and no follow-up to it.
+    if (earlier.discarded || (earlier.role === "loop" && earlier.state === "crashed")) handBack(earlier);
     else if (!earlier.applied) updateJob(earlier.id, { runtime: { standsAlone: true } });
   }
 }

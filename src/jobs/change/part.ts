@@ -14,6 +14,8 @@ export interface PendingChange {
   to: string;
   /** The files that it leaves for later, if it is not all of the job's change. */
   pending?: string[];
+  /** For a change that lands again: the landings that the checkout has lost, as seen at the job's `releasedAt`. */
+  again?: { lost: string[]; releasedAt: Job["runtime"]["releasedAt"] };
 }
 
 /** The part that is at or below the paths `only`, as typed in `cwd`. A rename goes whole, by either of its names. */

@@ -18,9 +18,26 @@ export function latestOfWork(job: Job): Job {
 
 /** The jobs that must land before this one, in order. One that is pruned was applied or given up long ago. */
 export function unlandedBefore(job: Job, hasLanded = ({ applied }: Job) => applied): Job[] {
-  const first = job.runtime.after ? storedJob(job.runtime.after) : undefined;
+  const first = firstOf(job);
   if (!first || carriersOf(first).some(hasLanded)) return [];
   return [...unlandedBefore(first, hasLanded), ...(first.files.length > 0 ? [latestOfWork(first)] : [])];
+}
+
+/** Tells, for the jobs that this one builds on, whether they are applied and the checkout still has their change. */
+export async function inCheckoutBefore(job: Job, cwd?: string): Promise<(first: Job) => boolean> {
+  const lost = new Set<string>();
+  const isThere = ({ id, applied }: Job): boolean => applied && !lost.has(id);
+  for (let first = firstOf(job); first; first = firstOf(first)) {
+    const { lostLandings } = await import("./still-applied.ts");
+    const carriers = carriersOf(first);
+    for (const each of carriers.filter(isThere)) for (const id of await lostLandings(each, cwd)) lost.add(id);
+    if (carriers.some(isThere)) break;
+  }
+  return isThere;
+}
+
+function firstOf({ runtime }: Job): Job | undefined {
+  return runtime.after ? storedJob(runtime.after) : undefined;
 }
 
 export function requireFirstLanded(
