@@ -77,7 +77,7 @@ export function removeEntries(current: string | null, { added, started }: Settin
   let text = current;
   for (const entry of added.toReversed()) {
     const node = findEntry(text, entry);
-    if (!node) text = removeFromGroups(text, entry);
+    if (!node) text = removeTimer(removeFromGroups(text, entry), entry);
     else text = entry.replaced ? splice(text, node.offset, endOf(node), entry.replaced) : remove(text, node);
     for (let depth = entry.path.length; depth > entry.existed; depth--) {
       const made = nodeAt(text, entry.path.slice(0, depth));
@@ -85,6 +85,13 @@ export function removeEntries(current: string | null, { added, started }: Settin
     }
   }
   return started && text === started.after ? started.before : text;
+}
+
+/** A command that the user put in the place of our statusline must not stay on our timer. */
+function removeTimer(text: string, { path, value }: Entry): string {
+  const ours = (value as { refreshInterval?: number }).refreshInterval;
+  const timer = ours === undefined ? undefined : nodeAt(text, [...path, "refreshInterval"]);
+  return timer && timer.value === ours ? remove(text, timer) : text;
 }
 
 /** Claude Code keeps hooks in groups, and the user may have added to ours or taken from it. */

@@ -30,6 +30,16 @@ test("the user's own statusline keeps its timing, also under a project's", async
     });
 });
 
+test("uninstall takes its timer off a statusline whose command the user replaced", async () => {
+  await using repo = await sandbox();
+  await repo.run(...SETUP);
+  const settings = JSON.parse(repo.read(SETTINGS));
+  settings.statusLine.command = "mine";
+  repo.write(SETTINGS, JSON.stringify(settings));
+  await repo.run("uninstall", "--yes");
+  expect(JSON.parse(repo.read(SETTINGS)).statusLine).toEqual({ type: "command", command: "mine" });
+});
+
 test("uninstall leaves a compact array as it was", async () => {
   await using repo = await sandbox();
   const mine =
