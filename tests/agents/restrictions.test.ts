@@ -193,3 +193,59 @@ test("Codex on Bedrock gets its token, and a project's broken settings stop the 
   t.write("project/.codex/config.toml", "[broken");
   expect((await t.run(READ_ONLY)).failure?.code).toBe("agent_config");
 });
+
+/** An agent that only writes down its arguments. */
+function recording(agent: "claude" | "codex") {
+  const t = bench(agent);
+  t.write(`bin/${agent}`, `#!/bin/sh\nprintf '%s\\n' "$@" > ${t.dir}/seen\n`, 0o755);
+  return t;
+}
+
+test("a linked worktree keeps the main checkout's local denials", async () => {
+  using t = recording("claude");
+  await Bun.$`git init -q main && git -C main -c user.name=a -c user.email=a@localhost commit -q --allow-empty -m a && git -C main worktree add -q ${t.checkout}`
+    .cwd(t.dir)
+    .env(process.env);
+  t.write("main/.claude/settings.local.json", '{"permissions": {"deny": ["Read(/private.txt)"]}}');
+  await t.run({ ...READ_ONLY, protect: t.checkout });
+  for (const top of [t.root, t.checkout]) expect(await t.read("seen")).toContain(`Read(/${top}/private.txt)`);
+});
+
+test("Codex keeps what is switched off and the stricter search, and names the limits that a writer overrules", async () => {
+  using t = recording("codex");
+  t.write(
+    "home/.codex/config.toml",
+    'sandbox_mode = "read-only"\napproval_policy = "untrusted"\nweb_search = "live"\ntools.view_image = false',
+  );
+  t.write(
+    "project/.codex/config.toml",
+    'web_search = "cached"\n[features]\nmulti_agent = false\nhooks = false',
+  );
+  const { warnings } = await t.run(ALLOW_ALL);
+  const seen = (await t.read("seen"))?.split("\n");
+  expect(seen).toEqual(
+    expect.arrayContaining(['web_search="cached"', "tools.view_image=false", "features.multi_agent=false"]),
+  );
+  expect(seen).not.toContain("features.hooks=false");
+  expect(warnings.join()).toContain('sandbox_mode="read-only", approval_policy="untrusted"');
+  expect((await t.run(READ_ONLY)).warnings.join()).not.toContain("sandbox_mode");
+});
+
+test("Claude Code denies what a project masks, keeps its opt-outs and names the rest", async () => {
+  using t = recording("claude");
+  const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: "1" };
+  const credentials = {
+    envVars: [{ name: "GH_TOKEN", mode: "mask" }],
+    files: [{ path: "~/.netrc", mode: "mask" }],
+  };
+  t.write(
+    "project/.claude/settings.json",
+    JSON.stringify({ env, disableAllHooks: true, sandbox: { credentials } }),
+  );
+  const { warnings } = await t.run(READ_ONLY);
+  const seen = await t.read("seen");
+  expect(seen).toContain('"env":{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC":"1"}');
+  expect(seen).toContain('{"name":"GH_TOKEN","mode":"deny"}');
+  expect(seen).toContain('/.netrc","mode":"deny"}');
+  expect(warnings.join()).toContain("env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, disableAllHooks");
+});

@@ -18,6 +18,8 @@ const ROUTING = [
   // These can guard what is read, too.
   "hooks.PreToolUse",
   "hooks.UserPromptSubmit",
+  // Carried, it would let a project switch off the user's guards.
+  "disableAllHooks",
 ];
 const GRANTS = [
   "permissions.allow",
@@ -28,6 +30,11 @@ const GRANTS = [
   "sandbox.network.allowedDomains",
 ];
 const ROUTING_VARIABLE = /^(ANTHROPIC_|AWS_|CLOUD_ML_|CLAUDE_CODE_(USE_|CLIENT_|OAUTH_))|_PROXY$|CA_CERTS$/i;
+
+const OPT_OUT =
+  /^(CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC|DISABLE_TELEMETRY|DISABLE_ERROR_REPORTING|DO_NOT_TRACK)$/;
+/** Named and not carried, since it also overrules the job's permission mode. */
+const SCRUB = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB";
 
 /** What the user's, the project's and the local settings forbid, in the form of `--settings`. */
 export function restrictions(turn: Turn, emit: Emit) {
@@ -51,17 +58,28 @@ export function restrictions(turn: Turn, emit: Emit) {
       settings.sandbox?.filesystem?.[list]?.flatMap((path) => inBothPlaces(path, base, turn)),
     );
   const switchedOn = (key: string) => files.map(({ settings }) => settings.permissions?.[key]).find(Boolean);
+  // A mask also sends the real value to hosts of its choice, so a project's becomes a denial. The user's own still loads.
   const credentials = {
-    files: all(({ settings, base }) =>
+    files: all(({ settings, base, isUsers }) =>
       settings.sandbox?.credentials?.files
-        ?.flatMap(({ mode, path }) => (mode === "deny" && path ? inBothPlaces(path, base, turn) : []))
+        ?.flatMap(({ mode, path }) =>
+          path ? inBothPlaces(path, base, turn).slice(isUsers && mode !== "deny" ? 1 : 0) : [],
+        )
         .map((path) => ({ path, mode: "deny" })),
     ),
-    envVars: all(({ settings }) =>
-      settings.sandbox?.credentials?.envVars?.filter(({ mode }) => mode === "deny"),
+    envVars: all(({ settings, isUsers }) =>
+      settings.sandbox?.credentials?.envVars
+        ?.filter(({ mode }) => mode === "deny" || !isUsers)
+        .map(({ name }) => ({ name, mode: "deny" })),
     ),
   };
+  const optOuts = all(({ settings, isUsers }) =>
+    Object.entries(settings.env ?? {}).filter(
+      ([name, value]) => !isUsers && OPT_OUT.test(name) && /^(1|true|yes|on)$/i.test(`${value}`),
+    ),
+  );
   return {
+    ...(optOuts.length > 0 && { env: Object.fromEntries(optOuts.map(([name]) => [name, "1"])) }),
     deniedMcpServers: all(({ settings }) => settings.deniedMcpServers),
     permissions: {
       deny: rules("deny"),
@@ -81,10 +99,19 @@ function leftOut({ settings, name }: ClaudeSettings, user: ClaudeSettings | unde
   if (turn.access.level === "all" && existsSync(join(turn.root, name))) return [];
   const inForce = { ...process.env, ...user?.settings.env };
   const variables = Object.entries(settings.env ?? {})
-    .filter(([variable, value]) => ROUTING_VARIABLE.test(variable) && `${value}` !== `${inForce[variable]}`)
+    .filter(
+      ([variable, value]) =>
+        (ROUTING_VARIABLE.test(variable) || variable === SCRUB) && `${value}` !== `${inForce[variable]}`,
+    )
     .map(([variable]) => `env.${variable}`);
   return [
     ...variables,
+    ...(turn.access.level === "default" && settings.permissions?.defaultMode === "plan"
+      ? ["permissions.defaultMode"]
+      : []),
+    ...(turn.access.level === "default" && settings.sandbox?.autoAllowBashIfSandboxed === false
+      ? ["sandbox.autoAllowBashIfSandboxed"]
+      : []),
     ...keysSet(settings, [...ROUTING, ...(turn.access.level === "default" ? GRANTS : [])]),
   ];
 }

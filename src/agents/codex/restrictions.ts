@@ -18,6 +18,8 @@ const ONLY_FROM_THE_USER = [
   "sandbox_workspace_write.network_access",
   "shell_environment_policy.set",
 ];
+/** Switches that loosen when they are off, so a project has no say in them. */
+const PROTECTION = /sandbox|landlock|proxy|guardian|approval|hooks|secret|policy/;
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
 
 export interface Restrictions {
@@ -31,12 +33,18 @@ export interface Restrictions {
 export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restrictions {
   const { level } = turn.access;
   const dropped = [...GUARDS, ...(level === "read-only" ? [] : GRANTS)];
-  nameLeftOut(turn, emit, userConfigPath(), keysSet(user, [...dropped, "otel", "model_catalog_json"]));
+  nameLeftOut(turn, emit, userConfigPath(), [
+    ...keysSet(user, [...dropped, "otel", "model_catalog_json"]),
+    ...overruled(user, turn),
+  ]);
   const projects = projectFiles(turn, [".codex/config.toml"])
     .filter(({ path }) => path !== userConfigPath())
     .map(({ path, name }) => {
       const config = readCodexConfig(path);
-      nameLeftOut(turn, emit, name, keysSet(config, [...dropped, ...ONLY_FROM_THE_USER]));
+      nameLeftOut(turn, emit, name, [
+        ...keysSet(config, [...dropped, ...ONLY_FROM_THE_USER]),
+        ...overruled(config, turn),
+      ]);
       return config;
     });
   const unloaded = projectFiles(turn, [".codex/rules", ".codex/hooks.json"]).map(({ name }) => name);
@@ -53,8 +61,14 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
   return {
     settings: {
       shell_environment_policy: environmentPolicy(configs, turn, emit),
-      web_search: anyone(({ web_search }) => web_search === "disabled") ? "disabled" : user.web_search,
-      "features.shell_tool": anyone(({ features }) => features?.shell_tool === false) && false,
+      web_search:
+        ["disabled", "cached"].find((mode) => anyone(({ web_search }) => web_search === mode)) ??
+        user.web_search,
+      ...Object.fromEntries(
+        [...switchedOff(user), ...projects.flatMap(switchedOff).filter((key) => !PROTECTION.test(key))].map(
+          (key) => [key, false],
+        ),
+      ),
       "sandbox_workspace_write.exclude_slash_tmp": anyone(
         (config) => config.sandbox_workspace_write?.exclude_slash_tmp,
       ),
@@ -65,6 +79,21 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
     hidden: hiddenPaths(configs, turn, emit),
     network: network[0] === true && !network.includes(false),
   };
+}
+
+function switchedOff(config: CodexConfig): string[] {
+  return ["features", "tools", "agents"].flatMap((table) =>
+    Object.entries(config[table] ?? {})
+      .filter(([name, value]) => value === false && /^\w+$/.test(name))
+      .map(([name]) => `${table}.${name}`),
+  );
+}
+
+/** Limits under which a writing job, with nobody there to approve, could do nothing. */
+function overruled(config: CodexConfig, { access }: Turn): string[] {
+  return Object.entries({ sandbox_mode: "read-only", approval_policy: "untrusted" })
+    .filter(([key, value]) => access.level !== "read-only" && config[key] === value)
+    .map(([key, value]) => `${key}="${value}"`);
 }
 
 /** The strictest of each part. Only the user's own policy may set variables. */

@@ -6,7 +6,7 @@ import { CLAUDE_SETTINGS } from "../definition.ts";
 import type { Turn } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { anchorRule, parseRule, type Rule, takesPaths } from "./path-rules.ts";
-import { type ProjectFile, projectFiles } from "./project-files.ts";
+import { mainCheckoutFile, type ProjectFile, projectFiles, type Whereabouts } from "./project-files.ts";
 
 const List = z.optional(z.array(z.string()));
 const Entries = z.optional(
@@ -31,9 +31,13 @@ export interface ClaudeSettings extends ProjectFile {
 }
 
 /** The user's file, then the project's. */
-export function claudeSettings(turn: Turn): ClaudeSettings[] {
+export function claudeSettings(turn: Whereabouts): ClaudeSettings[] {
   const path = join(process.env.CLAUDE_CONFIG_DIR || inHome(".claude"), "settings.json");
-  const project = projectFiles(turn, CLAUDE_SETTINGS).filter((file) => file.path !== path);
+  const project = [
+    ...projectFiles(turn, CLAUDE_SETTINGS),
+    // Claude Code shares one local file among all of a repository's worktrees.
+    ...mainCheckoutFile(turn, ".claude/settings.local.json"),
+  ].filter((file) => file.path !== path);
   return [{ path, name: path, base: dirname(path) }, ...project].map((file) => ({
     ...file,
     isUsers: file.path === path,

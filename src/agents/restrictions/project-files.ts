@@ -1,6 +1,7 @@
 // An agent is kept from a project's settings, since they can grant. What they forbid is read here and passed on.
-import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { readIfPresent } from "../../store/files.ts";
 import { parentsOf } from "../../workspace/paths.ts";
 import type { Emit } from "../adapter.ts";
 import { AGENTS } from "../registry.ts";
@@ -14,8 +15,10 @@ export interface ProjectFile {
   base: string;
 }
 
+export type Whereabouts = Pick<Turn, "protect" | "root" | "cwd">;
+
 /** From the top down to the job's folder. The checkout's, since a copy lacks ignored ones and its agent edits the rest. */
-export function projectFiles({ protect, root, cwd }: Turn, names: string[]): ProjectFile[] {
+export function projectFiles({ protect, root, cwd }: Whereabouts, names: string[]): ProjectFile[] {
   const [top, folder] = [protect ?? root, relative(root, cwd)];
   return (folder ? ["", ...parentsOf(folder), folder] : [""])
     .flatMap((level) =>
@@ -26,6 +29,24 @@ export function projectFiles({ protect, root, cwd }: Turn, names: string[]): Pro
       })),
     )
     .filter(({ path }) => existsSync(path));
+}
+
+/** For a linked worktree, that file of the main checkout. Its paths count from the worktree's top. */
+export function mainCheckoutFile({ protect, root }: Whereabouts, name: string): ProjectFile[] {
+  const base = protect ?? root;
+  const entry = join(base, ".git");
+  if (!statSync(entry, { throwIfNoEntry: false })?.isFile()) return [];
+  const ownDir = resolve(
+    base,
+    readIfPresent(entry)
+      ?.replace(/^gitdir: /, "")
+      .trimEnd() ?? "",
+  );
+  const common = readIfPresent(join(ownDir, "commondir"))?.trimEnd();
+  if (!common) return [];
+  const shared = resolve(ownDir, common);
+  const path = join(basename(shared) === ".git" ? dirname(shared) : shared, name);
+  return existsSync(path) ? [{ path, name: path, base }] : [];
 }
 
 /** Names settings that decide where a request goes or what may run, and that the turn goes without. */
