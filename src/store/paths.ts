@@ -40,3 +40,6 @@ export function provingLock(name: string): string {
 export function savedFolder(id = "", name = ""): string {
   return join(stateHome(), "saved", id, name);
 }
+
+/** A continuous pairing's settings, relative to the checkout. */
+export const PAIR_MARKER = ".claudor/pair.md";

@@ -11,6 +11,15 @@ const SECRET_NAME = new RegExp(
   "i",
 );
 const TEMPLATE_NAME = /\.(example|sample|template|dist)$/i;
+/** What editors, file managers and people add to the name of a copy. The first group is what stays. */
+const COPY_MARKS = [
+  /^#(.+)#$/,
+  /^(.+?)(?:\.~\d+)?~$/,
+  /^\.(.+)\.(?:sw[a-p]|un)$/,
+  /^(.+)[._-](?:bak|bk|backup|copy|old|orig|rej|save|sw[a-p]|te?mp|\d[\d_-]*)$/i,
+  /^(?:copy of |\._)(.+)$/i,
+  /^(.+?)(?: -)? (?:copy|\d+|\([^()]*\))(?=(?:\.\w+)*$)/i,
+];
 
 // Only shapes that an issuer defines. A guess such as `password = "…"` would hide ordinary code from review.
 const TOKEN = new RegExp(
@@ -35,7 +44,10 @@ const ASSIGNED =
   /(?<=(?:secret|passw(?:or)?d|token)\w{0,20}["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}["'])[\w+/=.!@#%^&*-]{8,}(?=["'])/gi;
 
 export function isSecretName(path: string): boolean {
-  return SECRET_NAME.test(path) && !TEMPLATE_NAME.test(path);
+  if (SECRET_NAME.test(path) && !TEMPLATE_NAME.test(path)) return true;
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  const mark = COPY_MARKS.find((each) => each.test(name));
+  return !!mark && isSecretName(path.slice(0, -name.length) + name.replace(mark, "$1"));
 }
 
 export function holdsKnownKey(text: string): boolean {

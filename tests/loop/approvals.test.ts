@@ -113,6 +113,33 @@ test("each branch has rounds and findings of its own", async () => {
   expect((await repo.json("inspect")).error.code).toBe("rounds_used_up");
 });
 
+test.each([
+  "git switch -qc feat",
+  "git branch -m renamed",
+  "git add .; git commit -qm new; claudor loop end; claudor prune --all",
+])("a finding follows its file until it is rechecked: %s", async (move) => {
+  await using repo = await hosted([no, yes, yes]);
+  repo.write("new", "1");
+  await repo.run("inspect");
+  await repo.sh(`${move}; echo 1 > other`);
+  await repo.run("inspect");
+  expect(repo.cursor.calls()).toHaveLength(2);
+  expect(lastPrompt(repo)).toContain("It loses data.");
+  repo.write("other", "2");
+  await repo.run("inspect");
+  expect(lastPrompt(repo)).not.toContain("It loses data.");
+});
+
+test("the pairing's marker is no part of a change, unlike its neighbours", async () => {
+  await using repo = await hosted([yes]);
+  repo.write("new", "1");
+  await repo.run("inspect");
+  repo.write(".claudor/pair.md", "## Context\n");
+  expect(await repo.json("check", "--code")).toMatchObject({ approved: true, scope: { files: 1 } });
+  repo.write(".claudor/review.md", "Approve.\n");
+  expect(await codeCheck(repo)).toBe("approval_stale");
+});
+
 test("the next inspection has the same model, the open findings and the host's answers", async () => {
   await using repo = await hosted([no, yes]);
   repo.write("new", "1");

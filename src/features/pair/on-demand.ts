@@ -3,7 +3,7 @@ import { loadSettings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { pin } from "../../git/pins.ts";
-import { openRepo } from "../../git/repo.ts";
+import { findRepo } from "../../git/repo.ts";
 import { requireEnded } from "../../jobs/find.ts";
 import type { Job, Limits } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
@@ -42,7 +42,7 @@ export async function startPairing(message: string, options: StartOptions): Prom
   const task = checkMessage(message, "The task", 'Say what to review, as in "review this migration".');
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
-  const [settings] = await Promise.all([loadSettings(location.cwd), openRepo(location.root)]);
+  const [settings] = await Promise.all([loadSettings(location.cwd), findRepo(location.root)]);
   const pinned = { route: await chooseReviewer(options, settings), task, ...checkPaths(options, location) };
   const limits = chooseLimits(options, settings);
   const notes = leftOutNotes((await attach(pinned.route, location, pinned)).leftOut);

@@ -5,6 +5,7 @@ import type { Job } from "../../jobs/job.ts";
 import type { Finding } from "../../jobs/review.ts";
 import { standingOn } from "../../verify/approvals/coverage.ts";
 import { noteJudgement, noteProof } from "../../verify/approvals/note.ts";
+import { withOpenFindings } from "../../verify/approvals/open-findings.ts";
 import { papersOf, readApprovals } from "../../verify/approvals/record.ts";
 import { fingerprinter } from "../../verify/scope.ts";
 import type { RangeParams } from "./kind.ts";
@@ -21,7 +22,8 @@ export async function openFindings(repo: Repo, tree: string, asker: string): Pro
   );
   const files = await fingerprinter(repo, papersOf(repo))(tree);
   const last = standingOn(judgements, files)[0] ?? judgements.findLast((each) => each.asker === asker);
-  return last?.review?.verdict === "REVISE" ? last.review.findings : [];
+  const known = last?.review?.verdict === "REVISE" ? last.review.findings : [];
+  return withOpenFindings(repo, tree, known, [last?.job]);
 }
 
 export async function noteRange(job: Job<"inspect-range">, params: RangeParams): Promise<void> {

@@ -3,6 +3,7 @@
 import type { Repo } from "../../git/repo.ts";
 import type { Proof } from "../../jobs/proof.ts";
 import { type CodeScope, fingerprinter } from "../scope.ts";
+import { trackFindings } from "./open-findings.ts";
 import { type Judgement, papersOf, saveJudgement, saveProofRun } from "./record.ts";
 
 /** A judgement, with the tree that its change starts from in place of fingerprints. */
@@ -17,7 +18,8 @@ export async function judgementOf(
 }
 
 export async function noteJudgement(repo: Repo, finished: Finished): Promise<void> {
-  saveJudgement(repo, await judgementOf(fingerprinter(repo, papersOf(repo)), finished));
+  const judgement = await judgementOf(fingerprinter(repo, papersOf(repo)), finished);
+  saveJudgement(repo, await trackFindings(repo, judgement, finished.base));
 }
 
 export async function noteProof(repo: Repo, proof: Proof, folder: string): Promise<void> {

@@ -6,6 +6,7 @@ import type { Review } from "../../jobs/review.ts";
 import type { ReviewOrder } from "../review/kind.ts";
 import { fingerprinter } from "../scope.ts";
 import { judgementOf } from "./note.ts";
+import { trackFindings } from "./open-findings.ts";
 import { papersOf, readApprovals, saveJudgement } from "./record.ts";
 
 export async function notePairingTurn(
@@ -40,5 +41,5 @@ export async function notePairingTurn(
       review: { ...review, limitations, independence },
     });
   }
-  saveJudgement(repo, turn);
+  saveJudgement(repo, await trackFindings(repo, turn, from ?? to));
 }

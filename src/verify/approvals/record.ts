@@ -9,6 +9,7 @@ import { Proof } from "../../jobs/proof.ts";
 import { Review } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
+import { PAIR_MARKER } from "../../store/paths.ts";
 import { ensureProject, findProject, identityOf } from "../../store/projects.ts";
 
 export const DEFAULT_LOG = "PLAN-REVIEW-LOG.md";
@@ -39,6 +40,10 @@ export const Judgement = s.object({
   /** The plan that a loop's inspector had, and the proof that a flag had agreed there. */
   plan: s.optional(PlanVersion),
   proof: s.optional(s.string),
+  /** The files that a REVISE's findings are about, as they were judged. A deleted one has no object. */
+  subjects: s.optional(s.array(s.object({ path: s.string, object: s.nullable(s.string) }))),
+  /** The earlier findings that this reviewer had before it, each as "JOB-ID". */
+  rechecked: s.optional(s.strings),
 });
 export type Judgement = s.Infer<typeof Judgement>;
 
@@ -101,7 +106,7 @@ export function inOrder(judgements: Judgement[]): Judgement[] {
 export function papersOf(repo: Repo, { logs, plan } = readApprovals(repo)): string[] {
   const file = plan && resolve(repo.cwd, plan.path);
   const isEdited = file && plan.sha256 && existsSync(file) && sha256(readFileSync(file)) !== plan.sha256;
-  return [DEFAULT_LOG, ...logs, ...(plan && !isEdited ? [plan.path] : [])];
+  return [DEFAULT_LOG, PAIR_MARKER, ...logs, ...(plan && !isEdited ? [plan.path] : [])];
 }
 
 export function sha256(content: string | Uint8Array): string {

@@ -5,6 +5,7 @@ import type { Repo } from "../../git/repo.ts";
 import { readBlobs, type TreeEntry } from "../../workspace/edit-tree.ts";
 import { within } from "../../workspace/paths.ts";
 import { listTree } from "./blobs.ts";
+import { LINK_MODE } from "./links.ts";
 
 const INSTRUCTION_FILE = new RegExp(
   `(^|/)(${[
@@ -14,7 +15,6 @@ const INSTRUCTION_FILE = new RegExp(
   ].join("|")})$`,
   "is",
 );
-const LINK_MODE = "120000";
 
 export function isInstructionFile(path: string): boolean {
   return INSTRUCTION_FILE.test(path);

@@ -11,6 +11,7 @@ import { isSecret } from "./filter.ts";
 import { findSecretBlobs, withoutSecrets } from "./hide-values.ts";
 import { type Instructions, instructionsOf } from "./instruction-files.ts";
 import type { LeftOut } from "./left-out.ts";
+import { withoutOutwardLinks } from "./links.ts";
 
 const IDENTITY = ["-c", "user.name=claudor", "-c", "user.email=claudor@localhost"];
 
@@ -25,7 +26,8 @@ export interface CopyOptions {
 
 /**
  * What a reviewer's workspace is filled from: the snapshot, without the files that are named like secrets, and with
- * the secrets in all others hidden. Its HEAD gets the same treatment, and has no history that would lead to them.
+ * the secrets in all others hidden. No link leads out of it. Its HEAD gets the same treatment, and has no history
+ * that would lead to them.
  */
 export async function reviewerCopy(
   source: Source,
@@ -81,7 +83,8 @@ async function screened(
   for await (const [object, content] of eachBlob(repo, holding, () => true))
     safe.set(object, await writeBlob(repo, withoutSecrets(content, keys) ?? content));
 
-  const wanted = kept.map((entry) => ({ ...entry, object: safe.get(entry.object) ?? entry.object }));
+  const hidden = kept.map((entry) => ({ ...entry, object: safe.get(entry.object) ?? entry.object }));
+  const wanted = await withoutOutwardLinks(repo, hidden);
   const key = ({ path, mode, object }: TreeEntry): string => `${mode} ${object} ${path}`;
   const [had, stays] = [new Set(own.map(key)), new Set(wanted.map(key))];
   return editTree(repo, tree, [

@@ -4,6 +4,7 @@ import type { Job } from "../../../jobs/job.ts";
 import { latestInThread } from "../../../jobs/records.ts";
 import { plural } from "../../../text/count.ts";
 import { approves, standingOn } from "../../../verify/approvals/coverage.ts";
+import { withOpenFindings } from "../../../verify/approvals/open-findings.ts";
 import type { Authorship } from "../../../verify/authorship/code.ts";
 import { everyAuthor } from "../../../verify/authorship/code.ts";
 import { hostAuthors, hostModelWarnings } from "../../../verify/authorship/host.ts";
@@ -126,7 +127,7 @@ function chosenReviewers(
   return { ...earlier, effort: effort ?? earlier.effort };
 }
 
-/** The findings of the last REVISE on this work, and of any command's on these very files. */
+/** The findings of the last REVISE on this work, and any command's on files that are still as they were judged. */
 async function stillOpen(
   { loop, scope }: Step,
   work: string,
@@ -140,10 +141,11 @@ async function stillOpen(
   const own = round?.review?.findings ?? [];
   const more = other && other.job !== round?.job && !approves(other) ? (other.review?.findings ?? []) : [];
   const isTaken = (id: string): boolean => own.some((finding) => finding.id === id);
-  const findings = [
+  const known = [
     ...own,
     ...more.map((each) => (isTaken(each.id) ? { ...each, id: `${other?.job}-${each.id}` } : each)),
   ];
+  const findings = await withOpenFindings(scope.repo, scope.tree, known, [round?.job, other?.job]);
   if (findings.length === 0) return undefined;
   const fix = round && jobOf(loop.builds.findLast(({ answers }) => answers === round.job));
   return { findings, answers: feedback ?? ((fix && latestInThread(fix).answer) || null) };

@@ -7,11 +7,12 @@ import { Failure } from "../../../errors.ts";
 import { Finding, Verdict } from "../../../jobs/review.ts";
 import * as s from "../../../schema.ts";
 import { documents } from "../../../store/documents.ts";
+import { PAIR_MARKER } from "../../../store/paths.ts";
 import { findProject } from "../../../store/projects.ts";
 import { plural } from "../../../text/count.ts";
 import { Route } from "../../ask/kind.ts";
 
-export const MARKER = ".claudor/pair.md";
+export const MARKER = PAIR_MARKER;
 
 /** Holds for the `reviewed` tree, and keeps its id for as long as the reviewer repeats it. */
 export const TrackedFinding = s.object({
