@@ -36,6 +36,8 @@ export const JOB_FIELDS = {
   "attempts max_turns": "How many attempts it took and, for a task, the most agent turns it could take",
   max_proof_runs: "The most runs of the proof that it could take, controls included",
   answer: "The agent's last message",
+  taken_over_from: "The agents that had it before, as `{agent, model, observed_model, took_part, reason}`",
+  quota: "`{at, windows}`, each window `{name, used_percent, resets_at}`, if the agent reported it",
   question: "What the agent asked you, and got no answer to",
   "tool_calls activity": "How many tools the agent called, and the last few things it did",
   denied: "The calls that were refused",

@@ -20,7 +20,15 @@ export type NextAction =
   | { op: "wait" | "cancel" | "result" | "logs" | "diff" | "undo"; job: JobRef }
   | ({ op: "apply"; first?: string[]; job: JobRef } & ApplyFlags)
   | { op: "status"; job?: string; all?: true }
-  | { op: "resume"; job: string; example?: string; rebase?: true; timeout?: string }
+  | {
+      op: "resume";
+      job: string;
+      example?: string;
+      agent?: string;
+      allowRun?: string[];
+      rebase?: true;
+      timeout?: string;
+    }
   | {
       op: "delegate" | "ask";
       agent?: string;

@@ -37,6 +37,8 @@ export interface Capabilities {
   reads: "tool" | "shell" | "nothing";
   /** Whether it can use MCP tools while read-only. */
   readOnlyMcp: boolean;
+  /** Whether its turns say how much of the subscription is used. */
+  reportsQuota?: boolean;
   /** Why `--allow-run` cannot work, if it cannot. */
   noAllowRun?: string;
 }

@@ -81,3 +81,8 @@ export function questionsIn(input: unknown): string {
   const asked = questions.map(({ prompt, question }) => prompt ?? question).filter(Boolean);
   return asked.join("\n") || title || "The agent asked a question; its log has it.";
 }
+
+/** Vendors give times as seconds since 1970. */
+export function isoTime(seconds: number | undefined): string | null {
+  return seconds && seconds < 1e11 ? new Date(seconds * 1000).toISOString() : null;
+}

@@ -33,6 +33,13 @@ export const Usage = s.object({
 });
 export type Usage = s.Infer<typeof Usage>;
 
+/** How much of a subscription was used at one time. */
+export const Quota = s.object({
+  at: s.time,
+  windows: s.array(s.object({ name: s.string, used_percent: s.number, resets_at: s.nullable(s.time) })),
+});
+export type Quota = s.Infer<typeof Quota>;
+
 /** One prompt to one agent. */
 export interface Turn {
   agent: AgentName;
@@ -82,6 +89,7 @@ export type TurnEvent =
   | { type: "progress"; text: string }
   /** What the turn is waiting for, when the agent is not at work. */
   | { type: "phase"; text: string | null }
+  | { type: "quota"; windows: Quota["windows"] }
   /** A question for the user, which nobody was there to answer. */
   | { type: "question"; text: string }
   /** Something that differs from what was asked for, which the result must say. */

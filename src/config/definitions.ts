@@ -65,6 +65,7 @@ export const GENERAL_SETTINGS = {
     fallback: "2m",
     parse: parseTimeout,
   },
+  fallback: { help: "Who takes over when the quota runs out", fallback: "", parse: words },
   retry: { help: "Retries after a passing fault", fallback: "0", parse: count(0, 100) },
   maxJobs: { help: "Jobs that run at once", fallback: "8", parse: count(1, 1000) },
   reviewParts: {

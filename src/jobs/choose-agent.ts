@@ -69,3 +69,10 @@ export function parseAgentAndModel(text: string): { agent: AgentName; model?: st
   const [agent = "", ...model] = text.split(":");
   return { agent: parseAgent(agent), model: model.length > 0 ? model.join(":") : undefined };
 }
+
+/** The same access for another agent, less what that one cannot have. It is never wider. */
+export function accessFor(agent: AgentName, access: Access): Access {
+  const { noAllowRun, readOnlyMcp } = AGENTS[agent].capabilities;
+  if (access.level === "default" && noAllowRun) return { level: "default", run: [] };
+  return access.level === "read-only" && !readOnlyMcp ? { level: "read-only" } : access;
+}

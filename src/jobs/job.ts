@@ -1,5 +1,5 @@
 import { StoredAdvice } from "../advice.ts";
-import { Access, AgentName, Usage } from "../agents/types.ts";
+import { Access, AgentName, Quota, Usage } from "../agents/types.ts";
 import { Vendor } from "../agents/vendor.ts";
 import { Host } from "../config/host.ts";
 import { Source } from "../config/source.ts";
@@ -67,6 +67,20 @@ export const PublicFields = s.object({
   cli_version: s.nullable(s.string),
   session_id: s.nullable(s.string),
   attempts: s.number,
+  /** The agents that had this job until their quota or plan refused. `took_part` makes one an author. */
+  taken_over_from: s.withDefault(
+    s.array(
+      s.object({
+        agent: AgentName,
+        model: s.nullable(s.string),
+        observed_model: s.nullable(s.string),
+        took_part: s.boolean,
+        reason: s.string,
+      }),
+    ),
+    [],
+  ),
+  quota: s.withDefault(s.nullable(Quota), null),
 
   answer: s.nullable(s.string),
   /** What the agent asked of the user, and got no answer to. */
@@ -120,6 +134,9 @@ export type ResolvedAgent = s.Infer<typeof ResolvedAgent>;
 export const Limits = s.object({
   retries: s.number,
   timeoutMs: s.number,
+  /** Who takes over when a quota or plan refuses, as `agent[:model]`. */
+  fallback: s.optional(s.strings),
+  waitForQuota: s.optional(s.boolean),
 });
 export type Limits = s.Infer<typeof Limits>;
 

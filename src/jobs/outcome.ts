@@ -27,7 +27,7 @@ export function checksFailed(job: Job): boolean {
 
 /** A change that was made on a guess, or not made for want of a decision. */
 export function needsAnswer(job: Job): boolean {
-  return !!job.question && writes(job);
+  return !!job.question && (writes(job) || job.role === "delegate");
 }
 
 /** The proof that an agent has to answer: that of the merged files, if it held the change back. */

@@ -150,7 +150,7 @@ export function endJob(id: string, ending: Ending): Job {
   return ended;
 }
 
-function addToHistory(job: Job): void {
+export function addToHistory(job: Job, { state, error }: Pick<Job, "state" | "error"> = job): void {
   execute(
     "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     Date.now(),
@@ -158,9 +158,9 @@ function addToHistory(job: Job): void {
     job.agent,
     job.model ?? job.observed_model,
     job.role,
-    job.state,
-    job.error?.code ?? null,
-    job.error?.resets_at ?? null,
+    state,
+    error?.code ?? null,
+    error?.resets_at ?? null,
     elapsedMs(job),
     job.runtime.ownUsage?.input_tokens ?? null,
     job.runtime.ownUsage?.output_tokens ?? null,

@@ -71,6 +71,8 @@ export function decodeJob(record: unknown, repo: string): Job {
     setup,
     retries,
     timeoutMs,
+    fallback,
+    waitForQuota,
     maxJobs,
     ...rest
   } = state;
@@ -87,6 +89,8 @@ export function decodeJob(record: unknown, repo: string): Job {
     setup,
     retries,
     timeoutMs,
+    fallback,
+    waitForQuota,
     maxJobs,
   };
   const runtime: RuntimeState = { ...rest, agentResponded: heard, resetToTree: fill, standsAlone: undone };

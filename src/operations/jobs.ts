@@ -8,6 +8,7 @@ import {
   LIMIT_FLAGS,
   MODEL_FLAGS,
   orList,
+  QUOTA_FLAGS,
   WRITE_FLAGS,
 } from "./shared.ts";
 
@@ -41,6 +42,7 @@ const TASK_FLAGS = {
   ...ACCESS_FLAGS,
   ...CHECK_FLAGS,
   ...LIMIT_FLAGS,
+  ...QUOTA_FLAGS,
   wait: { help: "Wait, and print the result", mcp: true },
 } as const satisfies Flags;
 
@@ -175,6 +177,7 @@ export const JOBS = {
       ...FILE_FLAG,
       /** A job whose `apply` met a conflict always is. */
       rebase: { help: "Move its change onto the present checkout", mcp: true },
+      agent: { value: "name", help: "Another agent, to take the work over", offer: CODING_AGENTS, mcp: true },
       ...TASK_FLAGS,
     },
     examples: ['resume k3f9 "also cover the error path"', "resume k3f9 --rebase"],

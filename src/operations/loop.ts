@@ -8,6 +8,7 @@ import {
   LIMIT_FLAGS,
   MODEL_FLAGS,
   orList,
+  QUOTA_FLAGS,
   WRITE_FLAGS,
 } from "./shared.ts";
 
@@ -23,7 +24,7 @@ const AUTHOR_FLAGS = {
   allowUnverifiedModel: { help: "Accept a model that cannot be identified" },
 } as const satisfies Flags;
 
-const STEP_FLAGS = { ...MODEL_FLAGS, ...LIMIT_FLAGS, ...AUTHOR_FLAGS };
+const STEP_FLAGS = { ...MODEL_FLAGS, ...LIMIT_FLAGS, ...QUOTA_FLAGS, ...AUTHOR_FLAGS };
 
 const PROJECT_FILE = { value: "file", offer: "files", mcp: { guard: "project-file" } } as const;
 const COUNT = { value: "n", number: true, mcp: true } as const;
@@ -204,6 +205,7 @@ export const LOOP = {
       fresh: { help: "Start over, not from the last step" },
       ...WRITE_FLAGS,
       allowUnverifiedModel,
+      ...QUOTA_FLAGS,
       retry: LIMIT_FLAGS.retry,
       timeout: { ...LIMIT_FLAGS.timeout, help: "Deadline for each step (default 2h)" },
       ...BACKGROUND_FLAG,

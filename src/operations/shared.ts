@@ -58,3 +58,9 @@ export const WRITE_FLAGS = {
 export function orList(words: readonly string[]): string {
   return `${words.slice(0, -1).join(", ")} or ${words.at(-1)}`;
 }
+
+/** For work that may go on when a quota or a plan refuses. A question or a pairing has one agent that was agreed to. */
+export const QUOTA_FLAGS = {
+  fallback: { ...AGENT_AND_MODEL, many: true, help: "Who takes over when the quota runs out", mcp: true },
+  waitForQuota: { help: "Sleep until the quota is back, then go on", mcp: true },
+} as const satisfies Flags;

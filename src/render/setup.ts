@@ -6,6 +6,7 @@ import { indent, lines, table } from "../text/layout.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { word } from "./advice.ts";
 import { paint } from "./colors.ts";
+import { quotaText } from "./job/spending.ts";
 
 const IN_SKILL = /(?<=\/skills\/)([^/]+)\/(?:references\/)?[^/]+\.md$/;
 
@@ -56,7 +57,7 @@ export function checksText(checks: Check[]): string {
   return table(checks.flatMap(rowsOf));
 }
 
-function rowsOf({ name, status, detail, fix }: Check): string[][] {
+function rowsOf({ name, status, detail, fix, quota }: Check): string[][] {
   const marks = {
     ok: paint.green("✓"),
     info: paint.dim("·"),
@@ -64,5 +65,8 @@ function rowsOf({ name, status, detail, fix }: Check): string[][] {
     problem: paint.red("✗"),
   };
   const advice = fix ? [["", `${status === "info" ? "To use it" : "Fix"}: ${oneLine(word(fix), 1000)}`]] : [];
-  return [[`${marks[status]} ${name}`, oneLine(detail, 1000)], ...advice];
+  return [
+    [`${marks[status]} ${name}`, quota ? quotaText(quota.agent, quota.known) : oneLine(detail, 1000)],
+    ...advice,
+  ];
 }

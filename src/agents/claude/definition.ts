@@ -8,7 +8,7 @@ export const claude: AgentDefinition = {
   harness: "claude-code",
   defaultModel: null,
   efforts: [...UP_TO_XHIGH, "max"],
-  capabilities: { writes: true, reads: "tool", readOnlyMcp: false },
+  capabilities: { writes: true, reads: "tool", readOnlyMcp: false, reportsQuota: true },
   variables: {
     own: /^(ANTHROPIC_|CLAUDE_|AWS_BEARER_TOKEN_BEDROCK$)/,
     key: "ANTHROPIC_API_KEY",

@@ -5,6 +5,7 @@ import { classify, type FailureCode, failure, isOutOfUsage } from "../failures.t
 import {
   count,
   firstText,
+  isoTime,
   maybe,
   on,
   questionsIn,
@@ -42,7 +43,13 @@ const ToolResults = z.object({
   tool_result_meta: maybe(z.array(z.object({ id: text, non_execution_kind: text }))),
 });
 const RateLimit = z.object({
-  rate_limit_info: z.object({ status: z.string(), resetsAt: maybe(z.number()) }),
+  rate_limit_info: z.object({
+    status: z.string(),
+    resetsAt: maybe(z.number()),
+    unifiedWindows: maybe(
+      z.record(z.string(), maybe(z.object({ utilization: z.number(), resetsAt: maybe(z.number()) }))),
+    ),
+  }),
 });
 const ModelUsage = z.object({
   inputTokens: count,
@@ -69,6 +76,7 @@ const TOOLS: ToolNames = {
   shell: ["Bash", "Monitor"],
   web: ["WebFetch", "WebSearch"],
 };
+const WINDOW_NAMES: Record<string, string> = { five_hour: "5h", seven_day: "7d" };
 const TARGETS = ["command", "file_path", "notebook_path", "pattern", "url", "query"];
 const REFUSAL =
   /^(<tool_use_error>)?(Error: No such tool available|File is in a directory that is denied|Permission )/;
@@ -166,8 +174,8 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
 
   function explain(words: string): Failure {
     if (limit?.status === "rejected" && apiError === "rate_limit") {
-      const resets = limit.resetsAt ? { resets_at: new Date(limit.resetsAt * 1000).toISOString() } : {};
-      return { ...failure("claude", "quota", words), ...resets };
+      const resets_at = isoTime(limit.resetsAt);
+      return { ...failure("claude", "quota", words), ...(resets_at && { resets_at }) };
     }
     const named = classify("claude", words, "agent_error");
     const code = API_ERRORS.get(apiError);
@@ -185,6 +193,16 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
         RateLimit,
         ({ rate_limit_info }) => {
           limit = rate_limit_info;
+          const windows = Object.entries(limit.unifiedWindows ?? {}).flatMap(([name, window]) =>
+            window
+              ? {
+                  name: WINDOW_NAMES[name] ?? name,
+                  used_percent: Math.round(window.utilization * 100),
+                  resets_at: isoTime(window.resetsAt),
+                }
+              : [],
+          );
+          if (windows.length > 0) emit({ type: "quota", windows });
         },
       ],
     }),

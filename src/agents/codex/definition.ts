@@ -12,6 +12,7 @@ export const codex: AgentDefinition = {
     writes: true,
     reads: "shell",
     readOnlyMcp: false,
+    reportsQuota: true,
     noAllowRun: "it already runs any program inside its sandbox, and has no flag to let one out",
   },
   variables: {

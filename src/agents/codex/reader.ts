@@ -45,8 +45,9 @@ export function codexReader(turn: Turn, emit: Emit): Reader {
 
   function observeModel(): void {
     rollout ??= thread && findRollout(thread);
-    const { model, effort, cliVersion } = rollout ? readRollout(rollout) : {};
+    const { model, effort, cliVersion, windows } = rollout ? readRollout(rollout) : {};
     if (reroutedTo || model || cliVersion) emit({ type: "session", model: reroutedTo ?? model, cliVersion });
+    if (windows?.length) emit({ type: "quota", windows });
     warnOfEffortSwap(turn.effort, effort, emit);
   }
 

@@ -3,6 +3,7 @@ import { isatty } from "node:tty";
 import { ClaudorError, usageError } from "../../errors.ts";
 import { findJob, markCancelSeen } from "../../jobs/find.ts";
 import { spendingSince } from "../../jobs/history.ts";
+import { quotaOf } from "../../jobs/quota.ts";
 import { reapActiveJobs } from "../../jobs/run/reap.ts";
 import { JOBS } from "../../operations/jobs.ts";
 import {
@@ -81,7 +82,7 @@ export default {
     async run({ flags: { since = "7d" } }) {
       const start = Date.now() - parseDuration(since, "--since");
       await reapActiveJobs();
-      return spendingSince(start);
+      return spendingSince(start).map((row) => ({ ...row, quota: quotaOf(row.agent) }));
     },
     text: (spending, { flags: { since = "7d" } }) =>
       spending.length > 0 ? spendingText(spending) : `No job ended in the last ${since}.`,

@@ -4,12 +4,19 @@ import { latestProof } from "../../jobs/outcome.ts";
 import { describeProof, type Proof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
+import { printable } from "../../text/printable.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { describeLeftOut } from "../../workspace/environment/left-out.ts";
 import type { DelegateParams } from "./kind.ts";
 
 /** What the agent must know about its surroundings, followed by the task, unchanged. */
-export function brief(job: Job, task: string, params: DelegateParams, previous: Job | null): string {
+export function brief(
+  job: Job,
+  task: string,
+  params: DelegateParams,
+  previous: Job | null,
+  story: string | null,
+): string {
   const { proof, unresolved = [], refreshed } = params;
   const first = !sessionHasBegun(job);
   const notes = [
@@ -22,9 +29,20 @@ export function brief(job: Job, task: string, params: DelegateParams, previous: 
     first &&
       proof &&
       `When you finish, \`${proof.command}\` is run on a fresh copy of your change, without any ignored file that you made or edited. Do not weaken or delete tests to get past it.`,
-    first && "Nobody can answer questions. End with a short account of what you did and what is left.",
+    first &&
+      "Nobody can answer while you work. End with a short account of what you did and what is left. Only if you cannot go on without the user's decision, end with one question between <question> and </question>.",
   ].filter(Boolean);
-  return paragraphs(notes.length > 0 && quoted("claudor", notes.join("\n")), task || whatIsLeft(previous));
+  return paragraphs(
+    notes.length > 0 && quoted("claudor", notes.join("\n")),
+    story,
+    task || whatIsLeft(previous),
+  );
+}
+
+/** The question that an answer ends with. */
+export function questionIn(answer: string): string | null {
+  const asked = answer.match(/<question>((?:(?!<question>)[\s\S])*?)<\/question>\W*$/)?.[1];
+  return printable(asked ?? "").trim() || null;
 }
 
 function describeCopy(job: Job): string {

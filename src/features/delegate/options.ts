@@ -5,11 +5,11 @@ import { type Authors, expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
-import { parseAgentAndModel } from "../../jobs/choose-agent.ts";
+import { parseAgentAndModel, resolveAgent } from "../../jobs/choose-agent.ts";
 import type { Limits, ResolvedAgent } from "../../jobs/job.ts";
 import type { ACCESS_FLAGS, CHECK_FLAGS } from "../../operations/jobs.ts";
 import type { Values } from "../../operations/operation.ts";
-import type { LIMIT_FLAGS, MODEL_FLAGS } from "../../operations/shared.ts";
+import type { LIMIT_FLAGS, MODEL_FLAGS, QUOTA_FLAGS } from "../../operations/shared.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import { mostLandingRuns, mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { chooseReviewers, usualInspector } from "../../verify/review/choose-reviewers.ts";
@@ -21,7 +21,9 @@ export type AccessFlags = Values<typeof ACCESS_FLAGS>;
 export type CheckFlags = Values<typeof CHECK_FLAGS>;
 
 /** Values are text, as typed. */
-export type TurnFlags = Values<typeof MODEL_FLAGS & typeof LIMIT_FLAGS> & Caller & BudgetListener;
+export type TurnFlags = Values<typeof MODEL_FLAGS & typeof LIMIT_FLAGS & typeof QUOTA_FLAGS> &
+  Caller &
+  BudgetListener;
 
 export interface BudgetListener {
   /** Hears what the work can take, before it starts, when that is more than one turn or run. */
@@ -57,8 +59,17 @@ export function chooseAccess(
   return { level, run: [...new Set([...standing, ...(allowRun ?? []).flatMap((list) => list.split(","))])] };
 }
 
-export function chooseLimits({ retry, timeout }: TurnFlags, settings: Settings, inherited?: Limits): Limits {
+export function chooseLimits(flags: TurnFlags, settings: Settings, inherited?: Limits): Limits {
+  const { retry, timeout } = flags;
+  // An empty flag turns the setting off.
+  const fallback = flags.fallback?.filter(Boolean) ?? inherited?.fallback ?? settings.get("fallback");
+  for (const choice of fallback.map(parseAgentAndModel)) {
+    // A misspelt or missing one must not come to light only when it is needed.
+    if (flags.fallback) resolveAgent(settings, "delegate", { ...choice, access: { level: "read-only" } });
+  }
   return {
+    fallback,
+    waitForQuota: flags.waitForQuota ?? inherited?.waitForQuota,
     retries: inherited && retry === undefined ? inherited.retries : settings.get("retry", retry),
     timeoutMs: inherited && timeout === undefined ? inherited.timeoutMs : settings.get("timeout", timeout),
   };
@@ -123,11 +134,11 @@ export function mostRuns({ proof, fixRounds, apply }: Pick<Checks, "proof" | "fi
 /** Every turn has its retries. */
 export function announceBudget(
   turns: number,
-  { retries }: Limits,
+  { retries, fallback = [] }: Limits,
   { onBudget }: BudgetListener,
   proofRuns = 0,
 ): Budget {
-  const budget = { max_turns: turns * (1 + retries), max_proof_runs: proofRuns };
+  const budget = { max_turns: (turns && turns + fallback.length) * (1 + retries), max_proof_runs: proofRuns };
   if (budget.max_turns > 1 || proofRuns > 1) onBudget?.(budget);
   return budget;
 }

@@ -2,17 +2,18 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { NextAction } from "../../advice.ts";
 import { advice } from "../../advice.ts";
+import { parseAgent } from "../../agents/options.ts";
 import type { Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import { resolveAgent } from "../../jobs/choose-agent.ts";
+import { accessFor, resolveAgent } from "../../jobs/choose-agent.ts";
 import { requireEnded } from "../../jobs/find.ts";
 import type { Job, ResolvedAgent } from "../../jobs/job.ts";
 import { agentOf, agentTookPart, writes } from "../../jobs/job.ts";
-import { checksFailed } from "../../jobs/outcome.ts";
+import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
@@ -43,7 +44,7 @@ export type ResumeOptions = Options<"resume"> & BudgetListener;
 export async function resumeJob(named: Job, text: string, options: ResumeOptions): Promise<Job> {
   refuseWhereJobsCannotRun();
   const previous = await latestOf(named, options.cwd);
-  const example: NextAction = { op: "resume", job: previous.id, example: "what to do next" };
+  const example = { op: "resume", job: previous.id, example: "what to do next" } satisfies NextAction;
   if (text !== "") checkTask(text, example);
   const repo = previous.base ? await repoOf(previous, options.cwd) : null;
   const cwd = repo?.cwd ?? previous.repo;
@@ -60,7 +61,18 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
 
   const order = await inheritOrder(previous, resumeBase ?? {});
 
-  if (text === "" && !previous.error && !checksFailed(previous) && !resumeBase?.rebased) {
+  if (text === "" && needsAnswer(previous) && !previous.error)
+    throw usageError(`Job ${previous.id} needs an answer to its question.`, {
+      ...example,
+      example: "your answer",
+    });
+  if (
+    text === "" &&
+    !previous.error &&
+    !checksFailed(previous) &&
+    !resumeBase?.rebased &&
+    worker.agent === previous.agent
+  ) {
     throw usageError(`Job ${previous.id} is done, so it needs something new to do.`, example);
   }
   // What the agent never got, it gets now.
@@ -88,6 +100,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     place: previous.in_place ? "checkout" : "workspace",
     settings,
     previous,
+    newSession: worker.agent !== previous.agent,
     carried: resumeBase?.carried,
     limits,
     setup,
@@ -124,7 +137,11 @@ async function latestOf(named: Job, cwd: string): Promise<Job> {
 }
 
 function inheritAgent(previous: Job, options: ResumeOptions, settings: Settings): ResolvedAgent {
-  const agent = agentOf(previous);
+  const agent = options.agent === undefined ? agentOf(previous) : parseAgent(options.agent);
+  if (agent !== previous.agent) {
+    const access = chooseAccess(agent, options, settings, accessFor(agent, previous.access));
+    return resolveAgent(settings, "delegate", { ...options, agent, access });
+  }
   const { cli } = previous.spec;
   const worker = resolveAgent(settings, "delegate", {
     agent,

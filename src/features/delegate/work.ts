@@ -1,16 +1,20 @@
 import { TRY_AGAIN } from "../../advice.ts";
 import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import { type Job, treesOf } from "../../jobs/job.ts";
-import { standingOf } from "../../jobs/proof.ts";
+import { type Job, sessionHasBegun, treesOf } from "../../jobs/job.ts";
+import { latestProof } from "../../jobs/outcome.ts";
+import { type Proof, standingOf } from "../../jobs/proof.ts";
 import { getJob } from "../../jobs/records.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
+import type { Takeover } from "../../jobs/run/out-of-usage.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
 import { listSome } from "../../text/count.ts";
+import { paragraphs } from "../../verify/review/prompts.ts";
 import { filesHolding } from "../../workspace/edit-tree.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
-import { brief, proofFailed } from "./brief.ts";
+import { brief, proofFailed, questionIn } from "./brief.ts";
 import type { DelegateParams } from "./kind.ts";
+import { checkSuccessor, storySoFar, withOfferToTakeOver } from "./take-over.ts";
 
 /** A job in which an agent makes a change. */
 export type TaskKind = "delegate" | "build";
@@ -33,13 +37,33 @@ export async function makeChange(
   const previous = run.job.resumed_from ? getJob(run.job.resumed_from) : null;
   await using checker =
     params.proof || params.reviewer ? (await import("./checks.ts")).checker(run, params) : null;
-  let prompt = brief(run.job, readTask(run.job), params, previous);
+  let failed: Proof | null = null;
+  const opening = async (): Promise<string> => {
+    const proof = failed ?? (previous && latestProof(previous));
+    const story = sessionHasBegun(run.job) ? null : await storySoFar(run.job, proof);
+    return paragraphs(
+      brief(run.job, readTask(run.job), params, previous, story),
+      failed && proofFailed(failed),
+    );
+  };
+  // Those in a race were named to be compared.
+  const isEntrant = !!run.job.parent && run.job.kind === "delegate";
+  const takeover: Takeover = {
+    prompt: opening,
+    check: (successor) => checkSuccessor(run.job, successor, params),
+  };
   for (let round = 0; ; round++) {
     const before = run.job.tree;
-    await takeTurn(run, prompt);
+    const { answer } = await takeTurn(run, failed ? proofFailed(failed) : await opening(), {
+      takeover: isEntrant ? undefined : takeover,
+    }).catch(async (error) => {
+      throw await withOfferToTakeOver(error, run.job, params);
+    });
     afterTurn?.(run.job);
     await requireResolved(run.job, params.unresolved ?? []);
     await holdIfTiedToCopy(run);
+    const question = questionIn(answer);
+    if (question) return void run.update({ question });
     if (!checker) return;
     if (run.job.files.length === 0)
       return run.report({ stopped: "It changed nothing, so there was nothing to check." });
@@ -49,7 +73,7 @@ export async function makeChange(
     if (isLast || !proof || standingOf(proof) !== "failed") return;
     run.update({ proof: null });
     run.report({ fix_rounds: round + 1 });
-    prompt = proofFailed(proof);
+    failed = proof;
   }
 }
 

@@ -7,12 +7,15 @@ import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import type { PastJob } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
+import { percentUsed } from "../../jobs/quota.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { describeChoice, isSecondVendor } from "../../verify/review/independence.ts";
 
 export interface Candidate extends ModelFacts {
   /** This user's own medians and pass rate in the role, once there are enough jobs to go by. */
   measured: { ms: number | null; cost: number | null; passRate: number | null };
+  /** In percent, and zero where it is unknown. */
+  quotaUsed: number;
 }
 
 const ROUTED = AGENT_NAMES.filter((agent) => AGENTS[agent].routing);
@@ -42,7 +45,12 @@ export async function findCandidates(
       const own = history.filter((job) => job.agent === agent && (model === null || job.model === model));
       const obstacle = findObstacle({ agent, model }, { authors, models, own });
       if (obstacle) unavailable.push(`${describeChoice({ agent, model })} ${obstacle}`);
-      else ready.push({ ...factsAbout(agent, model), measured: measure(own, role) });
+      else
+        ready.push({
+          ...factsAbout(agent, model),
+          measured: measure(own, role),
+          quotaUsed: percentUsed(agent),
+        });
     }
   }
   return { ready, unavailable };
@@ -55,6 +63,7 @@ function findObstacle(
   if (!expectedVendor(choice)) return "hides its vendor";
   if (!isSecondVendor(choice, authors)) return "is no second vendor";
   if (choice.model && models && !models.includes(choice.model)) return "is not offered to this account";
+  if (percentUsed(choice.agent) >= 100) return "has used up its quota";
   const last = own.find(({ state, error }) => state === "done" || isOutOfUsage(error));
   if (!last || !isOutOfUsage(last.error)) return null;
   const resets = Date.parse(last.resets_at ?? "") || last.ended_at + QUOTA_MEMORY_MS;

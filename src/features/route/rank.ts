@@ -18,10 +18,13 @@ const shallowness = ({ measured, deep, minutes }: Candidate): number =>
 /** Work that mostly fails its proof is neither quick nor cheap. */
 const unreliable = ({ measured }: Candidate): number => Number((measured.passRate ?? 1) < 0.5);
 
+/** It may well run out in mid-task. */
+const nearlySpent = ({ quotaUsed }: Candidate): number => Number(quotaUsed >= 90);
+
 const ORDER: Record<Priority, ((candidate: Candidate) => number)[]> = {
-  speed: [unreliable, time, cost],
-  cost: [unreliable, cost, time],
-  depth: [shallowness, cost],
+  speed: [nearlySpent, unreliable, time, cost],
+  cost: [nearlySpent, unreliable, cost, time],
+  depth: [nearlySpent, shallowness, cost],
 };
 
 /** Best first. */
@@ -32,7 +35,7 @@ export function rank(candidates: Candidate[], priority: Priority): Candidate[] {
 }
 
 /** What speaks for a candidate, and where each fact comes from. */
-export function grounds({ measured, included, minutes, deep }: Candidate): string {
+export function grounds({ measured, included, minutes, deep, quotaUsed }: Candidate): string {
   const published = [
     included && "in Cursor's included usage",
     minutes &&
@@ -46,6 +49,7 @@ export function grounds({ measured, included, minutes, deep }: Candidate): strin
     measured.passRate !== null && `passed ${Math.round(measured.passRate * 100)}% of proofs`,
   ].filter(Boolean);
   const sentences = [
+    quotaUsed > 0 && `${Math.round(quotaUsed)}% of its quota is used.`,
     own.length > 0 && `Your recent jobs on it ${own.join(", ")}.`,
     published.length > 0 && `As of ${KNOWLEDGE_DATE}: ${published.join("; ")}.`,
   ];

@@ -49,7 +49,10 @@ export function writersOf(job: Job): Writer[] {
   const lastApplied = turns.slice(0, -1).findLastIndex(({ applied }) => applied);
   return turns
     .slice(lastApplied + 1)
-    .filter(agentTookPart)
+    .flatMap((turn) => [
+      ...turn.taken_over_from.filter(({ took_part }) => took_part),
+      ...(agentTookPart(turn) ? [turn] : []),
+    ])
     .map(({ model, observed_model }) => ({ model, observed_model }));
 }
 

@@ -24,14 +24,14 @@ export async function childRequest(run: JobContext, tree?: string): Promise<Chil
   const { job } = run;
   const { snapshot } = treesOf(job);
   const [repo, settings] = await Promise.all([repoOf(job), loadSettings(job.repo)]);
-  const { folder, timeoutMs, retries } = job.spec;
+  const { folder, timeoutMs, retries, fallback, waitForQuota } = job.spec;
   return {
     cwd: job.repo,
     source: { repo, snapshot: { ...snapshot, tree: tree ?? snapshot.tree } },
     settings,
     parent: job,
     folder,
-    limits: { timeoutMs, retries },
+    limits: { timeoutMs, retries, fallback, waitForQuota },
   };
 }
 
@@ -45,10 +45,10 @@ export async function waitForChildren(
   { enough }: Pick<WaitOptions, "enough"> = {},
 ): Promise<Job[]> {
   const ids = children.map(({ id }) => id);
-  const seen = await waitForJobs(ids, {
-    signal: run.signal,
-    enough: (jobs) => !jobs.some(isActive) || !!enough?.(jobs),
-  });
+  const wait = (): Promise<Job[]> =>
+    waitForJobs(ids, { signal: run.signal, enough: (jobs) => !jobs.some(isActive) || !!enough?.(jobs) });
+  // A child may sleep until its quota is back, and has a deadline of its own.
+  const seen = await (run.job.spec.waitForQuota ? run.offTheClock(wait) : wait());
   await Promise.all(seen.filter(isActive).map(({ id }) => cancelJob(id)));
   const ended = ids.map(getJob);
   for (const { usage, result } of ended) {

@@ -1,10 +1,11 @@
-import type { ToolCall, ToolOutcome, TurnEvent } from "../../agents/types.ts";
+import type { Quota, ToolCall, ToolOutcome, TurnEvent } from "../../agents/types.ts";
 import { oneLine, printable } from "../../text/printable.ts";
 import { describeChange } from "../../workspace/changes.ts";
 import { presentState } from "../change/capture.ts";
 import { repoOf } from "../change/job-workspace.ts";
-import { type JobPatch, writes } from "../job.ts";
+import { agentOf, type JobPatch, writes } from "../job.ts";
 import { appendLog } from "../log.ts";
+import { noteQuota } from "../quota.ts";
 import type { JobContext } from "./context.ts";
 
 export interface FinishedCall extends ToolCall {
@@ -53,6 +54,7 @@ export function liveCard(run: JobContext): LiveCard {
       }));
     } else if (event.type === "warning") run.warn(event.text);
     else if (event.type === "phase") run.phase(event.text && oneLine(event.text));
+    else if (event.type === "quota") onQuota({ at: new Date().toISOString(), windows: event.windows });
     else if (event.type === "question") onQuestion(printable(event.text));
     else if (event.type === "progress") note("progress", event.text);
     else if (event.type === "message") {
@@ -64,6 +66,10 @@ export function liveCard(run: JobContext): LiveCard {
       startedAt.set(event.call.id, Date.now());
       note(event.call.kind, named(event.call));
     } else onFinished(event.call, event.outcome);
+  }
+
+  function onQuota(quota: Quota): void {
+    noteQuota(agentOf(run.update({ quota })), quota);
   }
 
   function onQuestion(text: string): void {

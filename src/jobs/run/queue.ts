@@ -1,7 +1,7 @@
 import { ringBell, until } from "../../store/bell.ts";
 import { rows, transaction } from "../../store/database.ts";
 import type { Job } from "../job.ts";
-import { getJob, inRecord, saveJob, selectJobs, storedJob } from "../records.ts";
+import { getJob, inRecord, saveJob, selectJobs, storedJob, updateJob } from "../records.ts";
 import { reapDeadJobs } from "./reap.ts";
 
 const HOLDS_PLACE = `ended_at IS NULL AND ${inRecord("inner.maxJobs")} IS NOT NULL AND ${inRecord("inner.waiting")} IS NOT 1`;
@@ -24,6 +24,18 @@ export async function takePlace(id: string, signal: AbortSignal): Promise<void> 
   );
   signal.throwIfAborted();
   ringBell();
+}
+
+/** For a running job that gave its place up. It goes before those that are still queued behind it. */
+export async function retakePlace(id: string, maxJobs: number, signal: AbortSignal): Promise<void> {
+  const take = (): boolean => hasPlace(id, maxJobs) && !!updateJob(id, { phase: null, spec: { maxJobs } });
+  await until(
+    async () => {
+      await reapDeadJobs(selectJobs(HOLDS_PLACE));
+      return transaction(take) || undefined;
+    },
+    { signal, everyMs: 2500 },
+  );
 }
 
 function tryStart(id: string): boolean {

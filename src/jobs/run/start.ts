@@ -182,6 +182,8 @@ function newJob(request: JobRequest, project: number): Job {
     cli_version: null,
     session_id: session?.session_id ?? null,
     attempts: 0,
+    taken_over_from: [],
+    quota: null,
     answer: null,
     question: null,
     tool_calls: 0,
@@ -220,6 +222,8 @@ function newJob(request: JobRequest, project: number): Job {
       setup: request.setup ?? null,
       retries: limits?.retries ?? settings.get("retry"),
       timeoutMs: limits?.timeoutMs ?? settings.get("timeout"),
+      fallback: limits?.fallback,
+      waitForQuota: limits?.waitForQuota,
       maxJobs: needsPlace ? settings.get("maxJobs") : null,
     },
     runtime: {

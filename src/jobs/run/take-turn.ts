@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRY_AGAIN } from "../../advice.ts";
+import { isOutOfUsage } from "../../agents/failures.ts";
 import { runTurn } from "../../agents/run-turn.ts";
 import type { TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
@@ -18,6 +19,7 @@ import { checkAccess, checkUnchanged } from "./access-violations.ts";
 import type { JobContext } from "./context.ts";
 import { recordUsage } from "./context.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
+import { type Takeover, takeOver, waitForQuota } from "./out-of-usage.ts";
 
 export interface Reply {
   answer: string;
@@ -27,6 +29,7 @@ export interface Reply {
 export interface TakeTurnOptions {
   /** A JSON Schema for the answer. */
   schema?: object;
+  takeover?: Takeover;
 }
 
 export const CONTINUE = "Your last turn was interrupted. Check what is already done, then finish the task.";
@@ -37,9 +40,10 @@ export const CONTINUE = "Your last turn was interrupted. Check what is already d
  */
 export async function takeTurn(
   run: JobContext,
-  prompt: string,
-  { schema }: TakeTurnOptions = {},
+  firstPrompt: string,
+  { schema, takeover }: TakeTurnOptions = {},
 ): Promise<Reply> {
+  let prompt = firstPrompt;
   const before = run.job;
   const calls: FinishedCall[] = [];
   let delivered = false;
@@ -60,6 +64,18 @@ export async function takeTurn(
     ) {
       // The agent never began that session, so a new one loses nothing.
       run.update({ session_id: null });
+      continue;
+    }
+    if (result.failure && isOutOfUsage(result.failure.code)) {
+      // Whoever goes on is told of the change so far, and a long wait must not hold it unsaved.
+      run.update(await captureChange(run.job));
+      if (takeover && (await takeOver(run, result.failure, takeover))) {
+        [prompt, delivered, retry] = [await takeover.prompt(), false, -1];
+        continue;
+      }
+      if (result.failure.code !== "quota" || !run.job.spec.waitForQuota) break;
+      await waitForQuota(run, result.failure);
+      retry = -1;
       continue;
     }
     if (!result.retryable || retry >= run.job.spec.retries) break;

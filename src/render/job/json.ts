@@ -36,6 +36,8 @@ export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<Comm
     cli_version: job.cli_version,
     session_id: job.session_id,
     attempts: job.attempts,
+    taken_over_from: job.taken_over_from,
+    quota: job.quota,
     answer: job.answer && printable(job.answer),
     question: job.question,
     tool_calls: job.tool_calls,

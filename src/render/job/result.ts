@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { gitApply } from "../../advice.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import { isActive, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
 import { changedTests } from "../../jobs/outcome.ts";
@@ -11,7 +12,7 @@ import { indent, lines } from "../../text/layout.ts";
 import { oneLine, printable, showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
-import { failureText } from "../advice.ts";
+import { failureText, word } from "../advice.ts";
 import { paint } from "../colors.ts";
 import { reviewText, verdictLabel } from "../review.ts";
 import { wrap, wrapMarkdown } from "../wrap.ts";
@@ -103,6 +104,7 @@ function footer(job: Job, next: NextActions, session: boolean): string {
       paint.yellow(`Conflicts with your checkout: ${listSome(job.conflicts.map(showPath))}`),
     job.question && paint.yellow(`The agent asked: ${printable(job.question)}`),
     job.denied.length > 0 && paint.yellow(`Refused, so not done: ${listSome(job.denied)}`),
+    allowText(job),
     ...job.warnings.map((warning) => paint.yellow(`Note: ${printable(warning)}`)),
     ...(job.runtime.landed ? landingNotes(job) : []).map((note) => paint.yellow(note)),
     result.stopped && paint.yellow(printable(result.stopped)),
@@ -146,4 +148,16 @@ export function savedText({ id, repo, result }: Job): string {
       return `The agent's branches and stash are saved. To get them: git fetch ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
     }),
   );
+}
+
+/** Wider access is for a person to give. */
+function allowText({ id, kind, agent, access, denied, ...job }: Job): string | null {
+  const mayAllow = kind === "delegate" && agent && !AGENTS[agent].capabilities.noAllowRun && !job.resumed_by;
+  if (!mayAllow || access.level !== "default" || !job.ended_at) return null;
+  const programs = denied.flatMap(
+    (call) => call.match(/^(?!(?:read|search|write|mcp|web|other) )[\w][\w.+-]*(?= |$)/) ?? [],
+  );
+  if (programs.length === 0) return null;
+  const allowRun = [...new Set([...access.run, ...programs])];
+  return `A person can allow that: ${word({ op: "resume", job: id, example: "run what was refused", allowRun })}`;
 }

@@ -8,6 +8,7 @@ import { GENERAL_SETTINGS } from "../../config/definitions.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
+import { quotaOf } from "../../jobs/quota.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { row, transaction } from "../../store/database.ts";
 import { corrupt } from "../../store/failures.ts";
@@ -67,6 +68,18 @@ async function checkMachine({ cwd, host }: Options<"doctor">): Promise<Check[]> 
       detail: "none is installed",
       fix: "Install one of the above.",
     });
+  const installed = AGENT_NAMES.filter((agent) =>
+    agents.some(({ name, status }) => name === agent && status === "ok"),
+  );
+  for (const agent of store[0]?.status === "ok" ? installed : []) {
+    const quota = { agent, known: quotaOf(agent) };
+    agents.splice(agents.findIndex(({ name }) => name === agent) + 1, 0, {
+      name: `${agent} quota`,
+      status: "info",
+      detail: "",
+      quota,
+    });
+  }
   const checks = await Promise.all([
     attempt("claudor", checkBinary),
     attempt("git", () => checkGit(cwd)),

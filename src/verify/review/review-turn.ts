@@ -5,16 +5,18 @@ import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
 import { encode } from "../../git/bytes.ts";
 import type { Job } from "../../jobs/job.ts";
+import { getJob } from "../../jobs/records.ts";
 import type { Finding, Review } from "../../jobs/review.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
 import type { FinishedCall } from "../../jobs/run/live-card.ts";
+import type { Takeover } from "../../jobs/run/out-of-usage.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
 import { countLines } from "../../text/count.ts";
 import { isInside, statAt } from "../../workspace/paths.ts";
 import { leftOutNotes } from "../sending/filter.ts";
 import { hideSecrets } from "../sending/hide-values.ts";
 import { isInstructionFile } from "../sending/instruction-files.ts";
-import { judgeIndependence } from "./independence.ts";
+import { checkReviewer, judgeIndependence } from "./independence.ts";
 import type { ReviewOrder } from "./kind.ts";
 import { earlierNote, paragraphs, proofNote, repairPrompt, VERDICT_RULES } from "./prompts.ts";
 import { readRepair, readVerdict, verdictSchema } from "./verdict.ts";
@@ -36,8 +38,16 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
     ),
     ...leftOut,
   );
+  const whole = next;
+  const takeover: Takeover = {
+    prompt: () => whole,
+    check: (successor) => void (order.anyReviewer || checkReviewer(successor, order.authors, {})),
+  };
   for (let unusable: string | null = null; ; ) {
-    const reply = await takeTurn(run, next, { schema });
+    const reply = await takeTurn(run, next, {
+      schema,
+      takeover: mayBeReplaced(run.job) ? takeover : undefined,
+    });
     calls.push(...reply.calls);
     const independence = order.anyReviewer ? "unverified" : judgeIndependence(run.job, order.authors);
     const reading = unusable === null ? readVerdict(reply.answer) : readRepair(unusable, reply.answer);
@@ -67,6 +77,13 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
     unusable = reply.answer;
     next = repairPrompt(reading.problem);
   }
+}
+
+/** A pairing's reviewer was agreed to by name, and a panel's members must stay apart. */
+function mayBeReplaced(job: Job): boolean {
+  const parent = job.parent ? getJob(job.parent) : null;
+  const onPanel = !!parent && "members" in parent.params && parent.params.members.length > 1;
+  return job.role !== "pair" && job.role !== "ask" && !onPanel && (!parent || mayBeReplaced(parent));
 }
 
 function locate(finding: Finding, job: Job, { document }: ReviewOrder): Finding {
