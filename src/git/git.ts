@@ -116,7 +116,9 @@ export async function gitBytes(
     const full =
       complaint.includes("No space left") ||
       (complaint.includes("unable to write") &&
-        statfsSync(store?.variables.GIT_OBJECT_DIRECTORY ?? place.cwd).bavail === 0);
+        [place.cwd, store?.variables.GIT_OBJECT_DIRECTORY].some(
+          (folder) => folder && statfsSync(folder).bavail === 0,
+        ));
     throw new ClaudorError(
       full ? "disk_full" : "git",
       `git ${command} failed: ${oneLine(complaint, 500) || (child.signalCode ?? `exit code ${code}`)}`,
