@@ -54,7 +54,7 @@ export function resolveAgent(
     if (!other) throw error;
     const { code, message } = toFailure(error);
     throw new ClaudorError(code, message, {
-      fix: advice`Use ${AGENTS[other].label}, which is installed: ${wayToName(role, other)}. Or install it: ${AGENTS[agent].install}`,
+      fix: advice`${AGENTS[agent].install} (or use ${AGENTS[other].label}: ${wayToName(role, other)})`,
     });
   }
 }

@@ -139,7 +139,7 @@ export const PAIR = {
     summary: "Show pairing's state, findings, reviews and usage",
     flags: {
       wait: {
-        help: "First review what is unreviewed; exit 3 on a high finding, 1 on a failed review",
+        help: "Review the rest first; exit 3 on a high finding, 1 on failure",
         mcp: true,
       },
       ...HOST_FLAG,

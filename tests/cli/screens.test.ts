@@ -91,7 +91,7 @@ test("verdicts, errors, advice and terms fit 80 columns", async () => {
   ];
   for (const [args, shown] of [
     [["inspect"], "Add --host"],
-    [["delegate", "x", "--agent", "codex"], "\nFix: npm install -g @openai/codex\n"],
+    [["delegate", "x", "--agent", "codex"], "\nFix: npm install -g @openai/codex (or use Cursor"],
     [["review", "--host", "claude"], "exhaust it."],
     [["loop", "status"], "exhaust it."],
     [["route", "fix it"], "Run: claudor delegate"],

@@ -1,13 +1,13 @@
 import { expect, test } from "bun:test";
-import { skipRealAgent } from "../support/real-agents.ts";
+import { MADE_UP_KEY, skipRealAgent } from "../support/real-agents.ts";
 import { eventually, sandbox } from "../support/sandbox.ts";
 import { APPROVED, withRealAgent } from "../support/verdicts.ts";
 
 const real = test.skipIf(["claude", "codex"].some(skipRealAgent));
-const codexLimit = (resets_at = 4102444800) => ({
+const codexLimit = {
   status: 429,
-  body: { error: { type: "usage_limit_reached", resets_at } },
-});
+  body: { error: { type: "usage_limit_reached", resets_at: 4102444800 } },
+};
 const write = (name) => (request) => ({
   write: `${request.text.match(/You are in (\S+), a copy/)[1]}/${name}`,
   content: `${name}\n`,
@@ -16,7 +16,7 @@ const halfDone = { steps: [{ write: "a.txt", content: "a\n" }, { say: "Next is b
 
 real("a job passes from Codex to Claude Code on a quota error, and lands proved", async () => {
   await using repo = await sandbox();
-  using _codex = withRealAgent(repo, "codex", [write("a.txt"), codexLimit()]);
+  using _codex = withRealAgent(repo, "codex", [write("a.txt"), codexLimit]);
   let told = "";
   using _claude = withRealAgent(repo, "claude", [
     (request) => {
@@ -59,20 +59,30 @@ real("a quota error offers a ready agent, which gets the task and what happened"
 real("whoever wrote part of the work cannot review it as a fallback", async () => {
   await using repo = await sandbox();
   using _codex = withRealAgent(repo, "codex", [write("a.txt"), { say: "Done." }, { say: APPROVED }]);
+  repo.env.CLAUDOR_REVIEWER = "cursor";
   repo.cursor.script([{ fail: "quota", repeat: true }]);
   const job = await repo.job("add a", "--agent", "codex", "--review", "--fallback", "codex", "--apply");
   expect(job.applied).toBe(false);
-  expect(job.warnings.join("\n") + (await repo.run("result", job.id)).stdout).toMatch(/quota|usage limit/);
+  expect((await repo.run("result", job.id)).stdout).toMatch(/usage limit/);
+  expect(JSON.stringify(await repo.json("status", "--all"))).not.toContain("APPROVED");
   expect(repo.has("a.txt")).toBe(false);
 });
 
 real("a job that waits for quota goes on after the reset", async () => {
   await using repo = await sandbox();
-  using _codex = withRealAgent(repo, "codex", [
-    () => codexLimit(Math.ceil(Date.now() / 1000) + 6),
-    { say: "Back." },
-  ]);
-  expect(await repo.job("look", "--agent", "codex", "--wait-for-quota")).toMatchObject({
+  const limited = () => ({
+    status: 429,
+    body: { type: "error", error: { type: "rate_limit_error", message: "Rate limited" } },
+    headers: {
+      "anthropic-ratelimit-unified-status": "rejected",
+      "anthropic-ratelimit-unified-representative-claim": "five_hour",
+      // Odd, so never a whole minute, which would be waited out.
+      "anthropic-ratelimit-unified-reset": String((Math.ceil(Date.now() / 1000) + 12) | 1),
+    },
+  });
+  using _claude = withRealAgent(repo, "claude", [limited, { say: "Back." }]);
+  Object.assign(repo.env, { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: MADE_UP_KEY });
+  expect(await repo.job("look", "--agent", "claude", "--wait-for-quota")).toMatchObject({
     error: null,
     answer: "Back.",
   });

@@ -15,6 +15,11 @@ test("a record of the first release is written back in the layout that it was re
     before.inner.details.winner = "k3f9qa";
     const job = decodeJob(structuredClone(before), before.repo);
     expect(job).toMatchObject({ kind: "delegate", result: { adopted: "k3f9qa" } });
-    expect(JSON.parse(encodeJob(job))).toEqual({ ...before, question: null });
+    expect(JSON.parse(encodeJob(job))).toEqual({
+      ...before,
+      question: null,
+      quota: null,
+      taken_over_from: [],
+    });
   }
 });

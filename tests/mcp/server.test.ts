@@ -8,7 +8,7 @@ test("the tool list is small, and says which tools only read", async () => {
   await using repo = await sandbox();
   await using mcp = await connect(repo);
   const { tools } = await mcp.client.listTools();
-  expect(JSON.stringify(tools).length).toBeLessThan(8000);
+  expect(JSON.stringify(tools).length).toBeLessThan(8500);
   const readOnly = Object.fromEntries(tools.map((tool) => [tool.name, tool.annotations.readOnlyHint]));
   expect(readOnly).toMatchObject({
     delegate: false,

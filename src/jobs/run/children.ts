@@ -75,7 +75,7 @@ export async function adoptChange(
 ): Promise<void> {
   const { base, tree } = treesOf(child);
   const change = await recordChange(run.job, await repoOf(run.job), base, tree);
-  const { id, ignored_files, denied } = child;
+  const { id, ignored_files, denied, question } = child;
   for (const warning of child.warnings) run.warn(warning);
-  run.update({ ...change, ignored_files, denied, proof, review, result: { adopted: id } });
+  run.update({ ...change, ignored_files, denied, question, proof, review, result: { adopted: id } });
 }

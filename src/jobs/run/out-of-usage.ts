@@ -75,7 +75,9 @@ const CLOCK_MS = 60_000;
 
 /** Sleeps until the quota is back, off the deadline and without a place in the queue. */
 export async function waitForQuota(run: JobContext, { resets_at = "" }: Failure): Promise<void> {
-  const reset = Date.parse(resets_at);
+  const named = Date.parse(resets_at);
+  // A message names the minute, and the reset may come at its end.
+  const reset = named % 60_000 === 0 ? named + 60_000 : named;
   const time = reset > Date.now() ? reset : Date.now() + LOOK_AGAIN_MS[reset ? "late" : "unknown"];
   const phase = `waiting for quota until ${new Date(time).toLocaleString("sv").slice(0, 16)}`;
   const holder = placeHolder(run.job);
