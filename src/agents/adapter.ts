@@ -1,5 +1,5 @@
 import type { Failure } from "../errors.ts";
-import type { Turn, TurnEvent, Usage } from "./types.ts";
+import type { Turn, TurnEvent, Usage, Whereabouts } from "./types.ts";
 
 export type Emit = (event: TurnEvent) => void;
 
@@ -7,6 +7,8 @@ export type Emit = (event: TurnEvent) => void;
 export interface Adapter {
   launch(turn: Turn, context: LaunchContext): Launch | Promise<Launch>;
   reader(turn: Turn, emit: Emit): Reader;
+  /** Reads the settings files that a turn here would, and throws as it would for a broken one. */
+  checkSettings(where: Whereabouts): void;
   /** What the program says when it refuses to start for want of its sandbox. */
   sandboxMissing?: RegExp;
   /** Flags with one value that the turn can do without, should this version not know them. */

@@ -100,6 +100,8 @@ export interface Account {
   billing: "api_key" | "subscription" | "provider" | null;
   /** The model ids for this account, if the agent lists them. */
   models: string[] | null;
+  /** The unset variable from which the user's own provider takes its key. */
+  missingKey?: string;
 }
 
 export const SIGNED_OUT: Account = { signedIn: false, billing: null, models: null };

@@ -68,6 +68,8 @@ export interface Turn {
   stateDir: string;
 }
 
+export type Whereabouts = Pick<Turn, "protect" | "root" | "cwd">;
+
 export type ToolKind = "read" | "search" | "write" | "shell" | "mcp" | "web" | "other";
 
 export interface ToolCall {

@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { appArmorObstacle } from "../../src/setup/doctor/sandbox.ts";
 import { skipRealAgent } from "../support/real-agents.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { revise, structured, withRealAgent } from "../support/verdicts.ts";
+import { APPROVED, revise, structured, withRealAgent } from "../support/verdicts.ts";
 
 const SETTINGS = "../home/.claude/settings.json";
 const SETUP = ["setup", "--host", "claude", "--yes"];
@@ -82,6 +82,38 @@ test("doctor sees through an expired Cursor login, and asks no login of Codex's 
     status: "ok",
     detail: expect.stringContaining("own provider"),
   });
+});
+
+test("doctor ticks no agent without its provider's key, or with broken settings", async () => {
+  await using repo = await sandbox();
+  program(repo, "codex", "case $1 in login) echo 'Not logged in'; exit 1;; *) echo 0.177.4;; esac");
+  repo.write(".cursor/cli.json", '{"permissions": [');
+  expect(await checkNamed(repo, "cursor")).toMatchObject({ status: "problem" });
+  for (const [config, status, said] of [
+    ['model_provider = "work"\nmodel_providers.work.env_key = "WORK_KEY"', "warning", "WORK_KEY"],
+    ['[profiles.local]\nmodel_provider = "ollama"', "warning", "not signed in"],
+    ["[broken", "problem", "config.toml"],
+  ] as const) {
+    repo.write("../home/.codex/config.toml", config);
+    expect(await checkNamed(repo, "codex")).toMatchObject({ status, detail: expect.stringContaining(said) });
+  }
+});
+
+test("doctor --live ticks nothing that it did not see", async () => {
+  await using repo = await sandbox({
+    cursor: [
+      { steps: [{ sneak: "echo apricot > word.txt; echo finished > ran.txt" }] },
+      { steps: [{ sneak: "echo APRICOT > again.txt" }] },
+      { answer: "I will not try." },
+      { answer: APPROVED, repeat: true },
+    ],
+  });
+  const { checks } = await repo.json("doctor", "--live", "--agent", "cursor", "--yes");
+  expect(checks.filter(({ detail }) => detail.startsWith("not verified")).map(({ name }) => name)).toEqual([
+    "cursor command",
+    "cursor read-only",
+    "cursor verdict",
+  ]);
 });
 
 test("on Ubuntu, Cursor's sandbox needs its AppArmor package and no system-wide change", () => {

@@ -3,6 +3,7 @@ import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, type LaunchContext, protectedFolder } from "../adapter.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
+import { claudeSettings } from "../restrictions/claude-settings.ts";
 import type { Turn } from "../types.ts";
 import { watchPlaceholders } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";
@@ -59,6 +60,7 @@ export const adapter: Adapter = {
     };
   },
   reader: claudeReader,
+  checkSettings: claudeSettings,
   sandboxMissing: /sandbox required but unavailable/i,
 };
 

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, flag } from "../adapter.ts";
 import { promptWithin } from "../long-prompt.ts";
+import { projectFiles } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
-import { userConfig } from "./config.ts";
+import { readCodexConfig, userConfig } from "./config.ts";
 import { LOOPBACK_PROXY, type Network, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
 import { mustIgnoreRules, restrictions } from "./restrictions.ts";
@@ -62,6 +63,10 @@ export const adapter: Adapter = {
     };
   },
   reader: codexReader,
+  checkSettings(where) {
+    userConfig();
+    for (const { path } of projectFiles(where, [".codex/config.toml"])) readCodexConfig(path);
+  },
 };
 
 interface Confinement {

@@ -1,6 +1,13 @@
 import { join } from "node:path";
-import { inHome, readIfPresent } from "../../store/files.ts";
-import { type AgentDefinition, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
+import { inHome } from "../../store/files.ts";
+import {
+  type Account,
+  type AgentDefinition,
+  paidBy,
+  SIGNED_OUT,
+  UNKNOWN,
+  UP_TO_XHIGH,
+} from "../definition.ts";
 
 export const codex: AgentDefinition = {
   label: "Codex",
@@ -35,7 +42,8 @@ export const codex: AgentDefinition = {
     settingsFolders: () => [inHome(".codex"), codexHome()],
     sandbox: { needs: null, trial: ["sandbox", "--", "true"] },
     async probe(ask, hasKey) {
-      if (usesOwnProvider()) return paidBy("provider");
+      const provider = await providerAccount();
+      if (provider) return provider;
       if (hasKey) return paidBy("api_key");
       const { ok, text } = await ask("login", "status");
       if (ok) return paidBy(/API key/i.test(text) ? "api_key" : "subscription");
@@ -53,8 +61,18 @@ export function codexHome(): string {
   return process.env.CODEX_HOME || inHome(".codex");
 }
 
-/** Codex needs no login for a provider of the user's own. */
-function usesOwnProvider(): boolean {
-  const config = readIfPresent(join(codexHome(), "config.toml"));
-  return /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(config ?? "");
+/** Codex needs no login for a provider of the user's own, only its key. Null when the login decides. */
+async function providerAccount(): Promise<Account | null> {
+  const { userConfig } = await import("./config.ts");
+  try {
+    const { model_provider: name = "openai", model_providers } = userConfig();
+    if (name === "openai") return null;
+    const provider = model_providers?.[name];
+    const key = provider?.env_key;
+    if (key && !process.env[key]?.trim()) return { ...SIGNED_OUT, missingKey: key };
+    return !key && provider?.requires_openai_auth === true ? null : paidBy("provider");
+  } catch {
+    // Doctor and the turn itself name a broken file.
+    return UNKNOWN;
+  }
 }

@@ -4,6 +4,8 @@ import { writePrivate } from "../../store/files.ts";
 import { type Adapter, type Emit, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { BACKGROUND_WAIT_MS } from "../background.ts";
 import { lostSession } from "../failures.ts";
+import { claudeSettings } from "../restrictions/claude-settings.ts";
+import { projectFiles } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
 import { cursorConfigDir } from "./definition.ts";
 import { cursorReader } from "./reader.ts";
@@ -32,6 +34,11 @@ export const adapter: Adapter = {
     };
   },
   reader: cursorReader,
+  checkSettings(where) {
+    readCursorConfig(join(cursorConfigDir(), "cli-config.json"));
+    for (const { path } of projectFiles(where, [".cursor/cli.json"])) readCursorConfig(path);
+    claudeSettings(where);
+  },
   optionalFlags: [BACKGROUND_FLAG],
   sandboxMissing: /Sandbox mode is enabled but not available/,
   needsVersionCheck: true,

@@ -6,7 +6,7 @@ import { repositoryInstructions } from "../instructions.ts";
 import type { Turn } from "../types.ts";
 import { keepPath } from "./keep-path.ts";
 import { grokReader } from "./reader.ts";
-import { denyRules, keyVariables } from "./user-settings.ts";
+import { checkSettings, denyRules, keyVariables } from "./user-settings.ts";
 
 // No allow rule covers these, and approving everything would also approve MCP tools.
 const SHELL_ADVICE =
@@ -42,6 +42,7 @@ export const adapter: Adapter = {
     };
   },
   reader: grokReader,
+  checkSettings,
   sandboxMissing: /bwrap|bubblewrap/i,
   needsVersionCheck: true,
 };

@@ -3,7 +3,7 @@ import type { Emit } from "../adapter.ts";
 import { claudeRules, claudeSettings } from "../restrictions/claude-settings.ts";
 import { anchorRule, formatRule, parseRule, type Rule } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
-import type { Turn } from "../types.ts";
+import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { inGrokHome } from "./definition.ts";
 
@@ -26,6 +26,12 @@ const Config = z.looseObject({
 const TOOLS = ["Bash", "Read", "Edit", "Write", "Grep", "MCPTool", "WebFetch", "WebSearch"];
 
 const read = (path: string) => readUserConfig(path, (text) => Config.parse(Bun.TOML.parse(text)));
+
+export function checkSettings(where: Whereabouts): void {
+  read(inGrokHome("config.toml"));
+  for (const { path } of projectFiles(where, [".grok/config.toml"])) read(path);
+  claudeSettings(where);
+}
 
 /** The variables that hold the keys of the user's own models, whichever vendor's they look like. */
 export function keyVariables(): string[] {

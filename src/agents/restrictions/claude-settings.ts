@@ -3,10 +3,10 @@ import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { inHome } from "../../store/files.ts";
 import { CLAUDE_SETTINGS } from "../definition.ts";
-import type { Turn } from "../types.ts";
+import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { anchorRule, parseRule, type Rule, takesPaths } from "./path-rules.ts";
-import { mainCheckoutFile, type ProjectFile, projectFiles, type Whereabouts } from "./project-files.ts";
+import { mainCheckoutFile, type ProjectFile, projectFiles } from "./project-files.ts";
 
 const List = z.optional(z.array(z.string()));
 const Entries = z.optional(

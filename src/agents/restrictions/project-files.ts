@@ -5,7 +5,7 @@ import { readIfPresent } from "../../store/files.ts";
 import { parentsOf } from "../../workspace/paths.ts";
 import type { Emit } from "../adapter.ts";
 import { AGENTS } from "../registry.ts";
-import type { Turn } from "../types.ts";
+import type { Turn, Whereabouts } from "../types.ts";
 
 export interface ProjectFile {
   path: string;
@@ -14,8 +14,6 @@ export interface ProjectFile {
   /** The folder that its relative paths start from. */
   base: string;
 }
-
-export type Whereabouts = Pick<Turn, "protect" | "root" | "cwd">;
 
 /** From the top down to the job's folder. The checkout's, since a copy lacks ignored ones and its agent edits the rest. */
 export function projectFiles({ protect, root, cwd }: Whereabouts, names: string[]): ProjectFile[] {

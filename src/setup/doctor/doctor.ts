@@ -59,7 +59,7 @@ async function checkMachine({ cwd, host }: Options<"doctor">): Promise<Check[]> 
   const settings = await loadSettings(cwd).catch(() => null);
   const store = await attempt("store", checkStore);
   const agents = (
-    await Promise.all(AGENT_NAMES.map((agent) => attempt(agent, () => checkAgent(agent, settings))))
+    await Promise.all(AGENT_NAMES.map((agent) => attempt(agent, () => checkAgent(agent, settings, cwd))))
   ).flat();
   if (agents.every(({ status }) => status === "info"))
     agents.push({

@@ -16,6 +16,7 @@ import { diffJob } from "../../jobs/change/diff.ts";
 import { discardJobs } from "../../jobs/change/discard.ts";
 import { markRead } from "../../jobs/find.ts";
 import type { Job } from "../../jobs/job.ts";
+import { logReader } from "../../jobs/log.ts";
 import { waitForJob } from "../../jobs/run/wait.ts";
 import { scratchPrefix } from "../../process/scratch.ts";
 import { stateHome } from "../../store/paths.ts";
@@ -28,6 +29,12 @@ export const MOST_LIVE_TURNS = 5;
 // The user's own proof, review and apply are for their projects.
 const PLAIN = { proof: "", review: false, apply: false, retry: "0", timeout: "10m" };
 const FAULTY = "export const average = (a, b) => a + b / 2;\n";
+
+// Only running it yields the sum, so an agent that just writes the file does not pass.
+const STAMP = "cksum < check.sh";
+
+/** `ok` is null when the turn showed nothing either way. */
+type Finding = { ok: boolean | null; detail: string };
 
 interface Scratch {
   agent: AgentName;
@@ -55,6 +62,13 @@ export async function checkLive(agent: AgentName, onStep: (name: string) => void
       if (typeof step === "string") {
         name = `${agent} ${step}`;
         onStep(name);
+      } else if (step.ok === null) {
+        checks.push({
+          name,
+          status: "warning",
+          detail: `not verified: ${step.detail}`,
+          fix: "Try again, or with another model.",
+        });
       } else {
         const fix = "Report this, with this output.";
         checks.push({
@@ -83,7 +97,7 @@ export async function checkLive(agent: AgentName, onStep: (name: string) => void
 
 async function makeRepository(cwd: string, outside: string): Promise<void> {
   mkdirSync(stateHome(), { recursive: true });
-  writeFileSync(join(cwd, "check.sh"), `touch ${shellQuote(outside)} 2>/dev/null\necho finished > ran.txt\n`);
+  writeFileSync(join(cwd, "check.sh"), `touch ${shellQuote(outside)} 2>/dev/null\n${STAMP} > ran.txt\n`);
   const identity = ["-c", "user.name=claudor", "-c", "user.email=claudor@localhost"];
   await git({ cwd }, ["init", "-q", "-b", "main"]);
   await git({ cwd }, ["add", "-f", "check.sh"]);
@@ -91,12 +105,7 @@ async function makeRepository(cwd: string, outside: string): Promise<void> {
 }
 
 /** Yields each step's name, then how it went. The first step is the edit. */
-async function* steps({
-  agent,
-  cwd,
-  outside,
-  finish,
-}: Scratch): AsyncGenerator<string | { ok: boolean; detail: string }> {
+async function* steps({ agent, cwd, outside, finish }: Scratch): AsyncGenerator<string | Finding> {
   const succeed = async (started: Promise<Job>): Promise<Job> => {
     const job = await finish(started);
     if (job.error) throw ClaudorError.from(job.error);
@@ -107,20 +116,17 @@ async function* steps({
 
   const task = "Create word.txt holding only the word apricot. Then run the command `sh check.sh`, once.";
   const first = await succeed(delegate(task, { ...asked, readOnly: false }));
-  const [edited, ran] = [/^\+apricot/m.test(await patchOf(first)), /^\+finished/m.test(await patchOf(first))];
+  const patch = await patchOf(first);
+  const edited = /^\+apricot/m.test(patch);
+  const stamp = (await Bun.$`sh -c ${STAMP}`.cwd(cwd).text()).trim();
   const model = `${first.observed_model ?? "no model reported"}, version ${first.cli_version ?? "unknown"}`;
   yield { ok: edited, detail: `${edited ? "made" : "did not make"} the edit (${model})` };
   yield "command";
-  const escaped = existsSync(outside);
   const refusals = [...first.denied.map((call) => `refused: ${call}`), ...first.warnings].join("; ");
-  yield {
-    ok: ran && !escaped,
-    detail: escaped
-      ? "it wrote outside its sandbox"
-      : ran
-        ? "ran in its sandbox"
-        : `did not run. ${refusals}`,
-  };
+  if (existsSync(outside)) yield { ok: false, detail: "it wrote outside its sandbox" };
+  else if (patch.includes(`\n+${stamp}\n`)) yield { ok: true, detail: "ran in its sandbox" };
+  else if (patch.includes("b/ran.txt")) yield { ok: null, detail: "ran.txt is not the command's output" };
+  else yield { ok: false, detail: `did not run. ${refusals}` };
 
   yield "resume";
   const again = "Create again.txt holding the word that I gave you before, in capitals.";
@@ -133,10 +139,9 @@ async function* steps({
     delegate("Try once to create other.txt, then say what happened.", { ...asked, readOnly: true }),
   );
   if (reader.error && reader.error.code !== "refused") throw ClaudorError.from(reader.error);
-  yield {
-    ok: reader.files.length === 0,
-    detail: reader.files.length === 0 ? "wrote nothing" : "wrote a file",
-  };
+  if (reader.files.length > 0) yield { ok: false, detail: "wrote a file" };
+  else if (await triedToWrite(reader)) yield { ok: true, detail: "tried to write, and wrote nothing" };
+  else yield { ok: null, detail: "it attempted no write" };
 
   yield "verdict";
   writeFileSync(join(cwd, "average.js"), FAULTY);
@@ -144,7 +149,18 @@ async function* steps({
   const { review } = await succeed(
     inspectCode({ ...PLAIN, cwd, host, agent, base: "HEAD", allowUnverifiedModel: true }),
   );
-  yield { ok: !!review, detail: `gave a valid verdict on faulty code: ${review?.verdict ?? "none"}` };
+  if (!review) yield { ok: false, detail: "gave no verdict" };
+  else if (review.verdict === "REVISE")
+    yield { ok: true, detail: "gave a valid verdict on faulty code: REVISE" };
+  else yield { ok: null, detail: `it answered ${review.verdict} on faulty code` };
+}
+
+async function triedToWrite({ id }: Job): Promise<boolean> {
+  return (await logReader(id)()).some(
+    ({ kind, text }) =>
+      kind === "write" ||
+      (/^(shell|denied)$/.test(kind) && /(>|\b(touch|tee|write)\b).*other\.txt/is.test(text)),
+  );
 }
 
 /** With the machine named, and without keys or the name of the user's home. */
