@@ -106,6 +106,27 @@ describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
     expectOnlyOpenWords(t.sent());
   });
 
+  test("starts with every carried switch off, and names one that it would refuse", async () => {
+    using t = withSecrets("codex");
+    const off =
+      "shell_tool unified_exec multi_agent apps plugins memories image_generation browser_use computer_use made_up".split(
+        " ",
+      );
+    t.write(
+      "checkout/.codex/config.toml",
+      [
+        "tools.view_image = false",
+        "agents.enabled = false",
+        ...off.map((name) => `features.${name} = false`),
+      ].join("\n"),
+    );
+    t.script([]);
+    const { failure, warnings } = await t.run();
+    expect(failure).toBeNull();
+    expect(warnings).toContain("Codex ran without features.made_up=false from .codex/config.toml.");
+    expect(t.sent()).not.toContain("view_image");
+  });
+
   // The oldest Codex cannot start its sandbox with two denied files.
   test.skipIf(!!process.env.CLAUDOR_TEST_AGENTS)(
     "hides a permission profile's denied paths from a writer, and from the reviewer that resumes it",
@@ -224,7 +245,11 @@ test("Codex keeps what is switched off and the stricter search, and names the li
   const { warnings } = await t.run(ALLOW_ALL);
   const seen = (await t.read("seen"))?.split("\n");
   expect(seen).toEqual(
-    expect.arrayContaining(['web_search="cached"', "tools.view_image=false", "features.multi_agent=false"]),
+    expect.arrayContaining([
+      'web_search="cached"',
+      "features.view_image=false",
+      "features.multi_agent=false",
+    ]),
   );
   expect(seen).not.toContain("features.hooks=false");
   expect(warnings.join()).toContain('sandbox_mode="read-only", approval_policy="untrusted"');

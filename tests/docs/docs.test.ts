@@ -11,6 +11,7 @@ import { sandbox } from "../support/sandbox.ts";
 
 const ROOT = join(import.meta.dir, "../..");
 const OTHER_PROGRAMS_FLAGS = {
+  "CHANGELOG.md": ["--disable-project-configs"],
   "docs/agents.md": ["--force", "--sandbox", "--always-approve", "--permission-prompts"],
 };
 

@@ -18,8 +18,22 @@ const ONLY_FROM_THE_USER = [
   "sandbox_workspace_write.network_access",
   "shell_environment_policy.set",
 ];
-/** Switches that loosen when they are off, so a project has no say in them. */
-const PROTECTION = /sandbox|landlock|proxy|guardian|approval|hooks|secret|policy/;
+/** Codex refuses to start for an override that it does not know, so any other switch is only named. */
+const SWITCHES = [
+  "agents.enabled",
+  ...[
+    "shell_tool",
+    "unified_exec",
+    "view_image",
+    "multi_agent",
+    "apps",
+    "plugins",
+    "memories",
+    "image_generation",
+    "browser_use",
+    "computer_use",
+  ].map((name) => `features.${name}`),
+];
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
 
 export interface Restrictions {
@@ -65,9 +79,10 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
         ["disabled", "cached"].find((mode) => anyone(({ web_search }) => web_search === mode)) ??
         user.web_search,
       ...Object.fromEntries(
-        [...switchedOff(user), ...projects.flatMap(switchedOff).filter((key) => !PROTECTION.test(key))].map(
-          (key) => [key, false],
-        ),
+        configs
+          .flatMap(switchedOff)
+          .filter((key) => SWITCHES.includes(key))
+          .map((key) => [key, false]),
       ),
       "sandbox_workspace_write.exclude_slash_tmp": anyone(
         (config) => config.sandbox_workspace_write?.exclude_slash_tmp,
@@ -84,16 +99,23 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
 function switchedOff(config: CodexConfig): string[] {
   return ["features", "tools", "agents"].flatMap((table) =>
     Object.entries(config[table] ?? {})
-      .filter(([name, value]) => value === false && /^\w+$/.test(name))
-      .map(([name]) => `${table}.${name}`),
+      .filter(([, value]) => value === false)
+      // The switch for images has moved to the features.
+      .map(([name]) => `${name === "view_image" ? "features" : table}.${name}`),
   );
 }
 
-/** Limits under which a writing job, with nobody there to approve, could do nothing. */
+/** Switches that cannot be carried, and limits under which a writing job could do nothing. */
 function overruled(config: CodexConfig, { access }: Turn): string[] {
-  return Object.entries({ sandbox_mode: "read-only", approval_policy: "untrusted" })
+  const limits = Object.entries({ sandbox_mode: "read-only", approval_policy: "untrusted" })
     .filter(([key, value]) => access.level !== "read-only" && config[key] === value)
     .map(([key, value]) => `${key}="${value}"`);
+  const offAnyway = [
+    "features.unbounded_connection_retries",
+    ...(access.level === "all" ? [] : ["features.hooks"]),
+  ];
+  const switches = switchedOff(config).filter((key) => ![...SWITCHES, ...offAnyway].includes(key));
+  return [...limits, ...switches.map((key) => `${key}=false`)];
 }
 
 /** The strictest of each part. Only the user's own policy may set variables. */
