@@ -5,7 +5,7 @@ import { loadSettings } from "../../../config/settings.ts";
 import { ClaudorError, usageError } from "../../../errors.ts";
 import { findRoot } from "../../../git/find-root.ts";
 import { pin, unpin, wasPinnedHere } from "../../../git/pins.ts";
-import { openRepo } from "../../../git/repo.ts";
+import { findRepo, openRepo } from "../../../git/repo.ts";
 import { cancelIfStored } from "../../../jobs/run/cancel.ts";
 import { refuseWhereJobsCannotRun } from "../../../jobs/run/start.ts";
 import type { Options } from "../../../operations/catalog.ts";
@@ -34,9 +34,10 @@ export async function turnOn(options: OnOptions): Promise<PairStatus> {
     });
   }
   refuseWhereJobsCannotRun();
-  const repo = await openRepo(options.cwd);
+  const repo = await findRepo(options.cwd);
   const stored = consentAt(repo.cwd);
-  const earlier = stored && (await wasPinnedHere(repo, pinOwner(stored))) ? stored : undefined;
+  const earlier =
+    stored && (await wasPinnedHere(await openRepo(repo.cwd), pinOwner(stored))) ? stored : undefined;
   const flags = { ...inherit(options, earlier?.route), host: "claude" };
   const route = await chooseReviewer(flags, await loadSettings(repo.cwd));
   const existing = readMarker(repo.cwd);
@@ -47,6 +48,8 @@ export async function turnOn(options: OnOptions): Promise<PairStatus> {
     options.askConsent,
   );
 
+  // Only now, since its snapshot store would be a trace of a no.
+  await openRepo(repo.cwd);
   if (!existing) writeMarker(repo.cwd, marker);
   const project = ensureProject(repo.cwd);
   const reviewed = earlier?.reviewed ?? (await snapshotCheckout(repo)).tree;
