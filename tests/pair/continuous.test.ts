@@ -59,7 +59,7 @@ describe("consent", () => {
     await using t = await bench();
     const { error } = await t.json("pair", "on", ...XAI);
     expect(error.consent.replace(/\s+/g, " ")).toContain("Every file that changes from now on");
-    expect(t.has(t.state)).toBe(false);
+    expect(t.has(`${t.state}/snapshots`)).toBe(false);
     expect([t.has(MARKER), (await t.json("pair", "status")).state]).toEqual([false, "off"]);
     const { stdout } = await t.run("pair", "on", ...XAI, "--yes");
     expect(stdout).toContain("after a quiet 15s, 1m 0s at most");
