@@ -79,6 +79,9 @@ test("for any base, user edit and job edit, undo reverses apply, and a conflict 
       const { error } = await repo.json("apply", id);
       outcomes.add(error?.code ?? "applied");
       if (error) expect(error.code).toBeOneOf(["conflict", "no_change"]);
+      // The user may have made the very same change, and an undo that changes nothing is no success.
+      else if (Bun.deepEquals(await userState(repo), before))
+        expect((await repo.json("undo", id)).error.code).toBe("nothing_to_undo");
       else expect(await repo.run("undo", id)).toMatchObject({ code: 0 });
       expect(await userState(repo)).toEqual(before);
     },
