@@ -122,14 +122,20 @@ function isTrunk(branch: string | null, trunks: Branch[], branches: Branch[]): b
   return isShared || !trunks.some(({ name }) => above.includes(name));
 }
 
-/** The latest commit that HEAD shares with any of them, so that a stale copy or a fork's does no harm. */
+/** A local branch may hold this very work, unpublished, so it counts only where no remote one does. */
 async function forkPoint(repo: Repo, branches: Branch[]): Promise<BaseCommit | null> {
+  const remotes = branches.filter(({ isRemote }) => isRemote);
+  const locals = branches.filter(({ isRemote }) => !isRemote);
+  return (await latestShared(repo, remotes)) ?? latestShared(repo, locals);
+}
+
+/** The latest commit that HEAD shares with any of them, so that a stale copy or a fork's does no harm. */
+async function latestShared(repo: Repo, branches: Branch[]): Promise<BaseCommit | null> {
   if (branches.length === 0) return null;
   const commit = await ask(repo, "merge-base", "HEAD", ...branches.map((branch) => branch.commit));
   if (!commit) return null;
-  const ordered = branches.toSorted((a, b) => Number(b.isRemote) - Number(a.isRemote));
-  let source = ordered.length === 1 ? ordered[0] : ordered.find((branch) => branch.commit === commit);
-  for (const branch of ordered)
+  let source = branches.length === 1 ? branches[0] : branches.find((branch) => branch.commit === commit);
+  for (const branch of branches)
     source ??= (await isAncestor(repo, commit, branch.commit)) ? branch : undefined;
   const name = source ? shortName(source) : commit.slice(0, 7);
   return { commit, name, target: name };

@@ -37,6 +37,15 @@ test.each([
     `${REMOTE}; git switch -qc f; ${commit("theirs")}; git update-ref refs/remotes/upstream/main HEAD; ${commit("mine")}`,
     "mine new since upstream/main",
   ],
+  ...[
+    ["a local main that took the work", "git branch -f main"],
+    ["a local develop at the work", "git branch develop"],
+    ["claudor.base, whose local copy took the work", "git branch -f main; git config claudor.base main"],
+  ].map(([name, move]) => [
+    name,
+    `${REMOTE}; git switch -qc f; ${commit("mine")}; ${move}`,
+    "mine new since origin/main",
+  ]),
   [
     "a branch that was pushed under another name",
     `${REMOTE}; git switch -qc f; ${commit("mine")}; git push -qu origin f:me/f`,
