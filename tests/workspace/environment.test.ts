@@ -22,7 +22,7 @@ test("an agent gets what the project runs on, and hears of the data and secrets 
     local_settings.py .claude/settings.local.json .mcp.json __pycache__/a.pyc .claudor-landing/a.py`.split(
       /\s+/,
     );
-  for (const path of [...brought, ...withheld]) repo.write(path, "x\n");
+  for (const path of [...brought, ...withheld]) repo.write(path, "{}\n");
   repo.write("client.py", `key = "AKIA${"A".repeat(16)}"\n`);
   await repo.sh(
     "mkfifo dist/pipe; ln -s src .codex; git worktree add -q trees/other; echo > trees/other/x.py",
