@@ -1,6 +1,6 @@
 import { EXIT, type ExitCode } from "../errors.ts";
-import { isActive, type Job, writes } from "./job.ts";
-import { isYes, type Proof } from "./proof.ts";
+import { hasUnappliedChange, isActive, type Job, writes } from "./job.ts";
+import { isEarlyPass, isYes, type Proof } from "./proof.ts";
 
 const TEST_PATH =
   /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|e2e|test[_-]?data|testsuite|(__)?fixtures(__)?|goldens?|snapshots|\w+\.Tests)\/|([._-](unit)?test|[._]spec)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|golden|expected|approved\.\w+|bats|feature|t)$/;
@@ -22,7 +22,8 @@ export function checksFailed(job: Job): boolean {
   const revise = !!review && review.verdict !== "APPROVED";
   // Changed tests are often the task itself, so they are a no only where they hold back an apply.
   const unproved = !!proof && !isYes(proof, review) && proof.evidence !== "altered";
-  return unproved || revise || conflicts.length > 0 || !!result.stopped || needsAnswer(job);
+  const outdated = isEarlyPass(proof) && hasUnappliedChange(job);
+  return unproved || outdated || revise || conflicts.length > 0 || !!result.stopped || needsAnswer(job);
 }
 
 /** A change that was made on a guess, or not made for want of a decision. */

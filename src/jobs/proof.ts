@@ -53,6 +53,11 @@ export function standingOf({ passed, evidence, rewrote }: Proof): Standing {
   return evidence === "altered" || evidence === "blind" ? "doubted" : "passed";
 }
 
+/** A pass that 0.1 recorded. In a job's copy, it may have run the checkout's code in place of the change. */
+export function isEarlyPass(proof: Proof | null): boolean {
+  return !!proof?.passed && proof.base === null;
+}
+
 /** The one rule for applying unread, for `check --code` and for choosing among changes. */
 export function isYes(proof: Proof, review: Review | null | undefined): boolean {
   const standing = standingOf(proof);
@@ -66,6 +71,7 @@ export function proofInWords(proof: Proof): [ending: string, worth?: string] {
   if (evidence === "unrunnable") return ["could not be run", "says nothing of the change"];
   if (evidence === "flaky") return ["is flaky", "both passed and failed on the same files"];
   if (!passed) return [exit_code === null ? "was stopped" : `failed with exit ${exit_code}`];
+  if (isEarlyPass(proof)) return ["passed under claudor 0.1", "may not have read the change"];
   if (rewrote.length > 0) return ["does not count", "passed only after rewriting tracked files"];
   if (evidence === "altered")
     return ["is in doubt", "passes only with the changes to existing tests or to the proof itself"];

@@ -407,3 +407,13 @@ test("a proof that init saved runs at the top, wherever the job starts", async (
   const job = await repo.jobRunning("echo '# sums' >> calc.sh", { cwd: "src" });
   expect(job.proof).toMatchObject({ command: PROOF, evidence: "keeps", exercised: true });
 });
+
+test("proving a job again says when other files would land", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo a > a.txt");
+  expect((await repo.run("proof", "--job", id, "cat a.txt")).stdout).not.toContain("--prove");
+  repo.write("mine.txt", "new\n");
+  const { stdout } = await repo.run("proof", "--job", id);
+  expect(stdout).toContain("your checkout has changed since");
+  expect(stdout).toContain(`claudor apply ${id} --prove`);
+});

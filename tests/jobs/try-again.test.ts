@@ -1,18 +1,13 @@
 // Whatever a job that was cut short suggests is then run, and must not be refused.
-import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { globSync } from "node:fs";
 import { approved, approves, BY_CURSOR, PROOF, planned, writesFix } from "../loop/support.ts";
 import { connect } from "../mcp/connect.ts";
 import { bench, verdict, XAI } from "../pair/bench.ts";
+import { openStore } from "../support/inside.ts";
 import { eventually, type Sandbox } from "../support/sandbox.ts";
 
 const GROK = "cursor:grok-4.7-high";
 const PANEL = ["--with", GROK, "--with", "cursor:composer-2.5"];
-
-function store(repo: Sandbox) {
-  return new Database(globSync(`${repo.state}/*.{db,sqlite}`)[0]);
-}
 
 /** Starts a job, and cancels it once an agent is past the `earlier` turns. Returns it, and its children's fixes. */
 async function cancelled(repo: Sandbox, args: string[], earlier = []) {
@@ -21,7 +16,7 @@ async function cancelled(repo: Sandbox, args: string[], earlier = []) {
   const { id } = await repo.json(...args);
   await gate.reached();
   const job = await repo.json("cancel", id);
-  using db = store(repo);
+  using db = openStore(repo);
   const ids = db.query("SELECT id FROM jobs WHERE parent = ? ORDER BY seq").values(id).flat();
   const children = await Promise.all(ids.map((child) => repo.json("result", child)));
   return { ...job, children: children.filter(({ error }) => error) };
@@ -130,7 +125,7 @@ test("a pairing goes on with a message", async () => {
 test("a crashed job's advice is a tool call for MCP, and stays a string in its record", async () => {
   await using repo = await planned();
   const { id } = await repo.pausedJob();
-  using db = store(repo);
+  using db = openStore(repo);
   const record = () => JSON.parse(db.query("SELECT record FROM jobs WHERE id = ?").get(id).record);
   process.kill(record().inner.supervisor.pid, "SIGKILL");
   await eventually(async () => (await repo.json("status", id)).state === "crashed");

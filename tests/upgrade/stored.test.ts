@@ -36,7 +36,10 @@ describe.skipIf(!(await buildRelease()))("after an upgrade", () => {
     claudor.upgrade();
 
     expect(await claudor.json("status")).toMatchObject(before);
-    expect((await claudor.json("result", proved.id)).proof).toMatchObject({
+    const early = await repo.run("wait", proved.id);
+    expect(early.code).toBe(3);
+    expect(early.stdout).toContain(`claudor proof --job ${proved.id}`);
+    expect(JSON.parse((await repo.run("result", proved.id, "--json")).stdout).proof).toMatchObject({
       passed: true,
       evidence: null,
       notes: [],

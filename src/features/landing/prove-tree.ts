@@ -4,7 +4,7 @@ import { adviceOf, ClaudorError, EXIT } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
 import { unprovedFiles } from "../../jobs/change/apply.ts";
 import { isActive, type Job, treesOf } from "../../jobs/job.ts";
-import { type Proof, type ProofOrder, standingOf } from "../../jobs/proof.ts";
+import { isEarlyPass, type Proof, type ProofOrder, standingOf } from "../../jobs/proof.ts";
 import { childrenOf, getJob, makerOf } from "../../jobs/records.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
 import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
@@ -48,7 +48,7 @@ export async function proofOrderOf(job: Job): Promise<ProofOrder | null> {
 
 /** Whether the command passed on the very files that it was given, whatever that is worth. */
 export function isPass(proof: Proof): boolean {
-  return ["passed", "doubted"].includes(standingOf(proof));
+  return ["passed", "doubted"].includes(standingOf(proof)) && !isEarlyPass(proof);
 }
 
 /** Long enough to repeat a call whose wait was cut short. */

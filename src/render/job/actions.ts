@@ -2,7 +2,7 @@
 
 import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { describeProof, isYes } from "../../jobs/proof.ts";
+import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
 import { threadOf } from "../../jobs/records.ts";
 import type { JOBS } from "../../operations/jobs.ts";
 import type { FlagsOf } from "../../operations/operation.ts";
@@ -32,7 +32,9 @@ export function appliedText(job: Job, flags: FlagsOf<typeof JOBS.apply> = {}): s
     `Applied ${what}. To take it out: ${word({ op: "undo", job: job.id })}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
     landing?.proof && `On the merged files, its proof ${describeProof(landing.proof)}.`,
-    job.proof && !isYes(job.proof, job.review) && `Note: its proof ${describeProof(job.proof)}.`,
+    job.proof &&
+      (!isYes(job.proof, job.review) || isEarlyPass(proof)) &&
+      `Note: its proof ${describeProof(job.proof)}.`,
     ...landingNotes(job),
     ...(proof?.passed ? proof.notes : []).map(printable),
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,

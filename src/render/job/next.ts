@@ -5,7 +5,7 @@ import { unlandedBefore } from "../../jobs/change/prerequisites.ts";
 
 import { hasUnappliedChange, isActive, isOnBranch, type Job } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
-import { standingOf } from "../../jobs/proof.ts";
+import { isEarlyPass, standingOf } from "../../jobs/proof.ts";
 import { lines } from "../../text/layout.ts";
 import { word } from "../advice.ts";
 
@@ -58,7 +58,7 @@ export function nextActionsOf(job: Job): NextActions {
         first: "mend what stops the proof, or give another after the id",
         next: { op: "proof", job: id },
       };
-    if (proof?.evidence === "flaky") return { next: { op: "proof", job: id } };
+    if (proof?.evidence === "flaky" || isEarlyPass(proof)) return { next: { op: "proof", job: id } };
     // What is in doubt needs a reader, not more of the agent's work.
     const toRead = proof && standingOf(proof) === "doubted" && !job.review;
     const unfinished = job.error || (checksFailed(job) && !toRead);

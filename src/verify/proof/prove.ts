@@ -1,6 +1,6 @@
 import { decode } from "../../git/bytes.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import type { Evidence, Proof, ProofOrder } from "../../jobs/proof.ts";
+import { type Evidence, isEarlyPass, type Proof, type ProofOrder } from "../../jobs/proof.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
 import { SANDBOX_ADVICE } from "../../jobs/run/run-command.ts";
 import { listSome } from "../../text/count.ts";
@@ -86,7 +86,13 @@ export async function proveAgain(
     base: baseFailed ? { passed: false, exitCode: null, unprepared: null, rewrote: [] } : undefined,
   };
   const { proof } = await prove(run, order, { ...request, history });
-  const turned = same && earlier.passed && !proof.passed && proof.base_passed && order.controls !== "none";
+  const turned =
+    same &&
+    earlier.passed &&
+    !isEarlyPass(earlier) &&
+    !proof.passed &&
+    proof.base_passed &&
+    order.controls !== "none";
   return turned ? { ...proof, evidence: "flaky" } : proof;
 }
 

@@ -4,13 +4,14 @@ import { ClaudorError, usageError } from "../../../errors.ts";
 import { withSavedChange } from "../../../jobs/change/diff.ts";
 import { repoOf } from "../../../jobs/change/job-workspace.ts";
 import { findJob, requireEnded } from "../../../jobs/find.ts";
-import { type Job, type JobPatch, treesOf } from "../../../jobs/job.ts";
+import { hasUnappliedChange, type Job, type JobPatch, treesOf } from "../../../jobs/job.ts";
 import { isYes, type Proof, type ProofOrder } from "../../../jobs/proof.ts";
 import { getJob, updateJob } from "../../../jobs/records.ts";
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";
 import { noteProof } from "../../../verify/approvals/note.ts";
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
+import { snapshotCheckout } from "../../../workspace/snapshot.ts";
 import type { DelegateParams } from "../../delegate/kind.ts";
 import { announceBudget, chooseLimits, type TurnFlags } from "../../delegate/options.ts";
 import { isTask } from "../../delegate/work.ts";
@@ -72,7 +73,13 @@ export const proveJobWork: JobRunner<"prove-job"> = async (run, params) => {
   const { loop, reviewer } = checksOf(job);
   if (reviewer) await noteProof(await repoOf(job), proof, params.proof.folder ?? job.spec.folder);
   if (loop) await (await import("./proof-work.ts")).recordProof(run, loop, proof);
-  run.report({ next: { op: "result", job: job.id } });
+  const moved =
+    proof.passed &&
+    hasUnappliedChange(job) &&
+    (await snapshotCheckout(await repoOf(job))).tree !== treesOf(job).snapshot.tree;
+  if (moved)
+    run.warn("This proves the job's own files, not those that would land: your checkout has changed since.");
+  run.report({ next: moved ? { op: "apply", job: job.id, prove: true } : { op: "result", job: job.id } });
 };
 
 /** A failed proof cancels the inspection, so a pass now must not read as if that had been held. */
