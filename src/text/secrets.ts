@@ -31,6 +31,9 @@ const TOKEN = new RegExp(
   ].join("|"),
   "g",
 );
+/** A literal one only: a template's variable or a stock word is code to review. */
+const URL_PASSWORD =
+  /(:\/\/[^\s:/@"']{0,100}:)(?!(?:password|postgres|secret)@)([\w.~%!*+=^&-][\w.~%!*+=^&$-]{5,})(?=@)/gi;
 const KEY_MARKER = /-----(BEGIN|END) [A-Z ]*PRIVATE KEY/;
 
 /** What stands between the lines of a key in source code: quotes, escapes, joins and comment signs. */
@@ -55,14 +58,17 @@ export function holdsKnownKey(text: string): boolean {
 }
 
 /**
- * Hides the values alone: well-known kinds of key, the `others`, and whatever looks like a secret in a text that holds
- * one. Every line stays, and so does the code around a value. A short hash shows whether a value has changed.
+ * Hides the values alone: well-known kinds of key, passwords in URLs, the `others`, and whatever looks like a secret
+ * in a text that holds one. Every line stays, and so does the code around a value.
+ * A short hash shows whether a value has changed.
  */
 export function hideKeys(text: string, others: string[]): string {
   const hide = (value: string): string =>
     `[redacted ${new Bun.CryptoHasher("sha256").update(value).digest("hex").slice(0, 6)}]`;
   const isRandom = (run: string): boolean => /[A-Z]/.test(run) && /[a-z]/.test(run) && /[\d+]/.test(run);
-  const rest = others.reduce((hidden, value) => hidden.replaceAll(value, hide), text);
+  const rest = others
+    .reduce((hidden, value) => hidden.replaceAll(value, hide), text)
+    .replace(URL_PASSWORD, (_, start: string, password: string) => start + hide(password));
   if (rest === text && !holdsKnownKey(text)) return text;
   const hidden = rest
     .replace(TOKEN, hide)

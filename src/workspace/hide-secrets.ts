@@ -13,7 +13,7 @@ const MAX_ENTRIES = 500;
 
 const SHORTEST_PART = 5;
 
-const DOTENV_FILE = /^(\.env(rc|[._-].*)?|.+\.env|\.dev\.vars|\.flaskenv)$/i;
+export const DOTENV_FILE = /^(\.env(rc|[._-].*)?|.+\.env|\.dev\.vars|\.flaskenv)$/i;
 const SETTINGS_FILE =
   /\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|xml|py|php|rb|[cm]?[jt]s|sh)$|^\.\w+rc$/i;
 const KEY_FILE = /secret|credential|tokens?\b|passw|api.?key/i;
@@ -74,6 +74,14 @@ export function assignsSecret(code: string): boolean {
   );
 }
 
+/** The secrets among the values of a `.env` file. */
+export function dotenvSecrets(text: string): string[] {
+  return Object.entries(parseEnv(text))
+    .flatMap(([name, value = ""]) => (looksRandom(value) ? [value] : secretsOf(name, value)))
+    .flatMap((secret) => secret.split(/\r?\n/))
+    .filter(isDistinctive);
+}
+
 function filesAt(copy: string, top: string): string[] {
   const files: string[] = [];
   const paths = [top];
@@ -119,7 +127,7 @@ function secretsIn(copy: string, path: string): string[] {
 }
 
 /** Empty for a file that is unreadable or not text. */
-function readSmallText(path: string): string {
+export function readSmallText(path: string): string {
   try {
     const text = new TextDecoder().decode(readFileSync(path));
     return text.includes("\0") ? "" : text.replaceAll("\r\n", "\n");

@@ -20,3 +20,33 @@ test("no link leads out of a reviewer's copy, and those within it still work", a
   await repo.run("inspect");
   expect(repo.read("../seen")).toMatch(/^\.\/d\/inner\n\.\/d\/top\n\/.*\/\.env$/);
 });
+
+test("a file that the settings deny stays out of the diff", async () => {
+  const deny = (rule) => JSON.stringify({ permissions: { deny: [rule] } });
+  const files = {
+    ".claude/settings.json": deny("Read(./private.txt)"),
+    ".cursor/cli.json": deny("Read(hr)"),
+  };
+  await using repo = await sandbox({ files, env: { CLAUDECODE: "1" } });
+  await repo.sh("mkdir hr; echo madeup > private.txt; echo madeup > hr/pay; echo ordinary > new");
+  repo.cursor.script([{ answer: APPROVED }]);
+  await repo.run("inspect");
+  const sent = JSON.stringify(repo.cursor.calls());
+  expect(sent).toContain("+ordinary");
+  expect(sent).not.toContain("madeup");
+});
+
+test("a password from a .env file or in a URL is hidden in the diff and the copy", async () => {
+  const files = { "api/.env": "DB_PASSWORD=madeupvalue\n", ".gitignore": "/.env\n" };
+  await using repo = await sandbox({ files, env: { CLAUDECODE: "1" } });
+  await repo.sh(`git mv api/.env settings.txt; seq 1000 1040 >> settings.txt
+    echo TOKEN=madeupother > .env; cp .env env.bak; echo 'resolved "https://u:madeup123@r.example/a"' > yarn.lock`);
+  const sneak = `cat settings.txt env.bak yarn.lock > ${repo.top}/seen`;
+  repo.cursor.script([{ steps: [{ sneak }], answer: APPROVED }]);
+  await repo.run("inspect");
+  const sent = JSON.stringify(repo.cursor.calls());
+  for (const text of [sent, repo.read("../seen")]) {
+    for (const start of ["DB_PASSWORD=", "TOKEN=", "https://u:"]) expect(text).toContain(`${start}[redacted`);
+    expect(text).not.toContain("madeup");
+  }
+});

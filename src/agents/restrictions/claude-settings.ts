@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { inHome } from "../../store/files.ts";
 import { CLAUDE_SETTINGS } from "../definition.ts";
-import type { Turn, Whereabouts } from "../types.ts";
+import type { Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { anchorRule, parseRule, type Rule, takesPaths } from "./path-rules.ts";
 import { mainCheckoutFile, type ProjectFile, projectFiles } from "./project-files.ts";
@@ -46,7 +46,7 @@ export function claudeSettings(turn: Whereabouts): ClaudeSettings[] {
 }
 
 /** The rules of one list, with absolute paths for the checkout and the copy. */
-export function claudeRules(files: ClaudeSettings[], list: "deny" | "ask", turn: Turn): Rule[] {
+export function claudeRules(files: ClaudeSettings[], list: "deny" | "ask", turn: Whereabouts): Rule[] {
   return files.flatMap(({ settings, base, isUsers }) =>
     (settings.permissions?.[list] ?? []).map(parseRule).flatMap(({ tool, pattern }) => {
       if (!takesPaths(tool) || !pattern) return { tool, pattern };

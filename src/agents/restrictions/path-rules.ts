@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { inHome } from "../../store/files.ts";
 import { spellingsOf } from "../../workspace/move-path.ts";
 import { escapeGlob } from "../adapter.ts";
-import type { Turn } from "../types.ts";
+import type { Whereabouts } from "../types.ts";
 
 /** A permission rule such as `Read(.env)`, in no one agent's dialect. */
 export interface Rule {
@@ -23,7 +23,7 @@ export function formatRule({ tool, pattern }: Rule): string {
 }
 
 /** A path or pattern made absolute, and then its twins in the copy, if it reaches into the checkout. */
-export function inBothPlaces(path: string, base: string, { protect, root }: Turn): string[] {
+export function inBothPlaces(path: string, base: string, { protect, root }: Whereabouts): string[] {
   const absolute = path.startsWith("~/")
     ? inHome(path.slice(2))
     : join(path.startsWith("/") ? "" : base, path);
@@ -42,7 +42,7 @@ function below(pattern: string[], folder: string[]): string[][] {
 }
 
 /** The rule for the checkout and for the copy. A name without a folder counts at any depth, as in `.gitignore`. */
-export function anchorRule(rule: Rule, base: string, turn: Turn): Rule[] {
+export function anchorRule(rule: Rule, base: string, turn: Whereabouts): Rule[] {
   const { tool, pattern } = rule;
   if (!takesPaths(tool) || pattern === undefined) return [rule];
   // An exception to another rule is a grant.

@@ -10,6 +10,7 @@ import type { FileChange } from "../../workspace/change-types.ts";
 import { describeChange } from "../../workspace/changes.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statAt } from "../../workspace/paths.ts";
+import { matchDenyRules } from "./denied.ts";
 import { type LeftOut, REASONS } from "./left-out.ts";
 import { type Patch, readablePatches } from "./patches.ts";
 
@@ -28,16 +29,18 @@ export interface FilteredChange {
 }
 
 /**
- * The difference between two trees, without the files that are named like secrets. One stays barred under its new
- * name. Any other file in a tree can land, so it is sent, even if an ignore rule matches it.
+ * The difference between two trees, without the files that are named like secrets or denied to agents. One stays
+ * barred under its new name. Any other file in a tree can land, so it is sent, even if an ignore rule matches it.
  */
 export async function filterChange(
   repo: Repo,
   { from, to, wanted = () => true }: ChangeOptions,
 ): Promise<FilteredChange> {
   const changed = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
-  const leftOut: LeftOut[] = changed.filter(isSecret).map(({ path }) => ({ path, reason: "secret" }));
-  const allowed = changed.filter((file) => !isSecret(file));
+  const isDenied = matchDenyRules(repo.cwd);
+  const isBarred = (file: FileChange): boolean => isSecret(file) || pathsOf(file).some(isDenied);
+  const leftOut: LeftOut[] = changed.filter(isBarred).map(({ path }) => ({ path, reason: "secret" }));
+  const allowed = changed.filter((file) => !isBarred(file));
   if (allowed.length === 0) return { from, tree: from, patches: [], leftOut };
 
   // A file also leaves a snapshot when it is newly ignored, which is how a user keeps it private.

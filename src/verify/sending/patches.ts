@@ -1,6 +1,5 @@
 // A change as text for a reviewer. What is text goes by the bytes, never by attributes, which a change can set.
 import { isUtf8 } from "node:buffer";
-import { agentKeys } from "../../agents/credentials.ts";
 import { type Bytes, decode, encode, toBuffer } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
@@ -9,7 +8,7 @@ import { editTree, type TreeEntry } from "../../workspace/edit-tree.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { isCode } from "../proof/file-kinds.ts";
 import { eachBlob, writeBlob } from "./blobs.ts";
-import { fromUtf16, withoutSecrets } from "./hide-values.ts";
+import { fromUtf16, knownSecrets, withoutSecrets } from "./hide-values.ts";
 import { isLockFile, summariseLockPatch } from "./lock-files.ts";
 
 /** Anything larger is taken for binary, unless it is named like code. */
@@ -38,7 +37,7 @@ export async function readablePatches(
     .map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject }))
     .filter(isFile);
   const after = entries.filter(isFile);
-  const { texts, hidden } = await readTexts(repo, [...before, ...after]);
+  const { texts, hidden } = await readTexts(repo, [...before, ...after], await knownSecrets(repo, from));
 
   const [oldObjects, newObjects] = [objectsOf(before), objectsOf(after)];
   const deleted = new Set(entries.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));
@@ -94,9 +93,10 @@ function objectsOf(files: TreeEntry[]): Set<string> {
 async function readTexts(
   repo: Repo,
   files: TreeEntry[],
+  keys: string[],
 ): Promise<{ texts: Map<string, string>; hidden: Set<string> }> {
   const code = objectsOf(files.filter(({ path, mode }) => isCode(decode(path), mode)));
-  const [texts, hidden, keys] = [new Map<string, string>(), new Set<string>(), agentKeys()];
+  const [texts, hidden] = [new Map<string, string>(), new Set<string>()];
   const isRead = (object: string, size: number): boolean => size <= MAX_READ_BYTES || code.has(object);
   for await (const [object, content] of eachBlob(repo, objectsOf(files), isRead)) {
     const text = textOf(content, { namedLikeCode: code.has(object) });

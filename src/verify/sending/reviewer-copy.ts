@@ -1,4 +1,3 @@
-import { agentKeys } from "../../agents/credentials.ts";
 import { decode } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -8,7 +7,7 @@ import { editTree, type TreeEntry } from "../../workspace/edit-tree.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { eachBlob, listTree, writeBlob } from "./blobs.ts";
 import { isSecret } from "./filter.ts";
-import { findSecretBlobs, withoutSecrets } from "./hide-values.ts";
+import { findSecretBlobs, knownSecrets, withoutSecrets } from "./hide-values.ts";
 import { type Instructions, instructionsOf } from "./instruction-files.ts";
 import type { LeftOut } from "./left-out.ts";
 import { withoutOutwardLinks } from "./links.ts";
@@ -36,19 +35,21 @@ export async function reviewerCopy(
   const { repo, snapshot } = source;
   if (snapshot.sealed) return source;
   const committed = snapshot.head && (await git(repo, ["rev-parse", `${snapshot.head}^{tree}`])).trim();
+  const keys = await knownSecrets(repo, base ?? committed ?? snapshot.tree);
   const [uncommitted, instructions, holders] = await Promise.all([
     describeChange(repo, committed ?? snapshot.tree, snapshot.tree),
     base ? instructionsOf(repo, base) : null,
     findSecretBlobs(
       repo,
       [snapshot.tree, committed, base].filter((tree) => typeof tree === "string"),
+      keys,
     ),
   ]);
   const secrets = [
     ...leftOut.filter(({ reason }) => reason === "secret"),
     ...uncommitted.files.filter(isSecret),
   ];
-  const screen = { instructions, holders, withheld: new Set(secrets.map(({ path }) => path)) };
+  const screen = { instructions, holders, keys, withheld: new Set(secrets.map(({ path }) => path)) };
   const [tree, headTree] = await Promise.all([
     screened(repo, snapshot.tree, screen),
     committed && screened(repo, committed, screen),
@@ -64,13 +65,14 @@ interface Screen {
   instructions: Instructions | null;
   /** Blobs that hold a secret. */
   holders: Set<string>;
+  keys: string[];
   withheld: Set<string>;
 }
 
 async function screened(
   repo: Repo,
   tree: string,
-  { instructions, holders, withheld }: Screen,
+  { instructions, holders, keys, withheld }: Screen,
 ): Promise<string> {
   const own = await listTree(repo, tree);
   const kept = [
@@ -78,7 +80,7 @@ async function screened(
     ...(instructions?.entries ?? []),
   ].filter(({ path }) => !isSecretName(decode(path)) && !withheld.has(decode(path)));
 
-  const [safe, keys] = [new Map<string, string>(), agentKeys()];
+  const safe = new Map<string, string>();
   const holding = kept.map(({ object }) => object).filter((object) => holders.has(object));
   for await (const [object, content] of eachBlob(repo, holding, () => true))
     safe.set(object, await writeBlob(repo, withoutSecrets(content, keys) ?? content));
