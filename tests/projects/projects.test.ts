@@ -42,7 +42,8 @@ for (const project of PROJECTS) {
           Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
           const write = (content: string) => ({ shell: `printf %s ${shellQuote(content)} > ${source}` });
           const runTests = { shell: project.agentRuns };
-          model.script([write(broken), runTests, write(good), runTests, { say: "Refactored." }]);
+          // Python keeps its compiled file when an edit changes neither the size nor the second.
+          model.script([write(`${broken}\n`), runTests, write(good), runTests, { say: "Refactored." }]);
 
           const job = await repo.job("refactor it", "--agent", agent, "--proof", proof);
           expect(job).toMatchObject({ error: null, denied: [], files: [{ path: source }] });
