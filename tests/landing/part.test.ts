@@ -57,3 +57,20 @@ test("resume goes on with the rest", async () => {
   expect([next.applied, next.files.map(({ path }) => path)]).toEqual([true, ["new", "src-b"]]);
   expect([repo.read("src/a"), repo.read("new")]).toEqual([numbered({ 1: "job" }), "job\nmore\n"]);
 });
+
+test.each([
+  ["--commit", "HEAD"],
+  ["--branch=x", "x"],
+])("apply %s commits the part that has landed too", async (flag, ref) => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo a > lib; echo b > use");
+  await repo.sh(`claudor apply ${id} --only use && claudor apply ${id} ${flag}`);
+  expect((await repo.git("ls-tree", "--name-only", ref)).trim()).toBe("README.md\nlib\nuse");
+});
+
+test("the reasons for a held commit each have a line", async () => {
+  await using repo = await sandbox();
+  repo.write("helper", "mine\n");
+  const { id } = await repo.jobRunning("echo a > lib", "--proof", "test -e helper -a -e lib");
+  expect((await repo.json("apply", id, "--commit")).error.message).toContain("\nA commit has none");
+});

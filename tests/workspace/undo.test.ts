@@ -82,3 +82,14 @@ test("an unrelated file that is too large for a snapshot blocks neither apply no
   await repo.sh(`truncate -s 3G dump.sql; claudor apply ${id}; grep -q job untracked; claudor undo ${id}`);
   expect([repo.read("untracked"), statSync(repo.path("dump.sql")).size]).toEqual(["mine\n", 3 * 1024 ** 3]);
 });
+
+test("undo names the files whose change is stashed, and takes them out once it is back", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo job > README.md; echo job > new", "--apply");
+  await repo.sh("git stash -q");
+  const { code, stderr } = await repo.run("undo", id);
+  expect([code, stderr]).toEqual([3, expect.stringContaining("to README.md. The rest was taken out.")]);
+  await repo.sh("git stash pop");
+  expect((await repo.json("undo", id)).applied).toBe(false);
+  expect(repo.listing()).toEqual({ "README.md": "# Project\n" });
+});

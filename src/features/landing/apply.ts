@@ -142,7 +142,7 @@ function proofFailed({ id }: Job, proof: Proof, { citesEvidence }: Destination):
   const alone =
     citesEvidence && "A commit has none of your uncommitted work: if the change needs that, commit it first.";
   const what = `Job ${id} is held: on the merged files, \`${proof.command}\` ${describeProof(proof)}.`;
-  return new ClaudorError("proof_failed", [what, ...proof.notes, alone].filter(Boolean).join(" "), {
+  return new ClaudorError("proof_failed", [what, ...proof.notes, alone].filter(Boolean).join("\n"), {
     fix: advice`\`${{ op: "result", job: id }}\` shows why. To have its agent mend that: ${{ op: "resume", job: id, rebase: true }}`,
     exit: EXIT.no,
     extra: { proof },

@@ -2,7 +2,7 @@
 
 import { ClaudorError, EXIT } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
-import { landChange } from "../../jobs/change/apply.ts";
+import { landChange, unappliedChange } from "../../jobs/change/apply.ts";
 import { buildsOn } from "../../jobs/change/prerequisites.ts";
 import { isOnBranch, type Job, treesOf } from "../../jobs/job.ts";
 import type { Committed } from "../../jobs/landing.ts";
@@ -35,7 +35,10 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
   const known = new Map<string, Prepared>();
 
   async function prepare({ job, change }: Shipment): Promise<Prepared> {
-    const plain = await commitTree(repo, { job: job.id, ...change }, course.tip);
+    // The working files need only the rest of a change that landed in part, but the commit needs all of it.
+    const isRest = job.runtime.landed?.part && !options.only?.length;
+    const whole = isRest ? unappliedChange(job, [job.id, ...(change.again?.lost ?? [])]) : change;
+    const plain = await commitTree(repo, { job: job.id, ...whole }, course.tip);
     const key = `${plain.parent} ${plain.tree}`;
     if (!known.has(key)) {
       await requireFirstCommitted(job, course, plain, options);

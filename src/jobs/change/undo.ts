@@ -1,12 +1,15 @@
 import { advice, gitApply } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
+import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ringBell } from "../../store/bell.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
+import { showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { changedEntries } from "../../workspace/changes.ts";
+import { ABSENT, changedEntries } from "../../workspace/changes.ts";
+import { editTree, type TreeEntry } from "../../workspace/edit-tree.ts";
 import { land } from "../../workspace/landing/land.ts";
 import { shareOriginals } from "../../workspace/landing/originals.ts";
 import type { Landing } from "../../workspace/landing/plan-landing.ts";
@@ -19,6 +22,8 @@ import { conflict, ORIGINALS, repoHolding } from "./apply.ts";
 /** Takes an applied change out of the checkout again, keeping what the user has done since. */
 export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {
   const repo = await repoHolding(requireEnded(job), cwd);
+  let absent: TreeEntry[] = [];
+  let rest: Job["runtime"]["landed"] = null;
   const { conflicts } = await land(repo, {
     originals: jobFile(job.id, ORIGINALS),
     choose() {
@@ -27,17 +32,54 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
     },
     async prepare(landing) {
       await refuseIfElsewhere(getJob(job.id), repo, landing);
+      absent = await absentFiles(getJob(job.id), repo, landing);
+      if (absent.length > 0) rest = await keepForLaterUndo(getJob(job.id), repo, absent);
       handOnOriginals(getJob(job.id));
     },
     commit: () =>
-      void updateJob(job.id, { applied: false, runtime: { landed: null, standsAlone: true, read: true } }),
+      void updateJob(
+        job.id,
+        rest
+          ? { runtime: { landed: rest, read: true } }
+          : { applied: false, runtime: { landed: null, standsAlone: true, read: true } },
+      ),
   });
   if (conflicts.length > 0) {
     const fix = advice`Take it out by hand; \`${{ op: "diff", job: job.id }}\` shows the change.`;
     throw conflict(`Undoing job ${job.id} conflicts with your later edits in`, conflicts, fix);
   }
   ringBell();
-  return getJob(job.id);
+  if (absent.length === 0) return getJob(job.id);
+  const files = absent.map(({ path }) => decode(path));
+  throw new ClaudorError(
+    "partly_undone",
+    `Your checkout does not have the change of job ${job.id} to ${listSome(files.map(showPath), 20)}. The rest was taken out.`,
+    {
+      fix: advice`If you took that out yourself, nothing is left to do. If it is stashed, bring it back, then: ${{ op: "undo", job: job.id }}`,
+      exit: EXIT.no,
+      extra: { files },
+    },
+  );
+}
+
+/** The files of the change that hold none of it now. A stash may yet bring it back. */
+async function absentFiles(job: Job, repo: Repo, landing: Landing): Promise<TreeEntry[]> {
+  const { before, after } = landedTrees(job);
+  const undone = new Set(landing.entries.map(({ path }) => path));
+  const untouched = (await changedEntries(repo, before, after)).filter(({ path }) => !undone.has(path));
+  if (untouched.length === 0) return [];
+  // A file that the user has renamed is undone under its new name.
+  const since = await changedEntries(repo, before, landing.before.tree);
+  const renamed = new Set(since.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));
+  return untouched.filter(({ path }) => !renamed.has(path));
+}
+
+async function keepForLaterUndo(job: Job, repo: Repo, files: TreeEntry[]): Promise<Job["runtime"]["landed"]> {
+  const { before } = landedTrees(job);
+  const part = job.runtime.landed?.part;
+  const after = await editTree(repo, before, files);
+  await pin(repo, job.id, { before, after, part: part?.tree ?? null });
+  return { before, after, part };
 }
 
 function landedTrees({ id, runtime }: Job): { before: string; after: string } {
