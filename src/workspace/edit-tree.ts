@@ -57,7 +57,7 @@ export async function writeBlobs(
   return files.map(({ path, mode, text }) => ({ path, mode, object: objects.get(text) ?? "" }));
 }
 
-/** Those of `paths` whose text in `tree` holds `text`. */
+/** Those of `paths` whose text or link target in `tree` holds `text`. */
 export async function filesHolding(
   repo: Repo,
   tree: string,
@@ -67,20 +67,20 @@ export async function filesHolding(
   const found: string[] = [];
   // A command line has room for only so many.
   for (let at = 0; at < paths.length; at += 500) {
-    const args = [
-      "--literal-pathspecs",
-      "grep",
-      "--no-color",
-      "-IzlF",
-      "-e",
-      text,
-      tree,
-      "--",
-      ...paths.slice(at, at + 500),
-    ];
+    const some = [tree, "--", ...paths.slice(at, at + 500)];
+    const grep = ["--literal-pathspecs", "grep", "--no-color", "-IzlF", "-e", text, ...some];
     found.push(
-      ...splitNul(await git(repo, args, { accept: [1] })).map((name) => name.slice(tree.length + 1)),
+      ...splitNul(await git(repo, grep, { accept: [1] })).map((name) => name.slice(tree.length + 1)),
     );
+    // Git does not search where a link points.
+    const links = splitNul(await git(repo, ["--literal-pathspecs", "ls-tree", "-z", ...some]))
+      .filter((line) => line.startsWith("120000"))
+      .map((line) => line.slice(line.indexOf("\t") + 1));
+    const targets = await readBlobs(
+      repo,
+      links.map((path) => encode(`${tree}:${path}`)),
+    );
+    found.push(...links.filter((_, index) => targets[index]?.includes(text)));
   }
   return found;
 }

@@ -115,6 +115,8 @@ function broughtTest(
     if (isListed(path)) return true;
     manifest ??= readManifest(folder);
     const entry = manifest.get(withoutSlash(path));
+    // A file that has taken a folder's place is the job's.
+    if (entry?.kind === "folder") return statAt(copy, withoutSlash(path))?.isDirectory() !== false;
     const present = entry && editable.includes(entry.kind) && statAt(copy, path);
     return !!entry && (!present || stampOf(present) === entry.stamp);
   };

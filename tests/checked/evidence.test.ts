@@ -417,3 +417,9 @@ test("proving a job again says when other files would land", async () => {
   expect(stdout).toContain("your checkout has changed since");
   expect(stdout).toContain(`claudor apply ${id} --prove`);
 });
+
+test("a link into the job's copy is held", async () => {
+  await using repo = await sandbox();
+  const job = await repo.jobRunning('ln -s "$PWD/README.md" link', "--proof", "cat link", "--apply");
+  expect(job).toMatchObject({ applied: false, stopped: expect.stringContaining("will be gone: link") });
+});

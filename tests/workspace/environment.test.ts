@@ -257,3 +257,11 @@ test("a rebase brings the user's newer dependencies, and keeps the job's own fil
     "mine",
   ]);
 });
+
+test("a file that takes the place of a folder with ignored files is part of the change", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "*.local\n", "d/a.sh": "true\n" } });
+  repo.write("d/k.local", "mine\n");
+  const job = await repo.jobRunning("rm -r d; echo new > d", "--apply");
+  expect(job.files.map(({ path }) => path).sort()).toEqual(["d", "d/a.sh"]);
+  expect([job.applied, repo.read("d/k.local")]).toEqual([false, "mine\n"]);
+});
