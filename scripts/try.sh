@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds claudor and takes one job from delegate to apply in a scratch repository.
+# Builds claudor and, in a scratch repository, shows it hold back a bad change and apply a good one.
 # Usage: scripts/try.sh [--live]
 set -eu
 cd "$(dirname "$0")/.."

@@ -3,7 +3,7 @@ import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { copyOfProject, freshMachine, lend, ROOT } from "./machine.ts";
 
-test("scripts/try.sh takes a job from delegate to apply, and leaves nothing behind", async () => {
+test("scripts/try.sh shows a bad change held and a good one applied, and leaves nothing behind", async () => {
   await using machine = await freshMachine();
   lend(machine, "bun");
   const source = copyOfProject(machine);
@@ -11,7 +11,7 @@ test("scripts/try.sh takes a job from delegate to apply, and leaves nothing behi
 
   const { stdout, code } = await machine.exec([join(source, "scripts/try.sh")]);
   expect(stdout).toStartWith("Using a scripted stand-in");
-  expect(stdout).toMatch(/\$ claudor apply (\w+)\nApplied \1: 1 file/);
+  expect(stdout).toMatch(/All tests pass now.*held back.*\+.*toBe\(1\).*\$ claudor resume/s);
   expect(stdout).toContain("$ cat add.js\nexport const add = (a, b) => a + b;\n");
   expect(code).toBe(0);
   // The machine's own Cursor is signed in, and nobody agreed to spend its quota.
