@@ -105,7 +105,9 @@ export function commandsPage(): string {
     [
       "- Flags may come before or after the text, and `--` ends them. A flag marked … may be repeated.",
       "- A switch has an opposite, such as `--no-apply`, which overrides a setting.",
-      "- A job's id may be any unique prefix. A task of `-` is read from standard input.",
+      "- A job's id may be any unique prefix. Leave it out, and a command takes the only job that fits and names it; with",
+      "  several it lists them and exits 2. `apply` takes a change that did not pass only by its id.",
+      "- A task of `-` is read from standard input.",
       "- Results go to stdout and progress to stderr. Colour appears only on a terminal, and `NO_COLOR` holds.",
     ].join("\n"),
     "## Exit codes",

@@ -3,9 +3,10 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { type Sandbox, sandbox } from "../tests/support/sandbox.ts";
+import { onTerminal } from "../tests/support/terminal.ts";
 import { verdict } from "../tests/support/verdicts.ts";
 import { compile } from "./compile.ts";
-import { COLUMNS, terminalSvg } from "./terminal-svg.ts";
+import { terminalSvg } from "./terminal-svg.ts";
 
 const FILES = {
   "src/slug.js": 'export const slug = (title) => title.toLowerCase().replaceAll(" ", "-");\n',
@@ -23,18 +24,7 @@ const REVIEWER = "gpt-5.6-sol-high";
 
 /** The command and what it leaves on the screen. */
 async function typed(repo: Sandbox, command: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  const closed = Promise.withResolvers();
-  const shell = Bun.spawn(["/bin/sh", "-c", command], {
-    cwd: repo.root,
-    env: { ...repo.env, TERM: "xterm" },
-    terminal: { cols: COLUMNS, data: (_, bytes) => chunks.push(Buffer.from(bytes)), exit: closed.resolve },
-  });
-  const [code] = await Promise.all([shell.exited, closed.promise]);
-  shell.terminal.close();
-  // A progress line is written over by what follows it.
-  const lines = Buffer.concat(chunks).toString().split("\r\n");
-  const screen = lines.map((line) => line.split("\r\x1b[K").at(-1)).join("\n");
+  const { code, screen } = await onTerminal(repo, ["/bin/sh", "-c", command]);
   if (code !== 0) throw new Error(`${command} exited with ${code}:\n${screen}`);
   return `\x1b[36m$\x1b[39m ${command.replace(/.+/g, "\x1b[1m$&\x1b[22m")}\n${screen}`;
 }

@@ -8,7 +8,26 @@ import { indent, table } from "../text/layout.ts";
 import { nearest } from "../text/nearest.ts";
 import { print } from "./output.ts";
 
-export async function runWithoutCommand([first = "help", ...rest]: string[]): Promise<ExitCode> {
+const TAGLINE = "claudor hands work to another coding agent, and has another vendor check it.";
+
+const EVERYDAY = {
+  "To start": [
+    ["claudor setup", "Add it to Claude Code and Cursor, once"],
+    ["claudor init", "Find this repository's proof, and pick the agents"],
+  ],
+  "Every day": [
+    ['claudor delegate "TASK"', "Hand it to another agent, in the background"],
+    ["claudor status", "What needs you, what is ready and what is running"],
+    ["claudor result", "Whether to take a change, and why"],
+    ["claudor diff", "Read the change"],
+    ["claudor apply", "Take it; --commit commits it, and undo takes it out"],
+    ['claudor resume "TEXT"', "Correct it, or answer its question"],
+    ["claudor watch", "All of that on one screen"],
+  ],
+};
+
+export async function runWithoutCommand([first, ...rest]: string[], cwd: () => string): Promise<ExitCode> {
+  if (first === undefined) return printEveryday();
   if (["--version", "-v", "version"].includes(first)) {
     await print(version);
     return EXIT.ok;
@@ -29,12 +48,26 @@ export async function runWithoutCommand([first = "help", ...rest]: string[]): Pr
     "--help",
     "--version",
   ];
+  const meant = await (await import("./guesses.ts")).commandMeant(word, cwd());
   const guess = nearest(typed, inGroup.length > 0 ? inGroup : firstWords);
-  throw usageError(`There is no command "${typed}".`, guess ? `Did you mean ${guess}?` : "claudor --help");
+  throw usageError(
+    `There is no command "${typed}".`,
+    meant ?? (guess ? `Did you mean ${guess}?` : "claudor --help"),
+  );
+}
+
+async function printEveryday(): Promise<ExitCode> {
+  const sections = Object.entries(EVERYDAY).map(
+    ([heading, rows]) =>
+      `${heading}:\n${indent(table(rows.map(([typed = "", does = ""]) => [typed.padEnd(23), does])))}`,
+  );
+  const more = "Name a job by its id when several fit. `claudor --help` lists every command.";
+  await print([TAGLINE, ...sections, more].join("\n\n"));
+  return EXIT.ok;
 }
 
 async function printOverview(shown: (name: string) => boolean): Promise<ExitCode> {
-  const sections = ["claudor hands work to another coding agent, and has another vendor check it."];
+  const sections = [TAGLINE];
   for (const [heading, operations] of Object.entries(OPERATION_GROUPS)) {
     const rows = Object.entries(operations)
       .filter(([name]) => shown(name))

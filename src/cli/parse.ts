@@ -1,13 +1,23 @@
 import { parseArgs } from "node:util";
 import { usageError } from "../errors.ts";
-import { argumentUsage, type Flags, flagName, type Operation, usageOf } from "../operations/operation.ts";
+import {
+  argumentUsage,
+  type Fit,
+  type Flags,
+  flagName,
+  type Operation,
+  usageOf,
+} from "../operations/operation.ts";
 import { COMMON_FLAGS } from "../operations/shared.ts";
 import { parseChoice } from "../text/choice.ts";
 import { nearest } from "../text/nearest.ts";
+import { shellQuote } from "../text/shell-quote.ts";
 
 export interface Parsed {
   args: string[];
   flags: Record<string, string | boolean | string[]>;
+  /** Set if `args` lack the job's id that comes first. */
+  idLeftOut?: Fit;
 }
 
 // Prose such as "- fix this" or "--force is broken" is text, though it starts with a dash.
@@ -28,6 +38,8 @@ export function parse(name: string, operation: Operation, argv: string[]): Parse
   });
 
   const help = `claudor ${name} --help`;
+  const without = (flag: string): string =>
+    ["claudor", name, ...argv.filter((word) => word !== flag).map(shellQuote)].join(" ");
   const args: string[] = [];
   const flags: Parsed["flags"] = {};
   let collecting: string[] | undefined;
@@ -47,6 +59,10 @@ export function parse(name: string, operation: Operation, argv: string[]): Parse
     const key = keys.get(negated ? typed.slice(3) : typed) ?? "";
     const flag = declared[key];
     if (!flag || (negated && flag.value)) {
+      if (typed === "wait" && declared.background)
+        throw usageError(`${name} waits by default.`, without(token.rawName));
+      if (typed === "background" && declared.wait)
+        throw usageError(`${name} runs in the background by default.`, without(token.rawName));
       const guess = nearest(typed, [...keys.keys()]);
       throw usageError(`${name} has no flag ${token.rawName}.`, guess ? `Did you mean --${guess}?` : help);
     }
@@ -70,8 +86,22 @@ export function parse(name: string, operation: Operation, argv: string[]): Parse
   // In `--allow-run npm refactor`, the one word left over is the argument.
   if (args.length === 0 && collected.length === 1 && operation.args && !flags.file)
     args.push(collected[0]?.pop() as string);
-  if (!flags.help) checkArguments(name, operation, args);
-  return { args, flags };
+  const startsAfterDashes = tokens.find(({ kind }) => kind !== "option")?.kind === "option-terminator";
+  const idLeftOut = flags.all ? undefined : missingId(operation, args[0], startsAfterDashes);
+  if (!flags.help) checkArguments(name, operation, idLeftOut ? ["", ...args] : args);
+  return { args, flags, idLeftOut };
+}
+
+/** An empty or mistyped id is still an id, so that a script's unset variable never picks a job. */
+function missingId(
+  { args = {} }: Operation,
+  first: string | undefined,
+  afterDashes: boolean,
+): Fit | undefined {
+  const [id, next] = Object.entries(args);
+  if (first === undefined) return id?.[1].fits;
+  const isNext = next?.[0] === "command" ? afterDashes : next && (first === "-" || /\S\s+\S/.test(first));
+  return isNext ? id?.[1].fits : undefined;
 }
 
 function checkArguments(name: string, operation: Operation, args: string[]): void {

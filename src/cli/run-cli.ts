@@ -24,21 +24,20 @@ export async function runCli(argv: string[]): Promise<ExitCode> {
 
 async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   const found = await findCommand(argv);
-  if (!found) return (await import("./help.ts")).runWithoutCommand(argv);
+  if (!found) return (await import("./help.ts")).runWithoutCommand(argv, currentFolder);
   const { name, command, rest } = found;
-  const { args, flags } = parse(name, command.operation, rest);
+  const [first = "-"] = rest;
+  if (["proof", "inspect", "review"].includes(name) && /^[^-\s]\S*$/.test(first))
+    await (await import("./guesses.ts")).refuseMisplaced(name, first, currentFolder());
+  const { args, flags, idLeftOut } = parse(name, command.operation, rest);
   if (flags.help) return (await import("./help.ts")).printCommandHelp(name, command.operation);
 
   if (!json && onTerminal()) await (await import("../render/colors.ts")).enableColors();
   if (!command.standalone)
     for (const note of await (await import("../jobs/run/reap.ts")).recoverLandings()) tell(note);
-  const invocation = {
-    args,
-    flags,
-    json,
-    cwd: await projectFolder(),
-    runCli,
-  };
+  const cwd = await projectFolder();
+  if (idLeftOut) args.unshift(await (await import("./only-job.ts")).onlyJob(name, idLeftOut, cwd));
+  const invocation = { args, flags, json, cwd, runCli };
   const data = await command.run(invocation);
   const output = json
     ? jsonText(command.json ? await command.json(data, invocation) : data)

@@ -1,4 +1,4 @@
-import type { Flags, Operations } from "./operation.ts";
+import type { Fit, Flags, Operations } from "./operation.ts";
 import {
   AGENT_AND_MODEL,
   CODING_AGENTS,
@@ -12,7 +12,7 @@ import {
   WRITE_FLAGS,
 } from "./shared.ts";
 
-const JOB = { id: { required: true, offer: "jobs", mcp: true } } as const;
+const job = (fits: Fit) => ({ id: { required: true, fits, offer: "jobs", mcp: true } }) as const;
 const TASK = { task: { rest: true, mcp: { required: true } } } as const;
 
 export const ACCESS_FLAGS = {
@@ -86,7 +86,7 @@ export const JOBS = {
   },
   wait: {
     summary: "Wait for jobs to end, and print their results",
-    args: { ids: { rest: true, offer: "jobs", mcp: { name: "id" } } },
+    args: { ids: { fits: "awaited", rest: true, offer: "jobs", mcp: { name: "id" } } },
     flags: {
       all: { help: "Every job here that is running or unread", mcp: true },
       timeout: { value: "time", help: "Give up after this long, with exit code 4" },
@@ -97,13 +97,13 @@ export const JOBS = {
   },
   result: {
     summary: "Show a job's answer, change and usage",
-    args: JOB,
+    args: job("shown"),
     flags: FORMAT_FLAG,
     examples: ["result k3f9"],
   },
   logs: {
     summary: "Show what a job's agent said and did",
-    args: JOB,
+    args: job("shown"),
     flags: {
       follow: { help: "Keep printing until the job ends" },
       raw: { help: "Print the agent's own output instead" },
@@ -113,19 +113,19 @@ export const JOBS = {
   },
   diff: {
     summary: "Show a job's change, also while it runs",
-    args: JOB,
+    args: job("shown"),
     flags: { stat: { help: "List the files and line counts only", mcp: true } },
     mcpOnly: PAGE,
     examples: ["diff k3f9", "diff k3f9 > change.patch"],
   },
   run: {
     summary: "Run a command in a job's copy",
-    args: { ...JOB, command: { required: true, rest: true } },
+    args: { ...job("continued"), command: { required: true, rest: true } },
     examples: ["run k3f9 -- npm test"],
   },
   open: {
     summary: "Open a job's copy; your edits there join its change",
-    args: JOB,
+    args: job("continued"),
     flags: HOST_FLAG,
     examples: ["open k3f9"],
   },
@@ -134,6 +134,7 @@ export const JOBS = {
     args: {
       ids: {
         required: true,
+        fits: "change",
         rest: true,
         offer: "jobs",
         mcp: { name: "id", about: "Or several: A B" },
@@ -163,16 +164,16 @@ export const JOBS = {
     },
     examples: ["apply k3f9", "apply k3f9 x7mq --prove", "apply k3f9 --only src/api"],
   },
-  undo: { summary: "Take an applied change out again", args: JOB, examples: ["undo k3f9"] },
+  undo: { summary: "Take an applied change out again", args: job("applied"), examples: ["undo k3f9"] },
   discard: {
     summary: "Give up jobs' changes and free their files",
-    args: { ids: { required: true, rest: true, offer: "jobs", mcp: { name: "id" } } },
+    args: { ids: { required: true, fits: "change", rest: true, offer: "jobs", mcp: { name: "id" } } },
     examples: ["discard k3f9", "discard k3f9 x7mq"],
   },
-  cancel: { summary: "Stop a job, keeping its work so far", args: JOB, examples: ["cancel k3f9"] },
+  cancel: { summary: "Stop a job, keeping its work so far", args: job("active"), examples: ["cancel k3f9"] },
   resume: {
     summary: "Continue a job's session as a new job",
-    args: { ...JOB, text: { rest: true, mcp: true } },
+    args: { ...job("continued"), text: { rest: true, mcp: true } },
     flags: {
       ...FILE_FLAG,
       /** A job whose `apply` met a conflict always is. */

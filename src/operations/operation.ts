@@ -37,8 +37,13 @@ export interface Flag {
 
 export type Offer = "files" | "jobs" | "settings" | readonly string[];
 
+/** Which jobs an id that is left out can mean; see jobs/fitting.ts. */
+export type Fit = "shown" | "awaited" | "continued" | "change" | "active" | "applied";
+
 export interface Argument extends Pick<Flag, "offer" | "mcp"> {
   required?: true;
+  /** The command line may leave this id out, if just one such job fits. */
+  fits?: Fit;
   /** Takes all the words that are left. */
   rest?: true;
 }
@@ -78,9 +83,9 @@ export function flagName(key: string, { name }: Flag): string {
 
 /** One for each argument: `<id>` is required, `[id]` is optional, and `...` takes the rest. */
 export function argumentUsage({ args = {} }: Operation): string[] {
-  return Object.entries(args).map(([key, { required, rest }]) => {
+  return Object.entries(args).map(([key, { required, fits, rest }]) => {
     const name = rest ? `...${key}` : key;
-    return required ? `<${name}>` : `[${name}]`;
+    return required && !fits ? `<${name}>` : `[${name}]`;
   });
 }
 

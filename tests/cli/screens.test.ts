@@ -2,26 +2,15 @@ import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { wrap, wrapMarkdown } from "../../src/render/wrap.ts";
 import { BINARY, type Sandbox, sandbox } from "../support/sandbox.ts";
+import { onTerminal } from "../support/terminal.ts";
 import { revise } from "../support/verdicts.ts";
 
 const PROSE =
   "The handler reads the whole request body into memory before it checks the limit, so one upload can exhaust it.";
 const CODE = `const message = "${PROSE}";`;
 
-/** What an 80-column terminal is left showing. */
-async function screen(repo: Sandbox, args: string[], env = {}): Promise<string> {
-  const chunks: Buffer[] = [];
-  const closed = Promise.withResolvers();
-  const child = Bun.spawn([BINARY, ...args], {
-    cwd: repo.root,
-    env: { ...repo.env, TERM: "xterm", ...env },
-    terminal: { cols: 80, data: (_, bytes) => chunks.push(Buffer.from(bytes)), exit: closed.resolve },
-  });
-  await Promise.all([child.exited, closed.promise]);
-  child.terminal.close();
-  const lines = Buffer.concat(chunks).toString().split("\r\n");
-  return lines.map((line) => line.split("\r\x1b[K").at(-1)).join("\n");
-}
+const screen = async (repo: Sandbox, args: string[], env = {}) =>
+  (await onTerminal(repo, [BINARY, ...args], env)).screen;
 
 const tooWide = (text: string) =>
   Bun.stripANSI(text)

@@ -246,7 +246,7 @@ test("bad input gets one line with its fix, and no job", async () => {
     [["delegate", "x", "--modle", "a"], 2, "Did you mean --model?"],
     [["delgate", "x"], 2, "Did you mean delegate?"],
     [["result", "zzz"], 2, "No job has the id"],
-    [["result"], 2, "needs <id>"],
+    [["result"], 2, "has no jobs"],
     [["delegate", "x", "--retry", "two"], 2, "not a whole number"],
     [["delegate", "x", "--timeout", "20"], 2, "not a duration"],
     [["delegate", "x", "--agent", "codx"], 2, "--agent codex"],

@@ -57,7 +57,7 @@ test("wait --all takes the jobs that are running or unread", async () => {
     [ended.id, "done"],
     [running.id, "done"],
   ]);
-  expect([(await repo.run("wait")).code, (await repo.run("wait", ended.id, "--all")).code]).toEqual([2, 2]);
+  expect((await repo.run("wait", ended.id, "--all")).code).toBe(2);
 });
 
 test("MCP waits for all, and lands several, proved or in part", async () => {

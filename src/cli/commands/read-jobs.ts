@@ -91,10 +91,12 @@ export default {
     verbatim: true,
     run: async ({ args: [id = ""], cwd }) =>
       (await import("../../jobs/change/diff.ts")).diffJob(await findJob(id, cwd), cwd),
-    async text({ job, patch }, { flags }) {
+    async text({ job, patch }, { flags, cwd }) {
       if (flags.stat) return (await import("../../render/job/diff.ts")).statText(job);
       if (job.files.length === 0) tell("No files were changed.");
-      return onTerminal() ? (await import("../../render/job/diff.ts")).patchText(await patch.text()) : patch;
+      if (!onTerminal()) return patch;
+      if (patch.size > 0) await (await import("../pager.ts")).showPatch(await patch.text(), cwd);
+      return null;
     },
     json: async ({ job, patch }, { flags }) => ({
       ...publicJob(job),

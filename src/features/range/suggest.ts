@@ -8,7 +8,7 @@ import { PULL_REQUEST } from "./pull-request.ts";
 /** Taken for a focus, a branch's name would get the checkout a verdict that seems to be the branch's. */
 export async function refuseCommitsAsFocus(cwd: string, focus: string | undefined): Promise<void> {
   if (!focus || /\s/.test(focus)) return;
-  const meant = PULL_REQUEST.test(focus) ? { pr: focus } : await rangeMeant(await openRepo(cwd), focus);
+  const meant = await commitsMeant(cwd, focus);
   if (!meant) return;
   const action: NextAction = { op: "inspect", ...meant };
   throw usageError(
@@ -19,7 +19,12 @@ export async function refuseCommitsAsFocus(cwd: string, focus: string | undefine
   );
 }
 
-async function rangeMeant(repo: Repo, word: string): Promise<{ range?: string; pr?: string } | null> {
+export async function commitsMeant(
+  cwd: string,
+  word: string,
+): Promise<{ range?: string; pr?: string } | null> {
+  if (PULL_REQUEST.test(word)) return { pr: word };
+  const repo = await openRepo(cwd);
   const ends = endsOf(word);
   if (ends) return (await firstCommit(repo, [ends[0]])) ? { range: word } : null;
   const remotes = await remoteNames(repo);

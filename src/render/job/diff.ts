@@ -5,15 +5,24 @@ import { paint } from "../colors.ts";
 import { sizeOfChange } from "./facts.ts";
 import { fileLabel } from "./result.ts";
 
+/** By the names of git's `color.diff` slots. */
+export type Palette = Record<"meta" | "frag" | "old" | "new", (line: string) => string>;
+
 /** A patch for reading: safe on a terminal, and without the encoded bytes of binary files. */
-export function patchText(patch: string): string {
+export function patchText(
+  patch: string,
+  palette: Palette = { meta: paint.bold, frag: paint.cyan, old: paint.red, new: paint.green },
+): string {
+  let inHeader = false;
   return printable(
     patch.replace(/^GIT binary patch\n[\s\S]*?(?=^diff --git |$(?![\s\S]))/gm, "Binary file\n"),
   )
-    .replace(/^(diff --git |@@|[+-]).*$/gm, (line, start: string) => {
-      if (start === "+") return paint.green(line);
-      if (start === "-") return paint.red(line);
-      return start === "@@" ? paint.cyan(line) : paint.bold(line);
+    .replace(/^.+$/gm, (line) => {
+      inHeader = line.startsWith("diff --git ") || (inHeader && !line.startsWith("@@"));
+      if (inHeader) return palette.meta(line);
+      if (line.startsWith("+")) return palette.new(line);
+      if (line.startsWith("-")) return palette.old(line);
+      return line.replace(/^@@.*?@@/, palette.frag);
     })
     .trimEnd();
 }

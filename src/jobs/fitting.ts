@@ -1,0 +1,44 @@
+// The jobs that a command without an id could mean.
+import { findRoot } from "../git/find-root.ts";
+import type { Fit } from "../operations/operation.ts";
+import { findProject } from "../store/projects.ts";
+import { hasUnappliedChange, isActive, isUnread, type Job, writes } from "./job.ts";
+import { inRecord, selectJobs } from "./records.ts";
+import { reapActiveJobs } from "./run/reap.ts";
+
+const MOST_LISTED = 10;
+
+/** This repository's, newest first. One that is under way competes also where it cannot be acted on yet. */
+export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
+  const project = findProject(findRoot(cwd).root) ?? -1;
+  const select = (clause: string, limit = MOST_LISTED): Job[] =>
+    selectJobs(
+      `project = ? AND parent IS NULL AND ${inRecord("inner.quiet")} IS NOT 1 AND ${clause} LIMIT ?`,
+      project,
+      limit,
+    );
+  if (fit === "applied") return select(`${inRecord("inner.landed")} IS NOT NULL ORDER BY seq DESC`);
+
+  const active = (await reapActiveJobs(project))
+    .filter((job) => isActive(job) && !job.parent && !job.spec.quiet)
+    .reverse();
+  if (fit === "active") return active;
+  // A job may have ended between the two reads.
+  const ended = select("kept ORDER BY +seq DESC", -1).filter(
+    (job) => !active.some(({ id }) => id === job.id) && (hasUnappliedChange(job) || !job.resumed_by),
+  );
+  const mayHaveChanged = (job: Job): boolean =>
+    hasUnappliedChange(job) || (writes(job) && !job.applied && !job.discarded);
+  if (fit === "change") return [...active, ...ended.filter(mayHaveChanged)];
+  const awaited = [...active, ...ended.filter(isUnread)];
+  if (fit === "awaited" && awaited.length > 0) return awaited;
+
+  const open = [...active, ...ended];
+  const latest = (limit?: number): Job[] =>
+    select(`${inRecord("resumed_by")} IS NULL ORDER BY seq DESC`, limit);
+  if (open.length === 0) return latest();
+  // What was just finished is as likely to be continued as what is still open.
+  return fit === "continued"
+    ? [...latest(1).filter(({ id }) => !open.some((job) => job.id === id)), ...open]
+    : open;
+}

@@ -1,0 +1,71 @@
+import { expect, test } from "bun:test";
+import { sandbox } from "../support/sandbox.ts";
+
+test("each command takes the only job that fits, and names it", async () => {
+  await using repo = await sandbox();
+  const old = await repo.jobRunning("echo old > old.txt", "--apply");
+  await repo.commit();
+  await repo.run("prune", "--all");
+  const { id, open } = await repo.pausedJob([{ write: "a.txt", content: "one\n" }]);
+  expect(id).not.toBe(old.id);
+  expect((await repo.run("apply")).stderr).toContain("still running");
+  open();
+  for (const name of ["wait", "result", "diff", "logs", "open"]) {
+    const { code, stderr } = await repo.run(name, ...(name === "open" ? ["--json"] : []));
+    expect([name, code, stderr]).toEqual([name, 0, expect.stringContaining(`Job ${id}: do it`)]);
+  }
+  expect((await repo.run("run", "--", "cat", "a.txt")).stdout).toBe("one\n");
+  repo.cursor.script([{ steps: [{ write: "a.txt", content: "two\n" }] }]);
+  const next = await repo.json("resume", "make it two", "--wait");
+  expect(next.resumed_from).toBe(id);
+
+  expect(await repo.json("apply")).toMatchObject({ id: next.id, applied: true });
+  expect(repo.read("a.txt")).toBe("two\n");
+  expect((await repo.json("apply")).error.code).toBe("no_job");
+  expect((await repo.json("result")).id).toBe(next.id);
+  expect((await repo.run("undo")).code).toBe(0);
+  expect(repo.has("a.txt")).toBe(false);
+  expect(await repo.json("discard")).toMatchObject({ id: next.id, discarded: true });
+});
+
+test("with several, each lists them, exits 2 and changes nothing", async () => {
+  await using repo = await sandbox();
+  const done = await repo.jobRunning("echo a > a.txt");
+  const running = await repo.pausedJob();
+  for (const words of [["result"], ["diff"], ["apply"], ["discard"], ["open"], ["resume", "go on now"]]) {
+    const { code, stderr } = await repo.run(...words);
+    expect([words, code, stderr.includes(done.id), stderr.includes(running.id)]).toEqual([
+      words,
+      2,
+      true,
+      true,
+    ]);
+  }
+  expect((await repo.json("apply")).error).toMatchObject({
+    code: "ambiguous_job",
+    jobs: [running.id, done.id],
+  });
+  expect(await repo.json("status", done.id)).toMatchObject({ applied: false, discarded: false });
+  expect(await repo.json("cancel")).toMatchObject({ id: running.id, state: "cancelled" });
+});
+
+test("a follow-up without an id does not skip the task that was just applied", async () => {
+  await using repo = await sandbox();
+  await repo.jobRunning("echo a > a.txt");
+  await repo.jobRunning("echo b > b.txt", "--apply");
+  expect((await repo.json("resume", "also add tests")).error.code).toBe("ambiguous_job");
+});
+
+test("a change that failed its proof, an empty id or another repository's job is never applied by default", async () => {
+  await using repo = await sandbox();
+  const failed = await repo.jobRunning("echo a > a.txt", "--proof", "test ! -e a.txt");
+  const { code, stderr } = await repo.run("apply");
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`claudor apply ${failed.id}`)]);
+  await repo.run("discard", failed.id);
+
+  await repo.jobRunning("echo b > b.txt");
+  expect((await repo.json("apply", "")).error.code).toBe("unknown_job");
+  await repo.git("init", "-q", "../other");
+  expect((await repo.json("apply", { cwd: "../other" })).error.code).toBe("no_job");
+  expect([repo.has("a.txt"), repo.has("b.txt")]).toEqual([false, false]);
+});
