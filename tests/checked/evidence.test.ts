@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { openStore } from "../support/inside.ts";
 import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
 
@@ -147,8 +148,7 @@ describe("an inspector who was told so settles a doubt", () => {
     const proof = `if [ -e src/fresh.sh ]; then ${gate.command}; fi`;
     const { id } = await repo.json("delegate", "x", "--proof", proof, ...GROK, "--apply");
     const ended = `select count(*) from jobs where parent = '${id}' and ended_at`;
-    const { Database } = await import("bun:sqlite");
-    using store = new Database(`${repo.state}/claudor.db`, { readonly: true });
+    using store = openStore(repo);
     await eventually(() => store.query(ended).values()[0][0]);
     gate.open();
     expect(await repo.json("wait", id)).toMatchObject({ applied: false, review: { verdict: "REVISE" } });

@@ -1,4 +1,3 @@
-import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,7 +9,7 @@ const FIXTURE = join(import.meta.dir, "../fixtures/store-1");
 /** Installs the fixture, with the snapshots that its repository held, and returns its records. */
 async function installFormat1(repo: Sandbox) {
   cpSync(join(FIXTURE, "jobs"), join(repo.state, "jobs"), { recursive: true });
-  using store = new Database(join(repo.state, "claudor.db"));
+  using store = openStore(repo);
   const dump = readFileSync(join(FIXTURE, "claudor.sql"), "utf8");
   store.run(dump.replaceAll("/home/user/project", repo.root).replaceAll("/home/user", repo.home));
   const records = store

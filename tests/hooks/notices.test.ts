@@ -1,9 +1,9 @@
-import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { isLocked } from "../../src/store/lock.ts";
 import { connect } from "../mcp/connect.ts";
+import { openStore } from "../support/inside.ts";
 import { eventually, type RunOptions, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { claudeSession, cursorSession } from "./sessions.ts";
 
@@ -30,9 +30,8 @@ async function held(repo: Sandbox, options: RunOptions = {}) {
   return { id, ...gate };
 }
 
-const store = (repo: Sandbox) => new Database(join(repo.state, "claudor.db"));
 function killSupervisor(repo: Sandbox, id: string) {
-  using database = store(repo);
+  using database = openStore(repo);
   const { record } = database.query("SELECT record FROM jobs WHERE id = ?").get(id);
   process.kill(JSON.parse(record).inner.supervisor.pid, "SIGKILL");
   return eventually(() => !isLocked(join(repo.state, "jobs", id, "lock")));
@@ -103,7 +102,7 @@ describe("a notice", () => {
     await using repo = await sandbox();
     await using claude = claudeSession(repo);
     const id = await finish(repo, "task", { env: cursorSession(repo).env });
-    using database = store(repo);
+    using database = openStore(repo);
     const age = (hours: number) =>
       database.run("PRAGMA busy_timeout = 30000") &&
       database.run("UPDATE jobs SET ended_at = ?", [Date.now() - hours * 3_600_000]);
@@ -306,7 +305,7 @@ describe("a hook", () => {
     await using claude = claudeSession(repo);
     await claude.hook("SessionStart", { model: "claude-opus-5-5" });
     await claude.hook("Stop");
-    using database = store(repo);
+    using database = openStore(repo);
     // Each record that a hook writes holds the time.
     const recorded = () => database.query("SELECT * FROM documents ORDER BY kind, key").all();
     const before = recorded();

@@ -1,7 +1,7 @@
-import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openStore } from "../support/inside.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { APPROVED } from "../support/verdicts.ts";
 
@@ -102,7 +102,7 @@ test("this user's measured times and proof results overrule the starting knowled
   const thrice = (...flags) => Promise.all([1, 2, 3].map(() => repo.job("x", ...flags)));
   await thrice();
   expect((await repo.json("route", "x", "--priority", "speed")).model).toBe("composer-2.5");
-  using store = new Database(join(repo.state, "claudor.db"));
+  using store = openStore(repo);
   store.run("PRAGMA busy_timeout = 30000; UPDATE history SET elapsed_ms = 1200000");
   expect(await repo.json("route", "x", "--priority", "speed")).toMatchObject({
     model: "grok-4.7-high",
