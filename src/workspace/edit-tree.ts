@@ -1,4 +1,4 @@
-import { type Bytes, bytes, decode, encode, fromLatin1, joinNul, splitNul } from "../git/bytes.ts";
+import { type Bytes, bytes, decode, encode, fromLatin1, joinNul, latin1, splitNul } from "../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { changedEntries, type TreeEntryChange } from "./changes.ts";
@@ -47,13 +47,24 @@ export async function readBlobs(repo: Repo, names: Bytes[]): Promise<(string | n
   });
 }
 
+export async function writeBlob(repo: Repo, content: Bytes): Promise<string> {
+  return latin1(await gitBytes(repo, ["hash-object", "-w", "--stdin"], { input: content })).trim();
+}
+
+export async function listTree(place: GitPlace, tree: string): Promise<TreeEntry[]> {
+  return splitNul(await gitBytes(place, ["ls-tree", "-r", "-z", tree])).map((row) => {
+    const [, mode = "", object = "", path = ""] = latin1(row).match(/^(\d+) \w+ (\w+)\t(.*)$/s) ?? [];
+    return { mode, object, path: fromLatin1(path) };
+  });
+}
+
 export async function writeBlobs(
   repo: Repo,
   files: { path: Bytes; mode: string; text: string }[],
 ): Promise<TreeEntry[]> {
   const objects = new Map<string, string>();
   for (const text of new Set(files.map(({ text }) => text)))
-    objects.set(text, (await git(repo, ["hash-object", "-w", "--stdin"], { input: text })).trim());
+    objects.set(text, await writeBlob(repo, encode(text)));
   return files.map(({ path, mode, text }) => ({ path, mode, object: objects.get(text) ?? "" }));
 }
 

@@ -90,3 +90,18 @@ for (const agent of ["claude", "codex", "grok"] as const) {
     },
   );
 }
+
+test("uncommitted lines inside a submodule are guarded too, and its committed ones are the job's to change", async () => {
+  await using repo = await sandbox();
+  repo.write("../lib/list", numbered());
+  repo.write("../lib/unused", "gone soon\n");
+  await repo.sh("git init -q; git add -A; git commit -qm lib", { cwd: "../lib" });
+  await repo.sh("git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib");
+  await repo.sh(MINE, { cwd: "lib" });
+
+  const reverting = await repo.jobRunning(`cd lib; sed -i 's/^my draft.*/line 9/' list; ${EDIT}`, "--apply");
+  expect(reverting.warnings.join()).toContain("takes away your uncommitted work");
+  expect(repo.read("lib/list")).toContain("my draft");
+  const editing = await repo.jobRunning("cd lib; sed -i '/^line 2$/d' list; rm unused", "--apply");
+  expect(editing).toMatchObject({ applied: true, warnings: [] });
+});

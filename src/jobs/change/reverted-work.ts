@@ -1,10 +1,16 @@
 // A job begins with the user's uncommitted work. It may edit that, as in fixing a draft, but a change that takes
 // a hunk of it away would erase it from the checkout, where nothing else has it.
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { type Bytes, decode } from "../../git/bytes.ts";
-import { git } from "../../git/git.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
+import { listTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
 import { type Hunk, hunksOf, type Versions } from "../../workspace/hunks.ts";
+import { within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { type Job, treesOf } from "../job.ts";
 import { logReader } from "../log.ts";
@@ -70,22 +76,43 @@ async function findOverlaps(
 ): Promise<Overlap[]> {
   const byName = new Map(changed.map((entry) => [decode(entry.path), entry]));
   const renamed = new Map(job.files.map(({ from, path }) => [from, path]));
-  // A snapshot has a submodule's files and HEAD has not, so they all look new. Only their loss can be told.
-  const submodules = uncommitted
-    .filter(({ oldMode }) => oldMode === SUBMODULE_MODE)
-    .map(({ path }) => `${decode(path)}/`);
   const landings = relativesOf(job).flatMap(({ id, runtime }) => (id !== job.id && runtime.landed) || []);
   // Nor is the result of the job that it came after.
   const { base, snapshot } = treesOf(job);
   if (job.runtime.after) landings.push({ before: snapshot.tree, after: base });
   const landed = await Promise.all(landings.map(({ before, after }) => changedEntries(repo, before, after)));
   const own = Map.groupBy(landed.flat(), ({ path }) => path);
-  return uncommitted.flatMap((user) => {
-    const name = decode(user.path);
-    const entry = byName.get(renamed.get(name) ?? name);
-    if (!entry || (entry.mode !== ABSENT && submodules.some((folder) => name.startsWith(folder)))) return [];
-    return [{ path: user.path, user, job: entry, own: own.get(user.path) ?? [] }];
-  });
+  const isInSubmodule = within(
+    uncommitted.filter(({ oldMode }) => oldMode === SUBMODULE_MODE).map(({ path }) => path),
+  );
+  const sinceOwnHead = inSubmodules(repo);
+  const overlaps: Overlap[] = [];
+  for (const listed of uncommitted) {
+    const { path } = listed;
+    const entry = byName.get(renamed.get(decode(path)) ?? decode(path));
+    const user = entry && isInSubmodule(path) ? await sinceOwnHead(listed) : listed;
+    if (entry && user) overlaps.push({ path, user, job: entry, own: own.get(path) ?? [] });
+  }
+  return overlaps;
+}
+
+/** HEAD lacks a submodule's files, so they all look new. Its own HEAD tells what is uncommitted; null if nothing. */
+function inSubmodules(repo: Repo): (file: TreeEntryChange) => Promise<TreeEntryChange | null> {
+  const heads = new Map<string, Map<string, TreeEntry>>();
+  return async (file) => {
+    const path = join(repo.cwd, decode(file.path));
+    if (!existsSync(dirname(path))) return file;
+    const { root: cwd } = findRoot(dirname(path));
+    if (!heads.has(cwd)) {
+      const entries = await listTree({ cwd }, "HEAD").catch(() => []);
+      heads.set(cwd, new Map(entries.map((entry) => [join(cwd, decode(entry.path)), entry])));
+    }
+    const committed = heads.get(cwd)?.get(path);
+    if (!committed || committed.mode === SUBMODULE_MODE) return file;
+    if (committed.object === file.object && committed.mode === file.mode) return null;
+    const oldObject = await writeBlob(repo, await gitBytes({ cwd }, ["cat-file", "blob", committed.object]));
+    return { ...file, oldMode: committed.mode, oldObject };
+  };
 }
 
 /** For a file without lines: a binary or an empty one. */

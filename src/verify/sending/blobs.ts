@@ -1,7 +1,6 @@
-import { type Bytes, encode, fromLatin1, latin1, splitNul } from "../../git/bytes.ts";
+import { type Bytes, encode } from "../../git/bytes.ts";
 import { git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { TreeEntry } from "../../workspace/edit-tree.ts";
 
 const BATCH_BYTES = 32 * 1024 ** 2;
 
@@ -33,15 +32,4 @@ export async function* eachBlob(
       yield [object, output.slice(start, end)];
     }
   }
-}
-
-export async function writeBlob(repo: Repo, content: Bytes): Promise<string> {
-  return latin1(await gitBytes(repo, ["hash-object", "-w", "--stdin"], { input: content })).trim();
-}
-
-export async function listTree(repo: Repo, tree: string): Promise<TreeEntry[]> {
-  return splitNul(await gitBytes(repo, ["ls-tree", "-r", "-z", tree])).map((row) => {
-    const [, mode = "", object = "", path = ""] = latin1(row).match(/^(\d+) \w+ (\w+)\t(.*)$/s) ?? [];
-    return { mode, object, path: fromLatin1(path) };
-  });
 }

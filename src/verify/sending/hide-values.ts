@@ -9,8 +9,9 @@ import * as s from "../../schema.ts";
 import { readJsonCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { hideKeys, isSecretName } from "../../text/secrets.ts";
+import { listTree } from "../../workspace/edit-tree.ts";
 import { DOTENV_FILE, dotenvSecrets, readSmallText } from "../../workspace/hide-secrets.ts";
-import { eachBlob, listTree } from "./blobs.ts";
+import { eachBlob } from "./blobs.ts";
 
 /** Anything larger is data. */
 const MAX_SCANNED_BYTES = 16 * 1024 ** 2;

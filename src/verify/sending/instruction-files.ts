@@ -2,9 +2,8 @@
 import { posix } from "node:path";
 import { decode, encode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
-import { readBlobs, type TreeEntry } from "../../workspace/edit-tree.ts";
+import { listTree, readBlobs, type TreeEntry } from "../../workspace/edit-tree.ts";
 import { within } from "../../workspace/paths.ts";
-import { listTree } from "./blobs.ts";
 import { LINK_MODE } from "./links.ts";
 
 const INSTRUCTION_FILE = new RegExp(

@@ -4,10 +4,10 @@ import { type Bytes, decode, encode, toBuffer } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
 import { ABSENT, changedEntries, describeChange, textDiff } from "../../workspace/changes.ts";
-import { editTree, type TreeEntry } from "../../workspace/edit-tree.ts";
+import { editTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { isCode } from "../proof/file-kinds.ts";
-import { eachBlob, writeBlob } from "./blobs.ts";
+import { eachBlob } from "./blobs.ts";
 import { fromUtf16, knownSecrets, withoutSecrets } from "./hide-values.ts";
 import { isLockFile, summariseLockPatch } from "./lock-files.ts";
 
