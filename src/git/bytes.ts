@@ -26,7 +26,7 @@ export interface Bytes {
 export type TextOrBytes = string | Bytes;
 
 export function encode(text: string): Bytes {
-  return fromLatin1(Buffer.from(text).toString("latin1"));
+  return fromLatin1(Buffer.byteLength(text) === text.length ? text : Buffer.from(text).toString("latin1"));
 }
 
 export function decode(value: Bytes): string {
@@ -67,7 +67,7 @@ export const bytePath = path as unknown as {
 
 /** The file system's name for a path that git reported below `root`. */
 export function onDisk(root: string, path: Bytes): Buffer {
-  return toBuffer(bytes`${encode(root)}/${path}`);
+  return Buffer.from(`${encode(root)}/${path}`, "latin1");
 }
 
 export function splitNul(output: Bytes): Bytes[];

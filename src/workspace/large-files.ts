@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { type Bytes, joinNul, latin1, splitNul } from "../git/bytes.ts";
 import { type GitPlace, gitBytes } from "../git/git.ts";
 import { missingFrom } from "../git/objects.ts";
+import type { Setting } from "../git/overrides.ts";
 import { type Repo, storeFor } from "../git/repo.ts";
 import * as s from "../schema.ts";
 import { readJsonCache, writeCache } from "../store/files.ts";
@@ -11,7 +12,10 @@ import { setIndexEntries } from "./edit-tree.ts";
 import { stampOf } from "./environment/files.ts";
 import { statAt } from "./paths.ts";
 
-const LARGE_BYTES = 1024 ** 2;
+export const LARGE_BYTES = 1024 ** 2;
+
+/** For writing a large file. Compressing takes ten times as long as hashing, and every copy would inflate it again. */
+export const UNCOMPRESSED: Setting = ["core.looseCompression", "0"];
 
 /** By git's bytes of each path, as Latin-1. */
 const Known = s.record(s.object({ stamp: s.string, mode: s.string, object: s.string }));
@@ -23,12 +27,12 @@ export interface LargeFiles {
   remember(): Promise<void>;
 }
 
-/** Puts into the index those of the checkout's `untracked` files that an earlier snapshot has read as they are. */
+/** Puts into the index those of the checkout's large `untracked` files that an earlier snapshot has read as they are. */
 export async function recallLargeFiles(repo: Repo, place: GitPlace, untracked: Bytes[]): Promise<LargeFiles> {
   const now = Date.now();
   const large = untracked.flatMap((path) => {
     const stats = statAt(repo.cwd, path);
-    return stats && stats.size >= LARGE_BYTES && hasSettled(stats, now) ? { path, stats } : [];
+    return stats && hasSettled(stats, now) ? { path, stats } : [];
   });
   if (large.length === 0) return { unchanged: new Set(), remember: async () => {} };
 

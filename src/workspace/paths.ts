@@ -22,14 +22,23 @@ export function parentsOf<Path extends TextOrBytes>(path: Path): Path[] {
 }
 
 /** The parent of `path` that is a file or a link, and so no place to write below. */
-export function blockingParent(root: string, path: Bytes): Bytes | undefined {
-  return parentsOf(path).find((parent) => statAt(root, parent)?.isDirectory() === false);
+export function blockingParent(root: string, path: Bytes, stat = statAt): Bytes | undefined {
+  return parentsOf(path).find((parent) => stat(root, parent)?.isDirectory() === false);
 }
 
 /** Like `statAt`, but nothing counts as being behind a link, as for git. */
-export function statInTree(root: string, path: Bytes): Stats | undefined {
-  const stats = statAt(root, path);
-  return stats && !blockingParent(root, path) ? stats : undefined;
+export function statInTree(root: string, path: Bytes, stat = statAt): Stats | undefined {
+  const stats = stat(root, path);
+  return stats && !blockingParent(root, path, stat) ? stats : undefined;
+}
+
+/** A `statAt` that asks the disk once for each path, for one pass over many files below one root. */
+export function statOnce(): typeof statAt {
+  const seen = new Map<Bytes, Stats | undefined>();
+  return (root, path) => {
+    if (!seen.has(path)) seen.set(path, statAt(root, path));
+    return seen.get(path);
+  };
 }
 
 export function withoutSlash<Path extends TextOrBytes>(path: Path): Path {

@@ -5,6 +5,7 @@ import type { Bytes } from "../git/bytes.ts";
 import { bytes, decode, joinNul, onDisk, splitNul } from "../git/bytes.ts";
 import type { GitPlace } from "../git/git.ts";
 import { git, gitBytes, namedSettings } from "../git/git.ts";
+import type { Setting } from "../git/overrides.ts";
 import type { Repo } from "../git/repo.ts";
 import { openRepo } from "../git/repo.ts";
 import { listSome } from "../text/count.ts";
@@ -12,15 +13,13 @@ import type { Snapshot } from "./change-types.ts";
 import { ABSENT } from "./changes.ts";
 import type { TreeEntry } from "./edit-tree.ts";
 import { setIndexEntries } from "./edit-tree.ts";
-import { recallLargeFiles } from "./large-files.ts";
-import { statAt, statInTree, within, withoutSlash } from "./paths.ts";
+import { LARGE_BYTES, recallLargeFiles, UNCOMPRESSED } from "./large-files.ts";
+import { statAt, statInTree, statOnce, within, withoutSlash } from "./paths.ts";
 import { privateIndex } from "./private-index.ts";
-import { readHiddenEntries, readStatus } from "./status.ts";
+import { readIndex, readStatus } from "./status.ts";
 
 export const SUBMODULE_MODE = "160000";
 const MAX_UNTRACKED_BYTES = 2 * 1024 ** 3;
-
-/** The working files as a git tree. Nested repositories are in it as plain folders. */
 
 export interface SnapshotOptions {
   /** Paths to take even if they are ignored. */
@@ -32,7 +31,7 @@ export interface SnapshotOptions {
   listIgnored?: boolean;
 }
 
-/** The user's checkout as it is now. Only new objects are written; the user's index is not touched. */
+/** The user's checkout as it is now, with nested repositories as plain folders. The user's index is not touched. */
 export async function snapshotCheckout(repo: Repo, options?: SnapshotOptions): Promise<Snapshot> {
   using index = privateIndex(join(repo.ownDir, "index"));
   const { tree, head, branch } = await recordFiles({ cwd: repo.cwd, index: index.path }, options, repo);
@@ -45,14 +44,17 @@ export async function recordFiles(
   { include = [], exclude = [], absent = [], listIgnored }: SnapshotOptions = {},
   checkout?: Repo,
 ): Promise<Snapshot & { ignored: Bytes[] }> {
-  const [status, hidden] = await Promise.all([
+  const [status, { hidden, unlisted }] = await Promise.all([
     readStatus(place, { ignored: listIgnored }),
-    readHiddenEntries(place),
+    readIndex(place, include),
     // The later commands need them.
     namedSettings(place),
   ]);
-  const isFile = (path: Bytes): boolean => statInTree(place.cwd, path)?.isDirectory() === false;
-  const isRepository = (path: Bytes): boolean => !!statInTree(place.cwd, bytes`${path}/.git`);
+  const stat = statOnce();
+  const isFile = (path: Bytes): boolean => statInTree(place.cwd, path, stat)?.isDirectory() === false;
+  const isRepository = (path: Bytes): boolean =>
+    !!stat(place.cwd, path)?.isDirectory() && !!statInTree(place.cwd, bytes`${path}/.git`, stat);
+  const sizeOf = (path: Bytes): number => stat(place.cwd, path)?.size ?? 0;
   const [isExcluded, isAbsent] = [Array.isArray(exclude) ? within(exclude) : exclude, within(absent)];
   const untracked = status.untracked.filter((path) => !isExcluded(path) && !isOtherWorktree(place, path));
   const nested = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
@@ -61,7 +63,7 @@ export async function recordFiles(
   const reread = [
     ...status.modified.filter((path) => !isRepository(path)),
     ...status.unmerged.filter(isFile),
-    ...include.filter(isFile),
+    ...unlisted.filter(isFile),
   ];
   const unmarked: TreeEntry[] = [];
 
@@ -83,7 +85,7 @@ export async function recordFiles(
   }
   const listings = await Promise.all(nested.map((folder) => listNested(place, folder)));
   const inner = listings.flat().filter(isFile);
-  checkSize(place.cwd, [...fresh, ...inner.filter(within(untracked))]);
+  checkSize(place.cwd, [...fresh, ...inner.filter(within(untracked))], sizeOf);
 
   if (removed.length + unmarked.length > 0) {
     const nothing = await nullObject(place, status.head);
@@ -92,9 +94,14 @@ export async function recordFiles(
       ...unmarked,
     ]);
   }
-  const large = checkout && (await recallLargeFiles(checkout, place, [...fresh, ...inner]));
+  const isLarge = (path: Bytes): boolean => sizeOf(path) >= LARGE_BYTES;
+  const large = checkout && (await recallLargeFiles(checkout, place, [...fresh, ...inner].filter(isLarge)));
   const added = [...reread, ...fresh, ...inner].filter((path) => !large?.unchanged.has(path));
-  if (added.length > 0) await addFiles(place, added);
+  await addFiles(
+    place,
+    added.filter((path) => !isLarge(path)),
+  );
+  await addFiles(place, added.filter(isLarge), [UNCOMPRESSED]);
   await large?.remember();
   // A copy's index may still name the files of a tree that has been pruned since.
   const lenient = place.gitDir ? ["--missing-ok"] : [];
@@ -115,18 +122,17 @@ function unhashed({ gitDir }: GitPlace): string[] {
 }
 
 /** Git gives up on a file that vanishes or shrinks as it reads, as those of an editor or a watcher do. */
-async function addFiles(place: GitPlace, paths: Bytes[], tries = 5): Promise<void> {
+async function addFiles(place: GitPlace, paths: Bytes[], settings: Setting[] = [], tries = 5): Promise<void> {
+  if (paths.length === 0) return;
   try {
     await gitBytes(
       place,
       [...unhashed(place), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
-      {
-        input: joinNul(paths),
-      },
+      { input: joinNul(paths), settings },
     );
   } catch (error) {
     if (tries === 1 || !/No such file|short read|SIGBUS/.test((error as Error).message)) throw error;
-    await addFiles(place, paths, tries - 1);
+    await addFiles(place, paths, settings, tries - 1);
   }
 }
 
@@ -152,8 +158,8 @@ async function nullObject(place: GitPlace, head: string | null): Promise<string>
   return "0".repeat((head ?? (await git(place, ["hash-object", "--stdin"])).trim()).length);
 }
 
-function checkSize(root: string, untracked: Bytes[]): void {
-  const files = untracked.map((path) => ({ path, size: statAt(root, path)?.size ?? 0 }));
+function checkSize(root: string, untracked: Bytes[], sizeOf: (path: Bytes) => number): void {
+  const files = untracked.map((path) => ({ path, size: sizeOf(path) }));
   if (files.reduce((sum, { size }) => sum + size, 0) <= MAX_UNTRACKED_BYTES) return;
   const largest = files.sort((a, b) => b.size - a.size).map(({ path }) => decode(path));
   throw new ClaudorError(

@@ -51,9 +51,26 @@ export interface HiddenEntry {
   skipped: boolean;
 }
 
-/** Index entries whose changes `git status` does not report: submodules, and files marked to be overlooked. */
-export async function readHiddenEntries(place: GitPlace): Promise<HiddenEntry[]> {
+export interface IndexListing {
+  /** Entries whose changes `git status` does not report: submodules, and files marked to be overlooked. */
+  hidden: HiddenEntry[];
+  /** Those of the paths asked about that have no entry. */
+  unlisted: Bytes[];
+}
+
+export async function readIndex(place: GitPlace, paths: Bytes[] = []): Promise<IndexListing> {
   const listing = `\0${await gitBytes(place, ["ls-files", "-z", "-v", "--stage"])}`;
+  const unlisted = new Set(paths);
+  for (const [, path = ""] of paths.length > 0 ? listing.matchAll(/\t([^\0]*)/g) : [])
+    unlisted.delete(fromLatin1(path));
+  return { hidden: hiddenIn(listing), unlisted: [...unlisted] };
+}
+
+export async function readHiddenEntries(place: GitPlace): Promise<HiddenEntry[]> {
+  return (await readIndex(place)).hidden;
+}
+
+function hiddenIn(listing: string): HiddenEntry[] {
   return Array.from(
     listing.matchAll(/\0(?!H 1[02])([^M\0]) (\d+) (\w+) 0\t([^\0]*)/g),
     ([, tag = "", mode = "", object = "", path = ""]) => ({

@@ -8,7 +8,7 @@ import { lock, tryLock } from "../../store/lock.ts";
 import { allFinished } from "../all-finished.ts";
 import { hasCode } from "../environment/files.ts";
 import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
-import { keepOriginals, stageOriginals } from "./originals.ts";
+import { findOriginals, keepOriginals, stageOriginals } from "./originals.ts";
 import { keepPermissions } from "./permissions.ts";
 import { type Landing, planLanding } from "./plan-landing.ts";
 import {
@@ -19,7 +19,7 @@ import {
   stageOnMounts,
   stagingFolder,
 } from "./staging.ts";
-import { planSwap, type Rollback, savedSince, stageFiles, swapBack, swapIn } from "./swap-files.ts";
+import { planSwap, type Rollback, stageFiles, swapBack, swapIn } from "./swap-files.ts";
 
 export interface LandSteps {
   /** The folder that keeps the replaced files, for the landing that reverses this one. */
@@ -44,15 +44,15 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
       const started = openStaging(root);
       const landing = await planLanding(repo, from, to);
       if (landing.conflicts.length > 0) return landing;
-      const staged = stageFiles(repo, landing).then(() => keepPermissions(repo, landing));
+      const kept = findOriginals(landing.entries, originals);
+      const staged = stageFiles(repo, landing, kept).then(() => keepPermissions(repo, landing));
       await allFinished([staged, prepare(landing)]);
-      stageOriginals(root, landing.entries, originals);
-      const mounts = stageOnMounts(root, landing.entries);
-      if (savedSince(root, landing.entries, started)) {
+      stageOriginals(root, kept);
+      const steps = planSwap(root, landing.entries, stageOnMounts(root, landing.entries), started);
+      if (!steps) {
         await Bun.sleep(pause);
         continue;
       }
-      const steps = planSwap(root, landing.entries, mounts);
       writeFileSync(swappingMark(originals), "");
       swapIn(root, steps);
       transaction(() => {

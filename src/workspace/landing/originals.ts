@@ -2,8 +2,8 @@
 // keeps the files that it replaces, and one that brings the same version back puts that very file in its place.
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Bytes, bytes, encode, onDisk } from "../../git/bytes.ts";
-import type { TreeEntryChange } from "../changes.ts";
+import { type Bytes, bytePath, bytes, encode, onDisk } from "../../git/bytes.ts";
+import { ABSENT, type TreeEntryChange } from "../changes.ts";
 import { hasCode } from "../environment/files.ts";
 import { namesAt, statAt } from "../paths.ts";
 import { copyFileOrLink, inStaging, stagedMounts, stagingFolder } from "./staging.ts";
@@ -17,17 +17,24 @@ function filesIn(folder: string): Set<string> {
   return new Set(kept.filter((entry) => entry.isFile()).map(({ name }) => name));
 }
 
-/** Puts the files kept in `folder` in place of the staged ones that stand for the same version. */
-export function stageOriginals(root: string, entries: TreeEntryChange[], folder: string): void {
+/** The files in `folder` that stand for the versions which `entries` bring, by path. */
+export function findOriginals(entries: TreeEntryChange[], folder: string): Map<Bytes, string> {
   const files = filesIn(folder);
+  const found = new Map<Bytes, string>();
   for (const { path, mode, object } of files.size > 0 ? entries : []) {
     const name = versionName(path, mode, object);
-    if (!files.has(name) || !statAt(stagingFolder(root), bytes`new/${path}`)?.isFile()) continue;
-    const staged = onDisk(stagingFolder(root), bytes`new/${path}`);
-    // A new file, so that it takes the original's permissions and a time that build tools notice.
-    rmSync(staged);
-    copyFileSync(join(folder, name), staged, constants.COPYFILE_FICLONE);
+    if (mode !== ABSENT && files.has(name)) found.set(path, join(folder, name));
   }
+  return found;
+}
+
+/** As new files, so that they have the originals' permissions and a time that build tools notice. */
+export function stageOriginals(root: string, originals: Map<Bytes, string>): void {
+  const staging = stagingFolder(root);
+  for (const folder of new Set(originals.keys().map((path) => bytePath.dirname(bytes`new/${path}`))))
+    mkdirSync(onDisk(staging, folder), { recursive: true });
+  for (const [path, file] of originals)
+    copyFileSync(file, onDisk(staging, bytes`new/${path}`), constants.COPYFILE_FICLONE);
 }
 
 /** Adds the files that a finished landing replaced to `folder`. Other versions there may not have been put back yet. */
@@ -36,15 +43,23 @@ export function keepOriginals(root: string, folder: string): void {
   mkdirSync(folder, { recursive: true });
   for (const mount of stagedMounts(root)) {
     const replaced = inStaging(mount, bytes`old`);
-    for (const name of statAt(root, replaced) ? namesAt(root, replaced) : []) {
+    // The first landing's files move in one step.
+    if (!statAt(root, replaced) || move(onDisk(root, replaced), folder)) continue;
+    for (const name of namesAt(root, replaced)) {
       const source = onDisk(root, bytes`${replaced}/${name}`);
-      try {
-        renameSync(source, onDisk(folder, name));
-      } catch (error) {
-        if (!hasCode(error, "EXDEV")) throw error;
-        copyInto(folder, name, source);
-      }
+      if (!move(source, onDisk(folder, name))) copyInto(folder, name, source);
     }
+  }
+}
+
+/** False if the target is on another mount, or is a folder that holds something. */
+function move(source: Buffer, target: Buffer | string): boolean {
+  try {
+    renameSync(source, target);
+    return true;
+  } catch (error) {
+    if (hasCode(error, "EXDEV", "ENOTEMPTY", "EEXIST")) return false;
+    throw error;
   }
 }
 

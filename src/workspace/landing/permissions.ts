@@ -18,8 +18,9 @@ export async function keepPermissions(repo: Repo, { before, after, entries }: La
   );
   for (const { path } of entries) {
     const source = sources.get(path) ?? path;
-    const [old, incoming] = [statAt(root, source), statAt(staging, bytes`new/${path}`)];
-    if (!old?.isFile() || !incoming?.isFile()) continue;
+    const incoming = statAt(staging, bytes`new/${path}`);
+    const old = incoming?.isFile() ? statAt(root, source) : undefined;
+    if (!incoming || !old?.isFile()) continue;
     const runnable = incoming.mode & 0o100;
     const run = runnable === (old.mode & 0o100) ? old.mode & 0o111 : runnable && (old.mode & 0o444) >> 2;
     const mode = ((old.mode & 0o666) | run) & openedBy(root, source, path);

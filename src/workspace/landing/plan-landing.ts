@@ -8,7 +8,7 @@ import type { Snapshot } from "../change-types.ts";
 import type { TreeEntryChange } from "../changes.ts";
 import { ABSENT, changedEntries } from "../changes.ts";
 import { mergeTrees } from "../merge.ts";
-import { blockingParent, namesAt, parentsOf, statAt, withoutSlash } from "../paths.ts";
+import { blockingParent, namesAt, parentsOf, statAt, statOnce, withoutSlash } from "../paths.ts";
 import { SUBMODULE_MODE, snapshotCheckout } from "../snapshot.ts";
 import { readStatus } from "../status.ts";
 
@@ -88,8 +88,9 @@ function findObstacles(root: string, entries: TreeEntryChange[]): string[] {
     return namesAt(root, path).some((name) => staysBehind(bytes`${path}/${name}`));
   };
   const obstacles = new Set<string>();
+  const stat = statOnce();
   for (const { path, oldMode } of entries) {
-    const blocker = blockingParent(root, path);
+    const blocker = blockingParent(root, path, stat);
     if (blocker ? !leaving.has(blocker) : oldMode === ABSENT && staysBehind(path))
       obstacles.add(decode(blocker ?? path));
   }

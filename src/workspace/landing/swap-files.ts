@@ -41,37 +41,49 @@ export interface Rollback {
   incomplete: boolean;
 }
 
-/** Git writes the files, so that filters and line endings apply as on any checkout. */
-export async function stageFiles(repo: Repo, { entries, after }: Landing): Promise<void> {
+/** Git writes the files that are not `kept`, so that filters and line endings apply as on any checkout. */
+export async function stageFiles(
+  repo: Repo,
+  { entries, after }: Landing,
+  kept: Map<Bytes, unknown>,
+): Promise<void> {
   using index = privateIndex();
   const staging = stagingFolder(repo.cwd);
   // Git prefers the attributes on disk to those in the index, and the checkout still has the old ones.
   const newAttributes = entries.some(({ path }) => basename(decode(path)) === ".gitattributes");
   const place = { cwd: newAttributes ? staging : repo.cwd, gitDir: repo.ownDir, index: index.path };
-  const incoming = entries.filter(({ mode }) => mode !== ABSENT);
+  const incoming = entries.filter(({ mode, path }) => mode !== ABSENT && !kept.has(path));
+  if (incoming.length === 0) return;
   if (newAttributes) await git(place, ["read-tree", after]);
   else await setIndexEntries(place, incoming);
   await gitBytes(place, ["checkout-index", `--prefix=${staging}/new/`, "-z", "--stdin"], {
     input: joinNul(incoming.map(({ path }) => path)),
     env: { CLAUDOR_JOB: landingName(repo.cwd) },
+    settings: [["checkout.workers", "0"]],
   });
   await fillLfsPointers(repo, place, `${staging}/new`);
 }
 
-export function savedSince(root: string, entries: TreeEntryChange[], time: number): boolean {
-  return entries.some(({ path }) => (statAt(root, path)?.ctimeMs ?? -1) >= time);
-}
-
-/** Writes down what `swapIn` is about to do. `mounts` has the paths that are in a mounted subfolder. */
-export function planSwap(root: string, entries: TreeEntryChange[], mounts: Map<Bytes, Bytes>): Step[] {
+/**
+ * Writes down what `swapIn` is about to do. `mounts` has the paths that are in a mounted subfolder.
+ * Null if one of the files was saved after the time `since`.
+ */
+export function planSwap(
+  root: string,
+  entries: TreeEntryChange[],
+  mounts: Map<Bytes, Bytes>,
+  since: number,
+): Step[] | null {
+  const savedAt = entries.map(({ path }) => statAt(root, path)?.ctimeMs);
+  if (savedAt.some((time = -1) => time >= since)) return null;
   const steps = entries
-    .map(({ path, mode, oldMode, oldObject }): Step => {
+    .map(({ path, mode, oldMode, oldObject }, at): Step => {
       const mount = mounts.get(path) ?? NO_BYTES;
       return {
         path,
         kept: versionName(path, oldMode, oldObject),
         incoming: mode === ABSENT ? null : fingerprint(statAt(root, inStaging(mount, bytes`new/${path}`))),
-        replaces: oldMode !== ABSENT && !!statAt(root, path),
+        replaces: oldMode !== ABSENT && savedAt[at] !== undefined,
         mount,
       };
     })
