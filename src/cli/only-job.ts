@@ -1,8 +1,9 @@
 import { ClaudorError, EXIT } from "../errors.ts";
 import { jobsThatFit } from "../jobs/fitting.ts";
+import { tasksOf } from "../jobs/inbox.ts";
 import { exitCodeOf } from "../jobs/outcome.ts";
 import type { Fit } from "../operations/operation.ts";
-import { listText } from "../render/job/list.ts";
+import { taskRows } from "../render/job/inbox.ts";
 import { oneLine } from "../text/printable.ts";
 import { tell, terminalWidth, writeError } from "./output.ts";
 
@@ -26,7 +27,7 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
     tell(oneLine(`Job ${job.id}: ${job.title}`, 80));
     return job.id;
   }
-  writeError(`${listText(jobs, { width: terminalWidth() })}\n`);
+  writeError(`${taskRows(tasksOf(jobs), { width: terminalWidth() }).join("\n")}\n`);
   throw new ClaudorError(
     "ambiguous_job",
     jobs.length > 1 ? `${name} fits several jobs.` : "The only pending change did not pass.",

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { usageError } from "../errors.ts";
 
 export interface Location {
@@ -24,5 +24,18 @@ export function findRoot(folder: string): Location {
   for (let root = cwd; ; root = dirname(root)) {
     if (isCheckout(root)) return { cwd, root, inGit: true };
     if (root === dirname(root)) return { cwd, root: cwd, inGit: false };
+  }
+}
+
+/** Also without a process. Null for a detached HEAD, and where only git can tell, as with a reftable. */
+export function currentBranch(root: string): string | null {
+  try {
+    const entry = join(root, ".git");
+    const linked = statSync(entry).isFile() && readFileSync(entry, "utf8").match(/^gitdir: (.*)/)?.[1];
+    const head = readFileSync(join(linked ? resolve(root, linked) : entry, "HEAD"), "utf8");
+    return head.match(/^ref: refs\/heads\/(?!\.invalid$)(.*)$/m)?.[1] ?? null;
+  } catch {
+    // The checkout is gone, or is no repository.
+    return null;
   }
 }

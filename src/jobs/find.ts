@@ -27,7 +27,7 @@ export async function findJob(prefix: string, cwd: string): Promise<Job> {
 }
 
 /** No command may show or land a change as it was before the user's edits in its opened copy. */
-async function withUserEdits(job: Job, cwd: string): Promise<Job> {
+export async function withUserEdits(job: Job, cwd: string): Promise<Job> {
   if (!job.runtime.opened) return job;
   try {
     return await (await import("./change/opened-copy.ts")).takeUserEdits(job, cwd);

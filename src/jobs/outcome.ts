@@ -26,6 +26,14 @@ export function checksFailed(job: Job): boolean {
   return unproved || outdated || revise || conflicts.length > 0 || !!result.stopped || needsAnswer(job);
 }
 
+export const ERASES_NOTE = "The change takes away your uncommitted work in ";
+
+export function isErasure(warning: string): boolean {
+  return warning.startsWith(ERASES_NOTE);
+}
+
+export const CLOSING_QUESTION = /<question>((?:(?!<question>)[\s\S])*?)<\/question>\W*$/;
+
 /** A change that was made on a guess, or not made for want of a decision. */
 export function needsAnswer(job: Job): boolean {
   return !!job.question && (writes(job) || job.role === "delegate");

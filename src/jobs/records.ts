@@ -4,15 +4,13 @@ import { ClaudorError, EXIT } from "../errors.ts";
 import { parseJson } from "../schema.ts";
 import { ringBell } from "../store/bell.ts";
 import { damaged, jsonAt, reportDamage } from "../store/damage.ts";
-import { execute, rows, transaction } from "../store/database.ts";
+import { execute, row, rows, transaction } from "../store/database.ts";
 import { jobFile, PATCH } from "../store/paths.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 import {
   type Ending,
   elapsedMs,
-  hasUnappliedChange,
   isActive,
-  isOnBranch,
   isUnread,
   type Job,
   type JobKind,
@@ -20,8 +18,9 @@ import {
   patched,
   writes,
 } from "./job.ts";
-import { checksFailed } from "./outcome.ts";
 import { decodeJob, encodeJob } from "./stored.ts";
+import { troubledColumn } from "./trays.ts";
+import { isPending } from "./triage.ts";
 import { withFixFor } from "./try-again.ts";
 
 /** A row whose record may be damaged. */
@@ -90,6 +89,14 @@ export function latestInThread(job: Job): Job {
   return threadOf(job).at(-1) ?? job;
 }
 
+/** A task keeps the title that it began with, whatever its follow-ups were told. */
+export function firstTitle({ id, title, parent, spec }: Job): string {
+  if (id === spec.rootJob || parent) return title;
+  const sql = `SELECT ${inRecord("title")} AS title FROM jobs WHERE id = ?`;
+  const first = row<{ title: unknown }>(sql, spec.rootJob)?.title;
+  return typeof first === "string" ? first : title;
+}
+
 /** The job in whose workspace the change was made: the one that it was adopted from, or else the job itself. */
 export function makerOf(job: Job): Job {
   return job.result.adopted ? getJob(job.result.adopted) : job;
@@ -101,6 +108,7 @@ export function childrenOf(job: Job): Job[] {
 
 export function saveJob(job: Job): Job {
   const { origin } = job.spec;
+  const kept = !isActive(job) && (isUnread(job) || isPending(job));
   execute(
     `INSERT INTO jobs (id, project, family, parent, ended_at, kept, news, troubled, origin, host_session, host_pid, record)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -112,9 +120,9 @@ export function saveJob(job: Job): Job {
     job.spec.rootJob,
     job.parent,
     job.ended_at && Date.parse(job.ended_at),
-    !isActive(job) && (isUnread(job) || (hasUnappliedChange(job) && !isOnBranch(job))),
+    kept,
     isUnread(job) && !job.runtime.announced,
-    !!job.error || checksFailed(job),
+    troubledColumn(job, kept),
     JSON.stringify(origin),
     origin.session,
     origin.process?.pid ?? null,

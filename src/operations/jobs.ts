@@ -76,11 +76,16 @@ export const JOBS = {
     examples: ['delegate "refactor auth"', 'delegate - --agent codex --proof "npm test" --apply < task.md'],
   },
   status: {
-    summary: "List this repository's jobs, or show one",
+    summary: "Show this repository's inbox, or one job",
     args: { id: { offer: "jobs", mcp: true } },
     flags: {
       all: { help: "List every repository's jobs" },
-      limit: { value: "n", help: "How many ended jobs to list (default 20)", number: true, mcp: true },
+      limit: {
+        value: "n",
+        help: "How many ready or finished tasks to list (default 20)",
+        number: true,
+        mcp: true,
+      },
     },
     examples: ["status", "status k3f9"],
   },

@@ -28,8 +28,15 @@ export function findingText({
 }
 
 export function reviewText(review: Review): string {
+  return lines(verdictText(review), reviewDetails(review));
+}
+
+export function verdictText(review: Review): string {
+  return `${verdictLabel(review)}: ${review.summary}`;
+}
+
+export function reviewDetails(review: Review): string {
   return lines(
-    `${verdictLabel(review)}: ${review.summary}`,
     ...review.findings.map(findingText),
     review.scope && `Scope: ${printable(describeScope(review.scope))}`,
     review.coverage.length > 0 && `Covered: ${listSome(review.coverage)}`,

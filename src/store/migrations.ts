@@ -69,6 +69,14 @@ const MIGRATIONS = [
   `
   -- A document that could not be read, kept from before it was replaced.
   CREATE TABLE damaged_documents (kind TEXT NOT NULL, key TEXT NOT NULL, value, replaced_at INTEGER NOT NULL);
+
+  -- The inbox's groups, as jobs/trays.ts reads them: a pass that 0.1 recorded needs the user, and an answer is no change.
+  CREATE INDEX jobs_stuck ON jobs (project, parent, troubled) WHERE troubled = 3;
+  UPDATE jobs SET troubled = CASE
+      WHEN record ->> '$.applied' OR json_array_length(record, '$.files') = 0 THEN 2
+      ELSE record ->> '$.proof' IS NOT NULL
+    END
+  WHERE kept AND NOT troubled AND json_valid(record);
   `,
 ];
 

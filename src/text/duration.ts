@@ -34,3 +34,8 @@ export function formatDuration(ms: number): string {
   if (hours > 0) return `${hours}h ${minutes % 60}m`;
   return minutes > 0 ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
 }
+
+/** In its largest unit alone. */
+export function formatAge(ms: number): string {
+  return formatDuration(ms).replace(/ .*/, "");
+}

@@ -11,7 +11,13 @@ export function oneLine(text: string, width = 200): string {
   const line = printable(text.trimStart().slice(0, width * 8))
     .replace(/\s+/g, " ")
     .trim();
-  return Bun.sliceAnsi(line, 0, width, "…");
+  return cutTo(line, width);
+}
+
+/** Never wider than `width`, which a wide letter at the cut would make it. Colours stay. */
+export function cutTo(line: string, width: number): string {
+  const cut = Bun.sliceAnsi(line, 0, width, "…");
+  return Bun.stringWidth(cut) > width ? Bun.sliceAnsi(line, 0, width - 1, "…") : cut;
 }
 
 /** Quoted if it holds anything that would break a line or act on a terminal. */

@@ -31,9 +31,9 @@ describe.skipIf(!TMUX)("under tmux", () => {
     await using board = await openBoard(repo);
     await board.shows(/No jobs yet/);
     const done = await repo.job("first");
-    await board.shows(new RegExp(`› ${done.id} +✓ done`));
+    await board.shows(new RegExp(`› ${done.id} +first`));
     const running = await repo.json("delegate", "second");
-    await board.shows(/◐ running/);
+    await board.shows(/second .*running/);
 
     await board.press("d");
     await board.shows(/\+first line/);

@@ -54,6 +54,7 @@ describe("a notice", () => {
     for (const part of [
       `${id} ✓ done`,
       "add a file",
+      "Ready to apply: not exercised.",
       "1 file (+1 -0), not applied: new.txt",
       "Proof passed",
       "1200 tokens in",
@@ -331,14 +332,16 @@ describe("the statusline", () => {
     const [failed, done] = [await finish(repo, "fails"), await finish(repo, "edits")];
     const [first, second] = [await held(repo), await held(repo)];
     const queued = await start(repo, "queued");
-    expect(await line()).toMatch(/^◐ 2 cursor · \d+s · ○ 1 queued · ✓ 1 to review · ✗ 1 to look at\n$/);
+    expect(await line()).toMatch(
+      /^! 1 needs you · ✓ 1 ready to apply · ◐ 2 cursor running · \d+s · ○ 1 queued\n$/,
+    );
     expect(await line(repo.home)).toBe("");
 
     for (const id of [queued, first.id]) await repo.run("cancel", id);
     await repo.run("result", failed);
     await repo.run("apply", done);
     await killSupervisor(repo, second.id);
-    expect(await line()).toBe("✗ 1 to look at\n");
+    expect(await line()).toBe("! 1 needs you\n");
     await repo.run("result", second.id);
     expect(await line()).toBe("");
   });
@@ -358,6 +361,6 @@ test("the desktop is notified with the task as data, unless that is turned off",
   const task = '-u "; do shell script "$(touch x)" `y`';
   const { id } = await repo.job("-", { stdin: task });
   const words = (await eventually(() => existsSync(log) && repo.read(log))).trimEnd().split("\n");
-  expect(words.slice(-2)).toEqual([`claudor: cursor job ${id} done`, task]);
+  expect(words.slice(-2)).toEqual([`claudor: cursor job ${id} finished: no change`, task]);
   expect(words.join()).not.toContain("not this one");
 });

@@ -74,7 +74,7 @@ test.skipIf(skip)(
     gate.open();
     // Reading the result needs no approval.
     await claude.shows("All read.");
-    await claude.shows("✓ 1 to review");
+    await claude.shows("✓ 1 ready to apply");
     expect(model.requests[2].text).toContain("not applied: hello.txt");
     expect(model.requests[3].text).toContain("Cursor wrote hello.");
     expect(notices(model)).toBe(1);

@@ -263,7 +263,7 @@ test("an existing statusline is kept, with ours added, and comes back on uninsta
   const shown = () => repo.sh(repo.parsed(".claude/settings.json").statusLine.command, { stdin });
   expect(await shown()).toBe(`it's ${stdin.length}`);
   await repo.run("delegate", "task");
-  await eventually(async () => (await shown()) === `it's ${stdin.length} · ✓ 1 to review`);
+  await eventually(async () => (await shown()) === `it's ${stdin.length} · • 1 unread`);
   await repo.run("uninstall", "--yes");
   expect(repo.read(repo.at(".claude/settings.json"))).toBe(text);
 });

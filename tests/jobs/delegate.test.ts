@@ -213,7 +213,9 @@ test("status lists this repository's jobs, and --all every one", async () => {
   const ids = async (...flags) => (await repo.json("status", ...flags)).map(({ id }) => id);
   expect(await ids()).toEqual([here.id]);
   expect(await ids("--all")).toEqual([there.id, here.id]);
-  expect((await repo.run("status")).stdout).toMatch(new RegExp(`^${here.id} .*done.*first task\n$`));
+  expect((await repo.run("status")).stdout).toMatch(
+    new RegExp(`^Finished\n${here.id} +first task .*no change\n$`),
+  );
   expect(await repo.json("wait", here.id, there.id)).toHaveLength(2);
 });
 

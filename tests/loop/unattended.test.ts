@@ -93,7 +93,7 @@ test.each([1, 2, 3, 4, 5, 6, 7])(
 test("it stops at a cap with what is open, and goes on when the cap is raised", async () => {
   await using repo = await planned([...PLANNING, ...BUILDING], { env: {} });
   const stopped = await repo.run(...RUN, "--rounds", "1");
-  expect(stopped).toMatchObject({ code: 3, stdout: expect.stringMatching(/It loses data[\s\S]*--rounds 2/) });
+  expect(stopped).toMatchObject({ code: 3, stdout: expect.stringMatching(/--rounds 2[\s\S]*It loses data/) });
   expect(repo.cursor.calls()).toHaveLength(2);
 
   const again = await repo.json(...RUN, "--rounds", "2", "--max-inspection-rounds", "1");

@@ -3,13 +3,16 @@
 import { existsSync } from "node:fs";
 import { EXIT, usageError } from "../../errors.ts";
 import { findJob, jobsToAwait, listJobs, markRead, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
+import { type Inbox, readInbox } from "../../jobs/inbox.ts";
+import type { Job } from "../../jobs/job.ts";
 import { type LogEntry, logReader } from "../../jobs/log.ts";
 import { exitCodeOf, worstExitCode } from "../../jobs/outcome.ts";
 import { JOBS } from "../../operations/jobs.ts";
+import { inboxText } from "../../render/job/inbox.ts";
 import { publicJob } from "../../render/job/json.ts";
-import { listText } from "../../render/job/list.ts";
 import { logText } from "../../render/job/log.ts";
 import { cardText, resultText } from "../../render/job/result.ts";
+import { wrap } from "../../render/wrap.ts";
 import { jobFile } from "../../store/paths.ts";
 import { parseCount } from "../../text/count.ts";
 import { parseTimeout } from "../../text/duration.ts";
@@ -19,18 +22,19 @@ import { onTerminal, print, tell, terminalWidth } from "../output.ts";
 
 export default {
   status: command(JOBS.status, {
-    async run({ args: [id], flags, cwd }) {
-      if (id !== undefined) return await findJob(id, cwd);
+    verbatim: true,
+    async run({ args: [id], flags, cwd, json }): Promise<{ job?: Job; jobs?: Job[]; inbox?: Inbox }> {
+      if (id !== undefined) return { job: await findJob(id, cwd) };
       const limit = flags.limit === undefined ? undefined : parseCount(flags.limit, "--limit");
-      return await listJobs({ cwd, all: flags.all, limit });
+      const options = { cwd, all: flags.all, limit };
+      // Scripts get every job, and people one row for each task.
+      return json ? { jobs: await listJobs(options) } : { inbox: await readInbox(options) };
     },
-    text(found, { flags }) {
-      if (!Array.isArray(found)) return cardText(found);
-      if (found.length === 0)
-        return `No jobs${flags.all ? "" : " in this repository"}. Start one: claudor delegate "what to do"`;
-      return listText(found, { withRepo: flags.all, width: terminalWidth() });
-    },
-    json: (found) => (Array.isArray(found) ? found.map(publicJob) : publicJob(found)),
+    text: ({ job, inbox }, { flags }) =>
+      (job && wrap(cardText(job), terminalWidth())) ||
+      (inbox && inboxText(inbox, { withRepo: flags.all, width: terminalWidth() })) ||
+      `No jobs${flags.all ? "" : " in this repository"}. Start one: claudor delegate "what to do"`,
+    json: ({ job, jobs }) => (job ? publicJob(job) : jobs?.map(publicJob)),
   }),
 
   wait: command(JOBS.wait, {

@@ -1,6 +1,7 @@
+import { tasksOf } from "../../jobs/inbox.ts";
 import type { Job } from "../../jobs/job.ts";
 import { paint } from "../../render/colors.ts";
-import { listText } from "../../render/job/list.ts";
+import { taskRows } from "../../render/job/inbox.ts";
 import { cardText } from "../../render/job/result.ts";
 import { wrap } from "../../render/wrap.ts";
 
@@ -39,9 +40,10 @@ function overview(board: Board, size: Size): string[] {
   const at = board.jobs.indexOf(job);
   const listed = Math.min(board.jobs.length, Math.max(1, Math.floor(size.rows * 0.4)));
   const first = Math.max(0, at - listed + 1);
-  const list = listText(board.jobs, { withRepo: board.all, width: size.columns - 2 })
-    .split("\n")
-    .map((line, row) => (row === at ? `${paint.bold("›")} ${line}` : `  ${line}`));
+  const list = taskRows(
+    board.jobs.flatMap((each) => tasksOf([each])),
+    { withRepo: board.all, width: size.columns - 2 },
+  ).map((line, row) => (row === at ? `${paint.bold("›")} ${line}` : `  ${line}`));
   return [
     ...list.slice(first, first + listed),
     paint.dim("─".repeat(size.columns)),

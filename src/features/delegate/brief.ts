@@ -1,6 +1,6 @@
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
 import { type Job, sessionHasBegun } from "../../jobs/job.ts";
-import { latestProof } from "../../jobs/outcome.ts";
+import { CLOSING_QUESTION, latestProof } from "../../jobs/outcome.ts";
 import { describeProof, type Proof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
@@ -41,7 +41,7 @@ export function brief(
 
 /** The question that an answer ends with. */
 export function questionIn(answer: string): string | null {
-  const asked = answer.match(/<question>((?:(?!<question>)[\s\S])*?)<\/question>\W*$/)?.[1];
+  const asked = answer.match(CLOSING_QUESTION)?.[1];
   return printable(asked ?? "").trim() || null;
 }
 

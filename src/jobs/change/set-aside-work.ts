@@ -4,12 +4,13 @@
 import { listSome } from "../../text/count.ts";
 import { refsSetAside } from "../../workspace/git-dir/refs.ts";
 import type { Job } from "../job.ts";
+import { ERASES_NOTE } from "../outcome.ts";
 import { revertedByJob } from "./reverted-work.ts";
 
 export async function describeSetAsideWork(job: Job): Promise<string[]> {
   const [reverted, refs] = [await revertedByJob(job), refsOutsideChange(job)];
   return [
-    reverted.length > 0 && `The change takes away your uncommitted work in ${listSome(reverted)}.`,
+    reverted.length > 0 && `${ERASES_NOTE}${listSome(reverted)}.`,
     refs.length > 0 &&
       `Work that the agent left only in its ${listSome(refs)} is not in the change. It is saved when the workspace is freed.`,
   ].filter((note) => note !== false);

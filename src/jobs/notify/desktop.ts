@@ -1,7 +1,8 @@
 import { loadSettings } from "../../config/settings.ts";
 import { childEnv } from "../../process/child-env.ts";
 import type { Job } from "../job.ts";
-import { checksFailed } from "../outcome.ts";
+import { firstTitle } from "../records.ts";
+import { triage, triageWords } from "../triage.ts";
 
 const APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
 
@@ -9,12 +10,13 @@ const APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with tit
 export async function notifyDesktop(job: Job): Promise<void> {
   if (job.spec.quiet || job.state === "cancelled" || !(await loadSettings(job.repo)).get("notifyDesktop"))
     return;
-  const title = `claudor: ${job.agent ?? job.role} job ${job.id} ${checksFailed(job) ? "needs attention" : job.state}`;
+  const standing = triage(job);
+  const title = `claudor: ${job.agent ?? job.role} job ${job.id} ${standing.group}: ${triageWords(standing)}`;
   // The task is an argument, never part of a script. Linux desktops read markup and backslash escapes in it.
   const argv =
     process.platform === "darwin"
-      ? ["osascript", "-e", APPLESCRIPT, title, job.title]
-      : ["notify-send", "--app-name=claudor", "--", title, escapeBody(job.title)];
+      ? ["osascript", "-e", APPLESCRIPT, title, firstTitle(job)]
+      : ["notify-send", "--app-name=claudor", "--", title, escapeBody(firstTitle(job))];
   if (!Bun.which(argv[0] as string)) return;
   await Bun.spawn(argv, { env: childEnv(), stdio: ["ignore", "ignore", "ignore"], timeout: 5000 }).exited;
 }

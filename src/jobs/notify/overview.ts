@@ -1,28 +1,25 @@
-import { row } from "../../store/database.ts";
 import type { Job } from "../job.ts";
 import { isAbandoned } from "../run/liveness.ts";
+import { countIn } from "../trays.ts";
 import { jobsUnderWay } from "./notices.ts";
 
-/** Counting stops here, so that it takes the same time in any store. */
-export const MOST_COUNTED = 1000;
-
+/** The inbox in numbers. */
 export interface Overview {
   underWay: Job[];
-  /** Ended jobs that are unread or unapplied: those that went well, and the others. */
+  needing: number;
   ready: number;
-  troubled: number;
+  /** Finished, with an answer that nobody has read. */
+  unread: number;
 }
 
-/** Only reads, so a job whose supervisor died is counted as troubled and left for a command to end. */
+/** Only reads, so a job whose supervisor died counts as needing the user, and is left for a command to end. */
 export function overviewOf(project: number): Overview {
-  const count = (troubled: boolean): number =>
-    row<{ count: number }>(
-      `SELECT count(*) AS count FROM (SELECT 1 FROM jobs INDEXED BY jobs_kept
-         WHERE kept AND project = ? AND parent IS NULL AND troubled = ? LIMIT ${MOST_COUNTED})`,
-      project,
-      troubled,
-    )?.count ?? 0;
   const recorded = jobsUnderWay().filter(({ spec }) => spec.project === project);
   const underWay = recorded.filter((job) => !isAbandoned(job));
-  return { underWay, ready: count(false), troubled: count(true) + recorded.length - underWay.length };
+  return {
+    underWay,
+    needing: countIn("needing", project) + countIn("stuck", project) + recorded.length - underWay.length,
+    ready: countIn("ready", project),
+    unread: countIn("unread", project),
+  };
 }

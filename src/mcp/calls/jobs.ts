@@ -6,20 +6,23 @@ import { race } from "../../features/race/race.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
 import { discardJobs } from "../../jobs/change/discard.ts";
 import { undoJob } from "../../jobs/change/undo.ts";
-import { findJob, jobsToAwait, listJobs, markCancelSeen, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
+import { findJob, jobsToAwait, markCancelSeen, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
+import { readInbox, tasksOf } from "../../jobs/inbox.ts";
 import type { Job } from "../../jobs/job.ts";
 import { logReader } from "../../jobs/log.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
 import { waitForJobs } from "../../jobs/run/wait.ts";
 import { appliedText, cancelledText, discardedText, undoneText } from "../../render/job/actions.ts";
 import { patchText, statText } from "../../render/job/diff.ts";
-import { listText } from "../../render/job/list.ts";
+import { inboxText } from "../../render/job/inbox.ts";
 import { logText } from "../../render/job/log.ts";
 import { cardText } from "../../render/job/result.ts";
 import { parseCount } from "../../text/count.ts";
 import { MAX_REPLY_LENGTH, WAIT_MS } from "../limits.ts";
 import { replyToStart, replyWithResult } from "../started.ts";
 import type { Calls } from "../tool.ts";
+
+const LAYOUT = { width: 120 };
 
 export default {
   delegate: async ({ task, ...options }, call) =>
@@ -32,8 +35,11 @@ export default {
 
   async status({ id, limit, cwd }) {
     if (id !== undefined) return cardText(await findJob(id, cwd));
-    const jobs = await listJobs({ cwd, limit: limit === undefined ? undefined : parseCount(limit, "limit") });
-    return listText(jobs) || "No jobs in this repository.";
+    const inbox = await readInbox({
+      cwd,
+      limit: limit === undefined ? undefined : parseCount(limit, "limit"),
+    });
+    return inboxText(inbox, LAYOUT) || "No jobs in this repository.";
   },
 
   async wait({ ids: id, all, seconds, cwd }, call) {
@@ -43,7 +49,7 @@ export default {
     );
     const jobs = await waitForJobs(ids, { signal: AbortSignal.any([call.over, asked]) });
     // Several results would not fit in one reply.
-    if (jobs.length > 1) return listText(jobs);
+    if (jobs.length > 1) return inboxText({ tasks: tasksOf(jobs), more: {} }, LAYOUT);
     return jobs[0] ? replyWithResult(jobs[0], call) : NOTHING_TO_AWAIT;
   },
 

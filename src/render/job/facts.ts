@@ -1,20 +1,21 @@
 // One fact about a job in words, for the card, the result, the list and notices alike.
 import type { Usage } from "../../agents/types.ts";
 import { elapsedMs, isActive, isCarriedOn, isOnBranch, type Job, writes } from "../../jobs/job.ts";
-import { checksFailed, linesChanged } from "../../jobs/outcome.ts";
+import { linesChanged } from "../../jobs/outcome.ts";
 import { type Proof, proofInWords, standingOf } from "../../jobs/proof.ts";
+import { triage } from "../../jobs/triage.ts";
 import { formatCost, plural } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { lines } from "../../text/layout.ts";
 import { oneLine } from "../../text/printable.ts";
 import { paint } from "../colors.ts";
 
-export function stateLabel(job: Job): string {
+function stateLabel(job: Job): string {
   if (job.state === "queued") return paint.dim("○ queued");
   if (job.state === "running") return paint.cyan("◐ running");
   if (job.state === "cancelled") return paint.dim("⊘ cancelled");
   if (job.error) return paint.red(`✗ ${job.state}`);
-  return checksFailed(job) ? paint.yellow("! done") : paint.green("✓ done");
+  return triage(job).trouble ? paint.yellow("! done") : paint.green("✓ done");
 }
 
 export function workerLabel(job: Job): string {
@@ -40,7 +41,7 @@ export function changeSummary(job: Job): string | null {
   return job.base && !job.runtime.dirty ? "No files were changed." : "Which files changed is unknown.";
 }
 
-export function changeState(job: Job): string {
+function changeState(job: Job): string {
   if (job.applied) return job.in_place ? "in place" : "applied";
   if (job.runtime.landed?.part)
     return job.discarded ? "partly applied, the rest discarded" : "partly applied";

@@ -2,11 +2,13 @@ import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
 import { type News, startedBy } from "../../jobs/notify/notices.ts";
 import type { Session } from "../../jobs/notify/sessions.ts";
 import { changedTests } from "../../jobs/outcome.ts";
+import { firstTitle } from "../../jobs/records.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
 import { oneLine, showPath } from "../../text/printable.ts";
 import { failureText } from "../advice.ts";
 import { verdictLabel } from "../review.ts";
+import { decisionText } from "./decision.ts";
 import { changeSummary, headline, proofSummary, usageSummary } from "./facts.ts";
 import { landingNotes } from "./landing.ts";
 import { nextActionsText } from "./next.ts";
@@ -24,7 +26,8 @@ function noticeText(job: Job, session: Session): string {
   const { origin } = job.spec;
   return lines(
     `claudor: job ${headline(job)}`,
-    `Task: ${job.title}`,
+    `Task: ${firstTitle(job)}`,
+    decisionText(job),
     !startedBy(session, origin) &&
       "It may not be from this conversation: tell the user before you act on it.",
     change && paths.length > 0

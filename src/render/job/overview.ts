@@ -1,18 +1,23 @@
 import { elapsedMs } from "../../jobs/job.ts";
-import { MOST_COUNTED, type Overview } from "../../jobs/notify/overview.ts";
+import type { Overview } from "../../jobs/notify/overview.ts";
+import { MOST_COUNTED } from "../../jobs/trays.ts";
+import type { Group } from "../../jobs/triage.ts";
 import { formatDuration } from "../../text/duration.ts";
 
-/** The statusline's parts, such as `◐ 2 cursor`, `3m 12s` and `✓ 1 to review`. */
-export function overviewSegments({ underWay, ready, troubled }: Overview): string[] {
+/** The statusline's parts, such as `✓ 1 ready to apply`, `◐ 2 cursor running` and `3m 12s`. */
+export function overviewSegments({ underWay, needing, ready, unread }: Overview): string[] {
   const running = underWay.filter(({ state }) => state === "running");
   const workers = [...Map.groupBy(running, ({ agent, role }) => agent ?? role)];
-  const counted = (mark: string, count: number, what: string): string =>
+  const counted = (mark: string, count: number, what: Group | "queued" | "unread"): string =>
     count > 0 ? `${mark} ${count < MOST_COUNTED ? count : `${MOST_COUNTED - 1}+`} ${what}` : "";
   return [
-    running.length > 0 ? `◐ ${workers.map(([name, jobs]) => `${jobs.length} ${name}`).join(", ")}` : "",
+    counted("!", needing, "needs you"),
+    counted("✓", ready, "ready to apply"),
+    running.length > 0
+      ? `◐ ${workers.map(([name, jobs]) => `${jobs.length} ${name}`).join(", ")} running`
+      : "",
     running.length > 0 ? formatDuration(Math.max(...running.map(elapsedMs))) : "",
     counted("○", underWay.length - running.length, "queued"),
-    counted("✓", ready, "to review"),
-    counted("✗", troubled, "to look at"),
+    counted("•", unread, "unread"),
   ].filter(Boolean);
 }

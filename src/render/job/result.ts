@@ -3,9 +3,10 @@ import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { isActive, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { changedTests } from "../../jobs/outcome.ts";
+import { CLOSING_QUESTION, changedTests, isErasure } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
-import { makerOf } from "../../jobs/records.ts";
+import { firstTitle, makerOf } from "../../jobs/records.ts";
+import { isClosed } from "../../jobs/triage.ts";
 import { jobFile } from "../../store/paths.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { indent, lines } from "../../text/layout.ts";
@@ -14,12 +15,13 @@ import { shellQuote } from "../../text/shell-quote.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
 import { failureText, word } from "../advice.ts";
 import { paint } from "../colors.ts";
-import { reviewText, verdictLabel } from "../review.ts";
+import { reviewDetails, verdictLabel, verdictText } from "../review.ts";
 import { wrap, wrapMarkdown } from "../wrap.ts";
+import { decisionText } from "./decision.ts";
 import { changeSummary, headline, proofSummary, routeText, usageSummary } from "./facts.ts";
 import { publicJob } from "./json.ts";
 import { landingNotes, landingOf } from "./landing.ts";
-import { type NextActions, nextActionsOf, nextActionsText } from "./next.ts";
+import { nextActionsOf, nextActionsText } from "./next.ts";
 import { raceText } from "./race.ts";
 
 const FILES_SHOWN = 20;
@@ -36,83 +38,126 @@ export interface ResultOptions {
 export function cardText(job: Job, { session = false }: ResultOptions = {}): string {
   return lines(
     headline(job),
-    job.title,
+    titleText(job),
+    decisionText(job),
     job.phase && `Now: ${oneLine(job.phase)}`,
     ...(isActive(job) ? job.activity : []).map((line) => paint.dim(indent(oneLine(line, 76)))),
     raceText(job),
-    job.proof && proofSummary(job.proof),
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
-    footer(
-      job,
+    job.proof && proofSummary(job.proof),
+    obstaclesText(job),
+    detailsText(job, session),
+    nextActionsText(
       isActive(job) || job.runtime.read ? nextActionsOf(job) : { next: { op: "result", job: job.id } },
-      session,
     ),
   );
 }
 
-/** What a job came to. */
+function titleText(job: Job): string {
+  const first = firstTitle(job);
+  return lines(first, first !== job.title && `Follow-up: ${job.title}`);
+}
+
+/** What a job came to: the decision and its grounds, then the agent's account, then the details. */
 export function resultText(job: Job, { width, session = true }: ResultOptions = {}): string {
   if (isActive(job)) return wrap(cardText(job, { session }), width);
-  const { proof, review } = job;
-  // A reviewer's answer is its verdict.
-  const answer = review && ["review", "inspect", "ask", "pair"].includes(job.role) ? null : job.answer;
-  const { commit } = job.result;
-  const [merged, committed] = [landingOf(job)?.proof, commit?.proof];
-  const body = [
+  const { review } = job;
+  const proofs = proofsOf(job);
+  const decision = lines(
+    headline(job),
+    decisionText(job),
+    review && verdictText(review),
+    ...proofs.map(({ proof, of }) => lines(of, proofSummary(proof))),
+    obstaclesText(job),
+  );
+  const answer = accountOf(job);
+  // The same proof on other files has much the same to say.
+  const outputs = new Set(proofs.map(({ proof }) => failedOutput(proof)));
+  const notes = new Set(proofs.flatMap(({ proof }) => proofNotes(proof)));
+  return [
+    wrap(decision, width),
     wrap(raceText(job) ?? "", width),
-    answer && wrapMarkdown(printable(answer).trim(), width),
-    review && wrapMarkdown(reviewText(review), width),
-    proof && proofText(proof, width),
-    committed && committed.tree !== proof?.tree && `On the commit's files:\n${proofText(committed, width)}`,
-    merged &&
-      merged.tree !== committed?.tree &&
-      `On the files as merged with your checkout:\n${proofText(merged, width)}`,
-  ];
-  return [headline(job), ...body, wrap(footer(job, nextActionsOf(job), session), width)]
+    answer && wrapMarkdown(answer, width),
+    review && wrapMarkdown(reviewDetails(review), width),
+    lines(...outputs, wrap(lines(...notes), width)),
+    wrap(lines(detailsText(job, session), nextActionsText(nextActionsOf(job))), width),
+  ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-function proofText(proof: Proof, width?: number): string {
-  const { passed, excerpt, output, rewrote, notes } = proof;
-  const shown = excerpt || output.trimEnd().split("\n").slice(-PROOF_LINES_SHOWN).join("\n");
-  return lines(
-    wrap(proofSummary(proof), width),
-    !passed && shown && paint.dim(indent(printable(shown))),
-    rewrote.length > 0 && wrap(`It rewrote: ${listSome(rewrote.map(showPath))}`, width),
-    ...notes.map((note) => wrap(printable(note), width)),
-  );
+function accountOf({ answer, review, role, question }: Job): string | null {
+  // A reviewer's answer is its verdict.
+  if (!answer || (review && ["review", "inspect", "ask", "pair"].includes(role))) return null;
+  return printable(question ? answer.replace(CLOSING_QUESTION, "") : answer).trim();
 }
 
-function footer(job: Job, next: NextActions, session: boolean): string {
-  const { result } = job;
+function proofsOf(job: Job): { proof: Proof; of?: string }[] {
+  const { proof } = job;
+  const [merged, committed] = [landingOf(job)?.proof, job.result.commit?.proof];
+  return [
+    proof && { proof },
+    committed && committed.tree !== proof?.tree && { proof: committed, of: "On the commit's files:" },
+    merged &&
+      merged.tree !== committed?.tree && { proof: merged, of: "On the files as merged with your checkout:" },
+  ].filter((each) => !!each);
+}
+
+function failedOutput({ passed, excerpt, output }: Proof): string {
+  const shown = passed ? "" : excerpt || output.trimEnd().split("\n").slice(-PROOF_LINES_SHOWN).join("\n");
+  return shown && `From the proof's output:\n${paint.dim(indent(printable(shown)))}`;
+}
+
+function proofNotes({ rewrote, notes }: Proof): string[] {
+  return [
+    rewrote.length > 0 ? `It rewrote: ${listSome(rewrote.map(showPath))}` : "",
+    ...notes.map(printable),
+  ];
+}
+
+/** What stands in the way of taking the change. Once the user has moved on, none of it is theirs to mend. */
+function obstaclesText(job: Job): string {
+  const { error, result, conflicts, question, denied } = job;
+  if (isClosed(job))
+    return lines(
+      question && `The agent asked: ${printable(question)}`,
+      error && oneLine(error.message, 2000),
+    );
   const tests = changedTests(job);
+  const warnings = [
+    conflicts.length > 0 &&
+      !job.applied &&
+      `Conflicts with your checkout: ${listSome(conflicts.map(showPath))}`,
+    question && `The agent asked: ${printable(question)}`,
+    result.stopped && printable(result.stopped),
+    ...job.warnings.filter(isErasure).map(printable),
+    tests.length > 0 && `Existing tests changed or deleted: ${listSome(tests.map(showPath))}`,
+    denied.length > 0 && `Refused, so not done: ${listSome(denied)}`,
+    allowText(job),
+    ...(job.runtime.landed ? landingNotes(job) : []),
+  ];
+  return lines(error && paint.red(failureText(error)), ...warnings.map((text) => text && paint.yellow(text)));
+}
+
+function detailsText(job: Job, session: boolean): string {
+  const { result } = job;
   const spent = [
     job.tool_calls > 0 && job.agent && plural(job.tool_calls, "tool call"),
     usageSummary(job.usage),
     job.attempts > 1 && plural(job.attempts, "attempt"),
     "fix_rounds" in result && !!result.fix_rounds && plural(result.fix_rounds, "fix round"),
   ].filter(Boolean);
+  const notes = new Set(job.discarded ? [] : job.warnings.filter((text) => !isErasure(text)));
   return lines(
     changeSummary(job),
     filesText(job.files),
     result.commit && commitText(result.commit),
-    tests.length > 0 && paint.yellow(`Existing tests changed or deleted: ${listSome(tests.map(showPath))}`),
     ignoredText(job),
     savedText(job),
-    job.conflicts.length > 0 &&
-      paint.yellow(`Conflicts with your checkout: ${listSome(job.conflicts.map(showPath))}`),
-    job.question && paint.yellow(`The agent asked: ${printable(job.question)}`),
-    job.denied.length > 0 && paint.yellow(`Refused, so not done: ${listSome(job.denied)}`),
-    allowText(job),
-    ...job.warnings.map((warning) => paint.yellow(`Note: ${printable(warning)}`)),
-    ...(job.runtime.landed ? landingNotes(job) : []).map((note) => paint.yellow(note)),
-    result.stopped && paint.yellow(printable(result.stopped)),
-    job.error && paint.red(failureText(job.error)),
+    ...[...notes].map((note) => `Note: ${printable(note)}`),
     job.role !== "proof" && paint.dim(`Usage: ${spent.join(", ")}`),
     "harness" in result && paint.dim(routeText(publicJob(job))),
     session && job.session_id && paint.dim(`Session: ${oneLine(job.session_id)}`),
-    nextActionsText(next),
   );
 }
 

@@ -1,0 +1,144 @@
+// Where a job stands with the user, and the words for that. The inbox, the statusline, notices and results all ask here.
+import { hasUnappliedChange, isActive, isCarriedOn, isOnBranch, isUnread, type Job, writes } from "./job.ts";
+import { checksFailed, isErasure, needsAnswer } from "./outcome.ts";
+import { isEarlyPass, isYes, type Proof } from "./proof.ts";
+import type { Review } from "./review.ts";
+
+export const GROUPS = ["needs you", "ready to apply", "running", "finished"] as const;
+export type Group = (typeof GROUPS)[number];
+
+/** Why a job that has ended is no plain yes. */
+export type Trouble =
+  | "question"
+  | "conflict"
+  | "held"
+  | "limit"
+  | "timed out"
+  | "cancelled"
+  | "crashed"
+  | "failed"
+  | "proof"
+  | "review"
+  | "no winner"
+  | "erases yours"
+  | "stopped";
+
+/** `yes` is false for whatever is less than a yes about the very files that would land, or have. */
+export interface Mark {
+  word: string;
+  yes: boolean;
+}
+
+export interface Triage {
+  group: Group;
+  trouble: Trouble | null;
+  /** What became of it, or stops it, where the evidence and the verdict do not say. */
+  state: string | null;
+  evidence: Mark | null;
+  verdict: Mark | null;
+}
+
+export function triage(job: Job): Triage {
+  if (isActive(job))
+    return { group: "running", trouble: null, state: job.state, evidence: null, verdict: null };
+  const trouble = troubleOf(job);
+  const group = groupOf(job, trouble);
+  const said = trouble === "proof" || trouble === "review" ? null : trouble;
+  const fate = fateOf(job);
+  const [evidence, verdict] = job.discarded ? [null, null] : [evidenceOf(job), verdictOf(job)];
+  const bare = group === "finished" && !evidence && !verdict && (writes(job) ? "no change" : "answered");
+  const state = group === "needs you" ? (said ?? fate) : (fate ?? said ?? (bare || null));
+  return { group, trouble, state, evidence, verdict };
+}
+
+/** Such as "conflict, proved, approved". */
+export function triageWords({ state, evidence, verdict }: Triage): string {
+  return [state, evidence?.word, verdict?.word].filter(Boolean).join(", ");
+}
+
+/** Whether its change waits for the user to take it or give it up. */
+export function isPending(job: Job): boolean {
+  return hasUnappliedChange(job) && !isOnBranch(job);
+}
+
+/** Whether the user has moved on from it, so that nothing in it is left to do. */
+export function isClosed(job: Job): boolean {
+  return job.discarded || isCarriedOn(job) || !!job.runtime.passedOver;
+}
+
+function groupOf(job: Job, trouble: Trouble | null): Group {
+  if (isPending(job)) return trouble ? "needs you" : "ready to apply";
+  if (!trouble || trouble === "cancelled" || isClosed(job)) return "finished";
+  // Reading that a task is stuck does not get it done.
+  const isStuck =
+    (trouble === "no winner" && job.kind === "race" && job.result.entrants?.some(({ files }) => files > 0)) ||
+    (["question", "limit", "timed out"].includes(trouble) && job.role === "delegate");
+  const isSettled = job.applied || isOnBranch(job) || job.spec.quiet;
+  return isUnread(job) || (isStuck && !isSettled) ? "needs you" : "finished";
+}
+
+const ERROR_TROUBLES: Record<string, Trouble> = {
+  quota: "limit",
+  plan: "limit",
+  rate_limit: "limit",
+  timeout: "timed out",
+};
+
+function troubleOf(job: Job): Trouble | null {
+  const { proof, review, result } = job;
+  const pending = isPending(job);
+  if (pending && job.conflicts.length > 0) return "conflict";
+  if (pending && result.landing?.held) return "held";
+  if (job.error) return ERROR_TROUBLES[job.error.code] ?? job.state;
+  if (needsAnswer(job)) return "question";
+  if (review && review.verdict !== "APPROVED") return "review";
+  if (proof && (!isYes(proof, review) || (pending && isEarlyPass(proof)))) return "proof";
+  if (job.kind === "race" && job.result.adopted === null) return "no winner";
+  if (pending && job.warnings.some(isErasure)) return "erases yours";
+  return checksFailed(job) ? "stopped" : null;
+}
+
+function fateOf(job: Job): string | null {
+  if (job.applied && job.in_place) return "in place";
+  if (job.applied) return job.result.commit && !isOnBranch(job) ? "committed" : "applied";
+  if (job.runtime.landed?.part) return "part applied";
+  if (isOnBranch(job)) return "on a branch";
+  if (job.runtime.passedOver) return job.kind === "race" ? "entrant applied" : "passed over";
+  if (job.discarded) return "discarded";
+  return isCarriedOn(job) ? "resumed" : null;
+}
+
+function evidenceOf(job: Job): Mark | null {
+  const { proof, review, files, tree, runtime, result } = job;
+  const landing = runtime.landed || result.landing?.held ? result.landing : undefined;
+  if (landing?.proof && !landing.proof.passed) return no("merge fails");
+  if (!proof || (files.length > 0 && proof.tree !== tree)) return files.length > 0 ? no("no proof") : null;
+  const mark = proofMark(proof, review);
+  const landedOther = runtime.landed
+    ? !!landing?.unproved.length
+    : isOnBranch(job) && !result.commit?.proof?.passed;
+  return mark.yes && (landedOther || landing?.held === "proof") ? no("merge untested") : mark;
+}
+
+function proofMark(proof: Proof, review: Review | null): Mark {
+  const { passed, evidence, exercised, rewrote } = proof;
+  if (evidence === "unrunnable" || evidence === "flaky") return no(`proof ${evidence}`);
+  if (!passed) return no("proof failed");
+  if (rewrote.length > 0) return no("proof rewrote");
+  if (isEarlyPass(proof)) return no("old proof");
+  if (evidence === "altered") return { word: "tests altered", yes: isYes(proof, review) };
+  if (evidence === "blind") return { word: "proof blind", yes: isYes(proof, review) };
+  if (evidence === "keeps" && !exercised) return no("not exercised");
+  return { word: evidence === "fixes" ? "proved" : "passes", yes: true };
+}
+
+function verdictOf({ review }: Job): Mark | null {
+  if (!review) return null;
+  if (review.verdict !== "APPROVED") return no(review.verdict.toLowerCase());
+  if (review.independence !== "independent") return no("ok unverified");
+  return review.scope?.left_out.length ? no("ok in part") : { word: "approved", yes: true };
+}
+
+function no(word: string): Mark {
+  return { word, yes: false };
+}

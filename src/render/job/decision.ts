@@ -1,0 +1,66 @@
+// Whether to take a change, and why. None of it is in an agent's words, so a notice can carry it.
+import type { Job } from "../../jobs/job.ts";
+import { standingOf } from "../../jobs/proof.ts";
+import { type Group, isPending, type Mark, type Triage, type Trouble, triage } from "../../jobs/triage.ts";
+import { paint } from "../colors.ts";
+
+const COLORS = {
+  "needs you": "yellow",
+  "ready to apply": "green",
+  running: "cyan",
+  finished: "dim",
+} as const;
+
+export function groupLabel(group: Group): string {
+  return paint[COLORS[group]](group.replace(/^./, (first) => first.toUpperCase()));
+}
+
+/** The inbox's words, green only for a yes. */
+export function triageLabel({ group, state, evidence, verdict }: Triage): string {
+  const marked = (mark: Mark | null): string | null =>
+    mark && paint[mark.yes ? "green" : "yellow"](mark.word);
+  const stated = state && group === "needs you" ? paint.yellow(state) : state;
+  return [stated, marked(evidence), marked(verdict)].filter(Boolean).join(", ");
+}
+
+/** Null for a job that leaves nothing to decide or to know, such as an answer. */
+export function decisionText(job: Job): string | null {
+  const standing = triage(job);
+  const { group } = standing;
+  if (group === "running" || (group === "finished" && job.files.length === 0)) return null;
+  const advice = isPending(job) ? adviceOn(job, standing) : null;
+  return `${paint.bold(groupLabel(group))}: ${triageLabel(standing)}.${advice ? ` ${advice}` : ""}`;
+}
+
+const UNFINISHED = "Do not take it yet: the job did not get to its end.";
+
+const ADVICE: Record<Exclude<Trouble, "proof" | "review">, string> = {
+  question: "Answer first: the change so far is unchecked.",
+  conflict: "It must be moved onto your checkout first.",
+  held: "Do not take it yet.",
+  limit: UNFINISHED,
+  "timed out": UNFINISHED,
+  cancelled: UNFINISHED,
+  crashed: UNFINISHED,
+  failed: UNFINISHED,
+  "no winner": "Compare the entrants.",
+  "erases yours": "Read it before you take it.",
+  stopped: "Read it before you take it.",
+};
+
+function adviceOn({ proof, review }: Job, { trouble, evidence, verdict }: Triage): string {
+  if (trouble === "review")
+    return review?.verdict === "REVISE"
+      ? "Do not take it yet: its reviewer wants changes."
+      : "Read it before you take it: its reviewer could not judge it.";
+  if (trouble === "proof")
+    return proof && standingOf(proof) === "failed"
+      ? "Do not take it as it is."
+      : "Read it before you take it: its proof does not vouch for it.";
+  if (trouble) return ADVICE[trouble];
+  if (evidence?.yes && verdict?.yes) return "Take it.";
+  if (evidence?.yes)
+    return `Take it if the diff is what you meant${review ? "" : ": nobody has reviewed it"}.`;
+  if (verdict?.yes) return "Try it before you take it: no proof has run the change.";
+  return `Read it first: ${review ? "no proof has run the change" : "nothing has checked it"}.`;
+}

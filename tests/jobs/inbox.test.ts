@@ -1,0 +1,131 @@
+import { expect, test } from "bun:test";
+import { type Sandbox, sandbox } from "../support/sandbox.ts";
+import { APPROVED, revise } from "../support/verdicts.ts";
+
+const REVIEWER = "gpt-5.6-sol-high";
+const REVIEW = ["--review", "--reviewer", `cursor:${REVIEWER}`];
+const FILES = { "a.sh": "exit 1\n", "check.sh": ". ./a.sh\n" };
+const PROOF = ["--proof", "sh check.sh"];
+const writing = (write: string, content = "x\n") => ({ steps: [{ write, content }] });
+
+/** Each group's rows, with single spaces, and without the age. */
+async function inbox(repo: Sandbox, ...flags: string[]): Promise<Record<string, string[]>> {
+  const { stdout } = await repo.run("status", ...flags);
+  expect(stdout.split("\n").filter((line) => Bun.stringWidth(line) > 80)).toEqual([]);
+  const groups = stdout.trimEnd().split("\n\n");
+  return Object.fromEntries(
+    groups.map((group) => {
+      const [heading, ...rows] = group
+        .split("\n")
+        .map((row) => row.replace(/ \d+s /, " ").replace(/ +/g, " "));
+      return heading.startsWith("Next: ") ? ["Next", [heading.slice(6)]] : [heading, rows];
+    }),
+  );
+}
+
+test("a task is one row under its first title, in the group that says what to do", async () => {
+  await using repo = await sandbox({ files: FILES });
+  repo.cursor.script([
+    writing("a.sh", "exit 2\n"),
+    writing("a.sh", "exit 0\n"),
+    { model: REVIEWER, steps: [{ read: "a.sh" }], answer: APPROVED },
+    writing("b.txt"),
+    { answer: "I looked. <question>Which one?</question>" },
+    { fail: "quota" },
+  ]);
+  const first = await repo.job("fix it", ...PROOF);
+  expect(await inbox(repo)).toEqual({
+    "Needs you": [`${first.id} fix it cursor +1 -1 proof failed`],
+    Next: [`claudor resume ${first.id}`],
+  });
+  const fixed = await repo.json("resume", first.id, "no, exit 0", ...REVIEW, "--wait");
+  expect((await inbox(repo)).Next).toEqual([`claudor apply ${fixed.id}`]);
+
+  await repo.git("checkout", "-qb", "side");
+  const plain = await repo.job("add b");
+  const asking = await repo.job("choose");
+  const limited = await repo.job("too much");
+  const paused = await repo.pausedJob();
+  expect(await inbox(repo)).toEqual({
+    "Needs you": [`${limited.id} too much cursor limit`, `${asking.id} choose cursor question`],
+    "Ready to apply": [
+      `${plain.id} add b cursor +1 -0 no proof`,
+      `${fixed.id} fix it @main cursor +1 -1 proved, approved`,
+    ],
+    Running: [`${paused.id} do it cursor running`],
+    Next: [expect.stringContaining("claudor ")],
+  });
+  expect((await repo.run("statusline")).stdout).toStartWith(
+    "! 2 needs you · ✓ 2 ready to apply · ◐ 1 cursor",
+  );
+  expect(await repo.json("status")).toHaveLength(6);
+
+  await repo.run("cancel", paused.id);
+  await repo.run("discard", limited.id, asking.id);
+  await repo.run("apply", plain.id, fixed.id);
+  expect(await inbox(repo)).toEqual({
+    Finished: [
+      `${paused.id} do it cursor cancelled`,
+      `${limited.id} too much cursor discarded`,
+      `${asking.id} choose cursor discarded`,
+      `${plain.id} add b cursor +1 -0 applied, no proof`,
+      `${fixed.id} fix it @main cursor +1 -1 applied, merge untested, approved`,
+    ],
+  });
+  expect((await repo.run("statusline")).stdout).toBe("");
+});
+
+test("newer tasks never push off one that needs the user, and those left out are counted", async () => {
+  await using repo = await sandbox();
+  repo.cursor.script([{ answer: "<question>Which?</question>" }, { ...writing("b.txt"), repeat: true }]);
+  const { id } = await repo.job(`${"日本語のタスク🎉".repeat(20)}\x1b[2J`);
+  const [, , newest] = [await repo.job("one"), await repo.job("two"), await repo.job("three")];
+  for (const flags of [[], ["--all"]])
+    expect(await inbox(repo, "--limit", "1", ...flags)).toEqual({
+      "Needs you": [expect.stringMatching(`^${id} 日本語.*….* question$`)],
+      "Ready to apply": [expect.stringMatching(`^${newest.id} three`), expect.stringContaining("and 2 more")],
+      Next: [`claudor resume ${id} "your answer"`],
+    });
+});
+
+test("a row loses its yes to an edit in the copy, and shows a conflict and a race without a winner", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id } = await repo.jobRunning("echo 'exit 0' > a.sh", ...PROOF);
+  const { workspace } = await repo.json("open", id);
+  expect((await inbox(repo))["Ready to apply"]).toEqual([`${id} do it cursor +1 -1 proved`]);
+  repo.write(`${workspace}/a.sh`, "exit 3\n");
+  expect((await inbox(repo))["Ready to apply"]).toEqual([`${id} do it cursor +1 -1 no proof`]);
+
+  repo.write("a.sh", "exit 4\n");
+  await repo.run("apply", id);
+  expect((await inbox(repo)).Next).toEqual([`claudor resume ${id} --rebase`]);
+  repo.cursor.script([{ ...writing("b.txt"), repeat: true }]);
+  const race = await repo.json("race", "both", "--with", "cursor", "--with", `cursor:${REVIEWER}`, "--wait");
+  expect((await inbox(repo))["Needs you"]).toEqual([
+    `${race.id} both race no winner`,
+    `${id} do it cursor +1 -1 conflict, no proof`,
+  ]);
+  await repo.run("apply", race.entrants[0].id);
+  expect((await inbox(repo)).Finished).toEqual([`${race.id} both race entrant applied`]);
+});
+
+test("a result leads with the decision, then the account, and says a thing once", async () => {
+  await using repo = await sandbox({ files: FILES });
+  repo.cursor.script([
+    { ...writing("a.sh", "exit 0\n"), answer: "My account." },
+    { model: REVIEWER, steps: [{ read: "a.sh" }], answer: revise({ path: "a.sh" }) },
+    { answer: "I looked. <question>Which one?</question>" },
+  ]);
+  const { id } = await repo.job("fix it", ...PROOF, ...REVIEW);
+  const [decision, account, findings] = (await repo.run("result", id)).stdout.split("\n\n");
+  expect(decision.split("\n").slice(1)).toEqual([
+    "Needs you: proved, revise. Do not take it yet: its reviewer wants changes.",
+    "REVISE: Summary of REVISE.",
+    "Proof passed: sh check.sh",
+    "  It fails without the change, passes with it.",
+  ]);
+  expect([account, findings]).toEqual(["My account.", expect.stringContaining("F1 high a.sh:1")]);
+
+  const { stdout } = await repo.run("delegate", "choose", "--wait");
+  expect(stdout.match(/Which one\?|I looked/g)).toEqual(["Which one?", "I looked"]);
+});
