@@ -27,6 +27,7 @@ test("a task is one row under its first title, in the group that says what to do
   await using repo = await sandbox({ files: FILES });
   repo.cursor.script([
     writing("a.sh", "exit 2\n"),
+    { answer: "The fix round gives up." },
     writing("a.sh", "exit 0\n"),
     { model: REVIEWER, steps: [{ read: "a.sh" }], answer: APPROVED },
     writing("b.txt"),
