@@ -234,6 +234,8 @@ export const CommonResult = s.object({
   saved: s.array(Saved),
   landing: LandingReport,
   commit: Committed,
+  /** What the latest `apply` could not vouch for. */
+  caveats: s.strings,
   first: StoredAdvice,
   follow_up: StoredAdvice,
   next: StoredAdvice,

@@ -14,6 +14,8 @@ export const LandingReport = s.object({
   unproved: s.strings,
   /** Why it did not land: the checkout's branch or paused command, or `proof`. */
   held: s.nullable(s.oneOf("checkout", "proof")),
+  /** The proof that held it was of the commit, and not of the working files. */
+  of_commit: s.optional(s.boolean),
 });
 export type LandingReport = s.Infer<typeof LandingReport>;
 

@@ -19,6 +19,23 @@ describe.skipIf(!CONTAINER)("from a container", () => {
     expect([isAlive(agent), repo.has("a")]).toEqual([false, false]);
   });
 
+  test("a supervisor that does not answer is named, and its change never lands", async () => {
+    await using repo = await sandbox();
+    const { id, open } = await repo.pausedJob([{ write: "a", content: "job" }], "--apply");
+    const supervisor = await supervisorOf(repo, id);
+    process.kill(supervisor, "SIGSTOP");
+    const { stdout, code } = await inside(repo, `claudor cancel ${id} --json`).finally(() => {
+      open();
+      process.kill(supervisor, "SIGCONT");
+    });
+    expect([code, JSON.parse(stdout).error]).toMatchObject([
+      1,
+      { code: "supervisor_unreachable", fix: expect.stringContaining(`claudor cancel ${id}`) },
+    ]);
+    expect(await repo.json("wait", id)).toMatchObject({ state: "cancelled", files: [{ path: "a" }] });
+    expect(repo.has("a")).toBe(false);
+  });
+
   test("status leaves a job alone that is running, or that the host is still launching", async () => {
     await using repo = await sandbox();
     const { id } = await repo.pausedJob();

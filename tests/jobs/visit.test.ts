@@ -142,3 +142,15 @@ test("commands run inside a copy belong to the real checkout", async () => {
   await repo.run("apply", inner.id);
   expect([repo.read("sub/new/a.txt"), repo.read("sub/b.txt")]).toEqual(["one\n", "two\n"]);
 });
+
+test("proof --job says that it leaves out what a command changed in the copy", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo good > a.txt", "--proof", "grep -q good a.txt");
+  expect((await repo.json("proof", "--job", id)).warnings).toEqual([]);
+  await repo.sh(`claudor run ${id} -- sh -c 'echo bad > a.txt'`);
+  const { stdout, code } = await repo.run("proof", "--job", id);
+  expect([code, stdout]).toEqual([
+    0,
+    expect.stringContaining("without the edits made since in its copy: a.txt"),
+  ]);
+});

@@ -1,8 +1,9 @@
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { latestOfWork } from "../../jobs/change/prerequisites.ts";
+import { describeGap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
 import { findJob } from "../../jobs/find.ts";
-import type { Job } from "../../jobs/job.ts";
+import { type Job, patched } from "../../jobs/job.ts";
 import { storedJob } from "../../jobs/records.ts";
 import { requireSoundFirst } from "../../jobs/run/follow-first.ts";
 import type { JobOptions } from "../../jobs/run/start.ts";
@@ -11,7 +12,7 @@ import type { ResumeBase } from "./resume-base.ts";
 type Order = JobOptions["order"];
 
 /** Asked before the snapshot is taken, so that a change which is applied by now is sure to be in it. */
-export async function orderAfter(id: string, cwd: string): Promise<Order> {
+export async function orderAfter(id: string, cwd: string): Promise<{ order: Order; warnings: string[] }> {
   const first = latestOfWork(await findJob(id, cwd));
   if (!first.base || first.repo !== findRoot(cwd).root) {
     throw usageError(
@@ -19,8 +20,14 @@ export async function orderAfter(id: string, cwd: string): Promise<Order> {
       "Name a job of this repository.",
     );
   }
-  requireSoundFirst(first);
-  return { after: first.id, waiting: !first.applied };
+  const gaps = first.applied ? await gapsIn(first, { cwd }) : [];
+  const applied = first.applied && !lostAmong(gaps).includes(first.id);
+  requireSoundFirst(patched(first, { applied }));
+  const start = applied
+    ? "This job starts from your files as they are."
+    : "This job starts with that change.";
+  const warnings = gaps.slice(0, 1).map((gap) => `${describeGap(gap)} ${start}`);
+  return { order: { after: first.id, waiting: !applied }, warnings };
 }
 
 /** For a resumed job. In the same files it builds on the same job; from a fresh snapshot it needs that result again. */
@@ -30,5 +37,5 @@ export async function inheritOrder(
 ): Promise<Order> {
   const { after } = previous.runtime;
   if (!after || rebased || previous.applied || !storedJob(after)) return undefined;
-  return refreshed ? orderAfter(after, previous.repo) : { after };
+  return refreshed ? (await orderAfter(after, previous.repo)).order : { after };
 }

@@ -31,7 +31,7 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
   checkTask(task, { op: "delegate", example: "what to do" });
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
-  const order = options.after === undefined ? undefined : await orderAfter(options.after, options.cwd);
+  const after = options.after === undefined ? undefined : await orderAfter(options.after, options.cwd);
   const source = location.inGit ? takeSource(location.root) : null;
   // The snapshot runs beside the checks below, and their errors come first.
   source?.catch(() => {});
@@ -72,8 +72,8 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
     settings,
     limits,
     setup,
-    order,
-    warnings,
+    order: after?.order,
+    warnings: [...warnings, ...(after?.warnings ?? [])],
     result: budget,
   });
 }

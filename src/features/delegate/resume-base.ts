@@ -1,8 +1,9 @@
 import type { Repo } from "../../git/repo.ts";
 import { maybeUnresolved, unappliedChange } from "../../jobs/change/apply.ts";
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
-import { requireFirstLanded, unlandedBefore } from "../../jobs/change/prerequisites.ts";
-import { hasUnappliedChange, type Job, writes } from "../../jobs/job.ts";
+import { inCheckoutBefore, requireFirstLanded, unlandedBefore } from "../../jobs/change/prerequisites.ts";
+import { describeGap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
+import { hasUnappliedChange, type Job, patched, writes } from "../../jobs/job.ts";
 import { threadOf } from "../../jobs/records.ts";
 import type { CarriedChange } from "../../jobs/run/start.ts";
 import { listSome } from "../../text/count.ts";
@@ -28,7 +29,7 @@ export function needsRebase({ conflicts, result, runtime }: Job): boolean {
 export async function findResumeBase(
   previous: Job,
   repo: Repo,
-  { rebase, writing }: { rebase?: boolean; writing: boolean },
+  { rebase, writing, named = previous }: { rebase?: boolean; writing: boolean; named?: Job },
 ): Promise<ResumeBase> {
   const { base, tree, files, lines, ignored_files, spec, runtime } = previous;
   const stillMarked = maybeUnresolved(previous);
@@ -42,17 +43,27 @@ export async function findResumeBase(
     const carried = { base, tree, files, lines, ignored_files, resetToTree, opened };
     return { snapshot: spec.snapshot, carried, unresolved: stillMarked };
   }
+  if (previous.in_place) return { snapshot: await snapshotCheckout(repo), refreshed: false };
+  // Applying a race applied its winner's change.
+  const lander = named.runtime.landed && named.result.adopted === previous.id ? named : previous;
+  const gaps = await gapsIn(lander, { cwd: repo.cwd });
+  // What may be the user's rewrite stays, unless they ask for the change again.
+  const out = rebase ? gaps.map(({ job }) => job) : lostAmong(gaps);
+  const lost = out.map((id) => (id === lander.id ? previous.id : id));
+  const asItIs = (job: Job): Job => (lost.includes(job.id) ? patched(job, { applied: false }) : job);
   // After a follow-up was discarded, the thread goes on from the change before it.
-  const holder = previous.discarded ? threadOf(previous).findLast(hasUnappliedChange) : previous;
-  if (previous.in_place || !holder || !hasUnappliedChange(holder)) {
-    return { snapshot: await snapshotCheckout(repo), refreshed: !previous.in_place };
-  }
+  const holder = previous.discarded ? threadOf(previous).findLast(hasUnappliedChange) : asItIs(previous);
+  const known = gaps.map(describeGap);
+  if (!holder || !hasUnappliedChange(holder))
+    return { snapshot: await snapshotCheckout(repo), refreshed: true, warnings: known };
   // A rebase would leave out the change that it builds on, which is right only once that is given up.
-  if (!unlandedBefore(holder).some(({ discarded }) => discarded)) requireFirstLanded(holder);
-  const { from, to } = unappliedChange(holder);
+  const isThere = await inCheckoutBefore(holder, repo.cwd);
+  if (!unlandedBefore(holder, isThere).some(({ discarded }) => discarded))
+    requireFirstLanded(holder, isThere);
+  const { from, to } = unappliedChange(holder, lost);
   const { before, after, conflicts } = await planLanding(repo, from, to, { whole: true });
   const resolving = conflicts.length > 0 ? `, for the agent to resolve ${listSome(conflicts)}` : "";
-  const warnings = [`The change was moved onto your checkout as it is now${resolving}.`];
+  const warnings = [...known, `The change was moved onto your checkout as it is now${resolving}.`];
   return {
     snapshot: before,
     carried: {

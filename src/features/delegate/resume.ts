@@ -57,7 +57,8 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     ? await checkInPlace(worker, findRoot(join(cwd, previous.spec.folder)))
     : [];
   const rebase = options.rebase || needsRebase(named);
-  const resumeBase = repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker) }));
+  const resumeBase =
+    repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker), named }));
 
   const order = await inheritOrder(previous, resumeBase ?? {});
 

@@ -5,8 +5,9 @@ import { pausedOperation } from "../../git/operation.ts";
 import type { Repo } from "../../git/repo.ts";
 import { unappliedChange } from "../../jobs/change/apply.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import { inCheckoutBefore, unlandedBefore } from "../../jobs/change/prerequisites.ts";
+import { gapsBeneath, inCheckoutBefore, unlandedBefore } from "../../jobs/change/prerequisites.ts";
 import { revertedByJob } from "../../jobs/change/reverted-work.ts";
+import { describeGap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { branchName } from "../../jobs/landing.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
@@ -27,6 +28,11 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
   const [first] = unlandedBefore(job, await inCheckoutBefore(job));
   if (first)
     return run.report({ stopped: `It was not applied, since it builds on job ${first.id}, which is not.` });
+  const [gap] = await gapsBeneath(job);
+  if (gap)
+    return run.report({
+      stopped: `It was not applied unread, since it builds on job ${gap.job}. ${describeGap(gap)}`,
+    });
   if ((await revertedByJob(job)).length > 0)
     return run.report({
       stopped: "It was not applied unread, since it takes away uncommitted work of yours.",
@@ -34,9 +40,11 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
 
   const repo = await repoOf(job);
   const order = proof && (await proofOrderOf(job));
+  const lost = lostAmong(await gapsIn(job));
+  const change = { ...unappliedChange(job, lost), again: { lost, releasedAt: job.runtime.releasedAt } };
   await run.offTheClock(() =>
     landJob(
-      { job, repo, change: unappliedChange(job) },
+      { job, repo, change },
       {
         destination: WORKING_FILES,
         order,

@@ -2,14 +2,16 @@
 
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT, toFailure, usageError } from "../../errors.ts";
+import type { Repo } from "../../git/repo.ts";
 import { conflict, readyToLand, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
 import { partOfChange } from "../../jobs/change/part.ts";
-import { inCheckoutBefore, requireFirstLanded } from "../../jobs/change/prerequisites.ts";
-import { lostLandings } from "../../jobs/change/still-applied.ts";
+import { gapsBeneath, inCheckoutBefore, requireFirstLanded } from "../../jobs/change/prerequisites.ts";
+import { describeGap, type Gap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
 import { findJob } from "../../jobs/find.ts";
-import { type Job, patched } from "../../jobs/job.ts";
+import { type Job, type JobPatch, patched } from "../../jobs/job.ts";
 import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";
 import { getJob, makerOf, updateJob } from "../../jobs/records.ts";
+import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import { type Destination, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
 import { applyFlags, type ShipOptions } from "./options.ts";
@@ -35,16 +37,21 @@ export async function applyJobs(ids: string[], options: ApplyOptions): Promise<J
     try {
       let job = getJob(id);
       if (!destination.hasAlready?.(job)) {
-        const shipment = await shipmentOf(job, destination, options);
+        const { doubt, ...shipment } = await shipmentOf(job, destination, options);
         const inCheckout = await inCheckoutBefore(job, options.cwd);
         const isThere = (first: Job): boolean =>
           inCheckout(first) ||
           done.some(({ id }) => id === first.id) ||
           !!(destination.citesEvidence && first.result.commit);
         requireFirstLanded(job, isThere, applyFlags(options));
+        const gaps = touchesFiles(destination) ? [...(await gapsBeneath(job, options.cwd)), doubt] : [];
+        const caveats = gaps
+          .filter((gap) => !!gap)
+          .filter((gap) => !tried.some((each) => each.job.id === gap.job))
+          .map(describeGap);
         job = options.check
-          ? await checkOne(shipment, destination, tried)
-          : await applyOne(shipment, destination, orders[at] ?? null, options);
+          ? patched(await checkOne(shipment, destination, tried), withCaveats(caveats))
+          : await applyOne(shipment, destination, { order: orders[at] ?? null, caveats }, options);
       }
       done.push(job);
       await options.onLanded?.(job);
@@ -55,6 +62,14 @@ export async function applyJobs(ids: string[], options: ApplyOptions): Promise<J
   if (options.check || !destination.finish) return done;
   await destination.finish();
   return done.map(({ id }) => getJob(id));
+}
+
+function touchesFiles(destination: Destination): boolean {
+  return destination === WORKING_FILES || !!destination.alsoWritesFiles;
+}
+
+function withCaveats(caveats: string[]): JobPatch {
+  return { result: { caveats: caveats.length > 0 ? caveats : undefined } };
 }
 
 async function chooseDestination(jobs: Job[], options: ApplyOptions): Promise<Destination> {
@@ -85,20 +100,38 @@ async function shipmentOf(
   found: Job,
   destination: Destination,
   { cwd, only }: ApplyOptions,
-): Promise<Shipment> {
+): Promise<Shipment & { doubt?: Gap }> {
   const { job: recorded, repo } = await readyToLand(found, cwd);
-  const lost = recorded.runtime.landed ? await lostLandings(recorded, cwd) : [];
+  const gaps = await gapsIn(recorded, { cwd });
+  const lost = lostAmong(gaps);
+  const doubt = gaps.find(({ kind }) => kind !== "lost");
+  if (doubt?.job === recorded.id && recorded.applied && destination === WORKING_FILES) {
+    if (doubt.kind === "unclear") throw maybeApplied(doubt);
+    // Whole files can be put back with no doubt about anybody's lines.
+    lost.push(doubt.job);
+  }
   // The record stays as it is until the change lands again, since a stash may yet be popped.
   const job = lost.includes(recorded.id) ? patched(recorded, { applied: false }) : recorded;
   const whole = destination.changeOf?.(job) ?? unappliedChange(job, lost);
   const change = only?.length ? await partOfChange(job, repo, whole, { only, cwd }) : whole;
-  return { job, repo, change: { ...change, again: { lost, releasedAt: job.runtime.releasedAt } } };
+  const again = { lost, releasedAt: job.runtime.releasedAt };
+  // A landing from another base is no part of this change.
+  const isOwn = doubt && !lost.includes(doubt.job) && getJob(doubt.job).base === job.base;
+  return { job, repo, change: { ...change, again }, doubt: isOwn ? doubt : undefined };
+}
+
+function maybeApplied(gap: Gap): ClaudorError {
+  return new ClaudorError("changed_since_applied", `${describeGap(gap)} Nothing was changed.`, {
+    fix: advice`If you rewrote them, nothing is left to do. To have its agent put them in again: ${{ op: "resume", job: gap.job, rebase: true }}`,
+    exit: EXIT.no,
+    extra: { files: gap.files },
+  });
 }
 
 async function applyOne(
   shipment: Shipment,
   destination: Destination,
-  order: ProofOrder | null,
+  { order, caveats }: { order: ProofOrder | null; caveats: string[] },
   { prove, signal, over, onPhase }: ApplyOptions,
 ): Promise<Job> {
   const say = (text: string): void => onPhase?.(shipment.job, text);
@@ -106,8 +139,22 @@ async function applyOne(
   const job = await landJob(shipment, { destination, order, proveFiles, signal, over, onPhase: say });
   refuseConflicts(job, job.conflicts);
   const { landing } = job.result;
-  if (landing?.held && landing.proof) throw proofFailed(job, landing.proof, destination);
-  return updateJob(job.id, { runtime: { read: true } });
+  if (landing?.held && landing.proof) throw proofFailed(job, landing.proof, landing.of_commit);
+  const unproved =
+    destination.alsoWritesFiles &&
+    shipment.job.applied &&
+    job.result.commit?.proof &&
+    (await differFromCheckout(shipment.repo, job.result.commit.files));
+  const onlyCommit =
+    "It was applied before, so only the commit was proved, and not your working files, which differ from it.";
+  return updateJob(job.id, {
+    ...withCaveats(unproved ? [...caveats, onlyCommit] : caveats),
+    runtime: { read: true },
+  });
+}
+
+async function differFromCheckout(repo: Repo, tree: string): Promise<boolean> {
+  return (await planLanding(repo, tree, tree)).before.tree !== tree;
 }
 
 /** A change that `--check` has tried, and the files that would result from all so far. */
@@ -138,10 +185,10 @@ function refuseConflicts({ id }: Job, files: string[]): void {
     });
 }
 
-function proofFailed({ id }: Job, proof: Proof, { citesEvidence }: Destination): ClaudorError {
+function proofFailed({ id, applied }: Job, proof: Proof, ofCommit?: boolean): ClaudorError {
   const alone =
-    citesEvidence && "A commit has none of your uncommitted work: if the change needs that, commit it first.";
-  const what = `Job ${id} is held: on the merged files, \`${proof.command}\` ${describeProof(proof)}.`;
+    ofCommit && "A commit has none of your uncommitted work: if the change needs that, commit it first.";
+  const what = `Job ${id} ${applied ? "stays applied, but is not committed" : "is held"}: on the ${ofCommit ? "commit's" : "merged"} files, \`${proof.command}\` ${describeProof(proof)}.`;
   return new ClaudorError("proof_failed", [what, ...proof.notes, alone].filter(Boolean).join("\n"), {
     fix: advice`\`${{ op: "result", job: id }}\` shows why. To have its agent mend that: ${{ op: "resume", job: id, rebase: true }}`,
     exit: EXIT.no,

@@ -63,6 +63,7 @@ class Held extends Error {
     reason: string,
     readonly checkout: Snapshot,
     readonly proof: Proof | null = null,
+    readonly ofCommit?: boolean,
   ) {
     super(reason);
   }
@@ -95,13 +96,14 @@ export async function landJob(shipment: Shipment, rules: LandingRules): Promise<
     return await destination.land(shipment, { proof: proved ?? job.proof, isRequired: !!order, admit });
   } catch (error) {
     if (!(error instanceof Held)) throw error;
-    const { checkout, proof, message: stopped } = error;
+    const { checkout, proof, ofCommit, message: stopped } = error;
     const landing: LandingReport = {
       branch: checkout.branch,
       during: await pausedOperation(repo),
       proof,
       unproved: [],
       held: proof ? "proof" : "checkout",
+      of_commit: ofCommit,
     };
     return updateJob(job.id, { conflicts: [], result: { landing, stopped } });
   }
@@ -133,8 +135,11 @@ async function proveMerged(
     const options = { ...waiting, order, change: change.to, withEvidence: destination.citesEvidence };
     proof = await proveTree(job, repo, candidate, options);
     if (isPass(proof)) continue;
-    const reason = `It was not applied: on the merged files, its proof ${describeProof(proof)}.`;
-    throw close(new Held(reason, planned.before, proof));
+    const ofCommit = destination.citesEvidence;
+    const what = ofCommit ? "committed: on the commit's files" : "applied: on the merged files";
+    throw close(
+      new Held(`It was not ${what}, its proof ${describeProof(proof)}.`, planned.before, proof, ofCommit),
+    );
   }
 }
 

@@ -9,6 +9,7 @@ import { childrenOf, getJob, makerOf } from "../../jobs/records.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
 import { LONGEST_DEADLINE_MS } from "../../jobs/run/children.ts";
 import type { JobRunner } from "../../jobs/run/context.ts";
+import { SANDBOX_ADVICE } from "../../jobs/run/run-command.ts";
 import { startJob } from "../../jobs/run/start.ts";
 import { waitForJob } from "../../jobs/run/wait.ts";
 import { proofOrder } from "../../verify/proof/order.ts";
@@ -124,5 +125,10 @@ export const proveTreeWork: JobRunner<"prove-tree"> = async (run, { proof: order
   const { base, tree } = treesOf(run.job);
   const { proof: own, result } = getJob(run.job.parent as string);
   const earlier = [result.landing?.proof, own].find((proof) => proof?.tree === tree) ?? null;
-  run.update({ proof: await proveAgain(run, order, { base, tree, passIsEnough }, earlier) });
+  const proof = await proveAgain(run, order, { base, tree, passIsEnough }, earlier);
+  // The sandbox is not to blame where the job has passed the same command.
+  const canPass = own?.passed && own.command === order.command;
+  run.update({
+    proof: { ...proof, notes: proof.notes.filter((note) => !canPass || note !== SANDBOX_ADVICE) },
+  });
 };

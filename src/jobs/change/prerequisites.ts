@@ -2,7 +2,8 @@
 import { type Advice, type ApplyFlags, advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import type { Job } from "../job.ts";
-import { storedJob } from "../records.ts";
+import { storedJob, threadOf } from "../records.ts";
+import type { Gap } from "./still-applied.ts";
 
 /** The job, then each that carries its change on: one that resumed it, or the race that it won. */
 function carriersOf(job: Job): Job[] {
@@ -28,12 +29,33 @@ export async function inCheckoutBefore(job: Job, cwd?: string): Promise<(first: 
   const lost = new Set<string>();
   const isThere = ({ id, applied }: Job): boolean => applied && !lost.has(id);
   for (let first = firstOf(job); first; first = firstOf(first)) {
-    const { lostLandings } = await import("./still-applied.ts");
+    const { gapsIn, lostAmong } = await import("./still-applied.ts");
     const carriers = carriersOf(first);
-    for (const each of carriers.filter(isThere)) for (const id of await lostLandings(each, cwd)) lost.add(id);
+    for (const each of carriers.filter(isThere))
+      for (const id of lostAmong(await gapsIn(each, { cwd }))) lost.add(id);
     if (carriers.some(isThere)) break;
   }
   return isThere;
+}
+
+/** What the job found of the applied changes that it builds on, and the checkout has ceased to show since. */
+export async function gapsBeneath(job: Job, cwd?: string): Promise<Gap[]> {
+  const first = firstOf(job);
+  // A landing from the same base is part of the job's own change, and lands again with it.
+  const earlier = threadOf(job).filter(
+    ({ base, created_at }) => base !== job.base && created_at < job.created_at,
+  );
+  const beneath = [...(first ? carriersOf(first) : []), ...earlier].filter(({ runtime }) => runtime.landed);
+  const gaps: Gap[] = [];
+  for (const each of new Map(beneath.map((one) => [one.thread, one])).values()) {
+    const { gapsIn } = await import("./still-applied.ts");
+    const now = (await gapsIn(each, { cwd })).filter((gap) => beneath.some(({ id }) => id === gap.job));
+    const atStart = now.length > 0 ? await gapsIn(each, { cwd, tree: job.base ?? undefined }) : [];
+    const isNew = (gap: Gap, path: string): boolean =>
+      !atStart.some((old) => old.job === gap.job && old.files.includes(path));
+    gaps.push(...now.filter((gap) => gap.files.some((path) => isNew(gap, path))));
+  }
+  return gaps;
 }
 
 function firstOf({ runtime }: Job): Job | undefined {

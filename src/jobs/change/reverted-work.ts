@@ -9,7 +9,17 @@ import { git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { listTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
-import { type Hunk, hunksOf, type Versions } from "../../workspace/hunks.ts";
+import {
+  type Hunk,
+  hunksNear,
+  hunksOf,
+  isMostly,
+  linesLeft,
+  telling,
+  type Versions,
+  versionsOf,
+  wordsOf,
+} from "../../workspace/hunks.ts";
 import { within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { type Job, treesOf } from "../job.ts";
@@ -60,12 +70,6 @@ export async function revertedByJob(job: Job): Promise<string[]> {
     if (gone || losesMode(overlap)) reverted.push(decode(overlap.path));
   }
   return reverted;
-}
-
-function versionsOf({ oldMode, oldObject, mode, object }: TreeEntryChange): Versions {
-  const blob = (mode: string, object: string): string | null =>
-    mode === ABSENT || mode === SUBMODULE_MODE ? null : object;
-  return [blob(oldMode, oldObject), blob(mode, object)];
 }
 
 async function findOverlaps(
@@ -150,14 +154,11 @@ interface Outcome {
 }
 
 /** Whether a hunk of the user's is gone, as opposed to kept, moved or edited. */
-function isTakenAway({ at, added, removed }: Hunk, { result, written, discarded }: Outcome): boolean {
-  const near = result.filter(
-    (other) => other.at <= at + removed.length && at <= other.at + other.removed.length,
-  );
+function isTakenAway(hunk: Hunk, { result, written, discarded }: Outcome): boolean {
+  const { added, removed } = hunk;
+  const near = hunksNear(hunk, result);
   const now = near.flatMap((other) => other.added);
-  const stillCommitted = removed.filter(
-    (_, line) => !near.some((other) => other.at <= at + line && at + line < other.at + other.removed.length),
-  );
+  const stillCommitted = linesLeft(hunk, near);
   const [typed, erased] = [telling(added), telling(removed)];
   if (typed.length === 0) {
     // Where lines repeat, git may place the same deletion elsewhere.
@@ -177,21 +178,6 @@ function isTakenAway({ at, added, removed }: Hunk, { result, written, discarded 
   if (discarded) return true;
   if (removed.length > 0) return oldWords.length > 0 && oldWords.every((word) => present.has(word));
   return now.length <= near.flatMap((other) => other.removed).length;
-}
-
-/** Blank lines and lone brackets are everywhere, so they count only when there is nothing else. */
-function telling(texts: string[]): string[] {
-  const filled = texts.map((text) => text.trim()).filter(Boolean);
-  const worded = filled.filter((text) => /[\p{L}\p{N}]/u.test(text));
-  return worded.length > 0 ? worded : filled;
-}
-
-function wordsOf(lines: string[]): Set<string> {
-  return new Set(lines.join("\n").match(/[\p{L}\p{N}_]+|\S/gu));
-}
-
-function isMostly(items: string[], test: (item: string) => boolean): boolean {
-  return items.filter(test).length * 2 >= items.length;
 }
 
 const DISCARDS =

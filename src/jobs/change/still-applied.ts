@@ -1,48 +1,115 @@
 // A job's record says that its change landed. Only the files say whether a stash, a checkout or a switch took it out.
-import { decode } from "../../git/bytes.ts";
 import { isPinned } from "../../git/pins.ts";
-import { ABSENT, changedEntries } from "../../workspace/changes.ts";
+import type { Repo } from "../../git/repo.ts";
+import { listSome } from "../../text/count.ts";
+import { showPath } from "../../text/printable.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
-import { mergeTrees } from "../../workspace/merge.ts";
+import { type Presence, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import type { Job } from "../job.ts";
-import { threadOf } from "../records.ts";
+import { inRecord, selectJobs, threadOf } from "../records.ts";
 import { repoOf } from "./job-workspace.ts";
 
-/** The ids of the thread's latest landings that the checkout has lost. One that it has answers for those before it. */
-export async function lostLandings(job: Job, cwd?: string): Promise<string[]> {
+/** Files that do not show an applied change. */
+export interface Gap {
+  job: string;
+  files: string[];
+  /** `lost` has a file with none of the change, or no file left. `missing` only lacks whole files. */
+  kind: "lost" | "missing" | "unclear";
+}
+
+type Landed = Trees & { job: Job };
+
+/**
+ * What the checkout, or else `tree`, lacks of the thread's landings, latest first. One that is not lost answers for
+ * those before it.
+ */
+export async function gapsIn(job: Job, { cwd, tree }: { cwd?: string; tree?: string } = {}): Promise<Gap[]> {
   const landings = threadOf(job).flatMap((each) =>
     each.runtime.landed ? [{ job: each, ...each.runtime.landed }] : [],
   );
-  const lost: string[] = [];
-  for (let last = landings.pop(); last && (await isLost(last, landings, cwd)); last = landings.pop())
-    lost.push(last.job.id);
-  return lost;
+  const gaps: Gap[] = [];
+  for (let last = landings.pop(); last; last = landings.pop()) {
+    const gap = await gapOf(await repoOf(last.job, cwd), last, landings, tree);
+    if (gap) gaps.push(gap);
+    if (gap?.kind !== "lost") break;
+  }
+  return gaps;
 }
 
-type Landed = { job: Job; before: string; after: string };
+export function lostAmong(gaps: Gap[]): string[] {
+  return gaps.filter(({ kind }) => kind === "lost").map(({ job }) => job);
+}
 
-/** Whether a file has none of its change left. Editing the change, or dropping one of its new files, is work on top. */
-async function isLost({ job, before, after }: Landed, earlier: Landed[], cwd?: string): Promise<boolean> {
-  const repo = await repoOf(job, cwd);
-  if (!(await isPinned(repo, job.id))) return false;
-  const again = await planLanding(repo, before, after);
-  const now = again.before.tree;
-  if (again.after === now) return false;
-  const undone = await mergeTrees(repo, after, now, before);
-  if (undone.tree === now && undone.conflicts.length === 0) return true;
+/** Says what is known, and no more. */
+export function describeGap({ job, files, kind }: Gap): string {
+  const names = listSome(files.map(showPath), 20);
+  if (kind === "lost")
+    return `Job ${job} was applied, but its change to ${names} is not in your checkout now.`;
+  if (kind === "missing") return `Job ${job} was applied, but your checkout no longer has ${names}.`;
+  return `Job ${job} was applied, but not all of its lines are in ${names} now: they were rewritten or taken out.`;
+}
 
-  const differing = async (tree: string): Promise<Set<string>> =>
-    new Set((await changedEntries(repo, now, tree)).map(({ path }) => decode(path)));
-  const [own, toRedo, toUndo, sinceEarlier] = await Promise.all([
-    changedEntries(repo, before, after),
-    differing(again.after),
-    differing(undone.tree),
-    // A follow-up that is taken out together with what it followed merges in neither direction.
-    Promise.all(earlier.map((each) => differing(each.before))),
-  ]);
-  const isGone = (path: string): boolean =>
-    (!toUndo.has(path) && !undone.conflicts.includes(path)) || sinceEarlier.some((paths) => !paths.has(path));
-  return own
-    .filter(({ oldMode }) => oldMode !== ABSENT)
-    .some(({ path }) => toRedo.has(decode(path)) && isGone(decode(path)));
+async function gapOf(repo: Repo, landed: Landed, earlier: Landed[], tree?: string): Promise<Gap | null> {
+  if (!(await isPinned(repo, landed.job.id))) return null;
+  let now = tree;
+  if (!now) {
+    const again = await planLanding(repo, landed.before, landed.after);
+    now = again.before.tree;
+    if (again.after === now && again.conflicts.length === 0) return null;
+  }
+  const found = await presenceIn(repo, landed, now);
+  const having = (...kinds: Presence[]): string[] =>
+    [...found].filter(([, presence]) => kinds.includes(presence)).map(([path]) => path);
+  const lacking = (): string[] => having("gone", "missing", "unclear");
+
+  for (const path of await replacedByLaterJobs(repo, landed, now, lacking())) found.set(path, "there");
+  // A follow-up that is taken out together with what it followed leaves neither its new lines nor its old ones.
+  for (const { before } of lacking().length > 0 ? earlier : []) {
+    const together = await presenceIn(repo, { before, after: landed.after }, now);
+    for (const path of having("unclear")) if (together.get(path) === "gone") found.set(path, "gone");
+  }
+
+  const job = landed.job.id;
+  if (lacking().length === 0) return null;
+  if (having("gone").length > 0 || having("missing").length === found.size)
+    return { job, files: having("gone", "missing"), kind: "lost" };
+  return { job, files: lacking(), kind: having("unclear").length > 0 ? "unclear" : "missing" };
+}
+
+/** Those of `paths` that had the change until other jobs, which are still applied, wrote over it. */
+async function replacedByLaterJobs(
+  repo: Repo,
+  landed: Landed,
+  now: string,
+  paths: string[],
+): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const replaced: string[] = [];
+  for (const job of landedSince(landed.job)) {
+    const later = { job, ...(job.runtime.landed as Trees) };
+    if ((job.runtime.releasedAt ?? 0) <= (landed.job.runtime.releasedAt ?? 0)) continue;
+    const [then, stands] = await Promise.all([
+      presenceIn(repo, landed, later.before),
+      presenceIn(repo, later, now),
+    ]);
+    const covered = paths.filter((path) => then.get(path) === "there" && stands.has(path));
+    const buried = covered.filter((path) => stands.get(path) !== "there");
+    replaced.push(...covered.filter((path) => !buried.includes(path)));
+    replaced.push(...(await replacedByLaterJobs(repo, later, now, buried)));
+  }
+  return replaced;
+}
+
+/** The other jobs that have landed in one of this job's files since it began. */
+export function landedSince(job: Job): Job[] {
+  const pathsOf = ({ files }: Job): string[] =>
+    files.flatMap(({ path, from }) => (from ? [path, from] : [path]));
+  const own = new Set(pathsOf(job));
+  return selectJobs(
+    `project = ? AND id != ? AND ${inRecord("inner.landed")} IS NOT NULL
+     AND coalesce(${inRecord("inner.releasedAt")}, ended_at) >= ?`,
+    job.spec.project,
+    job.id,
+    Date.parse(job.created_at),
+  ).filter((other) => pathsOf(other).some((path) => own.has(path)));
 }

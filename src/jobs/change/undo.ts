@@ -9,41 +9,47 @@ import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { ABSENT, changedEntries } from "../../workspace/changes.ts";
-import { editTree, type TreeEntry } from "../../workspace/edit-tree.ts";
+import { editTree, mixTrees, type TreeEntry } from "../../workspace/edit-tree.ts";
 import { land } from "../../workspace/landing/land.ts";
 import { shareOriginals } from "../../workspace/landing/originals.ts";
 import type { Landing } from "../../workspace/landing/plan-landing.ts";
+import { presenceIn } from "../../workspace/landing/presence.ts";
 import { requireEnded } from "../find.ts";
 import type { Job } from "../job.ts";
 import { branchName } from "../landing.ts";
-import { getJob, inRecord, selectJobs, updateJob } from "../records.ts";
+import { getJob, updateJob } from "../records.ts";
 import { conflict, ORIGINALS, repoHolding } from "./apply.ts";
+import { landedSince } from "./still-applied.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since. */
 export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {
   const repo = await repoHolding(requireEnded(job), cwd);
   let absent: TreeEntry[] = [];
   let rest: Job["runtime"]["landed"] = null;
-  const { conflicts } = await land(repo, {
-    originals: jobFile(job.id, ORIGINALS),
-    choose() {
-      const { before, after } = landedTrees(getJob(job.id));
-      return { from: after, to: before };
-    },
-    async prepare(landing) {
-      await refuseIfElsewhere(getJob(job.id), repo, landing);
-      absent = await absentFiles(getJob(job.id), repo, landing);
-      if (absent.length > 0) rest = await keepForLaterUndo(getJob(job.id), repo, absent);
-      handOnOriginals(getJob(job.id));
-    },
-    commit: () =>
-      void updateJob(
-        job.id,
-        rest
-          ? { runtime: { landed: rest, read: true } }
-          : { applied: false, runtime: { landed: null, standsAlone: true, read: true } },
-      ),
-  });
+  const takeOut = (from?: string): Promise<Landing> =>
+    land(repo, {
+      originals: jobFile(job.id, ORIGINALS),
+      choose() {
+        const { before, after } = landedTrees(getJob(job.id));
+        return { from: from ?? after, to: before };
+      },
+      async prepare(landing) {
+        await refuseIfElsewhere(getJob(job.id), repo, landing);
+        absent = await absentFiles(getJob(job.id), repo, landing);
+        if (absent.length > 0) rest = await keepForLaterUndo(getJob(job.id), repo, absent);
+        handOnOriginals(getJob(job.id));
+      },
+      commit: () =>
+        void updateJob(
+          job.id,
+          rest
+            ? { runtime: { landed: rest, read: true } }
+            : { applied: false, runtime: { landed: null, standsAlone: true, read: true } },
+        ),
+    });
+  const whole = await takeOut();
+  const part = whole.conflicts.length > 0 && (await withoutWhatIsGone(getJob(job.id), repo, whole));
+  const { conflicts } = part ? await takeOut(part) : whole;
   if (conflicts.length > 0) {
     const fix = advice`Take it out by hand; \`${{ op: "diff", job: job.id }}\` shows the change.`;
     throw conflict(`Undoing job ${job.id} conflicts with your later edits in`, conflicts, fix);
@@ -60,6 +66,14 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
       extra: { files },
     },
   );
+}
+
+/** An edit beside lines that are out already conflicts, although there is nothing to undo in that file. */
+async function withoutWhatIsGone(job: Job, repo: Repo, landing: Landing): Promise<string | null> {
+  const trees = landedTrees(job);
+  const found = await presenceIn(repo, trees, landing.before.tree);
+  const gone = landing.conflicts.filter((path) => found.get(path) === "gone");
+  return gone.length > 0 ? mixTrees(repo, trees.after, trees.before, gone) : null;
 }
 
 /** The files of the change that hold none of it now. A stash may yet bring it back. */
@@ -130,16 +144,6 @@ async function leftOnBranch(
 
 /** Under a later change, a file is not yet as this job found it. It will be once that one is undone too. */
 function handOnOriginals(job: Job): void {
-  const pathsOf = ({ files }: Job): string[] =>
-    files.flatMap(({ path, from }) => (from ? [path, from] : [path]));
-  const own = new Set(pathsOf(job));
-  const later = selectJobs(
-    `project = ? AND id != ? AND ${inRecord("inner.landed")} IS NOT NULL
-     AND coalesce(${inRecord("inner.releasedAt")}, ended_at) >= ?`,
-    job.spec.project,
-    job.id,
-    Date.parse(job.created_at),
-  );
-  for (const other of later.filter((each) => pathsOf(each).some((path) => own.has(path))))
+  for (const other of landedSince(job))
     shareOriginals(jobFile(job.id, ORIGINALS), jobFile(other.id, ORIGINALS));
 }

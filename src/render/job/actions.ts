@@ -22,7 +22,7 @@ export function appliedText(job: Job, flags: FlagsOf<typeof JOBS.apply> = {}): s
     const what = only?.length
       ? `That part of job ${job.id} applies cleanly.`
       : `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
-    return lines(what, ...landingNotes(job, { landed: false }));
+    return lines(what, ...landingNotes(job, { landed: false }), ...caveatsOf(job));
   }
   if (commit && (flags.commit || flags.pr || flags.branch !== undefined))
     return committedText(job, commit, flags);
@@ -36,11 +36,16 @@ export function appliedText(job: Job, flags: FlagsOf<typeof JOBS.apply> = {}): s
       (!isYes(job.proof, job.review) || isEarlyPass(proof)) &&
       `Note: its proof ${describeProof(job.proof)}.`,
     ...landingNotes(job),
+    ...caveatsOf(job),
     ...(proof?.passed ? proof.notes : []).map(printable),
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
     savedText(job),
     job.applied && ignoredText(job),
   );
+}
+
+function caveatsOf({ result }: Job): string[] {
+  return (result.caveats ?? []).map((caveat) => printable(`Note: ${caveat}`));
 }
 
 function committedText(
@@ -59,6 +64,7 @@ function committedText(
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
     flags.commit && began !== branch && printable(`Note: it began on ${branchName(began)}.`),
+    ...caveatsOf(job),
     pending && `Still pending: ${listSome(pending.map(showPath))}`,
     savedText(job),
     job.applied && ignoredText(job),

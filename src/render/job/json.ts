@@ -75,6 +75,7 @@ export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<Comm
     landing: result.landing,
     pending: job.runtime.landed?.part?.pending,
     commit: result.commit,
+    caveats: result.caveats,
     ...fieldsOfKind(job, job),
     stopped: result.stopped,
     first: result.first,

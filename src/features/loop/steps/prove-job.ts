@@ -1,16 +1,22 @@
 // `proof --job`: an ended job's proof once more, with no agent turn.
 import { loadSettings } from "../../../config/settings.ts";
 import { ClaudorError, usageError } from "../../../errors.ts";
+import { decode } from "../../../git/bytes.ts";
+import { presentState } from "../../../jobs/change/capture.ts";
 import { withSavedChange } from "../../../jobs/change/diff.ts";
-import { repoOf } from "../../../jobs/change/job-workspace.ts";
+import { readReadiness, repoOf } from "../../../jobs/change/job-workspace.ts";
+import { lockCopy } from "../../../jobs/change/opened-copy.ts";
 import { findJob, requireEnded } from "../../../jobs/find.ts";
 import { hasUnappliedChange, type Job, type JobPatch, treesOf } from "../../../jobs/job.ts";
 import { isYes, type Proof, type ProofOrder } from "../../../jobs/proof.ts";
-import { getJob, updateJob } from "../../../jobs/records.ts";
+import { getJob, makerOf, updateJob } from "../../../jobs/records.ts";
 import type { JobRunner } from "../../../jobs/run/context.ts";
 import { startJob } from "../../../jobs/run/start.ts";
+import { listSome } from "../../../text/count.ts";
+import { showPath } from "../../../text/printable.ts";
 import { noteProof } from "../../../verify/approvals/note.ts";
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
+import { changedEntries } from "../../../workspace/changes.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
 import type { DelegateParams } from "../../delegate/kind.ts";
 import { announceBudget, chooseLimits, type TurnFlags } from "../../delegate/options.ts";
@@ -73,6 +79,11 @@ export const proveJobWork: JobRunner<"prove-job"> = async (run, params) => {
   const { loop, reviewer } = checksOf(job);
   if (reviewer) await noteProof(await repoOf(job), proof, params.proof.folder ?? job.spec.folder);
   if (loop) await (await import("./proof-work.ts")).recordProof(run, loop, proof);
+  const edited = await editsOnlyInCopy(job);
+  if (edited.length > 0)
+    run.warn(
+      `This proves the job's change, without the edits made since in its copy: ${listSome(edited.map(showPath))}. Only edits made after \`open\` join the change.`,
+    );
   const moved =
     proof.passed &&
     hasUnappliedChange(job) &&
@@ -81,6 +92,16 @@ export const proveJobWork: JobRunner<"prove-job"> = async (run, params) => {
     run.warn("This proves the job's own files, not those that would land: your checkout has changed since.");
   run.report({ next: moved ? { op: "apply", job: job.id, prove: true } : { op: "result", job: job.id } });
 };
+
+/** What a command given to `run` has changed, for one. */
+async function editsOnlyInCopy(named: Job): Promise<string[]> {
+  const job = makerOf(named);
+  if (!job.workspace || job.resumed_by || job.runtime.resetToTree || !readReadiness(job)) return [];
+  const repo = await repoOf(job);
+  using _only = await lockCopy(job);
+  const { tree } = await presentState(job, repo);
+  return (await changedEntries(repo, treesOf(job).tree, tree)).map(({ path }) => decode(path));
+}
 
 /** A failed proof cancels the inspection, so a pass now must not read as if that had been held. */
 function withProof(job: Job, order: ProofOrder, proof: Proof): JobPatch {

@@ -1,0 +1,128 @@
+// Whether files hold a change, told from their lines. A merge cannot tell: it conflicts with any edit nearby.
+import { decode, encode } from "../../git/bytes.ts";
+import type { Repo } from "../../git/repo.ts";
+import { ABSENT, changedEntries, describeChange, type TreeEntryChange } from "../changes.ts";
+import { readBlobs } from "../edit-tree.ts";
+import {
+  type Hunk,
+  hunksNear,
+  hunksOf,
+  isMostly,
+  linesLeft,
+  telling,
+  versionsOf,
+  wordsOf,
+} from "../hunks.ts";
+
+/**
+ * `gone` is a file with none of the change, and `missing` one that no longer exists. `unclear` has a part of it, or
+ * other text in its place, which an edit on top would leave just as an edit after a `git checkout` would.
+ */
+export type Presence = "there" | "gone" | "missing" | "unclear";
+
+export interface Trees {
+  before: string;
+  after: string;
+}
+
+/** For each file of the change, how it stands in the tree `now`. */
+export async function presenceIn(
+  repo: Repo,
+  { before, after }: Trees,
+  now: string,
+): Promise<Map<string, Presence>> {
+  const [own, since] = await Promise.all([
+    changedEntries(repo, before, after),
+    changedEntries(repo, after, now),
+  ]);
+  const edited = new Map(since.map((entry) => [decode(entry.path), entry]));
+  const isDeleted = own.some(({ path }) => edited.get(decode(path))?.mode === ABSENT);
+  const { files: moves } = isDeleted ? await describeChange(repo, after, now) : { files: [] };
+  const renamed = new Map(moves.map(({ from, path }) => [from, path]));
+  const touched = own.flatMap((change) => {
+    const latest = edited.get(renamed.get(decode(change.path)) ?? decode(change.path));
+    return latest ? [{ change, sofar: { ...change, mode: latest.mode, object: latest.object } }] : [];
+  });
+  const [changes, sofars, texts] = await Promise.all([
+    hunksOf(
+      repo,
+      touched.map(({ change }) => versionsOf(change)),
+    ),
+    hunksOf(
+      repo,
+      touched.map(({ sofar }) => versionsOf(sofar)),
+    ),
+    readBlobs(
+      repo,
+      touched.map(({ change }) => encode(change.oldObject)),
+    ),
+  ]);
+  const found = new Map(own.map(({ path }): [string, Presence] => [decode(path), "there"]));
+  for (const [at, { change, sofar }] of touched.entries()) {
+    const presence =
+      ofWholeFile(change, sofar) ?? ofLines(changes[at] ?? [], sofars[at] ?? [], texts[at] ?? "");
+    // A new file that exists was put there by someone, whatever it holds now.
+    found.set(decode(change.path), presence === "gone" && change.oldMode === ABSENT ? "unclear" : presence);
+  }
+  return found;
+}
+
+/** `sofar` leads from the same old version as `change`, to the present one. */
+function ofWholeFile(change: TreeEntryChange, sofar: TreeEntryChange): Presence | null {
+  if (sofar.mode === ABSENT) return "missing";
+  if (change.object === change.oldObject) return sofar.mode === change.mode ? "there" : "gone";
+  if (sofar.object === change.object) return "there";
+  return sofar.object === change.oldObject ? "gone" : null;
+}
+
+function ofLines(hunks: Hunk[], sofar: Hunk[], oldText: string): Presence {
+  const worded = hunks.filter(({ added, removed }) => /[\p{L}\p{N}]/u.test([...added, ...removed].join("")));
+  const oldLines = oldText.split("\n");
+  const file: File = {
+    sofar,
+    oldLines: new Set(telling(oldLines)),
+    oldWords: wordsOf(oldLines),
+    written: new Set(sofar.flatMap(({ added }) => added.map((line) => line.trim()))),
+  };
+  const found = new Set((worded.length > 0 ? worded : hunks).map((hunk) => ofHunk(hunk, file)));
+  if (found.has("there")) return found.size === 1 ? "there" : "unclear";
+  return found.has("gone") ? "gone" : "unclear";
+}
+
+interface File {
+  /** The hunks from the version before the change to the present one. */
+  sofar: Hunk[];
+  /** What it held anyway, which shows nothing. */
+  oldLines: Set<string>;
+  oldWords: Set<string>;
+  /** Every line that it has gained. */
+  written: Set<string>;
+}
+
+function ofHunk(hunk: Hunk, { sofar, oldLines, oldWords, written }: File): Presence {
+  const { added, removed } = hunk;
+  // Where lines repeat, git may place the same hunk elsewhere.
+  const near = hunksNear(hunk, sofar);
+  const alike = added.length > 0 ? near : sofar;
+  if (alike.some((other) => Bun.deepEquals([other.added, other.removed], [added, removed]))) return "there";
+
+  const typed = telling(added);
+  const unique = typed.filter((line) => !oldLines.has(line));
+  const kept = unique.filter((line) => written.has(line));
+  if (kept.length * 2 > unique.length) return "there";
+  if (kept.length > 0) return "unclear";
+
+  const [left, inPlace] = [linesLeft(hunk, near), near.flatMap((other) => other.added)];
+  const [mine, theirs, present] = [wordsOf(added), wordsOf(removed), wordsOf([...inPlace, ...left])];
+  const isPresent = (word: string): boolean => present.has(word);
+  const brought = telling([...mine.difference(theirs)]);
+  const rare = brought.filter((word) => !oldWords.has(word));
+  const signs = rare.length > 0 ? rare : brought;
+  if (signs.length > 0 && signs.every(isPresent)) return "there";
+  if (signs.length > 0 && isMostly(signs, isPresent)) return "unclear";
+
+  if (left.length * 2 > removed.length || removed.length === 0) return "gone";
+  const erased = telling([...theirs.difference(mine)]);
+  if (erased.length > 0 && erased.every(isPresent)) return "gone";
+  return typed.length === 0 && left.length === 0 ? "there" : "unclear";
+}
