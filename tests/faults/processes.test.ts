@@ -255,19 +255,31 @@ test("an apply killed halfway is rolled back by the next command", async () => {
 });
 
 test.each(["git clean -fdxq", "rm -r .claudor-landing/old"])(
-  "after `%s`, the next command does not claim a rollback, and apply finishes the change",
+  "after `%s`, the rollback restores from the snapshot, and says so",
   async (damage) => {
-    await using repo = await sandbox({ files: { a: "a" } });
-    const { id, workspace } = await repo.jobRunning("echo job > a; touch z");
-    const after = repo.listing(workspace);
+    await using repo = await sandbox({ files: { a: "a", b: "b", "dir/key": "key" } });
+    await repo.sh("echo uncommitted >> a; chmod 600 dir/key");
+    const { id } = await repo.jobRunning("echo job | tee -a a b; rm -r dir; touch z");
+    const before = repo.listing();
     await killApply(repo, id, "z");
-    await repo.sh(damage);
-    expect((await repo.run("status")).stderr).toContain("cannot be rolled back");
-    expect(repo.read("a")).toBe("job\n");
-    await repo.run("apply", id);
-    expect(repo.listing()).toEqual(after);
+    await repo.sh(`${damage}; echo mine > b`);
+    expect((await repo.run("status")).stderr).toContain(
+      "from a snapshot, except in files that you have edited since: b.",
+    );
+    expect(repo.listing()).toEqual({ ...before, b: "mine\n" });
+    expect(await repo.sh("ls -l dir/key")).toStartWith("-rw-------");
+    await repo.sh(`git checkout -q b; claudor apply ${id}; test -e z`);
   },
 );
+
+test("where a file of the user's is in the snapshot's way, no rollback is claimed", async () => {
+  await using repo = await sandbox({ files: { a: "a", d: "d" } });
+  const { id } = await repo.jobRunning("echo job > a; rm d; touch z");
+  await killApply(repo, id, "z");
+  await repo.sh("git clean -fdxq; mkdir d; echo mine > d/mine");
+  expect((await repo.run("status")).stderr).toContain("cannot be rolled back");
+  expect(repo.listing()).toEqual({ a: "job\n", "d/mine": "mine\n" });
+});
 
 test("the rollback keeps what the user has saved since, and follows no link out", async () => {
   await using repo = await sandbox({ files: { a: "a", "dir/b": "b", "lib/c": "c", d: "d" } });

@@ -32,6 +32,10 @@ export async function recoverLandings(): Promise<string[]> {
       if (rollback?.incomplete) {
         const { message, fix } = toFailure(halfDone(root));
         notes.push(`${message} ${fix}`);
+      } else if (rollback?.fromSnapshot) {
+        notes.push(
+          `${interrupted} had lost the files that it replaced, so it was rolled back from a snapshot${except}. What a git filter strips is not restored, and a file that had been deleted is now private to you.`,
+        );
       } else if (rollback) notes.push(`${interrupted} was rolled back${except}.`);
     } catch (error) {
       // Trouble in one checkout must not stop every command in all the others.

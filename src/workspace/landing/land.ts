@@ -2,8 +2,10 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
+import * as s from "../../schema.ts";
 import { damaged } from "../../store/damage.ts";
 import { transaction } from "../../store/database.ts";
+import { readJsonCache, writePrivate } from "../../store/files.ts";
 import { lock, tryLock } from "../../store/lock.ts";
 import { allFinished } from "../all-finished.ts";
 import { hasCode } from "../environment/files.ts";
@@ -11,6 +13,7 @@ import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
 import { findOriginals, keepOriginals, stageOriginals } from "./originals.ts";
 import { keepPermissions } from "./permissions.ts";
 import { type Landing, planLanding } from "./plan-landing.ts";
+import { restoreFromSnapshot } from "./restore.ts";
 import {
   closeStaging,
   openStaging,
@@ -53,7 +56,10 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
         await Bun.sleep(pause);
         continue;
       }
-      writeFileSync(swappingMark(originals), "");
+      writeFileSync(
+        swappingMark(originals),
+        JSON.stringify({ before: landing.before.tree, after: landing.after }),
+      );
       swapIn(root, steps);
       transaction(() => {
         commit(landing);
@@ -65,14 +71,14 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
       fix: "Stop it, then try again. Nothing was changed.",
     });
   } catch (error) {
-    if (finishLanding(root)?.incomplete) throw halfDone(root);
+    if ((await finishLanding(root))?.incomplete) throw halfDone(root);
     if (!hasCode(error, "EBUSY")) throw error;
     const { path } = error as NodeJS.ErrnoException;
     throw new ClaudorError("checkout_busy", `${path} is a mount of its own, and cannot be replaced.`, {
       fix: "Run this where it is not mounted, or mount its folder instead. Nothing was changed.",
     });
   } finally {
-    finishLanding(root);
+    await finishLanding(root);
   }
 }
 
@@ -109,12 +115,28 @@ function swappingMark(originals: string): string {
   return `${originals}.swapping`;
 }
 
-function finishLanding(root: string): Rollback | null {
+const Swapping = s.object({ before: s.string, after: s.string, restoring: s.optional(s.boolean) });
+
+async function rollBack(root: string, mark: string): Promise<Rollback> {
+  const swapping = readJsonCache(mark, Swapping);
+  // The plan in the staging folder is then that of the restoring.
+  const rollback = swapping?.restoring ? { edited: [], incomplete: true } : swapBack(root);
+  if (!rollback.incomplete || !swapping) return rollback;
+  writePrivate(mark, JSON.stringify({ ...swapping, restoring: true }));
+  // If this fails too, as with a pruned snapshot, the user hears that it is half done.
+  return (await restoreFromSnapshot(root, swapping).catch(() => null)) ?? rollback;
+}
+
+async function finishLanding(root: string): Promise<Rollback | null> {
   const underWay = landingsUnderWay.get(root);
   if (!underWay) return null;
   const mark = swappingMark(underWay.originals);
   const hasSwapped = existsSync(mark) || existsSync(planFile(root));
-  const rollback = underWay.final ? null : hasSwapped ? swapBack(root) : { edited: [], incomplete: false };
+  const rollback = underWay.final
+    ? null
+    : hasSwapped
+      ? await rollBack(root, mark)
+      : { edited: [], incomplete: false };
   if (underWay.final) keepOriginals(root, underWay.originals);
   rmSync(mark, { force: true });
   closeStaging(root);

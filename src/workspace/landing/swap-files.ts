@@ -39,6 +39,8 @@ export interface Rollback {
   edited: string[];
   /** Whether the files that were replaced, or the list of them, are gone. */
   incomplete: boolean;
+  /** They were gone, and git wrote them anew. */
+  fromSnapshot?: boolean;
 }
 
 /** Git writes the files that are not `kept`, so that filters and line endings apply as on any checkout. */
