@@ -14,6 +14,8 @@ import type { Options } from "../../operations/catalog.ts";
 import { findProject } from "../../store/projects.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { attachmentsText } from "../../verify/sending/attachments.ts";
+import { hideSecrets } from "../../verify/sending/hide-values.ts";
+import { knownSecrets } from "../../verify/sending/known-secrets.ts";
 import { reviewerCopy } from "../../verify/sending/reviewer-copy.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import { checkInPlace } from "../delegate/in-place.ts";
@@ -37,20 +39,23 @@ export async function ask(question: string, options: AskOptions): Promise<Job> {
   const paths = checkPaths(options, location);
   if (!location.inGit) await checkInPlace(route.worker, location);
 
-  const [source, attachments] = await Promise.all([
+  const [source, attachments, keys] = await Promise.all([
     location.inGit
       ? takeSource(location.root).then((source) => reviewerCopy(source, { history: true }))
       : null,
     attach(route, location, paths),
+    knownSecrets({ cwd: location.root }),
   ]);
+  const sent = hideSecrets(text, keys);
+  if (sent !== text) attachments.hidden.push("the question");
   return startJob({
     cwd: options.cwd,
     host: options.host,
     kind: "ask",
     role: "ask",
     params: route,
-    task: paragraphs(text, !previous && whereToLook(route, paths.include), attachmentsText(attachments)),
-    title: text,
+    task: paragraphs(sent, !previous && whereToLook(route, paths.include), attachmentsText(attachments)),
+    title: sent,
     worker: route.worker,
     source,
     place: source ? "workspace" : "checkout",

@@ -22,6 +22,7 @@ import { oneLine } from "../../text/printable.ts";
 import { checkLoopModel, checkReviewer, isSecondVendor } from "../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { hideSecrets } from "../../verify/sending/hide-values.ts";
+import { knownSecrets } from "../../verify/sending/known-secrets.ts";
 import { checkInPlace } from "./in-place.ts";
 import type { Checks } from "./kind.ts";
 
@@ -43,7 +44,10 @@ export async function storySoFar(job: Job, proof: Proof | null): Promise<string 
     ...tasks
       .filter((task) => task && !own.includes(task))
       .map((task, at) => quoted(at === 0 ? "task" : "later-instructions", task)),
-    quoted("what-happened", hideSecrets(await digest([...earlier, job]))),
+    quoted(
+      "what-happened",
+      hideSecrets(await digest([...earlier, job]), await knownSecrets({ cwd: job.repo })),
+    ),
     changed.length > 0 && `Changed so far: ${listSome(changed, 100)}`,
     proof && `When it last ran, the check \`${proof.command}\` ${describeProof(proof)}.`,
   );

@@ -4,10 +4,10 @@ import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isTestPath } from "../../jobs/outcome.ts";
 import { showPath } from "../../text/printable.ts";
-import { isSecretName } from "../../text/secrets.ts";
 import { readBlobs } from "../../workspace/edit-tree.ts";
 import { parentsOf } from "../../workspace/paths.ts";
 import type { Source } from "../../workspace/snapshot.ts";
+import { matchBarred } from "../sending/denied.ts";
 import { type FilteredChange, listPaths, pathsOf } from "../sending/filter.ts";
 import { instructionsOf } from "../sending/instruction-files.ts";
 import type { ReviewOrder } from "./kind.ts";
@@ -50,8 +50,9 @@ async function readCriteria(repo: Repo, base: string, changed: string[]) {
     ".claudor/review.md",
     ...folders.flatMap((folder) => [`${folder}AGENTS.md`, `${folder}CLAUDE.md`]),
   ];
+  const isBarred = matchBarred(repo.cwd);
   const files = [...new Set(named.map((path) => links.get(path) ?? path))].filter(
-    (path) => objects.has(path) && !links.has(path) && !isSecretName(path),
+    (path) => objects.has(path) && !links.has(path) && !isBarred(path),
   );
   const texts = await readBlobs(
     repo,

@@ -4,6 +4,7 @@ import { readTask } from "../../jobs/run/context.ts";
 import type { JobOptions } from "../../jobs/run/start.ts";
 import { filterChange, hasText } from "../sending/filter.ts";
 import { hideSecrets } from "../sending/hide-values.ts";
+import { knownSecrets } from "../sending/known-secrets.ts";
 import { splitIntoParts } from "../sending/parts.ts";
 import { background } from "./background.ts";
 import type { ReviewOrder } from "./kind.ts";
@@ -14,21 +15,30 @@ export const NOTHING_SENT = "Nothing of this change may be sent. Read it yoursel
 /** Filters the change, and adds to the prompt what is known about it. A panel does that once for all its members. */
 export async function prepareReview(
   order: ReviewOrder,
-  { source, settings, task, parent }: Pick<JobOptions, "source" | "settings" | "task" | "parent">,
+  {
+    cwd,
+    source,
+    settings,
+    task,
+    parent,
+  }: Pick<JobOptions, "cwd" | "source" | "settings" | "task" | "parent">,
 ): Promise<{ order: ReviewOrder; task: string }> {
   if (order.parts !== undefined) return { order, task };
   const goal = order.goal ?? (parent?.kind === "loop" && readTask(parent));
-  const asked = hideSecrets(paragraphs(task, goal && goalNote(goal)));
-  if (!source || !order.diff) return { order: { ...order, parts: 1 }, task: asked };
+  const [keys, change] = await Promise.all([
+    knownSecrets(source?.repo ?? { cwd }, order.diff?.from),
+    source && order.diff && filterChange(source.repo, order.diff),
+  ]);
+  const asked = hideSecrets(paragraphs(task, goal && goalNote(goal)), keys);
+  if (!source || !change) return { order: { ...order, parts: 1 }, task: asked };
 
-  const change = await filterChange(source.repo, order.diff);
   const leftOut = [...(order.leftOut ?? []), ...change.leftOut];
   const parts = splitIntoParts(change.patches).length;
   const unapprovable = leftOut.length > 0 && !hasText(change) && order.besides !== "files";
   const blocked = unapprovable && !order.besides ? NOTHING_SENT : overCap(parts, settings.get("reviewParts"));
   return {
     order: { ...order, diff: { from: change.from, to: change.tree }, leftOut, parts, blocked, unapprovable },
-    task: paragraphs(asked, METHOD, hideSecrets(await background(source, order, change))),
+    task: paragraphs(asked, METHOD, hideSecrets(await background(source, order, change), keys)),
   };
 }
 

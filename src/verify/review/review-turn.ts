@@ -16,6 +16,7 @@ import { isInside, statAt } from "../../workspace/paths.ts";
 import { leftOutNotes } from "../sending/filter.ts";
 import { hideSecrets } from "../sending/hide-values.ts";
 import { isInstructionFile } from "../sending/instruction-files.ts";
+import { knownSecrets } from "../sending/known-secrets.ts";
 import { checkReviewer, judgeIndependence } from "./independence.ts";
 import type { ReviewOrder } from "./kind.ts";
 import { earlierNote, paragraphs, proofNote, repairPrompt, VERDICT_RULES } from "./prompts.ts";
@@ -26,16 +27,15 @@ export async function reviewTurn(run: JobContext, prompt: string, order: ReviewO
   const schema = verdictSchema();
   const calls: FinishedCall[] = [];
   const leftOut = leftOutNotes(order.leftOut ?? []);
+  const notes = paragraphs(
+    order.note,
+    order.proof && proofNote(order.proof),
+    order.earlier && earlierNote(order.earlier),
+  );
   let next = paragraphs(
     VERDICT_RULES,
     prompt,
-    hideSecrets(
-      paragraphs(
-        order.note,
-        order.proof && proofNote(order.proof),
-        order.earlier && earlierNote(order.earlier),
-      ),
-    ),
+    notes && hideSecrets(notes, await knownSecrets({ cwd: run.job.repo })),
     ...leftOut,
   );
   const whole = next;

@@ -9,8 +9,10 @@ import { decodeText } from "../../text/read-text.ts";
 import { isSecretName } from "../../text/secrets.ts";
 import { statInTree } from "../../workspace/paths.ts";
 import { paragraphs, quoted } from "../review/prompts.ts";
+import { matchBarred } from "./denied.ts";
 import { findIgnored, hiddenNotes, leftOutNotes } from "./filter.ts";
 import { hideSecrets } from "./hide-values.ts";
+import { knownSecrets } from "./known-secrets.ts";
 import type { LeftOut } from "./left-out.ts";
 import { SIZE_LIMIT_KB } from "./left-out.ts";
 
@@ -30,16 +32,21 @@ export function noAttachments(): Attachments {
 
 /** Adds whole files from the checkout, in order, as far as they fit. Links and deleted files have no text. */
 export async function addFiles(attachments: Attachments, location: Location, paths: string[]): Promise<void> {
-  const isIgnored = await findIgnored(location, paths);
+  if (paths.length === 0) return;
+  const [isIgnored, keys] = await Promise.all([
+    findIgnored(location, paths),
+    knownSecrets({ cwd: location.root }),
+  ]);
+  const isBarred = matchBarred(location.root);
   for (const path of new Set(paths)) {
     const stats = statInTree(location.root, encode(path));
     if (!stats?.isFile()) continue;
     // Outside git any folder can be the top, ~/.ssh too.
-    const name = location.inGit ? path : join(location.root, path);
-    const barred = isSecretName(name) ? "secret" : isIgnored(path) ? "ignored" : null;
+    const isSecret = isBarred(path) || (!location.inGit && isSecretName(join(location.root, path)));
+    const barred = isSecret ? "secret" : isIgnored(path) ? "ignored" : null;
     const reason = barred ?? (stats.size > attachments.bytesFree ? "size" : null);
     if (reason) attachments.leftOut.push({ path, reason });
-    else pack(attachments, path, textOf(readFileSync(join(location.root, path))));
+    else pack(attachments, path, textOf(readFileSync(join(location.root, path))), keys);
   }
 }
 
@@ -63,11 +70,11 @@ export function attachmentsText({ files, hidden, leftOut }: Attachments): string
   );
 }
 
-function pack(attachments: Attachments, path: string, text: string | null): void {
+function pack(attachments: Attachments, path: string, text: string | null, keys: string[]): void {
   if (text === null) return void attachments.leftOut.push({ path, reason: "binary" });
   const bytes = sizeOf(path, text);
   if (bytes > attachments.bytesFree) return void attachments.leftOut.push({ path, reason: "size" });
-  const shown = hideSecrets(text);
+  const shown = hideSecrets(text, keys);
   if (shown !== text) attachments.hidden.push(path);
   attachments.bytesFree -= bytes;
   attachments.files.push({ path, text: shown });

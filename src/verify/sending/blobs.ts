@@ -1,12 +1,11 @@
 import { type Bytes, encode } from "../../git/bytes.ts";
-import { git, gitBytes } from "../../git/git.ts";
-import type { Repo } from "../../git/repo.ts";
+import { type GitPlace, git, gitBytes } from "../../git/git.ts";
 
 const BATCH_BYTES = 32 * 1024 ** 2;
 
 /** The bytes of these objects, a batch at a time. It passes over what is no blob, or what `wanted` refuses. */
 export async function* eachBlob(
-  repo: Repo,
+  repo: GitPlace,
   objects: Iterable<string>,
   wanted: (object: string, size: number) => boolean,
 ): AsyncGenerator<[object: string, content: Bytes]> {

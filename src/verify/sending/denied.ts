@@ -1,21 +1,27 @@
-// A reviewer that may not read a file must not get its text in a diff either.
+// A reviewer that may not read a file must not get its text in any other way either.
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readCursorConfig } from "../../agents/cursor/restrictions.ts";
 import { claudeRules, claudeSettings } from "../../agents/restrictions/claude-settings.ts";
 import { anchorRule, parseRule } from "../../agents/restrictions/path-rules.ts";
 import { projectFiles } from "../../agents/restrictions/project-files.ts";
 import type { Whereabouts } from "../../agents/types.ts";
+import { isSecretName } from "../../text/secrets.ts";
 
-/** Whether Claude Code's settings or the project's Cursor settings deny reading a path of this checkout. */
-export function matchDenyRules(root: string): (path: string) => boolean {
+/** Whether a path of this checkout is withheld whole: it is named like a secret, or an agent's settings deny reading it. */
+export function matchBarred(root: string): (path: string) => boolean {
   const byFolder = new Map<string, Bun.Glob[]>();
-  return (path) => {
-    const file = join(root, path);
-    const cwd = dirname(file);
-    const globs = byFolder.get(cwd) ?? deniedReads({ root, cwd, protect: root });
-    byFolder.set(cwd, globs);
-    return globs.some((glob) => glob.match(file));
+  const globsFor = (folder: string): Bun.Glob[] => {
+    const known = byFolder.get(folder);
+    if (known) return known;
+    const cwd = join(root, folder);
+    const hasOwn = folder === "." || [".claude", ".cursor"].some((name) => existsSync(join(cwd, name)));
+    const globs = hasOwn ? deniedReads({ root, cwd, protect: root }) : globsFor(dirname(folder));
+    byFolder.set(folder, globs);
+    return globs;
   };
+  return (path) =>
+    isSecretName(path) || globsFor(dirname(path)).some((glob) => glob.match(`${root}/${path}`));
 }
 
 function deniedReads(where: Whereabouts): Bun.Glob[] {

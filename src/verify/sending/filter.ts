@@ -5,12 +5,11 @@ import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
-import { isSecretName } from "../../text/secrets.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
 import { describeChange } from "../../workspace/changes.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statAt } from "../../workspace/paths.ts";
-import { matchDenyRules } from "./denied.ts";
+import { matchBarred } from "./denied.ts";
 import { type LeftOut, REASONS } from "./left-out.ts";
 import { type Patch, readablePatches } from "./patches.ts";
 
@@ -37,8 +36,8 @@ export async function filterChange(
   { from, to, wanted = () => true }: ChangeOptions,
 ): Promise<FilteredChange> {
   const changed = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
-  const isDenied = matchDenyRules(repo.cwd);
-  const isBarred = (file: FileChange): boolean => isSecret(file) || pathsOf(file).some(isDenied);
+  const isBarredPath = matchBarred(repo.cwd);
+  const isBarred = (file: FileChange): boolean => pathsOf(file).some(isBarredPath);
   const leftOut: LeftOut[] = changed.filter(isBarred).map(({ path }) => ({ path, reason: "secret" }));
   const allowed = changed.filter((file) => !isBarred(file));
   if (allowed.length === 0) return { from, tree: from, patches: [], leftOut };
@@ -51,10 +50,6 @@ export async function filterChange(
   const patches = await readablePatches(repo, { from, to: tree, isUnshown });
   for (const { file, binary } of patches) if (binary) leftOut.push({ path: file.path, reason: "binary" });
   return { from, tree, patches, leftOut };
-}
-
-export function isSecret(file: FileChange): boolean {
-  return pathsOf(file).some(isSecretName);
 }
 
 export function hasText({ patches }: Pick<FilteredChange, "patches">): boolean {

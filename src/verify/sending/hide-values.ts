@@ -1,42 +1,19 @@
 // Secrets inside files that are otherwise sent.
-import { readdirSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { agentKeys } from "../../agents/credentials.ts";
-import { type Bytes, decode, encode, fromLatin1, latin1, toBuffer } from "../../git/bytes.ts";
+import { type Bytes, encode, fromLatin1, latin1, toBuffer } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
 import { readJsonCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
-import { hideKeys, isSecretName } from "../../text/secrets.ts";
-import { listTree } from "../../workspace/edit-tree.ts";
-import { DOTENV_FILE, dotenvSecrets, readSmallText } from "../../workspace/hide-secrets.ts";
+import { hideKeys } from "../../text/secrets.ts";
 import { eachBlob } from "./blobs.ts";
+import { MAX_SCANNED_BYTES } from "./known-secrets.ts";
 
-/** Anything larger is data. */
-const MAX_SCANNED_BYTES = 16 * 1024 ** 2;
-
-/** Hides well-known kinds of key, and the very keys that the agents use. */
+/** Hides well-known kinds of key, and the `keys`. Whatever goes to a reviewer needs those of `knownSecrets`. */
 export function hideSecrets(text: string, keys = agentKeys()): string {
   return hideKeys(text, keys);
-}
-
-/** The agents' keys, and the secrets of the `.env` files at the checkout's top or in `tree`, spelled as in a blob. */
-export async function knownSecrets(repo: Repo, tree: string): Promise<string[]> {
-  const isDotenv = (path: string): boolean => DOTENV_FILE.test(basename(path)) && isSecretName(path);
-  const texts = readdirSync(repo.cwd)
-    .filter(isDotenv)
-    .map((name) => join(repo.cwd, name))
-    // Some password managers put a pipe there, and reading it would wait.
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
-    .map(readSmallText);
-  const stored = (await listTree(repo, tree))
-    .filter(({ path }) => isDotenv(decode(path)))
-    .map(({ object }) => object);
-  for await (const [, content] of eachBlob(repo, stored, (_, size) => size <= MAX_SCANNED_BYTES))
-    texts.push(decode(content));
-  const values = texts.flatMap(dotenvSecrets).map((value) => latin1(encode(value)));
-  return [...new Set([...agentKeys(), ...values])].sort((a, b) => b.length - a.length);
 }
 
 /** A file's text with its secrets hidden, or null if it has none. */

@@ -8,7 +8,8 @@ import { editTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.t
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { isCode } from "../proof/file-kinds.ts";
 import { eachBlob } from "./blobs.ts";
-import { fromUtf16, knownSecrets, withoutSecrets } from "./hide-values.ts";
+import { fromUtf16, withoutSecrets } from "./hide-values.ts";
+import { knownSecrets } from "./known-secrets.ts";
 import { isLockFile, summariseLockPatch } from "./lock-files.ts";
 
 /** Anything larger is taken for binary, unless it is named like code. */

@@ -1,14 +1,15 @@
 import { decode } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import { isSecretName } from "../../text/secrets.ts";
 import { ABSENT, describeChange } from "../../workspace/changes.ts";
 import { editTree, listTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { eachBlob } from "./blobs.ts";
-import { isSecret } from "./filter.ts";
-import { findSecretBlobs, knownSecrets, withoutSecrets } from "./hide-values.ts";
+import { matchBarred } from "./denied.ts";
+import { pathsOf } from "./filter.ts";
+import { findSecretBlobs, withoutSecrets } from "./hide-values.ts";
 import { type Instructions, instructionsOf } from "./instruction-files.ts";
+import { knownSecrets } from "./known-secrets.ts";
 import type { LeftOut } from "./left-out.ts";
 import { withoutOutwardLinks } from "./links.ts";
 
@@ -24,9 +25,9 @@ export interface CopyOptions {
 }
 
 /**
- * What a reviewer's workspace is filled from: the snapshot, without the files that are named like secrets, and with
- * the secrets in all others hidden. No link leads out of it. Its HEAD gets the same treatment, and has no history
- * that would lead to them.
+ * What a reviewer's workspace is filled from: the snapshot, without the files that are named like secrets or denied
+ * to agents, and with the secrets in all others hidden. No link leads out of it. Its HEAD gets the same treatment, and
+ * has no history that would lead to them.
  */
 export async function reviewerCopy(
   source: Source,
@@ -45,11 +46,18 @@ export async function reviewerCopy(
       keys,
     ),
   ]);
+  const isBarred = matchBarred(repo.cwd);
   const secrets = [
     ...leftOut.filter(({ reason }) => reason === "secret"),
-    ...uncommitted.files.filter(isSecret),
+    ...uncommitted.files.filter((file) => pathsOf(file).some(isBarred)),
   ];
-  const screen = { instructions, holders, keys, withheld: new Set(secrets.map(({ path }) => path)) };
+  const withheld = new Set(secrets.map(({ path }) => path));
+  const screen = {
+    instructions,
+    holders,
+    keys,
+    isWithheld: (path: string) => withheld.has(path) || isBarred(path),
+  };
   const [tree, headTree] = await Promise.all([
     screened(repo, snapshot.tree, screen),
     committed && screened(repo, committed, screen),
@@ -66,19 +74,19 @@ interface Screen {
   /** Blobs that hold a secret. */
   holders: Set<string>;
   keys: string[];
-  withheld: Set<string>;
+  isWithheld(path: string): boolean;
 }
 
 async function screened(
   repo: Repo,
   tree: string,
-  { instructions, holders, keys, withheld }: Screen,
+  { instructions, holders, keys, isWithheld }: Screen,
 ): Promise<string> {
   const own = await listTree(repo, tree);
   const kept = [
     ...own.filter(({ path }) => !instructions?.covers(decode(path))),
     ...(instructions?.entries ?? []),
-  ].filter(({ path }) => !isSecretName(decode(path)) && !withheld.has(decode(path)));
+  ].filter(({ path }) => !isWithheld(decode(path)));
 
   const safe = new Map<string, string>();
   const holding = kept.map(({ object }) => object).filter((object) => holders.has(object));
