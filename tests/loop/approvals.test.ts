@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
 import { bench, IN_CURSOR, verdict as pairVerdict, XAI } from "../pair/bench.ts";
-import { sandbox } from "../support/sandbox.ts";
 import { APPROVED, revise, verdict } from "../support/verdicts.ts";
 import {
   approved,
@@ -8,18 +7,18 @@ import {
   BY_CURSOR,
   codeCheck,
   FIXED,
+  GROK,
+  hosted,
   LOG,
+  lastPrompt,
   PROOF,
   planned,
+  VIA_CURSOR,
+  writes,
   writesFix,
 } from "./support.ts";
 
-const GROK = "cursor:grok-4.7-high";
-const VIA_CURSOR = "--agent grok --harness cursor-agent --model grok-4.7-high --effort high --yes".split(" ");
 const [yes, no] = [{ answer: APPROVED }, { answer: revise({ path: "new" }) }];
-const writes = (path: string, content = `${path}\n`) => ({ steps: [{ write: path, content }] });
-const hosted = (cursor) => sandbox({ cursor, env: { CLAUDECODE: "1" } });
-const lastPrompt = (repo) => repo.cursor.calls().at(-1).prompt;
 
 test("reviewed jobs count for the gate while they leave no gap, also once they are pruned", async () => {
   await using repo = await hosted([writes("a"), yes, writes("b"), yes, writes("c"), yes]);
@@ -128,6 +127,21 @@ test.each([
   repo.write("other", "2");
   await repo.run("inspect");
   expect(lastPrompt(repo)).not.toContain("It loses data.");
+});
+
+test.each([
+  ["a commit of a part", "git switch -q main; git checkout -q feat .; git commit -qm part new", "approved"],
+  ["a stash of later edits", "echo 2 > new; git stash -q", "approved"],
+  ["an amended message", "git commit -q --amend -m again", "approved"],
+  ["an amended file", "echo 2 > new; git commit -qa --amend -m again", "approval_stale"],
+  ["a rebase", "git branch -f main theirs; git rebase -q main", "approval_stale"],
+  ["a squash that undoes others' work", "git branch -f main theirs; git reset -q --soft main", "wrong_base"],
+  ["the same, within a file", "git branch -f main clash; git reset -q --soft main", "wrong_base"],
+])("the gate after %s", async (_, change, code) => {
+  await using repo = await hosted([yes]);
+  await repo.sh(`save() { git switch -qc $1 main; echo $1 | tee $2 > $3; git add .; git commit -qm $1; }
+    save theirs a b; save clash new new; save feat new more; claudor inspect; ${change}`);
+  expect(await codeCheck(repo)).toBe(code);
 });
 
 test("the pairing's marker is no part of a change, unlike its neighbours", async () => {

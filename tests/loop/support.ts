@@ -29,3 +29,10 @@ export const writesFix = { steps: [{ write: "add.js", content: FIXED }] };
 export const approves = { answer: APPROVED, repeat: true };
 export const codeCheck = async (repo, ...args) =>
   (await repo.json("check", "--code", ...args)).code ?? "approved";
+
+export const GROK = "cursor:grok-4.7-high";
+export const VIA_CURSOR =
+  "--agent grok --harness cursor-agent --model grok-4.7-high --effort high --yes".split(" ");
+export const writes = (path: string, content = `${path}\n`) => ({ steps: [{ write: path, content }] });
+export const hosted = (cursor) => sandbox({ cursor, env: { CLAUDECODE: "1" } });
+export const lastPrompt = (repo) => repo.cursor.calls().at(-1).prompt;

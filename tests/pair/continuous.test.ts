@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { codeCheck } from "../loop/support.ts";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually } from "../support/sandbox.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
@@ -53,6 +54,44 @@ async function claudeCode(t: Bench, model: ScriptedModel) {
   const access = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
   return (prompt: string) => t.exec(["claude", "-p", prompt, ...access]);
 }
+
+describe("check --code", () => {
+  test("counts the reviews once they cover the change and no finding is open", async () => {
+    await using t = await pairing({ replies: [verdict(finding()), verdict(), verdict()] });
+    const checkAfter = async (path: string, content: string) => {
+      await t.edit(path, content);
+      await t.review();
+      return codeCheck(t);
+    };
+    expect(await checkAfter("a.ts", "1 / 0\n")).toBe("not_approved");
+    expect(await checkAfter("b.ts", "fine\n")).toBe("wrong_base");
+    expect(await checkAfter("a.ts", "1 / 1\n")).toBe("approved");
+    expect(await checkAfter("yarn.lock", "skipped\n")).toBe("approval_stale");
+  });
+
+  test("does not take turning it off and on for a fix", async () => {
+    await using t = await pairing({ replies: [verdict(finding()), verdict()] });
+    await t.edit("a.ts", "1 / 0\n");
+    await t.review();
+    await t.run("pair", "off");
+    await t.run("pair", "on", ...XAI, "--yes");
+    await t.edit("b.ts", "fine\n");
+    expect((await t.review()).recent_reviews).toMatchObject([{ verdict: "APPROVED" }]);
+    expect(await codeCheck(t)).toBe("wrong_base");
+  });
+
+  test("does not count what was edited before, though its findings are rechecked", async () => {
+    await using t = await bench({ replies: [verdict()], env: SOON });
+    t.cursor.script([{ answer: verdict(finding()).say }]);
+    t.write("a.ts", "1 / 0\n");
+    await t.run("inspect", { env: { CLAUDECODE: "1" } });
+    await t.run("pair", "on", ...XAI, "--yes");
+    t.write("a.ts", "1 / 1\n");
+    await t.run("pair", "status", "--wait");
+    expect(t.prompt()).toContain("It divides by zero.");
+    expect(await codeCheck(t)).toBe("wrong_base");
+  });
+});
 
 describe("consent", () => {
   test("pair on asks first, then writes the marker; off takes everything back", async () => {

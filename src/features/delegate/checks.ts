@@ -13,6 +13,8 @@ import { childRequest, waitForChild } from "../../jobs/run/children.ts";
 import { type JobContext, readTask } from "../../jobs/run/context.ts";
 import { listSome } from "../../text/count.ts";
 import { noteJudgement, noteProof } from "../../verify/approvals/note.ts";
+import { findOpenFindings } from "../../verify/approvals/open-findings.ts";
+import type { Given } from "../../verify/approvals/record.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { proveBaseEarly } from "../../verify/proof/controls.ts";
 import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
@@ -51,8 +53,11 @@ export function checker(
   async function check(): Promise<void> {
     if (!reviewer) return void (order && (await proveAndRecord(order)));
     let inspection: Job | undefined;
+    let given: Given | undefined;
     const inspect = async (side: JobContext, proof: Proof | null): Promise<Review> => {
-      const started = await startInspection(side, reviewer, proof);
+      const open = await stillOpen(run.job);
+      given = open.given;
+      const started = await startInspection(side, reviewer, { proof, earlier: open.earlier });
       if (!order) run.phase(`waiting for the inspection by ${started.agent}`);
       inspection = await waitForChild(side, started);
       return verdictOf(inspection);
@@ -72,7 +77,7 @@ export function checker(
     if (!review || !inspection) return;
     const { id, agent, model, observed_model } = inspection;
     run.update({ review });
-    await noteForGate(run.job, review, params);
+    await noteForGate(run.job, { review, given }, params);
     run.report({ inspector: { id, agent, model, observed_model } });
     if (review.independence === "unverified" && review.verdict !== "BLOCKED" && !params.allowUnverified)
       run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
@@ -104,12 +109,15 @@ async function takeFixes(run: JobContext, { rewrote, tree }: Proof, treeAfter: s
   return true;
 }
 
-async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: Proof | null): Promise<Job> {
+async function startInspection(
+  run: JobContext,
+  reviewer: ResolvedAgent,
+  { proof, earlier }: Pick<ReviewOrder, "proof" | "earlier">,
+): Promise<Job> {
   const { title } = run.job;
   const { base, tree } = treesOf(run.job);
   const intent = threadOf(run.job).map(readTask).filter(Boolean).join("\n\n");
   const authors = authorsOfJob(run.job);
-  const earlier = openFindings(run.job);
   const { startReview } = await import("../../verify/review/review-job.ts");
   return startReview({
     ...(await childRequest(run, tree)),
@@ -131,8 +139,23 @@ async function startInspection(run: JobContext, reviewer: ResolvedAgent, proof: 
   });
 }
 
+/** Adds what other commands have left open on the files that the job changes. */
+async function stillOpen(job: Job): Promise<Pick<ReviewOrder, "earlier"> & { given: Given }> {
+  const { findings: known = [], answers = null } = ownFindings(job) ?? {};
+  const { snapshot, base, tree } = treesOf(job);
+  const sees = (path: string): boolean => job.files.some((file) => file.path === path || file.from === path);
+  const { others, given } = await findOpenFindings(await repoOf(job), {
+    ...snapshot,
+    base,
+    tree,
+    known,
+    sees,
+  });
+  return { earlier: { findings: [...known, ...others], answers }, given };
+}
+
 /** What inspections of this work have raised since its last approval, and what the builder has said since. */
-function openFindings(job: Job): ReviewOrder["earlier"] {
+function ownFindings(job: Job): ReviewOrder["earlier"] {
   const turns = [...threadOf(job).filter(({ id }) => id !== job.id), job];
   const last = turns.findLastIndex(({ review }) => review && review.verdict !== "BLOCKED");
   if (turns[last]?.review?.verdict === "APPROVED" || last === -1) return undefined;
@@ -153,7 +176,7 @@ async function scopeOfJob(job: Job): Promise<CodeScope> {
 /** Once the change is applied, `check --code` finds its verdict and its proof by the files. */
 async function noteForGate(
   job: Job,
-  review: Review,
+  { review, given }: { review: Review; given?: Given },
   { allowUnverified = false, proof }: DelegateParams,
 ): Promise<void> {
   const repo = await repoOf(job);
@@ -170,6 +193,7 @@ async function noteForGate(
     tree,
     commit,
     review,
+    given,
     allowUnverified,
   });
 }

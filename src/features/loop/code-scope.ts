@@ -81,7 +81,7 @@ export function notePaperwork(repo: Repo, loop: Loop): void {
 }
 
 export function finishedRound(loop: Loop, round: InspectionRound): Finished {
-  const { job, base, tree, review, error, allowUnverified, commit = null, at = "" } = round;
+  const { job, base, tree, head, given, review, error, allowUnverified, commit = null, at = "" } = round;
   // A round of 0.1 has no time, and had the plan of the last review that has none either.
   const reviewed = at ? undefined : loop.reviews.findLast((each) => !each.at);
   const plan = reviewed
@@ -96,6 +96,8 @@ export function finishedRound(loop: Loop, round: InspectionRound): Finished {
     base,
     tree,
     commit,
+    head,
+    given,
     review,
     error,
     allowUnverified,

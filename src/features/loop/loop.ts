@@ -7,7 +7,7 @@ import { findRoot } from "../../git/find-root.ts";
 import { Proof } from "../../jobs/proof.ts";
 import { Review } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
-import { PlanVersion } from "../../verify/approvals/record.ts";
+import { Given, PlanVersion } from "../../verify/approvals/record.ts";
 import { Base } from "../../workspace/change-types.ts";
 
 /** One job of the loop. It keeps its own copy of the outcome, since jobs are pruned. */
@@ -48,6 +48,9 @@ export const InspectionRound = s.object({
   work: s.optional(s.string),
   /** The plan that the inspector had, relative to the checkout. */
   plan: s.optional(PlanVersion),
+  /** The checkout's commit, unless the files were a job's. */
+  head: s.optional(s.nullable(s.string)),
+  given: s.optional(Given),
 });
 export type InspectionRound = s.Infer<typeof InspectionRound>;
 

@@ -8,7 +8,10 @@ import type { Settings } from "../../config/settings.ts";
 import { decode } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Job, Limits, ResultOf } from "../../jobs/job.ts";
+import type { Finding } from "../../jobs/review.ts";
 import { parseChoice } from "../../text/choice.ts";
+import { findOpenFindings } from "../../verify/approvals/open-findings.ts";
+import type { Given } from "../../verify/approvals/record.ts";
 import { jobAuthors } from "../../verify/authorship/code.ts";
 import { callingHost, hostAuthors, hostModelWarnings } from "../../verify/authorship/host.ts";
 import { checkReviewer } from "../../verify/review/independence.ts";
@@ -18,7 +21,7 @@ import { scopeFrom } from "../../verify/scope.ts";
 import type { Attachments } from "../../verify/sending/attachments.ts";
 import { type FilteredChange, hiddenIn, pathsOf } from "../../verify/sending/filter.ts";
 import type { Source } from "../../workspace/snapshot.ts";
-import { briefedRequest } from "../ask/briefing.ts";
+import { briefedRequest, opensFiles } from "../ask/briefing.ts";
 import type { Route, TurnParams } from "../ask/kind.ts";
 import type { RouteFlags } from "../ask/route.ts";
 import { chooseRoute } from "../ask/route.ts";
@@ -44,6 +47,8 @@ export interface ReviewerTurn extends Caller {
   order?: Pick<ReviewOrder, "besides" | "earlier">;
   /** For turns that share no session: what they are part of, and whether this one has all its open findings. */
   series?: { pairing: string; settles: boolean };
+  /** Its own findings that the prompt asks about. */
+  rechecks?: Finding[];
   previous?: Job;
   limits: Partial<Limits>;
   quiet?: boolean;
@@ -57,9 +62,11 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
   const { attachments, change, source } = turn;
   const leftOut = [...attachments.leftOut, ...change.leftOut].sort((a, b) => a.path.localeCompare(b.path));
   const briefed = briefedRequest(route, { leftOut, hidden: [...attachments.hidden, ...hiddenIn(change)] });
+  const { earlier, given } = await stillOpen({ route, ...turn });
   const order = {
     ...turn.order,
-    ...(await forGate(turn)),
+    earlier,
+    ...(await forGate(turn, given)),
     diff: { from: change.from, to: change.tree },
     // The review finds a change's binary files for itself.
     leftOut: [...attachments.leftOut, ...change.leftOut.filter(({ reason }) => reason !== "binary")],
@@ -107,13 +114,30 @@ export async function committedTree({ repo, snapshot: { head } }: Source): Promi
   return (await git(repo, head ? ["rev-parse", `${head}^{tree}`] : ["mktree"])).trim();
 }
 
+/** Adds what other commands have left open, where this reviewer can judge it. */
+async function stillOpen(turn: ReviewerTurn): Promise<Pick<ReviewOrder, "earlier"> & { given: Given }> {
+  const { route, source, change, attachments, series, rechecks = [] } = turn;
+  const { findings: own = [], answers = null } = turn.order?.earlier ?? {};
+  const shown = new Set([
+    ...change.patches.flatMap(({ file }) => pathsOf(file)),
+    ...attachments.files.map(({ path }) => path),
+  ]);
+  const { others, given } = await findOpenFindings(source.repo, {
+    ...source.snapshot,
+    base: change.from,
+    known: [...own, ...rechecks],
+    except: series?.pairing,
+    // A continuous pairing reviews edits, not the project.
+    sees: (path) => shown.has(path) || (opensFiles(route) && !series),
+  });
+  return { earlier: { findings: [...own, ...others], answers }, given };
+}
+
 /** A turn speaks for the checkout's files only if no changed file was passed over. */
-async function forGate({
-  source,
-  change,
-  previous,
-  series,
-}: Omit<ReviewerTurn, "route">): Promise<Pick<ReviewOrder, "scope" | "turn">> {
+async function forGate(
+  { source, change, previous, series }: Omit<ReviewerTurn, "route">,
+  given: Given,
+): Promise<Pick<ReviewOrder, "scope" | "turn">> {
   const { from, patches, leftOut } = change;
   const {
     base,
@@ -127,6 +151,13 @@ async function forGate({
   const covered = files.filter(({ path }) => named.has(decode(path))).length;
   return {
     scope: { base: base.commit, base_name: base.commit ? "HEAD" : base.name, files: covered },
-    turn: { from: covered === files.length ? from : null, to, settles: !!previous, ...series },
+    turn: {
+      from: covered === files.length ? from : null,
+      to,
+      head: source.snapshot.head,
+      given,
+      settles: !!previous,
+      ...series,
+    },
   };
 }

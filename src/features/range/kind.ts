@@ -1,6 +1,7 @@
 // What is stored with the inspection of a range of commits.
 import { ProofOrder } from "../../jobs/proof.ts";
 import * as s from "../../schema.ts";
+import { Given } from "../../verify/approvals/record.ts";
 
 /** Commits, and the pull request that they are, if one was named. */
 export const Range = s.object({
@@ -18,6 +19,7 @@ export const RangeParams = s.object({
   trees: s.object({ base: s.string, tree: s.string }),
   /** The piece of work, in the record of approvals. */
   asker: s.string,
+  given: s.optional(Given),
   allowUnverified: s.boolean,
   proof: s.nullable(ProofOrder),
   /** For the proof alone. */

@@ -72,7 +72,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
   });
   const scope = { base: range.from, base_name: sides.baseName, files: paths.length };
   const asker = askerOf(range, sides.name);
-  const findings = await openFindings(repo, tree, asker);
+  const { findings, given } = await openFindings(repo, asker, { ...source.snapshot, base });
   const earlier = findings.length > 0 ? { findings, answers: options.feedback?.trim() || null } : undefined;
   if (!earlier) refuseFlags({ feedback: options.feedback }, "commits that have no open finding");
   return startReview({
@@ -92,6 +92,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
     params: {
       asked: { range: options.range, pr },
       asker,
+      given,
       allowUnverified: !!options.allowUnverifiedModel,
       trees: { base, tree },
       proof,

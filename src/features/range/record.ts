@@ -3,11 +3,9 @@ import type { Repo } from "../../git/repo.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Finding } from "../../jobs/review.ts";
-import { standingOn } from "../../verify/approvals/coverage.ts";
 import { noteJudgement, noteProof } from "../../verify/approvals/note.ts";
-import { withOpenFindings } from "../../verify/approvals/open-findings.ts";
-import { papersOf, readApprovals } from "../../verify/approvals/record.ts";
-import { fingerprinter } from "../../verify/scope.ts";
+import { findOpenFindings, type Work } from "../../verify/approvals/open-findings.ts";
+import { type Given, readApprovals } from "../../verify/approvals/record.ts";
 import type { RangeParams } from "./kind.ts";
 
 /** A pull request stays the same work. A range such as `main..HEAD` does only while it starts at the same commit. */
@@ -15,20 +13,21 @@ export function askerOf({ from, url }: { from: string; url: string | null }, nam
   return url ?? `${name} ${from}`;
 }
 
-/** What any reviewer still holds against these very files, or else what was last found in this work. */
-export async function openFindings(repo: Repo, tree: string, asker: string): Promise<Finding[]> {
-  const judgements = readApprovals(repo).judgements.filter(
-    ({ review }) => review && review.verdict !== "BLOCKED",
-  );
-  const files = await fingerprinter(repo, papersOf(repo))(tree);
-  const last = standingOn(judgements, files)[0] ?? judgements.findLast((each) => each.asker === asker);
+/** What was last found in this work, however it was rewritten since, and what any command has left open on it. */
+export async function openFindings(
+  repo: Repo,
+  asker: string,
+  work: Omit<Work, "known">,
+): Promise<{ findings: Finding[]; given: Given }> {
+  const last = readApprovals(repo).judgements.findLast((each) => each.asker === asker);
   const known = last?.review?.verdict === "REVISE" ? last.review.findings : [];
-  return withOpenFindings(repo, tree, known, [last?.job]);
+  const { others, given } = await findOpenFindings(repo, { ...work, known });
+  return { findings: [...known, ...others], given };
 }
 
 export async function noteRange(job: Job<"inspect-range">, params: RangeParams): Promise<void> {
   const { id, review, proof, result } = job;
-  const { trees, asker, allowUnverified } = params;
+  const { trees, asker, given, allowUnverified } = params;
   const repo = await repoOf(job);
   if (proof) await noteProof(repo, proof, params.proof?.folder ?? job.spec.folder);
   // One that could not judge has settled nothing.
@@ -41,6 +40,8 @@ export async function noteRange(job: Job<"inspect-range">, params: RangeParams):
     asker,
     at,
     commit,
+    head: result.range?.to,
+    given,
     review,
     allowUnverified,
   });

@@ -1,26 +1,36 @@
 // Whether approvals, taken together, speak for a whole change.
 
+import { decode } from "../../git/bytes.ts";
 import { isAncestor } from "../base.ts";
-import type { CodeScope } from "../scope.ts";
-import type { Judgement } from "./record.ts";
+import { type CodeScope, changesSince } from "../scope.ts";
+import { findingKey, type Judgement } from "./record.ts";
 
 export function approves({ review, error }: Pick<Judgement, "review" | "error">): boolean {
   return !error && review?.verdict === "APPROVED";
 }
 
-/**
- * What still stands of all that was said of these files: the approvals since the last refusal, or else
- * that refusal. Only an inspection is given another command's findings, so no other can settle them.
- */
+/** What still stands of all that was said of these files: the approvals since the last refusal, or else that refusal. */
 export function standingOn(judgements: Judgement[], files: string): Judgement[] {
   let standing: Judgement[] = [];
   for (const next of judgements.filter(({ to }) => to === files)) {
     const [last] = standing;
     if (!last || approves(last)) standing = approves(next) ? [next, ...standing] : [next];
-    else if (next.by === "inspection" || next.asker === last.asker || last.review?.verdict !== "REVISE")
-      standing = [next];
+    else if (last.review?.verdict !== "REVISE" || overrules(next, last)) standing = [next];
   }
   return standing;
+}
+
+/** An inspection that has no verdict, or that 0.1 ran, names no findings. */
+function overrules(next: Judgement, refusal: Judgement): boolean {
+  return next.rechecked ? wasAnswered(refusal, [next]) : next.by === "inspection";
+}
+
+/** Whether each finding that stands in the way of approval was before one of these later reviewers. */
+export function wasAnswered(earlier: Judgement, later: Judgement[]): boolean {
+  const given = later.flatMap(({ rechecked = [], followed = [] }) => [...rechecked, ...followed]);
+  return (earlier.review?.findings ?? []).every(
+    (finding) => finding.severity === "low" || given.includes(findingKey(earlier, finding)),
+  );
 }
 
 /** Of several approvals of the same files, a later and weaker one takes nothing away. */
@@ -38,9 +48,8 @@ export async function coveringApprovals(
     scope.fingerprint(scope.tree),
   ]);
   const seen = new Set<string>();
-  const reachesBase = async ({ from, commit }: Judgement): Promise<boolean> =>
-    from === start ||
-    (!!commit && !!scope.base.commit && (await isAncestor(scope.repo, commit, scope.base.commit)));
+  const reachesBase = async (approval: Judgement): Promise<boolean> =>
+    approval.from === start || (await outlastsBase(scope, approval));
 
   async function chainTo(files: string): Promise<Judgement[] | null> {
     if (seen.has(files)) return null;
@@ -54,4 +63,21 @@ export async function coveringApprovals(
     return null;
   }
   return chainTo(present);
+}
+
+/**
+ * The base moves on when a part of the approved work is committed or pushed. It also does when others' commits arrive,
+ * and files that lack those, as after `git reset --soft origin/main`, undo them in a way that nobody has read.
+ */
+async function outlastsBase(scope: CodeScope, { commit, head }: Judgement): Promise<boolean> {
+  const { repo, base, tree } = scope;
+  if (!commit || !base.commit || !(await isAncestor(repo, commit, base.commit))) return false;
+  if (head && (await isAncestor(repo, base.commit, head))) return true;
+  const { mergeTrees } = await import("../../workspace/merge.ts");
+  const merged = await mergeTrees(repo, `${commit}^{tree}`, `${base.commit}^{tree}`, tree);
+  // On the trunk itself, a commit may hold an earlier draft of the approved lines.
+  const drafts = base.target ? [] : merged.conflicts;
+  const own = new Set(scope.files.map(({ path }) => decode(path)));
+  const undone = await changesSince(scope, merged.tree);
+  return !undone.some((path) => own.has(path) && !drafts.includes(path));
 }

@@ -4,17 +4,18 @@ import type { Repo } from "../../git/repo.ts";
 import type { Proof } from "../../jobs/proof.ts";
 import { type CodeScope, fingerprinter } from "../scope.ts";
 import { trackFindings } from "./open-findings.ts";
-import { type Judgement, papersOf, saveJudgement, saveProofRun } from "./record.ts";
+import { type Given, type Judgement, papersOf, saveJudgement, saveProofRun } from "./record.ts";
 
 /** A judgement, with the tree that its change starts from in place of fingerprints. */
-export type Finished = Omit<Judgement, "from" | "to"> & { base: string };
+export type Finished = Omit<Judgement, "from" | "to" | keyof Given> & { base: string; given?: Given };
 
 export async function judgementOf(
   fingerprint: CodeScope["fingerprint"],
-  { base, ...finished }: Finished,
+  { base, given, ...finished }: Finished,
 ): Promise<Judgement> {
   const [from, to] = await Promise.all([fingerprint(base), fingerprint(finished.tree)]);
-  return { ...finished, from, to };
+  const hasJudged = !finished.error && finished.review && finished.review.verdict !== "BLOCKED";
+  return { ...finished, ...(hasJudged && given), from, to };
 }
 
 export async function noteJudgement(repo: Repo, finished: Finished): Promise<void> {

@@ -1,41 +1,132 @@
-// A finding follows the content that it is about, through commits and branches, until a reviewer has rechecked it.
+// A finding follows the work that it is about, through edits, commits and branches, until a reviewer has rechecked it.
 
 import { decode, splitNul } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
+import { noteContributions } from "../../jobs/change/contributions.ts";
 import type { Finding } from "../../jobs/review.ts";
-import { changedEntries } from "../../workspace/changes.ts";
-import { type Judgement, readApprovals } from "./record.ts";
+import type { Snapshot } from "../../workspace/change-types.ts";
+import { changedEntries, describeChange } from "../../workspace/changes.ts";
+import { fingerprinter } from "../scope.ts";
+import { standingOn } from "./coverage.ts";
+import { findingKey, type Given, type Judgement, papersOf, readApprovals } from "./record.ts";
 
 /** How many of a change's files stand for it, for a finding that names none of them. */
 const STAND_INS = 20;
+const EARLIER_TIPS = 200;
 
-/** The findings `known` from these `jobs`, and every other open one whose files are in `tree` as they were judged. */
-export async function withOpenFindings(
-  repo: Repo,
-  tree: string,
-  known: Finding[],
-  jobs: (string | undefined)[],
-): Promise<Finding[]> {
-  const all = [...known];
-  for (const { judgement, finding, key } of await openIn(repo, tree, readApprovals(repo).judgements)) {
-    if (jobs.includes(judgement.job)) continue;
-    all.push(all.some(({ id }) => id === finding.id) ? { ...finding, id: key } : finding);
-  }
-  return all;
+/** The change that is about to be reviewed. */
+export interface Work extends Pick<Snapshot, "tree" | "head" | "branch"> {
+  base: string;
+  /** What the asker hands over itself. */
+  known: Finding[];
+  /** An asker that decides for itself which of its findings are due. */
+  except?: string;
+  /** For a reviewer that answers only for some of the files. */
+  sees?(path: string): boolean;
 }
 
-/** Adds what the record needs to follow findings once the trees are pruned. `base` is where the change starts. */
-export async function trackFindings(repo: Repo, judgement: Judgement, base: string): Promise<Judgement> {
-  const { review, error, tree, by, asker, at } = judgement;
-  if (error || !review || review.verdict === "BLOCKED") return judgement;
-  const earlier = readApprovals(repo).judgements.filter((each) => each.at < at);
-  // Only an inspection is given another command's findings.
-  const rechecked = (await openIn(repo, tree, earlier))
-    .filter((open) => by === "inspection" || (by === "job" && open.judgement.asker === asker))
-    .map(({ key }) => key);
-  if (review.verdict === "APPROVED") return { ...judgement, rechecked };
+interface Open {
+  judgement: Judgement;
+  finding: Finding;
+  key: string;
+  files: NonNullable<Judgement["subjects"]>;
+}
 
+/** What else is open on this work, from any command, and all that a verdict on these and the known ones settles. */
+export async function findOpenFindings(repo: Repo, work: Work): Promise<{ others: Finding[]; given: Given }> {
+  const record = readApprovals(repo);
+  const verdicts = record.judgements.filter(({ review }) => review && review.verdict !== "BLOCKED");
+  const all = verdicts.filter(({ review }) => review?.verdict === "REVISE").flatMap(findingsOf);
+  const [others, given]: [Finding[], Given] = [[], { rechecked: [], followed: [] }];
+  if (all.length === 0) return { others, given };
+
+  const [standing] = standingOn(verdicts, await fingerprinter(repo, papersOf(repo, record))(work.tree));
+  const rechecked = new Set(verdicts.flatMap((each) => each.rechecked ?? []));
+  const followed = new Set(verdicts.flatMap((each) => each.followed ?? []));
+  const open = all.filter(({ judgement, key }) => judgement === standing || !rechecked.has(key));
+  const fateOf = await tracer(repo, work, open);
+  for (const each of open) {
+    const { judgement, finding, key, files } = each;
+    const isKnown = work.known.some(
+      ({ path, evidence }) => path === finding.path && evidence === finding.evidence,
+    );
+    const isSeen = [finding, ...files].some(({ path }) => work.sees?.(path) ?? true);
+    if (!isKnown && (!isSeen || judgement.asker === work.except)) continue;
+    const fate = judgement === standing ? "as judged" : await fateOf(each, followed.has(key));
+    if (!fate && !isKnown) continue;
+    given[fate === "as judged" ? "rechecked" : "followed"].push(key);
+    if (isKnown) continue;
+    others.push(
+      [...work.known, ...others].some(({ id }) => id === finding.id) ? { ...finding, id: key } : finding,
+    );
+  }
+  return { others, given };
+}
+
+function findingsOf(judgement: Judgement): Open[] {
+  const { review, subjects = [] } = judgement;
+  return (review?.findings ?? []).map((finding) => {
+    const own = subjects.filter(({ path }) => path === finding.path);
+    return {
+      judgement,
+      finding,
+      key: findingKey(judgement, finding),
+      files: own.length > 0 ? own : subjects,
+    };
+  });
+}
+
+/** Tells whether the work has a finding's file as it was judged, or has edited it since. Otherwise it is other work. */
+async function tracer(repo: Repo, work: Work, open: Open[]) {
+  const paths = [...new Set(open.flatMap(({ files }) => files.map(({ path }) => path)))];
+  const [now, atBase, entries] = await Promise.all([
+    objectsIn(repo, work.tree, paths),
+    objectsIn(repo, work.base, paths),
+    paths.length > 0 ? changedEntries(repo, work.base, work.tree) : [],
+  ]);
+  const changed = new Set(entries.map(({ path }) => decode(path)));
+  const isIn = (objects: Map<string, string>, { files }: Open): boolean =>
+    files.some(({ path, object }) => (objects.get(path) ?? null) === object);
+
+  async function wasMoved({ judgement, files }: Open): Promise<boolean> {
+    const gone = files.filter(({ path }) => !now.has(path));
+    if (gone.length === 0) return false;
+    if (entries.some((entry) => gone.some(({ object }) => object === entry.object))) return true;
+    // Its tree may have been pruned.
+    const since = await describeChange(repo, judgement.tree, work.tree).catch(() => null);
+    return !!since?.files.some(
+      ({ from, path }) => changed.has(path) && gone.some((file) => file.path === from),
+    );
+  }
+
+  return async (each: Open, wasFollowed: boolean): Promise<"as judged" | "edited" | null> => {
+    if (isIn(now, each)) return "as judged";
+    if (wasFollowed) return null;
+    const isTouched = each.files.some(({ path }) => changed.has(path)) || (await wasMoved(each));
+    return isTouched && (isIn(atBase, each) || (await ledTo(repo, work, each))) ? "edited" : null;
+  };
+}
+
+/** Whether the work grew from what was judged. A branch's reflog knows it after a rename, an amend or a rebase. */
+async function ledTo(repo: Repo, { head, branch }: Work, { judgement, files }: Open): Promise<boolean> {
+  if (judgement.head === undefined) {
+    const results = (await noteContributions(repo)).flatMap((job) => Object.values(job.files));
+    return results.some(([, after]) => files.some(({ object }) => object === after));
+  }
+  if (judgement.head === null || judgement.head === head) return true;
+  if (!head) return false;
+  const ask = async (...args: string[]) => (await git(repo, args, { accept: [1, 128] })).trim();
+  const tips = branch ? await ask("rev-list", "-g", `-${EARLIER_TIPS}`, `refs/heads/${branch}`, "--") : "";
+  return (
+    (await ask("merge-base", judgement.head, head, ...tips.split("\n").filter(Boolean))) === judgement.head
+  );
+}
+
+/** Adds what the record needs to follow a REVISE's findings once the trees are pruned. The change starts at `base`. */
+export async function trackFindings(repo: Repo, judgement: Judgement, base: string): Promise<Judgement> {
+  const { review, tree } = judgement;
+  if (review?.verdict !== "REVISE") return judgement;
   const changed = (await changedEntries(repo, base, tree).catch(() => [])).map(({ path }) => decode(path));
   const isOwn = ({ path, missing }: Finding): boolean =>
     changed.length > 0 ? changed.includes(path) : missing !== "path";
@@ -44,28 +135,7 @@ export async function trackFindings(repo: Repo, judgement: Judgement, base: stri
     ...(review.findings.every(isOwn) ? [] : changed.slice(0, STAND_INS)),
   ]);
   const objects = await objectsIn(repo, tree, [...paths]);
-  const subjects = [...paths].map((path) => ({ path, object: objects.get(path) ?? null }));
-  return { ...judgement, rechecked, subjects };
-}
-
-async function openIn(
-  repo: Repo,
-  tree: string,
-  judgements: Judgement[],
-): Promise<{ judgement: Judgement; finding: Finding; key: string }[]> {
-  const settled = new Set(judgements.flatMap(({ rechecked }) => rechecked ?? []));
-  const open = judgements
-    .flatMap((judgement) =>
-      (judgement.review?.findings ?? []).map((finding) => {
-        const { job, subjects = [] } = judgement;
-        const own = subjects.filter(({ path }) => path === finding.path);
-        return { judgement, finding, key: `${job}-${finding.id}`, files: own.length > 0 ? own : subjects };
-      }),
-    )
-    .filter(({ key }) => !settled.has(key));
-  const paths = new Set(open.flatMap(({ files }) => files.map(({ path }) => path)));
-  const objects = await objectsIn(repo, tree, [...paths]);
-  return open.filter(({ files }) => files.some(({ path, object }) => (objects.get(path) ?? null) === object));
+  return { ...judgement, subjects: [...paths].map((path) => ({ path, object: objects.get(path) ?? null })) };
 }
 
 async function objectsIn(repo: Repo, tree: string, paths: string[]): Promise<Map<string, string>> {

@@ -5,6 +5,7 @@ import type { Job } from "../../jobs/job.ts";
 import type { Review } from "../../jobs/review.ts";
 import type { ReviewOrder } from "../review/kind.ts";
 import { fingerprinter } from "../scope.ts";
+import { wasAnswered } from "./coverage.ts";
 import { judgementOf } from "./note.ts";
 import { trackFindings } from "./open-findings.ts";
 import { papersOf, readApprovals, saveJudgement } from "./record.ts";
@@ -12,7 +13,7 @@ import { papersOf, readApprovals, saveJudgement } from "./record.ts";
 export async function notePairingTurn(
   job: Job,
   review: Review,
-  { pairing = job.thread, from, to, settles }: NonNullable<ReviewOrder["turn"]>,
+  { pairing = job.thread, from, to, head, given, settles }: NonNullable<ReviewOrder["turn"]>,
 ): Promise<void> {
   // A finding holds however little was read. An approval of a part is none of the files.
   if (review.verdict === "BLOCKED" || (review.verdict === "APPROVED" && !from)) return;
@@ -26,12 +27,17 @@ export async function notePairingTurn(
     base: from ?? to,
     tree: to,
     commit: from ? (review.scope?.base ?? null) : null,
+    head,
+    given,
     review,
     allowUnverified: false,
   });
   // A turn that had every open finding before it speaks for the turns that led to it.
   for (const earlier of settles ? record.judgements.toReversed() : []) {
     if (earlier.asker !== pairing || earlier.to !== turn.from || !earlier.review) continue;
+    // One that was turned off and on again has forgotten what it found before.
+    if (!wasAnswered(earlier, [turn, ...record.judgements.filter(({ asker }) => asker === pairing)]))
+      continue;
     const limitations = [...new Set([...earlier.review.limitations, ...(turn.review?.limitations ?? [])])];
     const independence =
       earlier.review.independence === "unverified" ? "unverified" : turn.review?.independence;

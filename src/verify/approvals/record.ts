@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { Failure } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
 import { Proof } from "../../jobs/proof.ts";
-import { Review } from "../../jobs/review.ts";
+import { type Finding, Review } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 import { PAIR_MARKER } from "../../store/paths.ts";
@@ -18,6 +18,19 @@ const REMEMBERED = 50;
 /** What an approval names. */
 export const PlanVersion = s.object({ path: s.string, sha256: s.string });
 export type PlanVersion = s.Infer<typeof PlanVersion>;
+
+/** The earlier findings that a reviewer has before it, each by its `findingKey`. */
+export const Given = s.object({
+  /** Their files are as they were judged, so its verdict settles them for good. */
+  rechecked: s.strings,
+  /** Their files were edited, so they are open again if that is undone. */
+  followed: s.strings,
+});
+export type Given = s.Infer<typeof Given>;
+
+export function findingKey({ job }: Judgement, { id }: Finding): string {
+  return `${job}-${id}`;
+}
 
 /** The end of one review of code. */
 export const Judgement = s.object({
@@ -42,8 +55,11 @@ export const Judgement = s.object({
   proof: s.optional(s.string),
   /** The files that a REVISE's findings are about, as they were judged. A deleted one has no object. */
   subjects: s.optional(s.array(s.object({ path: s.string, object: s.nullable(s.string) }))),
-  /** The earlier findings that this reviewer had before it, each as "JOB-ID". */
+  /** The commit that the files were made on. Absent for a job's, which may never reach the checkout. */
+  head: s.optional(s.nullable(s.string)),
+  /** As in `Given`. Absent without a verdict. */
   rechecked: s.optional(s.strings),
+  followed: s.optional(s.strings),
 });
 export type Judgement = s.Infer<typeof Judgement>;
 

@@ -6,6 +6,7 @@ import { ResolvedAgent } from "../../jobs/job.ts";
 import { Proof } from "../../jobs/proof.ts";
 import { Finding, Scope, Verdict } from "../../jobs/review.ts";
 import * as s from "../../schema.ts";
+import { Given } from "../approvals/record.ts";
 import { LeftOut } from "../sending/left-out.ts";
 
 export const ReviewOrder = s.object({
@@ -20,7 +21,14 @@ export const ReviewOrder = s.object({
   scope: s.optional(s.omit(Scope.fields, "left_out")),
   /** A pairing's turn, for the record of approvals: its trees, with no `from` if it was shown only part of the change. */
   turn: s.optional(
-    s.object({ from: s.nullable(s.string), to: s.string, settles: s.boolean, pairing: s.optional(s.string) }),
+    s.object({
+      from: s.nullable(s.string),
+      to: s.string,
+      head: s.optional(s.nullable(s.string)),
+      given: s.optional(Given),
+      settles: s.boolean,
+      pairing: s.optional(s.string),
+    }),
   ),
   /** What the filter took out of that change. `startReview` sets it. */
   leftOut: s.optional(s.array(LeftOut)),

@@ -3,8 +3,8 @@ import { ClaudorError } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
 import { latestInThread } from "../../../jobs/records.ts";
 import { plural } from "../../../text/count.ts";
-import { approves, standingOn } from "../../../verify/approvals/coverage.ts";
-import { withOpenFindings } from "../../../verify/approvals/open-findings.ts";
+import { findOpenFindings } from "../../../verify/approvals/open-findings.ts";
+import type { Given } from "../../../verify/approvals/record.ts";
 import type { Authorship } from "../../../verify/authorship/code.ts";
 import { everyAuthor } from "../../../verify/authorship/code.ts";
 import { hostAuthors, hostModelWarnings } from "../../../verify/authorship/host.ts";
@@ -17,10 +17,10 @@ import { startingTree, summaryOf } from "../../../verify/scope.ts";
 import { displayPath } from "../../../workspace/paths.ts";
 import { announceBudget } from "../../delegate/options.ts";
 import { inspectionStop, inspectionsOf, refuseAt, revisions } from "../caps.ts";
-import { judgementsFor, NOTHING_PROVED } from "../check-code.ts";
+import { NOTHING_PROVED } from "../check-code.ts";
 import { workOf } from "../code-scope.ts";
 import type { InspectionParams } from "../kind.ts";
-import { type Loop, refTo } from "../loop.ts";
+import { completed, type InspectionRound, type Loop, refTo } from "../loop.ts";
 import type { Plan } from "../plan.ts";
 import { changeLoop, jobOf, saveRound } from "../records.ts";
 import { chooseInspectors } from "./inspectors.ts";
@@ -38,7 +38,7 @@ export interface InspectionOptions extends ReviewerFlags {
 export async function startInspection(step: Step, options: InspectionOptions): Promise<Job> {
   const { loop, source, scope, settings } = step;
   const { authorship, focus, plan } = options;
-  const { tree } = source.snapshot;
+  const { tree, head } = source.snapshot;
   refuseSecondStep(loop);
   if (authorship.size === 0) {
     throw new ClaudorError(
@@ -55,15 +55,18 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   const work = workOf(loop, scope);
   refuseAt(inspectionStop(loop, work));
 
-  const chosen = chosenReviewers(loop, work, options);
+  const base = await startingTree(scope);
+  const { earlier, given } = await stillOpen(step, { work, base, feedback: options.feedback });
+  const chosen = chosenReviewers(loop, lastIfCarried(loop, given)?.work ?? work, options);
   const members = chooseInspectors(step, authorship, { ...options, ...chosen });
   const proven = ["passed", "doubted"].includes(await proofOf(step));
-  const base = await startingTree(scope);
   const round = {
     base,
     tree,
     work,
     commit: scope.base.commit,
+    head: step.parent ? undefined : head,
+    given,
     plan: plan ? { path: displayPath(loop.root, plan.path), sha256: plan.sha256 } : undefined,
     at: new Date().toISOString(),
     allowUnverified: !!step.allowUnverified,
@@ -78,14 +81,13 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   const result = { round: number, inspected_from: base };
   const hostWrote = everyAuthor(authorship).some((author) => hostAuthors(loop).includes(author));
   const knownProof = proven ? loop.proved : null;
-  const { head } = source.snapshot;
   const order: ReviewOrder = {
     authors: [],
     diff: { from: base, to: tree },
     scope: summaryOf(scope),
     commits: round.commit && head ? { from: round.commit, to: head } : undefined,
     proof: knownProof,
-    earlier: await stillOpen(step, work, options.feedback),
+    earlier,
   };
   const job = await startReview({
     ...requestFor(step),
@@ -127,26 +129,23 @@ function chosenReviewers(
   return { ...earlier, effort: effort ?? earlier.effort };
 }
 
-/** The findings of the last REVISE on this work, and any command's on files that are still as they were judged. */
+/** The findings of the last REVISE on this work, and those that any command has left open on it. */
 async function stillOpen(
-  { loop, scope }: Step,
-  work: string,
-  feedback: string | null,
-): Promise<ReviewOrder["earlier"]> {
+  { loop, source }: Step,
+  { work, base, feedback }: { work: string; base: string; feedback: string | null },
+): Promise<{ earlier: ReviewOrder["earlier"]; given: Given }> {
   const round = revisions(inspectionsOf(loop, work)).at(-1);
-  const judgements = (await judgementsFor(scope, loop)).filter(
-    ({ review }) => review && review.verdict !== "BLOCKED",
-  );
-  const [other] = standingOn(judgements, await scope.fingerprint(scope.tree));
-  const own = round?.review?.findings ?? [];
-  const more = other && other.job !== round?.job && !approves(other) ? (other.review?.findings ?? []) : [];
-  const isTaken = (id: string): boolean => own.some((finding) => finding.id === id);
-  const known = [
-    ...own,
-    ...more.map((each) => (isTaken(each.id) ? { ...each, id: `${other?.job}-${each.id}` } : each)),
-  ];
-  const findings = await withOpenFindings(scope.repo, scope.tree, known, [round?.job, other?.job]);
-  if (findings.length === 0) return undefined;
-  const fix = round && jobOf(loop.builds.findLast(({ answers }) => answers === round.job));
-  return { findings, answers: feedback ?? ((fix && latestInThread(fix).answer) || null) };
+  const known = round?.review?.findings ?? [];
+  const { others, given } = await findOpenFindings(source.repo, { ...source.snapshot, base, known });
+  const findings = [...known, ...others];
+  const asked = round ?? lastIfCarried(loop, given);
+  const fix = asked && jobOf(loop.builds.findLast(({ answers }) => answers === asked.job));
+  const answers = feedback ?? ((fix && latestInThread(fix).answer) || null);
+  return { earlier: findings.length > 0 ? { findings, answers } : undefined, given };
+}
+
+/** The loop's last round, if its findings have come along, as they do to a branch that was made or renamed since. */
+function lastIfCarried({ inspections }: Loop, { rechecked, followed }: Given): InspectionRound | undefined {
+  const last = completed(inspections).at(-1);
+  return last && [...rechecked, ...followed].some((key) => key.startsWith(`${last.job}-`)) ? last : undefined;
 }

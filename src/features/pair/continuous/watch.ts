@@ -78,6 +78,7 @@ async function startNext(root: string, state: Continuous, settings: Settings): P
     attachments,
     change,
     order: rechecked.length > 0 ? { besides: "files" } : {},
+    rechecks: state.findings.filter(({ id }) => rechecked.includes(id)),
     series: {
       pairing: "continuous",
       settles: state.findings.every(({ id, severity }) => severity === "low" || rechecked.includes(id)),
