@@ -2,9 +2,10 @@ import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { copyOfProject, lend, ROOT } from "../install/machine.ts";
+import { noGh } from "../support/github.ts";
 import { BINARY, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
-import { branched, noGh, onGitHub } from "./support.ts";
+import { branched, onGitHub } from "./support.ts";
 
 const source = readFileSync(join(ROOT, "action.yml"), "utf8");
 // biome-ignore lint/suspicious/noExplicitAny: it is read as the runner reads it.

@@ -2,9 +2,10 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../mcp/connect.ts";
+import { noGh } from "../support/github.ts";
 import { skipRealAgent } from "../support/real-agents.ts";
 import { APPROVED, revise, structured, withRealAgent } from "../support/verdicts.ts";
-import { branched, noGh, onGitHub, userState } from "./support.ts";
+import { branched, onGitHub, userState } from "./support.ts";
 
 const RANGE = ["inspect", "--range", "main..feature"];
 

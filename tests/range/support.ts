@@ -1,11 +1,8 @@
-import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { GH_TOKEN, standInGitHub } from "../support/github.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 import type { StandInTurn } from "../support/stand-in.ts";
 import { APPROVED } from "../support/verdicts.ts";
-
-if (!Bun.which("gh")) console.warn("Skipping: pull requests need gh (scripts/install-test-tools.sh)");
-export const noGh = !Bun.which("gh");
 
 /** On `main`, which has moved on since `feature` left it. */
 export async function branched(cursor: StandInTurn[] = [{ answer: APPROVED, repeat: true }]) {
@@ -28,7 +25,7 @@ export async function userState(repo: Sandbox, cwd = ".") {
  * The real gh talks to a stand-in for the API, and `clone` is a shallow clone of `main`.
  */
 export async function onGitHub(repo: Sandbox, more = {}) {
-  const [bare, clone, socket] = ["widgets.git", "clone", "api"].map((name) => join(repo.top, name));
+  const [bare, clone] = ["widgets.git", "clone"].map((name) => join(repo.top, name));
   // In place of git's helper for HTTPS. It asks for a login as that one does, and connects to the disk.
   const transport = join(repo.binDir, "git-remote-disk");
   repo.write(
@@ -36,7 +33,7 @@ export async function onGitHub(repo: Sandbox, more = {}) {
     `#!/bin/sh
     login=$(echo url=https://github.com/acme/widgets.git | git credential fill)
     echo "$login" | git credential approve
-    echo "$login" | grep -qx password=made-up-token || exit 1
+    echo "$login" | grep -qx password=${GH_TOKEN} || exit 1
     read -r _; printf 'connect\\n\\n'; read -r _ service; echo
     unset GIT_DIR; exec git -c uploadpack.allowReachableSHA1InWant "\${service#git-}" ${bare}`,
   );
@@ -56,44 +53,6 @@ export async function onGitHub(repo: Sandbox, more = {}) {
     isCrossRepository: true,
     ...more,
   };
-  const opened = [];
-  const server = Bun.serve({
-    unix: socket,
-    async fetch(request) {
-      if (request.headers.get("authorization") !== "token made-up-token")
-        return new Response("", { status: 401 });
-      const { query, variables } = await request.json();
-      if (query.includes("createPullRequest")) {
-        opened.push(variables.input);
-        const pullRequest = { id: "P8", url: "https://github.com/acme/widgets/pull/8" };
-        return Response.json({ data: { createPullRequest: { pullRequest } } });
-      }
-      if (query.includes("pullRequests("))
-        return Response.json({ data: { repository: { pullRequests: { nodes: [] } } } });
-      if (query.includes("pullRequest("))
-        return Response.json(
-          variables.pr_number === 7
-            ? { data: { repository: { pullRequest: pull } } }
-            : { errors: [{ type: "NOT_FOUND", message: "Could not resolve to a PullRequest." }] },
-        );
-      const repository = {
-        id: "R1",
-        name: "widgets",
-        owner: { login: "acme" },
-        viewerPermission: "WRITE",
-        defaultBranchRef: { name: "main" },
-      };
-      return Response.json({ data: { repository, repo_000: repository, viewer: { login: "acme" } } });
-    },
-  });
-  repo.write(join(repo.home, ".config/gh/config.yml"), `http_unix_socket: ${socket}\n`);
-  symlinkSync(Bun.which("gh"), join(repo.binDir, "gh"));
-  return {
-    bare,
-    clone,
-    pull,
-    opened,
-    inClone: { cwd: clone, env: { GH_TOKEN: "made-up-token" } },
-    [Symbol.dispose]: () => void server.stop(true),
-  };
+  const api = standInGitHub(repo, "https://github.com/acme/widgets", pull);
+  return { ...api, bare, clone, pull, inClone: { cwd: clone, env: { GH_TOKEN } } };
 }

@@ -1,48 +1,19 @@
 import { expect, test } from "bun:test";
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { GH_TOKEN, noGh, standInGitHub } from "../support/github.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { verdict } from "../support/verdicts.ts";
 
-const GH = Bun.which("gh");
 const URL = "http://github.localhost/acme/project";
 
-/** The real gh, talking to a GitHub of our own on a socket, and a remote on the disk. */
+/** A project on GitHub, whose pushes go to the disk. */
 async function withGitHub(repo) {
-  const socket = join(repo.top, "api");
-  const opened = [];
-  const server = Bun.serve({
-    unix: socket,
-    async fetch(request) {
-      if (request.headers.get("authorization")?.includes("expired"))
-        return Response.json({ message: "Bad credentials" }, { status: 401 });
-      const { query, variables } = await request.json();
-      if (query.includes("createPullRequest")) {
-        opened.push(variables.input);
-        return Response.json({
-          data: { createPullRequest: { pullRequest: { id: "P", url: `${URL}/pull/7` } } },
-        });
-      }
-      if (query.includes("pullRequests("))
-        return Response.json({ data: { repository: { pullRequests: { nodes: [] } } } });
-      const repository = {
-        id: "R",
-        name: "project",
-        owner: { login: "acme" },
-        defaultBranchRef: { name: "main" },
-      };
-      return Response.json({ data: { repository } });
-    },
-  });
-  symlinkSync(GH, join(repo.binDir, "gh"));
-  repo.write(join(repo.home, ".config/gh/config.yml"), `version: "1"\nhttp_unix_socket: ${socket}\n`);
   repo.env.GH_HOST = "github.localhost";
   await repo.sh(`git init -q --bare ../remote.git; git remote add origin ${URL}
     git config url.${repo.top}/remote.git.pushInsteadOf ${URL}; git switch -qc next; git push -qu origin next`);
-  return { opened, [Symbol.dispose]: () => server.stop(true) };
+  return standInGitHub(repo, URL);
 }
 
-test.skipIf(!GH)(
+test.skipIf(noGh)(
   "--pr pushes the commit alone, and opens it with its evidence and verdict (needs gh)",
   async () => {
     await using repo = await sandbox();
@@ -59,8 +30,8 @@ test.skipIf(!GH)(
 
     const { error } = await repo.json("apply", id, "--pr", { env: { GH_TOKEN: "expired" } });
     expect(error).toMatchObject({ code: "gh", message: expect.stringContaining(`claudor/${id}`) });
-    const { stdout } = await repo.run("apply", id, "--pr", { env: { GH_TOKEN: "made-up" } });
-    expect(stdout).toContain(`${URL}/pull/7`);
+    const { stdout } = await repo.run("apply", id, "--pr", { env: { GH_TOKEN } });
+    expect(stdout).toContain(`${URL}/pull/8`);
 
     const pushed = await repo.git("-C", "../remote.git", "rev-parse", `claudor/${id}`);
     expect(await repo.git("diff", "--name-only", "next", pushed)).toBe("a.txt");
@@ -79,7 +50,7 @@ test.skipIf(!GH)(
   },
 );
 
-test.skipIf(!GH)("--pr needs a remote first, and never moves someone else's branch (needs gh)", async () => {
+test.skipIf(noGh)("--pr needs a remote first, and never moves someone else's branch (needs gh)", async () => {
   await using repo = await sandbox();
   const { id } = await repo.jobRunning("echo one > a.txt");
   using github = await withGitHub(repo);
