@@ -334,6 +334,10 @@ export function isUnread(job: Job): boolean {
   return !isActive(job) && !job.runtime.read && !job.spec.quiet;
 }
 
-export function elapsedMs({ created_at, started_at, ended_at }: Job): number {
+export function elapsedMs({
+  created_at,
+  started_at,
+  ended_at,
+}: Pick<Job, "created_at" | "started_at"> & { ended_at?: string | null }): number {
   return (ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at ?? created_at);
 }

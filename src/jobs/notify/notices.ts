@@ -4,7 +4,7 @@ import { parseJson } from "../../schema.ts";
 import { row, rows, transaction } from "../../store/database.ts";
 import type { Job } from "../job.ts";
 import { Origin } from "../job.ts";
-import { selectJobs, storedJob, updateJob } from "../records.ts";
+import { storedJob, updateJob } from "../records.ts";
 import { isGone, type Session } from "./sessions.ts";
 
 /** A session, and the projects whose ownerless jobs it will also hear of. */
@@ -36,11 +36,6 @@ export function startedBy(session: Session, origin: Origin): boolean {
     if (origin.session === session.session && isRunning(origin.process)) return false;
   }
   return origin.session === session.session;
-}
-
-/** The jobs under way that someone will be told about. */
-export function jobsUnderWay(): Job[] {
-  return selectJobs("ended_at IS NULL AND +parent IS NULL").filter(({ spec }) => !spec.quiet);
 }
 
 /** Marks the listener's news as announced and returns it, so that no other hook can deliver it too. */

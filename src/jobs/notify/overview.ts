@@ -1,11 +1,10 @@
-import type { Job } from "../job.ts";
-import { isAbandoned } from "../run/liveness.ts";
+import { isWorkedOn } from "../run/liveness.ts";
 import { countIn } from "../trays.ts";
-import { jobsUnderWay } from "./notices.ts";
+import { type Glance, jobsUnderWay } from "./under-way.ts";
 
 /** The inbox in numbers. */
 export interface Overview {
-  underWay: Job[];
+  underWay: Glance[];
   needing: number;
   ready: number;
   /** Finished, with an answer that nobody has read. */
@@ -14,8 +13,8 @@ export interface Overview {
 
 /** Only reads, so a job whose supervisor died counts as needing the user, and is left for a command to end. */
 export function overviewOf(project: number): Overview {
-  const recorded = jobsUnderWay().filter(({ spec }) => spec.project === project);
-  const underWay = recorded.filter((job) => !isAbandoned(job));
+  const recorded = jobsUnderWay().filter((job) => job.project === project);
+  const underWay = recorded.filter(isWorkedOn);
   return {
     underWay,
     needing: countIn("needing", project) + countIn("stuck", project) + recorded.length - underWay.length,

@@ -1,7 +1,7 @@
 import { exists, isRunning, pidNamespace } from "../../process/identity.ts";
 import { isLocked } from "../../store/lock.ts";
 import { jobFile } from "../../store/paths.ts";
-import { isActive, type Job } from "../job.ts";
+import { isActive, type Job, type RuntimeState } from "../job.ts";
 
 const LAUNCH_MS = 60_000;
 
@@ -10,20 +10,28 @@ export function supervisorLock(id: string): string {
   return jobFile(id, "lock");
 }
 
+/** What tells whether something is working on a job. */
+export type Vitals = Pick<Job, "id" | "created_at"> & {
+  runtime: Pick<RuntimeState, "launcher" | "supervisor"> & { pidNamespace?: number | null };
+};
+
 /** Whether the record says that the job is under way while nothing is working on it. */
 export function isAbandoned(job: Job): boolean {
-  if (!isActive(job)) return false;
+  return isActive(job) && !isWorkedOn(job);
+}
+
+export function isWorkedOn(job: Vitals): boolean {
   const { launcher, supervisor } = job.runtime;
   // Seeing the process is quicker than trying its lock, where that takes no `ps`. Not seeing it proves nothing.
-  if (supervisor && process.platform === "linux" && isRunning(supervisor)) return false;
+  if (supervisor && process.platform === "linux" && isRunning(supervisor)) return true;
   const launching =
     launcher !== null &&
     Date.now() - Date.parse(job.created_at) < LAUNCH_MS &&
     (!sharesProcesses(job) || exists(launcher));
-  return !launching && !isLocked(supervisorLock(job.id));
+  return launching || isLocked(supervisorLock(job.id));
 }
 
 /** Whether the job's process ids mean the same here. From a container they do not. */
-export function sharesProcesses({ runtime }: Job): boolean {
+export function sharesProcesses({ runtime }: Vitals): boolean {
   return (runtime.pidNamespace ?? pidNamespace()) === pidNamespace();
 }

@@ -6,7 +6,7 @@ import { formatDuration } from "../../text/duration.ts";
 
 /** The statusline's parts, such as `✓ 1 ready to apply`, `◐ 2 cursor running` and `3m 12s`. */
 export function overviewSegments({ underWay, needing, ready, unread }: Overview): string[] {
-  const running = underWay.filter(({ state }) => state === "running");
+  const running = underWay.filter(({ started_at }) => started_at !== null);
   const workers = [...Map.groupBy(running, ({ agent, role }) => agent ?? role)];
   const counted = (mark: string, count: number, what: Group | "queued" | "unread"): string =>
     count > 0 ? `${mark} ${count < MOST_COUNTED ? count : `${MOST_COUNTED - 1}+`} ${what}` : "";
