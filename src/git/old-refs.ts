@@ -1,6 +1,5 @@
 // claudor 0.1 kept its pins in the user's repository, as refs/claudor/OWNER/NAME.
 import { existsSync } from "node:fs";
-import { rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { readIfPresent } from "../store/files.ts";
 import { joinLines } from "./bytes.ts";
@@ -42,5 +41,5 @@ export async function deleteOldRefs(place: Place, owners: string[]): Promise<voi
   const input = joinLines(refs.map(({ owner, name, id }) => `delete refs/claudor/${owner}/${name} ${id}`));
   await git(place, ["update-ref", "--stdin"], { input, withoutStore: true });
   // Git leaves the folder, and removing one that is not empty fails.
-  await rmdir(join(place.commonDir, "refs/claudor")).catch(() => {});
+  await (await import("node:fs/promises")).rmdir(join(place.commonDir, "refs/claudor")).catch(() => {});
 }

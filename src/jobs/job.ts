@@ -7,7 +7,7 @@ import { Failure } from "../errors.ts";
 import { ProcessIdentity } from "../process/identity.ts";
 import * as s from "../schema.ts";
 import type { LineCount } from "../workspace/change-types.ts";
-import { FileChange, Snapshot } from "../workspace/change-types.ts";
+import { FileChanges, Snapshot } from "../workspace/change-types.ts";
 import { Committed, LandedPart, LandingReport } from "./landing.ts";
 import { Proof } from "./proof.ts";
 import { Review } from "./review.ts";
@@ -102,7 +102,7 @@ export const PublicFields = s.object({
   /** The change is the difference between these trees. Both are null outside git. */
   base: s.nullable(s.string),
   tree: s.nullable(s.string),
-  files: s.array(FileChange),
+  files: FileChanges,
   /** Ignored files that the job made, which `apply` does not carry. */
   ignored_files: s.strings,
   /** The files that stopped the last `apply`. */

@@ -57,8 +57,6 @@ export function worstExitCode(jobs: Job[]): ExitCode {
 }
 
 export function linesChanged(job: Job): [added: number, removed: number] {
-  return job.lines.reduce<[number, number]>(
-    (sum, lines) => [sum[0] + (lines?.[0] ?? 0), sum[1] + (lines?.[1] ?? 0)],
-    [0, 0],
-  );
+  const total = (side: 0 | 1): number => job.lines.reduce((sum, lines) => sum + (lines?.[side] ?? 0), 0);
+  return [total(0), total(1)];
 }

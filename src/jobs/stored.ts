@@ -1,7 +1,7 @@
 // A job's record in the store. Its layout is fixed: SQL reads paths in it, and a supervisor of an earlier release
 // that runs on through an upgrade reads and writes it.
 import * as s from "../schema.ts";
-import { LineCount } from "../workspace/change-types.ts";
+import { LineCounts } from "../workspace/change-types.ts";
 import { CommonResult, type Job, JobSpec, Progress, PublicFields, RuntimeState } from "./job.ts";
 
 const { rootJob, ...otherSpec } = JobSpec.fields;
@@ -15,7 +15,7 @@ const StoredState = s.object({
   ...otherRuntime,
   work: s.object({ name: KindName, params: s.unknown }),
   details: s.partial({ ...otherResult, winner: adopted }),
-  lines: s.array(LineCount),
+  lines: LineCounts,
   family: rootJob,
   heard: agentResponded,
   fill: resetToTree,

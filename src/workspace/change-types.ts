@@ -12,17 +12,31 @@ export const Snapshot = s.object({
 });
 export type Snapshot = s.Infer<typeof Snapshot>;
 
-export const FileChange = s.object({
-  path: s.string,
-  status: s.oneOf("added", "modified", "deleted", "renamed"),
+export interface FileChange {
+  path: string;
+  status: "added" | "modified" | "deleted" | "renamed";
   /** The earlier path of a renamed file. */
-  from: s.optional(s.string),
-});
-export type FileChange = s.Infer<typeof FileChange>;
+  from?: string;
+}
+
+export const FileChanges = s.longList<FileChange>(
+  "changed files",
+  (file) =>
+    typeof file?.path === "string" &&
+    (file.status === "modified" ||
+      file.status === "added" ||
+      file.status === "deleted" ||
+      file.status === "renamed") &&
+    (file.from === undefined || typeof file.from === "string"),
+);
 
 /** Lines added and removed; null for a binary file. */
-export const LineCount = s.nullable(s.pair(s.number, s.number));
-export type LineCount = s.Infer<typeof LineCount>;
+export type LineCount = [number, number] | null;
+
+export const LineCounts = s.longList<LineCount>(
+  "line counts",
+  (count) => count === null || (typeof count[0] === "number" && typeof count[1] === "number"),
+);
 
 /** The tree that a change is measured from, and when the checkout was like that. */
 export const Base = s.object({

@@ -8,8 +8,6 @@ import { type Job, writes } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
-import { orderAfter } from "./after.ts";
-import { checkInPlace } from "./in-place.ts";
 import {
   announceBudget,
   type BudgetListener,
@@ -31,7 +29,10 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
   checkTask(task, { op: "delegate", example: "what to do" });
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
-  const after = options.after === undefined ? undefined : await orderAfter(options.after, options.cwd);
+  const after =
+    options.after === undefined
+      ? undefined
+      : await (await import("./after.ts")).orderAfter(options.after, options.cwd);
   const source = location.inGit ? takeSource(location.root) : null;
   // The snapshot runs beside the checks below, and their errors come first.
   source?.catch(() => {});
@@ -54,7 +55,7 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
     refuseFlags({ setup: options.setup, apply: options.apply, after: options.after }, "--in-place");
   if (!source)
     refuseFlags({ proof: options.proof, review: options.review || options.reviewer }, "a folder outside git");
-  const warnings = inPlace ? await checkInPlace(worker, location) : [];
+  const warnings = inPlace ? await (await import("./in-place.ts")).checkInPlace(worker, location) : [];
   const checks = source ? chooseChecks(options, worker, settings) : NO_CHECKS;
   const limits = chooseLimits(options, settings);
   const setup = inPlace ? null : (options.setup ?? (writes(worker) ? settings.get("setup") : null));
