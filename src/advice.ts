@@ -23,6 +23,7 @@ export type NextAction =
   | {
       op: "resume";
       job: string;
+      text?: string;
       example?: string;
       agent?: string;
       allowRun?: string[];
@@ -37,6 +38,7 @@ export type NextAction =
       example?: string;
       session?: string;
     }
+  | { op: "steer"; job: string; text?: string; example?: string }
   | { op: "race"; example: string; with: string[] }
   | ({ op: "review"; plan?: string; feedback?: "-"; fresh?: true } & Reviewers & Allowance)
   | ({ op: "build"; feedback?: "-" } & Allowance)

@@ -1,5 +1,5 @@
 import type { Failure } from "../errors.ts";
-import type { Turn, TurnEvent, Usage, Whereabouts } from "./types.ts";
+import type { Message, Turn, TurnEvent, Usage, Whereabouts } from "./types.ts";
 
 export type Emit = (event: TurnEvent) => void;
 
@@ -9,6 +9,10 @@ export interface Adapter {
   reader(turn: Turn, emit: Emit): Reader;
   /** Reads the settings files that a turn here would, and throws as it would for a broken one. */
   checkSettings(where: Whereabouts): void;
+  /** The line of input that gives it a message in mid-turn. Its reader then reports `received`. */
+  messageLine?(message: Message): string;
+  /** Without that: the files in which a session's prompts are saved. */
+  sessionFiles?(where: SessionPlace): string[];
   /** What the program says when it refuses to start for want of its sandbox. */
   sandboxMissing?: RegExp;
   /** Flags with one value that the turn can do without, should this version not know them. */
@@ -16,6 +20,8 @@ export interface Adapter {
   /** Whether only `--version` tells its version. */
   needsVersionCheck?: boolean;
 }
+
+export type SessionPlace = Pick<Turn, "cwd" | "stateDir"> & { session: string };
 
 export interface LaunchContext {
   /** False once this machine has proved unable to give the agent its sandbox. */
@@ -41,6 +47,8 @@ export interface Reader {
   read(event: { type?: unknown }): void;
   /** Whether the closing event has come, with nothing more to wait for. */
   closed(): boolean;
+  /** Whether it has given a result, after which its input must end for it to exit. */
+  answered?(): boolean;
   /** What the agent left running, if it may be waiting only for that. With `pids`, it has yet to give its result. */
   background?(): { what: string; pids?: number[] } | null;
   /** Called once, when the stream is over. */
@@ -52,6 +60,7 @@ export interface Reading {
   ending: "success" | Failure | null;
   answer: string | null;
   usage: Usage | null;
+  interrupted?: boolean;
 }
 
 /** A flag with its value, or nothing when there is no value. */

@@ -39,6 +39,8 @@ export interface Capabilities {
   readOnlyMcp: boolean;
   /** Whether its turns say how much of the subscription is used. */
   reportsQuota?: boolean;
+  /** Whether its usage is a total for the session, so that a later turn counts an interrupted one. */
+  sumsUsage?: boolean;
   /** Why `--allow-run` cannot work, if it cannot. */
   noAllowRun?: string;
 }

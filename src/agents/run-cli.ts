@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError, type Failure } from "../errors.ts";
-import { type ProcessEnd, runProcess } from "../process/run-process.ts";
+import { type ProcessEnd, type Running, runProcess } from "../process/run-process.ts";
 import { scratchPrefix } from "../process/scratch.ts";
 import { writePrivate } from "../store/files.ts";
 import type { Adapter, Reading } from "./adapter.ts";
@@ -10,11 +10,14 @@ import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
 import { readOutput } from "./read-output.ts";
 import { AGENTS } from "./registry.ts";
-import type { AgentName, Turn, TurnOptions } from "./types.ts";
+import type { AgentName, Message, Turn, TurnOptions } from "./types.ts";
 import { cliVersion } from "./versions.ts";
 
 /** How long a program may stay after its closing event, to save its session and give its exit code. */
 const LINGER_MS = 500;
+
+/** How long a program has to save its session when it is interrupted. */
+const INTERRUPT_MS = 2000;
 
 interface Run extends Reading, ProcessEnd {
   remarks: string;
@@ -65,7 +68,10 @@ async function runOnce(
   using scratch = sandbox && turn.access.level === "default" ? createScratch() : null;
   const launch = await adapter.launch(turn, { sandbox, scratch: scratch?.path, emit });
   const { args, stdin, env, session = turn.session, cleanUp } = launch;
-  const reader = adapter.reader({ ...turn, session }, emit);
+  const reader = adapter.reader({ ...turn, session }, (event) => {
+    if (event.type === "received") unread.delete(event.id);
+    emit(event);
+  });
   using output = readOutput(reader, { transcript, emit, env });
 
   const lingered = new AbortController();
@@ -75,27 +81,49 @@ async function runOnce(
   const known = args.filter(
     (arg, at) => !unknownFlags.includes(arg) && !unknownFlags.includes(args[at - 1] ?? ""),
   );
+  let running: Running | undefined;
+  let inbox: Disposable | undefined;
+  let interrupted: Timer | undefined;
+  // The messages that it has yet to take up. One that came during its last reply brings another result.
+  const unread = new Set<string>();
+  function deliver(message: Message): void {
+    if (adapter.messageLine && running?.write(adapter.messageLine(message))) unread.add(message.id);
+    else if (!reader.closed() && !interrupted) {
+      running?.interrupt();
+      interrupted = setTimeout(() => lingered.abort(), INTERRUPT_MS);
+    }
+  }
   const end = await runProcess([turn.cli, ...known], {
     cwd: turn.cwd,
     env: { ...agentEnv(turn.agent, turn.variables), ...scratch?.variables, ...env },
     stdin,
+    keepInputOpen: !!options.inbox && !!adapter.messageLine,
     job,
     signal: AbortSignal.any([signal, lingered.signal]),
     onSpawn,
+    onRunning(process) {
+      running = process;
+      inbox = options.inbox?.(deliver);
+    },
     onStderr: output.stderr.push,
     onStdout(chunk) {
       output.stdout.push(chunk);
       background.look();
-      if (reader.closed()) {
+      if (reader.answered?.()) running?.endInput();
+      if (reader.closed() && unread.size === 0) {
         grace ??= setTimeout(() => lingered.abort(), LINGER_MS);
       } else {
         clearTimeout(grace);
         grace = undefined;
       }
     },
-  }).finally(() => clearTimeout(grace));
+  }).finally(() => {
+    clearTimeout(grace);
+    clearTimeout(interrupted);
+    inbox?.[Symbol.dispose]();
+  });
   cleanUp?.();
-  const run = { remarks: output.end(), ...end, ...reader.finish() };
+  const run = { remarks: output.end(), ...end, ...reader.finish(), interrupted: !!interrupted };
   const unknown = adapter.optionalFlags?.find(
     (name) => known.includes(name) && !run.ending && run.remarks.includes(`unknown option '${name}'`),
   );
@@ -104,7 +132,13 @@ async function runOnce(
 
 /** Weighs what the stream said against how the process ended. */
 function judge(agent: AgentName, run: Run): Reading {
-  return { ending: verdict(agent, run), answer: run.answer, usage: run.usage };
+  const { answer, usage, interrupted } = run;
+  return {
+    ending: interrupted ? failure(agent, "aborted", "") : verdict(agent, run),
+    answer,
+    usage,
+    interrupted,
+  };
 }
 
 function verdict(agent: AgentName, { ending, exitCode, killedBy, remarks }: Run): "success" | Failure {

@@ -1,11 +1,12 @@
+import { readFileSync } from "node:fs";
 import { type Failure, toFailure } from "../errors.ts";
-import type { Reading } from "./adapter.ts";
+import type { Reading, SessionPlace } from "./adapter.ts";
 import { failure, isRetryable, lostSession } from "./failures.ts";
 import { checkOptions } from "./options.ts";
 import { AGENTS } from "./registry.ts";
 import { runCli } from "./run-cli.ts";
 import { modelSwap } from "./swaps.ts";
-import type { Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";
+import type { AgentName, Turn, TurnEvent, TurnOptions, TurnResult } from "./types.ts";
 
 /** Gives one prompt to one agent. Whatever goes wrong comes back as the result's `failure`. */
 export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnResult> {
@@ -30,7 +31,7 @@ export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnRes
   }
 
   const signal = AbortSignal.any([options.signal, wrongSession.signal]);
-  const { ending, answer, usage } = await attempt(turn, { ...options, signal, onEvent });
+  const { ending, answer, usage, interrupted } = await attempt(turn, { ...options, signal, onEvent });
   over = true;
 
   let fault: Failure | null = ending === "success" ? null : (ending ?? failure(turn.agent, "no_result", ""));
@@ -40,7 +41,25 @@ export async function runTurn(turn: Turn, options: TurnOptions): Promise<TurnRes
   }
   if (wrongSession.signal.aborted) fault = wrongSession.signal.reason;
   if (options.signal.aborted) fault = failure(turn.agent, "aborted", "");
-  return { failure: fault, retryable: fault !== null && isRetryable(fault), answer, usage };
+  const retryable = fault !== null && isRetryable(fault);
+  return { failure: fault, retryable, interrupted: !!interrupted && !signal.aborted, answer, usage };
+}
+
+/** Those of these plain phrases that the agent has saved in its session. */
+export async function sessionHolds(
+  agent: AgentName,
+  where: SessionPlace,
+  phrases: string[],
+): Promise<string[]> {
+  try {
+    const adapter = await AGENTS[agent].load();
+    const files = (typeof adapter !== "function" && adapter.sessionFiles?.(where)) || [];
+    const saved = files.map((file) => readFileSync(file));
+    return phrases.filter((phrase) => saved.some((bytes) => bytes.includes(phrase)));
+  } catch {
+    // Saying a thing twice is better than never.
+    return [];
+  }
 }
 
 async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {

@@ -50,6 +50,8 @@ export interface Turn {
   effort: string | null;
   access: Access;
   prompt: string;
+  /** Asks for a `received` event, from an agent that gives them. */
+  promptId?: string;
   /** The session to continue. */
   session: string | null;
   /** A JSON Schema (draft-07) for the answer, for agents that can enforce one. */
@@ -66,6 +68,12 @@ export interface Turn {
   backgroundWaitMs?: number;
   /** A private folder that lasts as long as the conversation. */
   stateDir: string;
+}
+
+/** Something to tell an agent while it works. `id` is a UUID. */
+export interface Message {
+  id: string;
+  text: string;
 }
 
 export type Whereabouts = Pick<Turn, "protect" | "root" | "cwd">;
@@ -87,6 +95,8 @@ export type TurnEvent =
   | { type: "message"; text: string }
   | { type: "tool_started"; call: ToolCall }
   | { type: "tool_finished"; call: ToolCall; outcome: ToolOutcome }
+  /** The message with this id has joined the conversation. */
+  | { type: "received"; id: string }
   /** Passing news, such as a reconnect. */
   | { type: "progress"; text: string }
   /** What the turn is waiting for, when the agent is not at work. */
@@ -102,6 +112,8 @@ export interface TurnResult {
   failure: Failure | null;
   /** Whether another attempt might get past the failure. */
   retryable: boolean;
+  /** Whether it was stopped for a message that it could not take as it ran. */
+  interrupted: boolean;
   /** The final message alone, or the structured answer as JSON text. */
   answer: string | null;
   /** For this turn only. */
@@ -117,6 +129,8 @@ export interface TurnOptions {
   transcript: string;
   /** Where to remember the versions of programs whose events do not give one. */
   cacheDir?: string;
+  /** Hands over messages until it is disposed. An agent that cannot take one as it runs is interrupted. */
+  inbox?(deliver: (message: Message) => void): Disposable;
   onSpawn(leader: ProcessIdentity): void;
   onEvent(event: TurnEvent): void;
 }

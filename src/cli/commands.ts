@@ -18,6 +18,7 @@ const background = () => import("./commands/background.ts");
 const PUBLIC: { [Name in OperationName]: LoadCommands<Name> } = {
   delegate: startJobs,
   resume: startJobs,
+  steer: startJobs,
   race: startJobs,
   status: readJobs,
   wait: readJobs,

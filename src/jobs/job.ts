@@ -161,6 +161,10 @@ export const JobSpec = s.object({
 });
 export type JobSpec = s.Infer<typeof JobSpec>;
 
+/** A correction from the user. It is `delivered` once the agent's session holds it. */
+export const Steer = s.object({ text: s.string, at: s.time, delivered: s.boolean });
+export type Steer = s.Infer<typeof Steer>;
+
 /** The engine's own bookkeeping. */
 export const RuntimeState = s.object({
   /** The process that is starting the supervisor; null once that has taken over. */
@@ -171,6 +175,9 @@ export const RuntimeState = s.object({
   /** The agent or command that is running now. */
   leader: s.nullable(ProcessIdentity),
   cancelling: s.boolean,
+  steers: s.optional(s.array(Steer)),
+  /** Whether its supervisor would still act on a correction. */
+  takesSteers: s.optional(s.boolean),
 
   /** Whether the agent has responded: in this job, in an earlier one of its thread, or never. */
   agentResponded: s.oneOf("now", "earlier", "never"),

@@ -20,7 +20,7 @@ const INSTRUCTIONS =
 // What is left out defaults to the cautious reading: not read-only, destructive, and reaching outside.
 const ANNOTATIONS = {
   reads: { readOnlyHint: true },
-  starts: { readOnlyHint: false, openWorldHint: true },
+  starts: { readOnlyHint: false },
   changes: { readOnlyHint: false },
 };
 

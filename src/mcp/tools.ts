@@ -7,12 +7,13 @@ const pair = () => import("./calls/pair.ts");
 /** By name, in the order that hosts list them. */
 export const TOOLS: Record<string, Tool> = {
   delegate: tool({
-    description: "Give a self-contained task to another agent, in a copy of the project.",
+    description: "Give a self-contained task to another agent, in a project copy.",
     effect: "starts",
     op: "delegate",
     calls: jobs,
   }),
   resume: tool({ description: "Continue an ended job.", effect: "starts", op: "resume", calls: jobs }),
+  steer: tool({ description: "Correct a running job.", effect: "starts", op: "steer", calls: jobs }),
   status: tool({ description: "List jobs, or show one.", effect: "reads", op: "status", calls: jobs }),
   wait: tool({
     description: "Wait up to 45 s for a result. Repeatable.",

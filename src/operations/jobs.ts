@@ -176,6 +176,12 @@ export const JOBS = {
     examples: ["discard k3f9", "discard k3f9 x7mq"],
   },
   cancel: { summary: "Stop a job, keeping its work so far", args: job("active"), examples: ["cancel k3f9"] },
+  steer: {
+    summary: "Correct a running or queued job",
+    args: { ...job("active"), text: { rest: true, mcp: { required: true } } },
+    flags: FILE_FLAG,
+    examples: ['steer k3f9 "keep the old name as an alias"'],
+  },
   resume: {
     summary: "Continue a job's session as a new job",
     args: { ...job("continued"), text: { rest: true, mcp: true } },

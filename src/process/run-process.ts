@@ -1,3 +1,4 @@
+import type { FileSink } from "bun";
 import { identify, type ProcessIdentity } from "./identity.ts";
 import { stopProcesses } from "./stop-processes.ts";
 
@@ -8,12 +9,23 @@ export interface ProcessOptions {
   cwd: string;
   env: Record<string, string>;
   stdin?: string;
+  /** More may be written after `stdin`. */
+  keepInputOpen?: boolean;
   /** Marks the process and its descendants, as `CLAUDOR_JOB`. */
   job: string;
   signal: AbortSignal;
   onSpawn(leader: ProcessIdentity): void;
+  onRunning?(process: Running): void;
   onStdout(chunk: Uint8Array): void;
   onStderr(chunk: Uint8Array): void;
+}
+
+export interface Running {
+  /** False if its input is not open. */
+  write(text: string): boolean;
+  endInput(): void;
+  /** As Ctrl-C does. */
+  interrupt(): void;
 }
 
 export interface ProcessEnd {
@@ -32,12 +44,26 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   const child = Bun.spawn(argv, {
     cwd,
     env: { ...env, PWD: cwd, CLAUDOR_JOB: job },
-    stdin: stdin ? Buffer.from(stdin) : "ignore",
+    stdin: options.keepInputOpen ? "pipe" : stdin ? Buffer.from(stdin) : "ignore",
     stdout: "pipe",
     stderr: "pipe",
     detached: true,
   });
   const leader = identify(child.pid);
+  let input = options.keepInputOpen ? (child.stdin as FileSink) : null;
+  // A program that has closed its input explains that by how it ends.
+  const tolerate = (use: () => unknown): void => void Promise.try(use).catch(() => {});
+  const running: Running = {
+    write(text) {
+      tolerate(() => Promise.all([input?.write(text), input?.flush()]));
+      return !!input;
+    },
+    endInput() {
+      tolerate(() => input?.end());
+      input = null;
+    },
+    interrupt: () => child.kill("SIGINT"),
+  };
   const stdout = child.stdout.getReader();
   const stderr = child.stderr.getReader();
   const drained = Promise.all([drain(stdout, options.onStdout), drain(stderr, options.onStderr)]);
@@ -50,8 +76,11 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
 
   try {
     if (leader) options.onSpawn(leader);
+    if (stdin) running.write(stdin);
+    options.onRunning?.(running);
     return await ended.promise;
   } finally {
+    running.endInput();
     signal.removeEventListener("abort", onAbort);
     await stopProcesses({ job, leader, group: child.pid });
     // The second step lets output that is already in the pipe be read first, should this process have stalled.

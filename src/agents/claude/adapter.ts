@@ -35,8 +35,6 @@ export const adapter: Adapter = {
     const instructionsFile = instructions && join(turn.stateDir, "instructions.md");
     if (instructionsFile) writePrivate(instructionsFile, instructions);
     const content = promptWithin(MESSAGE_LIMIT, turn, emit);
-    // Sent as plain text, a leading slash would run a command and `@path` would attach a file.
-    const message = { type: "user", client_composed: true, message: { role: "user", content } };
     return {
       args: [
         ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
@@ -54,15 +52,21 @@ export const adapter: Adapter = {
         ...flag("--resume", turn.session),
       ],
       cleanUp: turn.access.level === "default" && sandbox ? watchPlaceholders(turn) : undefined,
-      stdin: `${JSON.stringify(message)}\n`,
+      stdin: messageLine({ id: turn.promptId, text: content }),
       // An inherited value of this variable would beat the flag.
       env: turn.effort ? { CLAUDE_CODE_EFFORT_LEVEL: turn.effort } : undefined,
     };
   },
   reader: claudeReader,
+  messageLine,
   checkSettings: claudeSettings,
   sandboxMissing: /sandbox required but unavailable/i,
 };
+
+/** Sent as plain text, a leading slash would run a command and `@path` would attach a file. */
+function messageLine({ id: uuid, text: content }: { id?: string; text: string }): string {
+  return `${JSON.stringify({ type: "user", uuid, client_composed: true, message: { role: "user", content } })}\n`;
+}
 
 function accessFlags(
   turn: Turn,

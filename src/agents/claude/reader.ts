@@ -189,6 +189,14 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
       assistant: [Assistant, onAssistant],
       user: [ToolResults, onToolResults],
       result: [Result, onResult],
+      command_lifecycle: [
+        z.object({ command_uuid: z.string(), state: z.literal("started") }),
+        ({ command_uuid: id }) => {
+          // A message that came during the last reply starts another round.
+          [reading.ending, closed] = [null, false];
+          emit({ type: "received", id });
+        },
+      ],
       rate_limit_event: [
         RateLimit,
         ({ rate_limit_info }) => {
@@ -207,6 +215,7 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
       ],
     }),
     closed: () => closed,
+    answered: () => reading.ending !== null,
     background: () =>
       reading.ending && !closed ? { what: backgroundTasks.join(", ") || "a command" } : null,
     finish() {

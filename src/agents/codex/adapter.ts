@@ -8,6 +8,7 @@ import { readCodexConfig, userConfig } from "./config.ts";
 import { LOOPBACK_PROXY, type Network, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
 import { mustIgnoreRules, restrictions } from "./restrictions.ts";
+import { findRollout } from "./rollout.ts";
 import { userSettings } from "./user-settings.ts";
 
 /** Codex refuses a message with more characters. */
@@ -63,6 +64,7 @@ export const adapter: Adapter = {
     };
   },
   reader: codexReader,
+  sessionFiles: ({ session }) => [findRollout(session) ?? []].flat(),
   checkSettings(where) {
     userConfig();
     for (const { path } of projectFiles(where, [".codex/config.toml"])) readCodexConfig(path);

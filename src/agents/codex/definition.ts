@@ -20,6 +20,7 @@ export const codex: AgentDefinition = {
     reads: "shell",
     readOnlyMcp: false,
     reportsQuota: true,
+    sumsUsage: true,
     noAllowRun: "it already runs any program inside its sandbox, and has no flag to let one out",
   },
   variables: {

@@ -1,7 +1,14 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
-import { type Adapter, type Emit, everythingUnder, flag, protectedFolder } from "../adapter.ts";
+import {
+  type Adapter,
+  type Emit,
+  everythingUnder,
+  flag,
+  protectedFolder,
+  type SessionPlace,
+} from "../adapter.ts";
 import { BACKGROUND_WAIT_MS } from "../background.ts";
 import { lostSession } from "../failures.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
@@ -17,7 +24,8 @@ export const adapter: Adapter = {
   launch(turn, { sandbox, emit }) {
     // Cursor saves --model as its default, so each conversation gets its own copy of the user's settings.
     const configDir = join(turn.stateDir, "cursor");
-    if (turn.session && !hasChat(configDir, turn.cwd, turn.session)) throw lostSession(turn);
+    // Asked to resume a chat that it lacks, Cursor starts an empty one under the same id and reports success.
+    if (turn.session && !existsSync(chatFile({ ...turn, session: turn.session }))) throw lostSession(turn);
     writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn, emit)));
     return {
       args: [
@@ -34,6 +42,7 @@ export const adapter: Adapter = {
     };
   },
   reader: cursorReader,
+  sessionFiles: (where) => [chatFile(where), `${chatFile(where)}-wal`].filter(existsSync),
   checkSettings(where) {
     readCursorConfig(join(cursorConfigDir(), "cli-config.json"));
     for (const { path } of projectFiles(where, [".cursor/cli.json"])) readCursorConfig(path);
@@ -75,7 +84,6 @@ function config(turn: Turn, emit: Emit): object {
   };
 }
 
-/** Asked to resume a chat that it lacks, Cursor starts an empty one under the same id and reports success. */
-function hasChat(configDir: string, cwd: string, session: string): boolean {
-  return existsSync(join(configDir, "chats", Bun.MD5.hash(realpathSync(cwd), "hex"), session, "store.db"));
+function chatFile({ stateDir, cwd, session }: SessionPlace): string {
+  return join(stateDir, "cursor/chats", Bun.MD5.hash(realpathSync(cwd), "hex"), session, "store.db");
 }

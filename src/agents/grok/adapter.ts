@@ -4,6 +4,7 @@ import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter
 import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import type { Turn } from "../types.ts";
+import { inGrokHome } from "./definition.ts";
 import { keepPath } from "./keep-path.ts";
 import { grokReader } from "./reader.ts";
 import { checkSettings, denyRules, keyVariables } from "./user-settings.ts";
@@ -42,6 +43,12 @@ export const adapter: Adapter = {
     };
   },
   reader: grokReader,
+  sessionFiles: ({ session }) => [
+    ...new Bun.Glob(`*/${session}/chat_history.jsonl`).scanSync({
+      cwd: inGrokHome("sessions"),
+      absolute: true,
+    }),
+  ],
   checkSettings,
   sandboxMissing: /bwrap|bubblewrap/i,
   needsVersionCheck: true,

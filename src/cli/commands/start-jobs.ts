@@ -1,5 +1,7 @@
 import { findJob } from "../../jobs/find.ts";
 import { JOBS } from "../../operations/jobs.ts";
+import { steeredText } from "../../render/job/actions.ts";
+import { publicJob } from "../../render/job/json.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
 import { onBudget, startedJobOutput, waitIf } from "../started-job.ts";
@@ -22,6 +24,16 @@ export default {
       return waitIf(flags.wait, await resumeJob(job, text, { ...flags, cwd, onBudget }));
     },
     ...startedJobOutput,
+  }),
+
+  steer: command(JOBS.steer, {
+    async run({ args: [id = "", ...words], flags, cwd }) {
+      const { steerJob } = await import("../../features/steer/steer.ts");
+      const text = await readInput(words, flags.file, "The correction");
+      return steerJob(await findJob(id, cwd), text);
+    },
+    text: steeredText,
+    json: ({ job }) => publicJob(job),
   }),
 
   race: command(JOBS.race, {

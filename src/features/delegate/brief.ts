@@ -4,6 +4,7 @@ import { CLOSING_QUESTION, latestProof } from "../../jobs/outcome.ts";
 import { describeProof, type Proof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
+import { pendingSteers } from "../../jobs/steering/steers.ts";
 import { printable } from "../../text/printable.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { describeLeftOut } from "../../workspace/environment/left-out.ts";
@@ -24,6 +25,7 @@ export function brief(
     !first &&
       refreshed &&
       "The copy was made again from the user's checkout as it is now, so read files afresh.",
+    !first && !!previous && pendingSteers(previous).length > 0 && CONTINUE,
     unresolved.length > 0 &&
       `Your change conflicts with the user's newer work in: ${unresolved.join(", ")}. Resolve that first, keeping what both sides meant, and leave no conflict marker.`,
     first &&

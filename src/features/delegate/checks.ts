@@ -11,6 +11,7 @@ import { threadOf } from "../../jobs/records.ts";
 import type { Review } from "../../jobs/review.ts";
 import { childRequest, waitForChild } from "../../jobs/run/children.ts";
 import { type JobContext, readTask } from "../../jobs/run/context.ts";
+import { isSteered } from "../../jobs/steering/delivery.ts";
 import { listSome } from "../../text/count.ts";
 import { noteJudgement, noteProof } from "../../verify/approvals/note.ts";
 import { findOpenFindings } from "../../verify/approvals/open-findings.ts";
@@ -29,29 +30,29 @@ import type { TaskKind } from "./work.ts";
 
 /** Made before the agent's first turn, so that the base is proved meanwhile. `check` records its findings. */
 export function checker(
-  run: JobContext<TaskKind>,
+  whole: JobContext<TaskKind>,
   params: DelegateParams,
-): AsyncDisposable & { check(): Promise<void> } {
+): AsyncDisposable & { check(run: JobContext<TaskKind>): Promise<void> } {
   const { proof: order, reviewer } = params;
-  const base = params.proofBase ?? treesOf(run.job).base;
-  const early = order && order.controls !== "none" ? proveBaseEarly(run, order, base) : null;
+  const base = params.proofBase ?? treesOf(whole.job).base;
+  const early = order && order.controls !== "none" ? proveBaseEarly(whole, order, base) : null;
   const history: ProofHistory = { failedOn: new Set() };
 
-  async function proveChange(order: ProofOrder): Promise<Proof> {
+  async function proveChange(run: JobContext, order: ProofOrder): Promise<Proof> {
     const attempt = (): ReturnType<typeof prove> =>
       prove(run, order, { base, tree: treesOf(run.job).tree, history, early: early?.giveWay() });
     const { proof, treeAfter } = await attempt();
     return (await takeFixes(run, proof, treeAfter)) ? (await attempt()).proof : proof;
   }
 
-  async function proveAndRecord(order: ProofOrder): Promise<Proof> {
-    const proof = await proveChange(order);
+  async function proveAndRecord(run: JobContext, order: ProofOrder): Promise<Proof> {
+    const proof = await proveChange(run, order);
     run.update({ proof });
     return proof;
   }
 
-  async function check(): Promise<void> {
-    if (!reviewer) return void (order && (await proveAndRecord(order)));
+  async function check(run: JobContext<TaskKind>): Promise<void> {
+    if (!reviewer) return void (order && (await proveAndRecord(run, order)));
     let inspection: Job | undefined;
     let given: Given | undefined;
     const inspect = async (side: JobContext, proof: Proof | null): Promise<Review> => {
@@ -66,7 +67,7 @@ export function checker(
       ? await inspectBesideProof(run, {
           tree: treesOf(run.job).tree,
           async prove() {
-            const proof = await proveAndRecord(order);
+            const proof = await proveAndRecord(run, order);
             if (proof.passed) run.phase(`waiting for the inspection by ${reviewer.agent}`);
             return proof;
           },
@@ -74,7 +75,7 @@ export function checker(
           proofFirst: changedTests(run.job).length > 0,
         })
       : await inspect(run, null);
-    if (!review || !inspection) return;
+    if (!review || !inspection || isSteered(run)) return;
     const { id, agent, model, observed_model } = inspection;
     run.update({ review });
     await noteForGate(run.job, { review, given }, params);

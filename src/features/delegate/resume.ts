@@ -18,6 +18,7 @@ import { latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import { asCorrection, pendingSteers } from "../../jobs/steering/steers.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
@@ -77,7 +78,12 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     throw usageError(`Job ${previous.id} is done, so it needs something new to do.`, example);
   }
   // What the agent never got, it gets now.
-  const task = paragraphs(!agentTookPart(previous) && readTask(previous), text);
+  const undelivered = pendingSteers(previous).filter((steer) => steer.text !== text.trim());
+  const task = paragraphs(
+    !agentTookPart(previous) && readTask(previous),
+    ...undelivered.map(asCorrection),
+    text,
+  );
   const params: DelegateParams = {
     ...checks,
     unresolved: resumeBase?.unresolved,

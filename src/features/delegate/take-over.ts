@@ -57,7 +57,7 @@ export async function storySoFar(job: Job, proof: Proof | null): Promise<string 
 async function digest(jobs: Job[]): Promise<string> {
   const entries = (await Promise.all(jobs.map(({ id }) => logReader(id)()))).flat();
   const lines = entries
-    .filter(({ kind }) => !["phase", "progress", "proof", "warning"].includes(kind))
+    .filter(({ kind }) => !["phase", "progress", "proof", "steer", "warning"].includes(kind))
     .map(({ kind, text }) => `${kind}: ${oneLine(text, kind === "message" ? 1500 : 200)}`);
   let room = DIGEST_CHARACTERS;
   const cut = lines.findLastIndex((line) => {

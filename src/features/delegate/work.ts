@@ -1,13 +1,15 @@
 import { TRY_AGAIN } from "../../advice.ts";
 import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
-import { type Job, sessionHasBegun, treesOf } from "../../jobs/job.ts";
+import { type Job, type JobPatch, sessionHasBegun, treesOf } from "../../jobs/job.ts";
 import { latestProof } from "../../jobs/outcome.ts";
 import { type Proof, standingOf } from "../../jobs/proof.ts";
 import { getJob } from "../../jobs/records.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
 import type { Takeover } from "../../jobs/run/out-of-usage.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
+import { closeToSteers, isSteered, unlessSteered } from "../../jobs/steering/delivery.ts";
+import { OUTDATED } from "../../jobs/steering/steers.ts";
 import { listSome } from "../../text/count.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { filesHolding } from "../../workspace/edit-tree.ts";
@@ -23,16 +25,13 @@ export function isTask(job: Job): job is Job<TaskKind> {
   return job.kind === "delegate" || job.kind === "build";
 }
 
-export const delegateWork: JobRunner<"delegate"> = async (run, params) => {
-  await makeChange(run, params);
-  if (params.apply) await (await import("../landing/apply-if-passed.ts")).applyIfPassed(run);
-};
+export const delegateWork: JobRunner<"delegate"> = (run, params) => makeChange(run, params);
 
-/** The agent's turn, then the checks, with a fix round for each failed proof. */
+/** The agent's turn, the checks and `--apply`, with another turn for each failed proof or late correction. */
 export async function makeChange(
   run: JobContext<TaskKind>,
   params: DelegateParams,
-  afterTurn?: (job: Job) => void,
+  { afterTurn, forInspector }: { afterTurn?(job: Job): void; forInspector?: boolean } = {},
 ): Promise<void> {
   const previous = run.job.resumed_from ? getJob(run.job.resumed_from) : null;
   await using checker =
@@ -52,10 +51,10 @@ export async function makeChange(
     prompt: opening,
     check: (successor) => checkSuccessor(run.job, successor, params),
   };
-  for (let round = 0; ; round++) {
-    const before = run.job.tree;
-    const { answer } = await takeTurn(run, failed ? proofFailed(failed) : await opening(), {
+  const turn = async (prompt: string): Promise<void> => {
+    const { answer } = await takeTurn(run, prompt, {
       takeover: isEntrant ? undefined : takeover,
+      steerable: true,
     }).catch(async (error) => {
       throw await withOfferToTakeOver(error, run.job, params);
     });
@@ -63,17 +62,31 @@ export async function makeChange(
     await requireResolved(run.job, params.unresolved ?? []);
     await holdIfTiedToCopy(run);
     const question = questionIn(answer);
-    if (question) return void run.update({ question });
-    if (!checker) return;
-    if (run.job.files.length === 0)
-      return run.report({ stopped: "It changed nothing, so there was nothing to check." });
-    const isLast = round === params.fixRounds || (round > 0 && run.job.tree === before);
-    await checker.check();
-    const { proof } = run.job;
-    if (isLast || !proof || standingOf(proof) !== "failed") return;
-    run.update({ proof: null });
-    run.report({ fix_rounds: round + 1 });
-    failed = proof;
+    if (question) run.update({ question });
+    else if (checker && run.job.files.length === 0)
+      run.report({ stopped: "It changed nothing, so there was nothing to check." });
+    else if (checker) await unlessSteered(run, checker.check);
+  };
+
+  await turn(await opening());
+  for (let rounds = 0, before: string | null = null; ; ) {
+    const { proof, tree } = run.job;
+    if (proof && standingOf(proof) === "failed" && rounds < params.fixRounds && tree !== before) {
+      run.update({ proof: null });
+      run.report({ fix_rounds: ++rounds });
+      [failed, before] = [proof, tree];
+      await turn(proofFailed(proof));
+      continue;
+    }
+    if (params.apply && !isSteered(run)) {
+      const { applyIfPassed } = await import("../landing/apply-if-passed.ts");
+      await unlessSteered(run, (side) => applyIfPassed(side, { forInspector }));
+    }
+    if (closeToSteers(run)) return;
+    run.update(OUTDATED as JobPatch);
+    [failed, before] = [null, null];
+    // The corrections are all of the prompt.
+    await turn("");
   }
 }
 

@@ -19,6 +19,7 @@ import type { LandingReport } from "../landing.ts";
 import type { Proof } from "../proof.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
 import { CANCELLED } from "../run/finalize.ts";
+import { pendingSteers, steered } from "../steering/steers.ts";
 import { withSavedChange } from "./diff.ts";
 import { releaseJob, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
@@ -94,6 +95,7 @@ export async function landChange(
     commit() {
       // A cancel that is on record is in time, even if the supervisor has yet to hear of it.
       if (isActive(getJob(id)) && getJob(id).runtime.cancelling) throw ClaudorError.from(CANCELLED);
+      if (isActive(getJob(id)) && pendingSteers(getJob(id)).length > 0) throw steered();
       updateJob(id, ({ result }) => ({
         applied: !part,
         discarded: false,

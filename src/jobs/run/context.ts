@@ -5,6 +5,7 @@ import { jobFile } from "../../store/paths.ts";
 import type { Job, JobKind, JobPatch, Kinds, ResultPatch } from "../job.ts";
 import { appendLog } from "../log.ts";
 import { updateJob } from "../records.ts";
+import { asCorrection, deliveredSteers } from "../steering/steers.ts";
 
 /** A job as its supervisor holds it. */
 export interface JobContext<K extends JobKind = JobKind> {
@@ -66,8 +67,10 @@ export function withSignal<Run extends JobContext>(run: Run, signal: AbortSignal
   return Object.create(run, { signal: { value: AbortSignal.any([run.signal, signal]) } });
 }
 
+/** With the corrections that its agent has got. */
 export function readTask(job: Job): string {
-  return readFileSync(jobFile(job.id, "task"), "utf8");
+  const task = readFileSync(jobFile(job.id, "task"), "utf8");
+  return [task, ...deliveredSteers(job).map(asCorrection)].filter(Boolean).join("\n\n");
 }
 
 /** Adds what an agent used. Null is for one that worked without reporting, which makes the sum a lower bound. */

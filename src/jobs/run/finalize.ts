@@ -9,13 +9,14 @@ import { clearCopy } from "../change/clear-copy.ts";
 import { repoOf } from "../change/job-workspace.ts";
 import { type Ending, isActive, type Job, writes } from "../job.ts";
 import { childrenOf, endJob, getJob, storedJob, updateJob } from "../records.ts";
+import { pendingSteers } from "../steering/steers.ts";
 import { withFixFor } from "../try-again.ts";
 import { isAbandoned, supervisorLock } from "./liveness.ts";
 import { stopSupervisor } from "./stop.ts";
 
 /** Ends a job, for its supervisor or for whoever found that dead: nothing keeps running and no work is lost. */
 export async function finalize(id: string, ending: Ending): Promise<Job> {
-  let job = getJob(id);
+  let job = updateJob(id, { runtime: { takesSteers: false } });
   await Promise.all([
     ending.error && stopProcesses({ job: id, leader: job.runtime.leader }),
     ending.error && stopProcesses({ job: earlyMark(id), leader: null }),
@@ -25,6 +26,7 @@ export async function finalize(id: string, ending: Ending): Promise<Job> {
       .map((child) => stopSupervisor(child.id, recoverJob)),
   ]);
   try {
+    if (pendingSteers(job).length > 0) await (await import("../steering/delivery.ts")).reportUndelivered(job);
     if (job.runtime.dirty) job = updateJob(id, await captureChange(job));
     // A resumed job that never ran still carries its thread's change.
     else if (job.attempts === 0 && job.resumed_from && job.base && job.tree) {

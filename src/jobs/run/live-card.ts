@@ -65,7 +65,7 @@ export function liveCard(run: JobContext): LiveCard {
       tool_calls += 1;
       startedAt.set(event.call.id, Date.now());
       note(event.call.kind, named(event.call));
-    } else onFinished(event.call, event.outcome);
+    } else if (event.type === "tool_finished") onFinished(event.call, event.outcome);
   }
 
   function onQuota(quota: Quota): void {

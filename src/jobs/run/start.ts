@@ -232,6 +232,7 @@ function newJob(request: JobRequest, project: number): Job {
       pidNamespace: pidNamespace(),
       leader: null,
       cancelling: false,
+      takesSteers: true,
       agentResponded: session && sessionHasBegun(session) ? "earlier" : "never",
       ownUsage: null,
       resetToTree: resetToTree === undefined ? tree : resetToTree,

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRY_AGAIN } from "../../advice.ts";
 import { isOutOfUsage } from "../../agents/failures.ts";
+import { AGENTS } from "../../agents/registry.ts";
 import { runTurn } from "../../agents/run-turn.ts";
 import type { TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
@@ -13,7 +14,8 @@ import { withhold } from "../../workspace/withhold.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
 import { projectConfigPaths, workingFolder } from "../change/job-workspace.ts";
 import { describeSetAsideWork } from "../change/set-aside-work.ts";
-import { agentOf } from "../job.ts";
+import { agentOf, sessionHasBegun } from "../job.ts";
+import { deliverAnew, isSteered, startDelivery } from "../steering/delivery.ts";
 import { agentVariables } from "../surroundings/surroundings.ts";
 import { checkAccess, checkUnchanged } from "./access-violations.ts";
 import type { JobContext } from "./context.ts";
@@ -30,9 +32,13 @@ export interface TakeTurnOptions {
   /** A JSON Schema for the answer. */
   schema?: object;
   takeover?: Takeover;
+  /** Whether the user's corrections reach the agent, and the turn goes on until it has had them all. */
+  steerable?: boolean;
 }
 
 export const CONTINUE = "Your last turn was interrupted. Check what is already done, then finish the task.";
+
+const INTERRUPTED = "Your last turn was interrupted, and any command that was running was stopped.";
 
 /**
  * Sends one prompt in the job's session, with its retries, and saves the change that the turn leaves.
@@ -41,48 +47,64 @@ export const CONTINUE = "Your last turn was interrupted. Check what is already d
 export async function takeTurn(
   run: JobContext,
   firstPrompt: string,
-  { schema, takeover }: TakeTurnOptions = {},
+  { schema, takeover, steerable }: TakeTurnOptions = {},
 ): Promise<Reply> {
   let prompt = firstPrompt;
   const before = run.job;
   const calls: FinishedCall[] = [];
-  let delivered = false;
+  // Once the session holds the prompt, this is sent in its place.
+  let goOn: string | null = null;
+  let uncounted = false;
   let result: TurnResult;
-  for (let retry = 0; ; retry++) {
-    const attempt = await attemptTurn(run, delivered && run.job.session_id ? CONTINUE : prompt, {
+  for (let retry = 0; ; ) {
+    const attempt = await attemptTurn(run, (run.job.session_id ? goOn : null) ?? prompt, {
       schema,
-      retry,
+      steerable,
     });
     result = attempt.result;
-    delivered ||= attempt.responded;
+    if (attempt.heard || goOn !== null) goOn = CONTINUE;
+    uncounted = !result.usage && (uncounted || attempt.countsLater);
     calls.push(...attempt.calls);
     if (run.signal.aborted) break;
+    if (result.interrupted || (!result.failure && isSteered(run))) {
+      run.update({ question: null });
+      if (!result.interrupted) goOn = "";
+      else if (goOn !== null) goOn = INTERRUPTED;
+      // Stopped this early, it may have saved only a part of its new session.
+      else if (!sessionHasBegun(run.job)) startAnew(run);
+      continue;
+    }
     if (
       result.failure?.code === "session_lost" &&
       run.job.runtime.agentResponded === "never" &&
       run.job.session_id
     ) {
       // The agent never began that session, so a new one loses nothing.
-      run.update({ session_id: null });
+      startAnew(run);
+      goOn = null;
       continue;
     }
     if (result.failure && isOutOfUsage(result.failure.code)) {
       // Whoever goes on is told of the change so far, and a long wait must not hold it unsaved.
       run.update(await captureChange(run.job));
       if (takeover && (await takeOver(run, result.failure, takeover))) {
-        [prompt, delivered, retry] = [await takeover.prompt(), false, -1];
+        startAnew(run);
+        [prompt, goOn, retry] = [await takeover.prompt(), null, 0];
         continue;
       }
       if (result.failure.code !== "quota" || !run.job.spec.waitForQuota) break;
       await waitForQuota(run, result.failure);
-      retry = -1;
+      retry = 0;
       continue;
     }
     if (!result.retryable || retry >= run.job.spec.retries) break;
     const pause = Math.min(1000 * 2 ** retry, 60_000);
     run.phase(`retrying in ${formatDuration(pause)} (${result.failure?.code})`);
     await sleep(pause, null, { signal: run.signal }).catch(() => run.signal.throwIfAborted());
+    retry++;
+    run.update(({ attempts }) => ({ attempts: attempts + 1 }));
   }
+  if (uncounted) recordUsage(run, null);
 
   run.update(await captureChange(run.job));
   if (lostWorkspace(run.job)) throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: TRY_AGAIN });
@@ -96,16 +118,30 @@ export async function takeTurn(
   return { answer: result.answer ?? "", calls };
 }
 
+function startAnew(run: JobContext): void {
+  run.update({ session_id: null });
+  deliverAnew(run);
+}
+
+interface Attempt {
+  result: TurnResult;
+  calls: FinishedCall[];
+  /** Whether the session is known to hold the prompt. */
+  heard: boolean;
+  /** Whether what it used is left for the session's next report. */
+  countsLater: boolean;
+}
+
 async function attemptTurn(
   run: JobContext,
   prompt: string,
-  { schema, retry }: TakeTurnOptions & { retry: number },
-): Promise<{ result: TurnResult; calls: FinishedCall[]; responded: boolean }> {
+  { schema, steerable }: TakeTurnOptions,
+): Promise<Attempt> {
   run.signal.throwIfAborted();
   // A further prompt in the same job, such as a fix round, is not a further attempt.
   const job = run.update(({ attempts }) => ({
     phase: null,
-    attempts: retry > 0 ? attempts + 1 : attempts || 1,
+    attempts: attempts || 1,
     runtime: { dirty: true },
   }));
   const stateDir = threadFile(job.thread, "agent");
@@ -122,6 +158,7 @@ async function attemptTurn(
     loadSettings(existsSync(job.repo) ? job.repo : stateDir),
   ]);
   const card = liveCard(run);
+  const delivery = steerable ? startDelivery(run) : null;
   let responded = false;
   const result = await runTurn(
     {
@@ -130,7 +167,8 @@ async function attemptTurn(
       model: job.model,
       effort: job.effort,
       access: job.access,
-      prompt,
+      prompt: [prompt, delivery?.waiting?.text].filter(Boolean).join("\n\n"),
+      promptId: delivery?.waiting?.id,
       session: job.session_id,
       schema,
       cwd: workingFolder(job),
@@ -145,10 +183,12 @@ async function attemptTurn(
       signal: run.signal,
       transcript: jobFile(job.id, "transcript"),
       cacheDir: cacheFolder(),
+      inbox: delivery?.inbox,
       onSpawn: (leader) => run.update({ runtime: { leader } }),
       onEvent(event) {
         responded ||= event.type === "message" || event.type === "tool_started";
         card.onEvent(event);
+        delivery?.onEvent(event);
       },
     },
   );
@@ -161,6 +201,10 @@ async function attemptTurn(
       agentResponded: result.failure ? job.runtime.agentResponded : "now",
     },
   }));
-  if (result.usage || responded || !result.failure) recordUsage(run, result.usage);
-  return { result, calls, responded };
+  const gotSteer = !!(await delivery?.settle(!result.failure));
+  const worked = !!result.usage || responded || !result.failure;
+  const countsLater =
+    worked && !result.usage && result.interrupted && !!AGENTS[agentOf(job)].capabilities.sumsUsage;
+  if (worked && !countsLater) recordUsage(run, result.usage);
+  return { result, calls, heard: responded || gotSteer || !result.failure, countsLater };
 }

@@ -3,6 +3,7 @@ import { delegate } from "../../features/delegate/delegate.ts";
 import { resumeJob } from "../../features/delegate/resume.ts";
 import { applyJobs } from "../../features/landing/apply.ts";
 import { race } from "../../features/race/race.ts";
+import { steerJob } from "../../features/steer/steer.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
 import { discardJobs } from "../../jobs/change/discard.ts";
 import { undoJob } from "../../jobs/change/undo.ts";
@@ -12,7 +13,13 @@ import type { Job } from "../../jobs/job.ts";
 import { logReader } from "../../jobs/log.ts";
 import { cancelJob } from "../../jobs/run/cancel.ts";
 import { waitForJobs } from "../../jobs/run/wait.ts";
-import { appliedText, cancelledText, discardedText, undoneText } from "../../render/job/actions.ts";
+import {
+  appliedText,
+  cancelledText,
+  discardedText,
+  steeredText,
+  undoneText,
+} from "../../render/job/actions.ts";
 import { patchText, statText } from "../../render/job/diff.ts";
 import { inboxText } from "../../render/job/inbox.ts";
 import { logText } from "../../render/job/log.ts";
@@ -32,6 +39,8 @@ export default {
 
   resume: async ({ id, text, ...options }, call) =>
     replyToStart(await resumeJob(await findJob(id, options.cwd), text, options), call, options.wait),
+
+  steer: async ({ id, text, cwd }) => steeredText(await steerJob(await findJob(id, cwd), text)),
 
   async status({ id, limit, cwd }) {
     if (id !== undefined) return cardText(await findJob(id, cwd));

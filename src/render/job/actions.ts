@@ -110,6 +110,14 @@ export function prunedText({ pruned, saved }: { pruned: string[]; saved?: string
   );
 }
 
+export function steeredText({ job, recipients }: { job: Job; recipients: Job[] }): string {
+  const ids = recipients.map(({ id }) => id).join(", ");
+  return lines(
+    `Sent the correction to ${ids}. The result will say if it was not delivered.`,
+    `Next: ${word({ op: "wait", job: job.id })}`,
+  );
+}
+
 export function cancelledText(job: Job): string {
   if (job.state !== "cancelled") return `Job ${job.id} had already ended (${job.state}).`;
   return `Cancelled ${job.id}.${job.files.length > 0 ? ` Its work so far is kept: ${word({ op: "diff", job: job.id })}` : ""}`;

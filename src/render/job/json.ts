@@ -64,6 +64,7 @@ export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<Comm
     resumed_by: job.resumed_by,
     parent: job.parent,
     after: job.runtime.after,
+    steers: job.runtime.steers,
     host: job.spec.origin.host,
     elapsed_ms: elapsedMs(job),
     tests_changed: changedTests(job),

@@ -2,7 +2,6 @@ import type { JobRunner } from "../../../jobs/run/context.ts";
 import { listSome } from "../../../text/count.ts";
 import { checkObservedModel } from "../../../verify/review/independence.ts";
 import { makeChange } from "../../delegate/work.ts";
-import { applyIfPassed } from "../../landing/apply-if-passed.ts";
 import { proofLine, workerLines } from "../log.ts";
 import { saveRound } from "../records.ts";
 import { recordProof } from "./proof-work.ts";
@@ -10,10 +9,7 @@ import { logFromJob, pointOnward, recording } from "./round-work.ts";
 
 export const buildWork: JobRunner<"build"> = (run, params) =>
   recording(
-    async () => {
-      await makeChange(run, params, checkObservedModel);
-      if (params.apply) await applyIfPassed(run, { forInspector: true });
-    },
+    () => makeChange(run, params, { afterTurn: checkObservedModel, forInspector: true }),
     async (ending) => {
       const { job } = run;
       const fixes = params.round.fixes + (job.result.fix_rounds ?? 0);

@@ -2,6 +2,7 @@ import { advice, option } from "../../../advice.ts";
 import { ClaudorError } from "../../../errors.ts";
 import type { Job } from "../../../jobs/job.ts";
 import { latestInThread } from "../../../jobs/records.ts";
+import { asCorrection, deliveredSteers } from "../../../jobs/steering/steers.ts";
 import { plural } from "../../../text/count.ts";
 import { findOpenFindings } from "../../../verify/approvals/open-findings.ts";
 import type { Given } from "../../../verify/approvals/record.ts";
@@ -11,7 +12,7 @@ import { hostAuthors, hostModelWarnings } from "../../../verify/authorship/host.
 import { mostProofRuns, proofOrder } from "../../../verify/proof/order.ts";
 import type { ReviewerFlags } from "../../../verify/review/choose-reviewers.ts";
 import type { ReviewOrder } from "../../../verify/review/kind.ts";
-import { inspectionPrompt } from "../../../verify/review/prompts.ts";
+import { inspectionPrompt, paragraphs } from "../../../verify/review/prompts.ts";
 import { startReview } from "../../../verify/review/review-job.ts";
 import { startingTree, summaryOf } from "../../../verify/scope.ts";
 import { displayPath } from "../../../workspace/paths.ts";
@@ -89,11 +90,13 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     proof: knownProof,
     earlier,
   };
+  const builds = loop.builds.flatMap((build) => jobOf(build) ?? []);
+  const corrections = builds.flatMap(deliveredSteers).map(asCorrection);
   const job = await startReview({
     ...requestFor(step),
     role: "inspect",
     title: `${plural(authorship.size, "file")}, round ${number}${focus ? `: ${focus}` : ""}`,
-    task: inspectionPrompt({ intent: plan?.text ?? null, focus }),
+    task: inspectionPrompt({ intent: paragraphs(plan?.text, ...corrections), focus }),
     knownProof,
     announce: (parts) =>
       members.length * parts > 1 || params.proof
