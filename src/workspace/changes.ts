@@ -1,6 +1,6 @@
 import { renameSync, rmSync } from "node:fs";
 import { type Bytes, fromLatin1, latin1, splitNul } from "../git/bytes.ts";
-import { git, gitBytes } from "../git/git.ts";
+import { type GitPlace, git, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import type { FileChange, LineCount } from "./change-types.ts";
 
@@ -43,7 +43,7 @@ export async function describeChange(repo: Repo, from: string, to: string): Prom
   return change;
 }
 
-export async function changedEntries(repo: Repo, from: string, to: string): Promise<TreeEntryChange[]> {
+export async function changedEntries(repo: GitPlace, from: string, to: string): Promise<TreeEntryChange[]> {
   if (from === to) return [];
   const raw = latin1(await gitBytes(repo, [...DIFF, "-z", "--no-renames", "--raw", from, to]));
   return Array.from(

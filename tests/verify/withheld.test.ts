@@ -92,3 +92,12 @@ test.each([
   expect(t.prompt()).toContain("connect([redacted");
   expect(JSON.stringify(t.model.requests)).not.toContain("madeup");
 });
+
+test("a renamed .env file keeps its secrets in a pairing's later turns", async () => {
+  await using t = await bench({ files: { ".env": "TOKEN=madeupvalue\n" }, replies: [verdict(), verdict()] });
+  await t.git("mv", ".env", "settings");
+  await t.run("pair", "start", "review", ...XAI, "--yes");
+  await t.sh("echo PORT=1 >> settings; claudor pair send");
+  expect(t.prompt()).toContain("+PORT=1");
+  expect(JSON.stringify(t.model.requests)).not.toContain("madeup");
+});

@@ -6,6 +6,7 @@ import { decode, encode, latin1 } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { type GitPlace, git } from "../../git/git.ts";
 import { isSecretName } from "../../text/secrets.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 import { listTree } from "../../workspace/edit-tree.ts";
 import { DOTENV_FILE, dotenvSecrets, readSmallText } from "../../workspace/hide-secrets.ts";
 import { eachBlob } from "./blobs.ts";
@@ -17,12 +18,12 @@ const FOLDERS_SEARCHED = 300;
 const OTHERS_CODE = /^(\.git|node_modules|site-packages)$/;
 
 /**
- * The agents' keys, and the secrets of the `.env` files in the checkout and in `tree`, which is HEAD's by default.
+ * The agents' keys, and the secrets of the `.env` files in the checkout, in HEAD and in `tree`.
  * Each is spelled as text and as in a blob.
  */
 export async function knownSecrets(place: GitPlace, tree?: string): Promise<string[]> {
   const texts = findRoot(place.cwd).inGit
-    ? (await Promise.all([inCheckout(place), inTree(place, tree)])).flat()
+    ? (await Promise.all([inCheckout(place), inTrees(place, tree)])).flat()
     : readDotenvs(dotenvsBelow(place.cwd));
   const values = texts.flatMap(dotenvSecrets).flatMap((value) => [value, latin1(encode(value))]);
   return [...new Set([...agentKeys(), ...values])].sort((a, b) => b.length - a.length);
@@ -45,11 +46,18 @@ async function inCheckout({ cwd }: GitPlace): Promise<string[]> {
   return readDotenvs(paths);
 }
 
-async function inTree(place: GitPlace, tree?: string): Promise<string[]> {
-  const named = tree ?? (await git(place, ["rev-parse", "-q", "--verify", "HEAD"], { accept: [1] })).trim();
-  const entries = named ? await listTree(place, named) : [];
-  const objects = entries.filter(({ path }) => isDotenv(decode(path))).map(({ object }) => object);
-  const blobs = await Array.fromAsync(eachBlob(place, objects, (_, size) => size <= MAX_SCANNED_BYTES));
+/** HEAD counts too, since a file that was renamed after it may be in neither `tree` nor the checkout. */
+async function inTrees(repo: GitPlace, tree?: string): Promise<string[]> {
+  const head = (await git(repo, ["rev-parse", "-q", "--verify", "HEAD^{tree}"], { accept: [1] })).trim();
+  const entries = await Promise.all([
+    tree || head ? listTree(repo, tree ?? head) : [],
+    tree && head ? changedEntries(repo, tree, head) : [],
+  ]);
+  const objects = entries
+    .flat()
+    .filter(({ path }) => isDotenv(decode(path)))
+    .map(({ object }) => object);
+  const blobs = await Array.fromAsync(eachBlob(repo, objects, (_, size) => size <= MAX_SCANNED_BYTES));
   return blobs.map(([, content]) => decode(content));
 }
 
