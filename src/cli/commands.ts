@@ -37,7 +37,7 @@ const PUBLIC: { [Name in OperationName]: LoadCommands<Name> } = {
   route: () => import("./commands/route.ts"),
   roles: loop,
   review: loop,
-  check: loop,
+  check: () => import("./commands/check.ts"),
   build: loop,
   proof: loop,
   inspect: loop,

@@ -1,16 +1,11 @@
-import type { Check } from "../features/loop/judge.ts";
 import type { Roles } from "../features/loop/show-roles.ts";
 import type { LoopStatus } from "../features/loop/status.ts";
 import { lines, table } from "../text/layout.ts";
 import { printable } from "../text/printable.ts";
-import { failureText, word } from "./advice.ts";
+import { word } from "./advice.ts";
 import { paint } from "./colors.ts";
 import { nextActionsText } from "./job/next.ts";
 import { findingText } from "./review.ts";
-
-export function checkText(check: Check): string {
-  return check.approved ? printable(check.message) : `Not approved. ${failureText(check)}`;
-}
 
 export function rolesText(roles: Roles): string {
   return table(

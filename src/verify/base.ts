@@ -39,7 +39,14 @@ interface Branch {
   follows: string;
 }
 
-type Position = Pick<Snapshot, "head" | "branch">;
+export type Position = Pick<Snapshot, "head" | "branch">;
+
+/** What a snapshot will say, without the wait. Before the first commit it names no branch. */
+export async function readPosition(repo: Repo): Promise<Position> {
+  const answer = await ask(repo, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD");
+  const [, head = null, branch = null] = answer.match(/^(\w+)\n(?:refs\/heads\/(.*))?/) ?? [];
+  return { head, branch };
+}
 
 export async function findBase(repo: Repo, at: Position, hints: BaseHints): Promise<BaseCommit> {
   const branches = await listBranches(repo);

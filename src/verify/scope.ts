@@ -31,22 +31,32 @@ export function snapshotCode(repo: Repo, { log }: { log: string | null }): Promi
   return snapshotCheckout(repo, { exclude: log ? [encode(displayPath(repo.cwd, log))] : [] });
 }
 
-export async function scopeSince(source: Source, base: BaseCommit, papers: string[]): Promise<CodeScope> {
-  const { repo, snapshot } = source;
+/** What a scope needs of its base. It takes no snapshot, so it can be found beside one. */
+export type Start = Pick<CodeScope, "base" | "papers" | "fingerprint">;
+
+export async function startAt(repo: Repo, base: BaseCommit, papers: string[]): Promise<Start> {
   const format = ["rev-list", "-1", "--no-commit-header", "--format=%T %ct"];
   const answer = await git(repo, base.commit ? [...format, base.commit] : ["mktree"]);
-  const [committed = "", seconds = 0] = answer.trim().split(" ");
-  const at = new Date(Number(seconds) * 1000).toISOString();
-  const scope = await scopeOf(source, { ...base, tree: committed, at }, papers);
+  const [tree = "", seconds = 0] = answer.trim().split(" ");
+  const fingerprint = fingerprinter(repo, papers);
+  await fingerprint(tree);
+  return { base: { ...base, tree, at: new Date(Number(seconds) * 1000).toISOString() }, papers, fingerprint };
+}
+
+export async function scopeSince(source: Source, start: Start): Promise<CodeScope> {
+  const { repo, snapshot } = source;
+  const [scope] = await Promise.all([scopeOf(source, start), start.fingerprint(snapshot.tree)]);
   if (!scope.files.some(({ oldMode }) => oldMode === SUBMODULE_MODE)) return scope;
-  const tree = await expandSubmodules(repo, committed, snapshot.tree);
-  return scopeOf(source, { ...base, tree, at }, papers);
+  const tree = await expandSubmodules(repo, start.base.tree, snapshot.tree);
+  return scopeOf(source, { ...start, base: { ...start.base, tree } });
 }
 
 /** For work that starts from a snapshot, which may hold uncommitted files. */
 export async function scopeFrom(source: Source, start: Base, name: string): Promise<CodeScope> {
   const { repo, snapshot } = source;
-  const scope = await scopeOf(source, { ...start, commit: null, name }, papersOf(repo));
+  const papers = papersOf(repo);
+  const base = { ...start, commit: null, name };
+  const scope = await scopeOf(source, { base, papers, fingerprint: fingerprinter(repo, papers) });
   const [head, first] = await Promise.all([
     snapshot.head && scope.fingerprint(snapshot.head),
     scope.fingerprint(start.tree),
@@ -54,14 +64,10 @@ export async function scopeFrom(source: Source, start: Base, name: string): Prom
   return head === first ? { ...scope, base: { ...scope.base, commit: snapshot.head } } : scope;
 }
 
-async function scopeOf(
-  { repo, snapshot }: Source,
-  base: CodeScope["base"],
-  papers: string[],
-): Promise<CodeScope> {
+async function scopeOf({ repo, snapshot }: Source, { base, papers, fingerprint }: Start): Promise<CodeScope> {
   const { tree, branch } = snapshot;
   const files = withoutPapers(await changedEntries(repo, base.tree, tree), papers);
-  return { repo, branch, base, tree, papers, files, fingerprint: fingerprinter(repo, papers) };
+  return { repo, branch, base, tree, papers, files, fingerprint };
 }
 
 export function summaryOf({ base, files }: CodeScope): Omit<Scope, "left_out"> {
@@ -89,18 +95,17 @@ function withoutPapers(entries: TreeEntryChange[], papers: string[]): TreeEntryC
 export function fingerprinter(repo: Repo, papers: string[]): CodeScope["fingerprint"] {
   const inside = papers.filter((path) => !isAbsolute(path));
   const folders = [...new Set(inside.flatMap(parentsOf))].sort();
-  const list = (tree: string, ...path: string[]) =>
-    gitBytes(repo, ["--literal-pathspecs", "ls-tree", "-z", tree, "--", ...path], { accept: [128] });
+  const paths = [".", ...folders.map((folder) => `${folder}/`)];
   const take = async (tree: string): Promise<string> => {
-    const listings = await Promise.all([list(tree), ...folders.map((folder) => list(tree, `${folder}/`))]);
+    const listing = await gitBytes(repo, ["--literal-pathspecs", "ls-tree", "-z", tree, "--", ...paths], {
+      accept: [128],
+    });
     // Git lists nothing of a tree that it has lost, which must not pass for an empty one.
-    if (!listings[0]) return tree;
-    const entries = listings
-      .flatMap((listing) => splitNul(listing))
-      .filter((entry) => {
-        const [, type, path = ""] = decode(entry).match(/^\d+ (\w+) \w+\t(.*)$/s) ?? [];
-        return !(type === "tree" ? folders : inside).includes(path);
-      });
+    if (!listing) return tree;
+    const entries = splitNul(listing).filter((entry) => {
+      const [, type, path = ""] = decode(entry).match(/^\d+ (\w+) \w+\t(.*)$/s) ?? [];
+      return !(type === "tree" ? folders : inside).includes(path);
+    });
     return entries.length > 0 ? sha256(entries.map(latin1).join("\0")) : (await git(repo, ["mktree"])).trim();
   };
   const known = new Map<string, Promise<string>>();

@@ -165,6 +165,26 @@ test("the next inspection has the same model, the open findings and the host's a
   expect(lastPrompt(repo)).toContain("F1: it is copied first");
 });
 
+test("asking again asks the same panel", async () => {
+  await using repo = await hosted([no, no, approves]);
+  repo.write("new", "1");
+  await repo.run("inspect", "--with", "cursor:composer-2.5", "--with", GROK);
+  const { panel } = await repo.json("inspect");
+  expect(panel.map(({ reviewer }) => reviewer)).toEqual(["cursor:composer-2.5", GROK]);
+});
+
+test("the inspector is told what a finished proof has shown", async () => {
+  await using repo = await approved([approves], "--proof", PROOF);
+  repo.write("add.js", FIXED);
+  await repo.sh("claudor proof; claudor inspect");
+  expect(lastPrompt(repo)).toContain("claudor ran this proof, and it passed: it fails without the change");
+});
+
+test("checking a plan starts no git", async () => {
+  await using repo = await approved();
+  expect((await repo.json("check", { env: { PATH: repo.binDir } })).approved).toBe(true);
+});
+
 test("a fix round's answer reaches the next inspector, and `resume` is a logged fix round", async () => {
   await using repo = await approved([
     writesFix,

@@ -65,3 +65,9 @@ test.each(["claudor-loop", "cursor-review", "cursor-build"])("%s says what each 
   const text = read(`skills/${name}/SKILL.md`);
   expect(options.filter((option) => !text.includes(option))).toEqual([]);
 });
+
+test("the loop's skill says how a sandboxed shell comes by a proof", () => {
+  expect(read("skills/claudor-loop/SKILL.md")).toMatch(
+    /sandboxed.*user run `claudor init`.*nothing was proved/,
+  );
+});

@@ -1,6 +1,6 @@
-import { EXIT, usageError } from "../../errors.ts";
+import { usageError } from "../../errors.ts";
 import { LOOP } from "../../operations/loop.ts";
-import { checkText, loopStatusText, rolesText } from "../../render/loop.ts";
+import { loopStatusText, rolesText } from "../../render/loop.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
 import { onBudget, startedJobOutput, waitIf } from "../started-job.ts";
@@ -29,12 +29,6 @@ export default {
       );
     },
     ...startedJobOutput,
-  }),
-
-  check: command(LOOP.check, {
-    run: async ({ flags, cwd }) => (await import("../../features/loop/check.ts")).check({ ...flags, cwd }),
-    text: checkText,
-    exit: ({ approved }) => (approved ? EXIT.ok : EXIT.no),
   }),
 
   build: command(LOOP.build, {

@@ -1,6 +1,8 @@
 // Whether the code is approved and proved, by whichever commands.
 
 import { advice, type NextAction, option } from "../../advice.ts";
+import { loadSettings } from "../../config/settings.ts";
+import type { Repo } from "../../git/repo.ts";
 import { describeProof, isYes, type Proof, type Standing, standingOf } from "../../jobs/proof.ts";
 import { describeScope } from "../../jobs/review.ts";
 import { listSome } from "../../text/count.ts";
@@ -9,9 +11,10 @@ import { judgementOf } from "../../verify/approvals/note.ts";
 import { inOrder, type Judgement, type PlanVersion, readApprovals } from "../../verify/approvals/record.ts";
 import { type CodeScope, changesSince, summaryOf } from "../../verify/scope.ts";
 import { displayPath } from "../../workspace/paths.ts";
-import { finishedRound } from "./code-scope.ts";
+import { checkoutScope, finishedRound, type ScopeOptions } from "./code-scope.ts";
 import { type Check, judge, no, withLimitations } from "./judge.ts";
 import type { Loop } from "./loop.ts";
+import { withAgreedProof } from "./records.ts";
 
 const INSPECT: NextAction = { op: "inspect" };
 const INSPECTION = { what: "inspection", subject: "The code", fix: INSPECT };
@@ -31,6 +34,20 @@ export interface CodeQuestion {
   allowUnverified?: boolean;
 }
 
+export async function checkCheckout(
+  repo: Repo,
+  options: ScopeOptions,
+  question: Omit<CodeQuestion, "scope" | "proof">,
+): Promise<Check> {
+  const loading = loadSettings(repo.cwd);
+  const [settings, { scope }] = await Promise.all([
+    loading,
+    checkoutScope(repo, question.loop, loading, options),
+  ]);
+  const loop = withAgreedProof(question.loop, settings);
+  return checkCode({ ...question, scope, loop, proof: settings.get("proof") });
+}
+
 export async function checkCode(question: CodeQuestion): Promise<Check> {
   const { scope, loop } = question;
   if (loop && !loop.inspect)
@@ -47,7 +64,7 @@ export async function checkCode(question: CodeQuestion): Promise<Check> {
 }
 
 /** The record, and the loop's last round, which nobody recorded if it crashed or 0.1 ran it. */
-export async function judgementsFor(scope: CodeScope, loop?: Loop): Promise<Judgement[]> {
+async function judgementsFor(scope: CodeScope, loop?: Loop): Promise<Judgement[]> {
   const { judgements } = readApprovals(scope.repo);
   const last = loop?.inspections.at(-1);
   if (!loop || !last || last.state === "running") return judgements;

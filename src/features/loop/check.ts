@@ -1,17 +1,16 @@
-import { loadSettings } from "../../config/settings.ts";
 import { openRepo } from "../../git/repo.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { type Check, checkPlan, no } from "./judge.ts";
 import { planPath, planVersion } from "./plan.ts";
-import { hasDamagedLoop, loopIn } from "./records.ts";
+import { hasDamagedLoop, storedLoopIn } from "./records.ts";
 
 /** Whether an approval holds right now. With both `plan` and `code`, both must, and the code's must name that plan. */
 export async function check(options: Options<"check">): Promise<Check> {
   const { cwd, allowUnverifiedModel: allowUnverified } = options;
   const code = options.code || options.staged || options.base !== undefined;
   const forPlan = options.plan !== undefined;
-  const [repo, settings] = await Promise.all([openRepo(cwd), loadSettings(cwd)]);
-  const loop = await loopIn(repo, settings);
+  const repo = await openRepo(cwd);
+  const loop = await storedLoopIn(repo);
   const path = planPath(cwd, loop, options.plan);
   const plan = !code || forPlan || loop?.plan ? await planVersion(path) : null;
   if (!code || forPlan) {
@@ -21,10 +20,6 @@ export async function check(options: Options<"check">): Promise<Check> {
   // It may have asked for a proof that the record of approvals knows nothing of.
   if (!loop && hasDamagedLoop(repo))
     return no("not_reviewed", "The loop's record is damaged, so no code is approved.", { op: "inspect" });
-  const [{ checkoutScope }, { checkCode }] = await Promise.all([
-    import("./code-scope.ts"),
-    import("./check-code.ts"),
-  ]);
-  const { scope } = await checkoutScope(repo, loop, settings, options);
-  return checkCode({ scope, loop, plan, forPlan, proof: settings.get("proof"), allowUnverified });
+  const { checkCheckout } = await import("./check-code.ts");
+  return checkCheckout(repo, options, { loop, plan, forPlan, allowUnverified });
 }

@@ -5,8 +5,15 @@ import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type Finished, noteJudgement, noteProof } from "../../verify/approvals/note.ts";
 import { changeApprovals, papersOf, readApprovals } from "../../verify/approvals/record.ts";
-import { type BaseHints, findBase } from "../../verify/base.ts";
-import { type CodeScope, scopeSince, snapshotCode, stagedTree } from "../../verify/scope.ts";
+import { type BaseHints, findBase, type Position, readPosition } from "../../verify/base.ts";
+import {
+  type CodeScope,
+  type Start,
+  scopeSince,
+  snapshotCode,
+  stagedTree,
+  startAt,
+} from "../../verify/scope.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import type { InspectionRound, Loop } from "./loop.ts";
@@ -22,22 +29,30 @@ export interface ScopeOptions {
 export async function checkoutScope(
   repo: Repo,
   loop: Loop | undefined,
-  settings: Settings,
+  settings: Settings | Promise<Settings>,
   { base: flag, staged }: ScopeOptions = {},
 ): Promise<{ source: Source; scope: CodeScope }> {
   const record = readApprovals(repo);
   const papers = papersOf(repo, { ...record, ...(loop && paperwork(loop, record.logs)) });
-  const snapshot = await snapshotCode(repo, { log: loop?.log ?? null });
-  const base = await findBase(repo, snapshot, {
-    flag,
-    remembered: Object.hasOwn(record.targets, snapshot.branch ?? "")
-      ? record.targets[snapshot.branch ?? ""]
-      : undefined,
-    setting: settings.get("base"),
-    began: loop?.plan ? await beginningOf(repo, loop) : undefined,
-  });
+  const startFor = async (at: Position): Promise<Start> => {
+    const branch = at.branch ?? "";
+    const base = await findBase(repo, at, {
+      flag,
+      remembered: Object.hasOwn(record.targets, branch) ? record.targets[branch] : undefined,
+      setting: (await settings).get("base"),
+      began: loop?.plan ? await beginningOf(repo, loop) : undefined,
+    });
+    return startAt(repo, base, papers);
+  };
+  // In a large checkout, the base is found long before git has looked at every file.
+  const [snapshot, early] = await Promise.all([
+    snapshotCode(repo, { log: loop?.log ?? null }),
+    readPosition(repo).then(async (at) => ({ ...at, start: await startFor(at) })),
+  ]);
+  const hasMoved = early.head !== snapshot.head || early.branch !== snapshot.branch;
+  const start = hasMoved ? await startFor(snapshot) : early.start;
   const tree = staged ? await stagedTree(repo, snapshot.tree) : snapshot.tree;
-  const scope = await scopeSince({ repo, snapshot: { ...snapshot, tree } }, base, papers);
+  const scope = await scopeSince({ repo, snapshot: { ...snapshot, tree } }, start);
   return { source: { repo, snapshot }, scope };
 }
 

@@ -55,11 +55,20 @@ export async function readLoop(key: string): Promise<Loop | undefined> {
   return loops.get(key);
 }
 
-/** The checkout's loop. Unless a flag has named its proof, that follows the settings. */
+/** The checkout's loop. */
 export async function loopIn(repo: Repo, settings: Settings): Promise<Loop | undefined> {
+  return withAgreedProof(await storedLoopIn(repo), settings);
+}
+
+/** The same, for a reader that has no use for its proof, and so need not wait for the settings. */
+export async function storedLoopIn(repo: Repo): Promise<Loop | undefined> {
   const stored = await readLoop(String(findProject(repo.cwd)));
   if (!stored || !(await belongsTo(repo, stored))) return undefined;
-  const loop = stored.root === repo.cwd ? stored : changeLoop(stored, (each) => movedTo(repo.cwd, each));
+  return stored.root === repo.cwd ? stored : changeLoop(stored, (each) => movedTo(repo.cwd, each));
+}
+
+/** Unless a flag has named the proof, it follows the settings. */
+export function withAgreedProof(loop: Loop | undefined, settings: Settings): Loop | undefined {
   return !loop || loop.proofGiven ? loop : { ...loop, proof: settings.get("proof") ?? loop.proof };
 }
 
