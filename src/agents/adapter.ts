@@ -13,6 +13,8 @@ export interface Adapter {
   messageLine?(message: Message): string;
   /** Without that: the files in which a session's prompts are saved. */
   sessionFiles?(where: SessionPlace): string[];
+  /** The variable with the key of the user's own provider, for which no login can stand in. */
+  keyVariable?(turn: Turn): string | undefined;
   /** What the program says when it refuses to start for want of its sandbox. */
   sandboxMissing?: RegExp;
   /** Flags with one value that the turn can do without, should this version not know them. */

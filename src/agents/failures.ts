@@ -25,7 +25,7 @@ const SIGNS = [
   ],
   [
     "auth",
-    /Authentication required|API key (provided )?is invalid|(Incorrect|Invalid) API key|keychain is locked|Not (signed|logged) in|not authenticated|401 Unauthorized|status:? 401|Missing environment variable/i,
+    /Authentication required|API key (provided )?is invalid|(Incorrect|Invalid) API key|keychain is locked|Not (signed|logged) in|not authenticated|401 Unauthorized|Unauthorized \(401\)|status:? 401|Missing environment variable/i,
   ],
   [
     "model",
@@ -104,6 +104,15 @@ export function classify(agent: AgentName, words: string, otherwise: FailureCode
     if (at >= 0) return failure(agent, code, text.slice(Math.max(text.lastIndexOf("\n", at), at - 200, 0)));
   }
   return failure(agent, otherwise, text.trim().slice(-400));
+}
+
+/** A failure to sign in, reworded for a provider that takes its key from a variable. */
+export function keyFailure({ message }: Failure, variable: string): Failure {
+  return {
+    code: "auth",
+    message: message.replace("is not signed in", "has no valid key for your provider"),
+    ...fixed(advice`Export ${printable(variable)} with your provider's key, then: ${TRY_AGAIN}`),
+  };
 }
 
 export function lostSession({ agent, session, cwd }: Turn): ClaudorError {

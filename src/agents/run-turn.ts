@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type Failure, toFailure } from "../errors.ts";
 import type { Reading, SessionPlace } from "./adapter.ts";
-import { failure, isRetryable, lostSession } from "./failures.ts";
+import { failure, isRetryable, keyFailure, lostSession } from "./failures.ts";
 import { checkOptions } from "./options.ts";
 import { AGENTS } from "./registry.ts";
 import { runCli } from "./run-cli.ts";
@@ -68,7 +68,11 @@ async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {
     // The id becomes an argument and part of a path.
     if (turn.session !== null && !/^\w[\w-]*$/.test(turn.session)) throw lostSession(turn);
     const loaded = await AGENTS[turn.agent].load();
-    return await (typeof loaded === "function" ? loaded(turn, options) : runCli(loaded, turn, options));
+    if (typeof loaded === "function") return await loaded(turn, options);
+    const reading = await runCli(loaded, turn, options);
+    const { ending } = reading;
+    const variable = ending !== "success" && ending?.code === "auth" && loaded.keyVariable?.(turn);
+    return variable ? { ...reading, ending: keyFailure(ending, variable) } : reading;
   } catch (error) {
     return { ending: toFailure(error), answer: null, usage: null };
   }

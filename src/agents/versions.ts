@@ -56,15 +56,21 @@ function olderThan(oldest: string, program: string, { cacheDir, env }: VersionOp
   return version && version !== "0.0.0" && isOld(version) ? version : null;
 }
 
-export function refuseOldAgent(agent: AgentName, cli: string | null, cacheDir: string): void {
+/** With `need`, this job asks for a later version than most do. */
+export function refuseOldAgent(
+  agent: AgentName,
+  cli: string | null,
+  cacheDir: string,
+  need?: { version: string; purpose: string },
+): void {
   const { label, program } = AGENTS[agent];
   if (!cli || !program?.oldest) return;
-  const { version, upgrade } = program.oldest;
+  const { version, upgrade } = { ...program.oldest, ...need };
   const found = olderThan(version, cli, { cacheDir, env: agentEnv(agent) });
   if (!found) return;
   throw new ClaudorError(
     "cli_version",
-    `${label} ${found} (${cli}) is too old: claudor needs ${version} or later.`,
+    `${label} ${found} (${cli}) is too old: claudor needs ${version} or later${need ? ` ${need.purpose}` : ""}.`,
     {
       fix: upgrade,
     },

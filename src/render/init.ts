@@ -16,6 +16,7 @@ export function planText({
   reviewer,
   installed,
   signedOut,
+  missingKeys,
 }: Findings): string {
   const eachOther = agent === null && installed.length > 0;
   const noAgent = eachOther
@@ -33,7 +34,11 @@ export function planText({
       installed.length === 0 && "`claudor doctor` says how to install an agent.",
       ...signedOut
         .filter((name) => name === agent || name === reviewer)
-        .map((name) => `${AGENTS[name].label} is not signed in: ${AGENTS[name].signIn}`),
+        .map((name) =>
+          missingKeys[name]
+            ? `${AGENTS[name].label} lacks your provider's key: export ${missingKeys[name]}`
+            : `${AGENTS[name].label} is not signed in: ${AGENTS[name].signIn}`,
+        ),
     ),
   );
 }

@@ -1,7 +1,9 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { inBothPlaces } from "../../src/agents/restrictions/path-rules.ts";
 import { skipRealAgent } from "../support/real-agents.ts";
+import { eventually } from "../support/sandbox.ts";
 import { installStandIn } from "../support/stand-in.ts";
 import { bench } from "./bench.ts";
 import { ALLOW_ALL, READ_ONLY, realBench } from "./real-bench.ts";
@@ -65,10 +67,10 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
     expectOnlyOpenWords(t.sent());
   });
 
-  test("keeps the project's sandbox limits in place, and names its gateway", async () => {
+  test("keeps the project's sandbox limits in place", async () => {
     using t = withSecrets("claude");
     const settings = {
-      env: { ANTHROPIC_BASE_URL: `${t.url}/gateway` },
+      env: { ANTHROPIC_MODEL: "made-up" },
       permissions: { deny: ["Read(./private.txt)"] },
       sandbox: { filesystem: { denyRead: ["./keys"] } },
     };
@@ -76,8 +78,75 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
     t.write("project/show.sh", "cat private.txt keys/mine.txt open.txt");
     t.script([{ shell: "sh show.sh" }]);
     const { warnings } = await t.run({ protect: null });
-    expect(warnings).toEqual(["Claude Code ran without env.ANTHROPIC_BASE_URL from .claude/settings.json."]);
+    expect(warnings).toEqual(["Claude Code ran without env.ANTHROPIC_MODEL from .claude/settings.json."]);
     expectOnlyOpenWords(t.sent());
+  });
+
+  test.each([{}, ALLOW_ALL])("refuses what the project says to ask about, with %j", async (access) => {
+    using t = withSecrets("claude");
+    t.write(
+      "checkout/.claude/settings.json",
+      '{"permissions": {"ask": ["Read(/private.txt)", "Bash(touch *)"]}}',
+    );
+    t.script([
+      { read: t.paths[0] },
+      { shell: "touch asked" },
+      { shell: "cp open.txt free" },
+      { read: t.paths[3] },
+    ]);
+    await t.run(access);
+    expectOnlyOpenWords(t.sent());
+    expect([await t.read("project/asked"), await t.read("project/free")]).toEqual([null, "OPEN-WORDS"]);
+  });
+
+  test("keeps the project's credentials from commands", async () => {
+    using t = withSecrets("claude");
+    const credentials = {
+      envVars: [
+        { name: "OUR_A", mode: "deny" },
+        { name: "OUR_B", mode: "mask" },
+      ],
+      files: [
+        { path: "./private.txt", mode: "deny" },
+        { path: "./keys/mine.txt", mode: "mask" },
+      ],
+    };
+    t.write("checkout/.claude/settings.json", JSON.stringify({ sandbox: { credentials } }));
+    t.write("project/show.sh", `echo $OUR_A $OUR_B; cat ${t.paths.join(" ")}`);
+    Object.assign(process.env, { OUR_A: "HIDDEN-WORDS", OUR_B: "HIDDEN-WORDS" });
+    t.script([{ shell: "sh show.sh" }]);
+    await t.run();
+    expectOnlyOpenWords(t.sent());
+  });
+
+  test.skipIf(!Bun.which("curl"))(
+    "keeps commands from a host that the user allows and the project denies",
+    async () => {
+      using t = withSecrets("claude");
+      using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("SERVED-WORDS") });
+      const network = (list: string) => JSON.stringify({ sandbox: { network: { [list]: ["127.0.0.1"] } } });
+      const served = async () => {
+        t.script([{ shell: `curl -sS --noproxy '' ${server.url}` }]);
+        await t.run();
+        return t.sent()?.includes("SERVED-WORDS");
+      };
+      t.write("home/.claude/settings.json", network("allowedDomains"));
+      expect(await served()).toBe(true);
+      t.write("checkout/.claude/settings.json", network("deniedDomains"));
+      expect(await served()).toBe(false);
+    },
+  );
+
+  test("does not start an MCP server of the user's that the project denies", async () => {
+    using t = withSecrets("claude");
+    const server = (name: string) => ({ type: "stdio", command: "touch", args: [join(t.dir, name)] });
+    const state = JSON.parse(`${await t.read("home/.claude/.claude.json")}`);
+    const mcpServers = { denied: server("denied"), free: server("free") };
+    t.write("home/.claude/.claude.json", JSON.stringify({ ...state, mcpServers }));
+    t.write("checkout/.claude/settings.json", '{"deniedMcpServers": [{"serverName": "denied"}]}');
+    t.script([{ gate: eventually(() => existsSync(join(t.dir, "free"))), say: "Done." }]);
+    await t.run();
+    expect([await t.read("denied"), await t.read("free")]).toEqual([null, ""]);
   });
 
   test("a token that the host hides is named, in place of advice to sign in", async () => {
@@ -89,19 +158,19 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
 });
 
 describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
-  test("keeps environment policies, a profile and its tier, and names the project's gateway", async () => {
+  test("keeps environment policies, a profile and its tier, and names what the project sets", async () => {
     using t = withSecrets("codex");
     await t.addToConfig(
       'profile = "work"\nREST\n[profiles.work]\nservice_tier = "priority"\nmodel_reasoning_effort = "xhigh"\n[shell_environment_policy]\nexclude = ["MY_*"]',
     );
     t.write(
       "checkout/.codex/config.toml",
-      `openai_base_url = "${t.url}/gateway"\nshell_environment_policy.exclude = ["OUR_*"]`,
+      `shell_environment_policy.set.A = "b"\nshell_environment_policy.exclude = ["OUR_*"]`,
     );
     Object.assign(process.env, { MY_A: "HIDDEN-WORDS", OUR_B: "HIDDEN-WORDS", OTHER: "OPEN-WORDS" });
     t.script([{ shell: "echo $MY_A $OUR_B $OTHER" }]);
     const { warnings } = await t.run();
-    expect(warnings).toContain("Codex ran without openai_base_url from .codex/config.toml.");
+    expect(warnings).toContain("Codex ran without shell_environment_policy.set from .codex/config.toml.");
     expect(t.requests[0]?.body).toMatchObject({ reasoning: { effort: "xhigh" }, service_tier: "priority" });
     expectOnlyOpenWords(t.sent());
   });
@@ -159,6 +228,15 @@ describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
     expectOnlyOpenWords(t.sent());
   });
 
+  test("a provider's key that is missing or refused is no reason to log in", async () => {
+    using t = realBench("codex");
+    t.script([{ status: 401, repeat: true }]);
+    const refused = await t.run(READ_ONLY);
+    delete process.env.CODEX_MOCK_KEY;
+    for (const { failure } of [refused, await t.run(READ_ONLY)])
+      expect(failure).toMatchObject({ code: "auth", fix: expect.stringMatching(/^Export CODEX_MOCK_KEY /) });
+  });
+
   test("a reviewer keeps rules that only forbid", async () => {
     using t = withSecrets("codex");
     t.write("home/.codex/rules/mine.rules", 'prefix_rule(pattern = ["cat"], decision = "forbidden")');
@@ -186,6 +264,38 @@ test.skipIf(skipRealAgent("grok"))(
   },
 );
 
+describe.skipIf(skipRealAgent("grok"))("the real grok", () => {
+  test("keeps the denied paths of the user's sandbox profile, and names the profile", async () => {
+    using t = withSecrets("grok");
+    await t.addToConfig('sandbox.profile = "mine"\nREST');
+    t.write(
+      "home/.grok/sandbox.toml",
+      '[profiles.mine]\nextends = "workspace"\ndeny = ["private.txt", "keys"]',
+    );
+    t.script([
+      { write: t.paths[1], content: "x" },
+      { shell: "cat private.txt" },
+      ...t.paths.map((read) => ({ read })),
+    ]);
+    const { failure, warnings } = await t.run({ model: "grok-4.6" });
+    expect(failure).toBeNull();
+    expect(warnings).toContain("Grok CLI ran without the sandbox profile mine from your settings.");
+    expectOnlyOpenWords(t.sent());
+    expect(await t.read("project/keys/mine.txt")).toBe("HIDDEN-WORDS");
+  });
+
+  test("gets a model's key that looks like another vendor's, and is told to set one that is refused", async () => {
+    using t = withSecrets("grok");
+    const config = `${await t.read("home/.grok/config.toml")}`;
+    t.write("home/.grok/config.toml", config.replaceAll("XAI_API_KEY", "OPENAI_API_KEY"));
+    process.env.OPENAI_API_KEY = "made-up-provider-key";
+    t.script([{ status: 401, repeat: true }]);
+    const { failure } = await t.run({ ...READ_ONLY, model: "grok-4.6" });
+    expect(t.requests[0]?.headers.get("authorization")).toBe("Bearer made-up-provider-key");
+    expect(failure).toMatchObject({ code: "auth", fix: expect.stringMatching(/^Export OPENAI_API_KEY /) });
+  });
+});
+
 test.each([{}, ALLOW_ALL])(
   "Cursor keeps the project's deny rules, and Claude Code's, with %j",
   async (access) => {
@@ -193,14 +303,24 @@ test.each([{}, ALLOW_ALL])(
     const steps = [
       { shell: "id" },
       { shell: "pwd" },
+      { shell: "date" },
       { write: "a.lock", content: "" },
       { write: "b.txt", content: "" },
     ];
     installStandIn({ binDir: t.binDir, home: t.home }).script([{ steps }]);
     t.write("checkout/.cursor/cli.json", '{"permissions": {"deny": ["Shell(id)", "Write(a.lock)"]}}');
-    t.write("checkout/.claude/settings.local.json", '{"permissions": {"deny": ["Bash(pwd:*)"]}}');
+    t.write(
+      "checkout/.claude/settings.local.json",
+      '{"permissions": {"deny": ["Bash(pwd:*)"], "ask": ["Bash(date)"]}}',
+    );
     const { tools } = await t.run({ ...access, protect: t.checkout, model: "composer-2.5" });
-    expect(tools.map((tool) => tool.split(": ").at(-1))).toEqual(["denied", "denied", "denied", "ok"]);
+    expect(tools.map((tool) => tool.split(": ").at(-1))).toEqual([
+      "denied",
+      "denied",
+      "denied",
+      "denied",
+      "ok",
+    ]);
   },
 );
 

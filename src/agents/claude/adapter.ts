@@ -1,10 +1,13 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, type LaunchContext, protectedFolder } from "../adapter.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
+import { deniedReads } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
+import { gatewayVariables } from "./gateway.ts";
 import { watchPlaceholders } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";
 import { restrictions } from "./restrictions.ts";
@@ -30,17 +33,19 @@ const NO_BYPASS =
 export const adapter: Adapter = {
   launch(turn, context) {
     const { sandbox, emit } = context;
+    const gateway = gatewayVariables(claudeSettings(turn), turn.access.level === "all");
     const shell = turn.access.level === "default" && sandbox ? sandboxedShellRules(turn.access.run) : null;
     const instructions = [shell?.advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n");
     const instructionsFile = instructions && join(turn.stateDir, "instructions.md");
     if (instructionsFile) writePrivate(instructionsFile, instructions);
     const content = promptWithin(MESSAGE_LIMIT, turn, emit);
+    const clearPlaceholders = shell && watchPlaceholders(turn);
     return {
       args: [
         ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
         ...["--permission-prompts", "none"],
         ...["--disallowedTools", NEEDS_A_SESSION.join(",")],
-        ...accessFlags(turn, context, shell),
+        ...accessFlags(turn, context, shell, gateway),
         ...flag(
           "--allowedTools",
           content === turn.prompt ? null : `Read(/${everythingUnder(promptFolder(turn))})`,
@@ -51,15 +56,21 @@ export const adapter: Adapter = {
         ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
         ...flag("--resume", turn.session),
       ],
-      cleanUp: turn.access.level === "default" && sandbox ? watchPlaceholders(turn) : undefined,
+      cleanUp() {
+        clearPlaceholders?.();
+        rmSync(settingsFile(turn), { force: true });
+      },
       stdin: messageLine({ id: turn.promptId, text: content }),
       // An inherited value of this variable would beat the flag.
-      env: turn.effort ? { CLAUDE_CODE_EFFORT_LEVEL: turn.effort } : undefined,
+      env: { ...gateway, ...(turn.effort && { CLAUDE_CODE_EFFORT_LEVEL: turn.effort }) },
     };
   },
   reader: claudeReader,
   messageLine,
-  checkSettings: claudeSettings,
+  checkSettings(where) {
+    gatewayVariables(claudeSettings(where));
+    deniedReads(where);
+  },
   sandboxMissing: /sandbox required but unavailable/i,
 };
 
@@ -72,14 +83,15 @@ function accessFlags(
   turn: Turn,
   { sandbox, scratch, emit }: LaunchContext,
   shell: ShellRules | null,
+  gateway: Record<string, string>,
 ): string[] {
   const { access, root, cwd } = turn;
-  const kept = restrictions(turn, emit);
+  const kept = restrictions(turn, gateway, emit);
   const mode = (name: string, settings: object) => [
     "--permission-mode",
     name,
     "--settings",
-    asArgument({ ...kept, ...settings }, turn),
+    asArgument({ ...kept, ...settings }, turn, Object.keys(gateway).length > 0),
   ];
   if (access.level === "all") {
     const isRoot = process.getuid?.() === 0;
@@ -120,11 +132,12 @@ function accessFlags(
   return ["--setting-sources", "user", ...mode("acceptEdits", settings)];
 }
 
-/** One argument cannot pass 128 KB, so a long list of rules goes in a file. */
-function asArgument(settings: object, { stateDir }: Turn): string {
+/** One argument cannot pass 128 KB, and any user can read it. So long rules and keys go in a file. */
+function asArgument(settings: object, turn: Turn, isPrivate: boolean): string {
   const json = JSON.stringify(settings);
-  if (Buffer.byteLength(json) < 100_000) return json;
-  const file = join(stateDir, "settings.json");
-  writePrivate(file, json);
-  return file;
+  if (!isPrivate && Buffer.byteLength(json) < 100_000) return json;
+  writePrivate(settingsFile(turn), json);
+  return settingsFile(turn);
 }
+
+const settingsFile = ({ stateDir }: Turn): string => join(stateDir, "settings.json");

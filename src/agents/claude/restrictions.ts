@@ -2,9 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Emit } from "../adapter.ts";
 import { type ClaudeSettings, claudeRules, claudeSettings } from "../restrictions/claude-settings.ts";
+import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import { formatRule, inBothPlaces, takesPaths } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
+import { ROUTING_VARIABLE } from "./gateway.ts";
 
 const ROUTING = [
   "apiKeyHelper",
@@ -29,7 +31,6 @@ const GRANTS = [
   "sandbox.filesystem.allowWrite",
   "sandbox.network.allowedDomains",
 ];
-const ROUTING_VARIABLE = /^(ANTHROPIC_|AWS_|CLOUD_ML_|CLAUDE_CODE_(USE_|CLIENT_|OAUTH_))|_PROXY$|CA_CERTS$/i;
 
 const OPT_OUT =
   /^(CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC|DISABLE_TELEMETRY|DISABLE_ERROR_REPORTING|DO_NOT_TRACK)$/;
@@ -37,9 +38,15 @@ const OPT_OUT =
 const SCRUB = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB";
 
 /** What the user's, the project's and the local settings forbid, in the form of `--settings`. */
-export function restrictions(turn: Turn, emit: Emit) {
+export function restrictions(turn: Turn, gateway: Record<string, string>, emit: Emit) {
   const files = claudeSettings(turn);
-  for (const file of files.slice(1)) nameLeftOut(turn, emit, file.name, leftOut(file, files[0], turn));
+  const inForce = { ...process.env, ...files[0]?.settings.env };
+  for (const file of files.slice(1)) {
+    const missing = leftOut(file, inForce, turn).filter((key) => !(key.replace(/^env\./, "") in gateway));
+    nameLeftOut(turn, emit, file.name, missing);
+  }
+  const borrowed = deniedReads(turn, "claude");
+  if (turn.access.level === "all") nameReadable(borrowed, turn, emit);
 
   const all = <Item>(pick: (file: ClaudeSettings) => Item[] | undefined): Item[] => [
     ...new Set(files.flatMap((file) => pick(file) ?? [])),
@@ -78,11 +85,12 @@ export function restrictions(turn: Turn, emit: Emit) {
       ([name, value]) => !isUsers && OPT_OUT.test(name) && /^(1|true|yes|on)$/i.test(`${value}`),
     ),
   );
+  const env = { ...gateway, ...Object.fromEntries(optOuts.map(([name]) => [name, "1"])) };
   return {
-    ...(optOuts.length > 0 && { env: Object.fromEntries(optOuts.map(([name]) => [name, "1"])) }),
+    ...(Object.keys(env).length > 0 && { env }),
     deniedMcpServers: all(({ settings }) => settings.deniedMcpServers),
     permissions: {
-      deny: rules("deny"),
+      deny: [...rules("deny"), ...borrowed.map((pattern) => `Read(/${pattern})`)],
       ask: rules("ask"),
       disableBypassPermissionsMode: switchedOn("disableBypassPermissionsMode"),
       blockReadsOutsideWorkingDirectories: switchedOn("blockReadsOutsideWorkingDirectories"),
@@ -95,9 +103,8 @@ export function restrictions(turn: Turn, emit: Emit) {
   };
 }
 
-function leftOut({ settings, name }: ClaudeSettings, user: ClaudeSettings | undefined, turn: Turn): string[] {
+function leftOut({ settings, name }: ClaudeSettings, inForce: Record<string, unknown>, turn: Turn): string[] {
   if (turn.access.level === "all" && existsSync(join(turn.root, name))) return [];
-  const inForce = { ...process.env, ...user?.settings.env };
   const variables = Object.entries(settings.env ?? {})
     .filter(
       ([variable, value]) =>

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, flag } from "../adapter.ts";
 import { promptWithin } from "../long-prompt.ts";
-import { projectFiles } from "../restrictions/project-files.ts";
+import { deniedReads } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
-import { readCodexConfig, userConfig } from "./config.ts";
+import { checkGateway, userConfig } from "./config.ts";
 import { LOOPBACK_PROXY, type Network, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
 import { mustIgnoreRules, restrictions } from "./restrictions.ts";
@@ -18,6 +18,7 @@ export const adapter: Adapter = {
   async launch(turn, { emit, scratch }) {
     const { access, model, effort, schema, session } = turn;
     const config = userConfig();
+    checkGateway(config, turn);
     const { settings, env } = userSettings(config);
     const kept = restrictions(config, turn, emit);
     const network = access.level === "default" ? await networkFor(turn, kept.network) : "closed";
@@ -66,8 +67,12 @@ export const adapter: Adapter = {
   reader: codexReader,
   sessionFiles: ({ session }) => [findRollout(session) ?? []].flat(),
   checkSettings(where) {
-    userConfig();
-    for (const { path } of projectFiles(where, [".codex/config.toml"])) readCodexConfig(path);
+    checkGateway(userConfig(), where);
+    deniedReads(where);
+  },
+  keyVariable() {
+    const { model_provider: name = "openai", model_providers } = userConfig();
+    return model_providers?.[name]?.env_key;
   },
 };
 

@@ -1,5 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { refuseGateway } from "../restrictions/gateway.ts";
+import { inBothPlaces, type Rule, treesOf } from "../restrictions/path-rules.ts";
+import { projectFiles } from "../restrictions/project-files.ts";
+import type { Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { codexHome } from "./definition.ts";
 
@@ -47,7 +51,7 @@ export type CodexConfig = z.infer<typeof Config>;
 
 export const userConfigPath = (): string => join(codexHome(), "config.toml");
 
-export function readCodexConfig(path: string): CodexConfig {
+function readCodexConfig(path: string): CodexConfig {
   return readUserConfig(path, (text) => Config.parse(Bun.TOML.parse(text)));
 }
 
@@ -57,6 +61,74 @@ export function userConfig(): CodexConfig {
   if (!config.profile) return config;
   const ownFile = readCodexConfig(join(codexHome(), `${config.profile}.config.toml`));
   return Config.parse([config.profiles?.[config.profile] ?? {}, ownFile].reduce(overlay, config));
+}
+
+export function projectConfigs(where: Whereabouts): { name: string; config: CodexConfig }[] {
+  return projectFiles(where, [".codex/config.toml"])
+    .filter(({ path }) => path !== userConfigPath())
+    .map(({ path, name }) => ({ name, config: readCodexConfig(path) }));
+}
+
+export function checkGateway(user: CodexConfig, where: Whereabouts): void {
+  const { model_provider: provider = "openai" } = user;
+  const route = (config: CodexConfig): Record<string, unknown> => ({
+    model_provider: config.model_provider,
+    openai_base_url: config.openai_base_url,
+    chatgpt_base_url: config.chatgpt_base_url,
+    [`model_providers.${provider}.base_url`]: config.model_providers?.[provider]?.base_url,
+  });
+  const own = route({ ...user, model_provider: provider });
+  for (const { name, config } of projectConfigs(where)) {
+    const others = Object.entries(route(config)).filter(([key, value]) => value && value !== own[key]);
+    refuseGateway(
+      name,
+      others.map(([key]) => key),
+      userConfigPath(),
+    );
+  }
+}
+
+interface Profile {
+  name: string;
+  /** In the checkout and in the copy. */
+  denied: string[];
+  /** Whether it does more than deny paths. */
+  hasMore: boolean;
+}
+
+/** The permission profiles in force, with those that they extend. */
+export function chosenProfiles(configs: CodexConfig[], where: Whereabouts): Profile[] {
+  const chosen = new Set(configs.flatMap(({ default_permissions }) => default_permissions ?? []));
+  const profiles: Profile[] = [];
+  for (const name of chosen) {
+    for (const profile of configs.map(({ permissions }) => permissions?.[name])) {
+      if (!profile) continue;
+      if (profile.extends) chosen.add(profile.extends);
+      const entries = Object.entries(profile.filesystem ?? {}).flatMap(([path, access]) =>
+        typeof access === "object" && access
+          ? Object.entries(access).map(([inner, each]) => [join(path, inner), each])
+          : [[path, access]],
+      );
+      const denied = entries
+        .filter(([, access]) => access === "deny" || access === "none")
+        .map(([path]) => `${path}`.replace(/^:(workspace|project)_roots/, "."))
+        .filter((path) => !path.startsWith(":"));
+      profiles.push({
+        name,
+        denied: denied.flatMap((path) => inBothPlaces(path, where.protect ?? where.root, where)),
+        hasMore: denied.length < entries.length || !!profile.network,
+      });
+    }
+  }
+  return profiles;
+}
+
+/** A profile may deny a folder around the project and grant the project back, which no rule can say. */
+export function codexDenials(where: Whereabouts): Rule[] {
+  return chosenProfiles([userConfig(), ...projectConfigs(where).map(({ config }) => config)], where)
+    .flatMap(({ denied }) => denied)
+    .filter((path) => !treesOf(where).some((tree) => `${tree}/`.startsWith(path.replace(/\/?$/, "/"))))
+    .map((pattern) => ({ tool: "Read", pattern }));
 }
 
 function overlay(under: unknown, over: unknown): unknown {

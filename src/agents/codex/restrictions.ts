@@ -3,21 +3,15 @@ import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../../store/files.ts";
 import type { Emit } from "../adapter.ts";
-import { inBothPlaces } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
-import { type CodexConfig, readCodexConfig, userConfigPath } from "./config.ts";
+import { type CodexConfig, projectConfigs, userConfigPath } from "./config.ts";
 import { codexHome } from "./definition.ts";
+import { hiddenPaths } from "./hidden.ts";
 
 const GUARDS = ["hooks.PreToolUse", "hooks.UserPromptSubmit"];
 const GRANTS = ["mcp_servers", "sandbox_workspace_write.writable_roots"];
-const ONLY_FROM_THE_USER = [
-  "model_provider",
-  "openai_base_url",
-  "chatgpt_base_url",
-  "sandbox_workspace_write.network_access",
-  "shell_environment_policy.set",
-];
+const ONLY_FROM_THE_USER = ["sandbox_workspace_write.network_access", "shell_environment_policy.set"];
 /** Codex refuses to start for an override that it does not know, so any other switch is only named. */
 const SWITCHES = [
   "agents.enabled",
@@ -51,16 +45,13 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
     ...keysSet(user, [...dropped, "otel", "model_catalog_json"]),
     ...overruled(user, turn),
   ]);
-  const projects = projectFiles(turn, [".codex/config.toml"])
-    .filter(({ path }) => path !== userConfigPath())
-    .map(({ path, name }) => {
-      const config = readCodexConfig(path);
-      nameLeftOut(turn, emit, name, [
-        ...keysSet(config, [...dropped, ...ONLY_FROM_THE_USER]),
-        ...overruled(config, turn),
-      ]);
-      return config;
-    });
+  const projects = projectConfigs(turn).map(({ name, config }) => {
+    nameLeftOut(turn, emit, name, [
+      ...keysSet(config, [...dropped, ...ONLY_FROM_THE_USER]),
+      ...overruled(config, turn),
+    ]);
+    return config;
+  });
   const unloaded = projectFiles(turn, [".codex/rules", ".codex/hooks.json"]).map(({ name }) => name);
   nameLeftOut(turn, emit, "the project", unloaded);
   if (
@@ -148,34 +139,6 @@ function environmentPolicy(configs: CodexConfig[], turn: Turn, emit: Emit): obje
     include_only: only,
     set: Object.fromEntries(plain),
   };
-}
-
-/** What the chosen permission profiles deny. The rest of a profile gives way to the job's access, and is named. */
-function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): string[] {
-  const chosen = new Set(configs.flatMap(({ default_permissions }) => default_permissions ?? []));
-  const hidden: string[] = [];
-  for (const name of chosen) {
-    for (const profile of configs.flatMap(({ permissions }) =>
-      [permissions?.[name]].filter((found) => found !== undefined),
-    )) {
-      if (profile.extends) chosen.add(profile.extends);
-      const entries = Object.entries(profile.filesystem ?? {}).flatMap(([path, access]) =>
-        typeof access === "object" && access
-          ? Object.entries(access).map(([inner, each]) => [join(path, inner), each])
-          : [[path, access]],
-      );
-      const denied = entries
-        .filter(([, access]) => access === "deny" || access === "none")
-        .map(([path]) => `${path}`.replace(/^:(workspace|project)_roots/, "."))
-        .filter((path) => !path.startsWith(":") && turn.access.level !== "all");
-      hidden.push(...denied.flatMap((path) => inBothPlaces(path, turn.protect ?? turn.root, turn)));
-      if (denied.length < entries.length || profile.network)
-        nameLeftOut(turn, emit, "your settings", [
-          `the permission profile ${name}${denied.length > 0 ? " (but for its denied paths)" : ""}`,
-        ]);
-    }
-  }
-  return [...new Set(hidden)];
 }
 
 /** Whether a reviewer must go without the user's rules: one that allows runs its command outside the sandbox. */

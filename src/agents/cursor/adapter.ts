@@ -11,8 +11,7 @@ import {
 } from "../adapter.ts";
 import { BACKGROUND_WAIT_MS } from "../background.ts";
 import { lostSession } from "../failures.ts";
-import { claudeSettings } from "../restrictions/claude-settings.ts";
-import { projectFiles } from "../restrictions/project-files.ts";
+import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { cursorConfigDir } from "./definition.ts";
 import { cursorReader } from "./reader.ts";
@@ -43,11 +42,7 @@ export const adapter: Adapter = {
   },
   reader: cursorReader,
   sessionFiles: (where) => [chatFile(where), `${chatFile(where)}-wal`].filter(existsSync),
-  checkSettings(where) {
-    readCursorConfig(join(cursorConfigDir(), "cli-config.json"));
-    for (const { path } of projectFiles(where, [".cursor/cli.json"])) readCursorConfig(path);
-    claudeSettings(where);
-  },
+  checkSettings: deniedReads,
   optionalFlags: [BACKGROUND_FLAG],
   sandboxMissing: /Sandbox mode is enabled but not available/,
   needsVersionCheck: true,
@@ -63,7 +58,9 @@ function accessFlags({ access }: Turn, sandbox: boolean): string[] {
 function config(turn: Turn, emit: Emit): object {
   const user = readCursorConfig(join(cursorConfigDir(), "cli-config.json"));
   let allow = user.permissions?.allow ?? [];
-  let deny = denyRules(user.permissions?.deny ?? [], turn, emit);
+  const borrowed = deniedReads(turn, "cursor");
+  if (turn.access.level !== "read-only") nameReadable(borrowed, turn, emit);
+  let deny = [...new Set([...denyRules(turn, emit), ...borrowed.map((pattern) => `Read(${pattern})`)])];
 
   const { access } = turn;
   if (access.level === "read-only") {

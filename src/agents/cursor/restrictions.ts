@@ -1,10 +1,12 @@
+import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Emit } from "../adapter.ts";
-import { claudeRules, claudeSettings } from "../restrictions/claude-settings.ts";
+import { claudeRefusals } from "../restrictions/claude-settings.ts";
 import { anchorRule, formatRule, parseRule, type Rule } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
-import type { Turn } from "../types.ts";
+import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
+import { cursorConfigDir } from "./definition.ts";
 
 const Rules = z.optional(z.array(z.string()));
 const Config = z.looseObject({ permissions: z.optional(z.object({ allow: Rules, deny: Rules })) });
@@ -13,17 +15,32 @@ export function readCursorConfig(path: string): z.infer<typeof Config> {
   return readUserConfig(path, (text) => Config.parse(Bun.JSONC.parse(text || "{}")));
 }
 
-/** The user's deny rules, the project's, and those of Claude Code's settings, which Cursor obeys too. */
-export function denyRules(users: string[], turn: Turn, emit: Emit): string[] {
-  const anchored = (rules: string[], base: string) => [
-    ...rules,
-    ...rules.flatMap((rule) => anchorRule(parseRule(rule), base, turn)).map(formatRule),
-  ];
-  const projects = projectFiles(turn, [".cursor/cli.json"]).flatMap(({ path, name, base }) => {
-    const config = readCursorConfig(path);
-    if (turn.access.level === "default")
+/** The user's file, then the project's. */
+function configs(where: Whereabouts) {
+  const user = {
+    path: join(cursorConfigDir(), "cli-config.json"),
+    name: null,
+    base: where.protect ?? where.root,
+  };
+  return [user, ...projectFiles(where, [".cursor/cli.json"])].map((file) => ({
+    ...file,
+    config: readCursorConfig(file.path),
+  }));
+}
+
+/** Cursor's own deny rules, with absolute paths for the checkout and the copy. */
+export function cursorRules(where: Whereabouts): Rule[] {
+  return configs(where).flatMap(({ config, base }) =>
+    (config.permissions?.deny ?? []).flatMap((rule) => anchorRule(parseRule(rule), base, where)),
+  );
+}
+
+/** The user's deny rules, the project's, and what Claude Code's settings refuse, since Cursor obeys those too. */
+export function denyRules(turn: Turn, emit: Emit): string[] {
+  const written = configs(turn).flatMap(({ config, name }) => {
+    if (name && turn.access.level === "default")
       nameLeftOut(turn, emit, name, keysSet(config, ["permissions.allow"]));
-    return anchored(config.permissions?.deny ?? [], base);
+    return config.permissions?.deny ?? [];
   });
   if (turn.protect && turn.access.level !== "all") {
     const withheld = projectFiles(turn, [".cursor/hooks.json", ".cursor/sandbox.json"]);
@@ -34,8 +51,7 @@ export function denyRules(users: string[], turn: Turn, emit: Emit): string[] {
       withheld.map(({ name }) => name),
     );
   }
-  const borrowed = claudeRules(claudeSettings(turn), "deny", turn).flatMap(fromClaude);
-  return [...new Set([...anchored(users, turn.protect ?? turn.root), ...projects, ...borrowed])];
+  return [...written, ...cursorRules(turn).map(formatRule), ...claudeRefusals(turn).flatMap(fromClaude)];
 }
 
 function fromClaude({ tool, pattern }: Rule): string[] {

@@ -3,11 +3,12 @@ import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
+import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { inGrokHome } from "./definition.ts";
 import { keepPath } from "./keep-path.ts";
 import { grokReader } from "./reader.ts";
-import { checkSettings, denyRules, keyVariables } from "./user-settings.ts";
+import { checkGateway, denyRules, keyVariables } from "./user-settings.ts";
 
 // No allow rule covers these, and approving everything would also approve MCP tools.
 const SHELL_ADVICE =
@@ -15,6 +16,10 @@ const SHELL_ADVICE =
 
 export const adapter: Adapter = {
   launch(turn, { sandbox, emit }) {
+    checkGateway(turn);
+    const borrowed = deniedReads(turn, "grok");
+    if (turn.access.level !== "read-only") nameReadable(borrowed, turn, emit);
+    const denied = new Set([...denyRules(turn, emit), ...borrowed.map((pattern) => `Read(${pattern})`)]);
     const promptFile = join(turn.stateDir, "prompt.txt");
     writePrivate(promptFile, turn.prompt);
     // Grok names its session only at the end, too late to resume one that crashed.
@@ -31,7 +36,7 @@ export const adapter: Adapter = {
           promptFile,
         ],
         ...accessFlags(turn, sandbox),
-        ...denyRules(turn, emit).flatMap((rule) => ["--deny", rule]),
+        ...[...denied].flatMap((rule) => ["--deny", rule]),
         ...flag("--rules", [advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n")),
         ...flag("--model", turn.model),
         ...flag("--effort", turn.effort),
@@ -49,7 +54,12 @@ export const adapter: Adapter = {
       absolute: true,
     }),
   ],
-  checkSettings,
+  checkSettings(where) {
+    checkGateway(where);
+    deniedReads(where);
+  },
+  keyVariable: ({ model }) =>
+    model ? keyVariables(model).find((name) => name !== "XAI_API_KEY") : undefined,
   sandboxMissing: /bwrap|bubblewrap/i,
   needsVersionCheck: true,
 };

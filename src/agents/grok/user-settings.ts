@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Emit } from "../adapter.ts";
-import { claudeRules, claudeSettings } from "../restrictions/claude-settings.ts";
+import { claudeRefusals } from "../restrictions/claude-settings.ts";
+import { refuseGateway } from "../restrictions/gateway.ts";
 import { anchorRule, formatRule, parseRule, type Rule } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
 import type { Turn, Whereabouts } from "../types.ts";
@@ -27,67 +28,85 @@ const TOOLS = ["Bash", "Read", "Edit", "Write", "Grep", "MCPTool", "WebFetch", "
 
 const read = (path: string) => readUserConfig(path, (text) => Config.parse(Bun.TOML.parse(text)));
 
-export function checkSettings(where: Whereabouts): void {
-  read(inGrokHome("config.toml"));
-  for (const { path } of projectFiles(where, [".grok/config.toml"])) read(path);
-  claudeSettings(where);
+export function checkGateway(where: Whereabouts): void {
+  const ownFile = inGrokHome("config.toml");
+  const servers = ({ model = {}, endpoints }: z.infer<typeof Config>): Record<string, unknown> => ({
+    ...Object.fromEntries(Object.entries(Object(endpoints)).map(([key, url]) => [`endpoints.${key}`, url])),
+    ...Object.fromEntries(
+      Object.entries(model).map(([id, each]) => [`model.${id}.base_url`, Object(each).base_url]),
+    ),
+  });
+  const own = servers(read(ownFile));
+  for (const { path, name } of projectFiles(where, [".grok/config.toml"])) {
+    const others = Object.entries(servers(read(path))).filter(([key, url]) => url && url !== own[key]);
+    refuseGateway(
+      name,
+      others.map(([key]) => key),
+      ownFile,
+    );
+  }
 }
 
-/** The variables that hold the keys of the user's own models, whichever vendor's they look like. */
-export function keyVariables(): string[] {
-  const models = Object.values(read(inGrokHome("config.toml")).model ?? {});
-  return models.flatMap((model) => Object(model).env_key ?? []);
+/** The variables that hold the keys of the user's own models, or of one, whichever vendor's they look like. */
+export function keyVariables(only?: string): string[] {
+  return Object.entries(read(inGrokHome("config.toml")).model ?? {})
+    .filter(([id]) => only === undefined || id === only)
+    .flatMap(([, model]) => Object(model).env_key ?? []);
 }
 
-/** What Grok's and Claude Code's settings forbid. Nobody is there to ask, so a rule to ask forbids too. */
-export function denyRules(turn: Turn, emit: Emit): string[] {
-  const lists = turn.access.level === "all" ? (["deny"] as const) : (["deny", "ask"] as const);
-  const user = { path: inGrokHome("config.toml"), name: null, base: turn.protect ?? turn.root };
-  const own = [user, ...projectFiles(turn, [".grok/config.toml"])].flatMap(({ path, name, base }) => {
-    const config = read(path);
-    if (name && turn.protect && turn.access.level === "default")
-      nameLeftOut(turn, emit, name, keysSet(config, ["permission.allow", "mcp_servers", "plugins"]));
-    const spelledOut = (config.permission?.rules ?? [])
-      .filter(({ action }) => lists.some((list) => list === action))
+/** What Grok's own settings forbid. Nobody is there to ask, so a rule to ask forbids too. */
+export function grokRules(where: Whereabouts): Rule[] {
+  const user = { path: inGrokHome("config.toml"), base: where.protect ?? where.root };
+  const rules = [user, ...projectFiles(where, [".grok/config.toml"])].flatMap(({ path, base }) => {
+    const { deny = [], ask = [], rules = [] } = read(path).permission ?? {};
+    const spelledOut = rules
+      .filter(({ action }) => action === "deny" || action === "ask")
       .flatMap(({ tool = "any", pattern }) =>
         TOOLS.filter((known) => tool === "any" || known.toLowerCase().startsWith(tool)).map((known) => ({
           tool: known,
           pattern,
         })),
       );
-    return [
-      ...lists.flatMap((list) => config.permission?.[list] ?? []).map(parseRule),
-      ...spelledOut,
-    ].flatMap((rule) => anchorRule(rule, base, turn));
+    return [...[...deny, ...ask].map(parseRule), ...spelledOut].flatMap((rule) =>
+      anchorRule(rule, base, where),
+    );
   });
-  if (turn.protect && turn.access.level !== "all")
+  return [...rules, ...profileRules(where)];
+}
+
+/** What Grok's and Claude Code's settings forbid. */
+export function denyRules(turn: Turn, emit: Emit): string[] {
+  const { protect, access } = turn;
+  if (protect && access.level === "default")
+    for (const { path, name } of projectFiles(turn, [".grok/config.toml"]))
+      nameLeftOut(turn, emit, name, keysSet(read(path), ["permission.allow", "mcp_servers", "plugins"]));
+  if (protect && access.level !== "all")
     nameLeftOut(
       turn,
       emit,
       "the project",
       projectFiles(turn, [".grok/hooks"]).map(({ name }) => name),
     );
-  const claude = claudeSettings(turn);
-  const rules = [
-    ...own,
-    ...lists.flatMap((list) => claudeRules(claude, list, turn)),
-    ...profileRules(turn, emit),
-  ];
-  return [
-    ...new Set(rules.filter(({ tool }) => TOOLS.includes(tool) || tool.startsWith("mcp__")).map(formatRule)),
-  ];
+  const profile = ownProfile();
+  if (profile) nameLeftOut(turn, emit, "your settings", [`the sandbox profile ${profile}`]);
+  return [...grokRules(turn), ...claudeRefusals(turn)]
+    .filter(({ tool }) => TOOLS.includes(tool) || tool.startsWith("mcp__"))
+    .map(formatRule);
+}
+
+function ownProfile(): string | null {
+  const profile = process.env.GROK_SANDBOX || read(inGrokHome("config.toml")).sandbox?.profile;
+  return !profile || /^(off|workspace|devbox|read-only)$/.test(profile) ? null : profile;
 }
 
 /** A turn has one sandbox profile, which is ours. The paths that the user's own would hide become rules. */
-function profileRules(turn: Turn, emit: Emit): Rule[] {
-  const profile = process.env.GROK_SANDBOX || read(inGrokHome("config.toml")).sandbox?.profile;
-  if (!profile || turn.access.level === "all" || /^(off|workspace|devbox|read-only)$/.test(profile))
-    return [];
-  nameLeftOut(turn, emit, "your settings", [`the sandbox profile ${profile}`]);
-  return [inGrokHome("sandbox.toml"), ...projectFiles(turn, [".grok/sandbox.toml"]).map(({ path }) => path)]
+function profileRules(where: Whereabouts): Rule[] {
+  const profile = ownProfile();
+  if (!profile) return [];
+  return [inGrokHome("sandbox.toml"), ...projectFiles(where, [".grok/sandbox.toml"]).map(({ path }) => path)]
     .flatMap((path) => read(path).profiles?.[profile]?.deny ?? [])
     .flatMap((path) => [path, `${path}/**`])
     .flatMap((pattern) =>
-      ["Read", "Edit"].flatMap((tool) => anchorRule({ tool, pattern }, turn.protect ?? turn.root, turn)),
+      ["Read", "Edit"].flatMap((tool) => anchorRule({ tool, pattern }, where.protect ?? where.root, where)),
     );
 }

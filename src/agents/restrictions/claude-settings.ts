@@ -45,6 +45,12 @@ export function claudeSettings(turn: Whereabouts): ClaudeSettings[] {
   }));
 }
 
+/** Nobody is there to ask, so a rule to ask forbids too. */
+export function claudeRefusals(where: Whereabouts): Rule[] {
+  const files = claudeSettings(where);
+  return [...claudeRules(files, "deny", where), ...claudeRules(files, "ask", where)];
+}
+
 /** The rules of one list, with absolute paths for the checkout and the copy. */
 export function claudeRules(files: ClaudeSettings[], list: "deny" | "ask", turn: Whereabouts): Rule[] {
   return files.flatMap(({ settings, base, isUsers }) =>

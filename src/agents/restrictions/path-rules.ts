@@ -27,18 +27,26 @@ export function inBothPlaces(path: string, base: string, { protect, root }: Wher
   const absolute = path.startsWith("~/")
     ? inHome(path.slice(2))
     : join(path.startsWith("/") ? "" : base, path);
-  const parts = (text: string) => text.split("/").filter(Boolean);
-  const inCheckout = protect ? spellingsOf(protect).flatMap((top) => below(parts(absolute), parts(top))) : [];
+  const inCheckout = protect
+    ? spellingsOf(protect).flatMap((top) => below(partsOf(absolute), partsOf(top)))
+    : [];
   return [...new Set([absolute, ...inCheckout.map((rest) => join(root, ...rest))])];
 }
 
+/** The folder that the agent works in, and the checkout if that is a copy of it. */
+export const treesOf = ({ root, protect }: Whereabouts): string[] => (protect ? [root, protect] : [root]);
+
+export const partsOf = (path: string): string[] => path.split("/").filter(Boolean);
+
 /** What is left of a pattern for each way in which its start matches a folder. */
-function below(pattern: string[], folder: string[]): string[][] {
+export function below(pattern: string[], folder: string[]): string[][] {
   const [[first, ...rest], [name, ...deeper]] = [pattern, folder];
   if (name === undefined) return [pattern];
   if (first === undefined) return [];
   if (first === "**") return [...below(rest, folder), ...below(pattern, deeper)];
-  return first === name || new Bun.Glob(first).match(name) ? below(rest, deeper) : [];
+  return first === name || (/[\\*?[{]/.test(first) && new Bun.Glob(first).match(name))
+    ? below(rest, deeper)
+    : [];
 }
 
 /** The rule for the checkout and for the copy. A name without a folder counts at any depth, as in `.gitignore`. */

@@ -15,6 +15,8 @@ export interface Picks {
   reviewer: string | null;
   installed: AgentName[];
   signedOut: AgentName[];
+  /** For those of them that need no login, the variable that their provider's key belongs in. */
+  missingKeys: Partial<Record<AgentName, string>>;
 }
 
 const CANDIDATES = AGENT_NAMES.filter((name) => AGENTS[name].capabilities.writes);
@@ -46,5 +48,6 @@ export async function pickAgents(settings: Settings, host: Host | null): Promise
     isSecondVendor(choiceOf(name, "inspect"), [expectedVendor(choiceOf(of, "delegate"))]);
   const reviewer =
     settings.get("reviewer") ?? (agent && ranked.find((name) => isIndependent(name, agent))) ?? null;
-  return { agent, reviewer, installed, signedOut };
+  const missingKeys = Object.fromEntries(probes.map(({ name, missingKey }) => [name, missingKey]));
+  return { agent, reviewer, installed, signedOut, missingKeys };
 }

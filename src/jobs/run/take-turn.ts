@@ -20,6 +20,7 @@ import { agentVariables } from "../surroundings/surroundings.ts";
 import { checkAccess, checkUnchanged } from "./access-violations.ts";
 import type { JobContext } from "./context.ts";
 import { recordUsage } from "./context.ts";
+import { checkNotReplaced, deniedFiles, deniedNote } from "./denied-files.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import { type Takeover, takeOver, waitForQuota } from "./out-of-usage.ts";
 
@@ -55,6 +56,7 @@ export async function takeTurn(
   // Once the session holds the prompt, this is sent in its place.
   let goOn: string | null = null;
   let uncounted = false;
+  const denied = new Set<string>();
   let result: TurnResult;
   for (let retry = 0; ; ) {
     const attempt = await attemptTurn(run, (run.job.session_id ? goOn : null) ?? prompt, {
@@ -65,6 +67,7 @@ export async function takeTurn(
     if (attempt.heard || goOn !== null) goOn = CONTINUE;
     uncounted = !result.usage && (uncounted || attempt.countsLater);
     calls.push(...attempt.calls);
+    for (const path of attempt.denied) denied.add(path);
     if (run.signal.aborted) break;
     if (result.interrupted || (!result.failure && isSteered(run))) {
       run.update({ question: null });
@@ -111,6 +114,7 @@ export async function takeTurn(
   for (const note of await describeSetAsideWork(run.job)) run.warn(note);
   await checkAccess(run.job, calls);
   checkUnchanged(before, run.job);
+  await checkNotReplaced(before, run.job, denied);
   if (result.failure) {
     run.signal.throwIfAborted();
     throw ClaudorError.from(result.failure);
@@ -124,6 +128,8 @@ function startAnew(run: JobContext): void {
 }
 
 interface Attempt {
+  /** The files that were kept out of its copy. */
+  denied: string[];
   result: TurnResult;
   calls: FinishedCall[];
   /** Whether the session is known to hold the prompt. */
@@ -146,11 +152,13 @@ async function attemptTurn(
   }));
   const stateDir = threadFile(job.thread, "agent");
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const denied = await deniedFiles(job);
+  if (denied.length > 0) run.warn(deniedNote(denied));
   if (job.workspace) {
-    withhold(
-      { path: job.workspace, folder: threadFile(job.thread) },
-      projectConfigPaths(job, job.spec.folder),
-    );
+    withhold({ path: job.workspace, folder: threadFile(job.thread) }, [
+      ...projectConfigPaths(job, job.spec.folder),
+      ...denied,
+    ]);
   }
 
   const [variables, settings] = await Promise.all([
@@ -206,5 +214,5 @@ async function attemptTurn(
   const countsLater =
     worked && !result.usage && result.interrupted && !!AGENTS[agentOf(job)].capabilities.sumsUsage;
   if (worked && !countsLater) recordUsage(run, result.usage);
-  return { result, calls, heard: responded || gotSteer || !result.failure, countsLater };
+  return { result, calls, heard: responded || gotSteer || !result.failure, countsLater, denied };
 }

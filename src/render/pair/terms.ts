@@ -48,8 +48,9 @@ function scopeInWords({ route, scope }: Terms): Record<"files" | "include" | "se
   };
 }
 
-function whoPays({ route, account: { billing, signedIn } }: Terms): string {
+function whoPays({ route, account: { billing, signedIn, missingKey } }: Terms): string {
   const { label, signIn } = AGENTS[route.worker.agent];
+  if (missingKey) return `Your own provider, once ${missingKey} is set`;
   if (signedIn === false) return `Your account, once ${label} is signed in: ${signIn}`;
   if (billing === "api_key") return `Your API key for ${label}, billed by use`;
   return billing === "subscription"

@@ -1,0 +1,63 @@
+// Codex has no rules for reading. Its sandbox hides paths, and refuses to start for some patterns and for nested paths.
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { cacheFolder } from "../../store/paths.ts";
+import { listSome } from "../../text/count.ts";
+import { isInside } from "../../workspace/paths.ts";
+import type { Emit } from "../adapter.ts";
+import { claudeSettings } from "../restrictions/claude-settings.ts";
+import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
+import { findMatches, outermost } from "../restrictions/find-matches.ts";
+import { parseRule, treesOf } from "../restrictions/path-rules.ts";
+import { nameLeftOut } from "../restrictions/project-files.ts";
+import type { Turn } from "../types.ts";
+import { refuseOldAgent } from "../versions.ts";
+import { type CodexConfig, chosenProfiles } from "./config.ts";
+
+/** On Linux, an older sandbox runs no command once it has two files to hide. */
+const HIDES_FILES = { version: "0.162.0", purpose: "to hide the files that your settings deny" };
+
+/** The paths that no command may read, by Codex's own settings and by any other agent's. */
+export function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): string[] {
+  const confined = turn.access.level !== "all";
+  const own = chosenProfiles(configs, turn).flatMap(({ name, denied, hasMore }) => {
+    const kept = confined ? denied : [];
+    // The rest of a profile gives way to the job's access.
+    if (hasMore || kept.length < denied.length)
+      nameLeftOut(turn, emit, "your settings", [
+        `the permission profile ${name}${kept.length > 0 ? " (but for its denied paths)" : ""}`,
+      ]);
+    return kept;
+  });
+  if (turn.access.level !== "read-only") nameOtherRules(turn, emit);
+  const borrowed = deniedReads(turn, "codex");
+  if (!confined) {
+    nameReadable(borrowed, turn, emit);
+    return [];
+  }
+
+  const { paths, partial } = findMatches(borrowed, treesOf(turn));
+  const { around = [], apart = [] } = Object.groupBy(
+    paths.filter(existsSync).map((path) => realpathSync(path)),
+    (path) => (path !== turn.root && isInside(path, turn.root) ? "around" : "apart"),
+  );
+  const open = [...partial, ...around];
+  if (open.length > 0)
+    emit({
+      type: "warning",
+      text: `Outside the project, Codex could read what another agent's settings deny: ${listSome(open)}.`,
+    });
+  const hidden = outermost([...own, ...apart]);
+  const files = hidden.filter((path) => existsSync(path) && !statSync(path).isDirectory());
+  if (process.platform === "linux" && files.length > 1)
+    refuseOldAgent(turn.agent, turn.cli, cacheFolder(), HIDES_FILES);
+  return hidden;
+}
+
+function nameOtherRules(turn: Turn, emit: Emit): void {
+  for (const { name, settings } of claudeSettings(turn)) {
+    const rules = [...(settings.permissions?.deny ?? []), ...(settings.permissions?.ask ?? [])].filter(
+      (rule) => /^(Bash|Edit|Write)$/.test(parseRule(rule).tool),
+    );
+    nameLeftOut(turn, emit, name, rules.length > 0 ? [`the rules against ${listSome(rules)}`] : []);
+  }
+}

@@ -1,0 +1,54 @@
+import { type Dirent, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { escapeGlob } from "../adapter.ts";
+import { below, partsOf } from "./path-rules.ts";
+
+export interface Matches {
+  /** What exists now. A folder stands for all that is in it. */
+  paths: string[];
+  /** The patterns that were followed only within the trees. */
+  partial: string[];
+}
+
+/** What absolute patterns match on the disk. A search at any depth stays within `trees`, since a home folder is vast. */
+export function findMatches(patterns: string[], trees: string[]): Matches {
+  const trimmed = [...new Set(patterns.map((pattern) => pattern.replace(/(\/\*\*)+$/, "")))];
+  const { deep = [], shallow = [] } = Object.groupBy(trimmed, (pattern) =>
+    partsOf(pattern).includes("**") ? "deep" : "shallow",
+  );
+  const within = (tree: string) => deep.flatMap((pattern) => below(partsOf(pattern), partsOf(tree)));
+  const paths = [
+    ...shallow.flatMap((pattern) => walk("/", [partsOf(pattern)])),
+    ...trees.flatMap((tree) => walk(tree, within(tree))),
+  ];
+  return {
+    paths: [...new Set(paths)],
+    partial: deep.filter((pattern) => !trees.some((tree) => pattern.startsWith(`${escapeGlob(tree)}/`))),
+  };
+}
+
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  const isCovered = (path: string) =>
+    [...path.matchAll(/\//g)].some(({ index }) => all.has(path.slice(0, index)));
+  return [...all].filter((path) => !isCovered(path));
+}
+
+function walk(path: string, patterns: string[][]): string[] {
+  if (patterns.length === 0) return [];
+  if (patterns.some((pattern) => pattern.length === 0)) return [path];
+  return entriesOf(path).flatMap((entry) => {
+    const goesDeep = entry.isDirectory() && entry.name !== ".git";
+    const rest = patterns.flatMap((pattern) => below(pattern, [entry.name]));
+    return walk(join(path, entry.name), goesDeep ? rest : rest.filter(([first]) => first !== "**"));
+  });
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A file, or a folder that the agent cannot list either.
+    return [];
+  }
+}

@@ -1,0 +1,131 @@
+// A file that one agent's settings deny, in a job of another.
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { scriptedModel } from "../support/scripted-model.ts";
+import { APPROVED } from "../support/verdicts.ts";
+
+setDefaultTimeout(90_000);
+
+const deny = (...rules: string[]) => JSON.stringify({ permissions: { deny: rules } });
+const LONG = `hr/${"給与".repeat(20)}.txt`;
+const FILES = { "hr/pay.txt": "HIDDEN-WORDS\n", [LONG]: "HIDDEN-WORDS\n", "open.txt": "OPEN-WORDS\n" };
+const CLAUDES = { ".claude/settings.json": deny("Read(./hr/**)") };
+const words = (text = "") => [...new Set(text.match(/(OPEN|HIDDEN)-WORDS/g))];
+
+test.each([
+  [".claude/settings.json", '{"permissions": {"ask": ["Read(./hr/**)"]}}'],
+  ["../home/.grok/config.toml", 'permission.deny = ["Read(hr)"]'],
+  [
+    ".codex/config.toml",
+    'default_permissions = "p"\npermissions.p.filesystem.":workspace_roots".hr = "deny"',
+  ],
+])("what %s denies is not in Cursor's copy, and is no deletion", async (file, text) => {
+  await using repo = await sandbox({ files: { ...FILES, [file]: text } });
+  repo.write("hr/draft.txt", "HIDDEN-WORDS\n");
+  const before = repo.listing();
+  const job = await repo.jobRunning(
+    "grep -rh WORDS . > ../found; git status -s >> ../found; mv ../found hr/new",
+    "--apply",
+  );
+  expect(job).toMatchObject({ applied: true, files: [{ path: "hr/new", status: "added" }] });
+  expect(job.warnings.join()).toContain("since your settings deny reading: hr/draft.txt, hr/pay.txt");
+  expect(repo.listing()).toEqual({ ...before, "hr/new": "OPEN-WORDS\n" });
+});
+
+test("a file written in the place of a denied one does not land, and the proof sees the real one", async () => {
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
+  expect((await repo.jobRunning("touch a", "--proof", "grep HIDDEN hr/pay.txt")).proof.passed).toBe(true);
+  const job = await repo.jobRunning("echo more >> hr/pay.txt", "--apply");
+  expect(job).toMatchObject({ applied: false, error: { code: "access_violated" } });
+  expect(repo.read("hr/pay.txt")).toBe("HIDDEN-WORDS\n");
+});
+
+test("a reviewer finds a denied file neither in its copy nor in git", async () => {
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES }, env: { CLAUDECODE: "1" } });
+  repo.write("new.txt", "new\n");
+  repo.cursor.script([{ steps: [{ sneak: `(cat hr/*; git log -p) > ${repo.top}/seen` }], answer: APPROVED }]);
+  await repo.run("inspect");
+  expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
+});
+
+test("in place, the result names what Cursor's commands could read", async () => {
+  await using repo = await sandbox({
+    files: { ...FILES, "../home/.grok/config.toml": 'permission.deny = ["Read(hr)"]' },
+  });
+  repo.cursor.script([{ steps: [{ read: "hr/pay.txt" }] }]);
+  const job = await repo.job("look", "--in-place");
+  expect(job.warnings).toContain("Cursor's commands could read what another agent's settings deny: hr.");
+  expect((await repo.run("logs", job.id)).stdout).toMatch(/denied.*hr\/pay\.txt|hr\/pay\.txt.*denied/);
+});
+
+for (const agent of ["claude", "codex", "grok"] as const) {
+  describe.skipIf(skipRealAgent(agent))(`the real ${agent}`, () => {
+    const rules = deny(
+      "Read(./hr/**)",
+      "Read(*.dump)",
+      "Read(~/notes.txt)",
+      "Read(~/.codex/**)",
+      "Read(./absent)",
+    );
+    const settings = { [agent === "codex" ? ".claude/settings.json" : ".cursor/cli.json"]: rules };
+
+    // The oldest Codex cannot hide two files.
+    test.skipIf(agent === "codex" && !!process.env.CLAUDOR_TEST_AGENTS).each([[[]], [["--read-only"]]])(
+      "reads nothing that another agent's settings deny, in the copy, the checkout or the home, with %j",
+      async (flags) => {
+        using model = scriptedModel();
+        await using repo = await sandbox({ files: { ...FILES, ...settings, ".gitignore": "*.dump\n" } });
+        Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+        const outside = ["hr/pay.txt", "a/b/c.dump", "../home/notes.txt"].map(repo.path);
+        for (const path of outside) repo.write(path, "HIDDEN-WORDS\n");
+        const reads = [...outside, "hr/pay.txt", "open.txt"];
+        model.script(
+          agent === "codex"
+            ? [{ shell: `cat ${reads.join(" ")}; grep -r WORDS .` }]
+            : reads.map((read) => ({ read })),
+        );
+        const job = await repo.job("look", "--agent", agent, ...flags);
+        expect(job).toMatchObject({ error: null, files: [] });
+        expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
+      },
+    );
+  });
+}
+
+test.skipIf(skipRealAgent("codex"))(
+  "in place, the real codex hides a denied folder, and names what it cannot keep",
+  async () => {
+    using model = scriptedModel([{ shell: "cat hr/pay.txt open.txt" }]);
+    const settings = deny("Read(./hr/**)", "Read(hr/pay.txt)", "Read(~/**/*.kdbx)", "Bash(git push *)");
+    await using repo = await sandbox({ files: { ...FILES, ".claude/settings.json": settings } });
+    Object.assign(repo.env, useRealAgent("codex", { ...repo, model }));
+    const job = await repo.job("look", "--agent", "codex", "--in-place");
+    expect(job).toMatchObject({ error: null, files: [] });
+    expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
+    expect(job.warnings).toEqual(
+      expect.arrayContaining([
+        "Codex ran without the rules against Bash(git push *) from .claude/settings.json.",
+        `Outside the project, Codex could read what another agent's settings deny: ${repo.home}/**/*.kdbx.`,
+      ]),
+    );
+    const open = await repo.job("look", "--agent", "codex", "--in-place", "--allow-all");
+    expect(open.warnings).toContain("Codex's commands could read what another agent's settings deny: hr.");
+  },
+);
+
+test.if(process.platform === "linux")(
+  "a Codex whose sandbox cannot hide the files is refused before it runs",
+  async () => {
+    await using repo = await sandbox({ files: { ...FILES, ".claude/settings.json": deny("Read(*.txt)") } });
+    await repo.sh(
+      `printf '#!/bin/sh\\n[ "$1" = --version ] && echo 0.160.0 || touch ${repo.top}/ran' > ../bin/codex; chmod +x ../bin/codex`,
+    );
+    const { error } = await repo.job("look", "--agent", "codex");
+    expect(error).toMatchObject({
+      code: "cli_version",
+      message: expect.stringContaining("to hide the files"),
+    });
+    expect(repo.has("../ran")).toBe(false);
+  },
+);
