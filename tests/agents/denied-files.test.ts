@@ -49,6 +49,12 @@ test("a reviewer finds a denied file neither in its copy nor in git", async () =
   expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
 });
 
+test("a denied file is not attached to a question", async () => {
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
+  await repo.run("ask", "what is this?", "--file", "hr/pay.txt", "--file", "open.txt");
+  expect(words(JSON.stringify(repo.cursor.calls()))).toEqual(["OPEN-WORDS"]);
+});
+
 test("in place, the result names what Cursor's commands could read", async () => {
   await using repo = await sandbox({
     files: { ...FILES, "../home/.grok/config.toml": 'permission.deny = ["Read(hr)"]' },

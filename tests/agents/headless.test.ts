@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { skipRealAgent } from "../support/real-agents.ts";
 import { eventually, isAlive, sandbox } from "../support/sandbox.ts";
 import { bench } from "./bench.ts";
-import { ALLOW_ALL, realBench } from "./real-bench.ts";
+import { ALLOW_ALL, READ_ONLY, realBench } from "./real-bench.ts";
 
 const toolCall = (tool: string, args: object, result: object) =>
   ["started", "completed"].map((subtype) => ({
@@ -102,6 +102,18 @@ describe.skipIf(skipRealAgent("claude"))("the real Claude Code", () => {
     expect(result.warnings.at(-1)).toContain("dev server");
     expect(result.events).toContainEqual({ type: "phase", text: expect.stringContaining("dev server") });
     expect(isAlive(Number(await t.read("project/pid")))).toBe(false);
+  });
+
+  test.each([
+    ["You've hit your monthly spend limit", "quota"],
+    ["You're out of extra usage", "quota"],
+    ["Your seat type doesn't include extra usage", "plan"],
+  ])("does not pass %j off as a rate limit to retry", async (message, code) => {
+    using t = realBench("claude");
+    t.script([
+      { status: 429, body: { type: "error", error: { type: "rate_limit_error", message } }, repeat: true },
+    ]);
+    expect(await t.run(READ_ONLY)).toMatchObject({ failure: { code }, retryable: false });
   });
 
   test("is offered no wake-up, leaves no bookkeeping, and keeps its answer through the user's Stop hook", async () => {

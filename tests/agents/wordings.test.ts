@@ -31,8 +31,12 @@ const WORDINGS = {
     "You’ve hit your usage limit. Upgrade to Plus to go on, or try again at 6:00 PM.": "quota",
     "Quota exceeded. Check your plan and billing details.": "plan",
     "exceeded retry limit, last status: 429 Too Many Requests": "rate_limit",
+    "Missing environment variable: `WORK_KEY`.": "auth",
   },
-  grok: { "Your team has used all available credits or reached its monthly spending limit": "quota" },
+  grok: {
+    'Internal error: "Unauthorized (401) from https://api.x.ai/v1/responses': "auth",
+    "Your team has used all available credits or reached its monthly spending limit": "quota",
+  },
 };
 
 for (const [agent, wordings] of Object.entries(WORDINGS)) {

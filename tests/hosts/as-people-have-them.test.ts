@@ -88,7 +88,10 @@ test("doctor ticks no agent without its provider's key, or with broken settings"
   await using repo = await sandbox();
   program(repo, "codex", "case $1 in login) echo 'Not logged in'; exit 1;; *) echo 0.177.4;; esac");
   repo.write(".cursor/cli.json", '{"permissions": [');
-  expect(await checkNamed(repo, "cursor")).toMatchObject({ status: "problem" });
+  // It may deny a file, which would count for every agent.
+  for (const name of ["cursor", "codex"])
+    expect(await checkNamed(repo, name)).toMatchObject({ status: "problem" });
+  repo.write(".cursor/cli.json", "{}");
   for (const [config, status, said] of [
     ['model_provider = "work"\nmodel_providers.work.env_key = "WORK_KEY"', "warning", "WORK_KEY"],
     ['[profiles.local]\nmodel_provider = "ollama"', "warning", "not signed in"],
@@ -97,6 +100,16 @@ test("doctor ticks no agent without its provider's key, or with broken settings"
     repo.write("../home/.codex/config.toml", config);
     expect(await checkNamed(repo, "codex")).toMatchObject({ status, detail: expect.stringContaining(said) });
   }
+});
+
+test("init asks for a provider's missing key, not for a login", async () => {
+  await using repo = await sandbox({ env: { CLAUDOR_AGENT: "codex" } });
+  program(repo, "codex", "echo 0.177.4");
+  repo.write(
+    "../home/.codex/config.toml",
+    'model_provider = "work"\nmodel_providers.work.env_key = "WORK_KEY"',
+  );
+  expect((await repo.run("init")).stdout).toContain("Codex lacks your provider's key: export WORK_KEY");
 });
 
 test("doctor --live ticks nothing that it did not see", async () => {

@@ -74,10 +74,30 @@ test("an old agent is refused before it runs, and a good one is asked for its ve
   expect(readFileSync(calls, "utf8")).toBe("--version\n-p\n-p\n");
 });
 
+test.each([
+  ["codex", "codex-cli 0.144.0", "npm install -g @openai/codex@latest"],
+  ["grok", "grok 1.0.5", "npm install -g @xai-official/grok@latest"],
+])("an old %s is refused too, also as the reviewer of another agent's job", async (agent, version, fix) => {
+  await using repo = await sandbox();
+  const env = { [`CLAUDOR_${agent.toUpperCase()}_BIN`]: program(repo, agent, `echo "${version}"`) };
+  for (const flags of [
+    ["--agent", agent],
+    ["--model", "claude-opus-5", "--review", "--reviewer", agent],
+  ])
+    expect((await repo.json("delegate", "x", ...flags, { env })).error).toMatchObject({
+      code: "cli_version",
+      fix,
+    });
+  expect(repo.cursor.calls()).toEqual([]);
+});
+
 test("an old git is refused before the agent runs", async () => {
   await using repo = await sandbox();
   program(repo, "git", `[ "$1" = --version ] && echo "git version 2.34.1" || exec ${Bun.which("git")} "$@"`);
   const env = { PATH: `${join(repo.top, "other")}:${repo.env.PATH}` };
   expect((await repo.json("delegate", "x", { env })).error.code).toBe("git_version");
+  expect((await repo.json("doctor", { env })).checks).toContainEqual(
+    expect.objectContaining({ name: "git", status: "problem" }),
+  );
   expect(repo.cursor.calls()).toEqual([]);
 });
