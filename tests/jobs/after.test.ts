@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { finish } from "../landing/support.ts";
 import { eventually, sandbox } from "../support/sandbox.ts";
 
 const turn = (when, shell, ...before) => ({ when, steps: [...before, { shell: `set -e; ${shell}` }] });
@@ -106,4 +107,15 @@ test("it starts from the winner of a race, and may edit what that wrote", async 
   expect((await repo.json("apply", second.id)).error.fix).toBe(`claudor apply ${race.id} ${second.id}`);
   await repo.run("apply", race.id, second.id);
   expect(repo.read("a.txt")).toBe("quite different\n");
+});
+
+test.each([
+  ["is cancelled", "cancel"],
+  ["is discarded", "discard"],
+])("it does not start after a job that %s", async (_, command) => {
+  await using repo = await sandbox();
+  const first = await repo.pausedJob([{ write: "a.txt", content: "half" }]);
+  if (command === "discard") await finish(repo, first);
+  await repo.run(command, first.id);
+  expect((await repo.json("delegate", "second", "--after", first.id)).error.code).toBe("first_failed");
 });

@@ -73,3 +73,24 @@ test("MCP waits for all, and lands several, proved or in part", async () => {
     new RegExp(`(Ready to apply|Finished)\n(.+\n)*${paused.id} `),
   );
 });
+
+test("MCP chains jobs and commits them to a branch, but offers no push and no command", async () => {
+  await using repo = await sandbox();
+  const first = await repo.jobRunning("echo one > a.txt");
+  await using mcp = await connect(repo);
+  repo.cursor.script([{ steps: [{ shell: "cp a.txt b.txt" }] }]);
+  await mcp.call("delegate", { task: "copy it", agent: "cursor", after: first.id, wait: true });
+  const second = (await repo.json("status")).find(({ after }) => after === first.id);
+  const id = `${first.id} ${second.id}`;
+  expect((await mcp.call("apply", { id, pr: true })).isError).toBe(true);
+  for (const tool of ["run", "open"])
+    expect(
+      await mcp.call(tool, { id: first.id }).then(
+        ({ isError }) => isError,
+        () => true,
+      ),
+    ).toBe(true);
+  expect(repo.has("a.txt")).toBe(false);
+  await mcp.call("apply", { id, branch: "both" });
+  expect([await repo.git("show", "both:b.txt"), await repo.git("status", "--short")]).toEqual(["one", ""]);
+});

@@ -196,6 +196,7 @@ test("a commit of an applied change says which files were proved", async () => {
   const { error } = await repo.json("apply", id, "--commit", "--prove");
   expect(error.message).toContain("stays applied, but is not committed: on the commit's files");
   expect((await repo.json("result", id)).stopped).toStartWith("It was not committed");
+  expect((await repo.run("result", id)).stdout).toContain("On the files of the commit that was held");
   await repo.sh("git reset -q HEAD~");
   const { stdout } = await repo.run("apply", id, "--commit", "--prove");
   expect(stdout).toContain("only the commit was proved, and not your working files");
@@ -208,4 +209,24 @@ test("working files that fail beside a commit that passes are not blamed on the 
   const { message } = (await repo.json("apply", id, "--commit", "--prove")).error;
   expect(message).toContain("is held: on the merged files");
   expect(message).not.toMatch(/A commit has none|sandbox/);
+});
+
+test("the resume of a race that was stashed goes on from its winner's change", async () => {
+  await using repo = await sandbox({ files });
+  repo.cursor.script([{ model: "composer-2.5", steps: [{ shell: EDIT }] }]);
+  const entrants = ["--with", "cursor:composer-2.5", "--with", "cursor:grok-4.7-high"];
+  const race = await repo.json("race", "do it", ...entrants, "--proof", "grep job a.txt", "--wait");
+  await repo.sh(`claudor apply ${race.id}; git stash -uq`);
+  repo.cursor.script([{ steps: [{ shell: "grep job a.txt > more.txt" }] }]);
+  await repo.run("apply", (await repo.json("resume", race.id, "more", "--wait")).id);
+  expect(repo.listing()).toMatchObject({ "a.txt": numbered({ 1: "job" }), "more.txt": "job\n" });
+});
+
+test("a change and its follow-up that are stashed together both land again", async () => {
+  await using repo = await sandbox({ files });
+  const first = await repo.jobRunning(EDIT, "--apply");
+  repo.cursor.script([{ steps: [{ shell: replace("job", "better") }] }]);
+  const { id } = await repo.json("resume", first.id, "more", "--wait");
+  await repo.sh(`git stash -uq; ${replace("line 9", "mine")}; claudor apply ${first.id} ${id}`);
+  expect(repo.read("a.txt")).toBe(numbered({ 1: "better", 9: "mine" }));
 });

@@ -50,6 +50,22 @@ describe.each(markdown("skills/*/SKILL.md").map(dirname))("%s", (folder) => {
   });
 });
 
+test("the claudor skill shows each way to ship a change", () => {
+  const text = markdown("skills/claudor/**/*.md").map(read).join("\n");
+  const ways = [
+    "--prove",
+    "--only",
+    "--commit",
+    "--branch",
+    "--pr`",
+    "--after",
+    "wait --all",
+    "claudor run",
+    "claudor open",
+  ];
+  expect(ways.filter((way) => !text.includes(way))).toEqual([]);
+});
+
 test("cursor-rescue passes on the failed attempts, and waits for the real result", () => {
   const text = read("subagents/cursor-rescue.md");
   expect(frontmatter(text).name).toBe("cursor-rescue");

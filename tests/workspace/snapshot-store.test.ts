@@ -22,6 +22,19 @@ test("a proved job, a merge and an undo add no file to the user's .git", async (
   expect(await inGitDir(repo)).toBe(before);
 });
 
+test("push --mirror and bundle --all publish nothing of a job", async () => {
+  await using repo = await sandbox();
+  repo.write("secret", "untracked\n");
+  await repo.jobRunning("echo job > pending");
+  await repo.jobRunning("echo job > landed", "--apply");
+  await repo.sh(`git init -q --bare ../mirror; git push -q --mirror ../mirror
+    git bundle create -q ../all.bundle --all; git clone -q --mirror ../all.bundle ../bundled`);
+  const objectsIn = (folder: string) =>
+    repo.git("-C", folder, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)");
+  const committed = await repo.sh("git rev-list --objects --no-object-names HEAD | sort");
+  expect([await objectsIn("../mirror"), await objectsIn("../bundled")]).toEqual([committed, committed]);
+});
+
 test.each([
   [
     "an amend and gc",

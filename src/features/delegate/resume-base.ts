@@ -50,9 +50,11 @@ export async function findResumeBase(
   // What may be the user's rewrite stays, unless they ask for the change again.
   const out = rebase ? gaps.map(({ job }) => job) : lostAmong(gaps);
   const lost = out.map((id) => (id === lander.id ? previous.id : id));
-  const asItIs = (job: Job): Job => (lost.includes(job.id) ? patched(job, { applied: false }) : job);
+  const latest = lost.includes(previous.id)
+    ? patched(previous, { applied: false, discarded: false })
+    : previous;
   // After a follow-up was discarded, the thread goes on from the change before it.
-  const holder = previous.discarded ? threadOf(previous).findLast(hasUnappliedChange) : asItIs(previous);
+  const holder = latest.discarded ? threadOf(latest).findLast(hasUnappliedChange) : latest;
   const known = gaps.map(describeGap);
   if (!holder || !hasUnappliedChange(holder))
     return { snapshot: await snapshotCheckout(repo), refreshed: true, warnings: known };

@@ -90,7 +90,7 @@ export function undoneText({ id, result: { commit } }: Job): string {
 export function discardedText(jobs: Job[]): string {
   return lines(
     ...jobs.flatMap((job) => [
-      job.applied ? `Freed the files of ${job.id}. Its change stays applied.` : `Discarded ${job.id}.`,
+      job.applied ? `Freed the files of ${job.id}. Your checkout was not touched.` : `Discarded ${job.id}.`,
       savedText(job),
     ]),
     ...new Set(jobs.flatMap((job) => (job.discarded ? leftPending(job) : []))),

@@ -99,7 +99,12 @@ function proofsOf(job: Job): { proof: Proof; of?: string }[] {
     proof && { proof },
     committed && committed.tree !== proof?.tree && { proof: committed, of: "On the commit's files:" },
     merged &&
-      merged.tree !== committed?.tree && { proof: merged, of: "On the files as merged with your checkout:" },
+      merged.tree !== committed?.tree && {
+        proof: merged,
+        of: landingOf(job)?.of_commit
+          ? "On the files of the commit that was held:"
+          : "On the files as merged with your checkout:",
+      },
   ].filter((each) => !!each);
 }
 
