@@ -3,10 +3,12 @@ import { markRead } from "../jobs/find.ts";
 import { elapsedMs, isActive, type Job } from "../jobs/job.ts";
 import { cancelJob } from "../jobs/run/cancel.ts";
 import { waitForJobs } from "../jobs/run/wait.ts";
+import { doingText } from "../render/job/progress.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine } from "../text/printable.ts";
 import { tell, writeError } from "./output.ts";
 
+const TURN_MS = 3000;
 const CLEAR_LINE = "\r\x1b[K";
 /** Every job goes through these, so they are not worth a lasting line. */
 const ROUTINE_PHASE = /^(copying|applying|waiting for the proving)/;
@@ -15,10 +17,11 @@ const ROUTINE_PHASE = /^(copying|applying|waiting for the proving)/;
 export async function follow(ids: string[], signal?: AbortSignal): Promise<Job[]> {
   const moving = isatty(2) && process.env.TERM !== "dumb";
   let told: string | null = null;
-  const show = ({ id, state, phase, activity }: Job, elapsed: string): void => {
-    const doing = phase ?? activity.at(-1) ?? state;
+  const show = (job: Job, left: number): void => {
+    const { id, phase } = job;
+    const start = `◐ ${ids.length > 1 ? `${left} of ${ids.length} left · ` : ""}${id} ${formatDuration(elapsedMs(job))}`;
     if (moving)
-      writeError(CLEAR_LINE + oneLine(`◐ ${id} ${elapsed} ${doing}`, (process.stderr.columns || 80) - 1));
+      writeError(CLEAR_LINE + oneLine(`${start} ${doingText(job)}`, (process.stderr.columns || 80) - 1));
     else if (phase && phase !== told && ids.length === 1 && !ROUTINE_PHASE.test(phase))
       tell(`${id}: ${oneLine(phase)}`);
     told = phase;
@@ -27,9 +30,11 @@ export async function follow(ids: string[], signal?: AbortSignal): Promise<Job[]
     signal,
     everyMs: moving ? 250 : 1000,
     enough(jobs) {
-      const running = jobs.find(isActive);
-      if (running) show(running, formatDuration(elapsedMs(running)));
-      return !running;
+      const left = jobs.filter(isActive);
+      // Several take turns on the line.
+      const shown = left[Math.floor(Date.now() / TURN_MS) % left.length];
+      if (shown) show(shown, left.length);
+      return !shown;
     },
   });
   if (moving) writeError(CLEAR_LINE);

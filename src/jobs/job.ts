@@ -9,7 +9,7 @@ import * as s from "../schema.ts";
 import type { LineCount } from "../workspace/change-types.ts";
 import { FileChanges, Snapshot } from "../workspace/change-types.ts";
 import { Committed, LandedPart, LandingReport } from "./landing.ts";
-import { Proof } from "./proof.ts";
+import { NotedRun, Proof } from "./proof.ts";
 import { Review } from "./review.ts";
 
 /**
@@ -178,6 +178,8 @@ export const RuntimeState = s.object({
   steers: s.optional(s.array(Steer)),
   /** Whether its supervisor would still act on a correction. */
   takesSteers: s.optional(s.boolean),
+  /** The latest few, while it is under way. */
+  proofRuns: s.optional(s.array(NotedRun)),
 
   /** Whether the agent has responded: in this job, in an earlier one of its thread, or never. */
   agentResponded: s.oneOf("now", "earlier", "never"),

@@ -1,4 +1,4 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs";
 import { jobFile } from "../store/paths.ts";
 
 export interface LogEntry {
@@ -29,4 +29,19 @@ export function logReader(id: string): () => Promise<LogEntry[]> {
     offset += whole.length;
     return Bun.JSONL.parseChunk(whole).values as LogEntry[];
   };
+}
+
+/** The entries that the log ends with, in the same time however long it is. */
+export function logTail(id: string, mostBytes = 64 * 1024): LogEntry[] {
+  const size = statSync(logFile(id), { throwIfNoEntry: false })?.size;
+  if (!size) return [];
+  const bytes = Buffer.alloc(Math.min(size, mostBytes));
+  const descriptor = openSync(logFile(id), "r");
+  try {
+    readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
+  } finally {
+    closeSync(descriptor);
+  }
+  const start = size > bytes.length ? bytes.indexOf(0x0a) + 1 : 0;
+  return Bun.JSONL.parseChunk(bytes.subarray(start, bytes.lastIndexOf(0x0a) + 1)).values as LogEntry[];
 }

@@ -31,6 +31,17 @@ export const Proof = s.object({
 });
 export type Proof = s.Infer<typeof Proof>;
 
+/** One run of a proof or of a control, for those who watch. Times are in milliseconds since 1970. */
+export const NotedRun = s.object({
+  number: s.number,
+  purpose: s.string,
+  /** Whether it goes on beside the agent. */
+  early: s.boolean,
+  at: s.number,
+  ended: s.nullable(s.object({ at: s.number, outcome: s.string })),
+});
+export type NotedRun = s.Infer<typeof NotedRun>;
+
 export const ProofOrder = s.object({
   command: s.string,
   /** Where it runs, if not in the folder that the job was started in. */

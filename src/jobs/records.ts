@@ -150,7 +150,8 @@ export function endJob(id: string, ending: Ending): Job {
     const job = getJob(id);
     if (!isActive(job)) return job;
     const error = ending.error && withFixFor(job, ending.error, storedJob);
-    const next = { ...job, ...ending, error, phase: null, ended_at: new Date().toISOString() } as Job;
+    const over = patched(job, { phase: null, runtime: { proofRuns: undefined } });
+    const next = { ...over, ...ending, error, ended_at: new Date().toISOString() } as Job;
     if (next.agent && next.attempts > 0) addToHistory(next);
     return saveJob(next);
   });

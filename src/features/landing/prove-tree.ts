@@ -52,6 +52,8 @@ export function isPass(proof: Proof): boolean {
   return ["passed", "doubted"].includes(standingOf(proof)) && !isEarlyPass(proof);
 }
 
+const PROVING = "proving the merged files";
+
 /** Long enough to repeat a call whose wait was cut short. */
 const OPEN_MS = 10 * 60_000;
 
@@ -78,7 +80,7 @@ export async function proveTree(
   if (passed && !withEvidence && (await unprovedFiles(job, repo, passed, after)).length === 0) return passed;
   const passIsEnough = !!passed && !withEvidence;
   signal?.throwIfAborted();
-  onPhase?.("proving the merged files");
+  onPhase?.(PROVING);
   const settings = await loadSettings(repo.cwd);
   const { id } =
     openProofs(job, order, change).findLast(
@@ -102,7 +104,14 @@ export async function proveTree(
       setup: makerOf(job).spec.setup ?? settings.get("setup"),
       result: {},
     }));
-  const child = await waitForJob(id, { signal: AbortSignal.any([signal, over].filter((each) => !!each)) });
+  const child = await waitForJob(id, {
+    signal: AbortSignal.any([signal, over].filter((each) => !!each)),
+    enough(jobs) {
+      const phase = jobs[0]?.phase;
+      if (phase) onPhase?.(phase === "running the proof" ? PROVING : `${PROVING}: ${phase}`);
+      return !jobs.some(isActive);
+    },
+  });
   if (signal?.aborted) await cancelJob(id);
   signal?.throwIfAborted();
   if (isActive(child)) throw stillProving(job);

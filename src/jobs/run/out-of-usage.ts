@@ -79,7 +79,8 @@ export async function waitForQuota(run: JobContext, { resets_at = "" }: Failure)
   // A message names the minute, and the reset may come at its end.
   const reset = named % 60_000 === 0 ? named + 60_000 : named;
   const time = reset > Date.now() ? reset : Date.now() + LOOK_AGAIN_MS[reset ? "late" : "unknown"];
-  const phase = `waiting for quota until ${new Date(time).toLocaleString("sv").slice(0, 16)}`;
+  const today = `${new Date().toLocaleDateString("sv")} `;
+  const phase = `waiting for quota until ${new Date(time).toLocaleString("sv").slice(0, 16).replace(today, "")}`;
   const holder = placeHolder(run.job);
   run.phase(phase);
   if (holder) updateJob(holder.id, { phase, spec: { maxJobs: null } });

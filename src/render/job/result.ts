@@ -22,6 +22,7 @@ import { changeSummary, headline, proofSummary, routeText, usageSummary } from "
 import { publicJob } from "./json.ts";
 import { landingNotes, landingOf } from "./landing.ts";
 import { nextActionsOf, nextActionsText } from "./next.ts";
+import { progressText } from "./progress.ts";
 import { raceText } from "./race.ts";
 
 const FILES_SHOWN = 20;
@@ -40,8 +41,7 @@ export function cardText(job: Job, { session = false }: ResultOptions = {}): str
     headline(job),
     titleText(job),
     decisionText(job),
-    job.phase && `Now: ${oneLine(job.phase)}`,
-    ...(isActive(job) ? job.activity : []).map((line) => paint.dim(indent(oneLine(line, 76)))),
+    progressText(job),
     raceText(job),
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     job.proof && proofSummary(job.proof),
@@ -53,7 +53,7 @@ export function cardText(job: Job, { session = false }: ResultOptions = {}): str
   );
 }
 
-function titleText(job: Job): string {
+export function titleText(job: Job): string {
   const first = firstTitle(job);
   return lines(first, first !== job.title && `Follow-up: ${job.title}`);
 }

@@ -29,6 +29,7 @@ export async function failsWhenBroken(
       base,
       rank: "control",
       purpose: "checking that the proof reads the changed code",
+      outcomes: ["it does not", "it does"],
       without: broken.excused ? rebuilt : [],
     },
   );
@@ -66,7 +67,8 @@ export function proveBaseEarly(run: JobContext, order: ProofOrder, base: string)
       () => {},
     );
   };
-  const ended = runProof(side, order, { tree: base, base, purpose: "", rank: "early", recall: true, onStart })
+  const purpose = "running the proof without the change";
+  const ended = runProof(side, order, { tree: base, base, purpose, rank: "early", recall: true, onStart })
     // Whatever stopped it will stop the real proof too, which reports it.
     .catch(() => undefined)
     .finally(() => {

@@ -7,7 +7,7 @@ import type { Repo } from "../../git/repo.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { appendLog } from "../../jobs/log.ts";
-import type { ProofOrder } from "../../jobs/proof.ts";
+import type { NotedRun, ProofOrder } from "../../jobs/proof.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
 import { earlyMark } from "../../jobs/run/finalize.ts";
 import { runCommand } from "../../jobs/run/run-command.ts";
@@ -34,7 +34,9 @@ export interface RunRequest {
   base: string;
   /** For the job's card, as in "running the proof". */
   purpose: string;
-  /** An "early" run goes on beside the agent, and so has no place on the card. */
+  /** What its exit status shows, where "passed" and "failed" would mislead. */
+  outcomes?: [ifPassed: string, ifFailed: string];
+  /** An "early" run goes on beside the agent, and so is not the job's phase. */
   rank?: Rank;
   /** Whether a remembered pass will do. */
   recall?: boolean;
@@ -85,9 +87,33 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
   if (recalled) return { ...RECALLED, ...recalled, leftOut: [], treeAfter: tree, rebuilt: [] };
 
   const attempt = (): Promise<ProofRun> => runIn({ run, repo, copy, environment, mark }, order, request);
-  const result = await (rank === "proof" ? attempt() : offTheClock(attempt));
+  const result = await noted(run, request, () => (rank === "proof" ? attempt() : offTheClock(attempt)));
   rememberPass(run.job, key, result);
   return result;
+}
+
+const RUNS_KEPT = 8;
+
+/** Shows the run on the job's card, and then how it ended. */
+async function noted(
+  run: JobContext,
+  { purpose, rank, outcomes = ["passed", "failed"] }: RunRequest,
+  attempt: () => Promise<ProofRun>,
+): Promise<ProofRun> {
+  const number = (run.job.runtime.proofRuns?.at(-1)?.number ?? 0) + 1;
+  const begun: NotedRun = { number, purpose, early: rank === "early", at: Date.now(), ended: null };
+  const change = (edit: (runs: NotedRun[]) => NotedRun[]): void =>
+    void run.update(({ runtime }) => ({ runtime: { proofRuns: edit(runtime.proofRuns ?? []) } }));
+  change((runs) => [...runs, begun].slice(-RUNS_KEPT));
+  let outcome = "stopped";
+  try {
+    const result = await attempt();
+    if (result.exitCode !== null) outcome = outcomes[result.passed ? 0 : 1];
+    return result;
+  } finally {
+    const ended = { at: Date.now(), outcome };
+    change((runs) => runs.map((each) => (each.number === number ? { ...each, ended } : each)));
+  }
 }
 
 /** A killed supervisor frees the lock, and leaves its command running in the copy. */
