@@ -45,7 +45,8 @@ export function triage(job: Job): Triage {
   const group = groupOf(job, trouble);
   const said = trouble === "proof" || trouble === "review" ? null : trouble;
   const fate = fateOf(job);
-  const [evidence, verdict] = job.discarded ? [null, null] : [evidenceOf(job), verdictOf(job)];
+  const isGivenUp = job.discarded && !job.runtime.passedOver;
+  const [evidence, verdict] = isGivenUp ? [null, null] : [evidenceOf(job), verdictOf(job)];
   const bare = group === "finished" && !evidence && !verdict && (writes(job) ? "no change" : "answered");
   const state = group === "needs you" ? (said ?? fate) : (fate ?? said ?? (bare || null));
   return { group, trouble, state, evidence, verdict };

@@ -215,7 +215,7 @@ export const JOBS = {
     examples: ['race "fix the tests" --with cursor --with codex --proof "npm test"'],
   },
   watch: {
-    summary: "Follow jobs on a live board",
+    summary: "Follow, review and land jobs on a live board",
     flags: { all: { help: "Show every repository's jobs" } },
     examples: ["watch"],
   },

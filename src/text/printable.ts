@@ -24,3 +24,11 @@ export function cutTo(line: string, width: number): string {
 export function showPath(path: string): string {
   return printable(/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
 }
+
+/** A line of code for review. What `printable` would drop is shown instead, since it is part of the change. */
+export function spelledOut(line: string): string {
+  return line
+    .replace(/\r$/, "")
+    .replaceAll("\t", "    ")
+    .replace(UNSAFE, (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`);
+}

@@ -1,14 +1,16 @@
 import { describe, expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import { eventually, sandbox } from "../support/sandbox.ts";
+import { revise } from "../support/verdicts.ts";
 
 const TMUX = Bun.which("tmux");
 if (!TMUX) console.warn("Skipping the live board's tests: tmux is not installed");
 
-async function openBoard(repo) {
+async function openBoard(repo, columns = 80) {
   const tmux = (...args) => repo.exec([TMUX, "-u", "-S", `${repo.top}/tmux`, ...args]);
   const script =
     "stty -g > ../before; sh -c 'echo $$ > ../pid; exec claudor watch'; stty -g > ../after; echo left; exec sleep 600";
-  await tmux("new-session", "-d", "-x", "80", "-y", "24", script);
+  await tmux("new-session", "-d", "-x", String(columns), "-y", "24", script);
   const screen = async () => (await tmux("capture-pane", "-p")).stdout;
   return {
     tmux,
@@ -34,9 +36,10 @@ describe.skipIf(!TMUX)("under tmux", () => {
     await board.shows(new RegExp(`› ${done.id} +first`));
     const running = await repo.json("delegate", "second");
     await board.shows(/second .*running/);
+    await gate.reached();
 
     await board.press("d");
-    await board.shows(/\+first line/);
+    await board.shows(/\+first <U\+001B>\]0;title<U\+0007>line/);
     await board.press("q", "a");
     await board.shows(/Applied/);
     expect(repo.has("a.txt")).toBe(true);
@@ -53,7 +56,111 @@ describe.skipIf(!TMUX)("under tmux", () => {
     expect((await repo.json("status", running.id)).discarded).toBe(true);
   });
 
-  test("wide characters fit 80 columns, and the board follows a resize", async () => {
+  test.each([80, 160])(
+    "at %i columns, a finding is at its line, and a no is taken only on purpose",
+    async (columns) => {
+      const text = Array.from({ length: 60 }, (_, at) => `line ${at + 1}\n`).join("");
+      await using repo = await sandbox({ files: { "b.txt": text } });
+      const reviewer = "gpt-5.6-sol-high";
+      repo.cursor.script([
+        { model: reviewer, steps: [{ read: "b.txt" }], answer: revise({ path: "b.txt", line: 50 }) },
+        {
+          steps: [
+            { write: "a.txt", content: text },
+            { write: "b.txt", content: text.replace("line 50", "fifty") },
+          ],
+        },
+      ]);
+      const { id } = await repo.job("edit", "--reviewer", `cursor:${reviewer}`);
+      await using board = await openBoard(repo, columns);
+      await board.shows(/Do not take it yet/);
+      await board.press("Enter");
+      await board.shows(/› A a\.txt \+60 -0.*\n {2}M b\.txt \+1 -1 ⚑1/);
+      await board.press("f");
+      await board.shows(/ 50 \+fifty\n.*┃ F1 high b\.txt:50\n.*It loses data/);
+      await board.press("a");
+      await board.shows(new RegExp(`Apply ${id}, despite: no proof, revise\\? y/n`));
+      await board.press("n", "C");
+      await board.shows(/Subject/);
+      expect(repo.has("a.txt")).toBe(false);
+      await board.press("Say fiftz", "BSpace", "y", "Enter");
+      await board.shows(/Committed/);
+      expect(await repo.git("log", "-1", "--format=%s")).toBe("Say fifty");
+    },
+  );
+
+  test("s steers a running job and answers a question, and a paste presses no key", async () => {
+    await using repo = await sandbox();
+    const { id } = await repo.pausedJob([{ write: "a.txt", content: "a" }]);
+    repo.cursor.script([{ answer: "<question>Tabs or spaces?</question>" }, { answer: "Spaces it is." }]);
+    await using board = await openBoard(repo);
+    await board.shows(/s steer/);
+    await board.tmux("set-buffer", "cy and\nq");
+    await board.tmux("paste-buffer", "-p");
+    await board.press("s");
+    await board.shows(/Correction for/);
+    await board.tmux("paste-buffer", "-p");
+    await board.press("Enter");
+    await board.shows(new RegExp(`› ${id} +do it .*question[^]*s answer`));
+    expect(repo.cursor.calls()[1].prompt).toContain("cy and\nq");
+
+    await board.press("s", "spaces", "Enter");
+    await board.shows(/Ready to apply\n› \w+ +do it [\s\S]*Spaces it is/);
+    expect(repo.cursor.calls()[2].prompt).toContain("spaces");
+  });
+
+  test("a key acts on the row and the files that were seen", async () => {
+    await using repo = await sandbox();
+    repo.env.EDITOR = `${repo.top}/editor`;
+    repo.write("../editor", '#!/bin/sh\necho type now; read line; echo "$line" >> "$1/a.txt"\n');
+    chmodSync(repo.path("../editor"), 0o755);
+    const seen = await repo.jobRunning("echo a > a.txt");
+    await using board = await openBoard(repo);
+    await board.shows(new RegExp(`› ${seen.id}`));
+    const newer = await repo.jobRunning("echo b > b.txt");
+    await board.shows(new RegExp(`  ${newer.id} .*no proof\n› ${seen.id}`));
+
+    await board.press("d");
+    await board.shows(/1 \+a/);
+    await board.press("o");
+    await board.shows(/type now/);
+    await board.press("by hand", "Enter");
+    await board.shows(/has changed since; d[\s\S]*Opened/);
+    await board.press("a");
+    await board.shows(/has changed since you saw it/);
+    expect(repo.has("a.txt")).toBe(false);
+    await board.press("d");
+    await board.shows(/2 \+by hand/);
+    await board.press("a");
+    await board.shows(/Applied/);
+    expect([repo.read("a.txt"), repo.has("b.txt")]).toEqual(["a\nby hand\n", false]);
+
+    // Its row stays selected after a follow-up from elsewhere has taken its place.
+    await board.press("k");
+    await board.shows(new RegExp(`› ${newer.id}`));
+    repo.cursor.script([{ steps: [{ write: "c.txt", content: "c" }] }]);
+    await repo.run("resume", newer.id, "more", "--wait");
+    await board.shows(new RegExp(`› ${newer.id} .*resumed`));
+  });
+
+  test("a race's entrants stand side by side, and the selected one is applied", async () => {
+    await using repo = await sandbox();
+    const other = "grok-4.7-high";
+    repo.cursor.script([
+      { model: other, steps: [{ write: "a.txt", content: "right\n" }] },
+      { steps: [{ write: "a.txt", content: "left\n" }] },
+    ]);
+    await repo.run("race", "either", "--with", "cursor", "--with", `cursor:${other}`, "--wait");
+    await using board = await openBoard(repo, 160);
+    await board.shows(/e entrants/);
+    await board.press("e");
+    await board.shows(/\+left +│ +1 \+right/);
+    await board.press("Down", "a");
+    await board.shows(/Applied/);
+    expect(repo.read("a.txt")).toBe("right\n");
+  });
+
+  test("wide characters fit, and the board follows a resize", async () => {
     await using repo = await sandbox();
     await repo.job("日本語のタスク🎉".repeat(20));
     await using board = await openBoard(repo);
@@ -63,11 +170,10 @@ describe.skipIf(!TMUX)("under tmux", () => {
       [120, 30],
     ]) {
       await board.tmux("resize-window", "-x", String(columns), "-y", String(rows));
-      const lines = (await board.shows(new RegExp(`^(.*\\n)─{${columns}}\\n(.*\\n){${rows - 3}}↑↓`)))
-        .trimEnd()
-        .split("\n");
-      expect(lines[0]).toEndWith("…");
-      expect(columns - Bun.stringWidth(lines[0])).toBeWithin(0, 2);
+      const drawn = new RegExp(`^(.*\\n){2}─{${columns}}\\n(.*\\n){${rows - 4}}.*q quit`);
+      const [, row] = (await board.shows(drawn)).split("\n");
+      expect(row).toMatch(/….* no change$/);
+      expect(columns - Bun.stringWidth(row)).toBeWithin(0, 2);
     }
   });
 

@@ -133,11 +133,12 @@ test("a crashed job's advice is a tool call for MCP, and stays a string in its r
 
   await using mcp = await connect(repo);
   const [, tool, args] = (await mcp.call("result", { id })).text.match(/Fix: (\w+)\((.*)\)/);
-  repo.cursor.script([writesFix]);
-  const resumed = await mcp.call(tool, { ...JSON.parse(args), wait: true });
-  expect(resumed.text).toEndWith(`Next: diff({"id":"${resumed.id}"})\nThen: apply({"id":"${resumed.id}"})`);
-
   // As an earlier release stored it.
   db.run("UPDATE jobs SET record = json_remove(record, '$.error.advice') WHERE id = ?", [id]);
   expect((await mcp.call("result", { id })).text).toContain(`Fix: claudor resume ${id}`);
+
+  repo.cursor.script([writesFix]);
+  const resumed = await mcp.call(tool, { ...JSON.parse(args), wait: true });
+  expect(resumed.text).toEndWith(`Next: diff({"id":"${resumed.id}"})\nThen: apply({"id":"${resumed.id}"})`);
+  expect((await mcp.call("result", { id })).text).not.toContain("Fix:");
 });

@@ -69,9 +69,7 @@ test("MCP waits for all, and lands several, proved or in part", async () => {
   expect([isError, text]).toEqual([true, expect.stringMatching(`Applied ${a}.*Job ${b} is held`)]);
   const paused = await repo.pausedJob();
   paused.open();
-  expect((await mcp.call("wait", { all: true })).text).toMatch(
-    new RegExp(`(Ready to apply|Finished)\n(.+\n)*${paused.id} `),
-  );
+  expect((await mcp.call("wait", { all: true })).text).toContain(`${paused.id} ✓ done`);
 });
 
 test("MCP chains jobs and commits them to a branch, but offers no push and no command", async () => {

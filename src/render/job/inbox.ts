@@ -4,7 +4,7 @@ import type { Inbox, Task } from "../../jobs/inbox.ts";
 import { isUnread } from "../../jobs/job.ts";
 import { linesChanged } from "../../jobs/outcome.ts";
 import { MOST_COUNTED } from "../../jobs/trays.ts";
-import { GROUPS, type Group } from "../../jobs/triage.ts";
+import { GROUPS } from "../../jobs/triage.ts";
 import { formatAge } from "../../text/duration.ts";
 import { lines, table } from "../../text/layout.ts";
 import { oneLine } from "../../text/printable.ts";
@@ -23,29 +23,49 @@ export interface InboxLine {
   task?: Task;
 }
 
-const LEAST_TITLE = 12;
+/** With less room for titles than `aligned`, each group gets columns of its own. */
+const TITLE_ROOM = { least: 12, aligned: 28 };
 
 export function inboxText(inbox: Inbox, layout: InboxLayout = {}): string {
-  const groups = GROUPS.map((group) => lines(...groupLines(inbox, group, layout).map(({ text }) => text)));
+  const groups = inboxGroups(inbox, layout).map((group) => lines(...group.map(({ text }) => text)));
   return [...groups, nextActionsText({ next: mostUseful(inbox.tasks) })].filter(Boolean).join("\n\n");
 }
 
-export function groupLines({ tasks, more }: Inbox, group: Group, layout: InboxLayout): InboxLine[] {
-  const members = tasks.filter((task) => task.group === group);
-  const rest = more[group] ?? 0;
-  if (members.length + rest === 0) return [];
-  const total = members.length + rest;
-  const count = total < MOST_COUNTED ? `${rest} more` : "many more";
-  return [
-    { text: paint.bold(groupLabel(group)) },
-    ...taskRows(members, layout).map((text, at) => ({ text, task: members[at] })),
-    ...(rest > 0 ? [{ text: paint.dim(`and ${count}, which a higher limit lists`) }] : []),
-  ];
+export function inboxGroups({ tasks, more }: Inbox, layout: InboxLayout): InboxLine[][] {
+  const together = layOut(tasks, layout);
+  const all = tasks.map((task, at) => ({ task, text: together.rows[at] ?? "" }));
+  return GROUPS.flatMap((group) => {
+    const members = all.filter(({ task }) => task.group === group);
+    const rest = more[group] ?? 0;
+    if (members.length + rest === 0) return [];
+    const own =
+      together.room < TITLE_ROOM.aligned
+        ? taskRows(
+            members.map(({ task }) => task),
+            layout,
+          )
+        : [];
+    const count = members.length + rest < MOST_COUNTED ? rest : "many";
+    return [
+      [
+        { text: paint.bold(groupLabel(group)) },
+        ...members.map(({ task, text }, at) => ({ task, text: own[at] ?? text })),
+        ...(rest > 0 ? [{ text: paint.dim(`and ${count} more, which a higher limit lists`) }] : []),
+      ],
+    ];
+  });
+}
+
+export function taskRows(tasks: Task[], layout: InboxLayout): string[] {
+  return layOut(tasks, layout).rows;
 }
 
 /** The title gives way, so that no word about the evidence is ever cut. */
-export function taskRows(tasks: Task[], { withRepo = false, width = 80 }: InboxLayout): string[] {
-  if (tasks.length === 0) return [];
+function layOut(
+  tasks: Task[],
+  { withRepo = false, width = 80 }: InboxLayout,
+): { rows: string[]; room: number } {
+  if (tasks.length === 0) return { rows: [], room: width };
   const cells = tasks.map((task) => {
     const { job } = task;
     const [added, removed] = linesChanged(job).map(shortCount);
@@ -59,19 +79,20 @@ export function taskRows(tasks: Task[], { withRepo = false, width = 80 }: InboxL
   const used = cells[0]?.map((_, column) => cells.some((row) => row[column])) ?? [];
   const facts = table(cells.map((row) => row.filter((_, column) => used[column]))).split("\n");
   const taken = Math.max(...tasks.map(({ job }, at) => job.id.length + Bun.stringWidth(facts[at] ?? "") + 4));
-  const room = Math.max(width - taken, LEAST_TITLE);
-  return table(
+  const room = Math.max(width - taken, TITLE_ROOM.least);
+  const rows = table(
     tasks.map((task, at) => [
       isUnread(task.job) ? paint.bold(task.job.id) : task.job.id,
       titleCell(task, room, withRepo),
       facts[at] ?? "",
     ]),
   ).split("\n");
+  return { rows, room };
 }
 
 function wordsOf(task: Task, width: number): string {
   const { job, group } = task;
-  if (group === "running") return oneLine(job.phase ?? job.state, Math.max(width - 52, 20));
+  if (group === "running") return oneLine(job.phase ?? job.state, Math.max(width - 50, 20));
   return triageLabel(task) + (group === "finished" && isUnread(job) ? ", unread" : "");
 }
 

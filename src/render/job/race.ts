@@ -14,8 +14,27 @@ const ERROR_WIDTH = 140;
 /** Null for a job that is no race. */
 export function raceText(job: Job): string | null {
   if (job.kind !== "race") return null;
-  const { entrants, adopted: winner, reason } = job.result;
+  const { entrants, adopted } = job.result;
   if (!entrants) return null;
+  return lines(
+    raceTable(entrants, adopted),
+    ...entrants.map(
+      ({ id, state, error }) =>
+        error &&
+        state !== "cancelled" &&
+        `${id}: ${failureText({ ...error, message: oneLine(error.message, ERROR_WIDTH) })}`,
+    ),
+    raceOutcome(job),
+  );
+}
+
+export function raceOutcome(job: Job): string | null {
+  if (job.kind !== "race" || !job.result.reason) return null;
+  const { adopted: winner, reason } = job.result;
+  return winner ? `Winner: ${winner}, because ${reason}.` : `No winner: ${reason}.`;
+}
+
+export function raceTable(entrants: Entrant[], winner?: string | null): string {
   const rows = entrants.map((entrant) => {
     const { id, agent, model, usage } = entrant;
     return [
@@ -29,16 +48,10 @@ export function raceText(job: Job): string | null {
       typeof usage?.cost_usd === "number" ? formatCost(usage.cost_usd) : "?",
     ];
   });
-  return lines(
-    table([["job", "agent", "proof", "findings", "lines", "time", "tokens", "cost"].map(paint.dim), ...rows]),
-    ...entrants.map(
-      ({ id, state, error }) =>
-        error &&
-        state !== "cancelled" &&
-        `${id}: ${failureText({ ...error, message: oneLine(error.message, ERROR_WIDTH) })}`,
-    ),
-    reason && (winner ? `Winner: ${winner}, because ${reason}.` : `No winner: ${reason}.`),
-  );
+  return table([
+    ["job", "agent", "proof", "findings", "lines", "time", "tokens", "cost"].map(paint.dim),
+    ...rows,
+  ]);
 }
 
 function proofLabel({ state, proof_passed, proof_evidence }: Entrant): string {
