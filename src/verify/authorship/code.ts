@@ -42,8 +42,9 @@ export async function jobAuthors(
 ): Promise<Authors> {
   const history = await historyOf(repo, { tree: from, at: new Date().toISOString() }, snapshot.tree);
   if (history.applied.length + history.offered.length === 0) return [];
+  const named = new Set(paths);
   const files = (await changedEntries(repo, from, snapshot.tree)).filter(({ path }) =>
-    paths.includes(decode(path)),
+    named.has(decode(path)),
   );
   return [...new Set(files.flatMap((file) => vendorsOf(traceFile(file, history))))];
 }

@@ -62,7 +62,7 @@ function appliedHere(
     unbroken = before === oldObject || (unbroken && before === reached);
     unbroken &&= !job.edited?.includes(decode(path));
     reached = after;
-    const own = Object.hasOwn(job.lines, key) ? (job.lines[key] as string[]) : [];
+    const own = linesOf(job, key);
     const isReverted = own.length > 0 && after !== object && !keepsAny(own, lines);
     if (!isReverted) jobs.push(job);
   }
@@ -75,6 +75,10 @@ function appliedHere(
 /** Whoever rewrites a job's lines removes what it removed too, so removals speak only for a job that added nothing. */
 function keepsAny(own: string[], lines: Set<string>): boolean {
   return telling(own).some((line) => lines.has(line));
+}
+
+function linesOf({ lines }: Contribution, name: string): string[] {
+  return Object.hasOwn(lines, name) ? (lines[name] as string[]) : [];
 }
 
 function telling(own: string[]): string[] {
@@ -90,10 +94,11 @@ function matchOf(
   alsoHere: boolean,
 ): "same" | "alike" | undefined {
   let match: "alike" | undefined;
-  for (const [name, [before, after]] of Object.entries(job.files)) {
+  for (const name of candidates(job, { path, object }, lines)) {
+    const [before, after] = job.files[name] as [string, string];
     const isHere = name === latin1(path);
     if (isHere && !alsoHere) continue;
-    const own = telling(Object.hasOwn(job.lines, name) ? (job.lines[name] as string[]) : []);
+    const own = telling(linesOf(job, name));
     const kept = own.filter((line) => lines.has(line)).length;
     const isUntouched = !job.edited?.includes(decode(fromLatin1(name)));
     if (before === oldObject && after === object && (isHere || kept > 0))
@@ -101,4 +106,35 @@ function matchOf(
     if (kept * 2 >= own.length && kept >= (isHere || after === object ? 1 : TELLING_LINES)) match = "alike";
   }
   return match;
+}
+
+/** A job's files by their object, then by each telling line. Those with enough lines match whatever the object. */
+type Index = Map<string, Map<string, string[]>>;
+const ANY_OBJECT = "";
+const indexes = new WeakMap<Contribution, Index>();
+
+function indexOf(job: Contribution): Index {
+  const index: Index = new Map();
+  for (const [name, [, after]] of Object.entries(job.files)) {
+    const own = telling(linesOf(job, name));
+    const byLine = index.getOrInsertComputed(
+      own.length < TELLING_LINES ? after : ANY_OBJECT,
+      () => new Map(),
+    );
+    for (const line of own) byLine.getOrInsert(line, []).push(name);
+  }
+  return index;
+}
+
+/** The only files of the job that can match, so that a wide change is not compared with all of another. */
+function candidates(
+  job: Contribution,
+  { path, object }: Pick<TreeEntryChange, "path" | "object">,
+  lines: Set<string>,
+): Set<string> {
+  const index = indexes.getOrInsertComputed(job, indexOf);
+  const names = new Set<string>();
+  for (const byLine of [object, ANY_OBJECT].flatMap((key) => index.get(key) ?? []))
+    for (const line of lines) for (const name of byLine.get(line) ?? []) names.add(name);
+  return Object.hasOwn(job.files, latin1(path)) ? names.add(latin1(path)) : names;
 }
