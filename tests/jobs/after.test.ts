@@ -119,3 +119,16 @@ test.each([
   await repo.run(command, first.id);
   expect((await repo.json("delegate", "second", "--after", first.id)).error.code).toBe("first_failed");
 });
+
+test("no commit holds it without the first, which may be applied and yet in no commit", async () => {
+  await using repo = await sandbox();
+  const first = await repo.jobRunning("echo one > a.txt", "--apply");
+  const second = await repo.jobRunning("cp a.txt b.txt", "--after", first.id);
+  const { error } = await repo.json("apply", second.id, "--commit");
+  expect(error).toMatchObject({
+    code: "first_not_applied",
+    fix: `claudor apply ${first.id} ${second.id} --commit`,
+  });
+  await repo.sh(error.fix);
+  expect(await repo.git("log", "-2", "--format=", "--name-only")).toBe("b.txt\na.txt");
+});

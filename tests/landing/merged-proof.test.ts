@@ -99,6 +99,25 @@ test("a cancel during the proof of the merged files lands nothing", async () => 
   expect(repo.has("use2.sh")).toBe(false);
 });
 
+test("a change waits its turn while the merged files of another are proved", async () => {
+  await using repo = await sandbox({ files: SHELL_PROJECT, env: { CLAUDOR_PROOF_SANDBOX: "false" } });
+  const gate = repo.gate();
+  const proof = `if [ -e notes ]; then ${gate.command}; fi; sh test.sh`;
+  const first = await repo.pausedJob(USE_OLD, "--proof", proof, "--apply");
+  const second = await repo.pausedJob([{ write: "other", content: "" }], "--apply");
+  repo.write("notes", "");
+  first.open();
+  await gate.reached();
+  second.open();
+  const { phase } = await eventually(async () => {
+    const job = await repo.json("status", second.id);
+    return job.ended_at || job.phase?.startsWith("waiting") ? job : null;
+  });
+  expect([phase, repo.has("other")]).toEqual(["waiting for another change to land", false]);
+  gate.open();
+  expect((await repo.json("wait", first.id, second.id)).map(({ applied }) => applied)).toEqual([true, true]);
+});
+
 test("a checkout that has not moved is not proved again", async () => {
   await using repo = await sandbox({ files: SHELL_PROJECT });
   const job = await repo.jobRunning("echo old > use2.sh", ...PROOF, "--apply");
