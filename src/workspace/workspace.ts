@@ -15,7 +15,7 @@ import { keepTimes } from "./environment/keep-times.ts";
 import { type Manifest, readManifest, saveManifest } from "./environment/manifest.ts";
 import { surveyCheckout } from "./environment/survey.ts";
 import { createPrivateGitDir } from "./git-dir/create.ts";
-import { statAt, within, withoutSlash } from "./paths.ts";
+import { statAt, statInTree, within, withoutSlash } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
 import { readHiddenEntries } from "./status.ts";
@@ -172,6 +172,15 @@ export async function snapshotWorkspace(workspace: Workspace): Promise<Workspace
   const isBrought = broughtTest(workspace, ["source", "build"]);
   const forced = (await trackedByAgent(workspace)).filter((path) => isIgnored(path) && !isBrought(path));
   return forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : state;
+}
+
+/** Has the agent's git overlook these files. It would show withheld ones as deleted, with their text. */
+export async function overlook(workspace: Workspace, paths: Bytes[]): Promise<void> {
+  if (!statInTree(workspace.path, bytes`.git/index`)?.isFile()) return;
+  const input = joinNul((await trackedByAgent(workspace)).filter(within(paths)));
+  const place = placeOf(workspace, join(workspace.path, ".git/index"));
+  // A lock that a killed command left is the agent's to find.
+  await gitBytes(place, ["update-index", "--skip-worktree", "-z", "--stdin"], { input, accept: [128] });
 }
 
 /** An ignored file that the agent added with `git add -f` is part of its change. Its index is only read as data. */

@@ -33,6 +33,15 @@ test.each([
   expect(repo.listing()).toEqual({ ...before, "hr/new": "OPEN-WORDS\n" });
 });
 
+test("a file denied after the copy was made is no deletion to the agent's git either", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id } = await repo.jobRunning("echo OPEN-WORDS > a; git add a");
+  repo.write(".claude/settings.local.json", deny("Read(./hr/**)"));
+  repo.cursor.script([{ steps: [{ sneak: `git diff HEAD > ${repo.top}/seen` }] }]);
+  expect((await repo.json("resume", id, "go on", "--wait")).files).toMatchObject([{ path: "a" }]);
+  expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
+});
+
 test("a file written in the place of a denied one does not land, and the proof sees the real one", async () => {
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
   expect((await repo.jobRunning("touch a", "--proof", "grep HIDDEN hr/pay.txt")).proof.passed).toBe(true);

@@ -3,16 +3,19 @@ import { join } from "node:path";
 import { advice } from "../../advice.ts";
 import { deniedReads } from "../../agents/restrictions/denied-reads.ts";
 import { ClaudorError } from "../../errors.ts";
-import { decode, splitNul } from "../../git/bytes.ts";
+import { decode, encode, splitNul } from "../../git/bytes.ts";
 import { gitBytes } from "../../git/git.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { changedEntries } from "../../workspace/changes.ts";
-import { repoOf } from "../change/job-workspace.ts";
+import { withhold } from "../../workspace/withhold.ts";
+import { overlook } from "../../workspace/workspace.ts";
+import { repoOf, workspaceOf } from "../change/job-workspace.ts";
 import { type Job, treesOf } from "../job.ts";
+import type { JobContext } from "./context.ts";
 
 /** The files of the job's snapshot that its agent must not find in the copy. */
-export async function deniedFiles(job: Job): Promise<string[]> {
+async function deniedFiles(job: Job): Promise<string[]> {
   const { agent, repo: root, workspace, spec } = job;
   if (!agent || !workspace || !spec.snapshot) return [];
   const patterns = deniedReads({ root, protect: root, cwd: join(root, spec.folder) }, agent);
@@ -30,8 +33,17 @@ export async function deniedFiles(job: Job): Promise<string[]> {
     .filter((path) => globs.some((glob) => glob.match(`${root}/${path}`)));
 }
 
-export function deniedNote(paths: string[]): string {
-  return `Kept out of the agent's copy, since your settings deny reading: ${listed(paths)}. What you have committed stays readable in git's history.`;
+/** Takes them out until the change is next captured, and returns them. */
+export async function withholdDenied({ job, warn }: JobContext): Promise<string[]> {
+  const paths = await deniedFiles(job);
+  if (paths.length === 0) return [];
+  const workspace = workspaceOf(job, await repoOf(job));
+  await overlook(workspace, paths.map(encode));
+  withhold(workspace, paths);
+  warn(
+    `Kept out of the agent's copy, since your settings deny reading: ${listed(paths)}. What you have committed stays readable in git's history.`,
+  );
+  return paths;
 }
 
 /** A file written in the place of one that the agent never saw would land over the user's. */

@@ -25,7 +25,6 @@ import {
 } from "../change/job-workspace.ts";
 import { type Job, treesOf, writes } from "../job.ts";
 import type { JobContext } from "./context.ts";
-import { deniedFiles } from "./denied-files.ts";
 import { runCommand, SANDBOX_ADVICE } from "./run-command.ts";
 
 /** Makes the job's copy of the checkout, unless it goes on in the one that its thread already has. */
@@ -50,7 +49,7 @@ async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
   const manifest = readManifest(workspace.folder);
   const furnished = await fillWorkspace(workspace, snapshot, {
     tree: start,
-    withheld: [...projectConfigPaths(job, job.spec.folder), ...(await deniedFiles(job))],
+    withheld: projectConfigPaths(job, job.spec.folder),
     environment: runsCommands(job) ? { audience: "agent", manifest, signal: run.signal } : undefined,
   });
   workspace.brought = [...new Set([...workspace.brought, ...packageFolders(manifest)])];

@@ -20,7 +20,7 @@ import { agentVariables } from "../surroundings/surroundings.ts";
 import { checkAccess, checkUnchanged } from "./access-violations.ts";
 import type { JobContext } from "./context.ts";
 import { recordUsage } from "./context.ts";
-import { checkNotReplaced, deniedFiles, deniedNote } from "./denied-files.ts";
+import { checkNotReplaced, withholdDenied } from "./denied-files.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import { type Takeover, takeOver, waitForQuota } from "./out-of-usage.ts";
 
@@ -152,13 +152,12 @@ async function attemptTurn(
   }));
   const stateDir = threadFile(job.thread, "agent");
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  const denied = await deniedFiles(job);
-  if (denied.length > 0) run.warn(deniedNote(denied));
+  const denied = await withholdDenied(run);
   if (job.workspace) {
-    withhold({ path: job.workspace, folder: threadFile(job.thread) }, [
-      ...projectConfigPaths(job, job.spec.folder),
-      ...denied,
-    ]);
+    withhold(
+      { path: job.workspace, folder: threadFile(job.thread) },
+      projectConfigPaths(job, job.spec.folder),
+    );
   }
 
   const [variables, settings] = await Promise.all([

@@ -11,17 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
-import {
-  bytePath,
-  bytes,
-  decode,
-  encode,
-  fromLatin1,
-  joinLines,
-  joinNul,
-  latin1,
-  splitNul,
-} from "../../git/bytes.ts";
+import { bytePath, bytes, decode, encode, fromLatin1, joinLines, joinNul, latin1 } from "../../git/bytes.ts";
 import type { GitPlace } from "../../git/git.ts";
 import { filtersOff, git, gitBytes, readSettings } from "../../git/git.ts";
 import type { Setting } from "../../git/overrides.ts";
@@ -29,7 +19,7 @@ import type { Repo } from "../../git/repo.ts";
 import { findRepo, storeFor } from "../../git/repo.ts";
 import { allFinished } from "../all-finished.ts";
 import type { Snapshot } from "../change-types.ts";
-import { statInTree, within } from "../paths.ts";
+import { statInTree } from "../paths.ts";
 import { SUBMODULE_MODE } from "../snapshot.ts";
 import { readHiddenEntries } from "../status.ts";
 import { formatSettings, quote, sharedSettings } from "./config.ts";
@@ -70,8 +60,7 @@ export async function createPrivateGitDir(
   if (!sealed) await adoptSubmodules(repo, place);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;
-  const listed = splitNul(await gitBytes(place, ["ls-files", "-z"]));
-  const tracked = joinNul(listed.filter(within(present.map(encode))));
+  const tracked = await gitBytes(place, ["--literal-pathspecs", "ls-files", "-z", "--", ...present]);
   await gitBytes(place, ["update-index", "--skip-worktree", "-z", "--stdin"], { input: tracked });
 }
 
