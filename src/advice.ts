@@ -48,6 +48,7 @@ export type NextAction =
   | ({ op: "loop start" } & Reviewers)
   | { op: "loop run"; example?: string; proof?: string; timeout?: string }
   | { op: "loop status" | "loop end" | "pair on" | "pair off" | "pair resume" | "pair end" | "doctor" }
+  | { op: "handoff" }
   | { op: "pair start"; help: true }
   | { op: "pair send"; example: string; timeout?: string }
   | { op: "pair ack"; id: string; example: string }

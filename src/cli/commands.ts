@@ -20,6 +20,7 @@ const PUBLIC: { [Name in OperationName]: LoadCommands<Name> } = {
   resume: startJobs,
   steer: startJobs,
   race: startJobs,
+  handoff: startJobs,
   status: readJobs,
   wait: readJobs,
   result: readJobs,
@@ -71,6 +72,7 @@ const COMMANDS: Record<string, LoadCommands> = {
   // What claudor runs of itself, which no help lists.
   supervise: background,
   sweep: background,
+  "at-limit": background,
   "pair-watch": background,
   complete: completions,
 };

@@ -66,6 +66,11 @@ export const GENERAL_SETTINGS = {
     parse: parseTimeout,
   },
   fallback: { help: "Who takes over when the quota runs out", fallback: "", parse: words },
+  handoff: {
+    help: "At Claude Code's limit: offer or auto",
+    fallback: "offer",
+    parse: choice("offer", "auto"),
+  },
   retry: { help: "Retries after a passing fault", fallback: "0", parse: count(0, 100) },
   maxJobs: { help: "Jobs that run at once", fallback: "8", parse: count(1, 1000) },
   reviewParts: {

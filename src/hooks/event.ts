@@ -3,7 +3,7 @@ import { findRoot } from "../git/find-root.ts";
 import { noteSession, type Session } from "../jobs/notify/sessions.ts";
 import { foldersOf, type Payload, textOf } from "./payload.ts";
 
-export type Moment = "start" | "prompt" | "tool" | "plan" | "stop" | "end" | "other";
+export type Moment = "start" | "prompt" | "tool" | "plan" | "stop" | "limit" | "end" | "other";
 
 export interface HookEvent {
   /** The host's own name for it. */
@@ -35,6 +35,9 @@ const MOMENTS: Record<string, Moment> = {
   sessionend: "end",
 };
 
+/** The errors of a turn that a quota or a plan has stopped. */
+const LIMITS = ["rate_limit", "billing_error"];
+
 /** Cursor drops a follow-up after this many in a row. */
 const CURSOR_LOOP_LIMIT = 5;
 
@@ -46,7 +49,9 @@ export function readEvent(payload: Payload): HookEvent {
   const id = textOf(payload.conversation_id) ?? textOf(payload.session_id);
   if (!name || !id) throw new SyntaxError("The payload names no event or no session.");
   const leavesPlanMode = host === "claude" && name === "PreToolUse" && payload.tool_name === "ExitPlanMode";
-  const moment = leavesPlanMode ? "plan" : (MOMENTS[name.toLowerCase()] ?? "other");
+  const hitLimit = name === "StopFailure" && LIMITS.includes(String(payload.error));
+  const moment = leavesPlanMode ? "plan" : hitLimit ? "limit" : (MOMENTS[name.toLowerCase()] ?? "other");
+  const roots = [...new Set(foldersOf(payload).map((folder) => findRoot(folder).root))];
   const { CLAUDE_PID, CLAUDE_CODE_SESSION_ATTENDED, CLAUDE_CODE_ENTRYPOINT } = process.env;
   const headless = CLAUDE_CODE_SESSION_ATTENDED === "0" || CLAUDE_CODE_ENTRYPOINT === "sdk-cli";
   const session = noteSession({
@@ -56,13 +61,28 @@ export function readEvent(payload: Payload): HookEvent {
     model: textOf(payload.model),
     attended: host === "cursor" || !headless,
     ended: moment === "end",
+    ...(!payload.agent_id && conversationIn(payload, roots)),
   });
-  const roots = [...new Set(foldersOf(payload).map((folder) => findRoot(folder).root))];
   return { name, moment, session, roots, heard: isHeard(host, moment, payload), payload };
 }
 
+/** A conversation stays with the project that it began in, wherever its shell goes, and any checkout inside that. */
+function conversationIn(payload: Payload, roots: string[]): Pick<Session, "transcript" | "roots"> {
+  const { CLAUDE_PROJECT_DIR, CURSOR_TRANSCRIPT_PATH } = process.env;
+  const transcript = textOf(payload.transcript_path ?? (payload.conversation_id && CURSOR_TRANSCRIPT_PATH));
+  if (!transcript) return {};
+  const homes = foldersOf({ workspace_roots: payload.workspace_roots ?? CLAUDE_PROJECT_DIR }).map((folder) =>
+    roots.includes(folder) ? folder : findRoot(folder).root,
+  );
+  const isInside = (root: string): boolean => homes.some((home) => root.startsWith(`${home}/`));
+  return {
+    transcript,
+    roots: homes.length > 0 ? [...new Set([...roots.filter(isInside), ...homes])] : roots,
+  };
+}
+
 function isHeard(host: Session["host"], moment: Moment, payload: Payload): boolean {
-  if (moment === "end" || moment === "other" || payload.agent_id) return false;
+  if (moment === "end" || moment === "limit" || moment === "other" || payload.agent_id) return false;
   if (host === "claude") return true;
   if (moment !== "stop") return moment !== "prompt";
   const { status = "completed", loop_count = 0 } = payload;

@@ -1,11 +1,12 @@
 import { noteFault, noteHookRun } from "../setup/hook-health.ts";
 import { announceJobs, awaitJobs } from "./announce.ts";
 import { encodeReplies, type HookEvent, type Reply, type Responder, readEvent } from "./event.ts";
+import { followHandoff } from "./handoff.ts";
 import { awaitPairing, followPairing } from "./pairing.ts";
 import { parsePayload, readInput } from "./payload.ts";
 
 /** Each runs on every event, so it must find out cheaply that it has nothing to say, and load the rest late. */
-const RESPONDERS: Responder[] = [followPairing, announceJobs];
+const RESPONDERS: Responder[] = [followPairing, followHandoff, announceJobs];
 
 /** With this exit code, Claude Code starts a turn and gives the model what the hook wrote to stderr. */
 const WAKE = 2;

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { handoffSegments } from "../features/handoff/state.ts";
 import { pairingSegments } from "../features/pair/continuous/state.ts";
 import { findRoot } from "../git/find-root.ts";
 import { overviewOf } from "../jobs/notify/overview.ts";
@@ -6,10 +7,11 @@ import { overviewSegments } from "../render/job/overview.ts";
 import { noteFault } from "../setup/hook-health.ts";
 import { storePath } from "../store/paths.ts";
 import { findProject } from "../store/projects.ts";
-import { foldersOf, parsePayload, readInput } from "./payload.ts";
+import { foldersOf, parsePayload, readInput, textOf } from "./payload.ts";
 
 /** Each gives its parts of the line, and none when idle. They run every few seconds, and only read. */
-const SEGMENTS: ((place: { root: string; project: number | undefined }) => string[])[] = [
+const SEGMENTS: ((place: { root: string; project?: number; session: string | null }) => string[])[] = [
+  handoffSegments,
   ({ project }) => (project === undefined ? [] : overviewSegments(overviewOf(project))),
   pairingSegments,
 ];
@@ -26,10 +28,11 @@ export async function runStatusline({ after }: { after?: string }): Promise<void
 
 function ownLine(input: string): string {
   try {
-    const [folder] = input.trim() ? foldersOf(parsePayload(input)) : [process.cwd()];
+    const payload = input.trim() ? parsePayload(input) : { cwd: process.cwd() };
+    const [folder] = foldersOf(payload);
     if (!folder || !existsSync(storePath())) return "";
     const { root } = findRoot(folder);
-    const place = { root, project: findProject(root) };
+    const place = { root, project: findProject(root), session: textOf(payload.session_id) };
     return SEGMENTS.flatMap((segments) => segments(place)).join(" · ");
   } catch (error) {
     noteFault("statusline", error);

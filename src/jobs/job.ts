@@ -158,6 +158,10 @@ export const JobSpec = s.object({
   setup: s.nullable(s.string),
   /** How many jobs may run at once; null if this one needs no place among them. */
   maxJobs: s.nullable(s.number),
+  /** The host whose conversation it began with, which counts among its authors. */
+  handedOverBy: s.optional(
+    s.object({ host: Host, transcript: s.string, model: s.string, observed_model: s.string }),
+  ),
 });
 export type JobSpec = s.Infer<typeof JobSpec>;
 

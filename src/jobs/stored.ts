@@ -74,6 +74,7 @@ export function decodeJob(record: unknown, repo: string): Job {
     fallback,
     waitForQuota,
     maxJobs,
+    handedOverBy,
     ...rest
   } = state;
   const { winner, ...result } = details;
@@ -92,6 +93,7 @@ export function decodeJob(record: unknown, repo: string): Job {
     fallback,
     waitForQuota,
     maxJobs,
+    handedOverBy,
   };
   const runtime: RuntimeState = { ...rest, agentResponded: heard, resetToTree: fill, standsAlone: undone };
   return {

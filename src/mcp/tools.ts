@@ -14,6 +14,12 @@ export const TOOLS: Record<string, Tool> = {
   }),
   resume: tool({ description: "Continue an ended job.", effect: "starts", op: "resume", calls: jobs }),
   steer: tool({ description: "Correct a running job.", effect: "starts", op: "steer", calls: jobs }),
+  handoff: tool({
+    description: "Give this conversation to another agent.",
+    effect: "starts",
+    op: "handoff",
+    calls: () => import("./calls/handoff.ts"),
+  }),
   status: tool({ description: "List jobs, or show one.", effect: "reads", op: "status", calls: jobs }),
   wait: tool({
     description: "Wait up to 45 s for a result. Repeatable.",

@@ -1,4 +1,4 @@
-import type { Fit, Flags, Operations } from "./operation.ts";
+import { type Fit, type Flags, type Operations, outsideMcp } from "./operation.ts";
 import {
   AGENT_AND_MODEL,
   CODING_AGENTS,
@@ -46,6 +46,26 @@ const TASK_FLAGS = {
   wait: { help: "Wait, and print the result", mcp: true },
 } as const satisfies Flags;
 
+const DELEGATE_FLAGS = {
+  ...FILE_FLAG,
+  agent: {
+    value: "name",
+    help: `${orList(CODING_AGENTS)} (default other side)`,
+    offer: CODING_AGENTS,
+    mcp: { about: orList(CODING_AGENTS) },
+  },
+  worktree: { help: "Work in a copy of the checkout (default)" },
+  inPlace: { help: "Edit the checkout itself" },
+  setup: { value: "command", help: "Prepare the copy before the agent starts" },
+  after: {
+    value: "id",
+    help: "Wait for that job, and start from its result",
+    offer: "jobs",
+    mcp: true,
+  },
+  ...TASK_FLAGS,
+} as const satisfies Flags;
+
 const PAGE = {
   offset: { value: "n", help: "Where the next page starts", number: true, mcp: true },
 } as const satisfies Flags;
@@ -54,25 +74,7 @@ export const JOBS = {
   delegate: {
     summary: "Hand a task to another agent, in the background",
     args: TASK,
-    flags: {
-      ...FILE_FLAG,
-      agent: {
-        value: "name",
-        help: `${orList(CODING_AGENTS)} (default other side)`,
-        offer: CODING_AGENTS,
-        mcp: { about: orList(CODING_AGENTS) },
-      },
-      worktree: { help: "Work in a copy of the checkout (default)" },
-      inPlace: { help: "Edit the checkout itself" },
-      setup: { value: "command", help: "Prepare the copy before the agent starts" },
-      after: {
-        value: "id",
-        help: "Wait for that job, and start from its result",
-        offer: "jobs",
-        mcp: true,
-      },
-      ...TASK_FLAGS,
-    },
+    flags: DELEGATE_FLAGS,
     examples: ['delegate "refactor auth"', 'delegate - --agent codex --proof "npm test" --apply < task.md'],
   },
   status: {
@@ -193,6 +195,19 @@ export const JOBS = {
       ...TASK_FLAGS,
     },
     examples: ['resume k3f9 "also cover the error path"', "resume k3f9 --rebase"],
+  },
+  handoff: {
+    summary: "Give your host's conversation to another agent",
+    args: { text: { rest: true, mcp: true } },
+    flags: {
+      transcript: { value: "path", help: "Its file (default: this repository's latest)", offer: "files" },
+      yes: { help: "Send it without asking", mcp: { about: "User agreed to the terms" } },
+      // The tool list must stay small, and settings can say the rest.
+      ...outsideMcp(DELEGATE_FLAGS),
+      agent: { ...DELEGATE_FLAGS.agent, mcp: true },
+      model: MODEL_FLAGS.model,
+    },
+    examples: ["handoff", 'handoff "skip the docs" --agent codex --proof "npm test" --yes'],
   },
   race: {
     summary: "Give one task to several agents, and compare",

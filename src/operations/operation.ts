@@ -77,6 +77,10 @@ export type Values<F> = {
 
 export type FlagsOf<O> = O extends { flags: infer F } ? Values<F> : Record<never, never>;
 
+export function outsideMcp<F extends Flags>(flags: F): F {
+  return Object.fromEntries(Object.entries(flags).map(([key, { mcp, ...flag }]) => [key, flag])) as F;
+}
+
 export function flagName(key: string, { name }: Flag): string {
   return name ?? key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }

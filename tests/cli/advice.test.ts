@@ -45,6 +45,7 @@ const FOR_TOOLS: NextAction[] = [
   { op: "check", code: true },
   { op: "proof", job, timeout },
   { op: "loop start", ...reviewers },
+  { op: "handoff" },
   { op: "pair start", help: true },
   { op: "pair send", example: "what you changed", timeout },
   { op: "pair ack", id: "P3", example: "why it stands" },

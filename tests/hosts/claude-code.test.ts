@@ -1,42 +1,9 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { shellQuote } from "../../src/text/shell-quote.ts";
-import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
-
-if (!Bun.which("tmux")) console.warn("Skipping: interactive Claude Code needs tmux");
-const skip = skipRealAgent("claude") || !Bun.which("tmux");
-
-/** The real Claude Code in a terminal, after `claudor setup`. `allowed` stands in for the user's approvals. */
-async function claudeCode(repo: Sandbox, model: ScriptedModel, ...allowed: string[]) {
-  const env = { ...useRealAgent("claude", { ...repo, model, trust: [repo.root] }), LANG: "C.UTF-8" };
-  expect((await repo.run("setup", "--host", "claude", "--yes", { env })).code).toBe(0);
-  const tmux = async (...args: string[]) =>
-    (await repo.exec([Bun.which("tmux"), "-u", "-S", join(repo.top, "tmux"), ...args], { env })).stdout;
-  const command = ["claude", "--permission-mode", "manual", "--allowedTools", ...allowed]
-    .map(shellQuote)
-    .join(" ");
-  await tmux("new-session", "-d", "-x", "160", "-y", "60", "/bin/sh", "-c", `exec ${command}`);
-  const screen = () => tmux("capture-pane", "-p");
-  const shows = (text: string) =>
-    eventually(async () => (await screen()).includes(text)).catch(async () => {
-      throw new Error(`Claude Code never showed "${text}":\n${await screen()}`);
-    });
-  await shows("❯");
-  return {
-    shows,
-    screen,
-    press: (key: string) => tmux("send-keys", key),
-    async type(text: string) {
-      await tmux("send-keys", "-l", text);
-      await shows(`${text.slice(-20)}`);
-      await tmux("send-keys", "Enter");
-    },
-    [Symbol.asyncDispose]: async () => void (await tmux("kill-server")),
-  };
-}
+import { claudeCode, skip } from "./claude-code.ts";
 
 function gatedEdit(repo: Sandbox) {
   const gate = repo.gate();

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { MADE_UP_KEY, skipRealAgent } from "../support/real-agents.ts";
 import { eventually, sandbox } from "../support/sandbox.ts";
-import { APPROVED, withRealAgent } from "../support/verdicts.ts";
+import { APPROVED, structured, withRealAgent } from "../support/verdicts.ts";
 
 const real = test.skipIf(["claude", "codex"].some(skipRealAgent));
 const codexLimit = {
@@ -68,7 +68,7 @@ real("whoever wrote part of the work cannot review it as a fallback", async () =
   expect(repo.has("a.txt")).toBe(false);
 });
 
-real("a job that waits for quota goes on after the reset", async () => {
+real("a job that waits for quota goes on after the reset, and its deadline stands still", async () => {
   await using repo = await sandbox();
   const limited = () => ({
     status: 429,
@@ -77,12 +77,12 @@ real("a job that waits for quota goes on after the reset", async () => {
       "anthropic-ratelimit-unified-status": "rejected",
       "anthropic-ratelimit-unified-representative-claim": "five_hour",
       // Odd, so never a whole minute, which would be waited out.
-      "anthropic-ratelimit-unified-reset": String((Math.ceil(Date.now() / 1000) + 12) | 1),
+      "anthropic-ratelimit-unified-reset": String((Math.ceil(Date.now() / 1000) + 21) | 1),
     },
   });
   using _claude = withRealAgent(repo, "claude", [limited, { say: "Back." }]);
   Object.assign(repo.env, { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: MADE_UP_KEY });
-  expect(await repo.job("look", "--agent", "claude", "--wait-for-quota")).toMatchObject({
+  expect(await repo.job("look", "--agent", "claude", "--wait-for-quota", "--timeout", "20s")).toMatchObject({
     error: null,
     answer: "Back.",
   });
@@ -117,14 +117,86 @@ test("a job that ends with a question needs the user, runs no checks and goes on
   expect(repo.cursor.calls()[1].prompt).toContain("Spaces.");
 });
 
-real("the use that Codex reports is recorded, and shown by usage", async () => {
+real("a reviewer that is out of quota falls back to a third vendor, whose approval counts", async () => {
   await using repo = await sandbox();
-  const headers = {
-    "x-codex-primary-used-percent": "42",
-    "x-codex-primary-window-minutes": "300",
-    "x-codex-primary-reset-at": "4102444800",
-  };
-  using _codex = withRealAgent(repo, "codex", [{ say: "Done.", headers }]);
-  expect(JSON.stringify((await repo.job("look", "--agent", "codex")).quota)).toContain("42");
-  expect((await repo.run("usage")).stdout).toContain("42%");
+  repo.cursor.script([{ steps: [{ write: "a.txt", content: "a\n" }] }]);
+  using _codex = withRealAgent(repo, "codex", [codexLimit]);
+  using _claude = withRealAgent(repo, "claude", [structured(APPROVED)]);
+  const job = await repo.job("add a", "--reviewer", "codex", "--fallback", "claude", "--apply");
+  expect(job).toMatchObject({
+    applied: true,
+    inspector: { agent: "claude" },
+    review: { verdict: "APPROVED", independence: "independent" },
+  });
+  expect((await repo.run("result", job.id)).stdout).toMatch(
+    /Claude Code took over, because Codex is out of quota/,
+  );
+});
+
+real(
+  "the fallback setting answers a plan error, keeps read-only access, and is named in the result",
+  async () => {
+    await using repo = await sandbox({ cursor: [{ answer: "Looked." }] });
+    await repo.git("config", "claudor.fallback", "codex cursor");
+    const unpaid = {
+      status: 429,
+      body: { error: { type: "insufficient_quota", code: "insufficient_quota" } },
+    };
+    using _codex = withRealAgent(repo, "codex", [{ ...unpaid, repeat: true }]);
+    const alone = await repo.job("look", "--agent", "codex", "--fallback", "", "--wait-for-quota");
+    expect(alone.error.code).toBe("plan");
+    const job = await repo.job("look", "--agent", "codex", "--read-only");
+    expect(job).toMatchObject({ agent: "cursor", answer: "Looked.", access: { level: "read-only" } });
+    expect((await repo.run("result", job.id)).stdout).toMatch(
+      /Cursor.* took over, because Codex was refused/,
+    );
+  },
+);
+
+real(
+  "whoever takes over hears the later instructions and the proof, and both vendors are authors",
+  async () => {
+    await using repo = await sandbox({ files: { ".gitignore": ".env\n" } });
+    repo.write(".env", "DB_PASSWORD=hunter2-hunter2\n");
+    const leaks = { steps: [{ write: "a.txt", content: "a\n" }, { say: "It is hunter2-hunter2." }] };
+    repo.cursor.script([leaks, {}, { fail: "quota" }]);
+    using codex = withRealAgent(repo, "codex", [{ shell: "echo b > b.txt" }]);
+    const first = await repo.job("add two files", "--proof", "cat a.txt b.txt");
+    const second = await repo.json("resume", first.id, "in lower case", "--wait");
+    const third = await repo.json("resume", second.id, "--agent", "codex", "--wait");
+    expect(third.proof.passed).toBe(true);
+    expect(codex.requests[0].text).toMatch(/add two files.*in lower case.*When it last ran, the check/);
+    expect(codex.requests[0].text).not.toContain("hunter2");
+    for (const reviewer of ["cursor", "codex"])
+      expect((await repo.json("resume", third.id, "more", "--reviewer", reviewer)).error.code).toBe(
+        "not_independent",
+      );
+  },
+);
+
+real("the use that Codex reports is recorded, shown by usage and doctor, and heeded by route", async () => {
+  await using repo = await sandbox();
+  const reports = (percent: number) => ({
+    say: "Done.",
+    headers: {
+      "x-codex-primary-used-percent": String(percent),
+      "x-codex-primary-window-minutes": "300",
+      "x-codex-primary-reset-at": "4102444800",
+    },
+  });
+  using _codex = withRealAgent(repo, "codex", [reports(42), reports(95), reports(100)]);
+  const look = () => repo.job("look", "--agent", "codex");
+  const route = async () =>
+    (await repo.run("route", "--for", "review", "--priority", "depth", "--host", "claude")).stdout;
+  expect(JSON.stringify((await look()).quota)).toContain("42");
+  const bar = /codex quota +5h [█▓░▒■□]+ 42% used \(\w+ ago\)/;
+  expect((await repo.run("usage")).stdout).toMatch(bar);
+  const { stdout } = await repo.run("doctor");
+  expect(stdout).toMatch(bar);
+  expect(stdout).toMatch(/cursor quota +unknown: Cursor does not report it/);
+  console.log(await route());
+  await look();
+  console.log(await route());
+  await look();
+  expect(await route()).toContain("has used up its quota");
 });

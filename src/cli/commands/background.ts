@@ -35,6 +35,22 @@ export default {
     },
   ),
 
+  "at-limit": command(
+    {
+      summary: "Offer or start the handoff of a session that has hit its limit",
+      args: { root: { required: true }, transcript: { required: true }, message: {} },
+      examples: ["at-limit /path/to/project session.jsonl"],
+    },
+    {
+      async run({ args: [root = "", transcript = "", message = ""] }) {
+        const { answerLimit } = await import("../../features/handoff/at-limit.ts");
+        const { noteFault } = await import("../../setup/hook-health.ts");
+        await answerLimit({ root, transcript, message }).catch((error) => noteFault("handoff", error));
+      },
+      text: () => null,
+    },
+  ),
+
   "pair-watch": command(
     {
       summary: "Review a checkout's noted edits until none is left",

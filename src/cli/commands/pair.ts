@@ -1,12 +1,11 @@
-import { isatty } from "node:tty";
 import { EXIT } from "../../errors.ts";
-import type { AskConsent } from "../../features/pair/consent.ts";
+import type { Terms } from "../../features/pair/consent.ts";
 import type { Controlled } from "../../features/pair/continuous/controls.ts";
 import { PAIR } from "../../operations/pair.ts";
 import { reportText } from "../../render/pair/report.ts";
 import { controlledText, statusText, turnedOffText } from "../../render/pair/status.ts";
 import { command } from "../command.ts";
-import { tell, writeError } from "../output.ts";
+import { consentFrom } from "../consent.ts";
 import { readInput } from "../read-input.ts";
 import { startedJobOutput, waitIf } from "../started-job.ts";
 
@@ -14,20 +13,7 @@ const onDemand = () => import("../../features/pair/on-demand.ts");
 const switching = () => import("../../features/pair/continuous/switch.ts");
 const controls = () => import("../../features/pair/continuous/controls.ts");
 
-function consentFrom(yes: boolean | undefined): AskConsent {
-  return async (terms) => {
-    const shown = (await import("../../render/pair/terms.ts")).termsText(terms);
-    tell(`${shown}\n`);
-    return { shown, agreed: yes || (await askToGoAhead()) };
-  };
-}
-
-async function askToGoAhead(): Promise<boolean | null> {
-  if (!isatty(0) || !isatty(2)) return null;
-  writeError("Go ahead? [y/N] ");
-  for await (const line of console) return /^y(es)?$/i.test(line.trim());
-  return false;
-}
+const inWords = async (terms: Terms) => (await import("../../render/pair/terms.ts")).termsText(terms);
 
 const controlledOutput = {
   text: controlledText,
@@ -51,7 +37,7 @@ export default {
       const { requireModelAndEffort, startPairing } = await onDemand();
       requireModelAndEffort(flags);
       const task = await readInput(args, undefined, "The task");
-      const options = { ...flags, cwd, askConsent: consentFrom(flags.yes) };
+      const options = { ...flags, cwd, askConsent: consentFrom(flags.yes, inWords) };
       return waitIf(!flags.background, await startPairing(task, options));
     },
     ...startedJobOutput,
@@ -75,7 +61,12 @@ export default {
   "pair on": command(PAIR["pair on"], {
     async run({ args, flags, cwd }) {
       const context = await readInput(args, undefined, "The context");
-      return (await switching()).turnOn({ ...flags, context, cwd, askConsent: consentFrom(flags.yes) });
+      return (await switching()).turnOn({
+        ...flags,
+        context,
+        cwd,
+        askConsent: consentFrom(flags.yes, inWords),
+      });
     },
     text: statusText,
   }),

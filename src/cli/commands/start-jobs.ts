@@ -36,6 +36,17 @@ export default {
     json: ({ job }) => publicJob(job),
   }),
 
+  handoff: command(JOBS.handoff, {
+    async run({ args, flags, cwd }) {
+      const { handoff } = await import("../../features/handoff/handoff.ts");
+      const { handoffTermsText } = await import("../../render/handoff/terms.ts");
+      const askConsent = (await import("../consent.ts")).consentFrom(flags.yes, handoffTermsText);
+      const text = await readInput(args, flags.file, "The text");
+      return waitIf(flags.wait, await handoff(text, { ...flags, cwd, onBudget, askConsent }));
+    },
+    ...startedJobOutput,
+  }),
+
   race: command(JOBS.race, {
     async run({ args, flags, cwd }) {
       const { race } = await import("../../features/race/race.ts");

@@ -26,6 +26,7 @@ import { type CodeScope, scopeFrom, summaryOf } from "../../verify/scope.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { resetWorkspace } from "../../workspace/workspace.ts";
 import type { DelegateParams } from "./kind.ts";
+import { conversationBehind } from "./take-over.ts";
 import type { TaskKind } from "./work.ts";
 
 /** Made before the agent's first turn, so that the base is proved meanwhile. `check` records its findings. */
@@ -117,7 +118,7 @@ async function startInspection(
 ): Promise<Job> {
   const { title } = run.job;
   const { base, tree } = treesOf(run.job);
-  const intent = threadOf(run.job).map(readTask).filter(Boolean).join("\n\n");
+  const intent = paragraphs(conversationBehind(run.job), ...threadOf(run.job).map(readTask));
   const authors = authorsOfJob(run.job);
   const { startReview } = await import("../../verify/review/review-job.ts");
   return startReview({

@@ -1,11 +1,12 @@
 import { parseAgent } from "../../agents/options.ts";
+import type { Authors } from "../../agents/vendor.ts";
 import { otherSide, requireHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { resolveAgent } from "../../jobs/choose-agent.ts";
-import { type Job, writes } from "../../jobs/job.ts";
-import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import { type Job, type Limits, type ResolvedAgent, writes } from "../../jobs/job.ts";
+import { type JobRequest, refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import {
@@ -25,8 +26,15 @@ export type DelegateOptions = Options<"delegate"> & BudgetListener;
 
 /** Hands a task to an agent, and returns as soon as the snapshot is taken. */
 export async function delegate(task: string, options: DelegateOptions): Promise<Job> {
-  const workspace = namedWorkspace(options);
   checkTask(task, { op: "delegate", example: "what to do" });
+  return startJob({ ...(await prepareTask(options)), task });
+}
+
+type PreparedTask = Omit<JobRequest<"delegate">, "task"> & { worker: ResolvedAgent; limits: Limits };
+
+/** Checks the options and takes the snapshot. `earlierAuthors` had a hand in the work before this job. */
+export async function prepareTask(options: DelegateOptions, earlierAuthors?: Authors): Promise<PreparedTask> {
+  const workspace = namedWorkspace(options);
   refuseWhereJobsCannotRun();
   const location = findRoot(options.cwd);
   const after =
@@ -56,17 +64,16 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
   if (!source)
     refuseFlags({ proof: options.proof, review: options.review || options.reviewer }, "a folder outside git");
   const warnings = inPlace ? await (await import("./in-place.ts")).checkInPlace(worker, location) : [];
-  const checks = source ? chooseChecks(options, worker, settings) : NO_CHECKS;
+  const checks = source ? chooseChecks(options, worker, settings, undefined, earlierAuthors) : NO_CHECKS;
   const limits = chooseLimits(options, settings);
   const setup = inPlace ? null : (options.setup ?? (writes(worker) ? settings.get("setup") : null));
   const budget = announceBudget(mostTurns(checks), limits, options, mostRuns(checks));
-  return startJob({
+  return {
     cwd: options.cwd,
     host: options.host,
     kind: "delegate",
     role: "delegate",
     params: checks,
-    task,
     worker,
     source: await source,
     place: inPlace ? "checkout" : "workspace",
@@ -76,7 +83,7 @@ export async function delegate(task: string, options: DelegateOptions): Promise<
     order: after?.order,
     warnings: [...warnings, ...(after?.warnings ?? [])],
     result: budget,
-  });
+  };
 }
 
 function namedWorkspace({ worktree, inPlace }: DelegateOptions): string | undefined {

@@ -1,19 +1,25 @@
 import type { Advice } from "../../advice.ts";
+import { installedCli } from "../../agents/find-cli.ts";
 import { AGENTS } from "../../agents/registry.ts";
-import type { Access, AgentName } from "../../agents/types.ts";
+import type { Access, AgentChoice, AgentName } from "../../agents/types.ts";
 import { type Authors, expectedVendor } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
-import { parseAgentAndModel, resolveAgent } from "../../jobs/choose-agent.ts";
+import { chooseModel, parseAgentAndModel, resolveAgent } from "../../jobs/choose-agent.ts";
 import type { Limits, ResolvedAgent } from "../../jobs/job.ts";
 import type { ACCESS_FLAGS, CHECK_FLAGS } from "../../operations/jobs.ts";
 import type { Values } from "../../operations/operation.ts";
-import type { LIMIT_FLAGS, MODEL_FLAGS, QUOTA_FLAGS } from "../../operations/shared.ts";
+import {
+  CODING_AGENTS,
+  type LIMIT_FLAGS,
+  type MODEL_FLAGS,
+  type QUOTA_FLAGS,
+} from "../../operations/shared.ts";
 import { checkTextSize } from "../../text/read-text.ts";
 import { mostLandingRuns, mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { chooseReviewers, usualInspector } from "../../verify/review/choose-reviewers.ts";
-import { checkReviewer } from "../../verify/review/independence.ts";
+import { checkReviewer, isSecondVendor } from "../../verify/review/independence.ts";
 import type { Checks } from "./kind.ts";
 
 export type AccessFlags = Values<typeof ACCESS_FLAGS>;
@@ -95,7 +101,7 @@ export function chooseChecks(
   const allowUnverified = flags.allowUnverifiedModel ?? inherited?.allowUnverified;
   const authors = [...earlierAuthors, expectedVendor(worker)];
   const choose = (): ResolvedAgent | null => {
-    const choice = flags.reviewer ? parseAgentAndModel(flags.reviewer) : usualInspector(authors, settings);
+    const choice = flags.reviewer ? parseAgentAndModel(flags.reviewer) : inspectorOf(authors, settings);
     return (
       chooseReviewers([choice], () => authors, { role: "inspect", settings, allowUnverified })[0] ?? null
     );
@@ -112,6 +118,18 @@ export function chooseChecks(
     allowUnverified,
     apply: flags.apply ?? inherited?.apply ?? settings.get("apply"),
   };
+}
+
+/** Work that has passed from one side to the other needs a third vendor. */
+function inspectorOf(authors: Authors, settings: Settings): AgentChoice {
+  const usual = usualInspector(authors, settings);
+  if (new Set(authors).size < 2) return usual;
+  const installed = CODING_AGENTS.filter((agent) =>
+    installedCli(agent, settings.find(`${agent}.bin`)?.value),
+  );
+  const isIndependent = ({ agent, model }: AgentChoice): boolean =>
+    isSecondVendor({ agent, ...chooseModel(settings, "inspect", agent, model) }, authors);
+  return [usual, ...installed.map((agent) => ({ agent }))].find(isIndependent) ?? usual;
 }
 
 /** No option is dropped in silence. */

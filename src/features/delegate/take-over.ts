@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { advice } from "../../advice.ts";
 import { isOutOfUsage } from "../../agents/failures.ts";
 import { probeAgent } from "../../agents/probe.ts";
-import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
+import { AGENTS } from "../../agents/registry.ts";
+import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
-import { loadSettings } from "../../config/settings.ts";
+import { loadSettings, type Settings } from "../../config/settings.ts";
 import { adviceOf, ClaudorError, fixed, toFailure } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
@@ -13,26 +14,26 @@ import { recentJobs } from "../../jobs/history.ts";
 import { agentTookPart, type Job, type ResolvedAgent } from "../../jobs/job.ts";
 import { logReader } from "../../jobs/log.ts";
 import { describeProof, type Proof } from "../../jobs/proof.ts";
-import { percentUsed } from "../../jobs/quota.ts";
+import { whySpent } from "../../jobs/quota.ts";
 import { threadOf } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
-import { cacheFolder } from "../../store/paths.ts";
+import { CODING_AGENTS } from "../../operations/shared.ts";
+import { readIfPresent } from "../../store/files.ts";
+import { cacheFolder, jobFile } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
-import { oneLine } from "../../text/printable.ts";
 import { checkLoopModel, checkReviewer, isSecondVendor } from "../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
-import { hideSecrets } from "../../verify/sending/hide-values.ts";
 import { knownSecrets } from "../../verify/sending/known-secrets.ts";
+import { digest } from "./digest.ts";
 import { checkInPlace } from "./in-place.ts";
 import type { Checks } from "./kind.ts";
-
-const DIGEST_CHARACTERS = 24_000;
 
 /** What an agent must know of work that others began. Null if nobody else has had a hand in it. */
 export async function storySoFar(job: Job, proof: Proof | null): Promise<string | null> {
   const earlier = threadOf(job).filter(({ id }) => id !== job.id);
   const others = earlier.some((each) => each.agent !== job.agent && agentTookPart(each));
-  if (!others && job.taken_over_from.length === 0) return null;
+  const conversation = conversationBehind(job);
+  if (!others && job.taken_over_from.length === 0) return conversation;
   // A task that an agent never got is repeated in the next job's.
   const tasks = earlier
     .filter((each) => agentTookPart(each) || each.taken_over_from.length > 0)
@@ -40,34 +41,26 @@ export async function storySoFar(job: Job, proof: Proof | null): Promise<string 
   const own = readTask(job);
   const changed = job.files.map(({ path }) => path);
   return paragraphs(
+    conversation,
     "You take over from another agent, whose work so far is in the files. Check it, then finish the task.",
     ...tasks
       .filter((task) => task && !own.includes(task))
       .map((task, at) => quoted(at === 0 ? "task" : "later-instructions", task)),
-    quoted(
-      "what-happened",
-      hideSecrets(await digest([...earlier, job]), await knownSecrets({ cwd: job.repo })),
-    ),
+    quoted("what-happened", await whatHappened(earlier, job)),
     changed.length > 0 && `Changed so far: ${listSome(changed, 100)}`,
     proof && `When it last ran, the check \`${proof.command}\` ${describeProof(proof)}.`,
   );
 }
 
-/** One line for each thing said or done. The newest are kept. */
-async function digest(jobs: Job[]): Promise<string> {
-  const entries = (await Promise.all(jobs.map(({ id }) => logReader(id)()))).flat();
-  const lines = entries
-    .filter(({ kind }) => !["phase", "progress", "proof", "steer", "warning"].includes(kind))
-    .map(({ kind, text }) => `${kind}: ${oneLine(text, kind === "message" ? 1500 : 200)}`);
-  let room = DIGEST_CHARACTERS;
-  const cut = lines.findLastIndex((line) => {
-    room -= line.length + 1;
-    return room < 0;
-  });
-  return (
-    [...(cut === -1 ? [] : [`(${cut + 1} earlier steps left out)`]), ...lines.slice(cut + 1)].join("\n") ||
-    "Nothing yet."
-  );
+/** The digest of the host's conversation that the job's thread began with, if it did. */
+export function conversationBehind(job: Job): string | null {
+  return readIfPresent(jobFile(job.thread, "conversation"));
+}
+
+async function whatHappened(earlier: Job[], job: Job): Promise<string> {
+  const entries = (await Promise.all([...earlier, job].map(({ id }) => logReader(id)()))).flat();
+  const steps = entries.filter(({ kind }) => !["phase", "progress", "proof", "steer", "warning"].includes(kind));
+  return digest(steps.reverse(), await knownSecrets({ cwd: job.repo })).text || "Nothing yet.";
 }
 
 /** The checks that the job's first agent had to pass before it was started. */
@@ -86,19 +79,27 @@ export async function withOfferToTakeOver(error: unknown, job: Job, { reviewer }
   const failure = toFailure(error);
   if (!isOutOfUsage(failure.code) || (job.kind === "build" && job.parent)) return error;
   const settings = await loadSettings(job.repo);
-  const history = recentJobs(100);
-  for (const agent of AGENT_NAMES.filter((name) => name !== job.agent && AGENTS[name].capabilities.writes)) {
-    const last = history.find((past) => past.agent === agent);
-    const isSpent = isOutOfUsage(last?.error) && !(Date.parse(last?.resets_at ?? "") < Date.now());
+  const suits = (agent: AgentName): boolean => {
     const vendor = expectedVendor({ agent, ...chooseModel(settings, "delegate", agent) });
-    if (isSpent || percentUsed(agent) >= 100 || (reviewer && !isSecondVendor(reviewer, [vendor]))) continue;
+    return agent !== job.agent && (!reviewer || isSecondVendor(reviewer, [vendor]));
+  };
+  const agent = await firstReadyAgent(CODING_AGENTS.filter(suits), settings);
+  if (!agent) return error;
+  const offer = advice`Let ${AGENTS[agent].label} take over: ${{ op: "resume", job: job.id, agent }}. Or: ${adviceOf(failure)}`;
+  return ClaudorError.from({ ...failure, ...fixed(offer) });
+}
+
+/** The first that is installed, signed in and not known to be out of quota. */
+export async function firstReadyAgent(agents: AgentName[], settings: Settings): Promise<AgentName | null> {
+  const history = recentJobs(100);
+  for (const agent of agents) {
+    const own = history.filter((past) => past.agent === agent);
+    if (whySpent(agent, own)) continue;
     const { cli, signedIn } = await probeAgent(agent, {
       cli: settings.find(`${agent}.bin`)?.value,
       cacheDir: cacheFolder(),
     });
-    if (!cli || signedIn === false) continue;
-    const offer = advice`Let ${AGENTS[agent].label} take over: ${{ op: "resume", job: job.id, agent }}. Or: ${adviceOf(failure)}`;
-    return ClaudorError.from({ ...failure, ...fixed(offer) });
+    if (cli && signedIn !== false) return agent;
   }
-  return error;
+  return null;
 }

@@ -23,7 +23,7 @@ import type { RouteFlags } from "../ask/route.ts";
 import type { TurnFlags } from "../delegate/options.ts";
 import { chooseLimits } from "../delegate/options.ts";
 import type { AskConsent } from "./consent.ts";
-import { requireConsent } from "./consent.ts";
+import { agreeToPairing } from "./consent.ts";
 import { findPairing, lastTurn, markOpen, paramsOf } from "./pairings.ts";
 import { chooseReviewer, committedTree, startReviewerTurn } from "./reviewer.ts";
 
@@ -46,7 +46,7 @@ export async function startPairing(message: string, options: StartOptions): Prom
   const pinned = { route: await chooseReviewer(options, settings), task, ...checkPaths(options, location) };
   const limits = chooseLimits(options, settings);
   const notes = leftOutNotes((await attach(pinned.route, location, pinned)).leftOut);
-  await requireConsent(
+  await agreeToPairing(
     pinned.route,
     { continuous: false, files: pinned.files, include: pinned.include, notes },
     options.askConsent,

@@ -1,4 +1,3 @@
-import { isOutOfUsage } from "../../agents/failures.ts";
 import { probeAgent } from "../../agents/probe.ts";
 import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
@@ -7,7 +6,7 @@ import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import type { PastJob } from "../../jobs/history.ts";
 import type { Role } from "../../jobs/job.ts";
-import { percentUsed } from "../../jobs/quota.ts";
+import { percentUsed, whySpent } from "../../jobs/quota.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { describeChoice, isSecondVendor } from "../../verify/review/independence.ts";
 
@@ -20,8 +19,6 @@ export interface Candidate extends ModelFacts {
 
 const ROUTED = AGENT_NAMES.filter((agent) => AGENTS[agent].routing);
 const ENOUGH_JOBS = 3;
-/** For a quota whose reset time is unknown. */
-const QUOTA_MEMORY_MS = 3 * 3_600_000;
 
 /** The agents and models that could take the work now, and why each of the others could not. */
 export async function findCandidates(
@@ -63,12 +60,7 @@ function findObstacle(
   if (!expectedVendor(choice)) return "hides its vendor";
   if (!isSecondVendor(choice, authors)) return "is no second vendor";
   if (choice.model && models && !models.includes(choice.model)) return "is not offered to this account";
-  if (percentUsed(choice.agent) >= 100) return "has used up its quota";
-  const last = own.find(({ state, error }) => state === "done" || isOutOfUsage(error));
-  if (!last || !isOutOfUsage(last.error)) return null;
-  const resets = Date.parse(last.resets_at ?? "") || last.ended_at + QUOTA_MEMORY_MS;
-  if (resets <= Date.now()) return null;
-  return last.error === "plan" ? "was recently refused by its plan" : "recently ran out of quota";
+  return whySpent(choice.agent, own);
 }
 
 function measure(own: PastJob[], role: Role): Candidate["measured"] {

@@ -50,6 +50,7 @@ export function writersOf(job: Job): Writer[] {
   return turns
     .slice(lastApplied + 1)
     .flatMap((turn) => [
+      ...(turn.spec.handedOverBy ? [turn.spec.handedOverBy] : []),
       ...turn.taken_over_from.filter(({ took_part }) => took_part),
       ...(agentTookPart(turn) ? [turn] : []),
     ])

@@ -1,4 +1,4 @@
-import { loadSettings } from "../../config/settings.ts";
+import { loadSettings, type Settings } from "../../config/settings.ts";
 import { childEnv } from "../../process/child-env.ts";
 import type { Job } from "../job.ts";
 import { firstTitle } from "../records.ts";
@@ -8,15 +8,19 @@ const APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with tit
 
 /** Says nothing of a cancel, which the user asked for. A desktop that cannot show it is no fault of the job. */
 export async function notifyDesktop(job: Job): Promise<void> {
-  if (job.spec.quiet || job.state === "cancelled" || !(await loadSettings(job.repo)).get("notifyDesktop"))
-    return;
+  if (job.spec.quiet || job.state === "cancelled") return;
   const standing = triage(job);
   const title = `claudor: ${job.agent ?? job.role} job ${job.id} ${standing.group}: ${triageWords(standing)}`;
-  // The task is an argument, never part of a script. Linux desktops read markup and backslash escapes in it.
+  await showOnDesktop(await loadSettings(job.repo), title, firstTitle(job));
+}
+
+export async function showOnDesktop(settings: Settings, title: string, text: string): Promise<void> {
+  if (!settings.get("notifyDesktop")) return;
+  // The text is an argument, never part of a script. Linux desktops read markup and backslash escapes in it.
   const argv =
     process.platform === "darwin"
-      ? ["osascript", "-e", APPLESCRIPT, title, firstTitle(job)]
-      : ["notify-send", "--app-name=claudor", "--", title, escapeBody(firstTitle(job))];
+      ? ["osascript", "-e", APPLESCRIPT, title, text]
+      : ["notify-send", "--app-name=claudor", "--", title, escapeBody(text)];
   if (!Bun.which(argv[0] as string)) return;
   await Bun.spawn(argv, { env: childEnv(), stdio: ["ignore", "ignore", "ignore"], timeout: 5000 }).exited;
 }

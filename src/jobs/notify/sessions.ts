@@ -33,6 +33,10 @@ export const Session = s.object({
   /** False when no person is there, as under `claude -p`. */
   attended: s.boolean,
   ended: s.boolean,
+  /** The file in which the host keeps the conversation. */
+  transcript: s.optional(s.string),
+  /** The checkouts that the conversation is about. */
+  roots: s.optional(s.strings),
   /** When a hook last ran, to within a few minutes. */
   seen: s.number,
 });
@@ -45,18 +49,31 @@ export const REFRESH_MS = 300_000;
 const DAY_MS = 86_400_000;
 
 const sessions = documents("session", Session, "That session's next hook writes it again.");
-const keyOf = ({ host, session }: Pick<Origin, "host" | "session">): string => `${host} ${session}`;
+export const keyOf = ({ host, session }: Pick<Origin, "host" | "session">): string => `${host} ${session}`;
 
 export function noteSession({ pid, ...sighting }: Sighting): Session {
   const known = sessions.get(keyOf(sighting));
-  const model = sighting.model ?? known?.model ?? null;
-  const same = known && Bun.deepEquals({ ...known, ...sighting, model }, known);
+  // Not every event tells these.
+  const lasting = {
+    model: sighting.model ?? known?.model ?? null,
+    transcript: sighting.transcript ?? known?.transcript,
+    roots: sighting.roots ?? known?.roots,
+  };
+  const same = known && Bun.deepEquals({ ...known, ...sighting, ...lasting }, known);
   if (same && (known.process?.pid ?? null) === pid && Date.now() - known.seen < REFRESH_MS) return known;
   if (!known) forgetSessions(sighting.host, Date.now() - 30 * DAY_MS);
-  const session = { ...known, ...sighting, model, process: pid ? identify(pid) : null, seen: Date.now() };
+  const session = {
+    ...known,
+    ...sighting,
+    ...lasting,
+    process: pid ? identify(pid) : null,
+    seen: Date.now(),
+  };
   sessions.set(keyOf(session), session);
   return session;
 }
+
+export const allSessions = sessions.all;
 
 export function forgetSessions(host: Session["host"], before = Date.now()): void {
   execute(

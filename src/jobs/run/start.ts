@@ -18,7 +18,9 @@ import { workspacePath } from "../../workspace/workspace.ts";
 import {
   type Job,
   type JobKind,
+  type JobSpec,
   type Limits,
+  type Origin,
   type ResolvedAgent,
   type RuntimeState,
   sessionHasBegun,
@@ -68,6 +70,10 @@ export interface JobOptions extends Caller {
   folder?: string;
   /** Its starter reports it, so it sends no notice. A child always is. */
   quiet?: boolean;
+  /** The session that hears of its end. By default, the caller's. */
+  origin?: Origin;
+  /** The conversation that it goes on from. That is kept apart from the task, which a commit publishes. */
+  handoff?: { from: JobSpec["handedOverBy"]; conversation: string };
   warnings?: string[];
   /** A proof of its tree that was run already. */
   knownProof?: Proof | null;
@@ -89,6 +95,8 @@ export async function startJob(request: JobRequest): Promise<Job> {
     if (previous) linkTo(previous.id, job.id);
     mkdirSync(jobFile(job.id), { recursive: true, mode: 0o700 });
     writeFileSync(jobFile(job.id, "task"), task, { mode: 0o600 });
+    if (request.handoff)
+      writeFileSync(jobFile(job.id, "conversation"), request.handoff.conversation, { mode: 0o600 });
     writeFileSync(jobFile(job.id, "log"), "", { mode: 0o600 });
     return saveJob(job);
   });
@@ -213,7 +221,7 @@ function newJob(request: JobRequest, project: number): Job {
     spec: {
       project,
       rootJob: (parent ?? previous)?.spec.rootJob ?? id,
-      origin: parent?.spec.origin ?? currentOrigin(request.host),
+      origin: parent?.spec.origin ?? request.origin ?? currentOrigin(request.host),
       quiet: request.quiet ?? !!parent,
       folder: request.folder ?? previous?.spec.folder ?? relative(root, cwd),
       snapshot: source?.snapshot ?? null,
@@ -225,6 +233,7 @@ function newJob(request: JobRequest, project: number): Job {
       fallback: limits?.fallback,
       waitForQuota: limits?.waitForQuota,
       maxJobs: needsPlace ? settings.get("maxJobs") : null,
+      handedOverBy: request.handoff?.from,
     },
     runtime: {
       launcher: process.pid,

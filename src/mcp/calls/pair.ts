@@ -1,6 +1,4 @@
-import { ClaudorError } from "../../errors.ts";
 import { ask } from "../../features/ask/ask.ts";
-import type { AskConsent } from "../../features/pair/consent.ts";
 import { acknowledge, pause, resume } from "../../features/pair/continuous/controls.ts";
 import { catchUp, pairStatus } from "../../features/pair/continuous/status.ts";
 import { turnOff, turnOn } from "../../features/pair/continuous/switch.ts";
@@ -9,6 +7,7 @@ import { sendToPairing, startPairing } from "../../features/pair/on-demand.ts";
 import { reportText } from "../../render/pair/report.ts";
 import { controlledText, statusText, turnedOffText } from "../../render/pair/status.ts";
 import { termsText } from "../../render/pair/terms.ts";
+import { withConsent } from "../consent.ts";
 import { replyToStart } from "../started.ts";
 import type { Calls } from "../tool.ts";
 
@@ -16,7 +15,7 @@ export default {
   ask: async ({ question, ...options }, call) => replyToStart(await ask(question, options), call, true),
 
   "pair start": ({ task, ...options }, call) =>
-    withConsent(options, async (askConsent) =>
+    withConsent(options, termsText, async (askConsent) =>
       replyToStart(await startPairing(task, { ...options, askConsent }), call, true),
     ),
 
@@ -29,7 +28,9 @@ export default {
     statusText(await (options.wait ? catchUp(options, over) : pairStatus(options))),
 
   "pair on": (options) =>
-    withConsent(options, async (askConsent) => statusText(await turnOn({ ...options, askConsent }))),
+    withConsent(options, termsText, async (askConsent) =>
+      statusText(await turnOn({ ...options, askConsent })),
+    ),
 
   "pair off": async (options) => turnedOffText(await turnOff(options)),
 
@@ -39,16 +40,3 @@ export default {
 
   "pair ack": async ({ id, reason, ...options }) => controlledText(acknowledge(id, reason, options)),
 } satisfies Partial<Calls>;
-
-/** Without a yes, the reply is the terms. */
-async function withConsent(
-  { yes }: { yes?: boolean },
-  start: (askConsent: AskConsent) => Promise<string>,
-): Promise<string> {
-  try {
-    return await start(async (terms) => ({ shown: termsText(terms), agreed: yes || null }));
-  } catch (error) {
-    if (!(error instanceof ClaudorError && "consent" in error.extra)) throw error;
-    return `${error.message}\n\n${error.extra.consent}\n\nShow the user these terms. If they agree, repeat with yes: true.`;
-  }
-}

@@ -37,6 +37,7 @@ export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<Comm
     session_id: job.session_id,
     attempts: job.attempts,
     taken_over_from: job.taken_over_from,
+    handed_over_by: job.spec.handedOverBy?.host,
     quota: job.quota,
     answer: job.answer && printable(job.answer),
     question: job.question,

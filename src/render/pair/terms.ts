@@ -1,5 +1,6 @@
 // What the user is asked to agree to, before a pairing sends anything.
 import { AGENTS } from "../../agents/registry.ts";
+import type { AgentName } from "../../agents/types.ts";
 import { opensFiles } from "../../features/ask/briefing.ts";
 import type { Terms } from "../../features/pair/consent.ts";
 import { MARKER } from "../../features/pair/continuous/state.ts";
@@ -20,7 +21,7 @@ export function termsText(terms: Terms): string {
     Effort: route.effort ?? unnamed,
     Files: files,
     Include: include,
-    Quota: whoPays(terms),
+    Quota: whoPays(agent, terms.account),
     Sent: `${sent} Untracked ignored files, likely secrets and attached files beyond ${SIZE_LIMIT_KB} KB a turn are left out. A large change takes several turns.`,
     "Can read": opensFiles(route)
       ? `Any file that your account can read, git history and secrets included, since ${label} is not confined. It starts in a copy of the repository without untracked ignored files or files named like secrets.`
@@ -48,8 +49,8 @@ function scopeInWords({ route, scope }: Terms): Record<"files" | "include" | "se
   };
 }
 
-function whoPays({ route, account: { billing, signedIn, missingKey } }: Terms): string {
-  const { label, signIn } = AGENTS[route.worker.agent];
+export function whoPays(agent: AgentName, { billing, signedIn, missingKey }: Terms["account"]): string {
+  const { label, signIn } = AGENTS[agent];
   if (missingKey) return `Your own provider, once ${missingKey} is set`;
   if (signedIn === false) return `Your account, once ${label} is signed in: ${signIn}`;
   if (billing === "api_key") return `Your API key for ${label}, billed by use`;

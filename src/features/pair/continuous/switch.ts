@@ -14,7 +14,7 @@ import { ensureProject } from "../../../store/projects.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
 import type { Route } from "../../ask/kind.ts";
 import { type RouteFlags, repeatRoute } from "../../ask/route.ts";
-import { type AskConsent, requireConsent } from "../consent.ts";
+import { type AskConsent, agreeToPairing } from "../consent.ts";
 import { chooseReviewer } from "../reviewer.ts";
 import { editsFile } from "./edits.ts";
 import { draftMarker, dropBlankMarker, type Marker, readMarker, writeMarker } from "./marker.ts";
@@ -42,7 +42,7 @@ export async function turnOn(options: OnOptions): Promise<PairStatus> {
   const route = await chooseReviewer(flags, await loadSettings(repo.cwd));
   const existing = readMarker(repo.cwd);
   const marker = chooseMarker(options, existing);
-  await requireConsent(
+  await agreeToPairing(
     route,
     { continuous: true, include: marker.include, ignore: marker.ignore },
     options.askConsent,
