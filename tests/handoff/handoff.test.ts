@@ -52,6 +52,7 @@ test("nothing is sent before a yes, and then the job has the uncommitted work an
     proof: { passed: true },
   });
   expect(repo.cursor.calls()[0].prompt).toMatch(/PRIVATE TALK.*a\.txt\n\nMind the newline/s);
+  await repo.commit();
   await repo.run("apply", job.id, "--branch", "done");
   const message = await repo.git("log", "-1", "--format=%B", "done");
   expect(message).toStartWith("Mind the newline");
@@ -118,7 +119,9 @@ test.skipIf(skipRealAgent("codex"))("neither the host nor the agent may inspect 
     "not_independent",
   );
   await repo.run("apply", job.id);
-  expect((await repo.json("inspect", "--with", "claude")).error.code).toBe("not_independent");
+  expect((await repo.json("inspect", "--host", "codex", "--with", "claude")).error.code).toBe(
+    "not_independent",
+  );
 });
 
 test("the MCP tool returns the terms until the user has agreed", async () => {

@@ -28,11 +28,11 @@ test.skipIf(skip || skipRealAgent("codex")).each(["offer", "auto"])(
     await claude.type("add a.txt, and b.txt just like it");
     if (setting === "offer") {
       await claude.shows("! claudor handoff");
-      await claude.type("!claudor handoff");
-      await claude.shows("repeat the command with --yes");
+      await claude.type("!claudor handoff --agent codex");
+      await claude.shows("Nothing was sent");
       expect(await claude.screen()).toMatch(/To +Codex/);
       expect(codex.requests).toEqual([]);
-      await claude.type("!claudor handoff --yes");
+      await claude.type("!claudor handoff --agent codex --yes");
     }
     const { id } = await eventually(async () => (await repo.json("status"))[0]);
     expect(await repo.json("wait", id)).toMatchObject({ applied: true, proof: { evidence: "fixes" } });

@@ -35,7 +35,7 @@ export async function claudeCode(repo: Sandbox, model: ScriptedModel, ...allowed
     press: (key: string) => tmux("send-keys", key),
     async type(text: string) {
       await tmux("send-keys", "-l", text);
-      await shows(`${text.slice(-20)}`);
+      await shows(text.replace(/^!/, "! ").slice(-20));
       await tmux("send-keys", "Enter");
     },
     [Symbol.asyncDispose]: async () => void (await tmux("kill-server")),

@@ -117,6 +117,19 @@ test("a job that ends with a question needs the user, runs no checks and goes on
   expect(repo.cursor.calls()[1].prompt).toContain("Spaces.");
 });
 
+test("refused commands are offered as a resume that allows them, and that works", async () => {
+  await using repo = await sandbox();
+  repo.cursor.set({ sandbox: false, signedIn: true });
+  repo.cursor.script([{ steps: [{ shell: "mkdir -p out && touch 'out/a'" }], repeat: true }]);
+  const { id } = await repo.job("make it", "--allow-run", "mkdir");
+  const offer = (await repo.run("result", id)).stdout.match(/A person can allow that: (.*)/)[1];
+  expect(offer).toEndWith("--allow-run mkdir --allow-run touch");
+  expect(JSON.parse(await repo.sh(`${offer} --wait --json`))).toMatchObject({
+    denied: [],
+    files: [{ path: "out/a" }],
+  });
+});
+
 real("a reviewer that is out of quota falls back to a third vendor, whose approval counts", async () => {
   await using repo = await sandbox();
   repo.cursor.script([{ steps: [{ write: "a.txt", content: "a\n" }] }]);
@@ -129,7 +142,7 @@ real("a reviewer that is out of quota falls back to a third vendor, whose approv
     review: { verdict: "APPROVED", independence: "independent" },
   });
   expect((await repo.run("result", job.id)).stdout).toMatch(
-    /Claude Code took over, because Codex is out of quota/,
+    /Claude Code took over the review, because Codex is out of quota/,
   );
 });
 
@@ -165,7 +178,7 @@ real(
     const second = await repo.json("resume", first.id, "in lower case", "--wait");
     const third = await repo.json("resume", second.id, "--agent", "codex", "--wait");
     expect(third.proof.passed).toBe(true);
-    expect(codex.requests[0].text).toMatch(/add two files.*in lower case.*When it last ran, the check/);
+    expect(codex.requests[0].text).toMatch(/add two files.*When it last ran, the check.*in lower case/);
     expect(codex.requests[0].text).not.toContain("hunter2");
     for (const reviewer of ["cursor", "codex"])
       expect((await repo.json("resume", third.id, "more", "--reviewer", reviewer)).error.code).toBe(
@@ -187,16 +200,16 @@ real("the use that Codex reports is recorded, shown by usage and doctor, and hee
   using _codex = withRealAgent(repo, "codex", [reports(42), reports(95), reports(100)]);
   const look = () => repo.job("look", "--agent", "codex");
   const route = async () =>
-    (await repo.run("route", "--for", "review", "--priority", "depth", "--host", "claude")).stdout;
+    (await repo.run("route", "a task", "--priority", "depth", "--host", "claude")).stdout;
   expect(JSON.stringify((await look()).quota)).toContain("42");
   const bar = /codex quota +5h [█▓░▒■□]+ 42% used \(\w+ ago\)/;
   expect((await repo.run("usage")).stdout).toMatch(bar);
   const { stdout } = await repo.run("doctor");
   expect(stdout).toMatch(bar);
   expect(stdout).toMatch(/cursor quota +unknown: Cursor does not report it/);
-  console.log(await route());
+  expect(await route()).toMatch(/--agent codex .*\n +42% of its quota is used/);
   await look();
-  console.log(await route());
+  expect(await route()).not.toContain("codex");
   await look();
   expect(await route()).toContain("has used up its quota");
 });

@@ -13,6 +13,7 @@ import { chooseModel } from "../../jobs/choose-agent.ts";
 import { recentJobs } from "../../jobs/history.ts";
 import { agentTookPart, type Job, type ResolvedAgent } from "../../jobs/job.ts";
 import { logReader } from "../../jobs/log.ts";
+import { latestProof } from "../../jobs/outcome.ts";
 import { describeProof, type Proof } from "../../jobs/proof.ts";
 import { whySpent } from "../../jobs/quota.ts";
 import { threadOf } from "../../jobs/records.ts";
@@ -29,7 +30,7 @@ import { checkInPlace } from "./in-place.ts";
 import type { Checks } from "./kind.ts";
 
 /** What an agent must know of work that others began. Null if nobody else has had a hand in it. */
-export async function storySoFar(job: Job, proof: Proof | null): Promise<string | null> {
+export async function storySoFar(job: Job, failed: Proof | null): Promise<string | null> {
   const earlier = threadOf(job).filter(({ id }) => id !== job.id);
   const others = earlier.some((each) => each.agent !== job.agent && agentTookPart(each));
   const conversation = conversationBehind(job);
@@ -38,6 +39,8 @@ export async function storySoFar(job: Job, proof: Proof | null): Promise<string 
   const tasks = earlier
     .filter((each) => agentTookPart(each) || each.taken_over_from.length > 0)
     .map(readTask);
+  // The job that ran out of quota never got as far as its proof.
+  const proof = failed ?? earlier.map(latestProof).findLast(Boolean);
   const own = readTask(job);
   const changed = job.files.map(({ path }) => path);
   return paragraphs(
@@ -59,7 +62,9 @@ export function conversationBehind(job: Job): string | null {
 
 async function whatHappened(earlier: Job[], job: Job): Promise<string> {
   const entries = (await Promise.all([...earlier, job].map(({ id }) => logReader(id)()))).flat();
-  const steps = entries.filter(({ kind }) => !["phase", "progress", "proof", "steer", "warning"].includes(kind));
+  const steps = entries.filter(
+    ({ kind }) => !["phase", "progress", "proof", "steer", "warning"].includes(kind),
+  );
   return digest(steps.reverse(), await knownSecrets({ cwd: job.repo })).text || "Nothing yet.";
 }
 

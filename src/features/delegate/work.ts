@@ -2,7 +2,6 @@ import { TRY_AGAIN } from "../../advice.ts";
 import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { type Job, type JobPatch, sessionHasBegun, treesOf } from "../../jobs/job.ts";
-import { latestProof } from "../../jobs/outcome.ts";
 import { type Proof, standingOf } from "../../jobs/proof.ts";
 import { getJob } from "../../jobs/records.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
@@ -38,8 +37,7 @@ export async function makeChange(
     params.proof || params.reviewer ? (await import("./checks.ts")).checker(run, params) : null;
   let failed: Proof | null = null;
   const opening = async (): Promise<string> => {
-    const proof = failed ?? (previous && latestProof(previous));
-    const story = sessionHasBegun(run.job) ? null : await storySoFar(run.job, proof);
+    const story = sessionHasBegun(run.job) ? null : await storySoFar(run.job, failed);
     return paragraphs(
       brief(run.job, readTask(run.job), params, previous, story),
       failed && proofFailed(failed),

@@ -62,7 +62,10 @@ export async function handoff(text: string, options: HandoffOptions): Promise<Jo
   const agent = options.agent ?? (await usualTaker(host, location.cwd));
   const request = await prepareTask({ ...options, agent }, [observedVendor(author)]);
   const { source, worker, params, limits } = request;
-  const [secrets, uncommitted] = await Promise.all([knownSecrets({ cwd: location.root }), uncommittedIn(source)]);
+  const [secrets, uncommitted] = await Promise.all([
+    knownSecrets({ cwd: location.root }),
+    uncommittedIn(source),
+  ]);
   const told = digest(readTranscript(transcript), secrets);
   const task = text || `Finish: ${oneLine(hideSecrets(conversation.request, secrets), 200)}`;
   const terms = { conversation, task, digest: told, uncommitted, worker, reviewer: params.reviewer };

@@ -7,6 +7,7 @@ import { getJob } from "../records.ts";
 import { cancelJob } from "./cancel.ts";
 import type { JobContext } from "./context.ts";
 import { recordUsage } from "./context.ts";
+import { takeoverNotes } from "./out-of-usage.ts";
 import type { JobOptions } from "./start.ts";
 import { type WaitOptions, waitForJobs } from "./wait.ts";
 
@@ -51,6 +52,7 @@ export async function waitForChildren(
   const seen = await (run.job.spec.waitForQuota ? run.offTheClock(wait) : wait());
   await Promise.all(seen.filter(isActive).map(({ id }) => cancelJob(id)));
   const ended = ids.map(getJob);
+  for (const note of ended.flatMap(takeoverNotes)) run.warn(note);
   for (const { usage, result } of ended) {
     if (usage) recordUsage(run, usage);
     if (result.usage_incomplete) recordUsage(run, null);

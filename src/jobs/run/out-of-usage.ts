@@ -6,7 +6,7 @@ import { type Failure, toFailure } from "../../errors.ts";
 import { ringBell } from "../../store/bell.ts";
 import { accessFor, parseAgentAndModel, resolveAgent } from "../choose-agent.ts";
 import { agentOf, agentTookPart, type Job, type ResolvedAgent } from "../job.ts";
-import { addToHistory, getJob, updateJob } from "../records.ts";
+import { addToHistory, childrenOf, getJob, updateJob } from "../records.ts";
 import type { JobContext } from "./context.ts";
 import { retakePlace } from "./queue.ts";
 
@@ -63,9 +63,17 @@ function handTo(run: JobContext, { cli, ...successor }: ResolvedAgent, error: Fa
     spec: { cli },
     runtime: { agentResponded: "never", ownUsage: null },
   });
-  run.warn(
-    `${AGENTS[successor.agent].label}${successor.model ? ` (${successor.model})` : ""} took over, because ${error.message}`,
-  );
+  for (const note of takeoverNotes(run.job)) run.warn(note);
+}
+
+/** Who took over and why, in this job and in those that work for it. */
+export function takeoverNotes(job: Job): string[] {
+  const what = job.role === "review" || job.role === "inspect" ? " the review" : "";
+  const own = job.taken_over_from.map(({ reason }, at) => {
+    const { agent, model } = job.taken_over_from[at + 1] ?? { agent: agentOf(job), model: job.model };
+    return `${AGENTS[agent].label}${model ? ` (${model})` : ""} took over${what}, because ${reason}`;
+  });
+  return [...own, ...childrenOf(job).flatMap(takeoverNotes)];
 }
 
 /** For a quota that names no time, or that is still used up after it. */

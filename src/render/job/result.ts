@@ -204,9 +204,11 @@ export function savedText({ id, repo, result }: Job): string {
 function allowText({ id, kind, agent, access, denied, ...job }: Job): string | null {
   const mayAllow = kind === "delegate" && agent && !AGENTS[agent].capabilities.noAllowRun && !job.resumed_by;
   if (!mayAllow || access.level !== "default" || !job.ended_at) return null;
-  const programs = denied.flatMap(
-    (call) => call.match(/^(?!(?:read|search|write|mcp|web|other) )[\w][\w.+-]*(?= |$)/) ?? [],
-  );
+  // Any command of a line may be the one that was refused.
+  const programs = denied
+    .filter((call) => !/^(read|search|write|mcp|web|other) /.test(call))
+    .flatMap((line) => line.replace(/'[^']*'?|"[^"]*"?|<<.*/gs, "").split(/&&|[;|]/))
+    .flatMap((command) => command.match(/^ *(?:\w+=\S* +)*(\w[\w.+-]*)(?= |$)/)?.[1] ?? []);
   if (programs.length === 0) return null;
   const allowRun = [...new Set([...access.run, ...programs])];
   return `A person can allow that: ${word({ op: "resume", job: id, example: "run what was refused", allowRun })}`;
