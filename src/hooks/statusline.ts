@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { handoffSegments } from "../features/handoff/state.ts";
+import { isHandoffOffered } from "../features/handoff/state.ts";
 import { pairingSegments } from "../features/pair/continuous/state.ts";
 import { findRoot } from "../git/find-root.ts";
 import { overviewOf } from "../jobs/notify/overview.ts";
@@ -11,7 +11,7 @@ import { foldersOf, parsePayload, readInput, textOf } from "./payload.ts";
 
 /** Each gives its parts of the line, and none when idle. They run every few seconds, and only read. */
 const SEGMENTS: ((place: { root: string; project?: number; session: string | null }) => string[])[] = [
-  handoffSegments,
+  (place) => (isHandoffOffered(place) ? ["⚠ usage limit: ! claudor handoff"] : []),
   ({ project }) => (project === undefined ? [] : overviewSegments(overviewOf(project))),
   pairingSegments,
 ];

@@ -15,14 +15,14 @@ export const TOOLS: Record<string, Tool> = {
   resume: tool({ description: "Continue an ended job.", effect: "starts", op: "resume", calls: jobs }),
   steer: tool({ description: "Correct a running job.", effect: "starts", op: "steer", calls: jobs }),
   handoff: tool({
-    description: "Give this conversation to another agent.",
+    description: "Hand this conversation over.",
     effect: "starts",
     op: "handoff",
     calls: () => import("./calls/handoff.ts"),
   }),
   status: tool({ description: "List jobs, or show one.", effect: "reads", op: "status", calls: jobs }),
   wait: tool({
-    description: "Wait up to 45 s for a result. Repeatable.",
+    description: "Wait up to 45 s. Repeatable.",
     effect: "reads",
     op: "wait",
     calls: jobs,
@@ -52,7 +52,7 @@ export const TOOLS: Record<string, Tool> = {
     calls: jobs,
   }),
   race: tool({
-    description: "Give one task to several agents; the best wins.",
+    description: "Race agents on one task.",
     effect: "starts",
     op: "race",
     calls: jobs,

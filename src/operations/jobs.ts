@@ -25,11 +25,11 @@ export const CHECK_FLAGS = {
   proof: {
     value: "command",
     help: "Check the change, with up to 2 fix rounds",
-    mcp: { guard: "configured-proof", about: "Run the configured check" },
+    mcp: { guard: "configured-proof", about: "As configured" },
   },
   review: {
     help: "Have another vendor inspect the change",
-    mcp: { about: "By another vendor" },
+    mcp: true,
   },
   /** Implies `review`. */
   reviewer: { ...AGENT_AND_MODEL, help: "Who inspects it", mcp: true },
@@ -201,11 +201,10 @@ export const JOBS = {
     args: { text: { rest: true, mcp: true } },
     flags: {
       transcript: { value: "path", help: "Its file (default: this repository's latest)", offer: "files" },
-      yes: { help: "Send it without asking", mcp: { about: "User agreed to the terms" } },
+      yes: { help: "Send it without asking", mcp: { about: "The user agreed" } },
       // The tool list must stay small, and settings can say the rest.
       ...outsideMcp(DELEGATE_FLAGS),
       agent: { ...DELEGATE_FLAGS.agent, mcp: true },
-      model: MODEL_FLAGS.model,
     },
     examples: ["handoff", 'handoff "skip the docs" --agent codex --proof "npm test" --yes'],
   },

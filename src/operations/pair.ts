@@ -12,7 +12,7 @@ export const ROUTE_FLAGS = {
     offer: AGENT_NAMES,
     mcp: { about: orList(AGENT_NAMES) },
   },
-  harness: { value: "route", help: FOR_GROK, offer: HARNESSES, mcp: { about: FOR_GROK } },
+  harness: { value: "route", help: FOR_GROK, offer: HARNESSES, mcp: { about: "For grok" } },
   ...MODEL_FLAGS,
 } as const satisfies Flags;
 
@@ -45,7 +45,7 @@ const REVIEWER_FLAGS = {
   },
   yes: {
     help: "The user has seen the terms and agreed",
-    mcp: { about: "The user agreed to the returned terms" },
+    mcp: { about: "The user agreed" },
   },
 } as const satisfies Flags;
 
@@ -69,7 +69,7 @@ export const PAIR = {
       session: {
         value: "id",
         help: "Follow up an earlier question's job or session",
-        mcp: { about: "An earlier ask to continue" },
+        mcp: { about: "An earlier ask" },
       },
       ...LIMIT_FLAGS,
       ...BACKGROUND_FLAG,

@@ -60,13 +60,13 @@ function note({ host, session, process, roots = [] }: Session, news: Partial<Res
   rescues.change(keyOf(origin), (known) => ({ atLimit: false, job: null, ...known, ...seen, ...news }));
 }
 
-/** The statusline's offer. Another session would hand over its own conversation, so it is not asked. */
-export function handoffSegments({ root, session }: { root: string; session: string | null }): string[] {
+/** Another session would hand over its own conversation, so it is not asked. */
+export function isHandoffOffered({ root, session }: { root: string; session: string | null }): boolean {
   const isOffered = ({ origin, roots, at, atLimit, job }: Rescue): boolean =>
     atLimit &&
     !job &&
     roots.includes(root) &&
     (session ?? origin.session) === origin.session &&
     !isGone(origin, at);
-  return rescues.all().some(isOffered) ? ["⚠ usage limit: ! claudor handoff"] : [];
+  return rescues.all().some(isOffered);
 }
