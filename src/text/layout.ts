@@ -1,5 +1,5 @@
-/** Aligns rows in columns. With a width, each line is cut to fit. */
-export function table(rows: string[][], width?: number): string {
+/** Aligns rows in columns. */
+export function table(rows: string[][]): string {
   const widths: number[] = [];
   for (const row of rows) {
     for (const [column, cell] of row.entries())
@@ -10,7 +10,7 @@ export function table(rows: string[][], width?: number): string {
       .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell)))
       .join("  ")
       .trimEnd();
-  return rows.map((row) => (width ? Bun.sliceAnsi(line(row), 0, width, "…") : line(row))).join("\n");
+  return rows.map(line).join("\n");
 }
 
 /** Labels on the left and values on the right. Rows without a value are left out. */

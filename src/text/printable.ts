@@ -16,6 +16,7 @@ export function oneLine(text: string, width = 200): string {
 
 /** Never wider than `width`, which a wide letter at the cut would make it. Colours stay. */
 export function cutTo(line: string, width: number): string {
+  if (Bun.stringWidth(line) <= width) return line;
   const cut = Bun.sliceAnsi(line, 0, width, "…");
   return Bun.stringWidth(cut) > width ? Bun.sliceAnsi(line, 0, width - 1, "…") : cut;
 }

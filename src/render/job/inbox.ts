@@ -97,8 +97,8 @@ function wordsOf(task: Task, width: number): string {
 }
 
 function titleCell({ job, title, branch }: Task, room: number, withRepo: boolean): string {
+  if (!withRepo && !branch) return oneLine(title, room);
   const place = oneLine(`${withRepo ? basename(job.repo) : ""}${branch ? `@${branch}` : ""}`, room >> 1);
-  if (!place) return oneLine(title, room);
   return `${oneLine(title, room - Bun.stringWidth(place) - 1)} ${paint.cyan(place)}`;
 }
 
