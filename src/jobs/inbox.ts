@@ -121,7 +121,7 @@ function latestFinished(project: number | undefined, open: Job[], most: number):
     if (found.length === most) break;
     if (shown.has(family)) continue;
     const job = standingFor(members.map(({ seq }) => seq));
-    if (job && triage(job).group === "finished" && subjectOf(job) === job) found.push(job);
+    if (job && !isActive(job) && subjectOf(job) === job) found.push(job);
   }
   return found;
 }

@@ -133,9 +133,10 @@ function proofMark(proof: Proof, review: Review | null): Mark {
   return { word: evidence === "fixes" ? "proved" : "passes", yes: true };
 }
 
-function verdictOf({ review }: Job): Mark | null {
+function verdictOf({ kind, review }: Job): Mark | null {
   if (!review) return null;
   if (review.verdict !== "APPROVED") return no(review.verdict.toLowerCase());
+  if (kind === "loop" && !review.scope) return no("plan ok");
   if (review.independence !== "independent") return no("ok unverified");
   return review.scope?.left_out.length ? no("ok in part") : { word: "approved", yes: true };
 }

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
+import { skipRealAgent } from "../support/real-agents.ts";
 import { eventually, sandbox } from "../support/sandbox.ts";
-import { revise } from "../support/verdicts.ts";
+import { revise, withRealAgent } from "../support/verdicts.ts";
 
 const TMUX = Bun.which("tmux");
 if (!TMUX) console.warn("Skipping the live board's tests: tmux is not installed");
@@ -159,6 +160,37 @@ describe.skipIf(!TMUX)("under tmux", () => {
     await board.shows(/Applied/);
     expect(repo.read("a.txt")).toBe("right\n");
   });
+
+  for (const agent of ["claude", "codex"] as const)
+    test.skipIf(skipRealAgent(agent))(`the real ${agent} is followed, steered and applied`, async () => {
+      await using repo = await sandbox();
+      const gate = repo.gate();
+      using model = withRealAgent(repo, agent, [
+        { shell: `echo a > a.txt; ${gate.command}` },
+        { say: "With tabs." },
+      ]);
+      const { id } = await repo.json(
+        "delegate",
+        "add a",
+        "--agent",
+        agent,
+        "--allow-all",
+        "--proof",
+        "test -f a.txt",
+      );
+      await using board = await openBoard(repo);
+      await board.shows(/shell .*echo a > a\.txt/);
+      await gate.reached();
+      await board.press("s", "use tabs", "Enter");
+      await board.shows(/Sent the correction/);
+      await eventually(async () => agent === "claude" || model.requests.length > 1);
+      gate.open();
+      await board.shows(new RegExp(`Ready to apply\n› ${id} +add a +${agent} .*proved`));
+      expect(JSON.stringify(model.requests.at(-1))).toContain("use tabs");
+      await board.press("a");
+      await board.shows(/Applied/);
+      expect(repo.read("a.txt")).toBe("a\n");
+    });
 
   test("wide characters fit, and the board follows a resize", async () => {
     await using repo = await sandbox();
