@@ -2,6 +2,7 @@ import { AGENT_NAMES, AGENTS } from "../agents/registry.ts";
 import { parseChoice } from "../text/choice.ts";
 import { parseCount } from "../text/count.ts";
 import { parseTimeout } from "../text/duration.ts";
+import { parseSize } from "../text/size.ts";
 
 const ROLES = ["delegate", "review", "build", "inspect", "ask"] as const;
 
@@ -79,6 +80,7 @@ export const GENERAL_SETTINGS = {
     parse: count(1, 1000),
   },
   pruneDays: { help: "Days to keep finished jobs; 0 is for ever", fallback: "7", parse: count(0, 36_500) },
+  cacheSize: { help: "Disk space for copies kept only for speed", fallback: "20GB", parse: parseSize },
   notifyDesktop: { help: "Desktop notification when a job ends", fallback: "true", parse: yesOrNo },
   "pair.quiet": { help: "Quiet time before edits are reviewed", fallback: "15s", parse: parseTimeout },
   "pair.maxWait": { help: "Longest wait for that quiet time", fallback: "60s", parse: parseTimeout },

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { ps } from "./identity.ts";
 
 export interface ListedProcess {
@@ -26,6 +26,28 @@ export function ancestors(): number[] {
   const found: number[] = [];
   for (let pid = process.ppid; pid > 1 && !found.includes(pid); pid = parentOf(pid)) found.push(pid);
   return found;
+}
+
+/** Whether any process that we can see, such as a shell or a server, has its working folder at or below `folder`. */
+export function isWorkedIn(folder: string): boolean {
+  const top = `${realpathSync(folder)}/`;
+  return workingFolders().some((each) => `${each}/`.startsWith(top));
+}
+
+function workingFolders(): string[] {
+  if (process.platform !== "linux") {
+    const { stdout } = Bun.spawnSync(["/usr/sbin/lsof", "-w", "-b", "-n", "-P", "-d", "cwd", "-Fn"], {
+      env: {},
+    });
+    return stdout.toString().match(/(?<=^n)\/.*/gm) ?? [];
+  }
+  return readdirSync("/proc").flatMap((name) => {
+    try {
+      return /^\d+$/.test(name) ? readlinkSync(`/proc/${name}/cwd`) : [];
+    } catch {
+      return [];
+    }
+  });
 }
 
 function listFromProc(entry: string): ListedProcess[] {

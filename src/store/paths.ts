@@ -36,6 +36,11 @@ export function provingLock(name: string): string {
   return `proving-${name}`;
 }
 
+/** Freed copies that wait for a checkout's next job, named `<project>-<kind>`. */
+export function spareFolder(name = ""): string {
+  return join(stateHome(), "spare", name);
+}
+
 /** Work that existed only in a job's copy. Nothing but the user deletes it. */
 export function savedFolder(id = "", name = ""): string {
   return join(stateHome(), "saved", id, name);

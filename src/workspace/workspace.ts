@@ -1,24 +1,27 @@
 // A workspace is a copy of the checkout in a conversation's folder. claudor reads and writes it through the
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
-import { existsSync, mkdirSync, type Stats } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
-import { type GitPlace, git, gitBytes } from "../git/git.ts";
+import { type GitPlace, git, gitBytes, readSettings } from "../git/git.ts";
+import { PLAIN_INDEX } from "../git/index-file.ts";
 import { fillLfsPointers } from "../git/lfs.ts";
 import type { Repo } from "../git/repo.ts";
+import { readIfPresent, writePrivate } from "../store/files.ts";
 import { allFinished } from "./all-finished.ts";
 import type { Snapshot } from "./change-types.ts";
 import { changedEntries } from "./changes.ts";
 import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
 import { stampOf } from "./environment/files.ts";
 import { keepTimes } from "./environment/keep-times.ts";
-import { type Manifest, readManifest, saveManifest } from "./environment/manifest.ts";
+import { type Manifest, readManifest, readTaken, saveTaken } from "./environment/manifest.ts";
 import { surveyCheckout } from "./environment/survey.ts";
 import { createPrivateGitDir } from "./git-dir/create.ts";
-import { statAt, statInTree, within, withoutSlash } from "./paths.ts";
+import { parentsOf, statAt, statInTree, within, withoutSlash } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
 import { readHiddenEntries } from "./status.ts";
+import { clearWayTo, INDEX, recheck, sweep } from "./sweep.ts";
 import { listWithheld } from "./withhold.ts";
 
 export interface Workspace {
@@ -43,9 +46,8 @@ export function workspacePath(folder: string, root: string): string {
   return join(folder, "work", basename(dirname(root)) || "root", basename(root) || "root");
 }
 
-/** claudor's index, which holds the tree that the workspace was last filled with. */
 export function indexOf(workspace: Workspace): string {
-  return join(workspace.folder, "work.index");
+  return join(workspace.folder, INDEX);
 }
 
 function placeOf({ repo, path, inert }: Workspace, index: string): GitPlace & { index: string } {
@@ -56,52 +58,100 @@ export interface FillOptions {
   tree: string;
   /** Paths that the agent's git overlooks. */
   withheld: string[];
+  /** What is in the copy now: a job's, whose ignored files stay; anything at all; or what a sweep has left. */
+  found: "work" | "leftovers" | "swept";
   /** Left out for a copy that is only read. */
   environment?: BringOptions;
+  signal: AbortSignal;
 }
 
 export interface Furnishings {
   environment: Environment;
-  /** The tree's files, as they were left. */
-  tracked: Map<Bytes, Stats>;
+  manifest: Manifest;
 }
 
-/** Sets the workspace to `tree`, with the snapshot's HEAD and the checkout's environment. A job's ignored files stay. */
+/** Sets the workspace to `tree`, with the snapshot's HEAD and the checkout's environment. Only what differs is written. */
 export async function fillWorkspace(
   workspace: Workspace,
   snapshot: Snapshot,
-  { tree, withheld, environment }: FillOptions,
+  options: FillOptions,
 ): Promise<Furnishings | null> {
-  mkdirSync(workspace.path, { recursive: true });
-  const filled = environment
-    ? furnish(workspace, tree, environment)
-    : resetWorkspace(workspace, tree, { remember: true }).then(() => null);
+  if (options.found !== "work") clearWayTo(workspace);
+  const filled = fillFiles(workspace, options);
   const index = filled.then(() => indexOf(workspace));
   const [furnishings] = await allFinished([
     filled,
     index,
-    createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index, withheld }),
+    createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index, withheld: options.withheld }),
   ]);
   return furnishings;
 }
 
-async function furnish(workspace: Workspace, tree: string, options: BringOptions): Promise<Furnishings> {
+async function fillFiles(
+  workspace: Workspace,
+  { tree, found, environment: wanted, signal }: FillOptions,
+): Promise<Furnishings | null> {
   const { repo, folder, path } = workspace;
-  const { audience, manifest, signal } = options;
-  const neverEarlier = audience === "agent" && existsSync(indexOf(workspace));
-  const [survey] = await allFinished([
-    surveyCheckout(repo.cwd, folder, signal),
-    resetWorkspace(workspace, tree, { remember: true }),
+  const holdsWork = found === "work";
+  const setTracked = async (): Promise<Manifest> => {
+    if (holdsWork) {
+      await resetWorkspace(workspace, tree, { remember: true });
+      return readManifest(folder, path);
+    }
+    const manifest = await (found === "swept" ? recheck : sweep)(workspace, signal);
+    await checkOutOverSwept(workspace, tree);
+    return manifest;
+  };
+  const [survey, manifest, supply = null] = await allFinished([
+    wanted && surveyCheckout(repo.cwd, folder, signal),
+    setTracked(),
+    wanted?.supply?.(),
   ]);
-  const environment = await bringEnvironment(survey, path, options).finally(() =>
-    saveManifest(folder, manifest),
+  if (!survey || !wanted) return null;
+  const destination = { path, folder, manifest, holdsWork };
+  const environment = await bringEnvironment(survey, destination, { ...wanted, supply, signal });
+  await keepTimes(repo, placeOf(workspace, indexOf(workspace)), { tree, neverEarlier: holdsWork, signal });
+  saveTaken(folder, null);
+  return { environment, manifest };
+}
+
+/** Brings back the ignored files that were taken out, as the checkout has them now. The job's own are left alone. */
+export async function replenishWorkspace(
+  workspace: Workspace,
+  wanted: BringOptions,
+  signal: AbortSignal,
+): Promise<Furnishings> {
+  const { repo, folder, path: copy } = workspace;
+  using index = privateIndex(indexOf(workspace));
+  const place = placeOf(workspace, index.path);
+  const [survey, { tree }, supply = null] = await allFinished([
+    surveyCheckout(repo.cwd, folder, signal),
+    recordFiles(place, { exclude: broughtTest(workspace) }),
+    wanted.supply?.(),
+  ]);
+  const manifest = readManifest(folder, copy);
+  const taken = readTaken(folder) ?? [];
+  const [isTaken, holders] = [within(taken), new Set(taken.flatMap(parentsOf))];
+  const isAside = (path: Bytes): boolean => !holders.has(path) && !isTaken(path);
+  const added = survey.entries.filter(
+    ({ path, stats }) => stats.isDirectory() && !manifest.has(path) && isAside(path),
   );
-  const tracked = await keepTimes(repo, placeOf(workspace, indexOf(workspace)), {
-    tree,
-    neverEarlier,
-    signal,
-  });
-  return { environment, tracked };
+  // A folder that gave up nothing, such as a package that the job installed, replaced or deleted, is not added to.
+  const isJobs = within([
+    ...manifest.entries().flatMap(([path, { kind }]) => (kind === "folder" && isAside(path) ? [path] : [])),
+    ...added
+      .filter(({ path, zone }) => zone === "dependencies" && statAt(copy, path))
+      .map(({ path }) => path),
+  ]);
+  // If this is cut short, the folders that it began must not pass for the job's.
+  saveTaken(folder, [
+    ...taken,
+    ...added.map(({ path }) => path).filter((path) => !isJobs(path) && !statAt(copy, path)),
+  ]);
+  const destination = { path: copy, folder, manifest, holdsWork: true, isJobs };
+  const environment = await bringEnvironment(survey, destination, { ...wanted, supply, signal });
+  await keepTimes(repo, place, { tree, neverEarlier: true, signal });
+  return { environment, manifest };
 }
 
 /** A test for what came from the checkout. A file of the `editable` kinds is the job's once it has changed it. */
@@ -134,20 +184,40 @@ export async function resetWorkspace(
     const now = await recordFiles(place, { exclude: broughtTest(workspace) });
     if (now.tree === tree && !remember) return;
   }
-  await git(place, [
-    "-c",
-    "checkout.workers=0",
-    "read-tree",
-    "--reset",
-    "-u",
-    "--no-recurse-submodules",
-    tree,
+  await checkOut(workspace, place, tree);
+  if (remember) copyIndex(index.path, indexOf(workspace));
+}
+
+/** The hash of all that decides how git writes a file out, besides its content. */
+export const RULES = "work.rules";
+
+/** Git keeps each file whose content stays the same, also when it would now write it out differently. */
+async function checkOutOverSwept(workspace: Workspace, tree: string): Promise<void> {
+  const { repo, folder } = workspace;
+  const place = placeOf(workspace, indexOf(workspace));
+  const isUsed = existsSync(place.index);
+  const [settings, attributes] = await allFinished([
+    readSettings(place, [], "^(core\\.(autocrlf|eol|symlinks|attributesfile|sparsecheckout.*)|filter\\..*)$"),
+    checkOut(workspace, place, tree).then(() => git(place, ["ls-files", "--stage", "*.gitattributes"])),
   ]);
+  const files = [join(repo.commonDir, "info/attributes"), join(repo.ownDir, "info/sparse-checkout")];
+  const rules = String(Bun.hash(JSON.stringify([settings, attributes, files.map(readIfPresent)])));
+  if (rules === readIfPresent(join(folder, RULES))) return;
+  rmSync(join(folder, RULES), { force: true });
+  if (isUsed) {
+    rmSync(place.index);
+    await checkOut(workspace, place, tree);
+  }
+  writePrivate(join(folder, RULES), rules);
+}
+
+async function checkOut(workspace: Workspace, place: GitPlace, tree: string): Promise<void> {
+  const settings = [...PLAIN_INDEX, "-c", "checkout.workers=0"];
+  await git(place, [...settings, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
   if (existsSync(join(workspace.repo.ownDir, "info/sparse-checkout")))
     await writeUncommitted(workspace.repo, place, tree);
   const filled = await fillLfsPointers(workspace.repo, place, workspace.path);
   if (filled.length > 0) await gitBytes(place, ["update-index", "-z", "--stdin"], { input: joinNul(filled) });
-  if (remember) copyIndex(index.path, indexOf(workspace));
 }
 
 /** A sparse checkout leaves out what is committed elsewhere, but work there must be on the disk. */

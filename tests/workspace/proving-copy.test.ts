@@ -115,7 +115,7 @@ test("the tree wins over an ignored path, and nothing is written through its lin
 });
 
 test.each([
-  "rm tracked.json",
+  "rm work.rules",
   "echo '[[' > environment.json",
   "echo torn > work.index; touch work.index.lock",
   "rm -r work",

@@ -1,6 +1,9 @@
 import { RUNNERS } from "../../features/kinds.ts";
 import { collectStores } from "../../git/collect.ts";
-import { emptyTrash, migrateOldRefs, pruneExpired } from "../../jobs/change/prune.ts";
+import { tendCaches } from "../../jobs/change/caches.ts";
+import { emptyTrash } from "../../jobs/change/job-workspace.ts";
+import { migrateOldRefs, pruneExpired } from "../../jobs/change/prune.ts";
+import { sweepSpares } from "../../jobs/change/spare-copies.ts";
 import { notifyDesktop } from "../../jobs/notify/desktop.ts";
 import { supervise } from "../../jobs/run/supervise.ts";
 import { command } from "../command.ts";
@@ -14,6 +17,7 @@ export default {
         const job = await supervise(id, RUNNERS);
         // Nobody waits for a supervisor whose job has ended, so this slows no command.
         await notifyDesktop(job).catch(console.error);
+        await sweepSpares();
         emptyTrash();
         await pruneExpired();
         await collectStores();
@@ -28,6 +32,7 @@ export default {
     {
       standalone: true,
       async run() {
+        await tendCaches();
         emptyTrash();
         await migrateOldRefs();
       },

@@ -16,7 +16,7 @@ import {
 } from "../../render/job/actions.ts";
 import { publicJob } from "../../render/job/json.ts";
 import { spendingText } from "../../render/job/spending.ts";
-import { savedFolder } from "../../store/paths.ts";
+import { savedFolder, stateHome } from "../../store/paths.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { command } from "../command.ts";
 import { onTerminal, say, tell } from "../output.ts";
@@ -90,17 +90,22 @@ export default {
 
   prune: command(JOBS.prune, {
     async run({ flags: { all, olderThan }, cwd }) {
-      const { emptyTrash, pruneExpired, pruneJobs } = await import("../../jobs/change/prune.ts");
+      const { pruneExpired, pruneJobs } = await import("../../jobs/change/prune.ts");
+      const { emptyTrash, trashFolder } = await import("../../jobs/change/job-workspace.ts");
+      const { diskUsage } = await import("../../store/disk.ts");
       const { loadSettings } = await import("../../config/settings.ts");
       const age = all ? 0 : olderThan === undefined ? null : parseDuration(olderThan, "--older-than");
       // A bad value here gets its message; pruning only passes over such a repository.
       (await loadSettings(cwd)).get("pruneDays");
       await reapActiveJobs();
+      const before = diskUsage(stateHome());
       const pruned = await (age === null ? pruneExpired() : pruneJobs(Date.now() - age));
       await (await import("../../git/collect.ts")).collectStores({ thorough: true });
       emptyTrash();
       return {
         pruned,
+        // Whoever else is emptying the trash finishes the job.
+        freed_bytes: Math.max(0, before - diskUsage(stateHome()) + diskUsage(trashFolder())),
         saved: existsSync(savedFolder()) && readdirSync(savedFolder()).length > 0 ? savedFolder() : undefined,
       };
     },

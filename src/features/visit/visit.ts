@@ -8,7 +8,7 @@ import { userSetting } from "../../git/as-user.ts";
 import { pin } from "../../git/pins.ts";
 import { presentState } from "../../jobs/change/capture.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
-import { readReadiness, repoOf, workingFolder } from "../../jobs/change/job-workspace.ts";
+import { readReadiness, repoOf, visitLock, workingFolder } from "../../jobs/change/job-workspace.ts";
 import { lockCopy, sharersOf } from "../../jobs/change/opened-copy.ts";
 import { findJob, requireEnded } from "../../jobs/find.ts";
 import type { Job } from "../../jobs/job.ts";
@@ -17,13 +17,17 @@ import { createContext } from "../../jobs/run/context.ts";
 import { prepareWorkspace } from "../../jobs/run/prepare-workspace.ts";
 import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
 import { childEnv } from "../../process/child-env.ts";
+import { shareLock } from "../../store/lock.ts";
 import { oneLine } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { callingHost, hostAuthors } from "../../verify/authorship/host.ts";
 
 export type JobWithCopy = Job & { workspace: string };
 
-/** The job whose files are in the copy now, which is the latest of its thread. A copy that was freed comes back. */
+/** Held until this process ends, so that nothing is taken from a copy that it is in. */
+const visits: Disposable[] = [];
+
+/** The job whose files are in the copy now, which is the latest of its thread. Whatever was freed comes back. */
 export async function enterCopy(named: Job, cwd: string): Promise<JobWithCopy> {
   const { id } = latestInThread(makerOf(requireEnded(named)));
   const job = await withSavedChange(requireEnded(await findJob(id, cwd)), cwd);
@@ -33,6 +37,7 @@ export async function enterCopy(named: Job, cwd: string): Promise<JobWithCopy> {
     });
   }
   await repoOf(job, cwd);
+  visits.push(shareLock(visitLock(job)));
   using _only = await lockCopy(job);
   const present = readReadiness(job) ? getJob(id) : updateJob(id, { runtime: { opened: undefined } });
   try {

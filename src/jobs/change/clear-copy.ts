@@ -7,15 +7,19 @@ import { lock } from "../../store/lock.ts";
 import { savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
-import { MANIFEST, readManifest } from "../../workspace/environment/manifest.ts";
+import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
 import { bundleRefs } from "../../workspace/git-dir/bundle.ts";
 import { refsSetAside } from "../../workspace/git-dir/refs.ts";
 import { makeParent, namesAt, statInTree, withoutSlash } from "../../workspace/paths.ts";
+import { INDEX } from "../../workspace/sweep.ts";
+import { RULES } from "../../workspace/workspace.ts";
 import { isActive, type Job, type Saved, writes } from "../job.ts";
 import { getJob, storedJob, threadOf, updateJob } from "../records.ts";
 import { presentState } from "./capture.ts";
+import { INCOMING } from "./idle-copies.ts";
 import { ignoredByJob } from "./ignored-files.ts";
-import { keptFolder, moveToTrash, readReadiness, repoOf } from "./job-workspace.ts";
+import { copyLock, keptFolder, moveToTrash, readReadiness, repoOf } from "./job-workspace.ts";
+import { FRESH_INDEX, keepAsSpare } from "./spare-copies.ts";
 
 /** What exists only in a copy: some of it written out already, and the paths that must be moved out as they are. */
 interface Leftovers {
@@ -30,7 +34,7 @@ interface Leftovers {
 export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise<void> {
   const copy = job.workspace;
   if (!copy || !existsSync(threadFile(job.thread, "work"))) return refill?.();
-  using _only = await lock(threadFile(job.thread, "lock"));
+  using _only = await lock(copyLock(job));
   const isOurs = (): boolean => storedJob(job.id)?.resumed_by === null;
   if (!isOurs()) return;
   const { saved, paths } = await findLeftovers(getJob(job.id), copy, { freeing: !refill });
@@ -103,7 +107,7 @@ async function saveRefs(job: Job, holder: Job, copy: string): Promise<Leftovers>
 function writtenSince(job: Job, copy: string, time: number): Bytes[] {
   const names = namesAt(copy, NO_BYTES).filter((name) => name !== bytes`.git`);
   const isNew = (path: Bytes): boolean => holdsNewer(copy, path, time);
-  const manifest = readManifest(threadFile(job.thread));
+  const manifest = readManifest(threadFile(job.thread), copy);
   return findHandiwork(copy, names, { manifest, isNew }).map(withoutSlash).filter(isNew);
 }
 
@@ -140,8 +144,11 @@ function free(job: Job, copy: string): void {
     made.map((path) => withoutSlash(encode(path))),
     keptFolder(job),
   );
-  for (const name of ["work.json", "work.index", MANIFEST, "withheld"]) {
+  const wasReady = !!readReadiness(job);
+  rmSync(threadFile(job.thread, "work.json"), { force: true });
+  if (wasReady) keepAsSpare(job, copy);
+  for (const name of [INDEX, FRESH_INDEX, RULES, MANIFEST, TAKEN, "withheld"]) {
     rmSync(threadFile(job.thread, name), { recursive: true, force: true });
   }
-  moveToTrash(threadFile(job.thread, "work"));
+  for (const name of ["work", INCOMING]) moveToTrash(threadFile(job.thread, name));
 }

@@ -26,7 +26,7 @@ export function ignoredByJob(job: Job, ignored: Bytes[]): string[] {
     return candidates.filter((path) => !wasThere(path)).map(decode);
   const wasListed = within(job.ignored_files);
   return findHandiwork(job.workspace as string, candidates, {
-    manifest: readManifest(threadFile(job.thread)),
+    manifest: readManifest(threadFile(job.thread), job.workspace as string),
     isNew: (path, { mtimeMs, birthtimeMs }) =>
       wasListed(decode(path)) || !wasThere(path) || Math.max(mtimeMs, birthtimeMs) > ready.at + 1,
   }).map(decode);

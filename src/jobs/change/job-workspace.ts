@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
@@ -10,6 +10,7 @@ import type { Repo } from "../../git/repo.ts";
 import { openRepo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
 import { readJson, writePrivate } from "../../store/files.ts";
+import { lockFile, tryLock } from "../../store/lock.ts";
 import { jobFile, PATCH, stateHome, threadFile } from "../../store/paths.ts";
 import { moveProject } from "../../store/projects.ts";
 import { LeftOut } from "../../workspace/environment/left-out.ts";
@@ -62,6 +63,16 @@ export function workspaceOf(job: Job, repo: Repo): Workspace {
   };
 }
 
+/** Held by whoever fills, frees or takes from the job's copy. */
+export function copyLock(job: Job): string {
+  return threadFile(job.thread, "lock");
+}
+
+/** Shared by each `run` and `open` for as long as it lasts. */
+export function visitLock(job: Job): string {
+  return threadFile(job.thread, "visit");
+}
+
 /** The folder that the agent and the job's commands start in. */
 export function workingFolder(job: Job): string {
   return join(job.workspace ?? job.repo, job.spec.folder);
@@ -112,4 +123,23 @@ export function moveToTrash(folder: string): void {
   if (!existsSync(folder)) return;
   mkdirSync(trashFolder(), { recursive: true, mode: 0o700 });
   renameSync(folder, join(trashFolder(), crypto.randomUUID()));
+}
+
+export function emptyTrash(): void {
+  using only = tryLock(lockFile("trash"));
+  const list = (): string[] => (only && existsSync(trashFolder()) ? readdirSync(trashFolder()) : []);
+  // Others leave the trash to whoever holds the lock, so look again after each pass.
+  const tried = new Set<string>();
+  for (let names = list(); names.some((name) => !tried.has(name)); names = list()) {
+    for (const name of names) if (!tried.has(name) && tried.add(name)) remove(join(trashFolder(), name));
+  }
+}
+
+function remove(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // Some tools leave read-only folders.
+    Bun.spawnSync(["/bin/sh", "-c", 'chmod -R u+rwX "$1"; rm -rf "$1"', "sh", folder]);
+  }
 }

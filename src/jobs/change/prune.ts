@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../config/settings.ts";
 import { deleteOldRefs } from "../../git/old-refs.ts";
@@ -8,13 +8,14 @@ import { removeAbandonedScratch } from "../../process/scratch.ts";
 import * as s from "../../schema.ts";
 import { execute, row, rows, transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
-import { isLocked, lockFile, tryLock } from "../../store/lock.ts";
-import { jobFile, provingFolder, provingLock, stateHome, threadFile } from "../../store/paths.ts";
+import { isLocked, lockFile } from "../../store/lock.ts";
+import { jobFile, stateHome, threadFile } from "../../store/paths.ts";
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
+import { tendCaches } from "./caches.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
 import { noteContributions, noteOffers } from "./contributions.ts";
-import { moveToTrash, readReadiness, trashFolder } from "./job-workspace.ts";
+import { moveToTrash, readReadiness } from "./job-workspace.ts";
 import { takeUserEdits } from "./opened-copy.ts";
 
 const BATCH = 200;
@@ -48,6 +49,7 @@ export async function pruneExpired(): Promise<string[]> {
     if (days > 0) pruned.push(await removeExpired(Date.now() - days * DAY_MS, id));
   }
   await removeLeftovers();
+  await tendCaches();
   return pruned.flat();
 }
 
@@ -55,6 +57,7 @@ export async function pruneExpired(): Promise<string[]> {
 export async function pruneJobs(cutoff: number): Promise<string[]> {
   const pruned = await removeExpired(cutoff, null);
   await removeLeftovers();
+  await tendCaches(cutoff);
   return pruned;
 }
 
@@ -158,7 +161,6 @@ async function removeLeftovers(): Promise<void> {
   }
   await migrateOldRefs();
   removeUnstartedJobs();
-  removeIdleProvingCopies();
   removeAbandonedScratch();
 }
 
@@ -175,15 +177,6 @@ export async function migrateOldRefs(): Promise<void> {
   }
 }
 
-/** A proving copy is only a cache, and goes with its checkout's last job. */
-function removeIdleProvingCopies(): void {
-  for (const name of existsSync(provingFolder()) ? readdirSync(provingFolder()) : []) {
-    if (row("SELECT 1 FROM jobs WHERE project = ? AND parent IS NULL", Number.parseInt(name, 10))) continue;
-    using free = tryLock(lockFile(provingLock(name)));
-    if (free) moveToTrash(provingFolder(name));
-  }
-}
-
 /** A command killed while recording a job leaves its task. A folder with more belongs to a store set aside. */
 function removeUnstartedJobs(): void {
   const known = new Set(rows<{ id: string }>("SELECT id FROM jobs").map(({ id }) => id));
@@ -191,24 +184,5 @@ function removeUnstartedJobs(): void {
   const unstarted = (id: string): boolean => !existsSync(jobFile(id, "supervisor.log"));
   for (const { name: id } of folders.filter(({ name }) => !known.has(name) && unstarted(name))) {
     transaction(() => row("SELECT 1 FROM jobs WHERE id = ?", id) ?? moveToTrash(jobFile(id)));
-  }
-}
-
-export function emptyTrash(): void {
-  using only = tryLock(lockFile("trash"));
-  const list = (): string[] => (only && existsSync(trashFolder()) ? readdirSync(trashFolder()) : []);
-  // Others leave the trash to whoever holds the lock, so look again after each pass.
-  const tried = new Set<string>();
-  for (let names = list(); names.some((name) => !tried.has(name)); names = list()) {
-    for (const name of names) if (!tried.has(name) && tried.add(name)) remove(join(trashFolder(), name));
-  }
-}
-
-function remove(folder: string): void {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // Some tools leave read-only folders.
-    Bun.spawnSync(["/bin/sh", "-c", 'chmod -R u+rwX "$1"; rm -rf "$1"', "sh", folder]);
   }
 }

@@ -2,19 +2,29 @@ import { mkdirSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
 import { type Bytes, encode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
+import { lock } from "../../store/lock.ts";
+import { threadFile } from "../../store/paths.ts";
 import { oneLine } from "../../text/printable.ts";
-import { type Manifest, readManifest } from "../../workspace/environment/manifest.ts";
+import type { BringOptions } from "../../workspace/environment/bring.ts";
+import { isFurnished, type Manifest, readTaken, saveTaken } from "../../workspace/environment/manifest.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import { statAt, withoutSlash } from "../../workspace/paths.ts";
+import { copyIndex } from "../../workspace/private-index.ts";
 import {
   fillWorkspace,
+  indexOf,
+  replenishWorkspace,
   resetWorkspace,
   snapshotWorkspace,
   type Workspace,
 } from "../../workspace/workspace.ts";
+import { makeRoom } from "../change/caches.ts";
 import { clearCopy } from "../change/clear-copy.ts";
+import { INCOMING, takeFromIdleCopy } from "../change/idle-copies.ts";
 import { saveIgnoredAtStart } from "../change/ignored-files.ts";
 import {
+  copyLock,
+  moveToTrash,
   projectConfigPaths,
   type Readiness,
   readReadiness,
@@ -23,6 +33,7 @@ import {
   workingFolder,
   workspaceOf,
 } from "../change/job-workspace.ts";
+import { FRESH_INDEX, takeSpare } from "../change/spare-copies.ts";
 import { type Job, treesOf, writes } from "../job.ts";
 import type { JobContext } from "./context.ts";
 import { runCommand, SANDBOX_ADVICE } from "./run-command.ts";
@@ -33,25 +44,72 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
   const { snapshot } = job.spec;
   const { resetToTree } = job.runtime;
   if (job.in_place && snapshot && writes(job)) await saveIgnoredAtStart(job, await repoOf(job));
+  if (!job.workspace || !snapshot) return;
   const earlier = readReadiness(job);
-  if (!job.workspace || !snapshot || (earlier?.root === job.repo && !resetToTree)) return;
+  if (earlier?.root === job.repo && !resetToTree) return bringBack(run, earlier);
 
-  run.phase("copying the checkout");
+  run.phase(COPYING);
   await clearCopy(job, () => fill(run, earlier));
 }
 
-async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
+const COPYING = "copying the checkout";
+const PROGRESS = { everyMs: 500, leastFiles: 1000 };
+
+function environmentFor(run: JobContext, { supplied }: { supplied: boolean }): BringOptions {
+  let shownAt: number | undefined;
+  return {
+    audience: "agent",
+    supply: supplied ? () => takeFromIdleCopy(run.job, run.signal) : undefined,
+    makeRoom,
+    onProgress(done, files) {
+      if (files < PROGRESS.leastFiles || (shownAt && performance.now() - shownAt < PROGRESS.everyMs)) return;
+      const phase = `${COPYING}: ${Math.floor((100 * done) / files)}% of ${files} ignored files`;
+      // The log gets only the first.
+      if (shownAt) run.update({ phase });
+      else run.phase(phase);
+      shownAt = performance.now();
+    },
+  };
+}
+
+/** While the copy was idle, its dependencies may have gone to another job. */
+async function bringBack(run: JobContext, ready: Readiness): Promise<void> {
   const { job } = run;
+  using _only = await lock(copyLock(job));
+  if (!readTaken(threadFile(job.thread))) return;
+  run.phase("bringing back the dependencies");
+  const workspace = workspaceOf(job, await repoOf(job));
+  const { manifest } = await replenishWorkspace(
+    workspace,
+    environmentFor(run, { supplied: true }),
+    run.signal,
+  );
+  moveToTrash(threadFile(job.thread, INCOMING));
+  mkdirSync(workingFolder(job), { recursive: true });
+  saveReadiness(job, { ...ready, brought: [...new Set([...ready.brought, ...packageFolders(manifest)])] });
+  saveTaken(workspace.folder, null);
+}
+
+async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
+  const { job, signal } = run;
   const { snapshot } = treesOf(job);
   const { setup } = job.spec;
   const workspace = workspaceOf(job, await repoOf(job));
   const start = job.runtime.resetToTree ?? job.tree ?? snapshot.tree;
-  const manifest = readManifest(workspace.folder);
+  const spare = earlier ? null : await takeSpare(job, { furnished: runsCommands(job), signal });
+  await makeRoom(0, job.spec.project);
   const furnished = await fillWorkspace(workspace, snapshot, {
     tree: start,
     withheld: projectConfigPaths(job, job.spec.folder),
-    environment: runsCommands(job) ? { audience: "agent", manifest, signal: run.signal } : undefined,
+    found: earlier ? "work" : spare ? "swept" : "leftovers",
+    environment: runsCommands(job)
+      ? environmentFor(run, { supplied: !(earlier ? isFurnished(workspace.folder) : spare?.furnished) })
+      : undefined,
+    signal,
   });
+  moveToTrash(threadFile(job.thread, INCOMING));
+  if (!earlier) copyIndex(indexOf(workspace), threadFile(job.thread, FRESH_INDEX));
+  const manifest: Manifest = furnished?.manifest ?? new Map();
   workspace.brought = [...new Set([...workspace.brought, ...packageFolders(manifest)])];
   mkdirSync(workingFolder(job), { recursive: true });
 
@@ -71,7 +129,8 @@ async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
 /** The outermost `node_modules` folders. What an install adds to them is no change either. */
 function packageFolders(manifest: Manifest): Bytes[] {
   return [...manifest.keys()].filter(
-    (path) => path.match(/(^|\/)node_modules$/) && !path.includes("node_modules/"),
+    (path) =>
+      path.endsWith("node_modules") && path.match(/(^|\/)node_modules$/) && !path.includes("node_modules/"),
   );
 }
 

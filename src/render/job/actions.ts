@@ -10,6 +10,7 @@ import { listSome, plural } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
 import { printable, showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
+import { formatSize } from "../../text/size.ts";
 import { word } from "../advice.ts";
 import { sizeOfChange } from "./facts.ts";
 import { landingNotes } from "./landing.ts";
@@ -103,9 +104,17 @@ function leftPending(job: Job): string[] {
   return [`The change of ${earlier.id} is still there: ${word({ op: "diff", job: earlier.id })}`];
 }
 
-export function prunedText({ pruned, saved }: { pruned: string[]; saved?: string }): string {
+export function prunedText({
+  pruned,
+  freed_bytes,
+  saved,
+}: {
+  pruned: string[];
+  freed_bytes: number;
+  saved?: string;
+}): string {
   return lines(
-    `Pruned ${plural(pruned.length, "job")}. Unread results and unapplied changes are always kept.`,
+    `Pruned ${plural(pruned.length, "job")} and freed ${formatSize(freed_bytes)}. Unread results and unapplied changes are always kept.`,
     saved && `Work that existed only in jobs' copies stays in ${showPath(saved)} until you delete it.`,
   );
 }

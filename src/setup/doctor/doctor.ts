@@ -19,6 +19,7 @@ import { stablePath } from "../desired-config.ts";
 import { namedHosts } from "../places.ts";
 import { checkAgent } from "./agents.ts";
 import { attempt, type Check } from "./check.ts";
+import { checkDisk } from "./disk.ts";
 import { checkHookFault, checkHookRuns, checkSetup } from "./hosts.ts";
 
 export interface DoctorOptions extends Options<"doctor"> {
@@ -88,6 +89,7 @@ async function checkMachine({ cwd, host }: Options<"doctor">): Promise<Check[]> 
       return [];
     }),
     store,
+    store[0]?.status === "ok" ? attempt("disk", checkDisk) : [],
     agents,
     ...hosts.flatMap((each) => [
       attempt(`${each} setup`, () => checkSetup(each, findRoot(cwd).root)),

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { type Bytes, decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
+import { makeRoom } from "../../jobs/change/caches.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { appendLog } from "../../jobs/log.ts";
@@ -80,7 +81,7 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
   const mark = rank === "early" ? earlyMark(run.job.id) : undefined;
   using _user = await takeOver(lease.folder, mark ?? run.job.id);
   const repo = await repoOf(run.job);
-  const copy = provingCopy(repo, lease.folder);
+  const copy = provingCopy(repo, lease.folder, makeRoom);
   const environment = await copy.bringTo({ ...treesOf(run.job).snapshot, tree }, run.signal);
   const key = passKey(run.job, order, tree, environment.fingerprint);
   const recalled = request.recall && recallPass(run.job, key);

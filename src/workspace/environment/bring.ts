@@ -1,12 +1,16 @@
 // Brings a copy's ignored files up to date with the checkout's. Agents' copies and proving copies both use it.
-import { mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
 import { type Bytes, bytePath, bytes, decode, encode, latin1 } from "../../git/bytes.ts";
 import { allFinished } from "../all-finished.ts";
-import { statInTree } from "../paths.ts";
-import { breather, hasCode, look, raw, stampOf } from "./files.ts";
+import { realPath } from "../move-path.ts";
+import { isInside, statInTree } from "../paths.ts";
+import { canClone, cloneFolders } from "./clone-folders.ts";
+import { breather, defaultFolderMode, hasCode, look, raw, removeAll, stampOf } from "./files.ts";
+import { type Supply, takeIn } from "./hand-over.ts";
 import type { LeftOut } from "./left-out.ts";
-import type { Manifest } from "./manifest.ts";
-import { fileMover, isSettled } from "./move-file.ts";
+import { type Manifest, saveManifest } from "./manifest.ts";
+import { fileMover, type Mover } from "./move-file.ts";
 import type { Entry, Survey } from "./survey.ts";
 
 /** The checkout's ignored files, as a copy got them. */
@@ -15,72 +19,70 @@ export interface Environment {
   /** The files of data and secrets that agents do not get, relative to the top. */
   proofOnly: string[];
   /** Changes when the checkout's environment does, but for its caches and logs. */
-  fingerprint: string;
+  readonly fingerprint: string;
 }
 
 export interface BringOptions {
   audience: "agent" | "proof";
-  /** What the copy got before. It is updated. */
+  /** Files out of another copy, to start from. It is called early, and awaited late. */
+  supply?(): Promise<Supply | null>;
+  /** Awaited before that many bytes are written. */
+  makeRoom?(bytes: number): Promise<void>;
+  onProgress?(done: number, files: number): void;
+}
+
+export interface Destination {
+  path: string;
+  /** Where its manifest is kept. */
+  folder: string;
+  /** What the copy got before. It is updated, and saved. */
   manifest: Manifest;
-  signal: AbortSignal;
+  /** A job's own files are among those that were brought, so no crash may leave one that could pass for the job's. */
+  holdsWork: boolean;
+  /** Paths that are not to be touched, whatever the checkout has. */
+  isJobs?(path: Bytes): boolean;
 }
 
 const FILES_AT_ONCE = 16;
+/** With fewer, starting a program for the folder takes longer than cloning each file. */
+const FILES_TO_CLONE_WHOLE = 200;
+
+type Task = Omit<BringOptions, "supply"> & { supply: Supply | null; signal: AbortSignal };
 
 /** Whatever else is in the copy stays: its tracked files, and what a job has made, changed or deleted. */
-export async function bringEnvironment(
-  survey: Survey,
-  copyPath: string,
-  { audience, manifest, signal }: BringOptions,
-): Promise<Environment> {
-  const copy = encode(copyPath);
-  const wanted = survey.entries.filter(({ forAgent }) => forAgent || audience === "proof");
+export async function bringEnvironment(survey: Survey, to: Destination, task: Task): Promise<Environment> {
+  const { manifest, folder, isJobs = () => false } = to;
+  const { audience, supply, signal } = task;
+  const copy = encode(to.path);
+  const wanted = survey.entries.filter(
+    ({ forAgent, path }) => (forAgent || audience === "proof") && !isJobs(path),
+  );
   const mover = fileMover(survey, copy);
-  const originOf = ({ link, stats }: Entry): string =>
-    link ? latin1(link) : `${stampOf(stats)}${mover.key}`;
-  removeOutdated(copyPath, manifest, new Map(wanted.map((entry) => [entry.path, entry])), originOf);
+  const receive = (arriving: Supply): void =>
+    takeIn(arriving, copy, {
+      manifest,
+      accepts: (path) => !isJobs(path),
+      beforeMoving: () => to.holdsWork && saveManifest(folder, manifest),
+    });
 
-  // Nothing is written below a file or a link that the copy's tree has in a folder's place.
-  const folders = new Map([[bytes`.`, { isNew: false }]]);
-  const missing: Entry[] = [];
-  const breathe = breather(signal);
-  for (const entry of wanted) {
-    const { path, stats } = entry;
-    const parent = folders.get(bytePath.dirname(path));
-    if (!parent || (!stats.isDirectory() && manifest.has(path))) continue;
-    const present = parent.isNew ? undefined : look(bytes`${copy}/${path}`);
-    if (!stats.isDirectory()) {
-      if (!present) missing.push(entry);
-    } else if (!present || present.isDirectory()) {
-      await breathe();
-      if (!present) mkdirSync(raw(bytes`${copy}/${path}`), (stats.mode & 0o777) | 0o700);
-      folders.set(path, { isNew: !present });
-      manifest.set(path, {
-        kind: "folder",
-        from: "",
-        stamp: String((present ?? look(bytes`${copy}/${path}`))?.mode),
-      });
+  let unreadable: LeftOut<Bytes>[];
+  const clones = encode(join(folder, "clones"));
+  try {
+    if (supply) receive(supply);
+    const lacking = removeOutdated(to, wanted, mover);
+    const sample = lacking.length >= FILES_TO_CLONE_WHOLE && lacking.find(({ stats }) => stats.isFile());
+    const isCloned = !!sample && canClone(sample.source, folder);
+    await task.makeRoom?.(isCloned ? 0 : lacking.reduce((sum, { stats }) => sum + stats.size, 0));
+    if (isCloned) {
+      removeAll(clones);
+      const folders = wholeFolders(lacking, to);
+      if (folders.size > 0) receive(await cloneFolders(folders, clones, { mover, signal }));
     }
+    unreadable = await copyFiles(await makeFolders(wanted, to, signal), to, mover, task);
+  } finally {
+    saveManifest(folder, manifest);
+    removeAll(clones);
   }
-
-  const unreadable: LeftOut<Bytes>[] = [];
-  const queue = missing.values();
-  const work = async (): Promise<void> => {
-    for (const entry of queue) {
-      await breathe();
-      const { path, link, kind } = entry;
-      try {
-        if (link) symlinkSync(raw(link), raw(bytes`${copy}/${path}`));
-        const made = (link || (await mover.move(entry))) && look(bytes`${copy}/${path}`);
-        const from = link || isSettled(entry, survey.startedAt) ? originOf(entry) : "";
-        manifest.set(path, { kind, from, stamp: made ? stampOf(made) : "" });
-      } catch (error) {
-        if (hasCode(error, "EACCES", "EPERM")) unreadable.push({ path, why: "unreadable" });
-        else if (!hasCode(error, "ENOENT", "EISDIR")) throw error;
-      }
-    }
-  };
-  await allFinished(Array.from({ length: FILES_AT_ONCE }, work));
   mover.saveFindings();
 
   const withheld = survey.entries.filter(({ forAgent }) => !forAgent);
@@ -88,35 +90,123 @@ export async function bringEnvironment(
   return {
     leftOut: leftOut.map(({ path, why }) => ({ path: decode(path), why })),
     proofOnly: withheld.filter(({ stats }) => !stats.isDirectory()).map(({ path }) => decode(path)),
-    fingerprint: fingerprintOf(survey),
+    get fingerprint() {
+      return fingerprintOf(survey);
+    },
   };
 }
 
-/** Takes out what the checkout has changed or no longer has, unless the copy has changed it too. */
+/** Takes out what the checkout has changed or no longer has, unless the copy has changed it too. Returns what it lacks. */
 function removeOutdated(
-  copy: string,
-  manifest: Manifest,
-  wanted: Map<Bytes, Entry>,
-  originOf: (entry: Entry) => string,
-): void {
-  const isCurrent = (path: Bytes, kind: string, from: string): boolean => {
-    const entry = wanted.get(path);
-    return !!entry && (entry.stats.isDirectory() ? kind === "folder" : from === originOf(entry));
-  };
-  const outdated = [...manifest].filter(([path, { kind, from }]) => !isCurrent(path, kind, from));
-  for (const [path, { kind, stamp }] of outdated.sort(([a], [b]) => b.length - a.length)) {
-    const present = statInTree(copy, path);
+  { path: copy, manifest, isJobs }: Destination,
+  wanted: Entry[],
+  mover: Mover,
+): Entry[] {
+  const current = new Set<Bytes>();
+  const others = wanted.filter((entry) => {
+    const brought = manifest.get(entry.path);
+    const isCurrent =
+      brought &&
+      (entry.stats.isDirectory() ? brought.kind === "folder" : brought.from === mover.origin(entry));
+    if (isCurrent) current.add(entry.path);
+    return !isCurrent;
+  });
+  const outdated = [...manifest.keys()].filter((path) => !current.has(path) && !isJobs?.(path));
+  for (const path of outdated.sort((a, b) => b.length - a.length)) {
+    const [brought, present] = [manifest.get(path), statInTree(copy, path)];
     const target = raw(bytes`${encode(copy)}/${path}`);
-    if (present && kind === "folder") {
+    if (present && brought?.kind === "folder") {
       try {
         rmdirSync(target);
       } catch (error) {
         if (!hasCode(error, "ENOTEMPTY", "ENOTDIR", "EACCES")) throw error;
       }
-    } else if (present && stampOf(present) === stamp) unlinkSync(target);
+    } else if (present && stampOf(present) === brought?.stamp) unlinkSync(target);
     else if (present) continue;
     manifest.delete(path);
   }
+  return others.filter(({ path }) => !manifest.has(path));
+}
+
+/** The large folders that the copy lacks altogether, each with what is wanted in it. */
+function wholeFolders(lacking: Entry[], { path: copy, folder }: Destination): Map<Entry, Entry[]> {
+  const [contents, tops] = [new Map<Entry, Entry[]>(), new Map<Bytes, Entry>()];
+  const ours = encode(realPath(folder));
+  for (const entry of lacking) {
+    const { path, source, stats } = entry;
+    const top = tops.get(bytePath.dirname(path));
+    if (top) contents.get(top)?.push(entry);
+    if (!stats.isDirectory() || (!top && (statInTree(copy, path) || isInside(source, ours)))) continue;
+    tops.set(path, top ?? entry);
+    if (!top) contents.set(entry, []);
+  }
+  return new Map([...contents].filter(([, inner]) => inner.length >= FILES_TO_CLONE_WHOLE));
+}
+
+/** Returns the files that are missing. None is below a file or a link that the copy's tree has in a folder's place. */
+async function makeFolders(wanted: Entry[], to: Destination, signal: AbortSignal): Promise<Entry[]> {
+  const { manifest } = to;
+  const copy = encode(to.path);
+  const folders = new Map([[bytes`.`, { isNew: false }]]);
+  const missing: Entry[] = [];
+  const breathe = breather(signal);
+  for (const entry of wanted) {
+    const { path, stats } = entry;
+    const isFolder = stats.isDirectory();
+    const parent = (isFolder || !manifest.has(path)) && folders.get(bytePath.dirname(path));
+    if (!parent) continue;
+    const present = parent.isNew ? undefined : look(bytes`${copy}/${path}`);
+    if (!isFolder) {
+      if (!present) missing.push(entry);
+    } else if (!present) {
+      await breathe();
+      mkdirSync(raw(bytes`${copy}/${path}`), (stats.mode & 0o777) | 0o700);
+      folders.set(path, { isNew: true });
+      manifest.set(path, { kind: "folder", from: "", stamp: String(look(bytes`${copy}/${path}`)?.mode) });
+    } else if (present.isDirectory()) {
+      folders.set(path, { isNew: false });
+      // Its present mode may be a job's doing.
+      if (!manifest.has(path))
+        manifest.set(path, { kind: "folder", from: "", stamp: String(defaultFolderMode(to.folder)) });
+    }
+  }
+  return missing;
+}
+
+/** Returns those that could not be read. */
+async function copyFiles(
+  files: Entry[],
+  { path: copyPath, folder, manifest, holdsWork }: Destination,
+  mover: Mover,
+  { signal, onProgress }: Task,
+): Promise<LeftOut<Bytes>[]> {
+  const copy = encode(copyPath);
+  const unreadable: LeftOut<Bytes>[] = [];
+  const [queue, breathe] = [files.entries(), breather(signal)];
+  const work = async (_: unknown, worker: number): Promise<void> => {
+    const draft = holdsWork ? encode(join(folder, `draft-${worker}`)) : null;
+    if (draft) removeAll(draft);
+    for (const [done, entry] of queue) {
+      await breathe();
+      onProgress?.(done, files.length);
+      const { path, link, kind } = entry;
+      const target = bytes`${copy}/${path}`;
+      try {
+        if (link) symlinkSync(raw(link), raw(target));
+        const outcome = link ? "same" : await mover.move(entry, draft ?? target);
+        if (draft && !link && outcome !== "drop") renameSync(raw(draft), raw(target));
+        const made = outcome !== "drop" && look(target);
+        const brought = { kind, from: mover.settledOrigin(entry), stamp: made ? stampOf(made) : "" };
+        manifest.set(path, outcome === "moved" ? { ...brought, moved: true } : brought);
+      } catch (error) {
+        if (draft) removeAll(draft);
+        if (hasCode(error, "EACCES", "EPERM")) unreadable.push({ path, why: "unreadable" });
+        else if (!hasCode(error, "ENOENT", "EISDIR")) throw error;
+      }
+    }
+  };
+  await allFinished(Array.from({ length: FILES_AT_ONCE }, work));
+  return unreadable;
 }
 
 function outermost(withheld: Entry[]): LeftOut<Bytes>[] {
@@ -130,12 +220,11 @@ function outermost(withheld: Entry[]): LeftOut<Bytes>[] {
 }
 
 function fingerprintOf({ entries }: Survey): string {
-  const hash = new Bun.CryptoHasher("sha256");
+  const lines: string[] = [];
   for (const { path, stats, link, kind } of entries) {
     if (stats.isDirectory() || kind === "cache" || kind === "log") continue;
     // An install in any other project gives the files that pnpm and uv share a new change time.
-    const identity = stats.nlink > 1 ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : stampOf(stats);
-    hash.update(`${path}\0${link ?? identity}\0`);
+    lines.push(latin1(path), link ? latin1(link) : stampOf(stats, stats.nlink > 1 ? 0 : stats.ctimeMs));
   }
-  return hash.digest("hex");
+  return Bun.CryptoHasher.hash("sha256", lines.join("\0"), "hex");
 }

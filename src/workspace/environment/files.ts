@@ -23,9 +23,22 @@ export function realPath(path: Bytes): Bytes | undefined {
   }
 }
 
+const stamped = new Float64Array(5);
+
 /** Differs after any write, rename or change of mode, since no program can set the change time. */
-export function stampOf({ ino, size, mode, mtimeMs, ctimeMs }: Stats): string {
-  return Bun.hash(`${ino} ${size} ${mode} ${mtimeMs} ${ctimeMs}`).toString(36);
+export function stampOf(stats: Stats, ctimeMs = stats.ctimeMs): string {
+  stamped[0] = stats.ino;
+  stamped[1] = stats.size;
+  stamped[2] = stats.mode;
+  stamped[3] = stats.mtimeMs;
+  stamped[4] = ctimeMs;
+  return Bun.hash(stamped).toString(32);
+}
+
+/** The mode of a folder that git makes somewhere below `parent`. */
+export function defaultFolderMode(parent: string): number {
+  const setGroupId = 0o2000;
+  return (0o777 & ~process.umask()) | (lstatSync(parent).mode & setGroupId);
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
@@ -48,7 +61,7 @@ export function removeAll(path: Bytes): void {
 export function breather(signal: AbortSignal): () => Promise<void> {
   let last = performance.now();
   return async () => {
-    if (performance.now() - last > 20) {
+    if (performance.now() - last > 4) {
       await new Promise(setImmediate);
       last = performance.now();
     }

@@ -1,6 +1,7 @@
 // Tells the ignored files that a job made from those that its builds, installs and tests would make again.
 import { closeSync, openSync, readSync, type Stats } from "node:fs";
 import { type Bytes, bytePath, bytes, encode } from "../../git/bytes.ts";
+import { parentsOf } from "../paths.ts";
 import { look, namesIn, raw, stampOf } from "./files.ts";
 import { isCompiled, isVendorFolder, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { Manifest } from "./manifest.ts";
@@ -26,13 +27,15 @@ export function findHandiwork(
     const [entry, stats] = [manifest.get(path), look(bytes`${copy}/${path}`)];
     return !!entry && entry.kind !== "folder" && (stats ? stampOf(stats) : "") !== entry.stamp;
   };
-  const wasRebuilt = (folder: Bytes): boolean =>
-    manifest.has(folder) &&
-    manifest
-      .entries()
-      .some(
-        ([path, { kind }]) => kind === "build" && path.startsWith(bytes`${folder}/`) && isRewritten(path),
-      );
+  let rebuiltFolders: Set<Bytes> | undefined;
+  const wasRebuilt = (folder: Bytes): boolean => {
+    rebuiltFolders ??= new Set(
+      manifest
+        .entries()
+        .flatMap(([path, { kind }]) => (kind === "build" && isRewritten(path) ? parentsOf(path) : [])),
+    );
+    return manifest.has(folder) && rebuiltFolders.has(folder);
+  };
 
   const visit = (path: Bytes, outer: Zone, rebuilt: boolean): Bytes[] => {
     const stats = look(bytes`${copy}/${path}`);

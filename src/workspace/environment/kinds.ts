@@ -98,6 +98,16 @@ export function kindOf(file: Bytes, zone: Zone, stats: Stats): Kind {
   return stats.mode & 0o100 && /^[^.]+(\.(out|exe|test|status))?$/.test(name) ? "build" : "data";
 }
 
+/** A name that tells git, or `zoneOf`, what its folder is. */
+export function isZoneMark(name: Bytes): boolean {
+  const text = latin1(name);
+  return (
+    [".gitignore", ...DEPENDENCY_MARKS].includes(text) ||
+    TOOL_BUILD_MARK.test(text) ||
+    WEAK_BUILD_MARK.test(text)
+  );
+}
+
 export function isVendorFolder(path: Bytes): boolean {
   return VENDOR_FOLDER.test(basename(latin1(path)));
 }

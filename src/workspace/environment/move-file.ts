@@ -42,10 +42,14 @@ const Findings = s.object({
 type Findings = s.Infer<typeof Findings>;
 
 export interface Mover {
-  /** Changes when the same file would be moved differently. */
-  key: string;
-  /** False if the file is better made again than copied. */
-  move(entry: Entry): Promise<boolean>;
+  /** Changes when the entry does, or would be moved differently. */
+  origin(entry: Entry): string;
+  /** The same, but empty for a file that may yet change unseen. */
+  settledOrigin(entry: Entry): string;
+  /** Whether a copy can have the file just as it is. */
+  isPlain(entry: Entry): Promise<boolean>;
+  /** Writes the file to `target`, unless it is better dropped and made again. */
+  move(entry: Entry, target: Bytes): Promise<"same" | "moved" | "drop">;
   saveFindings(): void;
 }
 
@@ -86,24 +90,33 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
     return repointed ? content : "same";
   };
 
+  const contentOf = async (entry: Entry): Promise<Buffer | "same" | "drop"> => {
+    const stamp = stampOf(entry.stats);
+    if (plain.has(stamp)) return "same";
+    const content = await moved(entry);
+    if (content === "same" && isSettled(entry, startedAt)) plain.add(stamp);
+    return content;
+  };
+  const origin = ({ link, stats }: Entry): string => (link ? latin1(link) : `${stampOf(stats)}${key}`);
+
   return {
-    key,
-    async move(entry) {
-      const { path, source, stats } = entry;
-      const [target, stamp] = [raw(bytes`${copy}/${path}`), stampOf(stats)];
-      const content = plain.has(stamp) ? "same" : await moved(entry);
-      if (content === "drop") return false;
-      if (content === "same") {
-        await copyFile(raw(source), target, constants.COPYFILE_FICLONE);
-        if (isSettled(entry, startedAt)) plain.add(stamp);
-      } else {
+    origin,
+    settledOrigin: (entry) => (entry.link || isSettled(entry, startedAt) ? origin(entry) : ""),
+    isPlain: async (entry) =>
+      entry.stats.mtimeMs <= startedAt && (await contentOf(entry).catch(() => "drop")) === "same",
+    async move(entry, destination) {
+      const { source, stats } = entry;
+      const [target, content] = [raw(destination), await contentOf(entry)];
+      if (content === "drop") return content;
+      if (content === "same") await copyFile(raw(source), target, constants.COPYFILE_FICLONE);
+      else {
         writeFileSync(target, content, { flag: "wx", mode: 0o600 });
         chmodSync(target, stats.mode & 0o777);
       }
       // Output from the future would pass for newer than any edit.
       const time = Math.min(stats.mtimeMs, startedAt) / 1000;
       utimesSync(target, time, time);
-      return true;
+      return content === "same" ? content : "moved";
     },
     saveFindings() {
       if (plain.size === known && aliases.length === (earlier?.aliases?.length ?? 0)) return;
@@ -114,7 +127,7 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
 }
 
 /** A file written within a tick of the clock may be written again with no change to its stamp. */
-export function isSettled({ stats }: Entry, now: number): boolean {
+function isSettled({ stats }: Entry, now: number): boolean {
   const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
   return stats.ctimeMs < now - tickMs;
 }

@@ -1,12 +1,12 @@
 // One stat walk over the checkout's ignored files, which decides what each copy gets.
 
-import { constants, copyFileSync, readFileSync, rmSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, type Stats } from "node:fs";
 import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../../git/bytes.ts";
 import { stateHome } from "../../store/paths.ts";
 import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
 import { assignsSecret } from "../hide-secrets.ts";
 import { isInside, parentsOf, within } from "../paths.ts";
+import { canClone } from "./clone-folders.ts";
 import { breather, hasCode, look, namesIn, raw, realPath } from "./files.ts";
 import { isForProofOnly, type Kind, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { LeftOut } from "./left-out.ts";
@@ -59,6 +59,7 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   const twins = new Map([[root, NO_BYTES]]);
   let weight = { build: 0, other: 0 };
   let clones: boolean | undefined;
+  let includedIn: Map<Bytes | undefined, Bytes[]> | undefined;
 
   const addFile = (path: Bytes, source: Bytes, stats: Stats, zone: Zone): void => {
     let kind = kindOf(path, zone, stats);
@@ -165,8 +166,8 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
       leftOut.length = before.leftOut;
       leftOut.push({ path: isFolder ? bytes`${path}/` : path, why: "too large" });
       for (const [from, to] of twins) if (isInside(path, to)) twins.delete(from);
-      for (const inner of included.filter((inner) => inner.startsWith(bytes`${path}/`)))
-        await addOutermost(inner);
+      includedIn ??= Map.groupBy(included, (inner) => parentsOf(inner).find((each) => outermost.has(each)));
+      for (const inner of includedIn.get(path) ?? []) await addOutermost(inner);
     }
   };
 
@@ -182,16 +183,4 @@ function holdsKey(source: Bytes, { size }: Stats): boolean {
     holdsKnownKey(text) ||
     (/\.(py|php|rb|[cm]?[jt]s|exs|h|swift|kt)$/.test(decode(source)) && assignsSecret(text))
   );
-}
-
-function canClone(source: Bytes, folder: string): boolean {
-  const trial = join(folder, "clone-trial");
-  try {
-    copyFileSync(raw(source), trial, constants.COPYFILE_FICLONE_FORCE);
-    return true;
-  } catch {
-    return false;
-  } finally {
-    rmSync(trial, { force: true });
-  }
 }

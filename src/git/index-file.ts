@@ -1,0 +1,96 @@
+// Git's index as a record of each file's times, which it keeps to the nanosecond but may compare by the second.
+// See gitformat-index(5), versions 2 and 3.
+import type { BigIntStats, Stats } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { type Bytes, fromLatin1 } from "./bytes.ts";
+import { type GitPlace, git } from "./git.ts";
+
+const HASHES = { sha1: 20, sha256: 32 } as const;
+const FIELD = { ctime: 0, mtime: 8, inode: 20, size: 36 };
+/** Times are compared as floating-point milliseconds, and set in microseconds. */
+const SAME_MS = 0.002;
+
+export interface IndexFile {
+  content: Buffer;
+  hash: keyof typeof HASHES;
+  /** Where each path's entry starts. */
+  entries: Map<Bytes, number>;
+}
+
+/** Null for one that is missing, torn or in another format. */
+export function readIndexFile(path: string): IndexFile | null {
+  let content: Buffer;
+  try {
+    content = readFileSync(path);
+  } catch {
+    return null;
+  }
+  const hash = (["sha1", "sha256"] as const).find((hash) =>
+    checksum(content, hash).equals(content.subarray(-HASHES[hash])),
+  );
+  if (!hash || content.readUInt32BE(4) > 3) return null;
+  const [entries, text] = [new Map<Bytes, number>(), content.toString("latin1")];
+  for (let at = 12, left = content.readUInt32BE(8); left > 0; left--) {
+    const flags = at + 40 + HASHES[hash];
+    const name = flags + (content.readUInt16BE(flags) & 0x4000 ? 4 : 2);
+    const end = text.indexOf("\0", name);
+    entries.set(fromLatin1(text.slice(name, end)), at);
+    at += (end - at + 8) & ~7;
+  }
+  return { content, hash, entries };
+}
+
+/** The flags that make git write a new index which `readIndexFile` can read. */
+export const PLAIN_INDEX = ["-c", "index.version=2", "-c", "index.skipHash=false"];
+
+/** Has git convert the index of `place` if need be. */
+export async function openIndexFile(place: GitPlace & { index: string }): Promise<IndexFile> {
+  const plain = readIndexFile(place.index);
+  if (plain) return plain;
+  await git(place, [...PLAIN_INDEX, "update-index", "--index-version", "3", "--force-write-index"]);
+  return readIndexFile(place.index) as IndexFile;
+}
+
+export function writeIndexFile(path: string, { content, hash }: IndexFile): void {
+  content.set(checksum(content, hash), content.length - HASHES[hash]);
+  writeFileSync(path, content);
+}
+
+function checksum(content: Buffer, hash: IndexFile["hash"]): Buffer {
+  return Bun.CryptoHasher.hash(hash, content.subarray(0, -HASHES[hash]));
+}
+
+export function recordedTime({ content }: IndexFile, at: number, which: "ctime" | "mtime"): number {
+  return content.readUInt32BE(at + FIELD[which]) * 1000 + content.readUInt32BE(at + FIELD[which] + 4) / 1e6;
+}
+
+export function isSameTime(a: number, b: number): boolean {
+  return Math.abs(a - b) < SAME_MS;
+}
+
+export function hasRecordedSizeAndTime(index: IndexFile, at: number, { size, mtimeMs }: Stats): boolean {
+  return (
+    index.content.readUInt32BE(at + FIELD.size) === size % 2 ** 32 &&
+    isSameTime(recordedTime(index, at, "mtime"), mtimeMs)
+  );
+}
+
+/** Whether nothing at all has been done to the file since git recorded it. */
+export function isAsRecorded(index: IndexFile, at: number, stats: Stats): boolean {
+  return (
+    index.content.readUInt32BE(at + FIELD.inode) === stats.ino % 2 ** 32 &&
+    isSameTime(recordedTime(index, at, "ctime"), stats.ctimeMs) &&
+    hasRecordedSizeAndTime(index, at, stats)
+  );
+}
+
+export function recordTimes({ content }: IndexFile, at: number, stats: BigIntStats): void {
+  const second = 1_000_000_000n;
+  const write = (value: bigint, offset: number) =>
+    content.writeUInt32BE(Number(BigInt.asUintN(32, value)), at + offset);
+  write(stats.ctimeNs / second, FIELD.ctime);
+  write(stats.ctimeNs % second, FIELD.ctime + 4);
+  write(stats.mtimeNs / second, FIELD.mtime);
+  write(stats.mtimeNs % second, FIELD.mtime + 4);
+  write(stats.size, FIELD.size);
+}

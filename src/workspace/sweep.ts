@@ -1,0 +1,76 @@
+// Makes a used copy as good as new, for a proof or for the next job. What is removed here, a fill brings again.
+import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Bytes, bytePath, bytes, encode } from "../git/bytes.ts";
+import { isAsRecorded, readIndexFile } from "../git/index-file.ts";
+import { defaultFolderMode, look, namesIn, raw, removeAll } from "./environment/files.ts";
+import { type Manifest, readManifest } from "./environment/manifest.ts";
+import { takeStock } from "./environment/stock.ts";
+import { parentsOf } from "./paths.ts";
+
+interface Place {
+  path: string;
+  folder: string;
+}
+
+/** claudor's index, which holds the tree that the copy was last filled with. */
+export const INDEX = "work.index";
+
+/**
+ * Leaves a real folder at the copy's path, with no `.git` in it. A command can also write to `..`. The links to the
+ * checkout's neighbours there are made again for each one.
+ */
+export function clearWayTo(place: Place): void {
+  const [folder, copy] = [encode(place.folder), encode(place.path)];
+  for (const step of [...parentsOf(copy), copy].filter((path) => path.length > folder.length)) {
+    const parent = bytePath.dirname(step);
+    if (parent !== folder) {
+      chmodSync(raw(parent), 0o755);
+      for (const name of namesIn(parent))
+        if (name !== bytePath.basename(step)) removeAll(bytes`${parent}/${name}`);
+    }
+    if (look(step)?.isDirectory()) continue;
+    removeAll(step);
+    break;
+  }
+  mkdirSync(place.path, { recursive: true });
+  chmodSync(place.path, defaultFolderMode(place.folder));
+  removeAll(bytes`${copy}/.git`);
+}
+
+/**
+ * Removes all that is not as we left it, but for a `.git` made since `clearWayTo`. Returns the part of the manifest
+ * that still holds. The index must be one that no job's files have gone into.
+ */
+export async function sweep(place: Place, signal: AbortSignal): Promise<Manifest> {
+  const [copy, indexPath] = [encode(place.path), join(place.folder, INDEX)];
+  const index = readIndexFile(indexPath);
+  if (!index) rmSync(indexPath, { force: true });
+  rmSync(`${indexPath}.lock`, { force: true });
+  const folders = new Set<Bytes>();
+  for (const path of index?.entries.keys() ?? []) {
+    if (!folders.has(bytePath.dirname(path))) for (const parent of parentsOf(path)) folders.add(parent);
+  }
+  const mode = defaultFolderMode(place.folder);
+  const { intact, foreign } = await takeStock(copy, readManifest(place.folder), {
+    signal,
+    restoreModes: true,
+    tracked: {
+      folderMode: (path) => (folders.has(path) ? mode : undefined),
+      isIntact(path, stats) {
+        const at = index?.entries.get(path);
+        return !!index && at !== undefined && isAsRecorded(index, at, stats);
+      },
+    },
+  });
+  for (const path of foreign) if (path !== bytes`.git`) removeAll(bytes`${copy}/${path}`);
+  return intact;
+}
+
+/** For a copy in which nothing has run since its sweep. Git looks at the tracked files anyway. */
+export async function recheck(place: Place, signal: AbortSignal): Promise<Manifest> {
+  const [copy, manifest] = [encode(place.path), readManifest(place.folder)];
+  const { intact, foreign } = await takeStock(copy, manifest, { signal, restoreModes: true });
+  for (const path of foreign) if (manifest.has(path)) removeAll(bytes`${copy}/${path}`);
+  return intact;
+}

@@ -1,0 +1,208 @@
+import { expect, test } from "bun:test";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { eventually, type Sandbox } from "../support/sandbox.ts";
+import { EVERYTHING, identity, project, settled, VANDAL } from "./reuse-support.ts";
+
+const inCopy = (repo: Sandbox, job, script: string) => repo.sh(script, { cwd: job.workspace });
+
+test("the next job gets a finished job's dependencies, and nothing that it wrote", async () => {
+  await using repo = await project();
+  const before = await repo.sh(EVERYTHING);
+  const first = await repo.jobRunning(VANDAL);
+  const [untouched, own] = [identity(first, "node_modules/z/i.js"), await inCopy(repo, first, EVERYTHING)];
+  const second = await repo.jobRunning("true");
+  expect(await inCopy(repo, second, EVERYTHING)).toBe(before);
+  expect(identity(second, "node_modules/z/i.js")).toBe(untouched);
+  expect(repo.has(`${first.workspace}/node_modules/z`)).toBe(false);
+  expect(repo.read(`${second.workspace}/node_modules/.bin/tool`)).toBe(
+    `${second.workspace}/node_modules/z\n`,
+  );
+  expect(await inCopy(repo, second, "find . -type f -links +1 -not -path './.git/*'")).toBe("");
+
+  // It comes back as its job left it, from the job that took it.
+  expect(await repo.run("run", first.id, "--", "sh", "-c", EVERYTHING)).toMatchObject({ stdout: `${own}\n` });
+  expect(identity(first, "node_modules/z/i.js")).toBe(untouched);
+  expect(repo.read(`${first.workspace}/node_modules/.bin/tool`)).toBe(`${first.workspace}/node_modules/z\n`);
+  expect((await repo.json("result", first.id)).files).toEqual(first.files);
+});
+
+test.each(["apply", "discard"])(
+  "after %s the next job gets the freed copy, as good as new",
+  async (command) => {
+    await using repo = await project();
+    const first = await repo.jobRunning(`${VANDAL}; git tag left; git config left.over 1; chmod 700 .`);
+    const untouched = ["node_modules/z/i.js", "src/c"].map((path) => identity(first, path));
+    await repo.run(command, first.id);
+    await repo.sh("git checkout -q .; git clean -qfd; echo mine > src/mine; rm src/gone");
+    const second = await repo.jobRunning("test -z $(git tag; git config left.over)");
+    expect(second).toMatchObject({ state: "done", files: [], ignored_files: [] });
+    expect(await inCopy(repo, second, EVERYTHING)).toBe(await repo.sh(EVERYTHING));
+    expect(["node_modules/z/i.js", "src/c"].map((path) => identity(second, path))).toEqual(untouched);
+    expect(statSync(second.workspace).mode).toBe(statSync(repo.root).mode);
+  },
+);
+
+test.each([false, true])("what the user has just changed is seen (the copy was freed: %p)", async (freed) => {
+  await using repo = await project();
+  const first = await repo.jobRunning("echo 2 > src/a");
+  if (freed) await repo.run("discard", first.id);
+  await repo.sh(`for f in node_modules/x/i.js src/c; do touch -r $f ../time; echo 9 > $f; touch -r ../time $f; done
+    git add --renormalize .; rm -r node_modules/y; mkdir node_modules/new; echo 1 > node_modules/new/i.js; chmod +x dist/a.js
+    ln -sfn z node_modules/link; echo KEY=1 > .env`);
+  const second = await repo.jobRunning("true");
+  await repo.sh("rm .env");
+  expect(await inCopy(repo, second, EVERYTHING)).toBe(await repo.sh(EVERYTHING));
+});
+
+test("resume and open bring the files back, around what the job installed", async () => {
+  await using repo = await project();
+  const first = await repo.jobRunning(`echo 2 > src/a; rm -r node_modules/x node_modules/y venv/lib/p
+    mkdir node_modules/x node_modules/w venv/lib/q; echo mine | tee node_modules/x/i.js node_modules/w/i.js venv/lib/q/q.py`);
+  await repo.jobRunning("true");
+  await repo.sh(
+    "mkdir node_modules/w; echo 2 | tee node_modules/x/more.js node_modules/w/more.js node_modules/z/i.js",
+  );
+  repo.cursor.script([{ steps: [{ shell: "grep -r . node_modules/? venv/lib/* | sort > src/a" }] }]);
+  const resumed = await repo.json("resume", first.id, "go on", "--wait");
+  expect(resumed).toMatchObject({
+    workspace: first.workspace,
+    files: [{ path: "src/a" }],
+    ignored_files: [],
+  });
+  expect(repo.read(`${first.workspace}/src/a`).trim().split("\n")).toEqual([
+    "node_modules/w/i.js:mine",
+    "node_modules/x/i.js:mine",
+    "node_modules/z/i.js:2",
+    "venv/lib/q/q.py:mine",
+    "venv/lib/r/r.py:1",
+  ]);
+
+  await repo.jobRunning("true");
+  expect(repo.has(`${first.workspace}/node_modules/z`)).toBe(false);
+  await repo.json("open", first.id);
+  expect(repo.read(`${first.workspace}/node_modules/z/i.js`)).toBe("2\n");
+  expect(await repo.json("apply", resumed.id)).toMatchObject({ applied: true, files: [{ path: "src/a" }] });
+  expect(repo.has(`${repo.state}/saved`)).toBe(false);
+});
+
+test("what stays behind is still ignored, and a change is newer than the build that comes back", async () => {
+  await using repo = await project();
+  const first = await repo.jobRunning("echo 2 > src/a; echo > venv/lib/installed.txt");
+  await repo.jobRunning("true");
+  expect(await inCopy(repo, first, "git status --porcelain")).toBe(" M src/a");
+  await repo.sh("echo rebuilt > dist/a.js");
+  expect((await repo.run("run", first.id, "--", "test", "src/a", "-nt", "dist/a.js")).code).toBe(0);
+  expect(repo.read(`${first.workspace}/dist/a.js`)).toBe("rebuilt\n");
+});
+
+test("nothing is taken from an opened copy, not even once it is freed", async () => {
+  await using repo = await project();
+  const first = await repo.jobRunning("echo 2 > src/a");
+  await repo.json("open", first.id);
+  const own = identity(first, "node_modules/z/i.js");
+  await repo.jobRunning("true");
+  await repo.run("prune", "--all");
+  expect(identity(first, "node_modules/z/i.js")).toBe(own);
+  await repo.run("apply", first.id);
+  expect(identity(await repo.jobRunning("true"), "node_modules/z/i.js")).not.toBe(own);
+});
+
+test.each(["run", "a shell"])("nothing is taken from a copy that %s is in", async (visitor) => {
+  await using repo = await project();
+  const first = await repo.jobRunning("echo 2 > src/a");
+  const [gate, own] = [repo.gate(), identity(first, "node_modules/z/i.js")];
+  const visit =
+    visitor === "run"
+      ? repo.run("run", first.id, "--", "sh", "-c", `cd /; ${gate.command}`)
+      : repo.exec(["sh", "-c", gate.command], { cwd: `${first.workspace}/src` });
+  await gate.reached();
+  const second = await repo.pausedJob();
+  expect(identity(first, "node_modules/z/i.js")).toBe(own);
+  await repo.run("discard", first.id);
+  expect(identity(await repo.jobRunning("true"), "node_modules/z/i.js")).not.toBe(own);
+  gate.open();
+  second.open();
+  await visit;
+});
+
+test("of jobs that start at once, one gets the files, and only the last to end keeps its own", async () => {
+  await using repo = await project();
+  const first = await repo.jobRunning(VANDAL);
+  const own = identity(first, "node_modules/z/i.js");
+  const gate = repo.gate();
+  repo.cursor.script([{ steps: [{ shell: "echo 2 > src/new" }, ...gate.steps] }]);
+  const jobs = await Promise.all([1, 2, 3].map(() => repo.json("delegate", "work")));
+  await eventually(() => jobs.every(({ workspace }) => existsSync(`${workspace}/src/new`)));
+  await repo.sh("echo 2 > src/new");
+  for (const job of jobs) expect(await inCopy(repo, job, EVERYTHING)).toBe(await repo.sh(EVERYTHING));
+  expect(jobs.filter((job) => identity(job, "node_modules/z/i.js") === own)).toHaveLength(1);
+  gate.open();
+  await repo.run("wait", "--all");
+  await eventually(
+    () => jobs.filter(({ workspace }) => existsSync(`${workspace}/node_modules`)).length === 1,
+  );
+});
+
+test("a freed copy is written anew when git would write its files differently", async () => {
+  await using repo = await project();
+  for (const [change, written] of [
+    ["true", "1\n"],
+    ["echo 'src/c eol=crlf' > .gitattributes", "1\r\n"],
+    ["rm .gitattributes", "1\n"],
+    ["git config core.autocrlf true", "1\r\n"],
+  ]) {
+    await repo.sh(change);
+    const job = await repo.jobRunning("true");
+    expect(repo.read(`${job.workspace}/src/c`)).toBe(written);
+    await repo.run("discard", job.id);
+  }
+});
+
+test("a job that only reads gets no ignored files, and a spare that a cleaner has been at heals", async () => {
+  await using repo = await project();
+  await repo.run("discard", (await repo.jobRunning("true")).id);
+  await settled(repo);
+  const reader = await repo.jobRunning("test ! -e node_modules", "--read-only");
+  expect(reader.state).toBe("done");
+  await repo.sh("rm -r */copy/node_modules/x */copy/src/c", { cwd: `${repo.state}/spare` });
+  expect(await inCopy(repo, await repo.jobRunning("true"), EVERYTHING)).toBe(await repo.sh(EVERYTHING));
+});
+
+test.skipIf(!Bun.which("strace"))(
+  "a kill at any rename, as files are taken out or brought back, loses nothing (needs strace)",
+  async () => {
+    await using repo = await project();
+    const job = await repo.jobRunning(VANDAL);
+    const own = await inCopy(repo, job, EVERYTHING);
+    const killedAt = async (count: number, ...args: string[]) => {
+      const inject = `inject=rename,renameat,renameat2:signal=KILL:when=${count}`;
+      return (await repo.exec(["strace", "-o", "/dev/null", "-e", inject, "claudor", ...args])).code !== 0;
+    };
+    const expectWhole = async () => {
+      expect((await repo.run("run", job.id, "--", "sh", "-c", EVERYTHING)).stdout).toBe(`${own}\n`);
+      expect(repo.read(`${job.workspace}/node_modules/.bin/tool`)).toBe(`${job.workspace}/node_modules/z\n`);
+    };
+    await settled(repo);
+    const kills = { out: 0, back: 0 };
+    for (; await killedAt(kills.out + 1, "prune", "--all"); kills.out++) await expectWhole();
+    for (; await killedAt(kills.back + 1, "run", job.id, "--", "true"); kills.back++) {
+      await expectWhole();
+      await repo.run("prune", "--all");
+    }
+    await expectWhole();
+    expect(Math.min(kills.out, kills.back)).toBeGreaterThan(3);
+  },
+  120_000,
+);
+
+test("the first job's card shows how far the copy is", async () => {
+  await using repo = await project();
+  for (let number = 0; number < 1000; number++) repo.write(`node_modules/many/${number}`, "");
+  const { id, workspace } = await repo.jobRunning("true");
+  expect(readdirSync(`${workspace}/node_modules/many`)).toHaveLength(1000);
+  const clones = (await repo.exec(["cp", "--reflink=always", "src/a", "../clone"])).code === 0;
+  const { stdout } = await repo.run("logs", id);
+  expect(stdout).toMatch(
+    clones || process.platform === "darwin" ? /copying/ : /copying the checkout: 0% of 1\d{3} ignored/,
+  );
+});
