@@ -1,4 +1,4 @@
-// Usage: bun run bench [section...] [--cursor-plugin DIR] [--codex-plugin DIR] [--ask-llm DIR]
+// Usage: bun run bench [section...] [--cursor-plugin DIR] [--codex-plugin DIR] [--ask-llm DIR] [--project DIR]
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir, totalmem } from "node:os";
 import { join, resolve } from "node:path";
@@ -7,10 +7,10 @@ import { compile } from "../scripts/compile.ts";
 import { parseChoice } from "../src/text/choice.ts";
 import { createBench, whole } from "./measure.ts";
 
-const SECTIONS = ["reads", "small", "large", "wide", "mcp", "supervisor", "context", "peers"];
+const SECTIONS = ["reads", "small", "large", "wide", "copies", "mcp", "supervisor", "context", "peers"];
 const folder = { type: "string" } as const;
 const { values, positionals } = parseArgs({
-  options: { "cursor-plugin": folder, "codex-plugin": folder, "ask-llm": folder },
+  options: { "cursor-plugin": folder, "codex-plugin": folder, "ask-llm": folder, project: folder },
   allowPositionals: true,
 });
 const chosen =

@@ -33,6 +33,8 @@ export interface SandboxOptions {
   git?: boolean;
   /** The checkout's folder name. */
   name?: string;
+  /** Where to make it all, in place of the temporary folder. */
+  parent?: string;
   env?: Record<string, string>;
 }
 
@@ -65,7 +67,7 @@ export async function sandbox({
   files = { "README.md": "# Project\n" },
   ...options
 }: SandboxOptions = {}) {
-  const top = realpathSync(mkdtempSync(join(tmpdir(), "claudor-test-")));
+  const top = realpathSync(mkdtempSync(join(options.parent ?? tmpdir(), "claudor-test-")));
   const [home, binDir, temp, root] = ["home", "bin", "tmp", options.name ?? "project"].map((name) =>
     join(top, name),
   );

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { beforeGit } from "../support/inside.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { skipToolchain, TOOLCHAIN_PATH } from "../support/toolchains.ts";
 
 const IGNORE_ALL = { ".gitignore": "/*\n!/.gitignore\n!/src\n", "src/a": "a\n" };
 const filesOf = (repo, job) =>
@@ -265,3 +266,22 @@ test("a file that takes the place of a folder with ignored files is part of the 
   expect(job.files.map(({ path }) => path).sort()).toEqual(["d", "d/a.sh"]);
   expect([job.applied, repo.read("d/k.local")]).toEqual([false, "mine\n"]);
 });
+
+test.skipIf(skipToolchain("cmake", "ninja", "cc"))(
+  "Ninja builds only what the job changed, and still knows each file's headers",
+  async () => {
+    const files = {
+      "src/CMakeLists.txt": "cmake_minimum_required(VERSION 3.13)\nproject(p C)\nadd_library(p a.c b.c)\n",
+      "src/a.c": '#include "a.h"\n',
+      "src/a.h": "int a;\n",
+      "src/b.c": "int b;\n",
+    };
+    await using repo = await sandbox({ files: { ...IGNORE_ALL, ...files } });
+    repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+    await repo.sh("cmake -S src -B build -GNinja; ninja -C build");
+    for (const _ of ["a fresh copy", "one with the first job's files"]) {
+      const job = await repo.jobRunning("echo 'int more;' >> src/a.h; ninja -C build > src/a");
+      expect(repo.read(`${job.workspace}/src/a`).match(/\w\.c\.o/g)).toEqual(["a.c.o"]);
+    }
+  },
+);

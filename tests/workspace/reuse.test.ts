@@ -130,7 +130,7 @@ test("of jobs that start at once, one gets the files, and only the last to end k
   const first = await repo.jobRunning(VANDAL);
   const own = identity(first, "node_modules/z/i.js");
   const gate = repo.gate();
-  repo.cursor.script([{ steps: [{ shell: "echo 2 > src/new" }, ...gate.steps] }]);
+  repo.cursor.script([1, 2, 3].map(() => ({ steps: [{ shell: "echo 2 > src/new" }, ...gate.steps] })));
   const jobs = await Promise.all([1, 2, 3].map(() => repo.json("delegate", "work")));
   await eventually(() => jobs.every(({ workspace }) => existsSync(`${workspace}/src/new`)));
   await repo.sh("echo 2 > src/new");

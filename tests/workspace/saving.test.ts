@@ -43,7 +43,10 @@ test("prune saves a copy's edits, and keeps the job until its result has said wh
   await Promise.all([edited, untouched].map(({ id }) => supervisorGone(repo, id)));
   repo.write(`${edited.workspace}/hand`, "by hand\n");
   repo.write(`${edited.workspace}/notes.local`, "ignored\n");
-  expect(await repo.json("prune", "--all")).toEqual({ pruned: [untouched.id], saved: `${repo.state}/saved` });
+  expect(await repo.json("prune", "--all")).toMatchObject({
+    pruned: [untouched.id],
+    saved: `${repo.state}/saved`,
+  });
   expect(repo.has(edited.workspace)).toBe(false);
 
   const { stdout } = await repo.run("result", edited.id);

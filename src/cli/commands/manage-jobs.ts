@@ -96,7 +96,8 @@ export default {
       const { loadSettings } = await import("../../config/settings.ts");
       const age = all ? 0 : olderThan === undefined ? null : parseDuration(olderThan, "--older-than");
       // A bad value here gets its message; pruning only passes over such a repository.
-      (await loadSettings(cwd)).get("pruneDays");
+      const settings = await loadSettings(cwd);
+      for (const key of ["pruneDays", "cacheSize"] as const) settings.get(key);
       await reapActiveJobs();
       const before = diskUsage(stateHome());
       const pruned = await (age === null ? pruneExpired() : pruneJobs(Date.now() - age));

@@ -20,12 +20,13 @@ import type { Moves } from "../move-path.ts";
 import { bytesMover, mentionTest, spellingsOf } from "../move-path.ts";
 import { raw, realPath, stampOf } from "./files.ts";
 import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
+import { moveNinjaDeps, moveNinjaLog } from "./ninja.ts";
 import { relocateText } from "./relocate-text.ts";
 import type { Entry, Survey } from "./survey.ts";
 
 const SMALL_BYTES = 256 * 1024;
 const MAX_READ_BYTES = 512 * 1024 ** 2;
-/** Indexes of the headers that a build has read, which it makes again. */
+/** Indexes of the headers that a build has read. It can make them again. */
 const PATH_INDEX = /(^|\/)\.ninja_deps$|\.(gch|pch|pcm)$/;
 const LIBRARY = /\.(so(\.\d+)*|dylib|node|pyd)$/;
 /** Code that came from a registry, where `"/app"` is a route even if the checkout is /app. */
@@ -73,6 +74,9 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   const moved = async ({ path, source, stats, zone }: Entry): Promise<Buffer | "same" | "drop"> => {
     const name = decode(path);
     const content = await readIfMovable(source, stats.size, PATH_INDEX.test(name));
+    if (content && name.endsWith(".ninja_log"))
+      return moveNinjaLog(content, bytePath.dirname(source), movePaths);
+    if (content && name.endsWith(".ninja_deps")) return moveNinjaDeps(content, movePaths) ?? "drop";
     if (!content || !mayMention(content)) return "same";
     const installed = zone === "dependencies";
     if (!content.includes(0)) {
