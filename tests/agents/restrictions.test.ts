@@ -1,5 +1,5 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { inBothPlaces } from "../../src/agents/restrictions/path-rules.ts";
 import { skipRealAgent } from "../support/real-agents.ts";
@@ -227,6 +227,26 @@ describe.skipIf(skipRealAgent("codex"))("the real codex", () => {
     expect(t.requests[0]?.headers.get("authorization")).toBe("Bearer made-up-provider-key");
     expectOnlyOpenWords(t.sent());
   });
+
+  test.if(process.platform === "linux")(
+    "with a file to hide, keeps its own loopback and the user's closed /tmp",
+    async () => {
+      using t = withSecrets("codex");
+      const outside = mkdtempSync("/tmp/claudor-test-");
+      using _ = { [Symbol.dispose]: () => rmSync(outside, { recursive: true }) };
+      await t.addToConfig(
+        "sandbox_workspace_write.exclude_slash_tmp = true\nsandbox_workspace_write.exclude_tmpdir_env_var = true\nREST",
+      );
+      t.write("checkout/.claude/settings.json", '{"permissions": {"deny": ["Read(./keys/**)"]}}');
+      t.write("project/listen.js", 'Bun.serve({ hostname: "127.0.0.1", port: 0, fetch() {} }).stop(true)');
+      t.script([
+        { shell: `touch ${outside}/a; ${process.execPath} listen.js && cat open.txt keys/mine.txt` },
+      ]);
+      await t.run();
+      expectOnlyOpenWords(t.sent());
+      expect(existsSync(`${outside}/a`)).toBe(false);
+    },
+  );
 
   test("a provider's key that is missing or refused is no reason to log in", async () => {
     using t = realBench("codex");

@@ -34,6 +34,7 @@ export const adapter: Adapter = {
         scratch,
         network,
         hidden: kept.hidden,
+        closedTemp: kept.closedTemp,
         proxy: config.features?.network_proxy,
       }),
     };
@@ -80,13 +81,14 @@ interface Confinement {
   scratch?: string;
   network: Network;
   hidden: string[];
+  closedTemp: string[];
   /** The user's own, which limits an open network to the hosts that it names. */
   proxy: unknown;
 }
 
 function accessSettings(
   { access, root }: Turn,
-  { scratch, network, hidden, proxy }: Confinement,
+  { scratch, network, hidden, closedTemp, proxy }: Confinement,
 ): Record<string, unknown> {
   if (access.level === "all") return { sandbox_mode: "danger-full-access" };
   // Only a permission profile can hide a path, and `sandbox_mode` would overrule it.
@@ -96,6 +98,7 @@ function accessSettings(
       "permissions.claudor": {
         extends: base,
         filesystem: Object.fromEntries([
+          ...closedTemp.map((path) => [path, "read"]),
           ...writable.map((path) => [path, "write"]),
           ...hidden.map((path) => [path, "deny"]),
         ]),

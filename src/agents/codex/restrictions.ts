@@ -34,6 +34,8 @@ export interface Restrictions {
   settings: Record<string, unknown>;
   /** Paths that no command may read, in the checkout and in the copy. */
   hidden: string[];
+  /** The temporary folders that no command may write, as a permission profile names them. */
+  closedTemp: string[];
   /** Whether the user lets commands use the network, and the project does not forbid it. */
   network: boolean;
 }
@@ -63,6 +65,8 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
   const configs = [user, ...projects];
   const anyone = (test: (config: CodexConfig) => unknown) => configs.some(test) || undefined;
   const network = configs.map((config) => config.sandbox_workspace_write?.network_access);
+  const noSlashTmp = anyone((config) => config.sandbox_workspace_write?.exclude_slash_tmp);
+  const noTmpdir = anyone((config) => config.sandbox_workspace_write?.exclude_tmpdir_env_var);
   return {
     settings: {
       shell_environment_policy: environmentPolicy(configs, turn, emit),
@@ -75,13 +79,10 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
           .filter((key) => SWITCHES.includes(key))
           .map((key) => [key, false]),
       ),
-      "sandbox_workspace_write.exclude_slash_tmp": anyone(
-        (config) => config.sandbox_workspace_write?.exclude_slash_tmp,
-      ),
-      "sandbox_workspace_write.exclude_tmpdir_env_var": anyone(
-        (config) => config.sandbox_workspace_write?.exclude_tmpdir_env_var,
-      ),
+      "sandbox_workspace_write.exclude_slash_tmp": noSlashTmp,
+      "sandbox_workspace_write.exclude_tmpdir_env_var": noTmpdir,
     },
+    closedTemp: [...(noSlashTmp ? [":slash_tmp"] : []), ...(noTmpdir ? [":tmpdir"] : [])],
     hidden: hiddenPaths(configs, turn, emit),
     network: network[0] === true && !network.includes(false),
   };
