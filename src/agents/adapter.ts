@@ -30,6 +30,8 @@ export interface LaunchContext {
   sandbox: boolean;
   /** A private temporary folder that sandboxed commands must be able to write. */
   scratch?: string;
+  /** Open the turn's session in the agent's own interface, with the same restrictions and no prompt. */
+  interactive?: boolean;
   emit: Emit;
 }
 

@@ -4,7 +4,7 @@ import { ClaudorError, type Failure } from "../errors.ts";
 import { type ProcessEnd, type Running, runProcess } from "../process/run-process.ts";
 import { scratchPrefix } from "../process/scratch.ts";
 import { writePrivate } from "../store/files.ts";
-import type { Adapter, Reading } from "./adapter.ts";
+import type { Adapter, Emit, Reading } from "./adapter.ts";
 import { BACKGROUND_WAIT_MS, watchBackground } from "./background.ts";
 import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
@@ -19,34 +19,71 @@ const LINGER_MS = 500;
 /** How long a program has to save its session when it is interrupted. */
 const INTERRUPT_MS = 2000;
 
+/** Marks a conversation whose agent could not start its sandbox. */
+const NO_SANDBOX = "no-sandbox";
+
 interface Run extends Reading, ProcessEnd {
   remarks: string;
 }
 
 /** Runs one turn of an agent that is a program. */
 export async function runCli(adapter: Adapter, turn: Turn, options: TurnOptions): Promise<Reading> {
-  const { agent, cli } = turn;
-  const { label, install } = AGENTS[agent];
-  if (cli === null || !existsSync(cli)) {
-    throw new ClaudorError("cli_missing", `${label} is no longer at ${cli}.`, { fix: install });
-  }
+  const { agent } = turn;
+  const { label } = AGENTS[agent];
+  const cli = requireCli(turn);
   if (adapter.needsVersionCheck) reportVersion(agent, cli, options);
 
-  const noSandbox = join(turn.stateDir, "no-sandbox");
-  if (turn.access.level === "all" || !existsSync(noSandbox)) {
+  if (triesSandbox(turn)) {
     const run = await runOnce(adapter, { ...turn, cli }, options, true);
     const refusedToStart =
       run.exitCode !== 0 &&
       run.ending !== "success" &&
       adapter.sandboxMissing?.test(run.remarks + (run.ending?.message ?? ""));
     if (!refusedToStart || turn.access.level === "all") return judge(agent, run);
-    writePrivate(noSandbox, "");
+    writePrivate(join(turn.stateDir, NO_SANDBOX), "");
   }
   options.onEvent({
     type: "warning",
     text: `${label}'s sandbox is not available on this machine, so commands that are not on an allow list are refused.`,
   });
   return judge(agent, await runOnce(adapter, { ...turn, cli }, options, false));
+}
+
+/** Gives `attend` the command that opens the turn's session in the agent's own interface, with the turn's restrictions. */
+export async function withInterface<T>(
+  turn: Turn,
+  emit: Emit,
+  attend: (argv: string[], env: Record<string, string>) => Promise<T>,
+): Promise<T> {
+  const cli = requireCli(turn);
+  const adapter = (await AGENTS[turn.agent].load()) as Adapter;
+  const sandbox = triesSandbox(turn);
+  using scratch = sandbox && turn.access.level === "default" ? createScratch() : null;
+  const { args, env, cleanUp } = await adapter.launch(turn, {
+    sandbox,
+    scratch: scratch?.path,
+    interactive: true,
+    emit,
+  });
+  try {
+    return await attend([cli, ...args], {
+      ...agentEnv(turn.agent, turn.variables),
+      ...scratch?.variables,
+      ...env,
+    });
+  } finally {
+    cleanUp?.();
+  }
+}
+
+function requireCli({ agent, cli }: Turn): string {
+  if (cli !== null && existsSync(cli)) return cli;
+  const { label, install } = AGENTS[agent];
+  throw new ClaudorError("cli_missing", `${label} is no longer at ${cli}.`, { fix: install });
+}
+
+function triesSandbox({ access, stateDir }: Turn): boolean {
+  return access.level === "all" || !existsSync(join(stateDir, NO_SANDBOX));
 }
 
 /** Runs beside the turn under its job's mark, so it never delays the turn and never outlives it. */

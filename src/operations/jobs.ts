@@ -133,8 +133,8 @@ export const JOBS = {
   open: {
     summary: "Open a job's copy; your edits there join its change",
     args: job("continued"),
-    flags: HOST_FLAG,
-    examples: ["open k3f9"],
+    flags: { agent: { help: "Talk to its agent there, in the agent's own interface" }, ...HOST_FLAG },
+    examples: ["open k3f9", "open k3f9 --agent"],
   },
   apply: {
     summary: "Merge jobs' changes into your checkout, in order",

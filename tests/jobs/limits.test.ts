@@ -99,24 +99,6 @@ test("a job that waits for quota gives up its place, and keeps its work when can
   expect(await repo.json("wait", id)).toMatchObject({ state: "cancelled", files: [{ path: "a.txt" }] });
 });
 
-test("a job that ends with a question needs the user, runs no checks and goes on with the answer", async () => {
-  await using repo = await sandbox();
-  repo.cursor.script([
-    {
-      steps: [{ write: "a.txt", content: "a\n" }],
-      answer: "Half done.\n<question>Tabs or spaces?</question>",
-    },
-  ]);
-  const asked = await repo.run("delegate", "add a", "--proof", "cat a.txt", "--apply", "--wait", "--json");
-  const job = JSON.parse(asked.stdout);
-  expect([asked.code, job.question, job.applied]).toEqual([3, "Tabs or spaces?", false]);
-  expect(job.proof?.exit_code).toBeUndefined();
-  expect((await repo.run("resume", job.id)).stderr).toContain("needs an answer");
-  const next = await repo.json("resume", job.id, "Spaces.", "--wait", "--apply");
-  expect(next).toMatchObject({ question: null, applied: true });
-  expect(repo.cursor.calls()[1].prompt).toContain("Spaces.");
-});
-
 test("refused commands are offered as a resume that allows them, and that works", async () => {
   await using repo = await sandbox();
   repo.cursor.set({ sandbox: false, signedIn: true });

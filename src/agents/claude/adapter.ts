@@ -26,13 +26,18 @@ const NEEDS_A_SESSION = [
   "ExitWorktree",
 ];
 
+const HEADLESS = [
+  ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
+  ...["--permission-prompts", "none"],
+];
+
 const OWN_TOOLS = ["Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"];
 const NO_BYPASS =
   "Claude Code does not bypass permissions for root, so its own tools are allowed by name; MCP tools and edits to its protected files may be refused.";
 
 export const adapter: Adapter = {
   launch(turn, context) {
-    const { sandbox, emit } = context;
+    const { sandbox, interactive, emit } = context;
     const gateway = gatewayVariables(claudeSettings(turn), turn.access.level === "all");
     const shell = turn.access.level === "default" && sandbox ? sandboxedShellRules(turn.access.run) : null;
     const instructions = [shell?.advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n");
@@ -42,8 +47,7 @@ export const adapter: Adapter = {
     const clearPlaceholders = shell && watchPlaceholders(turn);
     return {
       args: [
-        ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
-        ...["--permission-prompts", "none"],
+        ...(interactive ? [] : HEADLESS),
         ...["--disallowedTools", NEEDS_A_SESSION.join(",")],
         ...accessFlags(turn, context, shell, gateway),
         ...flag(

@@ -1,13 +1,15 @@
 import { join } from "node:path";
+import { ClaudorError } from "../../errors.ts";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, flag } from "../adapter.ts";
+import { agentEnv } from "../credentials.ts";
 import { promptWithin } from "../long-prompt.ts";
 import { deniedReads } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
-import { checkGateway, userConfig } from "./config.ts";
+import { type CodexConfig, checkGateway, userConfig } from "./config.ts";
 import { LOOPBACK_PROXY, type Network, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
-import { mustIgnoreRules, restrictions } from "./restrictions.ts";
+import { mustIgnoreRules, restrictions, ruleFiles } from "./restrictions.ts";
 import { findRollout } from "./rollout.ts";
 import { userSettings } from "./user-settings.ts";
 
@@ -15,7 +17,7 @@ import { userSettings } from "./user-settings.ts";
 const MESSAGE_LIMIT = 1_048_576;
 
 export const adapter: Adapter = {
-  async launch(turn, { emit, scratch }) {
+  async launch(turn, { emit, scratch, interactive }) {
     const { access, model, effort, schema, session } = turn;
     const config = userConfig();
     checkGateway(config, turn);
@@ -49,15 +51,28 @@ export const adapter: Adapter = {
       "unbounded_connection_retries",
       ...(access.level === "all" ? [] : ["hooks", "plugins", "apps"]),
     ];
+    const configured = [
+      ...disabled.flatMap((feature) => ["--disable", feature]),
+      ...Object.entries({ ...overrides, ...(interactive && withoutGrants(config, turn)) }).flatMap(
+        ([key, value]) => (value === undefined ? [] : ["-c", `${key}=${toml(value)}`]),
+      ),
+    ];
+    const ignoresRules = access.level === "read-only" && mustIgnoreRules(turn, emit);
+    if (interactive && ignoresRules && ruleFiles().length > 0) {
+      throw new ClaudorError(
+        "policy",
+        "Codex's interface cannot set aside your rules, and one that allows a command would let a read-only job write.",
+        { fix: "Go on with resume." },
+      );
+    }
+    if (interactive && session)
+      return { args: ["resume", ...withoutDaemon(turn), ...configured, session], env };
     return {
       args: [
         ...(session ? ["exec", "resume"] : ["exec"]),
         ...["--json", "--skip-git-repo-check", "--ignore-user-config"],
-        ...(access.level === "read-only" && mustIgnoreRules(turn, emit) ? ["--ignore-rules"] : []),
-        ...disabled.flatMap((feature) => ["--disable", feature]),
-        ...Object.entries(overrides).flatMap(([key, value]) =>
-          value === undefined ? [] : ["-c", `${key}=${toml(value)}`],
-        ),
+        ...(ignoresRules ? ["--ignore-rules"] : []),
+        ...configured,
         ...flag("--output-schema", schemaFile),
         ...(session ? [session, "-"] : ["-"]),
       ],
@@ -76,6 +91,21 @@ export const adapter: Adapter = {
     return model_providers?.[name]?.env_key;
   },
 };
+
+/** Later versions share one server among their windows, which has not the job's variables. */
+function withoutDaemon({ cli, cwd }: Turn): string[] {
+  const help = Bun.spawnSync([cli as string, "resume", "--help"], { cwd, env: agentEnv("codex") });
+  return ["--no-daemon"].filter((name) => help.stdout.includes(name));
+}
+
+/** Its interface cannot ignore config.toml, so what that would add is switched off, and the project's is not loaded. */
+function withoutGrants({ mcp_servers = {} }: CodexConfig, { root, cwd }: Turn): Record<string, unknown> {
+  const each = (names: string[], value: object) => Object.fromEntries(names.map((name) => [name, value]));
+  return {
+    mcp_servers: each(Object.keys(mcp_servers), { enabled: false }),
+    projects: each([root, cwd], { trust_level: "untrusted" }),
+  };
+}
 
 interface Confinement {
   scratch?: string;

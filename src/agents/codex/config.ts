@@ -42,6 +42,7 @@ const Config = z.looseObject({
     z.looseObject({ network_access: Switch, exclude_slash_tmp: Switch, exclude_tmpdir_env_var: Switch }),
   ),
   features: z.optional(Table),
+  mcp_servers: z.optional(Table),
   default_permissions: Text,
   permissions: z.optional(
     z.record(z.string(), z.looseObject({ extends: Text, filesystem: z.optional(Table) })),

@@ -142,10 +142,14 @@ function environmentPolicy(configs: CodexConfig[], turn: Turn, emit: Emit): obje
   };
 }
 
+export function ruleFiles(): string[] {
+  return globSync("*.rules", { cwd: join(codexHome(), "rules") });
+}
+
 /** Whether a reviewer must go without the user's rules: one that allows runs its command outside the sandbox. */
 export function mustIgnoreRules(turn: Turn, emit: Emit): boolean {
   const folder = join(codexHome(), "rules");
-  const text = globSync("*.rules", { cwd: folder })
+  const text = ruleFiles()
     .map((name) => readIfPresent(join(folder, name))?.replace(/^\s*#.*/gm, ""))
     .join("\n");
   const forbids = text

@@ -20,7 +20,7 @@ import { denyRules, readCursorConfig } from "./restrictions.ts";
 const BACKGROUND_FLAG = "--background-shell-timeout";
 
 export const adapter: Adapter = {
-  launch(turn, { sandbox, emit }) {
+  launch(turn, { sandbox, interactive, emit }) {
     // Cursor saves --model as its default, so each conversation gets its own copy of the user's settings.
     const configDir = join(turn.stateDir, "cursor");
     // Asked to resume a chat that it lacks, Cursor starts an empty one under the same id and reports success.
@@ -28,11 +28,14 @@ export const adapter: Adapter = {
     writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn, emit)));
     return {
       args: [
-        ...["-p", "--output-format", "stream-json", "--trust"],
+        ...(interactive ? [] : ["-p", "--output-format", "stream-json", "--trust"]),
         // A project's lists would replace ours, with every deny rule in them.
         "--disable-project-configs",
         ...accessFlags(turn, sandbox),
-        ...[BACKGROUND_FLAG, String(Math.ceil((turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS) / 1000))],
+        ...flag(
+          BACKGROUND_FLAG,
+          interactive ? null : String(Math.ceil((turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS) / 1000)),
+        ),
         ...flag("--model", turn.model),
         ...flag("--resume", turn.session),
       ],

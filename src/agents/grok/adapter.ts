@@ -15,7 +15,7 @@ const SHELL_ADVICE =
   "A shell command that sets a variable (`A=1 cmd`, `export`) or redirects to a file needs approval, which ends your turn. Put such commands in a script, run `bash SCRIPT`, and delete the script afterwards.";
 
 export const adapter: Adapter = {
-  launch(turn, { sandbox, emit }) {
+  launch(turn, { sandbox, interactive, emit }) {
     checkGateway(turn);
     const borrowed = deniedReads(turn, "grok");
     if (turn.access.level !== "read-only") nameReadable(borrowed, turn, emit);
@@ -27,14 +27,10 @@ export const adapter: Adapter = {
     const advice = sandbox && turn.access.level === "default" && SHELL_ADVICE;
     return {
       args: [
-        ...[
-          "--no-auto-update",
-          "--output-format",
-          "streaming-json",
-          "--verbatim",
-          "--prompt-file",
-          promptFile,
-        ],
+        "--no-auto-update",
+        ...(interactive
+          ? []
+          : ["--output-format", "streaming-json", "--verbatim", "--prompt-file", promptFile]),
         ...accessFlags(turn, sandbox),
         ...[...denied].flatMap((rule) => ["--deny", rule]),
         ...flag("--rules", [advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n")),

@@ -1,4 +1,5 @@
-import { type ExitCode, usageError } from "../../errors.ts";
+import { isatty } from "node:tty";
+import { EXIT, type ExitCode, usageError } from "../../errors.ts";
 import {
   enterCopy,
   type JobWithCopy,
@@ -9,10 +10,10 @@ import {
 import { findJob } from "../../jobs/find.ts";
 import { makerOf } from "../../jobs/records.ts";
 import { JOBS } from "../../operations/jobs.ts";
-import { openedText } from "../../render/job/actions.ts";
+import { conversedText, openedText } from "../../render/job/actions.ts";
 import { publicJob } from "../../render/job/json.ts";
 import { command } from "../command.ts";
-import { tell } from "../output.ts";
+import { onTerminal, tell } from "../output.ts";
 
 async function enter(id: string, cwd: string): Promise<JobWithCopy> {
   const named = await findJob(id, cwd);
@@ -35,13 +36,26 @@ export default {
   open: command(JOBS.open, {
     verbatim: true,
     async run({ args: [id = ""], flags, cwd, json }) {
+      if (flags.agent && (json || !onTerminal() || !isatty(0)))
+        throw usageError("open --agent needs a terminal, and prints no JSON.", {
+          op: "resume",
+          job: id,
+          example: "what to do next",
+        });
       const job = await enter(id, cwd);
+      if (flags.agent) {
+        const { converse } = await import("../../features/visit/converse.ts");
+        const code = await converse(job, { ...flags, cwd }, (text) => tell(`Warning: ${text}`));
+        const after = await findJob(job.id, cwd);
+        return { job: after, said: conversedText(job, after), code };
+      }
       await markOpened(job, { ...flags, cwd });
       // A program that asks for JSON opens the folder its own way.
       const inEditor = !json && (await openInEditor(job));
-      return { job: await findJob(job.id, cwd), inEditor };
+      return { job: await findJob(job.id, cwd), said: openedText(job, inEditor), code: 0 };
     },
-    text: ({ job, inEditor }) => openedText(job, inEditor),
+    text: ({ said }) => said,
+    exit: ({ code }) => (code === 0 ? EXIT.ok : EXIT.failed),
     json: ({ job }) => publicJob(job),
   }),
 };

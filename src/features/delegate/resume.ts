@@ -9,6 +9,7 @@ import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
+import { refuseOpenConversation } from "../../jobs/change/opened-copy.ts";
 import { accessFor, resolveAgent } from "../../jobs/choose-agent.ts";
 import { requireEnded } from "../../jobs/find.ts";
 import type { Job, ResolvedAgent } from "../../jobs/job.ts";
@@ -45,6 +46,7 @@ export type ResumeOptions = Options<"resume"> & BudgetListener;
 export async function resumeJob(named: Job, text: string, options: ResumeOptions): Promise<Job> {
   refuseWhereJobsCannotRun();
   const previous = await latestOf(named, options.cwd);
+  refuseOpenConversation(previous);
   const example = { op: "resume", job: previous.id, example: "what to do next" } satisfies NextAction;
   if (text !== "") checkTask(text, example);
   const repo = previous.base ? await repoOf(previous, options.cwd) : null;

@@ -1,7 +1,9 @@
 // `run` and `open`: the user goes into a job's copy.
+
 import { mkdirSync } from "node:fs";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
+import type { Authors } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import { ClaudorError } from "../../errors.ts";
 import { userSetting } from "../../git/as-user.ts";
@@ -59,7 +61,7 @@ export async function runInCopy(job: JobWithCopy, [name = "", ...args]: string[]
 }
 
 /** From here on the user's edits join the change. What was in the copy before, such as a command's output, does not. */
-export async function markOpened(job: JobWithCopy, caller: Caller): Promise<void> {
+export async function markOpened(job: JobWithCopy, caller: Caller, alsoBy: Authors = []): Promise<void> {
   const repo = await repoOf(job, caller.cwd);
   using _only = await lockCopy(job);
   const { opened } = getJob(job.id).runtime;
@@ -68,7 +70,7 @@ export async function markOpened(job: JobWithCopy, caller: Caller): Promise<void
   const vendors = [
     ...new Set([
       ...(opened?.vendors ?? []),
-      ...hostAuthors(callingHost(caller)).flatMap((each) => each ?? []),
+      ...[...hostAuthors(callingHost(caller)), ...alsoBy].flatMap((each) => each ?? []),
     ]),
   ];
   const runtime = { releasedAt: Date.now(), opened: { seen, paths: opened?.paths ?? [], vendors } };
@@ -93,7 +95,7 @@ export async function openInEditor({ workspace, repo }: JobWithCopy): Promise<bo
 }
 
 /** Gives the terminal to a program until it ends. */
-async function attend(argv: string[], cwd: string, env: Record<string, string>): Promise<number> {
+export async function attend(argv: string[], cwd: string, env: Record<string, string>): Promise<number> {
   const child = Bun.spawn(argv, { cwd, env, stdio: ["inherit", "inherit", "inherit"] });
   // A terminal sends these two to the program itself.
   for (const signal of ["SIGINT", "SIGQUIT"] as const)

@@ -40,7 +40,8 @@ export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState
 /** What the agent's sandbox has among the files during a turn, which is not the job's work. */
 function sandboxFiles(job: Job): string[] {
   const placeholders = job.agent && AGENTS[job.agent].program?.sandbox.placeholders;
-  const midTurn = placeholders && job.runtime.dirty && (job.workspace || job.runtime.leader);
+  const midTurn =
+    placeholders && (job.runtime.dirty || job.runtime.opened) && (job.workspace || job.runtime.leader);
   return midTurn ? placeholders({ root: job.workspace ?? job.repo, cwd: workingFolder(job) }) : [];
 }
 

@@ -1,9 +1,10 @@
 // After `open`, what the user changes in a job's copy joins its change.
 
+import { ClaudorError } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
-import { lock, lockFile } from "../../store/lock.ts";
+import { isLocked, lock, lockFile } from "../../store/lock.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { changedEntries } from "../../workspace/changes.ts";
@@ -19,6 +20,23 @@ const NOTE = "Edited by you in its copy, so no earlier proof or approval counts:
 /** One process at a time looks at a thread's copy on the user's behalf. */
 export function lockCopy(job: Job): Promise<Disposable> {
   return lock(lockFile(`copy-${job.thread}`));
+}
+
+/** Held while the user talks to the thread's agent in its own interface. */
+export function conversationLock({ thread }: Job): string {
+  return lockFile(`conversation-${thread}`);
+}
+
+/** Two agents must not write one session and one copy. */
+export function refuseOpenConversation(job: Job): void {
+  if (!isLocked(conversationLock(job))) return;
+  throw new ClaudorError(
+    "conversation_open",
+    `The conversation of job ${job.id} is open in its agent's interface.`,
+    {
+      fix: "Go on there, or quit it first.",
+    },
+  );
 }
 
 function isOpen(job: Job): boolean {

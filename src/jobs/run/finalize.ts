@@ -16,7 +16,7 @@ import { stopSupervisor } from "./stop.ts";
 
 /** Ends a job, for its supervisor or for whoever found that dead: nothing keeps running and no work is lost. */
 export async function finalize(id: string, ending: Ending): Promise<Job> {
-  let job = updateJob(id, { runtime: { takesSteers: false } });
+  let job = getJob(id);
   await Promise.all([
     ending.error && stopProcesses({ job: id, leader: job.runtime.leader }),
     ending.error && stopProcesses({ job: earlyMark(id), leader: null }),
@@ -26,6 +26,7 @@ export async function finalize(id: string, ending: Ending): Promise<Job> {
       .map((child) => stopSupervisor(child.id, recoverJob)),
   ]);
   try {
+    job = updateJob(id, { runtime: { takesSteers: false } });
     if (pendingSteers(job).length > 0) await (await import("../steering/delivery.ts")).reportUndelivered(job);
     if (job.runtime.dirty) job = updateJob(id, await captureChange(job));
     // A resumed job that never ran still carries its thread's change.

@@ -4,7 +4,7 @@ import { TRY_AGAIN } from "../../advice.ts";
 import { isOutOfUsage } from "../../agents/failures.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { runTurn } from "../../agents/run-turn.ts";
-import type { TurnResult } from "../../agents/types.ts";
+import type { Turn, TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";
@@ -150,40 +150,16 @@ async function attemptTurn(
     attempts: attempts || 1,
     runtime: { dirty: true },
   }));
-  const stateDir = threadFile(job.thread, "agent");
-  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  const denied = await withholdDenied(run);
-  if (job.workspace) {
-    withhold(
-      { path: job.workspace, folder: threadFile(job.thread) },
-      projectConfigPaths(job, job.spec.folder),
-    );
-  }
-
-  const [variables, settings] = await Promise.all([
-    agentVariables(job),
-    loadSettings(existsSync(job.repo) ? job.repo : stateDir),
-  ]);
+  const { turn, denied } = await prepareTurn(run);
   const card = liveCard(run);
   const delivery = steerable ? startDelivery(run) : null;
   let responded = false;
   const result = await runTurn(
     {
-      agent: agentOf(job),
-      cli: job.spec.cli,
-      model: job.model,
-      effort: job.effort,
-      access: job.access,
+      ...turn,
       prompt: [prompt, delivery?.waiting?.text].filter(Boolean).join("\n\n"),
       promptId: delivery?.waiting?.id,
-      session: job.session_id,
       schema,
-      cwd: workingFolder(job),
-      root: job.workspace ?? job.repo,
-      protect: job.workspace && job.repo,
-      stateDir,
-      variables,
-      backgroundWaitMs: settings.get("backgroundWait"),
     },
     {
       job: job.id,
@@ -214,4 +190,40 @@ async function attemptTurn(
     worked && !result.usage && result.interrupted && !!AGENTS[agentOf(job)].capabilities.sumsUsage;
   if (worked && !countsLater) recordUsage(run, result.usage);
   return { result, calls, heard: responded || gotSteer || !result.failure, countsLater, denied };
+}
+
+/** Readies the job's copy for its agent, and says how that runs there. */
+export async function prepareTurn(
+  run: JobContext,
+): Promise<{ turn: Omit<Turn, "prompt">; denied: Attempt["denied"] }> {
+  const { job } = run;
+  const stateDir = threadFile(job.thread, "agent");
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const denied = await withholdDenied(run);
+  if (job.workspace) {
+    withhold(
+      { path: job.workspace, folder: threadFile(job.thread) },
+      projectConfigPaths(job, job.spec.folder),
+    );
+  }
+
+  const [variables, settings] = await Promise.all([
+    agentVariables(job),
+    loadSettings(existsSync(job.repo) ? job.repo : stateDir),
+  ]);
+  const turn = {
+    agent: agentOf(job),
+    cli: job.spec.cli,
+    model: job.model,
+    effort: job.effort,
+    access: job.access,
+    session: job.session_id,
+    cwd: workingFolder(job),
+    root: job.workspace ?? job.repo,
+    protect: job.workspace && job.repo,
+    stateDir,
+    variables,
+    backgroundWaitMs: settings.get("backgroundWait"),
+  };
+  return { turn, denied };
 }

@@ -132,6 +132,15 @@ export function cancelledText(job: Job): string {
   return `Cancelled ${job.id}.${job.files.length > 0 ? ` Its work so far is kept: ${word({ op: "diff", job: job.id })}` : ""}`;
 }
 
+export function conversedText(before: Job, after: Job): string {
+  if (before.tree === after.tree) return `The change of job ${after.id} is as it was.`;
+  return lines(
+    `The change of job ${after.id} is now ${sizeOfChange(after)}. No earlier proof or approval counts.`,
+    `Next: ${word({ op: "diff", job: after.id })}`,
+    before.proof && `Then: ${word({ op: "proof", job: after.id })}`,
+  );
+}
+
 export function openedText({ id, workspace }: Job, inEditor: boolean): string {
   return lines(
     `${inEditor ? "Opened" : "No editor is set in VISUAL or EDITOR. The copy is"} ${shellQuote(workspace ?? "")}`,

@@ -1,0 +1,50 @@
+import { expect, test } from "bun:test";
+import { claudeSession } from "../hooks/sessions.ts";
+import { connect } from "../mcp/connect.ts";
+import { supervisorGone } from "../support/inside.ts";
+import { eventually, isAlive, sandbox } from "../support/sandbox.ts";
+import { APPROVED } from "../support/verdicts.ts";
+
+const edit = { write: "a.txt", content: "a\n" };
+const answer = "Half done.\n<question>Tabs or spaces?</question>";
+
+test("a job that ends with a question needs the user, runs no checks and goes on with the answer", async () => {
+  await using repo = await sandbox({ cursor: [{ steps: [edit], answer }] });
+  await using host = claudeSession(repo);
+  const checks = [
+    "--proof",
+    `cat a.txt && touch ${repo.top}/proved`,
+    "--reviewer",
+    "cursor:gpt-5.6-sol-high",
+  ];
+  const { id } = await repo.json("delegate", "add a", ...checks, "--apply", { env: host.env });
+  await eventually(async () => (await repo.json("status", id)).ended_at);
+  await supervisorGone(repo, id);
+  const [call, ...others] = repo.cursor.calls();
+  expect(call.prompt).toContain("end with one question between <question> and </question>");
+  expect([isAlive(call.pid), others, repo.has("../proved")]).toEqual([false, [], false]);
+  expect(await host.hook("UserPromptSubmit")).toMatch(new RegExp(`${id}.*question`, "s"));
+
+  const { code, stdout } = await repo.run("wait", id);
+  expect(code).toBe(3);
+  expect(stdout).toContain(`claudor resume ${id} "your answer"`);
+  expect(await repo.json("result", id)).toMatchObject({
+    question: "Tabs or spaces?",
+    proof: null,
+    applied: false,
+  });
+  expect((await repo.run("resume", id)).stderr).toContain("needs an answer");
+
+  repo.cursor.script([{ when: "Inspect the code change", answer: APPROVED }]);
+  const next = await repo.json("resume", id, "Spaces.", "--wait", "--apply");
+  expect(next).toMatchObject({ question: null, applied: true, proof: { passed: true } });
+  expect(repo.cursor.calls()[1]).toMatchObject({ prompt: "Spaces.", session: call.session });
+});
+
+test("refused commands are offered as a resume that only a person can run", async () => {
+  await using repo = await sandbox({ cursor: [{ steps: [{ shell: "touch made" }], repeat: true }] });
+  repo.cursor.set({ sandbox: false });
+  const { id } = await repo.job("make it");
+  await using mcp = await connect(repo);
+  expect((await mcp.call("result", { id })).text).toContain("--allow-run touch (the user must run this)");
+});
