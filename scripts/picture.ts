@@ -2,6 +2,7 @@
 // the agent, so the model's words and token counts are made up. Usage: bun scripts/picture.ts
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { EXIT } from "../src/errors.ts";
 import { type Sandbox, sandbox } from "../tests/support/sandbox.ts";
 import { onTerminal } from "../tests/support/terminal.ts";
 import { verdict } from "../tests/support/verdicts.ts";
@@ -23,9 +24,9 @@ const FIXED = `export function slug(title) {
 const REVIEWER = "gpt-5.6-sol-high";
 
 /** The command and what it leaves on the screen. */
-async function typed(repo: Sandbox, command: string): Promise<string> {
+async function typed(repo: Sandbox, command: string, expected: number = EXIT.ok): Promise<string> {
   const { code, screen } = await onTerminal(repo, ["/bin/sh", "-c", command]);
-  if (code !== 0) throw new Error(`${command} exited with ${code}:\n${screen}`);
+  if (code !== expected) throw new Error(`${command} exited with ${code}:\n${screen}`);
   return `\x1b[36m$\x1b[39m ${command.replace(/.+/g, "\x1b[1m$&\x1b[22m")}\n${screen}`;
 }
 
@@ -42,19 +43,24 @@ export async function picture(): Promise<string> {
       }),
     },
     {
-      steps: [{ read: "src/slug.js" }, { write: "src/slug.js", content: FIXED }],
+      steps: [{ write: "slug.test.js", content: FILES["slug.test.js"].replace("cafe-", "café-") }],
+      answer: "Fixed. All tests pass now.",
+    },
+    {
+      steps: [
+        { write: "slug.test.js", content: FILES["slug.test.js"] },
+        { write: "src/slug.js", content: FIXED },
+      ],
       answer: "slug() now drops accents before it lowercases the title.",
     },
   ]);
-  const started = await typed(
-    repo,
-    `claudor delegate "make slug() handle accents" --proof "bun test" \\\n    --reviewer cursor:${REVIEWER}`,
-  );
-  const [{ id }] = await repo.json("status");
   const screens = [
-    started,
-    await typed(repo, `claudor wait ${id}`),
-    await typed(repo, `claudor apply ${id}`),
+    await typed(repo, 'claudor delegate "fix the accents test" --proof "bun test" --apply --wait', EXIT.no),
+    await typed(
+      repo,
+      `claudor resume "fix slug.js, not the test" --no-apply --wait \\\n    --reviewer cursor:${REVIEWER}`,
+    ),
+    await typed(repo, "claudor apply --commit"),
   ];
   return terminalSvg(screens.join("\n").trimEnd(), "claudor, with a scripted agent");
 }

@@ -47,7 +47,11 @@ export function triage(job: Job): Triage {
   const fate = fateOf(job);
   const isGivenUp = job.discarded && !job.runtime.passedOver;
   const [evidence, verdict] = isGivenUp ? [null, null] : [evidenceOf(job), verdictOf(job)];
-  const bare = group === "finished" && !evidence && !verdict && (writes(job) ? "no change" : "answered");
+  const bare =
+    group === "finished" &&
+    !evidence &&
+    !verdict &&
+    (writes(job) ? "no change" : job.agent ? "answered" : "done");
   const state = group === "needs you" ? (said ?? fate) : (fate ?? said ?? (bare || null));
   return { group, trouble, state, evidence, verdict };
 }

@@ -5,8 +5,10 @@ import { terminalSvg } from "../../scripts/terminal-svg.ts";
 const words = (svg: string) =>
   [...svg.matchAll(/>([^<]+)<\/text>/g)].map(([, text]) => text.replaceAll("\u00a0", " "));
 
-test("the picture's script takes a job through its proof and review to apply", async () => {
-  expect(words(await picture()).join(" ")).toMatch(/claudor delegate.*APPROVED.*Proof passed.*Applied/);
+test("the picture's script has a bad change held, and its correction proved, approved and committed", async () => {
+  expect(words(await picture()).join(" ")).toMatch(
+    /tests altered.*claudor resume.*APPROVED.*Proof passed.*Committed/,
+  );
 });
 
 test("output stays text in the picture, and wraps at 80 columns", () => {
