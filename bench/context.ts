@@ -10,10 +10,10 @@ export default async function context({ fact }: Bench) {
   const skill = (name: string) => readFileSync(join(import.meta.dir, "../skills", name), "utf8");
   const names = globSync("*/SKILL.md", { cwd: join(import.meta.dir, "../skills") });
   bytes(
-    `descriptions of all ${names.length} skills`,
+    `The descriptions of all ${names.length} skills`,
     names.map((name) => skill(name).match(/^description:(.*)/m)[1]).join(""),
   );
-  for (const name of ["claudor", "claudor-loop"]) bytes(`skill ${name}`, skill(`${name}/SKILL.md`));
+  for (const name of ["claudor", "claudor-loop"]) bytes(`The skill \`${name}\``, skill(`${name}/SKILL.md`));
 
   await using repo = await sandbox({
     cursor: [
@@ -32,7 +32,7 @@ export default async function context({ fact }: Bench) {
   const started = await output("delegate", "change two files");
   const id = started.slice(0, 6);
   await repo.run("logs", id, "--follow");
-  bytes("delegate", started);
-  bytes("notice", await output("hook", { stdin: hookPayload(repo, "UserPromptSubmit") }));
-  for (const name of ["result", "apply"]) bytes(name, await output(name, id));
+  bytes("`delegate`, for a two-file change", started);
+  bytes("Its notice", await output("hook", { stdin: hookPayload(repo, "UserPromptSubmit") }));
+  for (const name of ["result", "apply"]) bytes(`Its \`${name}\``, await output(name, id));
 }

@@ -20,23 +20,23 @@ export default async function large({ row }: Bench) {
   await repo.git("gc", "-q");
   repo.write("README.md", "edited\n");
   repo.write("notes.txt", "new\n");
-  const status = { name: "git status", sample: whole(repo, ["git", "status"]) };
+  const status = { name: "`git status`", sample: whole(repo, ["git", "status"]) };
   const worktree = {
-    name: "git worktree add",
+    name: "`git worktree add`",
     async sample() {
       await repo.sh("rm -rf ../tree; git worktree prune; sync");
       return timeProcess(repo, ["git", "worktree", "add", "-q", "--detach", "../tree"]).ms;
     },
   };
 
-  await row("agent starts", await agentStart(repo), { against: worktree, target: 1.3, runs: 5 });
+  await row("The agent starts", await agentStart(repo), { against: worktree, target: 1.3, runs: 5 });
 
   instantAgent(repo, "for n in 0 1 2 3 4 5 6 7 8 9; do echo more >> src/p0/m0/f$n.ts; done");
   const returns = () => {
     const { ms, stdout } = timeClaudor(repo, "delegate", "work");
     return dropAfter(repo, stdout, ms);
   };
-  await row("delegate returns", returns, { against: status, target: 2, runs: 15 });
+  await row("`delegate` returns", returns, { against: status, target: 2, runs: 15 });
 
   const { id } = await repo.job("ten files");
   repo.write("src/p9/m0/f4500.ts", "the user went on\n");
@@ -46,11 +46,11 @@ export default async function large({ row }: Bench) {
     await quiet(repo);
     return ms;
   };
-  await row("apply of 10 files", apply, { against: status, target: 5, runs: 9 });
+  await row("`apply` of 10 files", apply, { against: status, target: 5, runs: 9 });
 
   instantAgent(repo, "", APPROVAL);
   await repo.sh("claudor inspect");
   await quiet(repo);
-  await row("check --code", claudor(repo, ["check", "--code"]), { against: status, target: 3, runs: 11 });
-  await row("loop status", claudor(repo, ["loop", "status"]), { against: status, runs: 11 });
+  await row("`check --code`", claudor(repo, ["check", "--code"]), { against: status, target: 3, runs: 11 });
+  await row("`loop status`", claudor(repo, ["loop", "status"]), { against: status, runs: 11 });
 }

@@ -44,12 +44,12 @@ export default async function mcp({ row, fact }: Bench) {
   await repo.commit();
   repo.write("PLAN.md", "A plan\n");
   const argv = [BINARY, "mcp", "--host", "claude"];
-  await row("start until tools/list is answered", async () => (await listTools(repo, argv)).ms, {
+  await row("Start until `tools/list` is answered", async () => (await listTools(repo, argv)).ms, {
     target: 20,
   });
   const { megabytes, kilobytes } = await listTools(repo, argv);
-  fact("peak memory", megabytes, "MB", { most: 45 });
-  fact("tool list", kilobytes, "KB", { most: 7 });
+  fact("Peak memory", megabytes, "MB", { most: 45 });
+  fact("The tool list", kilobytes, "KB", { most: 7 });
 
   await using server = await connect(repo);
   const call =
@@ -62,56 +62,28 @@ export default async function mcp({ row, fact }: Bench) {
         if (isError) throw new Error(`${tool}: ${text}`);
       });
     };
-  const options = { runs: 9 };
+  const reads = { runs: 9, as: "Tools that read" };
+  const starts = { runs: 9, as: "Tools that start or apply a job" };
   const finished = async () => ({ id: (await repo.job("work")).id });
+  const tool = (name: string, input: Parameters<typeof call>[1], options: typeof reads) =>
+    row(`tool ${name}`, call(name.split(" ")[0], input), options);
   instantAgent(repo, "echo more >> README.md");
   const job = await finished();
-  for (const tool of ["status", "result", "wait", "diff", "cancel"])
-    await row(
-      `tool ${tool}`,
-      call(tool, () => job),
-      options,
-    );
-  await row(
-    "tool delegate",
-    call("delegate", () => ({ task: "work" })),
-    options,
-  );
-  await row(
-    "tool race",
-    call("race", () => ({ task: "work", with: ["cursor", "cursor:gpt-5"] })),
-    options,
-  );
-  await row(
-    "tool resume",
-    call("resume", async () => ({ ...(await finished()), text: "more" })),
-    options,
-  );
-  await row("tool apply", call("apply", finished), options);
-  await row(
-    "tool route",
-    call("route", () => ({ situation: "task" })),
-    options,
-  );
+  for (const name of ["status", "result", "wait", "logs", "diff", "cancel"])
+    await tool(name, () => job, reads);
+  await tool("wait all", () => repo.run("delegate", "work").then(() => ({ all: true })), reads);
+  await tool("route", () => ({ situation: "task" }), reads);
+  await tool("delegate", () => ({ task: "work" }), starts);
+  await tool("delegate after", async () => ({ task: "work", after: (await finished()).id }), starts);
+  await tool("race", () => ({ task: "work", with: ["cursor", "cursor:gpt-5"] }), starts);
+  await tool("resume", async () => ({ ...(await finished()), text: "more" }), starts);
+  await tool("apply commit", async () => ({ ...(await finished()), commit: true }), starts);
+  await tool("apply branch", () => finished().then(({ id }) => ({ id, branch: id })), starts);
+  await tool("apply only", async () => ({ ...(await finished()), only: ["README.md"] }), starts);
+  await tool("apply", finished, starts);
   instantAgent(repo, "", APPROVAL);
-  await row(
-    "tool ask, instant agent",
-    call("ask", () => ({ question: "why", agent: "cursor" })),
-    options,
-  );
-  await row(
-    "tool loop review, stored verdict",
-    call("loop", () => ({ step: "review" })),
-    options,
-  );
-  await row(
-    "tool loop status",
-    call("loop", () => ({ step: "status" })),
-    options,
-  );
-  await row(
-    "tool pair status",
-    call("pair", () => ({ action: "status" })),
-    options,
-  );
+  await tool("ask", () => ({ question: "why", agent: "cursor" }), { runs: 9, as: "A whole `ask`" });
+  await tool("loop review, stored verdict", () => ({ step: "review" }), reads);
+  await tool("loop status", () => ({ step: "status" }), reads);
+  await tool("pair status", () => ({ action: "status" }), reads);
 }

@@ -14,6 +14,8 @@ export interface RowOptions {
   /** The most that the ratio should be. */
   target?: number;
   runs?: number;
+  /** The row of docs/performance.md that it shares with others. By default it has one to itself. */
+  as?: string;
 }
 
 /** What every section is given. */
@@ -29,47 +31,70 @@ export interface Bench {
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-export function createBench(floor: Baseline, peers: Bench["peers"]) {
-  let rows: string[][] = [];
+interface Figure {
+  name: string;
+  /** Its row in docs/performance.md. */
+  as: string;
+  value: number;
+  unit: string;
+  base?: { name: string; ms: number };
+  target: string;
+  met: boolean;
+}
+
+export function createBench(floor: Baseline, peers: Bench["peers"], mostRuns: number) {
+  let figures: Figure[] = [];
   let missed = 0;
-  const judge = (target: string, met: boolean) => {
-    missed += Number(!met);
-    return met ? target : `${target}  MISSED`;
-  };
   const bench: Bench = {
     floor,
     peers,
     // The two take turns, so that a busy spell on the machine falls on both. The first round only warms caches.
-    async row(name, sample, { against = floor, target, runs = 41 } = {}) {
-      const [own, base] = [[], []];
-      for (let run = 0; run <= runs; run++) {
+    async row(name, sample, { against = floor, target, runs = 41, as = name } = {}) {
+      const [own, bases] = [[], []];
+      for (let run = 0; run <= Math.min(runs, mostRuns); run++) {
         const pair = [await against.sample(), await sample()];
-        if (run > 0) for (const [at, times] of [base, own].entries()) times.push(pair[at]);
+        if (run > 0) for (const [at, times] of [bases, own].entries()) times.push(pair[at]);
       }
-      const ratio = median(own) / median(base);
-      const verdict = target ? judge(`${target} ×`, ratio <= target) : "";
-      rows.push([
-        name,
-        `${median(own).toFixed(1)} ms`,
-        `${ratio.toFixed(1)} × ${against.name} (${median(base).toFixed(1)} ms)`,
-        verdict,
-      ]);
+      const [value, base] = [median(own), { name: against.name, ms: median(bases) }];
+      const met = !target || value / base.ms <= target;
+      figures.push({ name, as, value, unit: "ms", base, target: target ? `${target} ×` : "", met });
     },
     fact(name, value, unit, { most, least } = {}) {
-      const verdict =
-        most !== undefined
-          ? judge(`≤ ${most}`, value <= most)
-          : least
-            ? judge(`≥ ${least}`, value >= least)
-            : "";
-      rows.push([name, `${Number(value.toFixed(1))} ${unit}`, "", verdict]);
+      const target = most !== undefined ? `≤ ${most}` : least ? `≥ ${least}` : "";
+      const met = !(value > most || value < least);
+      figures.push({ name, as: name, value, unit, target, met });
     },
   };
+  /** Prints each figure, and then the section's table for docs/performance.md. */
   const flush = (heading: string) => {
-    console.log(`\n${heading}\n${table(rows)}`);
-    rows = [];
+    const each = figures.map((figure) => {
+      const [name, value, ratio, target] = cells(figure.name, [figure]);
+      return [name, value, ratio && `${ratio} (${round(figure.base.ms)} ms)`, target];
+    });
+    const grouped = [...Map.groupBy(figures, ({ as }) => as)].map(([name, group]) => cells(name, group));
+    const page = [["Path", "Figure", "Ratio", "Target"], ["---", "---", "---", "---"], ...grouped];
+    console.log(`\n${heading}\n${table(each)}\n\n${page.map((row) => `| ${row.join(" | ")} |`).join("\n")}`);
+    missed += figures.filter(({ met }) => !met).length;
+    figures = [];
   };
   return { bench, flush, missed: () => missed };
+}
+
+/** The figures of a group share their unit, baseline and target. */
+function cells(name: string, group: Figure[]): string[] {
+  const [{ unit, base, target }] = group;
+  const span = (of: (figure: Figure) => number) =>
+    [...new Set([Math.min(...group.map(of)), Math.max(...group.map(of))].map(round))].join("–");
+  return [
+    name,
+    `${span(({ value }) => value)} ${unit}`.trim(),
+    base ? `${span(({ value, base }) => value / base.ms)} × ${base.name}` : "",
+    group.every(({ met }) => met) ? target : `${target}, MISSED`,
+  ];
+}
+
+function round(value: number): string {
+  return value.toLocaleString("en", { maximumFractionDigits: value < 1 ? 2 : value < 10 ? 1 : 0 });
 }
 
 interface Place {

@@ -11,18 +11,12 @@ export default async function reads({ row }: Bench) {
   await using repo = await sandbox();
   instantAgent(repo, "echo more >> README.md");
   const everyTurn = async (size: string) => {
-    await row(`statusline, ${size}`, claudor(repo, ["statusline"], { stdin: hookPayload(repo, "Status") }), {
-      target: 2.5,
-    });
-    for (const event of EVENTS)
-      await row(`hook ${event}, ${size}`, claudor(repo, ["hook"], { stdin: hookPayload(repo, event) }), {
-        target: 2.5,
-      });
-    await row(
-      `hook --wait, ${size}`,
-      claudor(repo, ["hook", "--wait"], { stdin: hookPayload(repo, "Stop") }),
-      { target: 2.5 },
-    );
+    const options = { target: 2.5, as: "Statusline, and each hook with no news, at 0, 100 and 100,000 jobs" };
+    const given = (event: string, ...args: string[]) =>
+      claudor(repo, args, { stdin: hookPayload(repo, event) });
+    await row(`statusline, ${size}`, given("Status", "statusline"), options);
+    for (const event of EVENTS) await row(`hook ${event}, ${size}`, given(event, "hook"), options);
+    await row(`hook --wait, ${size}`, given("Stop", "hook", "--wait"), options);
   };
   await everyTurn("0 jobs");
 
@@ -45,7 +39,10 @@ export default async function reads({ row }: Bench) {
     ["route"],
     ["config"],
   ]) {
-    await row(`${args.join(" ").replace(id, "ID")}, 100000 jobs`, claudor(repo, args), { target: 4 });
+    await row(`${args.join(" ").replace(id, "ID")}, 100000 jobs`, claudor(repo, args), {
+      target: 4,
+      as: "`status`, `result`, `wait`, `logs`, `usage`, `route` and `config`, with 100,000 jobs and a 100 MB transcript",
+    });
   }
-  await row("diff of a finished job", claudor(repo, ["diff", id]), { target: 3 });
+  await row("`diff` of a finished job", claudor(repo, ["diff", id]), { target: 3 });
 }

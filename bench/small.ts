@@ -14,30 +14,36 @@ export default async function small({ row, fact }: Bench) {
     return result;
   };
   const finished = async () => settled((await repo.job("work")).id);
-  const options = { runs: 15 };
+  const quick = {
+    runs: 15,
+    as: "`resume` returns, `discard`, `apply`, `undo`, `cancel`, `diff` of a running job",
+  };
+  const whole = { runs: 15, as: "A whole `delegate --wait`, `review`, `proof`, `inspect` or `ask`" };
+  const read = { target: 4, as: "`check`, `roles`, `route`, `pair status`" };
+  const standing = { runs: 15, as: "`check --code`, `loop status`, a `review` whose verdict is stored" };
 
   instantAgent(repo, "echo more >> README.md");
-  await row("delegate returns", () => settled(timeClaudor(repo, "delegate", "work").ms), { target: 8 });
+  await row("`delegate` returns", () => settled(timeClaudor(repo, "delegate", "work").ms), { target: 8 });
   await row(
     "delegate --wait, instant agent",
     () => settled(timeClaudor(repo, "delegate", "work", "--wait").ms),
-    options,
+    whole,
   );
   await row(
     "resume returns",
     async () => settled(timeClaudor(repo, "resume", await finished(), "more").ms),
-    options,
+    quick,
   );
-  await row("discard", async () => settled(timeClaudor(repo, "discard", await finished()).ms), options);
+  await row("discard", async () => settled(timeClaudor(repo, "discard", await finished()).ms), quick);
   const id = await finished();
   const andBack = (first: string, second: string) => async () => {
     const { ms } = timeClaudor(repo, first, id);
     timeClaudor(repo, second, id);
     return settled(ms);
   };
-  await row("apply", andBack("apply", "undo"), options);
+  await row("apply", andBack("apply", "undo"), quick);
   await repo.run("apply", id);
-  await row("undo", andBack("undo", "apply"), options);
+  await row("undo", andBack("undo", "apply"), quick);
   await repo.run("undo", id);
 
   const end = await checkpoint(repo, "end");
@@ -54,16 +60,16 @@ export default async function small({ row, fact }: Bench) {
     await Bun.sleep(100);
     return timed(() => Promise.all([release(), waiter.exited]));
   };
-  await row("closing event until wait returns", whileHeld(closing), { ...options, target: 25 });
+  await row("The closing event until `wait` returns", whileHeld(closing), { runs: 15, target: 25 });
   await row(
     "diff of a running job",
     whileHeld(async (id) => timeClaudor(repo, "diff", id).ms),
-    options,
+    quick,
   );
   await row(
     "cancel",
     whileHeld(async (id) => timeClaudor(repo, "cancel", id).ms),
-    options,
+    quick,
   );
 
   instantAgent(repo, `echo >> ${repo.top}/launches`, APPROVAL);
@@ -73,23 +79,24 @@ export default async function small({ row, fact }: Bench) {
       await repo.run("loop", "end");
       return settled(timeClaudor(repo, ...args).ms);
     };
-  await row("review, instant agent", fresh("review"), options);
-  fact("agent processes in a review round", repo.read("../launches").length / (options.runs + 1), "", {
+  await fresh("review")();
+  fact("Agent processes in a review round", repo.read("../launches").length, "", {
     most: 1,
   });
-  await row("review, stored verdict", claudor(repo, ["review"]), options);
-  await row("check", claudor(repo, ["check"]), { target: 4 });
-  await row("roles", claudor(repo, ["roles"]), { target: 4 });
-  await row("route", claudor(repo, ["route", "work"]), { target: 4 });
-  await row("loop status", claudor(repo, ["loop", "status"]));
-  await row("proof true", fresh("proof", "true"), options);
-  await row("inspect, instant agent", fresh("inspect"), options);
-  await row("check --code", claudor(repo, ["check", "--code"]));
+  await row("review, instant agent", fresh("review"), whole);
+  await row("review, stored verdict", claudor(repo, ["review"]), standing);
+  await row("check", claudor(repo, ["check"]), read);
+  await row("roles", claudor(repo, ["roles"]), read);
+  await row("route", claudor(repo, ["route", "work"]), read);
+  await row("loop status", claudor(repo, ["loop", "status"]), standing);
+  await row("proof true", fresh("proof", "true"), whole);
+  await row("inspect, instant agent", fresh("inspect"), whole);
+  await row("check --code", claudor(repo, ["check", "--code"]), standing);
   await row(
     "ask, instant agent",
     () => settled(timeClaudor(repo, "ask", "why", "--agent", "cursor").ms),
-    options,
+    whole,
   );
-  await row("pair status", claudor(repo, ["pair", "status"]), { target: 4 });
-  await row("--help", claudor(repo, ["--help"]));
+  await row("pair status", claudor(repo, ["pair", "status"]), read);
+  await row("`--help`", claudor(repo, ["--help"]));
 }

@@ -33,9 +33,9 @@ export default async function supervisor({ fact }: Bench) {
   await Bun.sleep(SILENCE_MS);
   const before = cpuMs(pid);
   await Bun.sleep(SILENCE_MS);
-  fact("stream speed", (repeats * calls.length) / 1000 / ms, "MB/s", { least: 100 });
-  fact("peak memory", peakMegabytes(pid), "MB", { most: 80 });
-  fact("processor time in 5 s of silence", cpuMs(pid) - before, "ms", { most: 10 });
+  fact("Reading a 1 GB stream", (repeats * calls.length) / 1000 / ms, "MB/s", { least: 100 });
+  fact("Peak memory", peakMegabytes(pid), "MB", { most: 80 });
+  fact("Processor time in 5 s of silence", cpuMs(pid) - before, "ms", { most: 10 });
   await release();
   await repo.sh(`claudor wait ${id}`);
   await quiet(repo);

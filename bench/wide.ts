@@ -9,11 +9,12 @@ import {
   timeClaudor,
   writeFiles,
 } from "./fixtures.ts";
-import { type Bench, timeProcess } from "./measure.ts";
+import { type Bench, timeProcess, whole } from "./measure.ts";
 
 /** Inputs that are large in other ways. */
 export default async function wide(bench: Bench) {
-  for (const part of [largeChange, largeDependencies, manyRunning, largeText]) await part(bench);
+  for (const part of [largeChange, largeUntrackedFile, largeDependencies, manyRunning, largeText])
+    await part(bench);
 }
 
 async function largeChange({ row }: Bench) {
@@ -25,30 +26,56 @@ async function largeChange({ row }: Bench) {
   const { id } = await repo.job("rename everywhere");
   await quiet(repo);
   for (const args of [["status"], ["status", id], ["result", id]]) {
-    await row(`${args.join(" ").replace(id, "ID")}, 10000-file change`, claudor(repo, args), { target: 4 });
+    const as = "`status` and `result` of a 10,000-file change";
+    await row(`${args.join(" ").replace(id, "ID")}, 10,000 files`, claudor(repo, args), { target: 4, as });
   }
-  await row(
-    "statusline, 10000-file change",
-    claudor(repo, ["statusline"], { stdin: hookPayload(repo, "Status") }),
-    { target: 2.5 },
-  );
-  await row("diff, 10000-file change", claudor(repo, ["diff", id]));
+  const stdin = hookPayload(repo, "Status");
+  await row("The statusline beside it", claudor(repo, ["statusline"], { stdin }), { target: 2.5 });
+  await row("Its `diff`", claudor(repo, ["diff", id]));
 
   await repo.sh(`claudor diff ${id} > ../patch`);
-  const thenUndo = (argv: string[], undo: string) => async () => {
-    const { ms } = timeProcess(repo, argv);
-    await repo.sh(`${undo}; git status >/dev/null`);
+  const settled = async (...argv: string[]) => {
     await quiet(repo);
+    await repo.sh("git status >/dev/null; sync");
+    return timeProcess(repo, argv).ms;
+  };
+  const gitApply = async () => {
+    const ms = await settled("git", "apply", "../patch");
+    await repo.git("apply", "-R", "../patch");
     return ms;
   };
-  const against = {
-    name: "git apply",
-    sample: thenUndo(["git", "apply", "../patch"], "git apply -R ../patch"),
+  const options = { against: { name: "`git apply`", sample: gitApply }, runs: 3 };
+  // A new job each time: one that was undone has no copy left to free, and its files are kept.
+  const applied = async () => {
+    const { id } = await repo.job("rename everywhere");
+    const ms = await settled("claudor", "apply", id);
+    await repo.sh(`claudor undo ${id}`);
+    return ms;
   };
-  await row("apply, 10000-file change", thenUndo(["claudor", "apply", id], `claudor undo ${id}`), {
+  await row("Its `apply`", applied, { ...options, target: 3 });
+  const undone = async () => {
+    await repo.sh(`claudor apply ${id}`);
+    return settled("claudor", "undo", id);
+  };
+  await row("Its `undo`", undone, options);
+}
+
+async function largeUntrackedFile({ row }: Bench) {
+  await using repo = await sandbox();
+  instantAgent(repo, "echo new > $$.txt");
+  const against = { name: "`git hash-object`", sample: whole(repo, ["git", "hash-object", "data.bin"]) };
+  const rewrite = () => repo.sh("head -c 100000000 /dev/urandom > data.bin");
+  const job = async () => {
+    await quiet(repo);
+    await repo.sh("sync");
+    return timeClaudor(repo, "delegate", "work", "--apply", "--wait").ms;
+  };
+  await rewrite();
+  await row("A job with `--apply`, beside a new untracked file of 100 MB", () => rewrite().then(job), {
     against,
     runs: 3,
   });
+  await row("A later one, with that file unchanged", job, { against, target: 2, runs: 7 });
 }
 
 async function largeDependencies({ row }: Bench) {
@@ -58,8 +85,8 @@ async function largeDependencies({ row }: Bench) {
     await repo.sh("rm -rf ../copy; sync");
     return timeProcess(repo, ["cp", "-R", "node_modules", "../copy"]).ms;
   };
-  await row("agent starts, 30000-file node_modules", await agentStart(repo), {
-    against: { name: "cp -R", sample: copy },
+  await row("The agent starts, with 30,000 files in `node_modules`", await agentStart(repo), {
+    against: { name: "`cp -R`", sample: copy },
     runs: 3,
   });
 }
@@ -69,13 +96,18 @@ async function manyRunning({ row }: Bench) {
   instantAgent(repo, "exec sleep 600");
   for (let job = 0; job < 50; job++) timeClaudor(repo, "delegate", "work");
   await eventually(async () => (await repo.json("status")).every(({ session_id }) => session_id));
-  await row("statusline, 50 running", claudor(repo, ["statusline"], { stdin: hookPayload(repo, "Status") }), {
-    target: 2.5,
-  });
-  await row("hook Stop, 50 running", claudor(repo, ["hook"], { stdin: hookPayload(repo, "Stop") }), {
-    target: 2.5,
-  });
-  await row("status, 50 running", claudor(repo, ["status"]), { target: 4 });
+  const everyTurn = { target: 2.5, as: "Hook and statusline with 50 jobs running" };
+  await row(
+    "statusline, 50 running",
+    claudor(repo, ["statusline"], { stdin: hookPayload(repo, "Status") }),
+    everyTurn,
+  );
+  await row(
+    "hook Stop, 50 running",
+    claudor(repo, ["hook"], { stdin: hookPayload(repo, "Stop") }),
+    everyTurn,
+  );
+  await row("`status` with 50 jobs running", claudor(repo, ["status"]), { target: 4 });
 }
 
 async function largeText({ row }: Bench) {
@@ -91,7 +123,7 @@ async function largeText({ row }: Bench) {
       await quiet(repo);
       return ms;
     };
-  await row("delegate returns, 5 MB task", alone("delegate", "--file", "../task.md"), { runs: 9 });
-  await row("review, 1 MB plan, instant agent", alone("review"), { runs: 9 });
-  await row("check, 1 MB plan", claudor(repo, ["check"]), { target: 4 });
+  await row("`delegate` returns, with a 5 MB task", alone("delegate", "--file", "../task.md"), { runs: 9 });
+  await row("`review` of a 1 MB plan", alone("review"), { runs: 9 });
+  await row("`check` of that plan", claudor(repo, ["check"]), { target: 4 });
 }
