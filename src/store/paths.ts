@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 
 export function stateHome(): string {
   const { CLAUDOR_HOME, XDG_STATE_HOME } = process.env;
@@ -25,6 +25,11 @@ export const PATCH = "change.patch";
 /** What a conversation keeps across its jobs: the workspace and the agent's private state. */
 export function threadFile(thread: string, name = ""): string {
   return join(stateHome(), "threads", thread, name);
+}
+
+/** Named after the checkout, since tools take a project's name from its folder. `..` and `../..` are the copy's own. */
+export function workspacePath(folder: string, root: string): string {
+  return join(folder, "work", basename(dirname(root)) || "root", basename(root) || "root");
 }
 
 /** A checkout's proving copies are named `<project>-<number>`. */

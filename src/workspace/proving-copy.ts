@@ -2,13 +2,14 @@
 import { mkdirSync } from "node:fs";
 import { decode } from "../git/bytes.ts";
 import type { Repo } from "../git/repo.ts";
+import { workspacePath } from "../store/paths.ts";
 import type { Snapshot } from "./change-types.ts";
 import type { BringOptions, Environment } from "./environment/bring.ts";
 import { stampOf } from "./environment/files.ts";
 import { readManifest } from "./environment/manifest.ts";
 import { statInTree } from "./paths.ts";
 import type { Furnishings, Workspace } from "./workspace.ts";
-import { fillWorkspace, snapshotWorkspace, workspacePath } from "./workspace.ts";
+import { fillWorkspace, snapshotWorkspace } from "./workspace.ts";
 
 export type { Environment } from "./environment/bring.ts";
 export type { LeftOut } from "./environment/left-out.ts";

@@ -1,7 +1,7 @@
 // A workspace is a copy of the checkout in a conversation's folder. claudor reads and writes it through the
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
 import { existsSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
 import { type GitPlace, git, gitBytes, readSettings } from "../git/git.ts";
 import { PLAIN_INDEX } from "../git/index-file.ts";
@@ -39,11 +39,6 @@ export interface Workspace {
 export interface WorkspaceState {
   tree: string;
   ignored: Bytes[];
-}
-
-/** Named after the checkout, since tools take a project's name from its folder. `..` and `../..` are the copy's own. */
-export function workspacePath(folder: string, root: string): string {
-  return join(folder, "work", basename(dirname(root)) || "root", basename(root) || "root");
 }
 
 export function indexOf(workspace: Workspace): string {

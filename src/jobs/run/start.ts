@@ -10,11 +10,10 @@ import { notePins } from "../../git/pins.ts";
 import { pidNamespace } from "../../process/identity.ts";
 import { ringBell } from "../../store/bell.ts";
 import { row, transaction } from "../../store/database.ts";
-import { cacheFolder, jobFile, stateHome } from "../../store/paths.ts";
+import { cacheFolder, jobFile, stateHome, workspacePath } from "../../store/paths.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { Source } from "../../workspace/snapshot.ts";
-import { workspacePath } from "../../workspace/workspace.ts";
 import {
   type Job,
   type JobKind,
