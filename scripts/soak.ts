@@ -180,7 +180,9 @@ async function runJob(
   if (victim && isRunning(victim)) Bun.spawnSync(["/bin/sh", "-c", `kill -9 ${victim.pid}`]);
 
   const job = await claudor(["wait", id, "--timeout", PATIENCE]);
-  if (!(job?.files.length > 0) || ending === "discard") return void (await claudor(["discard", id]));
+  // One that died before its own work may only have reverted what another has too, which leaves nothing to undo.
+  const worked = job?.files.some(({ path }) => path === `made-by-${id}`);
+  if (!worked || ending === "discard") return void (await claudor(["discard", id]));
   await landing(async () => {
     await claudor(["apply", id], { kill: ending === "kill the apply" });
     if (!(await claudor(["status", id]))?.applied) return claudor(["discard", id]);

@@ -43,7 +43,7 @@ test("with several, each lists them, exits 2 and changes nothing", async () => {
   }
   expect((await repo.json("apply")).error).toMatchObject({
     code: "ambiguous_job",
-    jobs: [running.id, done.id],
+    jobs: [done.id, running.id],
   });
   expect(await repo.json("status", done.id)).toMatchObject({ applied: false, discarded: false });
   expect(await repo.json("cancel")).toMatchObject({ id: running.id, state: "cancelled" });
