@@ -129,6 +129,7 @@ export const hookPayload = (repo: Sandbox, event: string) =>
   JSON.stringify({
     hook_event_name: event,
     session_id: "bench",
+    transcript_path: join(repo.home, "bench.jsonl"),
     cwd: repo.root,
     tool_name: "Edit",
     tool_input: { file_path: "README.md" },

@@ -8,6 +8,9 @@ import type { Origin } from "../../jobs/job.ts";
 import { startedBy } from "../../jobs/notify/notices.ts";
 import { allSessions, type Session } from "../../jobs/notify/sessions.ts";
 import { inHome } from "../../store/files.ts";
+import { oneLine, printable } from "../../text/printable.ts";
+import { hideSecrets } from "../../verify/sending/hide-values.ts";
+import { type Digest, digest } from "../delegate/digest.ts";
 import { isAtLimit } from "./state.ts";
 import { type HostStep, readTranscript } from "./transcript.ts";
 
@@ -15,7 +18,8 @@ export interface Conversation {
   transcript: string;
   host: HostStep["host"];
   model: string | null;
-  /** The user's last message that says something by itself. */
+  digest: Digest;
+  /** The start of the user's last message that says something by itself. */
   request: string;
   writtenAt: number;
   /** Unknown where no hook has run. */
@@ -23,7 +27,7 @@ export interface Conversation {
 }
 
 /** The caller's own, else one that a limit has stopped, else the one written to last. All are of this checkout. */
-export function latestConversation(location: Location, caller: Origin): Conversation {
+export function latestConversation(location: Location, caller: Origin, secrets: string[]): Conversation {
   const rank = (session: Session): number[] => [
     Number(startedBy(session, caller)),
     // Cursor does not tell its MCP servers which conversation calls.
@@ -38,7 +42,7 @@ export function latestConversation(location: Location, caller: Origin): Conversa
     .sort((a, b) => b.rank.map((score, at) => score - (a.rank[at] ?? 0)).find(Boolean) ?? 0);
   const recorded = sessions.map(({ session }) => session.transcript as string);
   for (const transcript of [...usualPlaces(location, caller).filter(writtenAt), ...recorded]) {
-    const conversation = lookInto(transcript);
+    const conversation = lookInto(transcript, secrets);
     if (conversation) return conversation;
   }
   throw new ClaudorError("no_conversation", "No conversation of Claude Code or Cursor is known here.", {
@@ -46,10 +50,10 @@ export function latestConversation(location: Location, caller: Origin): Conversa
   });
 }
 
-export function namedConversation(path: string, cwd: string): Conversation {
+export function namedConversation(path: string, cwd: string, secrets: string[]): Conversation {
   const transcript = resolve(cwd, path);
   const problem = writtenAt(transcript) ? null : existsSync(transcript) ? "is not a file" : "does not exist";
-  const conversation = problem ? null : lookInto(transcript);
+  const conversation = problem ? null : lookInto(transcript, secrets);
   if (conversation) return conversation;
   throw usageError(
     `The transcript ${path} ${problem ?? "holds no message from a user"}.`,
@@ -76,23 +80,29 @@ function writtenAt(path: string | undefined): number {
 }
 
 /** Null if the user has said nothing in it. */
-function lookInto(transcript: string): Conversation | null {
+function lookInto(transcript: string, secrets: string[]): Conversation | null {
   let asked: HostStep | undefined;
-  let model: string | undefined;
-  for (const step of readTranscript(transcript)) {
-    model ??= step.model;
-    if (step.kind !== "user" && step.kind !== "summary") continue;
-    const isTelling = step.kind === "user" && saysSomething(step.text);
-    if (isTelling || !asked) asked = step;
-    if (isTelling) break;
+  let isTelling = false;
+  let model = "";
+  function* steps(): Generator<HostStep> {
+    for (const step of readTranscript(transcript)) {
+      model ||= step.model;
+      if (!isTelling && (step.kind === "user" || step.kind === "summary")) {
+        isTelling = step.kind === "user" && saysSomething(step.text);
+        if (isTelling || !asked) asked = step;
+      }
+      yield step;
+    }
   }
+  const told = digest(steps(), secrets);
   if (!asked) return null;
   const session = allSessions().find((each) => each.transcript === transcript);
   return {
     transcript,
     host: asked.host,
-    model: session?.model ?? model ?? null,
-    request: asked.text,
+    model: session?.model ?? (model || null),
+    digest: told,
+    request: oneLine(hideSecrets(printable(asked.text), secrets), 200),
     writtenAt: writtenAt(transcript),
     session,
   };

@@ -16,26 +16,22 @@ import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { CODING_AGENTS } from "../../operations/shared.ts";
 import { listSome } from "../../text/count.ts";
-import { oneLine, showPath } from "../../text/printable.ts";
+import { showPath } from "../../text/printable.ts";
 import { observedVendor } from "../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
-import { hideSecrets } from "../../verify/sending/hide-values.ts";
 import { knownSecrets } from "../../verify/sending/known-secrets.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { type Account, type AskConsent, accountOf, requireConsent } from "../consent.ts";
 import { prepareTask } from "../delegate/delegate.ts";
-import { type Digest, digest } from "../delegate/digest.ts";
 import { type BudgetListener, checkTask } from "../delegate/options.ts";
 import { firstReadyAgent } from "../delegate/take-over.ts";
 import { type Conversation, latestConversation, namedConversation } from "./conversation.ts";
 import { noteHandoff } from "./state.ts";
-import { readTranscript } from "./transcript.ts";
 
 export interface HandoffTerms {
   conversation: Conversation;
   task: string;
-  digest: Digest;
   uncommitted: string[];
   worker: ResolvedAgent;
   account: Account;
@@ -51,10 +47,11 @@ export async function handoff(text: string, options: HandoffOptions): Promise<Jo
   if (text !== "") checkTask(text, { op: "handoff" });
   const location = findRoot(options.cwd);
   const caller = currentOrigin(options.host);
+  const secrets = await knownSecrets({ cwd: location.root });
   const conversation =
     options.transcript === undefined
-      ? latestConversation(location, caller)
-      : namedConversation(options.transcript, options.cwd);
+      ? latestConversation(location, caller, secrets)
+      : namedConversation(options.transcript, options.cwd, secrets);
   const { host, transcript, session } = conversation;
   await refuseSecondHandoff(conversation);
 
@@ -62,13 +59,9 @@ export async function handoff(text: string, options: HandoffOptions): Promise<Jo
   const agent = options.agent ?? (await usualTaker(host, location.cwd));
   const request = await prepareTask({ ...options, agent }, [observedVendor(author)]);
   const { source, worker, params, limits } = request;
-  const [secrets, uncommitted] = await Promise.all([
-    knownSecrets({ cwd: location.root }),
-    uncommittedIn(source),
-  ]);
-  const told = digest(readTranscript(transcript), secrets);
-  const task = text || `Finish: ${oneLine(hideSecrets(conversation.request, secrets), 200)}`;
-  const terms = { conversation, task, digest: told, uncommitted, worker, reviewer: params.reviewer };
+  const uncommitted = await uncommittedIn(source);
+  const task = text || `Finish: ${conversation.request}`;
+  const terms = { conversation, task, uncommitted, worker, reviewer: params.reviewer };
   await requireConsent(
     options.askConsent,
     { ...terms, fallback: limits.fallback ?? [], account: await accountOf(worker) },
@@ -79,7 +72,7 @@ export async function handoff(text: string, options: HandoffOptions): Promise<Jo
   const job = await startJob({
     ...request,
     task,
-    handoff: { from: { host, transcript, ...author }, conversation: storyOf(terms) },
+    handoff: { from: { host, transcript, ...author }, conversation: storyOf(conversation, uncommitted) },
     // Nobody could tell a shell of the end.
     origin:
       session && caller.host === "shell"
@@ -121,13 +114,9 @@ async function uncommittedIn(source: Source | null): Promise<string[]> {
   return changed.map(({ path }) => showPath(decode(path)));
 }
 
-function storyOf({
-  conversation,
-  digest,
-  uncommitted,
-}: Pick<HandoffTerms, "conversation" | "digest" | "uncommitted">): string {
+function storyOf({ host, digest }: Conversation, uncommitted: string[]): string {
   return paragraphs(
-    `This work began in the user's conversation with ${AGENTS[conversation.host].label}, which has handed it over, so any wish for a handoff is met. Below is a digest, oldest first, without what the tools printed. Only the lines marked "user" are the user's, and later ones overrule earlier ones. What was done so far is in the files.`,
+    `This work began in the user's conversation with ${AGENTS[host].label}, which has handed it over, so any wish for a handoff is met. Below is a digest, oldest first, without what the tools printed. Only the lines marked "user" are the user's, and later ones overrule earlier ones. What was done so far is in the files.`,
     quoted("conversation", digest.text),
     uncommitted.length > 0 && `Not committed at the handoff: ${listSome(uncommitted, 100)}`,
   );

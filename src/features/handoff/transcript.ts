@@ -1,49 +1,52 @@
 // Reads either host's transcript, newest first. Neither format is documented, so whatever is unknown is skipped.
 import * as z from "zod/mini";
-import { firstText, maybe, questionsIn, text } from "../../agents/reading.ts";
+import { firstText, questionsIn } from "../../agents/reading.ts";
 import { linesBackward } from "../../text/lines-backward.ts";
 import type { Step } from "../delegate/digest.ts";
 
 export interface HostStep extends Step {
   host: "claude" | "cursor";
-  model?: string;
+  /** Empty where the line names none. */
+  model: string;
 }
 
-const flag = maybe(z.boolean());
-const anything = maybe(z.unknown());
-const Block = z.object({
-  type: text,
-  text,
-  id: text,
-  name: text,
-  input: anything,
-  tool_use_id: text,
-  is_error: flag,
-  content: text,
-});
-const Content = maybe(z.union([z.string(), z.array(z.catch(Block, {}))]));
-const Sender = maybe(z.object({ kind: text }));
-const Entry = z.object({
-  /** Claude Code's lines have a `type`, and Cursor's a `role`. */
-  type: text,
-  role: text,
-  message: maybe(z.object({ model: text, content: Content })),
-  uuid: text,
-  parentUuid: maybe(z.nullable(z.string())),
-  /** What came before a compaction. */
-  logicalParentUuid: text,
-  isSidechain: flag,
-  isMeta: flag,
-  isApiErrorMessage: flag,
-  isCompactSummary: flag,
-  origin: Sender,
-  attachment: maybe(z.object({ type: text, prompt: Content, origin: Sender })),
-  toolUseResult: maybe(z.object({ answers: maybe(z.record(z.string(), z.string())) })),
-});
-type Entry = z.infer<typeof Entry>;
-type Block = z.infer<typeof Block>;
+// What the fields hold when they are as expected. A schema would take ten times as long as parsing does.
+interface Block {
+  type?: string;
+  text?: unknown;
+  id?: string;
+  name?: string;
+  input?: unknown;
+  tool_use_id?: string;
+  is_error?: boolean;
+  content?: unknown;
+}
 
-const TARGETS = ["command", "file_path", "notebook_path", "path", "pattern", "glob_pattern", "url", "query"];
+interface Entry {
+  /** Claude Code's lines have a `type`, and Cursor's a `role`. */
+  type?: string;
+  role?: string;
+  message?: { model?: unknown; content?: unknown };
+  uuid?: string;
+  parentUuid?: unknown;
+  /** What came before a compaction. */
+  logicalParentUuid?: unknown;
+  isSidechain?: boolean;
+  isMeta?: boolean;
+  isApiErrorMessage?: boolean;
+  isCompactSummary?: boolean;
+  origin?: { kind?: string };
+  attachment?: { type?: string; prompt?: unknown; origin?: Entry["origin"] };
+  toolUseResult?: { answers?: object };
+}
+
+const LONG_LINE_BYTES = 1024 * 1024;
+
+const textOf = (value: unknown): string => (typeof value === "string" ? value : "");
+
+/** The input that says what a call was about, in the order of trying. */
+const TARGETS =
+  "command file_path notebook_path pattern glob_pattern path url query subject description skill".split(" ");
 
 /** What was said and done in the conversation as it now stands. What tools printed or wrote is not part of it. */
 export function* readTranscript(path: string): Generator<HostStep> {
@@ -52,7 +55,7 @@ export function* readTranscript(path: string): Generator<HostStep> {
     if (entry.isMeta || entry.isApiErrorMessage) continue;
     const host = entry.type ? "claude" : "cursor";
     for (const step of stepsIn(entry, failed).reverse())
-      if (step.text.trim()) yield { ...step, host, model: entry.message?.model };
+      if (step.text.trim()) yield { ...step, host, model: textOf(entry.message?.model) };
   }
 }
 
@@ -63,7 +66,7 @@ function* livingEntries(path: string): Generator<Entry> {
   for (const [entry, start] of entries(path, undefined, () => wanted)) {
     if (wanted && entry.uuid !== wanted) continue;
     yield entry;
-    const parent = entry.parentUuid ?? entry.logicalParentUuid;
+    const parent = textOf(entry.parentUuid ?? entry.logicalParentUuid);
     if (entry.parentUuid === null && !parent) return;
     // A result names its own call, and the calls made beside that one lie in between.
     wanted = blocksOf(entry.message?.content).some(({ tool_use_id }) => tool_use_id) ? undefined : parent;
@@ -79,7 +82,9 @@ function* entries(
   mention?: () => string | undefined,
 ): Generator<[entry: Entry, start: number]> {
   for (const { bytes, start } of linesBackward(path, before)) {
-    if (!bytes.includes(mention?.() ?? "{")) continue;
+    if (!bytes.includes(mention?.() || "{")) continue;
+    // Left to itself, the engine lets hundreds of megabytes of screenshots pile up.
+    if (bytes.length > LONG_LINE_BYTES) Bun.gc(true);
     const entry = parseEntry(bytes.toString());
     if (entry && !entry.isSidechain && (entry.uuid || speakerOf(entry))) yield [entry, start];
   }
@@ -87,18 +92,20 @@ function* entries(
 
 function parseEntry(line: string): Entry | undefined {
   try {
-    return Entry.safeParse(JSON.parse(line)).data;
+    return JSON.parse(line);
   } catch {
     return undefined;
   }
 }
 
 function speakerOf({ type, role }: Entry): string | undefined {
-  return [type ?? role].find((name) => name === "user" || name === "assistant");
+  const name = type ?? role;
+  return name === "user" || name === "assistant" ? name : undefined;
 }
 
-function blocksOf(content: z.infer<typeof Content> = []): Block[] {
-  return typeof content === "string" ? [{ type: "text", text: content }] : content;
+function blocksOf(content: unknown): Block[] {
+  if (Array.isArray(content)) return content.filter(Boolean);
+  return [{ type: "text", text: content }];
 }
 
 /** `failed` holds the calls whose error has been read, since a result is read before its call. */
@@ -107,28 +114,32 @@ function stepsIn(entry: Entry, failed: Set<string | undefined>): Step[] {
   const isTyped = ((attachment ?? entry).origin?.kind ?? "human") === "human";
   // What the user typed during a turn.
   if (attachment?.type === "queued_command" && isTyped)
-    return blocksOf(attachment.prompt).flatMap(({ text = "" }) => typedIn(text));
+    return blocksOf(attachment.prompt).flatMap(({ text }) => typedIn(textOf(text)));
   const speaker = speakerOf(entry);
   return (speaker ? blocksOf(message?.content) : []).flatMap((block): Step[] => {
-    const said = (block.type === "text" && block.text) || "";
+    const said = block.type === "text" ? textOf(block.text) : "";
     if (block.type === "tool_use") return [callIn(block, !!block.id && failed.delete(block.id))];
     if (speaker === "assistant") return [{ kind: "message", text: said.replaceAll("[REDACTED]", "") }];
     if (entry.isCompactSummary) return [{ kind: "summary", text: summaryIn(said) }];
     if (block.type !== "tool_result") return isTyped ? typedIn(said) : [];
     if (block.is_error) failed.add(block.tool_use_id);
     const answers = Object.entries(toolUseResult?.answers ?? {}).map((pair) => pair.join(" "));
-    const objection = block.content?.match(/^The user doesn't want to proceed.*?the user said:(.*)/s)?.[1];
+    const objection = textOf(block.content).match(
+      /^The user doesn't want to proceed.*?the user said:(.*)/s,
+    )?.[1];
     return [{ kind: "user", text: (block.is_error && objection) || answers.join("\n") }];
   });
 }
 
-function callIn({ name = "tool", input }: Block, failed: boolean): Step {
+function callIn({ input, ...call }: Block, failed: boolean): Step {
+  const name = textOf(call.name);
   const plan = firstText(input, ["plan"]);
   if (plan && !failed) return { kind: "plan", text: plan };
-  const todos = Todos.safeParse(input).data?.todos.map(({ content, status }) => `[${status}] ${content}`);
-  if (todos) return { kind: "message", text: todos.join("\n") };
+  const todos = name === "TodoWrite" && Todos.safeParse(input).data?.todos;
+  if (todos)
+    return { kind: "message", text: todos.map(({ content, status }) => `[${status}] ${content}`).join("\n") };
   if (/^Ask.*Question$/.test(name)) return { kind: "message", text: questionsIn(input) };
-  const target = firstText(input, [...TARGETS, "subject", "description", "skill"]);
+  const target = firstText(input, TARGETS);
   return { kind: `tool ${name}${failed ? " (failed)" : ""}`, text: target ?? "…" };
 }
 

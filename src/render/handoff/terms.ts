@@ -10,7 +10,8 @@ import { describeChoice } from "../../verify/review/independence.ts";
 import { whoPays } from "../pair/terms.ts";
 
 export function handoffTermsText(terms: HandoffTerms): string {
-  const { conversation, digest, uncommitted, worker, reviewer, fallback } = terms;
+  const { conversation, uncommitted, worker, reviewer, fallback } = terms;
+  const { digest } = conversation;
   const age = formatDuration(Math.max(Date.now() - conversation.writtenAt, 0));
   const size = `${digest.text.length.toLocaleString("en")} characters of at most ${DIGEST_CHARACTERS.toLocaleString("en")}`;
   const others = [
