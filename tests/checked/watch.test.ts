@@ -76,7 +76,7 @@ describe.skipIf(!TMUX)("under tmux", () => {
       await using board = await openBoard(repo, columns);
       await board.shows(/Do not take it yet/);
       await board.press("Enter");
-      await board.shows(/› A a\.txt \+60 -0.*\n {2}M b\.txt \+1 -1 ⚑1/);
+      await board.shows(/› A a\.txt \+60 -0.*\n {2}M b\.txt \+1 -1 ⚑1[\s\S]*n p file {2}f finding/);
       await board.press("f");
       await board.shows(/ 50 \+fifty\n.*┃ F1 high b\.txt:50\n.*It loses data/);
       await board.press("a");

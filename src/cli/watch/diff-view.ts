@@ -72,8 +72,8 @@ export function diffView(first: Job, cwd: string): View {
     get hints() {
       return [
         "↑↓ space scroll",
-        ...((diff?.files.length ?? 0) > 1 ? ["n p file"] : []),
-        ...(diff?.findings.length ? ["f finding"] : []),
+        ...((change?.job.files.length ?? 0) > 1 ? ["n p file"] : []),
+        ...(change?.job.review?.findings.length ? ["f finding"] : []),
       ];
     },
     job: () => job && { ...job, tree: shownTree() },
