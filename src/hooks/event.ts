@@ -70,7 +70,8 @@ export function readEvent(payload: Payload): HookEvent {
 function conversationIn(payload: Payload, roots: string[]): Pick<Session, "transcript" | "roots"> {
   const { CLAUDE_PROJECT_DIR, CURSOR_TRANSCRIPT_PATH } = process.env;
   const transcript = textOf(payload.transcript_path ?? (payload.conversation_id && CURSOR_TRANSCRIPT_PATH));
-  if (!transcript) return {};
+  // Cursor gives a subagent a conversation of its own, in which the user has said nothing.
+  if (!transcript || /\/subagents\/[^/]+$/.test(transcript)) return {};
   const homes = foldersOf({ workspace_roots: payload.workspace_roots ?? CLAUDE_PROJECT_DIR }).map((folder) =>
     roots.includes(folder) ? folder : findRoot(folder).root,
   );

@@ -100,6 +100,12 @@ test.skipIf(skipRealAgent("claude"))(
     expect((await repo.json("handoff", { env: cursor.env })).error.consent).toMatch(/To +Claude Code/);
     await cursor.hook("stop", { transcript_path });
     await cursor.hook("stop", { transcript_path: null });
+    const subagents = cursorTranscript(
+      repo,
+      join(folder, "subagents/child.jsonl"),
+      "Search for the date code",
+    );
+    await cursorSession(repo).hook("stop", { transcript_path: subagents });
     expect(await repo.json("handoff", "--yes", "--wait")).toMatchObject({ agent: "claude", error: null });
     expect(model.requests[0].text).toContain("user: Add a parser for dates");
     expect((await cursor.hook("postToolUse")).additional_context).toContain("handed to another agent");
