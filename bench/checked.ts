@@ -2,7 +2,7 @@ import { sandbox } from "../tests/support/sandbox.ts";
 import { APPROVAL, checkpoint, instantAgent, quiet, timeClaudor, writeFiles } from "./fixtures.ts";
 import { type Baseline, type Bench, whole } from "./measure.ts";
 
-const PROOF = "grep -rq export src/p0";
+const PROOF = "grep -q export src/p0/m0/f0.ts";
 
 /** Proving, steering and shipping a change. The proof takes no time of its own, so its controls are what is timed. */
 export default async function checked(bench: Bench) {

@@ -16,7 +16,7 @@ const FLAGS = [
   "--min-chunk-size=2000",
   "--minify",
   // Most commands end before compiled code would pay for its compiling. main.ts lifts this for those that go on.
-  "--compile-jit-policy=64",
+  "--compile-jit-policy=512",
   // Otherwise the binary runs the preload and loads the .env of whatever folder it starts in.
   "--no-compile-autoload-bunfig",
   "--no-compile-autoload-dotenv",

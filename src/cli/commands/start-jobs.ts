@@ -1,6 +1,5 @@
 import { findJob } from "../../jobs/find.ts";
 import { JOBS } from "../../operations/jobs.ts";
-import { steeredText } from "../../render/job/actions.ts";
 import { publicJob } from "../../render/job/json.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
@@ -32,7 +31,7 @@ export default {
       const text = await readInput(words, flags.file, "The correction");
       return steerJob(await findJob(id, cwd), text);
     },
-    text: steeredText,
+    text: async (steered) => (await import("../../render/job/actions.ts")).steeredText(steered),
     json: ({ job }) => publicJob(job),
   }),
 
