@@ -28,6 +28,7 @@ export function instantAgent(repo: Sandbox, body = "", answer = "Done."): void {
   const script = [
     "#!/bin/sh",
     '[ "$1" = --version ] && exec echo 2026.11.22-e9042b2',
+    `[ "$1" = status ] && exec echo '{"isAuthenticated": true}'`,
     'case " $* " in *" -p "*) ;; *) exit 1 ;; esac',
     "cat >/dev/null",
     emit({ type: "system", subtype: "init", model: "Composer 2.5" }),

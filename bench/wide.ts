@@ -1,3 +1,4 @@
+import { calls, claudeTranscript, result, says, user } from "../tests/handoff/transcripts.ts";
 import { eventually, sandbox } from "../tests/support/sandbox.ts";
 import {
   APPROVAL,
@@ -126,4 +127,18 @@ async function largeText({ row }: Bench) {
   await row("`delegate` returns, with a 5 MB task", alone("delegate", "--file", "../task.md"), { runs: 9 });
   await row("`review` of a 1 MB plan", alone("review"), { runs: 9 });
   await row("`check` of that plan", claudor(repo, ["check"]), { target: 4 });
+  for (const [size, turns] of [
+    ["short", 10],
+    ["50 MB", 5000],
+  ] as const) {
+    const entries = Array.from({ length: turns }, (_, turn) => [
+      user(`Step ${turn}`),
+      calls("Read", { file_path: `f${turn}.ts` }, `c${turn}`),
+      result(`c${turn}`, "a line that was read\n".repeat(430)),
+      says("Done."),
+    ]);
+    const transcript = claudeTranscript(repo, entries.flat());
+    const handoff = alone("handoff", "--transcript", transcript, "--agent", "cursor", "--yes");
+    await row(`\`handoff\` returns, with a ${size} transcript`, handoff, { runs: 9 });
+  }
 }
