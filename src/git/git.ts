@@ -112,9 +112,9 @@ export async function gitBytes(
     child.exited,
   ]);
   if (code !== 0 && !options.accept?.includes(code)) {
-    // Git does not always say why it could not write.
+    // Git does not always say why it could not write, and a parallel checkout removes the file that did not fit.
     const full =
-      complaint.includes("No space left") ||
+      /No space left|unable to write file '/.test(complaint) ||
       (complaint.includes("unable to write") &&
         [place.cwd, store?.variables.GIT_OBJECT_DIRECTORY].some(
           (folder) => folder && statfsSync(folder).bavail === 0,
