@@ -127,14 +127,25 @@ function evidenceOf(job: Job): Mark | null {
 
 function proofMark(proof: Proof, review: Review | null): Mark {
   const { passed, evidence, exercised, rewrote } = proof;
-  if (evidence === "unrunnable" || evidence === "flaky") return no(`proof ${evidence}`);
-  if (!passed) return no("proof failed");
+  const word = evidenceWord(passed, evidence);
+  if (!passed || evidence === "unrunnable" || evidence === "flaky") return no(word);
   if (rewrote.length > 0) return no("proof rewrote");
   if (isEarlyPass(proof)) return no("old proof");
-  if (evidence === "altered") return { word: "tests altered", yes: isYes(proof, review) };
-  if (evidence === "blind") return { word: "proof blind", yes: isYes(proof, review) };
   if (evidence === "keeps" && !exercised) return no("not exercised");
-  return { word: evidence === "fixes" ? "proved" : "passes", yes: true };
+  return { word, yes: isYes(proof, review) };
+}
+
+const EVIDENCE_WORDS = {
+  unrunnable: "proof unrunnable",
+  flaky: "proof flaky",
+  altered: "tests altered",
+  fixes: "proved",
+  blind: "proof blind",
+  keeps: "passes",
+};
+
+export function evidenceWord(passed: boolean, evidence: Proof["evidence"]): string {
+  return evidence ? EVIDENCE_WORDS[evidence] : passed ? "passes" : "proof failed";
 }
 
 function verdictOf({ kind, review }: Job): Mark | null {

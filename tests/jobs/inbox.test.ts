@@ -130,3 +130,16 @@ test("a result leads with the decision, then the account, and says a thing once"
   const { stdout } = await repo.run("delegate", "choose", "--wait");
   expect(stdout.match(/Which one\?|I looked/g)).toEqual(["Which one?", "I looked"]);
 });
+
+test("a case added to an existing test is no warning once the earlier tests have passed, but a removed one is", async () => {
+  await using repo = await sandbox({
+    files: { "lib.sh": "n=1\n", "tests/t.sh": "set -e; . ./lib.sh\ntest $n\n" },
+  });
+  const resultOf = async (script: string) =>
+    (await repo.run("result", (await repo.jobRunning(script, "--proof", "sh tests/t.sh")).id)).stdout;
+  const added = await resultOf("echo m=2 >> lib.sh; echo 'test $m' >> tests/t.sh");
+  expect([added.includes("proved"), added.includes("Existing tests")]).toEqual([true, false]);
+  expect(await resultOf("echo m=2 >> lib.sh; sed -i /^test/d tests/t.sh")).toContain(
+    "Existing tests changed",
+  );
+});

@@ -57,11 +57,6 @@ export function proofSummary(proof: Proof): string {
   return `${color(`Proof ${ending}`)}: ${oneLine(proof.command)}${worth ? `\n  It ${worth}.` : ""}`;
 }
 
-/** One word for a table: how it ended or, where that would mislead or says less, its evidence. */
-export function proofWord({ passed, evidence }: Pick<Proof, "passed" | "evidence">): string {
-  return evidence ?? (passed ? "passed" : "failed");
-}
-
 export function formatTokens(count: number): string {
   if (count < 10_000) return String(count);
   return count < 1e6 ? `${(count / 1e3).toFixed(1)}k` : `${(count / 1e6).toFixed(1)}M`;

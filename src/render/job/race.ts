@@ -1,12 +1,13 @@
 import type { Entrant } from "../../features/race/kind.ts";
 import type { Job } from "../../jobs/job.ts";
+import { evidenceWord } from "../../jobs/triage.ts";
 import { formatCost } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { lines, table } from "../../text/layout.ts";
 import { oneLine } from "../../text/printable.ts";
 import { failureText } from "../advice.ts";
 import { paint } from "../colors.ts";
-import { formatTokens, proofWord } from "./facts.ts";
+import { formatTokens } from "./facts.ts";
 
 /** The rest is in the entrant's own result. */
 const ERROR_WIDTH = 140;
@@ -57,5 +58,7 @@ export function raceTable(entrants: Entrant[], winner?: string | null): string {
 function proofLabel({ state, proof_passed, proof_evidence }: Entrant): string {
   if (state === "failed") return "error";
   if (state !== "done") return state;
-  return proof_passed === null ? "-" : proofWord({ passed: proof_passed, evidence: proof_evidence });
+  if (proof_passed === null) return "-";
+  // The column's heading says "proof".
+  return evidenceWord(proof_passed, proof_evidence).replace("proof ", "");
 }

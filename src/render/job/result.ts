@@ -128,7 +128,10 @@ function obstaclesText(job: Job): string {
       question && `The agent asked: ${printable(question)}`,
       error && oneLine(error.message, 2000),
     );
-  const tests = changedTests(job);
+  // The controls have shown that the earlier tests still pass, so added lines need no look.
+  const isVouched = job.proof?.evidence === "fixes" || job.proof?.evidence === "keeps";
+  const files = job.files.filter((_, at) => !isVouched || job.lines[at]?.[1] !== 0);
+  const tests = changedTests({ ...job, files });
   const warnings = [
     conflicts.length > 0 &&
       !job.applied &&
