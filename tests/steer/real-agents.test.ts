@@ -59,6 +59,19 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
     expect(model.requests.map((request) => times("use tabs", request))).toEqual([0, 1, 1]);
   });
 
+  test("is resumed for a correction that comes while it waits for a background command", async () => {
+    await using it = await bench("claude");
+    const { repo, model } = it;
+    const server = { tool: "Bash", input: { command: "sleep 600", run_in_background: true } };
+    model.script([server, { say: "It runs." }, { say: "With tabs.", repeat: true }]);
+    const { id } = await repo.json("delegate", "add a");
+    await eventually(async () => (await repo.json("status", id)).phase?.includes("background command"));
+    await repo.run("steer", id, "use tabs");
+    const job = await repo.json("wait", id);
+    expect(job).toMatchObject({ error: null, answer: "With tabs.", steers: [{ delivered: true }] });
+    expect(times("use tabs", model.requests.at(-1))).toBe(1);
+  });
+
   test("has not got a correction that it only queued before a cancel, so resume brings it", async () => {
     await using it = await bench("claude");
     const { repo, model } = it;
