@@ -62,6 +62,10 @@ export interface Turn {
   root: string;
   /** The user's checkout, when `root` is a copy of it and writes to it should be refused. */
   protect: string | null;
+  /** The denied files that were taken out of the copy. */
+  keptOut?: string[];
+  /** The denied patterns whose files its commands need, such as dependencies. */
+  spared?: string[];
   /** Set on top of the user's, so that the agent's commands use the copy. */
   variables?: Record<string, string>;
   /** How long a finished agent may wait for a command that it left running. */

@@ -22,7 +22,7 @@ import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
 import { readHiddenEntries } from "./status.ts";
 import { clearWayTo, INDEX, recheck, sweep } from "./sweep.ts";
-import { listWithheld } from "./withhold.ts";
+import { listWithheld, returnWithheld } from "./withhold.ts";
 
 export interface Workspace {
   repo: Repo;
@@ -239,13 +239,24 @@ export async function snapshotWorkspace(workspace: Workspace): Promise<Workspace
   return forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : state;
 }
 
-/** Has the agent's git overlook these files. It would show withheld ones as deleted, with their text. */
-export async function overlook(workspace: Workspace, paths: Bytes[]): Promise<void> {
-  if (!statInTree(workspace.path, bytes`.git/index`)?.isFile()) return;
+/** The agent's git would show withheld files as deleted, with their text. */
+export function overlookWithheld(workspace: Workspace): Promise<void> {
+  return markWithheld(workspace, "--skip-worktree");
+}
+
+/** Puts them back, and has git in the copy see their changes again. */
+export async function restoreWithheld(workspace: Workspace): Promise<void> {
+  await markWithheld(workspace, "--no-skip-worktree");
+  returnWithheld(workspace);
+}
+
+async function markWithheld(workspace: Workspace, mark: string): Promise<void> {
+  const paths = listWithheld(workspace);
+  if (paths.length === 0 || !statInTree(workspace.path, bytes`.git/index`)?.isFile()) return;
   const input = joinNul((await trackedByAgent(workspace)).filter(within(paths)));
   const place = placeOf(workspace, join(workspace.path, ".git/index"));
   // A lock that a killed command left is the agent's to find.
-  await gitBytes(place, ["update-index", "--skip-worktree", "-z", "--stdin"], { input, accept: [128] });
+  await gitBytes(place, ["update-index", mark, "-z", "--stdin"], { input, accept: [128] });
 }
 
 /** An ignored file that the agent added with `git add -f` is part of its change. Its index is only read as data. */

@@ -1,4 +1,4 @@
-// A file that one agent's settings deny, in a job of another.
+// A file that one agent's settings deny, in any agent's job.
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -11,10 +11,13 @@ const deny = (...rules: string[]) => JSON.stringify({ permissions: { deny: rules
 const LONG = `hr/${"給与".repeat(20)}.txt`;
 const FILES = { "hr/pay.txt": "HIDDEN-WORDS\n", [LONG]: "HIDDEN-WORDS\n", "open.txt": "OPEN-WORDS\n" };
 const CLAUDES = { ".claude/settings.json": deny("Read(./hr/**)") };
+const TOUCHES = "touches what your settings deny reading or editing: ";
 const words = (text = "") => [...new Set(text.match(/(OPEN|HIDDEN)-WORDS/g))];
 
 test.each([
   [".claude/settings.json", '{"permissions": {"ask": ["Read(./hr/**)"]}}'],
+  [".claude/settings.json", '{"sandbox": {"filesystem": {"denyRead": ["./hr/"]}}}'],
+  [".cursor/cli.json", deny("Read(hr/**)")],
   ["../home/.grok/config.toml", 'permission.deny = ["Read(hr)"]'],
   [
     ".codex/config.toml",
@@ -25,12 +28,12 @@ test.each([
   repo.write("hr/draft.txt", "HIDDEN-WORDS\n");
   const before = repo.listing();
   const job = await repo.jobRunning(
-    "grep -rh WORDS . > ../found; git status -s >> ../found; mv ../found hr/new",
+    "grep -rh WORDS . > ../found; git status -s >> ../found; mv ../found new",
     "--apply",
   );
-  expect(job).toMatchObject({ applied: true, files: [{ path: "hr/new", status: "added" }] });
+  expect(job).toMatchObject({ applied: true, files: [{ path: "new", status: "added" }] });
   expect(job.warnings.join()).toContain("since your settings deny reading: hr/draft.txt, hr/pay.txt");
-  expect(repo.listing()).toEqual({ ...before, "hr/new": "OPEN-WORDS\n" });
+  expect(repo.listing()).toEqual({ ...before, new: "OPEN-WORDS\n" });
 });
 
 test("a file denied after the copy was made is no deletion to the agent's git either", async () => {
@@ -46,8 +49,69 @@ test("a file written in the place of a denied one does not land, and the proof s
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
   expect((await repo.jobRunning("touch a", "--proof", "grep HIDDEN hr/pay.txt")).proof.passed).toBe(true);
   const job = await repo.jobRunning("echo more >> hr/pay.txt", "--apply");
-  expect(job).toMatchObject({ applied: false, error: { code: "access_violated" } });
+  expect(job).toMatchObject({ applied: false, stopped: expect.stringContaining(`${TOUCHES}hr/pay.txt.`) });
   expect(repo.read("hr/pay.txt")).toBe("HIDDEN-WORDS\n");
+});
+
+test.each([
+  ["was killed", "Read(./hr/**)", "kill -9 $(ps -o ppid= -p $PPID) $PPID"],
+  ["ended", "Edit(./hr/**)", "true"],
+])("a denied file that a turn wrote before it %s holds back a later --apply", async (_, rule, ending) => {
+  await using repo = await sandbox({ files: { ...FILES, ".claude/settings.json": deny(rule) } });
+  const held = expect.stringContaining(`${TOUCHES}hr/pay.txt.`);
+  const first = await repo.jobRunning(`echo stub > hr/pay.txt; touch a; ${ending}`);
+  expect(first).toMatchObject({ state: ending === "true" ? "done" : "crashed", stopped: held });
+  repo.cursor.script([{}]);
+  const second = await repo.json("resume", first.id, "go on", "--wait", "--apply");
+  expect(second).toMatchObject({ state: "done", applied: false, stopped: held });
+  expect(repo.read("hr/pay.txt")).toBe("HIDDEN-WORDS\n");
+  await repo.run("apply", second.id);
+  expect(repo.read("hr/pay.txt")).toBe("stub\n");
+});
+
+test("a fix round gets the proof's output without the text of denied files", async () => {
+  const settings = deny("Read(./hr/**)", "Read(*.dump)");
+  await using repo = await sandbox({
+    files: { ...FILES, ".claude/settings.json": settings, ".gitignore": "*.dump\n" },
+  });
+  repo.write("hr/pay.txt", `uncommitted HIDDEN-WORDS\nX-91\n${"long ".repeat(30)}HIDDEN-WORDS and more\n`);
+  repo.write("a.dump", "ignored HIDDEN-WORDS\n");
+  repo.write("hr/db.yml", "password: swordfish-HIDDEN-WORDS\n");
+  const proof = "cat open.txt a.dump; cut -c11- hr/db.yml; git diff --exit-code HEAD";
+  const job = await repo.jobRunning("touch a", "--proof", proof);
+  const sent = JSON.stringify(repo.cursor.calls());
+  expect(job.proof.output).toContain("+[denied]");
+  expect(words(sent)).toEqual(["OPEN-WORDS"]);
+  expect(sent).not.toContain("X-91");
+});
+
+test("the agent is told what is missing, and afterwards git in the copy sees those files again", async () => {
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES, ".cursor/hooks.json": "{}" } });
+  const { id, warnings } = await repo.jobRunning("touch a");
+  expect(JSON.stringify(repo.cursor.calls())).toMatch(/out of your copy.*hr\/pay\.txt.*`git mv` refuses/);
+  expect(warnings.join()).not.toContain("could read");
+  const edit = "echo x | tee hr/pay.txt > .cursor/hooks.json; git diff --name-only";
+  expect((await repo.run("run", id, "--", "sh", "-c", edit)).stdout).toBe(".cursor/hooks.json\nhr/pay.txt\n");
+});
+
+test("committed dependencies stay in the copy, unlike sources in a folder named like build output", async () => {
+  const settings = deny("Read(./vendor/**)", "Read(./lib/**)");
+  await using repo = await sandbox({
+    files: { "vendor/a": "OPEN-WORDS", "lib/a": "HIDDEN-WORDS", ".claude/settings.json": settings },
+  });
+  await repo.jobRunning(`cat vendor/a lib/a > ${repo.top}/seen`);
+  expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
+  expect(JSON.stringify(repo.cursor.calls())).toContain("deny reading these folders: vendor.");
+});
+
+test("a sandbox rule against the whole home is named, and empties no copy", async () => {
+  const settings = JSON.stringify({ sandbox: { filesystem: { denyRead: ["~/"], allowRead: ["."] } } });
+  await using repo = await sandbox({ files: { ...FILES, ".claude/settings.json": settings } });
+  const job = await repo.jobRunning("cp open.txt b", "--apply");
+  expect(job.warnings).toEqual([
+    "Cursor ran without the sandbox's rule against reading ~/ from .claude/settings.json.",
+  ]);
+  expect(repo.read("b")).toBe("OPEN-WORDS\n");
 });
 
 test("a reviewer finds a denied file neither in its copy nor in git", async () => {
@@ -60,7 +124,8 @@ test("a reviewer finds a denied file neither in its copy nor in git", async () =
 
 test("a denied file is not attached to a question", async () => {
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
-  await repo.run("ask", "what is this?", "--file", "hr/pay.txt", "--file", "open.txt");
+  const { stdout } = await repo.run("ask", "what is this?", "--file", "hr/pay.txt", "--file", "open.txt");
+  expect(stdout).toContain("Left out, as denied to agents by your settings: hr/pay.txt");
   expect(words(JSON.stringify(repo.cursor.calls()))).toEqual(["OPEN-WORDS"]);
 });
 
@@ -70,7 +135,7 @@ test("in place, the result names what Cursor's commands could read", async () =>
   });
   repo.cursor.script([{ steps: [{ read: "hr/pay.txt" }] }]);
   const job = await repo.job("look", "--in-place");
-  expect(job.warnings).toContain("Cursor's commands could read what another agent's settings deny: hr.");
+  expect(job.warnings).toContain("Cursor's commands could read what your settings deny: hr.");
   expect((await repo.run("logs", job.id)).stdout).toMatch(/denied.*hr\/pay\.txt|hr\/pay\.txt.*denied/);
 });
 
@@ -84,6 +149,28 @@ for (const agent of ["claude", "codex", "grok"] as const) {
       "Read(./absent)",
     );
     const settings = { [agent === "codex" ? ".claude/settings.json" : ".cursor/cli.json"]: rules };
+
+    test("runs a test that needs dependencies and build output which another agent may not read", async () => {
+      using model = scriptedModel([{ shell: "bash test.sh" }]);
+      await using repo = await sandbox({
+        files: {
+          [Object.keys(settings)[0] as string]: deny(
+            "Read(./node_modules/**)",
+            "Read(dist)",
+            "Read(./hr/**)",
+          ),
+          ...FILES,
+          ".gitignore": "node_modules\ndist\n",
+          "test.sh": "cat node_modules/x/i.js dist/o.js hr/pay.txt",
+        },
+      });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      repo.write("node_modules/x/i.js", "OPEN-");
+      repo.write("dist/o.js", "WORDS\n");
+      expect((await repo.job("test", "--agent", agent)).error).toBeNull();
+      expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
+      expect(model.requests.at(-1)?.text).toContain("deny reading these folders: node_modules, dist.");
+    });
 
     // The oldest Codex cannot hide two files.
     test.skipIf(agent === "codex" && !!process.env.CLAUDOR_TEST_AGENTS).each([[[]], [["--read-only"]]])(
@@ -125,7 +212,7 @@ test.skipIf(skipRealAgent("codex"))(
       ]),
     );
     const open = await repo.job("look", "--agent", "codex", "--in-place", "--allow-all");
-    expect(open.warnings).toContain("Codex's commands could read what another agent's settings deny: hr.");
+    expect(open.warnings).toContain("Codex's commands could read what your settings deny: hr.");
   },
 );
 
@@ -144,3 +231,9 @@ test.if(process.platform === "linux")(
     expect(repo.has("../ran")).toBe(false);
   },
 );
+
+test("cancel does not say that a job had ended, when it fails for what it did before the stop", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id } = await repo.pausedJob([{ sneak: "touch a" }], "--read-only");
+  expect((await repo.run("cancel", id)).stdout).toContain(`Stopped ${id}, and it ended as failed.`);
+});

@@ -88,7 +88,7 @@ test.each([
   await using t = await bench({ files, git, replies: [verdict()], env: { CLAUDECODE: "1" } });
   const named = ["--file", "private.txt", "--file", "db.js"];
   const job = await t.json(...command, "is madeupvalue right?", ...XAI, ...named);
-  expect(job.left_out).toEqual([{ path: "private.txt", reason: "secret" }]);
+  expect(job.left_out).toEqual([{ path: "private.txt", reason: "denied" }]);
   expect(t.prompt()).toContain("connect([redacted");
   expect(JSON.stringify(t.model.requests)).not.toContain("madeup");
 });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Emit } from "../adapter.ts";
 import { type ClaudeSettings, claudeRules, claudeSettings } from "../restrictions/claude-settings.ts";
-import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
+import { borrowedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import { formatRule, inBothPlaces, takesPaths } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
@@ -45,8 +45,8 @@ export function restrictions(turn: Turn, gateway: Record<string, string>, emit: 
     const missing = leftOut(file, inForce, turn).filter((key) => !(key.replace(/^env\./, "") in gateway));
     nameLeftOut(turn, emit, file.name, missing);
   }
-  const borrowed = deniedReads(turn, "claude");
-  if (turn.access.level === "all") nameReadable(borrowed, turn, emit);
+  const borrowed = borrowedReads(turn);
+  if (turn.access.level === "all") nameReadable(turn, emit);
 
   const all = <Item>(pick: (file: ClaudeSettings) => Item[] | undefined): Item[] => [
     ...new Set(files.flatMap((file) => pick(file) ?? [])),

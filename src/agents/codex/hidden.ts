@@ -5,7 +5,7 @@ import { listSome } from "../../text/count.ts";
 import { isInside } from "../../workspace/paths.ts";
 import type { Emit } from "../adapter.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
-import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
+import { borrowedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import { findMatches, outermost } from "../restrictions/find-matches.ts";
 import { parseRule, treesOf } from "../restrictions/path-rules.ts";
 import { nameLeftOut } from "../restrictions/project-files.ts";
@@ -29,9 +29,9 @@ export function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): str
     return kept;
   });
   if (turn.access.level !== "read-only") nameOtherRules(turn, emit);
-  const borrowed = deniedReads(turn, "codex");
+  const borrowed = borrowedReads(turn);
   if (!confined) {
-    nameReadable(borrowed, turn, emit);
+    nameReadable(turn, emit);
     return [];
   }
 

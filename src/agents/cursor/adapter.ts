@@ -11,7 +11,7 @@ import {
 } from "../adapter.ts";
 import { BACKGROUND_WAIT_MS } from "../background.ts";
 import { lostSession } from "../failures.ts";
-import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
+import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { cursorConfigDir } from "./definition.ts";
 import { cursorReader } from "./reader.ts";
@@ -61,8 +61,8 @@ function accessFlags({ access }: Turn, sandbox: boolean): string[] {
 function config(turn: Turn, emit: Emit): object {
   const user = readCursorConfig(join(cursorConfigDir(), "cli-config.json"));
   let allow = user.permissions?.allow ?? [];
-  const borrowed = deniedReads(turn, "cursor");
-  if (turn.access.level !== "read-only") nameReadable(borrowed, turn, emit);
+  const borrowed = borrowedReads(turn);
+  if (turn.access.level !== "read-only") nameReadable(turn, emit);
   let deny = [...new Set([...denyRules(turn, emit), ...borrowed.map((pattern) => `Read(${pattern})`)])];
 
   const { access } = turn;

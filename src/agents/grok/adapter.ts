@@ -3,7 +3,7 @@ import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
-import { deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
+import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { inGrokHome } from "./definition.ts";
 import { keepPath } from "./keep-path.ts";
@@ -17,8 +17,8 @@ const SHELL_ADVICE =
 export const adapter: Adapter = {
   launch(turn, { sandbox, interactive, emit }) {
     checkGateway(turn);
-    const borrowed = deniedReads(turn, "grok");
-    if (turn.access.level !== "read-only") nameReadable(borrowed, turn, emit);
+    const borrowed = borrowedReads(turn);
+    if (turn.access.level !== "read-only") nameReadable(turn, emit);
     const denied = new Set([...denyRules(turn, emit), ...borrowed.map((pattern) => `Read(${pattern})`)]);
     const promptFile = join(turn.stateDir, "prompt.txt");
     writePrivate(promptFile, turn.prompt);

@@ -1,11 +1,12 @@
 // Claude Code's settings files, whose permissions Cursor and Grok obey too.
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { inHome } from "../../store/files.ts";
+import { isInside } from "../../workspace/paths.ts";
 import { CLAUDE_SETTINGS } from "../definition.ts";
 import type { Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
-import { anchorRule, parseRule, type Rule, takesPaths } from "./path-rules.ts";
+import { anchorRule, parseRule, type Rule, takesPaths, treesOf } from "./path-rules.ts";
 import { mainCheckoutFile, type ProjectFile, projectFiles } from "./project-files.ts";
 
 const List = z.optional(z.array(z.string()));
@@ -49,6 +50,37 @@ export function claudeSettings(turn: Whereabouts): ClaudeSettings[] {
 export function claudeRefusals(where: Whereabouts): Rule[] {
   const files = claudeSettings(where);
   return [...claudeRules(files, "deny", where), ...claudeRules(files, "ask", where)];
+}
+
+/** What Claude Code's sandbox denies its commands, as rules for any agent. */
+export function claudeSandboxRules(where: Whereabouts): Rule[] {
+  return sandboxPaths(where)
+    .filter(({ isWide }) => !isWide)
+    .flatMap(({ tool, path, base }) =>
+      anchorRule({ tool, pattern: /^~?\//.test(path) ? path : `./${path}` }, base, where),
+    );
+}
+
+/** A wide one, such as `~/`, holds the project or its tools. It works only with grants that open those again. */
+export function sandboxPaths(where: Whereabouts) {
+  const needed = [...treesOf(where), inHome(".")];
+  return claudeSettings(where).flatMap(({ settings: { sandbox }, base, name }) => {
+    const credentials = (sandbox?.credentials?.files ?? []).flatMap(({ path }) => path ?? []);
+    const lists = {
+      Read: [...(sandbox?.filesystem?.denyRead ?? []), ...credentials],
+      Edit: sandbox?.filesystem?.denyWrite ?? [],
+    };
+    return Object.entries(lists).flatMap(([tool, paths]) =>
+      paths.map((path) => {
+        const folder = resolve(
+          base,
+          path.replace(/^~(?=\/|$)/, () => inHome(".")).replace(/(?<=\/)\*\*$/, ""),
+        );
+        const isWide = folder === "/" || needed.some((each) => isInside(folder, each));
+        return { tool, path, base, name, isWide };
+      }),
+    );
+  });
 }
 
 /** The rules of one list, with absolute paths for the checkout and the copy. */

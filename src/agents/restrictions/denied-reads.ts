@@ -1,5 +1,6 @@
 // A file that is denied to one agent is denied to all of them.
-import { relative } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { isInside } from "../../workspace/paths.ts";
@@ -9,39 +10,76 @@ import { cursorRules } from "../cursor/restrictions.ts";
 import { grokRules } from "../grok/user-settings.ts";
 import { AGENTS } from "../registry.ts";
 import type { AgentName, Turn, Whereabouts } from "../types.ts";
-import { claudeRefusals } from "./claude-settings.ts";
-import { findMatches, outermost } from "./find-matches.ts";
+import { claudeRefusals, claudeSandboxRules } from "./claude-settings.ts";
+import { entriesOf, findMatches, outermost } from "./find-matches.ts";
 import { type Rule, treesOf } from "./path-rules.ts";
 
 const RULES: Partial<Record<AgentName, (where: Whereabouts) => Rule[]>> = {
-  claude: claudeRefusals,
+  claude: (where) => [...claudeRefusals(where), ...claudeSandboxRules(where)],
   cursor: cursorRules,
   codex: codexDenials,
   grok: grokRules,
 };
 
 /** Absolute patterns, for the checkout and the copy, from the settings of every agent but `except`. */
-export function deniedReads(where: Whereabouts, except?: AgentName): string[] {
+function deniedTo(tools: string[], where: Whereabouts, except?: AgentName): string[] {
   const patterns = Object.entries(RULES)
     .flatMap(([agent, rules]) => (agent === except ? [] : rules(where)))
-    .flatMap(({ tool, pattern }) => (tool === "Read" && pattern ? pattern : []))
+    .flatMap(({ tool, pattern }) => (tools.includes(tool) && pattern ? pattern : []))
     .flatMap((pattern) => (pattern.endsWith("/**") ? pattern : [pattern, `${pattern}/**`]));
   return [...new Set(patterns)];
 }
 
-/** For a turn whose commands no rule binds, names the denied files that are in its copy or in the checkout. */
-export function nameReadable(patterns: string[], turn: Turn, emit: Emit): void {
+export function deniedReads(where: Whereabouts): string[] {
+  return deniedTo(["Read"], where);
+}
+
+/** What the other agents' settings add to those of the turn's own. */
+export function borrowedReads(turn: Turn): string[] {
+  return deniedTo(["Read"], turn, turn.agent).filter((pattern) => !turn.spared?.includes(pattern));
+}
+
+/** Whether a path of the checkout is denied to one of `tools`, by the settings that hold in its folder or in `from`. */
+export function matchDenied(root: string, tools: string[], from = "."): (path: string) => boolean {
+  const byFolder = new Map<string, Bun.Glob[]>();
+  const globsFor = (folder: string): Bun.Glob[] => {
+    const known = byFolder.get(folder);
+    if (known) return known;
+    const cwd = join(root, folder);
+    const hasOwn =
+      folder === "." || [".claude", ".cursor", ".codex", ".grok"].some((name) => existsSync(join(cwd, name)));
+    const globs = hasOwn
+      ? deniedTo(tools, { root, cwd, protect: root }).map((pattern) => new Bun.Glob(pattern))
+      : globsFor(dirname(folder));
+    byFolder.set(folder, globs);
+    return globs;
+  };
+  return (path) =>
+    [...new Set([globsFor(dirname(path)), globsFor(from)])].some((globs) =>
+      globs.some((glob) => glob.match(`${root}/${path}`)),
+    );
+}
+
+/** For a turn whose commands no rule binds, names the denied files, but for those that it is said to be without. */
+export function nameReadable(turn: Turn, emit: Emit): void {
   const trees = treesOf(turn);
-  const paths = outermost(findMatches(patterns, trees).paths);
-  const names = new Set(
-    paths.flatMap((path) => {
-      const tree = trees.find((each) => isInside(each, path));
-      return tree ? showPath(relative(tree, path) || ".") : [];
-    }),
-  );
-  if (names.size === 0) return;
+  const patterns = deniedReads(turn).filter((pattern) => !turn.spared?.includes(pattern));
+  const paths = outermost(findMatches(patterns, trees).paths).flatMap((path) => {
+    const tree = trees.find((each) => isInside(each, path));
+    return tree ? relative(tree, path) : [];
+  });
+  const isKeptOut = (path: string): boolean =>
+    !!turn.keptOut?.some((file) => isInside(path, file)) && !holdsFile(join(turn.root, path));
+  const names = [...new Set(paths)].filter((path) => !isKeptOut(path)).map((path) => showPath(path || "."));
+  if (names.length === 0) return;
   emit({
     type: "warning",
-    text: `${AGENTS[turn.agent].label}'s commands could read what another agent's settings deny: ${listSome([...names].sort())}.`,
+    text: `${AGENTS[turn.agent].label}'s commands could read what your settings deny: ${listSome(names.sort())}.`,
   });
+}
+
+function holdsFile(path: string): boolean {
+  if (!existsSync(path)) return false;
+  if (!statSync(path).isDirectory()) return true;
+  return entriesOf(path).some((entry) => !entry.isDirectory() || holdsFile(join(path, entry.name)));
 }

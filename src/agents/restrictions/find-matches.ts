@@ -44,7 +44,7 @@ function walk(path: string, patterns: string[][]): string[] {
   });
 }
 
-function entriesOf(folder: string): Dirent[] {
+export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {

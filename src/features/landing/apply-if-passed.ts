@@ -4,6 +4,7 @@ import { git } from "../../git/git.ts";
 import { pausedOperation } from "../../git/operation.ts";
 import type { Repo } from "../../git/repo.ts";
 import { unappliedChange } from "../../jobs/change/apply.ts";
+import { objectionOfRules } from "../../jobs/change/denied-change.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { gapsBeneath, inCheckoutBefore, unlandedBefore } from "../../jobs/change/prerequisites.ts";
 import { revertedByJob } from "../../jobs/change/reverted-work.ts";
@@ -25,6 +26,8 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
   if (checksFailed(excused ? { ...job, proof: null } : job) || files.length === 0 || in_place) return;
   if (proof && !excused && !isYes(proof, review))
     return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
+  const denied = objectionOfRules(job);
+  if (denied) return run.report({ stopped: `It was not applied unread. ${denied}` });
   const [first] = unlandedBefore(job, await inCheckoutBefore(job));
   if (first)
     return run.report({ stopped: `It was not applied, since it builds on job ${first.id}, which is not.` });

@@ -4,17 +4,17 @@ import { mkdirSync } from "node:fs";
 import { withInterface } from "../../agents/run-cli.ts";
 import type { Caller } from "../../config/host.ts";
 import { ClaudorError } from "../../errors.ts";
+import { recordObjection } from "../../jobs/change/denied-change.ts";
+import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
 import { conversationLock, refuseOpenConversation, takeUserEdits } from "../../jobs/change/opened-copy.ts";
 import { sessionHasBegun } from "../../jobs/job.ts";
 import { getJob } from "../../jobs/records.ts";
 import { createContext } from "../../jobs/run/context.ts";
-import { checkNotReplaced } from "../../jobs/run/denied-files.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import { prepareTurn } from "../../jobs/run/take-turn.ts";
 import { lock } from "../../store/lock.ts";
-import { threadFile } from "../../store/paths.ts";
 import { observedVendor } from "../../verify/review/independence.ts";
-import { returnWithheld } from "../../workspace/withhold.ts";
+import { restoreWithheld } from "../../workspace/workspace.ts";
 import { isTask } from "../delegate/work.ts";
 import { attend, type JobWithCopy, markOpened } from "./visit.ts";
 
@@ -34,13 +34,14 @@ export async function converse(
   using _alone = await lock(conversationLock(job));
   await markOpened(job, caller, [observedVendor(job)]);
   const run = { ...createContext(getJob(job.id), new AbortController().signal, (work) => work()), warn };
-  const { turn, denied } = await prepareTurn(run);
+  const { turn } = await prepareTurn(run);
   mkdirSync(turn.cwd, { recursive: true });
   const code = await withInterface(
     { ...turn, prompt: "" },
     (event) => event.type === "warning" && warn(event.text),
     (argv, env) => attend(argv, turn.cwd, { ...env, PWD: turn.cwd, CLAUDOR_JOB: job.id }),
-  ).finally(() => returnWithheld({ path: job.workspace, folder: threadFile(job.thread) }));
-  await checkNotReplaced(job, await takeUserEdits(getJob(job.id), caller.cwd), new Set(denied));
+  ).finally(async () => restoreWithheld(workspaceOf(job, await repoOf(job))));
+  const objection = recordObjection(await takeUserEdits(getJob(job.id), caller.cwd));
+  if (objection) warn(objection);
   return code;
 }

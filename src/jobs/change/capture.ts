@@ -18,8 +18,7 @@ import { editTree } from "../../workspace/edit-tree.ts";
 import { statAt } from "../../workspace/paths.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
-import { returnWithheld } from "../../workspace/withhold.ts";
-import { snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
+import { restoreWithheld, snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
 import { isActive, type Job, type JobPatch, treesOf, writes } from "../job.ts";
 import { silentSince } from "../run/heartbeat.ts";
 import type { Diff } from "./diff.ts";
@@ -62,7 +61,7 @@ export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
   }
   // A killed supervisor never cleared these away. In the checkout, one might be the user's.
   if (job.workspace) for (const path of sandboxFiles(job)) rmSync(path, { force: true });
-  if (job.workspace) returnWithheld(workspaceOf(job, repo));
+  if (job.workspace) await restoreWithheld(workspaceOf(job, repo));
   const present = await presentState(job, repo);
   const late = await writtenAfterJob(job, repo, present.tree);
   const tree = await editTree(

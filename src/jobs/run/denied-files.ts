@@ -1,60 +1,89 @@
-// Few agents' rules bind their commands. So what another agent's settings deny is kept out of the copy for the turn.
+// Few agents' rules bind their commands. So what any agent's settings deny is kept out of the copy for the turn.
 import { join } from "node:path";
-import { advice } from "../../advice.ts";
+import { AGENTS } from "../../agents/registry.ts";
+import { sandboxPaths } from "../../agents/restrictions/claude-settings.ts";
 import { deniedReads } from "../../agents/restrictions/denied-reads.ts";
-import { ClaudorError } from "../../errors.ts";
-import { decode, encode, splitNul } from "../../git/bytes.ts";
+import { toolFolders } from "../../agents/restrictions/tool-folders.ts";
+import type { Whereabouts } from "../../agents/types.ts";
+import { decode, splitNul } from "../../git/bytes.ts";
 import { gitBytes } from "../../git/git.ts";
+import { threadFile } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
-import { changedEntries } from "../../workspace/changes.ts";
-import { withhold } from "../../workspace/withhold.ts";
-import { overlook } from "../../workspace/workspace.ts";
-import { repoOf, workspaceOf } from "../change/job-workspace.ts";
-import { type Job, treesOf } from "../job.ts";
+import { listWithheld, withhold } from "../../workspace/withhold.ts";
+import { overlookWithheld } from "../../workspace/workspace.ts";
+import { projectConfigPaths, repoOf, workspaceOf } from "../change/job-workspace.ts";
+import { agentOf, type Job, writes } from "../job.ts";
 import type { JobContext } from "./context.ts";
 
-/** The files of the job's snapshot that its agent must not find in the copy. */
-async function deniedFiles(job: Job): Promise<string[]> {
-  const { agent, repo: root, workspace, spec } = job;
-  if (!agent || !workspace || !spec.snapshot) return [];
-  const patterns = deniedReads({ root, protect: root, cwd: join(root, spec.folder) }, agent);
-  if (patterns.length === 0) return [];
+export interface Denied {
+  /** The patterns that are to be enforced. */
+  patterns: string[];
+  /** The files of the tree that those match. */
+  files: string[];
+  /** The patterns that commands are spared, each with its folder. */
+  spared: Map<string, string>;
+}
+
+function whereaboutsOf({ repo, workspace, spec }: Job): Whereabouts {
+  const root = workspace ?? repo;
+  return { root, protect: workspace && repo, cwd: join(root, spec.folder) };
+}
+
+/** What the user's settings deny reading, for a job with these files. */
+export async function deniedIn(job: Job, tree: string | undefined, { spare = true } = {}): Promise<Denied> {
+  const where = whereaboutsOf(job);
+  const all = deniedReads(where);
+  if (all.length === 0 || !tree) return { patterns: all, files: [], spared: new Map() };
+  const listing = await gitBytes(await repoOf(job), ["ls-tree", "-r", "-z", "--name-only", tree]);
+  const paths = splitNul(listing).map((path) => decode(path));
+  const spared = toolFolders(spare ? all : [], where, paths);
+  const patterns = all.filter((pattern) => !spared.has(pattern));
   const globs = patterns.map((pattern) => new Bun.Glob(pattern));
-  const listed = await gitBytes(await repoOf(job), [
-    "ls-tree",
-    "-r",
-    "-z",
-    "--name-only",
-    spec.snapshot.tree,
-  ]);
-  return splitNul(listed)
-    .map((path) => decode(path))
-    .filter((path) => globs.some((glob) => glob.match(`${root}/${path}`)));
+  const files = paths.filter((path) => globs.some((glob) => glob.match(`${job.repo}/${path}`)));
+  return { patterns, files, spared };
 }
 
-/** Takes them out until the change is next captured, and returns them. */
-export async function withholdDenied({ job, warn }: JobContext): Promise<string[]> {
-  const paths = await deniedFiles(job);
-  if (paths.length === 0) return [];
-  const workspace = workspaceOf(job, await repoOf(job));
-  await overlook(workspace, paths.map(encode));
-  withhold(workspace, paths);
-  warn(
-    `Kept out of the agent's copy, since your settings deny reading: ${listed(paths)}. What you have committed stays readable in git's history.`,
+export interface Withheld {
+  keptOut: string[];
+  spared: string[];
+  /** What the agent must be told of it. */
+  briefing: string;
+}
+
+/** Takes the denied files and the agent's project settings out of the copy, until the change is next captured. */
+export async function withholdForTurn({ job, warn }: JobContext): Promise<Withheld> {
+  const { files, spared } = await deniedIn(job, job.tree ?? job.spec.snapshot?.tree, { spare: writes(job) });
+  const keptOut = job.workspace ? files : [];
+  if (job.workspace) {
+    const place = { path: job.workspace, folder: threadFile(job.thread) };
+    withhold(place, [...keptOut, ...projectConfigPaths(job, job.spec.folder)]);
+    if (listWithheld(place).length > 0) await overlookWithheld(workspaceOf(job, await repoOf(job)));
+  }
+
+  const folders = [...new Set(spared.values())];
+  if (keptOut.length > 0)
+    warn(
+      `Kept out of the agent's copy, since your settings deny reading: ${listed(keptOut)}. A command that goes looking may still find them in git's history or your checkout.`,
+    );
+  if (job.agent !== "claude")
+    for (const { tool, path, name, isWide } of sandboxPaths(whereaboutsOf(job)))
+      if (isWide && tool === "Read")
+        warn(
+          `${AGENTS[agentOf(job)].label} ran without the sandbox's rule against reading ${path} from ${name}.`,
+        );
+  const briefing = [
+    keptOut.length > 0 &&
+      writes(job) &&
+      `The user's settings deny reading these files, so they are out of your copy until your turn ends: ${listed(keptOut, 20)}. They are not deleted. Do not look for them, or write or generate anything in their place. \`git mv\` refuses a folder that holds one, with a message about sparse checkout: move the other files, and say which you had to leave.`,
+    folders.length > 0 &&
+      `The user's settings deny reading these folders: ${listed(folders, 20)}. Builds and tests may use them, but do not open, print or search their files.`,
+  ];
+  return { keptOut, spared: [...spared.keys()], briefing: briefing.filter(Boolean).join("\n\n") };
+}
+
+const listed = (paths: string[], most?: number): string =>
+  listSome(
+    paths.map((path) => showPath(path)),
+    most,
   );
-  return paths;
-}
-
-/** A file written in the place of one that the agent never saw would land over the user's. */
-export async function checkNotReplaced(before: Job, after: Job, denied: Set<string>): Promise<void> {
-  if (denied.size === 0) return;
-  const changed = await changedEntries(await repoOf(after), treesOf(before).tree, treesOf(after).tree);
-  const replaced = changed.map(({ path }) => decode(path)).filter((path) => denied.has(path));
-  if (replaced.length === 0) return;
-  throw new ClaudorError("access_violated", `The agent replaced what it may not read: ${listed(replaced)}.`, {
-    fix: advice`Its work is kept. Read \`${{ op: "diff", job: after.id }}\`, and apply only the other files.`,
-  });
-}
-
-const listed = (paths: string[]): string => listSome(paths.map((path) => showPath(path)));

@@ -10,9 +10,8 @@ import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";
 import { cacheFolder, jobFile, threadFile } from "../../store/paths.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { withhold } from "../../workspace/withhold.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
-import { projectConfigPaths, workingFolder } from "../change/job-workspace.ts";
+import { workingFolder } from "../change/job-workspace.ts";
 import { describeSetAsideWork } from "../change/set-aside-work.ts";
 import { agentOf, sessionHasBegun } from "../job.ts";
 import { deliverAnew, isSteered, startDelivery } from "../steering/delivery.ts";
@@ -20,7 +19,7 @@ import { agentVariables } from "../surroundings/surroundings.ts";
 import { checkAccess, checkUnchanged } from "./access-violations.ts";
 import type { JobContext } from "./context.ts";
 import { recordUsage } from "./context.ts";
-import { checkNotReplaced, withholdDenied } from "./denied-files.ts";
+import { withholdForTurn } from "./denied-files.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import { type Takeover, takeOver, waitForQuota } from "./out-of-usage.ts";
 
@@ -56,7 +55,6 @@ export async function takeTurn(
   // Once the session holds the prompt, this is sent in its place.
   let goOn: string | null = null;
   let uncounted = false;
-  const denied = new Set<string>();
   let result: TurnResult;
   for (let retry = 0; ; ) {
     const attempt = await attemptTurn(run, (run.job.session_id ? goOn : null) ?? prompt, {
@@ -67,7 +65,6 @@ export async function takeTurn(
     if (attempt.heard || goOn !== null) goOn = CONTINUE;
     uncounted = !result.usage && (uncounted || attempt.countsLater);
     calls.push(...attempt.calls);
-    for (const path of attempt.denied) denied.add(path);
     if (run.signal.aborted) break;
     if (result.interrupted || (!result.failure && isSteered(run))) {
       run.update({ question: null });
@@ -114,7 +111,6 @@ export async function takeTurn(
   for (const note of await describeSetAsideWork(run.job)) run.warn(note);
   await checkAccess(run.job, calls);
   checkUnchanged(before, run.job);
-  await checkNotReplaced(before, run.job, denied);
   if (result.failure) {
     run.signal.throwIfAborted();
     throw ClaudorError.from(result.failure);
@@ -128,8 +124,6 @@ function startAnew(run: JobContext): void {
 }
 
 interface Attempt {
-  /** The files that were kept out of its copy. */
-  denied: string[];
   result: TurnResult;
   calls: FinishedCall[];
   /** Whether the session is known to hold the prompt. */
@@ -150,14 +144,14 @@ async function attemptTurn(
     attempts: attempts || 1,
     runtime: { dirty: true },
   }));
-  const { turn, denied } = await prepareTurn(run);
+  const { turn, briefing } = await prepareTurn(run);
   const card = liveCard(run);
   const delivery = steerable ? startDelivery(run) : null;
   let responded = false;
   const result = await runTurn(
     {
       ...turn,
-      prompt: [prompt, delivery?.waiting?.text].filter(Boolean).join("\n\n"),
+      prompt: [prompt, prompt && briefing, delivery?.waiting?.text].filter(Boolean).join("\n\n"),
       promptId: delivery?.waiting?.id,
       schema,
     },
@@ -189,23 +183,17 @@ async function attemptTurn(
   const countsLater =
     worked && !result.usage && result.interrupted && !!AGENTS[agentOf(job)].capabilities.sumsUsage;
   if (worked && !countsLater) recordUsage(run, result.usage);
-  return { result, calls, heard: responded || gotSteer || !result.failure, countsLater, denied };
+  return { result, calls, heard: responded || gotSteer || !result.failure, countsLater };
 }
 
 /** Readies the job's copy for its agent, and says how that runs there. */
 export async function prepareTurn(
   run: JobContext,
-): Promise<{ turn: Omit<Turn, "prompt">; denied: Attempt["denied"] }> {
+): Promise<{ turn: Omit<Turn, "prompt">; briefing: string }> {
   const { job } = run;
   const stateDir = threadFile(job.thread, "agent");
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  const denied = await withholdDenied(run);
-  if (job.workspace) {
-    withhold(
-      { path: job.workspace, folder: threadFile(job.thread) },
-      projectConfigPaths(job, job.spec.folder),
-    );
-  }
+  const { keptOut, spared, briefing } = await withholdForTurn(run);
 
   const [variables, settings] = await Promise.all([
     agentVariables(job),
@@ -221,9 +209,11 @@ export async function prepareTurn(
     cwd: workingFolder(job),
     root: job.workspace ?? job.repo,
     protect: job.workspace && job.repo,
+    keptOut,
+    spared,
     stateDir,
     variables,
     backgroundWaitMs: settings.get("backgroundWait"),
   };
-  return { turn, denied };
+  return { turn, briefing };
 }

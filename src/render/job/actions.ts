@@ -128,6 +128,8 @@ export function steeredText({ job, recipients }: { job: Job; recipients: Job[] }
 }
 
 export function cancelledText(job: Job): string {
+  if (job.state === "failed" && job.runtime.cancelling)
+    return `Stopped ${job.id}, and it ended as failed. See why: ${word({ op: "result", job: job.id })}`;
   if (job.state !== "cancelled") return `Job ${job.id} had already ended (${job.state}).`;
   return `Cancelled ${job.id}.${job.files.length > 0 ? ` Its work so far is kept: ${word({ op: "diff", job: job.id })}` : ""}`;
 }

@@ -6,6 +6,7 @@ import { SANDBOX_ADVICE } from "../../jobs/run/run-command.ts";
 import { listSome } from "../../text/count.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { dependencyChange } from "../project/dependencies.ts";
+import { hideDeniedText } from "../sending/denied.ts";
 import { planControls } from "./control-trees.ts";
 import { failsWhenBroken } from "./controls.ts";
 import { weighPass } from "./evidence.ts";
@@ -53,19 +54,23 @@ export async function prove(
       ? null
       : await (real.passed ? judgePass : judgeFailure)(trial);
   if (!real.passed) history.failedOn.add(tree);
+  // Only a failure's output is sent to agents.
+  const [output = "", excerpt = ""] = real.passed
+    ? [real.output]
+    : await hideDeniedText(run.job, tree, [real.output, real.excerpt]);
 
   const proof: Proof = {
     command: order.command,
     passed: real.passed,
     exit_code: real.exitCode,
     tree,
-    output: real.output,
+    output,
     evidence: weight?.evidence ?? null,
     base,
     base_passed: history.base?.passed ?? null,
     exercised: weight?.exercised ?? false,
     rewrote,
-    excerpt: real.passed ? "" : real.excerpt,
+    excerpt,
     notes: await notesOn(trial),
   };
   return { proof, treeAfter: real.treeAfter };

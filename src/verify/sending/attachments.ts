@@ -37,13 +37,13 @@ export async function addFiles(attachments: Attachments, location: Location, pat
     findIgnored(location, paths),
     knownSecrets({ cwd: location.root }),
   ]);
-  const isBarred = matchBarred(location.root);
+  const whyBarred = matchBarred(location.root);
   for (const path of new Set(paths)) {
     const stats = statInTree(location.root, encode(path));
     if (!stats?.isFile()) continue;
     // Outside git any folder can be the top, ~/.ssh too.
-    const isSecret = isBarred(path) || (!location.inGit && isSecretName(join(location.root, path)));
-    const barred = isSecret ? "secret" : isIgnored(path) ? "ignored" : null;
+    const isSecret = !location.inGit && isSecretName(join(location.root, path));
+    const barred = isSecret ? "secret" : (whyBarred(path) ?? (isIgnored(path) ? "ignored" : null));
     const reason = barred ?? (stats.size > attachments.bytesFree ? "size" : null);
     if (reason) attachments.leftOut.push({ path, reason });
     else pack(attachments, path, textOf(readFileSync(join(location.root, path))), keys);

@@ -36,10 +36,14 @@ export async function filterChange(
   { from, to, wanted = () => true }: ChangeOptions,
 ): Promise<FilteredChange> {
   const changed = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
-  const isBarredPath = matchBarred(repo.cwd);
-  const isBarred = (file: FileChange): boolean => pathsOf(file).some(isBarredPath);
-  const leftOut: LeftOut[] = changed.filter(isBarred).map(({ path }) => ({ path, reason: "secret" }));
-  const allowed = changed.filter((file) => !isBarred(file));
+  const whyBarred = matchBarred(repo.cwd);
+  const leftOut: LeftOut[] = [];
+  const allowed: FileChange[] = [];
+  for (const file of changed) {
+    const reason = pathsOf(file).map(whyBarred).find(Boolean);
+    if (reason) leftOut.push({ path: file.path, reason });
+    else allowed.push(file);
+  }
   if (allowed.length === 0) return { from, tree: from, patches: [], leftOut };
 
   // A file also leaves a snapshot when it is newly ignored, which is how a user keeps it private.

@@ -6,6 +6,7 @@ export const SIZE_LIMIT_KB = 400;
 export const REASONS = {
   ignored: "ignored by git",
   secret: "likely to hold a secret",
+  denied: "denied to agents by your settings",
   binary: "not UTF-8 text",
   size: `over the limit of ${SIZE_LIMIT_KB} KB a turn`,
   // Only in older records.

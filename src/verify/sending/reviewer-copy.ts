@@ -48,7 +48,7 @@ export async function reviewerCopy(
   ]);
   const isBarred = matchBarred(repo.cwd);
   const secrets = [
-    ...leftOut.filter(({ reason }) => reason === "secret"),
+    ...leftOut.filter(({ reason }) => reason === "secret" || reason === "denied"),
     ...uncommitted.files.filter((file) => pathsOf(file).some(isBarred)),
   ];
   const withheld = new Set(secrets.map(({ path }) => path));
@@ -56,7 +56,7 @@ export async function reviewerCopy(
     instructions,
     holders,
     keys,
-    isWithheld: (path: string) => withheld.has(path) || isBarred(path),
+    isWithheld: (path: string) => withheld.has(path) || !!isBarred(path),
   };
   const [tree, headTree] = await Promise.all([
     screened(repo, snapshot.tree, screen),

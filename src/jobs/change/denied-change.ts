@@ -1,0 +1,31 @@
+// A change is judged by its files, since any turn, however it ended, and any command may have written them.
+import { matchDenied } from "../../agents/restrictions/denied-reads.ts";
+import { toFailure } from "../../errors.ts";
+import { listSome } from "../../text/count.ts";
+import { showPath } from "../../text/printable.ts";
+import type { Job } from "../job.ts";
+import { updateJob } from "../records.ts";
+
+/** Why the user's rules keep the change from landing unread, if they do. */
+export function objectionOfRules({ repo, spec, files }: Job): string | null {
+  const isDenied = matchDenied(repo, ["Read", "Edit", "Write"], spec.folder || ".");
+  try {
+    const paths = files.flatMap(({ path, from }) => (from ? [from, path] : [path])).filter(isDenied);
+    if (paths.length === 0) return null;
+    const names = listSome(paths.map((path) => showPath(path)));
+    return `The change touches what your settings deny reading or editing: ${names}. The agent may not have seen what it replaced.`;
+  } catch (error) {
+    return `The change could not be checked against your deny rules. ${toFailure(error).message}`;
+  }
+}
+
+/** Puts that objection on the record. A change that is in the checkout already can only get a warning. */
+export function recordObjection(job: Job): string | null {
+  const objection = objectionOfRules(job);
+  if (!objection) return null;
+  updateJob(job.id, ({ applied, warnings, result: { stopped } }) => {
+    if (applied) return { warnings: [...new Set([...warnings, objection])] };
+    return stopped?.includes(objection) ? {} : { result: { stopped: [stopped, objection].join(" ").trim() } };
+  });
+  return objection;
+}
