@@ -205,6 +205,8 @@ export const RuntimeState = s.object({
 
   /** Its `tree` when all of its change went to a branch of its own. */
   branched: s.optional(s.string),
+  /** Whether pruning last found that commit on no branch, and its change not in HEAD. */
+  branchGone: s.optional(s.boolean),
   /** The job whose result is in its base, and must land before it. */
   after: s.optional(s.string),
   /** Whether that result is still to come. Until then it holds no place in the queue. */
@@ -227,8 +229,8 @@ export const RuntimeState = s.object({
 });
 export type RuntimeState = s.Infer<typeof RuntimeState>;
 
-/** Work that existed only in a copy that is gone: a patch, a git bundle or a folder. */
-export const Saved = s.object({ what: s.oneOf("edits", "branches", "files"), path: s.string });
+/** Work that existed only in a copy, and is gone from there: a patch, a git bundle or a folder. */
+export const Saved = s.object({ what: s.oneOf("edits", "branches", "files", "original"), path: s.string });
 export type Saved = s.Infer<typeof Saved>;
 
 /** What the result of any kind of job may hold. */
@@ -333,6 +335,11 @@ export function isCarriedOn(job: Job): boolean {
   return job.resumed_by !== null && !job.runtime.standsAlone;
 }
 
+/** `apply` refuses such a job. */
+export function isGivenUp({ discarded, runtime }: Job): boolean {
+  return discarded && !runtime.passedOver;
+}
+
 export function hasUnappliedChange(job: Job): boolean {
   // Dirty after its end means that the change could not be saved yet.
   return (job.files.length > 0 || job.runtime.dirty) && !job.applied && !job.discarded && !isCarriedOn(job);
@@ -340,7 +347,7 @@ export function hasUnappliedChange(job: Job): boolean {
 
 /** Such a change is safe without its job, and can still be applied to the checkout. */
 export function isOnBranch({ runtime, tree }: Job): boolean {
-  return runtime.branched === tree;
+  return runtime.branched === tree && !runtime.branchGone;
 }
 
 export function isUnread(job: Job): boolean {

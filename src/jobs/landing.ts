@@ -42,6 +42,8 @@ export const Committed = s.object({
   files: s.string,
   /** Only ever one of those very files. */
   proof: s.nullable(Proof),
+  /** The files that `--only` left out of it. */
+  pending: s.optional(s.strings),
   pull_request: s.optional(s.string),
   /** How many commits of the user's the push published along with it. */
   pushed_with: s.optional(s.number),

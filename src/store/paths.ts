@@ -21,6 +21,8 @@ export function jobFile(id: string, name = ""): string {
 }
 
 export const PATCH = "change.patch";
+/** What `undo` took out of a job that `apply` no longer takes. */
+export const UNDONE_PATCH = "undone.patch";
 
 /** What a conversation keeps across its jobs: the workspace and the agent's private state. */
 export function threadFile(thread: string, name = ""): string {

@@ -154,3 +154,43 @@ test("proof --job says that it leaves out what a command changed in the copy", a
     expect.stringContaining("without the edits made since in its copy: a.txt"),
   ]);
 });
+
+test.each([
+  ["apply", "prune --all"],
+  ["discard", "discard ID"],
+  ["apply", "resume ID more --wait"],
+  ["apply", "open ID"],
+  ["discard", "run ID -- true"],
+])("a file that the editor saves after %s is saved before %s clears its folder", async (free, next) => {
+  await using repo = await sandbox();
+  const { id, workspace } = await repo.jobRunning("echo one > a.txt");
+  await repo.json("open", id);
+  expect((await repo.run(free, id)).stdout).toContain("The opened copy was freed");
+  repo.write(join(workspace, "sub/late.txt"), "late\n");
+  const { stdout, stderr } = await repo.run(...next.replace("ID", id).split(" "), {
+    env: { VISUAL: "true" },
+  });
+  expect(stdout + stderr).toContain("/saved");
+  await repo.run("result", id);
+  await repo.run("prune", "--all");
+  expect(await repo.sh(`cat ${repo.state}/saved/*/files-*/sub/late.txt`)).toBe("late");
+});
+
+test("in an opened copy, run says what joined and left the change, and the agent's version is kept", async () => {
+  await using repo = await sandbox({ files: { "a[1].txt": "old\n" } });
+  const { id } = await repo.jobRunning("echo job > 'a[1].txt'; echo job > b.txt");
+  await repo.json("open", id);
+  expect((await repo.run("run", id, "--", "true")).stderr).toBe("");
+  const script = "touch junk; git checkout -q .; exit 7";
+  const { stderr, code } = await repo.run("run", id, "--", "sh", "-c", script);
+  expect([code, stderr]).toEqual([7, expect.stringContaining("Joined it: junk\nLeft it: a[1].txt\n")]);
+  expect((await repo.run("apply", id, "--check")).stdout).toContain("a[1].txt (left the change), junk");
+  await repo.sh(stderr.match(/git -C.*/)[0]);
+  expect((await repo.run("apply", id)).stdout).toContain("edited by you in its copy: a[1].txt, junk");
+  expect(repo.read("a[1].txt")).toBe("job\n");
+
+  const [{ what, path }] = (await repo.json("result", id)).saved;
+  expect([what, (await repo.json("prune", "--all")).pruned]).toEqual(["original", [id]]);
+  await repo.sh(`git checkout -q .; git clean -qf; git apply ${path}`);
+  expect(await repo.git("status", "--short")).toBe(" M a[1].txt\n?? b.txt");
+});

@@ -38,7 +38,7 @@ export default {
           if (phase !== "applying" && line !== told) tell(line);
           told = line;
         },
-        onLanded: (job) => (json ? undefined : say(appliedText(job, flags))),
+        onLanded: (job) => (json ? undefined : say(appliedText(job, { ...flags, cwd }))),
       });
     },
     text: (jobs, { flags }) => (flags.pr && !flags.check ? pullRequestText(jobs) : null),

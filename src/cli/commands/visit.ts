@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import { EXIT, type ExitCode, usageError } from "../../errors.ts";
 import {
+  afterCommand,
   enterCopy,
   type JobWithCopy,
   markOpened,
@@ -8,16 +9,19 @@ import {
   runInCopy,
 } from "../../features/visit/visit.ts";
 import { findJob } from "../../jobs/find.ts";
-import { makerOf } from "../../jobs/records.ts";
+import { latestInThread, makerOf } from "../../jobs/records.ts";
 import { JOBS } from "../../operations/jobs.ts";
-import { conversedText, openedText } from "../../render/job/actions.ts";
+import { conversedText, openedText, ranText } from "../../render/job/actions.ts";
 import { publicJob } from "../../render/job/json.ts";
+import { savedItemText } from "../../render/job/result.ts";
 import { command } from "../command.ts";
 import { onTerminal, tell } from "../output.ts";
 
 async function enter(id: string, cwd: string): Promise<JobWithCopy> {
   const named = await findJob(id, cwd);
+  const known = latestInThread(makerOf(named)).result.saved?.length ?? 0;
   const job = await enterCopy(named, cwd);
+  for (const item of job.result.saved?.slice(known) ?? []) tell(savedItemText(job, item));
   if (job.id !== makerOf(named).id)
     tell(`Job ${named.id} was carried on in ${job.id}, whose files these are.`);
   return job;
@@ -27,7 +31,12 @@ export default {
   run: command(JOBS.run, {
     async run({ args: [id = "", ...argv], cwd, json }) {
       if (json) throw usageError("run prints what its command does, and no JSON.", "Leave out --json.");
-      return runInCopy(await enter(id, cwd), argv);
+      const before = await enter(id, cwd);
+      const code = await runInCopy(before, argv);
+      if (!before.runtime.opened) return code;
+      const { job, paths } = await afterCommand(before, cwd);
+      if (paths.length > 0) tell(ranText(before, job, paths));
+      return code;
     },
     text: () => null,
     exit: (code) => code as ExitCode,

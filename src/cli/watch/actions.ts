@@ -122,7 +122,7 @@ export const ACTIONS: Action[] = [
     name: "undo",
     fits: ({ runtime }) => !!runtime.landed,
     confirm: ({ id }) => `Take ${id} out of your checkout?`,
-    run: async ({ id }, { cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd })),
+    run: async ({ id }, { cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd }), { cwd }),
   },
   {
     key: "A",
@@ -163,7 +163,7 @@ async function apply(
   const { id } = await unchanged(seen, cwd);
   const landed = await applyJobs([id], { ...flags, cwd, signal, onPhase: (_, phase) => onProgress(phase) });
   if (!seen.parent) show(seen);
-  return lines(...landed.map((job) => appliedText(job, flags)));
+  return lines(...landed.map((job) => appliedText(job, { ...flags, cwd })));
 }
 
 async function resume({ id }: Job, { cwd, text, show }: ActionContext): Promise<string> {

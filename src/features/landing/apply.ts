@@ -3,7 +3,7 @@
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT, toFailure, usageError } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
-import { conflict, readyToLand, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
+import { conflict, readyToLand, refuseGivenUp, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
 import { partOfChange } from "../../jobs/change/part.ts";
 import { gapsBeneath, inCheckoutBefore, requireFirstLanded } from "../../jobs/change/prerequisites.ts";
 import { describeGap, type Gap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
@@ -104,6 +104,7 @@ async function shipmentOf(
   const { job: recorded, repo } = await readyToLand(found, cwd);
   const gaps = await gapsIn(recorded, { cwd });
   const lost = lostAmong(gaps);
+  await refuseGivenUp(recorded, repo, lost);
   const doubt = gaps.find(({ kind }) => kind !== "lost");
   if (doubt?.job === recorded.id && recorded.applied && destination === WORKING_FILES) {
     if (doubt.kind === "unclear") throw maybeApplied(doubt);

@@ -1,19 +1,15 @@
 // Writing a commit, and putting it on a branch. Until that last step nothing of the user's has changed.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { gitAsUser, userSetting } from "../../git/as-user.ts";
-import { joinNul } from "../../git/bytes.ts";
-import { git, gitBytes } from "../../git/git.ts";
+import { git } from "../../git/git.ts";
 import { copyIntoRepository } from "../../git/objects.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { oneLine, showPath } from "../../text/printable.ts";
 import { changedEntries } from "../../workspace/changes.ts";
-import { setIndexEntries, type TreeEntry } from "../../workspace/edit-tree.ts";
+import type { TreeEntry } from "../../workspace/edit-tree.ts";
+import { requireFreeIndex, stage, stagedTree } from "../../workspace/landing/user-index.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
-import { privateIndex } from "../../workspace/private-index.ts";
-import { readHiddenEntries } from "../../workspace/status.ts";
 import { type Draft, headOf } from "./commit-tree.ts";
 
 export interface Commit extends Draft {
@@ -111,8 +107,7 @@ async function moveRef(repo: Repo, ref: string, { id, subject }: Commit, from: s
 }
 
 async function entriesToStage(repo: Repo, { parentTree, tree }: Draft): Promise<TreeEntry[]> {
-  using index = privateIndex(join(repo.ownDir, "index"));
-  const staged = (await git({ ...repo, index: index.path }, ["write-tree"])).trim();
+  const staged = await stagedTree(repo);
   const { tree: merged, conflicts: files } = await mergeTrees(repo, parentTree, staged, tree);
   if (files.length === 0) {
     await copyIntoRepository(repo, merged);
@@ -123,26 +118,4 @@ async function entriesToStage(repo: Repo, { parentTree, tree }: Draft): Promise<
     `The commit conflicts with what you have staged in ${listSome(files.map(showPath), 20)}. Nothing was changed.`,
     { fix: "Commit or unstage that first.", exit: EXIT.no, extra: { files } },
   );
-}
-
-/** Editors take this lock for a moment all the time. */
-async function requireFreeIndex({ ownDir }: Repo): Promise<void> {
-  const lock = join(ownDir, "index.lock");
-  for (let tries = 0; tries < 40 && existsSync(lock); tries++) await Bun.sleep(50);
-  if (!existsSync(lock)) return;
-  throw new ClaudorError("checkout_busy", `Another git holds ${lock}. Nothing was changed.`, {
-    fix: "Let it finish, or remove that file if none is running.",
-  });
-}
-
-/** Only these entries change, and they keep their marks, which may hide the user's local edits from `git add`. */
-async function stage(repo: Repo, entries: TreeEntry[]): Promise<void> {
-  const staying = new Set(entries.filter(({ object }) => !/^0+$/.test(object)).map(({ path }) => path));
-  const marked = (await readHiddenEntries(repo)).filter(({ path }) => staying.has(path));
-  await setIndexEntries(repo, entries);
-  for (const { path, skipped } of marked) {
-    const mark = skipped ? "--skip-worktree" : "--assume-unchanged";
-    await gitBytes(repo, ["update-index", mark, "-z", "--stdin"], { input: joinNul([path]) });
-  }
-  await git(repo, ["update-index", "-q", "--refresh"], { accept: [1, 128] });
 }

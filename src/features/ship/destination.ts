@@ -95,7 +95,13 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         await commitToBranch(repo, commit, branch as string, !course.tip);
         course.tip = commit.id;
       }
-      const committed: Committed = { id: commit.id, subject: commit.subject, branch, ...evidence };
+      const committed: Committed = {
+        id: commit.id,
+        subject: commit.subject,
+        branch,
+        ...evidence,
+        pending: change.pending,
+      };
       return updateJob(job.id, ({ result }) => ({
         conflicts: [],
         result: {
@@ -105,6 +111,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         runtime: {
           releasedAt: Date.now(),
           branched: toCheckout || change.pending ? undefined : treesOf(job).tree,
+          branchGone: undefined,
         },
       }));
     },

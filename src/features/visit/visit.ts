@@ -7,13 +7,14 @@ import type { Authors } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
 import { ClaudorError } from "../../errors.ts";
 import { userSetting } from "../../git/as-user.ts";
+import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import { presentState } from "../../jobs/change/capture.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
 import { readReadiness, repoOf, visitLock, workingFolder } from "../../jobs/change/job-workspace.ts";
 import { lockCopy, sharersOf } from "../../jobs/change/opened-copy.ts";
 import { findJob, requireEnded } from "../../jobs/find.ts";
-import type { Job } from "../../jobs/job.ts";
+import { type Job, treesOf } from "../../jobs/job.ts";
 import { getJob, latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
 import { createContext } from "../../jobs/run/context.ts";
 import { prepareWorkspace } from "../../jobs/run/prepare-workspace.ts";
@@ -23,6 +24,7 @@ import { shareLock } from "../../store/lock.ts";
 import { oneLine } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { callingHost, hostAuthors } from "../../verify/authorship/host.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 
 export type JobWithCopy = Job & { workspace: string };
 
@@ -58,6 +60,14 @@ export async function runInCopy(job: JobWithCopy, [name = "", ...args]: string[]
   const env: Record<string, string> = { ...childEnv(), ...variables, PWD: cwd };
   // The shell only looks the program up, and says so if it cannot. The words reach it as they are.
   return attend(["/bin/sh", "-c", 'exec "$@"', "sh", name, ...args], cwd, env);
+}
+
+/** The job after a command has run in its copy, and the files of its change that this altered. */
+export async function afterCommand(before: Job, cwd: string): Promise<{ job: Job; paths: string[] }> {
+  const job = await findJob(before.id, cwd);
+  if (job.tree === before.tree) return { job, paths: [] };
+  const entries = await changedEntries(await repoOf(job, cwd), treesOf(before).tree, treesOf(job).tree);
+  return { job, paths: entries.map(({ path }) => decode(path)) };
 }
 
 /** From here on the user's edits join the change. What was in the copy before, such as a command's output, does not. */

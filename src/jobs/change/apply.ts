@@ -9,12 +9,12 @@ import { jobFile, PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { allFinished } from "../../workspace/all-finished.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
-import { changedEntries } from "../../workspace/changes.ts";
+import { changedEntries, writePatch } from "../../workspace/changes.ts";
 import { land } from "../../workspace/landing/land.ts";
 import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
 import { requireEnded } from "../find.ts";
-import { isActive, type Job, treesOf } from "../job.ts";
+import { isActive, isGivenUp, type Job, treesOf } from "../job.ts";
 import type { LandingReport } from "../landing.ts";
 import type { Proof } from "../proof.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
@@ -148,8 +148,7 @@ export function unappliedChange(job: Job, lost: string[] = []): PendingChange {
   };
   if (job.applied && !lost.includes(job.id))
     refuse("already_applied", "is already applied.", advice`To take it out: ${{ op: "undo", job: job.id }}`);
-  if (job.discarded && !job.runtime.passedOver)
-    refuse("discarded", "was discarded.", gitApply(jobFile(job.id, PATCH), job.repo));
+  if (isGivenUp(job)) refuse("discarded", "was discarded.", gitApply(jobFile(job.id, PATCH), job.repo));
   if (!job.base || !job.tree || job.files.length === 0) {
     return refuse("no_change", "has no change to apply.", { op: "result", job: job.id });
   }
@@ -174,6 +173,21 @@ export function unappliedChange(job: Job, lost: string[] = []): PendingChange {
     );
   }
   return { from: landed?.runtime.landed?.part?.tree ?? landed?.tree ?? job.base, to: job.tree };
+}
+
+/** The whole patch would not fit where a part of the change has landed. */
+export async function refuseGivenUp(job: Job, repo: Repo, lost: string[]): Promise<void> {
+  if (!isGivenUp(job) || job.files.length === 0) return;
+  const fix = await applyByHand(job, repo, unappliedChange({ ...job, discarded: false }, lost));
+  throw new ClaudorError("discarded", `Job ${job.id} was discarded.`, { fix });
+}
+
+/** The command that puts just this much of the job's change into the checkout. */
+export async function applyByHand(job: Job, repo: Repo, { from, to }: PendingChange): Promise<string> {
+  if (from === job.base && to === job.tree) return gitApply(jobFile(job.id, PATCH), repo.cwd);
+  const patch = jobFile(job.id, `part-${from.slice(0, 8)}-${to.slice(0, 8)}.patch`);
+  await writePatch(repo, from, to, patch);
+  return gitApply(patch, repo.cwd);
 }
 
 export async function repoHolding(job: Job, cwd: string): Promise<Repo> {

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs
 import { dirname, join } from "node:path";
 import { type Bytes, bytes, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
 import { transaction } from "../../store/database.ts";
+import { writePrivate } from "../../store/files.ts";
 import { lock } from "../../store/lock.ts";
 import { savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
@@ -16,9 +17,17 @@ import { RULES } from "../../workspace/workspace.ts";
 import { isActive, type Job, type Saved, writes } from "../job.ts";
 import { getJob, storedJob, threadOf, updateJob } from "../records.ts";
 import { presentState } from "./capture.ts";
-import { INCOMING } from "./idle-copies.ts";
+import { INCOMING, wasOpened } from "./idle-copies.ts";
 import { ignoredByJob } from "./ignored-files.ts";
-import { copyLock, keptFolder, moveToTrash, readReadiness, repoOf } from "./job-workspace.ts";
+import {
+  copyLock,
+  freedMark,
+  hasLateFiles,
+  keptFolder,
+  moveToTrash,
+  readReadiness,
+  repoOf,
+} from "./job-workspace.ts";
 import { FRESH_INDEX, keepAsSpare } from "./spare-copies.ts";
 
 /** What exists only in a copy: some of it written out already, and the paths that must be moved out as they are. */
@@ -33,7 +42,11 @@ interface Leftovers {
  */
 export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise<void> {
   const copy = job.workspace;
-  if (!copy || !existsSync(threadFile(job.thread, "work"))) return refill?.();
+  const fillAgain = async (): Promise<void> => {
+    if (refill) rmSync(freedMark(job), { force: true });
+    await refill?.();
+  };
+  if (!copy || !existsSync(threadFile(job.thread, "work"))) return fillAgain();
   using _only = await lock(copyLock(job));
   const isOurs = (): boolean => storedJob(job.id)?.resumed_by === null;
   if (!isOurs()) return;
@@ -50,7 +63,7 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
     // What a killed supervisor left half made cannot be built on.
     if (!refill || !readReadiness(job)) free(getJob(job.id), copy);
   });
-  await refill?.();
+  await fillAgain();
 }
 
 export function noteSaved(id: string, more: Saved[]): void {
@@ -63,6 +76,8 @@ export function noteSaved(id: string, more: Saved[]): void {
 
 async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boolean }): Promise<Leftovers> {
   const ready = readReadiness(job);
+  if (!ready && hasLateFiles(job))
+    return { saved: [], paths: namesAt(copy, NO_BYTES).filter((name) => holdsNewer(copy, name, -Infinity)) };
   // Nobody has worked in a copy that never was ready, and a reader's has just been found unchanged.
   if (!ready || (freeing && isActive(job) && !writes(job))) return { saved: [], paths: [] };
   // A job that has yet to reset the copy finds the files of an earlier one there.
@@ -151,4 +166,5 @@ function free(job: Job, copy: string): void {
     rmSync(threadFile(job.thread, name), { recursive: true, force: true });
   }
   for (const name of ["work", INCOMING]) moveToTrash(threadFile(job.thread, name));
+  if (writes(job) || wasOpened(job)) writePrivate(freedMark(job), "");
 }

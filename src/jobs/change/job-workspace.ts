@@ -49,6 +49,20 @@ export function readReadiness(job: Job): Readiness | null {
   );
 }
 
+/** There from when a copy is freed until it is filled again. Whatever is at its path meanwhile is someone's work. */
+export function freedMark(job: Job): string {
+  return threadFile(job.thread, "freed");
+}
+
+/** As when an editor that is still open on a freed copy saves a file, and makes the folders for it. */
+export function hasLateFiles(job: Job): boolean {
+  return !!job.workspace && existsSync(job.workspace) && existsSync(freedMark(job));
+}
+
+export function hasCopy(job: Job): boolean {
+  return !!readReadiness(job) || hasLateFiles(job);
+}
+
 export function saveReadiness(job: Job, readiness: Readiness): void {
   writePrivate(readinessFile(job), JSON.stringify(readiness));
 }
@@ -108,6 +122,11 @@ export async function repoOf(job: Job, cwd = job.repo): Promise<Repo> {
       fix: `Run this inside the moved repository, or use \`${gitApply(jobFile(job.id, PATCH))}\`.`,
     },
   );
+}
+
+/** The main git directory, which outlasts a linked worktree. */
+export function sharedGitDir(gitDir: string): string {
+  return gitDir.replace(/\/worktrees\/[^/]+$/, "");
 }
 
 export function keptFolder(job: Job): string {

@@ -1,18 +1,22 @@
 // After `open`, what the user changes in a job's copy joins its change.
 
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { ClaudorError } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isLocked, lock, lockFile } from "../../store/lock.ts";
+import { savedFolder } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
-import { changedEntries } from "../../workspace/changes.ts";
+import { changedEntries, writePatch } from "../../workspace/changes.ts";
 import { editTree } from "../../workspace/edit-tree.ts";
-import { isActive, type Job, treesOf } from "../job.ts";
+import { isActive, type Job, type Saved, treesOf } from "../job.ts";
 import type { LandedPart } from "../landing.ts";
 import { getJob, makerOf, relativesOf, updateJob } from "../records.ts";
 import { presentState, recordChange } from "./capture.ts";
+import { noteSaved } from "./clear-copy.ts";
 import { readReadiness, repoOf } from "./job-workspace.ts";
 
 const NOTE = "Edited by you in its copy, so no earlier proof or approval counts: ";
@@ -64,8 +68,11 @@ export async function takeUserEdits(named: Job, cwd?: string): Promise<Job> {
 
   const [edited] = await Promise.all([editTree(repo, tree, edits), pin(repo, job.id, { seen })]);
   const paths = [...new Set([...opened.paths, ...edits.map(({ path }) => decode(path))])];
+  const isFirst = !job.warnings.some((text) => text.startsWith(NOTE));
+  const original = isFirst && tree !== base ? [await saveOriginal(job, repo)] : [];
   // The copy's own job goes last: until it has `seen`, the next command does all this again.
   for (const each of sharersOf(job)) {
+    noteSaved(each.id, original);
     await pin(repo, each.id, { part: each.runtime.landed && (each.runtime.landed.part?.tree ?? tree) });
     const change = await recordChange(each, repo, base, edited);
     // What is in the checkout already is from now on a part of the change.
@@ -82,6 +89,15 @@ export async function takeUserEdits(named: Job, cwd?: string): Promise<Job> {
     }));
   }
   return getJob(named.id);
+}
+
+/** An edit may replace the agent's work, or take all of it out. */
+async function saveOriginal(job: Job, repo: Repo): Promise<Saved> {
+  const { base, tree } = treesOf(job);
+  const path = savedFolder(job.id, "original.patch");
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  await writePatch(repo, base, tree, path);
+  return { what: "original", path };
 }
 
 async function partLanded(repo: Repo, tree: string, whole: string): Promise<LandedPart> {

@@ -12,10 +12,11 @@ import { isLocked, lockFile } from "../../store/lock.ts";
 import { jobFile, stateHome, threadFile } from "../../store/paths.ts";
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
+import { checkBranches } from "./branched.ts";
 import { tendCaches } from "./caches.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
 import { noteContributions, noteOffers } from "./contributions.ts";
-import { moveToTrash, readReadiness } from "./job-workspace.ts";
+import { hasCopy, moveToTrash, sharedGitDir } from "./job-workspace.ts";
 import { takeUserEdits } from "./opened-copy.ts";
 
 const BATCH = 200;
@@ -63,6 +64,7 @@ export async function pruneJobs(cutoff: number): Promise<string[]> {
 
 async function removeExpired(cutoff: number, project: number | null): Promise<string[]> {
   await rememberAuthors(cutoff, project);
+  await checkBranches(cutoff, project);
   await freeExpiredCopies(cutoff, project);
   const pruned: string[] = [];
   const spared: string[] = [];
@@ -109,7 +111,7 @@ function isWhole(family: string, sound: Job[]): boolean {
 async function freeExpiredCopies(cutoff: number, project: number | null): Promise<void> {
   for (const family of expiredFamilies(cutoff, project, [], -1)) {
     const jobs = selectJobs("family = ?", family);
-    for (const job of isWhole(family, jobs) ? jobs.filter(readReadiness) : []) {
+    for (const job of isWhole(family, jobs) ? jobs.filter(hasCopy) : []) {
       // An edit in an opened copy makes its job pending again.
       if (job.runtime.opened && (await takeUserEdits(job).catch(() => job)).tree !== job.tree) break;
       await clearCopy(job);
@@ -129,7 +131,7 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
     if (roots.length === 0) return null;
     const jobs = roots.flatMap((id) => {
       const sound = selectJobs("family = ?", id);
-      if (isWhole(id, sound) && !sound.some(readReadiness)) return sound;
+      if (isWhole(id, sound) && !sound.some(hasCopy)) return sound;
       spared.push(id);
       return [];
     });
@@ -150,7 +152,7 @@ async function removeLeftovers(): Promise<void> {
   for (const { key, root, gitDir, ids } of stalePins.all()) {
     try {
       dropPins(ids);
-      const shared = gitDir?.replace(/\/worktrees\/[^/]+$/, "");
+      const shared = gitDir && sharedGitDir(gitDir);
       if (existsSync(join(root, ".git"))) await deleteOldRefs(await openRepo(root), ids);
       else if (shared && existsSync(shared))
         await deleteOldRefs({ cwd: shared, gitDir: shared, commonDir: shared }, ids);

@@ -12,7 +12,7 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
   return [
     reverted.length > 0 && `${ERASES_NOTE}${listSome(reverted)}.`,
     refs.length > 0 &&
-      `Work that the agent left only in its ${listSome(refs)} is not in the change. It is saved when the workspace is freed.`,
+      `Work left only in the workspace's ${listSome(refs)} is not in the change. It is saved when the workspace is freed.`,
   ].filter((note) => note !== false);
 }
 

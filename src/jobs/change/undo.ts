@@ -1,24 +1,26 @@
-import { advice, gitApply } from "../../advice.ts";
+import { join, relative } from "node:path";
+import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ringBell } from "../../store/bell.ts";
-import { jobFile, PATCH } from "../../store/paths.ts";
+import { jobFile, UNDONE_PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { ABSENT, changedEntries } from "../../workspace/changes.ts";
+import { ABSENT, changedEntries, writePatch } from "../../workspace/changes.ts";
 import { editTree, mixTrees, type TreeEntry } from "../../workspace/edit-tree.ts";
 import { land } from "../../workspace/landing/land.ts";
 import { shareOriginals } from "../../workspace/landing/originals.ts";
 import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { presenceIn } from "../../workspace/landing/presence.ts";
+import { type StillStaged, unstage } from "../../workspace/landing/user-index.ts";
 import { requireEnded } from "../find.ts";
-import type { Job } from "../job.ts";
+import { isGivenUp, type Job } from "../job.ts";
 import { branchName } from "../landing.ts";
 import { getJob, updateJob } from "../records.ts";
-import { conflict, ORIGINALS, repoHolding } from "./apply.ts";
+import { applyByHand, conflict, ORIGINALS, repoHolding } from "./apply.ts";
 import { landedSince } from "./still-applied.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since. */
@@ -26,18 +28,21 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
   const repo = await repoHolding(requireEnded(job), cwd);
   let absent: TreeEntry[] = [];
   let rest: Job["runtime"]["landed"] = null;
+  let trees = { before: "", after: "" };
   const takeOut = (from?: string): Promise<Landing> =>
     land(repo, {
       originals: jobFile(job.id, ORIGINALS),
       choose() {
-        const { before, after } = landedTrees(getJob(job.id));
-        return { from: from ?? after, to: before };
+        trees = landedTrees(getJob(job.id));
+        return { from: from ?? trees.after, to: trees.before };
       },
       async prepare(landing) {
         await refuseIfElsewhere(getJob(job.id), repo, landing);
         absent = await absentFiles(getJob(job.id), repo, landing);
         if (absent.length > 0) rest = await keepForLaterUndo(getJob(job.id), repo, absent);
         handOnOriginals(getJob(job.id));
+        if (isGivenUp(getJob(job.id)))
+          await writePatch(repo, landing.after, landing.before.tree, jobFile(job.id, UNDONE_PATCH));
       },
       commit: () =>
         void updateJob(
@@ -55,13 +60,35 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
     throw conflict(`Undoing job ${job.id} conflicts with your later edits in`, conflicts, fix);
   }
   ringBell();
-  if (absent.length === 0) return getJob(job.id);
-  const files = absent.map(({ path }) => decode(path));
-  throw new ClaudorError(
-    "partly_undone",
-    `Your checkout does not have the change of job ${job.id} to ${listSome(files.map(showPath), 20)}. The rest was taken out.`,
+  const staged = await unstage(repo, trees);
+  const lacking = absent.map(({ path }) => decode(path));
+  if (staged.length > 0) throw stillStaged(job, staged, lacking);
+  if (lacking.length === 0) return getJob(job.id);
+  throw new ClaudorError("partly_undone", `${lacksFiles(job, lacking)} The rest was taken out.`, {
+    fix: advice`If you took that out yourself, nothing is left to do. If it is stashed, bring it back, then: ${{ op: "undo", job: job.id }}`,
+    exit: EXIT.no,
+    extra: { files: lacking },
+  });
+}
+
+function lacksFiles({ id }: Job, files: string[]): string {
+  return `Your checkout does not have the change of job ${id} to ${listSome(files.map(showPath), 20)}.`;
+}
+
+function stillStaged(job: Job, staged: StillStaged[], lacking: string[]): ClaudorError {
+  const files = staged.flatMap(({ root, files }) =>
+    files.map((file) => relative(job.repo, join(root, file))),
+  );
+  const commands = staged.map(
+    ({ root, files }) =>
+      `git -C ${shellQuote(root)} --literal-pathspecs reset -q -- ${files.map(shellQuote).join(" ")}`,
+  );
+  const message = `Job ${job.id} is out of your files, but may still be staged in ${listSome(files.map(showPath), 20)}, and so get into your next commit.`;
+  return new ClaudorError(
+    "still_staged",
+    lacking.length > 0 ? `${message} ${lacksFiles(job, lacking)}` : message,
     {
-      fix: advice`If you took that out yourself, nothing is left to do. If it is stashed, bring it back, then: ${{ op: "undo", job: job.id }}`,
+      fix: `To unstage all that is staged in those files: ${commands.join(" && ")}`,
       exit: EXIT.no,
       extra: { files },
     },
@@ -120,7 +147,7 @@ async function refuseIfElsewhere(job: Job, repo: Repo, { before, entries }: Land
       ? advice`git switch ${shellQuote(branch)}, then: ${{ op: "undo", job: job.id }}`
       : trees.before === trees.after
         ? { op: "diff", job: job.id }
-        : `If it is stashed, bring that back first. To put it in again: ${gitApply(jobFile(job.id, PATCH), repo.cwd)}`,
+        : `If it is stashed, bring that back first. To put it in again: ${await applyByHand(job, repo, { from: trees.before, to: trees.after })}`,
     exit: EXIT.no,
   });
 }

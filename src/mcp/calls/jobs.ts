@@ -94,7 +94,7 @@ export default {
     return said.join("\n");
   },
 
-  undo: async ({ id, cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd })),
+  undo: async ({ id, cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd }), { cwd }),
 
   discard: async ({ ids: id, cwd }) => discardedText(await discardJobs([await findJob(id, cwd)])),
 

@@ -1,11 +1,15 @@
 // What came of acting on a job.
 
-import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
+import { existsSync } from "node:fs";
+import { gitApply } from "../../advice.ts";
+import { findRoot } from "../../git/find-root.ts";
+import { hasUnappliedChange, isGivenUp, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
 import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
-import { threadOf } from "../../jobs/records.ts";
+import { relativesOf, threadOf } from "../../jobs/records.ts";
 import type { JOBS } from "../../operations/jobs.ts";
 import type { FlagsOf } from "../../operations/operation.ts";
+import { jobFile, UNDONE_PATCH } from "../../store/paths.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
 import { printable, showPath } from "../../text/printable.ts";
@@ -14,20 +18,28 @@ import { formatSize } from "../../text/size.ts";
 import { word } from "../advice.ts";
 import { sizeOfChange } from "./facts.ts";
 import { landingNotes } from "./landing.ts";
-import { ignoredText, savedText } from "./result.ts";
+import { ignoredText, savedItemText, savedText } from "./result.ts";
 
-export function appliedText(job: Job, flags: FlagsOf<typeof JOBS.apply> = {}): string {
+type ApplyInput = FlagsOf<typeof JOBS.apply> & { cwd: string };
+
+/** Names the job's checkout, unless the user is in it. */
+function elsewhere({ repo }: Job, cwd: string): string {
+  return existsSync(cwd) && findRoot(cwd).root === repo ? "" : ` in ${showPath(repo)}`;
+}
+
+export function appliedText(job: Job, flags: ApplyInput): string {
   const { check, only } = flags;
   const { landing, commit } = job.result;
+  const where = elsewhere(job, flags.cwd);
   if (check) {
     const what = only?.length
-      ? `That part of job ${job.id} applies cleanly.`
-      : `Job ${job.id} applies cleanly: ${sizeOfChange(job)}.`;
+      ? `That part of job ${job.id} applies cleanly${where}.`
+      : `Job ${job.id} applies cleanly${where}: ${sizeOfChange(job)}.`;
     return lines(what, ...landingNotes(job, { landed: false }), ...caveatsOf(job));
   }
   if (commit && (flags.commit || flags.pr || flags.branch !== undefined))
     return committedText(job, commit, flags);
-  const what = job.applied ? `${job.id}: ${sizeOfChange(job)}` : `part of ${job.id}`;
+  const what = job.applied ? `${job.id}${where}: ${sizeOfChange(job)}` : `part of ${job.id}${where}`;
   const proof = landing?.proof ?? job.proof;
   return lines(
     `Applied ${what}. To take it out: ${word({ op: "undo", job: job.id })}`,
@@ -41,23 +53,47 @@ export function appliedText(job: Job, flags: FlagsOf<typeof JOBS.apply> = {}): s
     ...(proof?.passed ? proof.notes : []).map(printable),
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
     savedText(job),
+    ...freedNotes(job),
     job.applied && ignoredText(job),
   );
 }
 
-function caveatsOf({ result }: Job): string[] {
-  return (result.caveats ?? []).map((caveat) => printable(`Note: ${caveat}`));
+function caveatsOf(job: Job): string[] {
+  return [...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) => printable(`Note: ${caveat}`));
+}
+
+function userEdits(job: Job): string[] {
+  const edited = job.runtime.opened?.paths ?? [];
+  const changed = changedPaths(job);
+  const names = edited.map((path) => `${showPath(path)}${changed.has(path) ? "" : " (left the change)"}`);
+  return names.length > 0 ? [`edited by you in its copy: ${listSome(names, 20)}.`] : [];
+}
+
+function changedPaths({ files }: Job): Set<string> {
+  return new Set(files.flatMap(({ path, from }) => (from ? [from, path] : [path])));
+}
+
+/** An editor may still be open on a copy that is gone. */
+function freedNotes(job: Job): string[] {
+  const opened = [job, ...relativesOf(job)].flatMap(({ runtime, workspace }) =>
+    runtime.opened && workspace && !existsSync(workspace) ? [workspace] : [],
+  );
+  return [...new Set(opened)].map(
+    (copy) =>
+      `The opened copy was freed, so close it in your editor. Later saves there join no change: ${showPath(copy)}`,
+  );
 }
 
 function committedText(
   job: Job,
-  { id, subject, branch, proof }: Committed,
-  flags: { commit?: boolean },
+  { id, subject, branch, proof, pending }: Committed,
+  flags: ApplyInput,
 ): string {
-  const pending = flags.commit && job.runtime.landed?.part?.pending;
   const began = job.spec.snapshot?.branch ?? null;
   return lines(
-    printable(`Committed ${job.id} as ${id.slice(0, 7)} on ${branchName(branch)}: ${subject}`),
+    printable(
+      `Committed ${job.id} as ${id.slice(0, 7)} on ${branchName(branch)}${elsewhere(job, flags.cwd)}: ${subject}`,
+    ),
     proof && `On the commit's files, its proof ${describeProof(proof)}.`,
     !proof &&
       job.proof &&
@@ -68,6 +104,7 @@ function committedText(
     ...caveatsOf(job),
     pending && `Still pending: ${listSome(pending.map(showPath))}`,
     savedText(job),
+    ...freedNotes(job),
     job.applied && ignoredText(job),
   );
 }
@@ -83,16 +120,25 @@ export function pullRequestText([job]: Job[]): string | null {
   );
 }
 
-export function undoneText({ id, result: { commit } }: Job): string {
+export function undoneText(job: Job, { cwd }: { cwd: string }): string {
+  const {
+    id,
+    repo,
+    result: { commit },
+  } = job;
+  const back = isGivenUp(job) ? gitApply(jobFile(id, UNDONE_PATCH), repo) : word({ op: "apply", job: id });
   const stays = commit ? ` Its commit ${commit.id.slice(0, 7)} stays.` : "";
-  return `Took ${id} out of your checkout.${stays} To put it back: ${word({ op: "apply", job: id })}`;
+  return `Took ${id} out of your checkout${elsewhere(job, cwd)}.${stays} To put it back: ${back}`;
 }
 
 export function discardedText(jobs: Job[]): string {
   return lines(
     ...jobs.flatMap((job) => [
-      job.applied ? `Freed the files of ${job.id}. Your checkout was not touched.` : `Discarded ${job.id}.`,
+      job.applied
+        ? `Freed the files of ${job.id}. Your checkout was not touched.`
+        : `Discarded ${job.runtime.landed ? "the rest of " : ""}${job.id}.`,
       savedText(job),
+      ...freedNotes(job),
     ]),
     ...new Set(jobs.flatMap((job) => (job.discarded ? leftPending(job) : []))),
   );
@@ -143,10 +189,31 @@ export function conversedText(before: Job, after: Job): string {
   );
 }
 
+/** What a command did to the change in an opened copy. `paths` are the files that it altered. */
+export function ranText(before: Job, after: Job, paths: string[]): string {
+  const changed = changedPaths(after);
+  const [joined, left] = [
+    paths.filter((path) => changed.has(path)),
+    paths.filter((path) => !changed.has(path)),
+  ];
+  const original = after.result.saved?.find(({ what }) => what === "original");
+  const restorable = left.filter((path) => !before.runtime.opened?.paths.includes(path));
+  const only = restorable
+    .map((path) => shellQuote(`--include=${path.replace(/[*?[\\]/g, "\\$&")}`))
+    .join(" ");
+  return lines(
+    `The copy is open, so the command altered the change of job ${after.id}. No earlier proof or approval counts.`,
+    joined.length > 0 && `Joined it: ${listSome(joined.map(showPath), 20)}`,
+    left.length > 0 && `Left it: ${listSome(left.map(showPath), 20)}`,
+    original && savedItemText(after, original),
+    original && only && `To bring back what left: ${gitApply(original.path, after.workspace ?? "")} ${only}`,
+  );
+}
+
 export function openedText({ id, workspace }: Job, inEditor: boolean): string {
   return lines(
     `${inEditor ? "Opened" : "No editor is set in VISUAL or EDITOR. The copy is"} ${shellQuote(workspace ?? "")}`,
-    `What you change there joins job ${id}, and voids its proof and approval.`,
+    `What you change there, by hand or with a command, joins job ${id}, and voids its proof and approval.`,
     `Next: ${word({ op: "diff", job: id })}`,
   );
 }

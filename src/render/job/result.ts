@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
-import { isActive, type Job } from "../../jobs/job.ts";
+import { isActive, type Job, type Saved } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
 import { CLOSING_QUESTION, changedTests, isErasure } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
@@ -192,15 +192,16 @@ export function ignoredText(job: Job): string | null {
   return `Ignored files, not part of the change: ${listSome(job.ignored_files.map(showPath))}\n  kept in ${showPath(folder)}`;
 }
 
-export function savedText({ id, repo, result }: Job): string {
-  return lines(
-    ...(result.saved ?? []).map(({ what, path }) => {
-      if (what === "files") return `Files that existed only in its workspace are saved in ${showPath(path)}`;
-      if (what === "edits")
-        return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;
-      return `The agent's branches and stash are saved. To get them: git fetch ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
-    }),
-  );
+export function savedText(job: Job): string {
+  return lines(...(job.result.saved ?? []).map((item) => savedItemText(job, item)));
+}
+
+export function savedItemText({ id, repo }: Job, { what, path }: Saved): string {
+  if (what === "files") return `Files that existed only in its workspace are saved in ${showPath(path)}`;
+  if (what === "original") return `The change as the agent left it is saved in ${showPath(path)}`;
+  if (what === "edits")
+    return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;
+  return `The branches and stash of its workspace are saved. To get them: git fetch ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
 }
 
 /** Wider access is for a person to give. */
