@@ -199,7 +199,7 @@ test("the result names uncommitted work that a job reverts, and work that it lea
   );
   expect(warnings).toEqual([
     "The change takes away your uncommitted work in README.md, draft.",
-    expect.stringContaining("left only in its stash, branch fix/a is not in the change"),
+    expect.stringContaining("left only in the workspace's stash, branch fix/a is not in the change"),
   ]);
 });
 
