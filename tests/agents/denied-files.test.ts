@@ -95,13 +95,14 @@ test("the agent is told what is missing, and afterwards git in the copy sees tho
 });
 
 test("committed dependencies stay in the copy, unlike sources in a folder named like build output", async () => {
-  const settings = deny("Read(./vendor/**)", "Read(./lib/**)");
+  const settings = deny("Read(./vendor/**)", "Read(./lib/**)", "Read(token.cache)");
   await using repo = await sandbox({
     files: { "vendor/a": "OPEN-WORDS", "lib/a": "HIDDEN-WORDS", ".claude/settings.json": settings },
   });
-  await repo.jobRunning(`cat vendor/a lib/a > ${repo.top}/seen`);
+  const { warnings } = await repo.jobRunning(`cat vendor/a lib/a > ${repo.top}/seen`);
   expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
   expect(JSON.stringify(repo.cursor.calls())).toContain("deny reading these folders: vendor.");
+  expect(warnings.join()).toContain("what builds and tests need: vendor.");
 });
 
 test("a sandbox rule against the whole home is named, and empties no copy", async () => {
@@ -237,3 +238,20 @@ test("cancel does not say that a job had ended, when it fails for what it did be
   const { id } = await repo.pausedJob([{ sneak: "touch a" }], "--read-only");
   expect((await repo.run("cancel", id)).stdout).toContain(`Stopped ${id}, and it ended as failed.`);
 });
+
+test.skipIf(skipRealAgent("claude"))(
+  "the result says when Claude Code's own rule hides dependencies",
+  async () => {
+    using model = scriptedModel([{ shell: "bash test.sh" }]);
+    const files = { ".gitignore": "node_modules\n", "test.sh": "cat node_modules/a open.txt", ...FILES };
+    await using repo = await sandbox({
+      files: { ...files, ".claude/settings.json": deny("Read(./node_modules/**)") },
+    });
+    Object.assign(repo.env, useRealAgent("claude", { ...repo, model }));
+    repo.write("node_modules/a", "HIDDEN-WORDS\n");
+    expect((await repo.job("test", "--agent", "claude")).warnings).toEqual([
+      "Claude Code's own settings hide from its commands what builds and tests may need: node_modules.",
+    ]);
+    expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
+  },
+);

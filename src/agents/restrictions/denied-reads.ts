@@ -21,10 +21,10 @@ const RULES: Partial<Record<AgentName, (where: Whereabouts) => Rule[]>> = {
   grok: grokRules,
 };
 
-/** Absolute patterns, for the checkout and the copy, from the settings of every agent but `except`. */
-function deniedTo(tools: string[], where: Whereabouts, except?: AgentName): string[] {
+/** Absolute patterns, for the checkout and the copy, from the settings of the agents that count. */
+function deniedTo(tools: string[], where: Whereabouts, counts = (_agent: string) => true): string[] {
   const patterns = Object.entries(RULES)
-    .flatMap(([agent, rules]) => (agent === except ? [] : rules(where)))
+    .flatMap(([agent, rules]) => (counts(agent) ? rules(where) : []))
     .flatMap(({ tool, pattern }) => (tools.includes(tool) && pattern ? pattern : []))
     .flatMap((pattern) => (pattern.endsWith("/**") ? pattern : [pattern, `${pattern}/**`]));
   return [...new Set(patterns)];
@@ -34,9 +34,15 @@ export function deniedReads(where: Whereabouts): string[] {
   return deniedTo(["Read"], where);
 }
 
+export function ownReads(where: Whereabouts, own: AgentName): string[] {
+  return deniedTo(["Read"], where, (agent) => agent === own);
+}
+
 /** What the other agents' settings add to those of the turn's own. */
 export function borrowedReads(turn: Turn): string[] {
-  return deniedTo(["Read"], turn, turn.agent).filter((pattern) => !turn.spared?.includes(pattern));
+  return deniedTo(["Read"], turn, (agent) => agent !== turn.agent).filter(
+    (pattern) => !turn.spared?.includes(pattern),
+  );
 }
 
 /** Whether a path of the checkout is denied to one of `tools`, by the settings that hold in its folder or in `from`. */

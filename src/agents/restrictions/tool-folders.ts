@@ -9,7 +9,7 @@ import { treesOf } from "./path-rules.ts";
 
 /**
  * Of the denied patterns, those for a whole folder of the project's dependencies, caches or build output, each with
- * that folder. One that is only named like build output, such as `lib`, counts if none of `files` is in it.
+ * that folder. Output counts only if none of `files` is in it, since `lib` or `gen` may as well hold sources.
  */
 export function toolFolders(patterns: string[], where: Whereabouts, files: string[]): Map<string, string> {
   const checkout = where.protect ?? where.root;
@@ -20,13 +20,12 @@ export function toolFolders(patterns: string[], where: Whereabouts, files: strin
     if (!top && !pattern.startsWith("/**/")) continue;
     const place = pattern.slice(top?.length ?? 1).replace(/(\/\*\*?)+$/, "");
     const folder = place.replaceAll("**/", "");
-    const zone = zoneOf(
-      encode(folder),
-      entriesOf(join(checkout, folder)).map(({ name }) => encode(name)),
-      "unknown",
-    );
+    const names = entriesOf(join(checkout, folder)).map(({ name }) => encode(name));
+    const zone = zoneOf(encode(folder), names, "unknown");
     const glob = new Bun.Glob(`{${place},${place}/**}`);
-    if (zone === "build" ? !files.some((path) => glob.match(path)) : zone !== "data" && zone !== "unknown")
+    // A file such as `token.cache` has a cache's name too.
+    const isOutput = zone === "build" || zone === "toolBuild" || (zone === "cache" && names.length > 0);
+    if (zone === "dependencies" || (isOutput && !files.some((path) => glob.match(path))))
       found.set(pattern, folder);
   }
   return found;

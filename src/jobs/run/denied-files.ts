@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
 import { sandboxPaths } from "../../agents/restrictions/claude-settings.ts";
-import { deniedReads } from "../../agents/restrictions/denied-reads.ts";
+import { deniedReads, ownReads } from "../../agents/restrictions/denied-reads.ts";
 import { toolFolders } from "../../agents/restrictions/tool-folders.ts";
 import type { Whereabouts } from "../../agents/types.ts";
 import { decode, splitNul } from "../../git/bytes.ts";
@@ -61,17 +61,23 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
     if (listWithheld(place).length > 0) await overlookWithheld(workspaceOf(job, await repoOf(job)));
   }
 
-  const folders = [...new Set(spared.values())];
+  const { label } = AGENTS[agentOf(job)];
+  const hidden = hiddenByOwnSandbox(job, spared);
+  const folders = [...new Set(spared.values())].filter((folder) => !hidden.includes(folder));
+  if (hidden.length > 0)
+    warn(`${label}'s own settings hide from its commands what builds and tests may need: ${listed(hidden)}.`);
   if (keptOut.length > 0)
     warn(
       `Kept out of the agent's copy, since your settings deny reading: ${listed(keptOut)}. A command that goes looking may still find them in git's history or your checkout.`,
     );
+  if (folders.length > 0)
+    warn(
+      `The agent was told not to read, but not kept from, what builds and tests need: ${listed(folders)}.`,
+    );
   if (job.agent !== "claude")
     for (const { tool, path, name, isWide } of sandboxPaths(whereaboutsOf(job)))
       if (isWide && tool === "Read")
-        warn(
-          `${AGENTS[agentOf(job)].label} ran without the sandbox's rule against reading ${path} from ${name}.`,
-        );
+        warn(`${label} ran without the sandbox's rule against reading ${path} from ${name}.`);
   const briefing = [
     keptOut.length > 0 &&
       writes(job) &&
@@ -80,6 +86,13 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
       `The user's settings deny reading these folders: ${listed(folders, 20)}. Builds and tests may use them, but do not open, print or search their files.`,
   ];
   return { keptOut, spared: [...spared.keys()], briefing: briefing.filter(Boolean).join("\n\n") };
+}
+
+/** Claude Code and Codex apply their own rules to every command, as they do for the user. */
+function hiddenByOwnSandbox(job: Job, spared: Denied["spared"]): string[] {
+  const { agent, access } = job;
+  if (spared.size === 0 || access.level === "all" || (agent !== "claude" && agent !== "codex")) return [];
+  return [...new Set(ownReads(whereaboutsOf(job), agent).flatMap((pattern) => spared.get(pattern) ?? []))];
 }
 
 const listed = (paths: string[], most?: number): string =>
