@@ -1,3 +1,4 @@
+import { inHostSandbox } from "../config/host.ts";
 import { ClaudorError, EXIT, type ExitCode, toFailure, usageError } from "../errors.ts";
 import { failureText, jsonText } from "../render/advice.ts";
 import { showPath } from "../text/printable.ts";
@@ -38,7 +39,13 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   const cwd = await projectFolder();
   if (idLeftOut) args.unshift(await (await import("./only-job.ts")).onlyJob(name, idLeftOut, cwd));
   const invocation = { args, flags, json, cwd, runCli };
-  const data = await command.run(invocation);
+  let data: unknown;
+  try {
+    data = await command.run(invocation);
+  } catch (error) {
+    if (!inHostSandbox()) throw error;
+    throw (await import("./from-sandbox.ts")).fromSandbox(error, name, command.operation, flags);
+  }
   const output = json
     ? jsonText(command.json ? await command.json(data, invocation) : data)
     : await command.text(data, invocation);

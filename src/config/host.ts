@@ -29,6 +29,11 @@ export function requireHost(flag?: string): Host {
   );
 }
 
+/** Whether this is the shell of a host that confines its commands. */
+export function inHostSandbox(): boolean {
+  return !!(process.env.SANDBOX_RUNTIME || process.env.CURSOR_SANDBOX);
+}
+
 /** Whether an agent is also one of the two programs that claudor is installed into. */
 export function isHost(name: string): name is "claude" | "cursor" {
   return name === "claude" || name === "cursor";

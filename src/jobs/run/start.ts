@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { advice } from "../../advice.ts";
 import { refuseOldGit } from "../../agents/versions.ts";
 import type { Caller } from "../../config/host.ts";
+import { inHostSandbox } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, toFailure } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
@@ -115,7 +116,6 @@ export async function startJob(request: JobRequest): Promise<Job> {
 }
 
 export function refuseWhereJobsCannotRun(): void {
-  const { SANDBOX_RUNTIME, CURSOR_SANDBOX } = process.env;
   const enclosing = enclosingJob();
   if (enclosing) {
     throw new ClaudorError(
@@ -126,13 +126,11 @@ export function refuseWhereJobsCannotRun(): void {
       },
     );
   }
-  if (SANDBOX_RUNTIME || CURSOR_SANDBOX) {
+  if (inHostSandbox()) {
     throw new ClaudorError(
       "sandboxed",
       "This shell is in the host's sandbox, where a job would die. Nothing was started.",
-      {
-        fix: advice`Use claudor's MCP tool instead (\`delegate\` for a task); \`${{ op: "setup" }}\` installs it.`,
-      },
+      { fix: "Run it outside the sandbox." },
     );
   }
 }
