@@ -1,6 +1,7 @@
 // `inspect --range` and `--pr`: commits that need not be checked out, with no loop and no log.
 import { advice, option } from "../../advice.ts";
 import type { Authors } from "../../agents/vendor.ts";
+import { detectHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";
 import { git } from "../../git/git.ts";
@@ -62,7 +63,8 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
   const found = [...(await signedAuthors(repo, range)), ...(await jobAuthors(source, base, paths))];
   const authors = [...new Set(named ? [...named, ...found.filter(Boolean)] : found)];
   const anyReviewer = authors.every((author) => author === null);
-  const choices = choicesFromFlags(options, [availableReviewer(authors, settings)]);
+  const host = options.host === "codex" ? undefined : options.host;
+  const choices = choicesFromFlags(options, [availableReviewer(authors, settings, detectHost(host))]);
   const workers = chooseReviewers(choices, () => authors, {
     ...options,
     role: "inspect",
@@ -77,7 +79,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
   if (!earlier) refuseFlags({ feedback: options.feedback }, "commits that have no open finding");
   return startReview({
     cwd: repo.cwd,
-    host: options.host === "codex" ? undefined : options.host,
+    host,
     source,
     settings,
     limits,
