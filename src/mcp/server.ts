@@ -17,13 +17,6 @@ import { TOOLS } from "./tools.ts";
 const INSTRUCTIONS =
   "`project` is the project folder's absolute path. A reply names a call as tool({arguments}).";
 
-// What is left out defaults to the cautious reading: not read-only, destructive, and reaching outside.
-const ANNOTATIONS = {
-  reads: { readOnlyHint: true },
-  starts: { readOnlyHint: false },
-  changes: { readOnlyHint: false },
-};
-
 export function serve(pinned: Host | null): void {
   dropUnsetVariables();
   // A job's agent may load the user's servers, and must not start jobs of its own.
@@ -54,13 +47,15 @@ export function serve(pinned: Host | null): void {
   });
 }
 
+/** A model reads this on every turn, so it leaves out what a call enforces anyway, such as "no other arguments". */
 function listed([name, tool]: [string, Tool]): Listed {
-  const { $schema: _, ...schema } = z.toJSONSchema(inputSchema(tool));
+  const { $schema: _, additionalProperties: __, ...schema } = z.toJSONSchema(inputSchema(tool));
   return {
     name,
     description: tool.description,
     inputSchema: schema as Listed["inputSchema"],
-    annotations: ANNOTATIONS[tool.effect],
+    // Without annotations, a host takes the cautious reading: not read-only, destructive, and reaching outside.
+    ...(tool.effect === "reads" && { annotations: { readOnlyHint: true } }),
   };
 }
 

@@ -7,15 +7,20 @@ const pair = () => import("./calls/pair.ts");
 /** By name, in the order that hosts list them. */
 export const TOOLS: Record<string, Tool> = {
   delegate: tool({
-    description: "Give a self-contained task to another agent, in a project copy.",
+    description: "Give another agent a self-contained task, in a copy.",
     effect: "starts",
     op: "delegate",
     calls: jobs,
   }),
-  resume: tool({ description: "Continue an ended job.", effect: "starts", op: "resume", calls: jobs }),
+  resume: tool({
+    description: "Continue or answer an ended job.",
+    effect: "starts",
+    op: "resume",
+    calls: jobs,
+  }),
   steer: tool({ description: "Correct a running job.", effect: "starts", op: "steer", calls: jobs }),
   handoff: tool({
-    description: "Hand this conversation over.",
+    description: "Give this chat to another agent.",
     effect: "starts",
     op: "handoff",
     calls: () => import("./calls/handoff.ts"),
@@ -28,15 +33,15 @@ export const TOOLS: Record<string, Tool> = {
     calls: jobs,
   }),
   result: tool({
-    description: "A job's answer, files and usage.",
+    description: "A job's verdict and answer.",
     effect: "reads",
     op: "result",
     calls: jobs,
   }),
-  logs: tool({ description: "What an agent said and did.", effect: "reads", op: "logs", calls: jobs }),
+  logs: tool({ description: "A job's activity.", effect: "reads", op: "logs", calls: jobs }),
   diff: tool({ description: "A job's change.", effect: "reads", op: "diff", calls: jobs }),
   apply: tool({
-    description: "Merge a job's change, after reading its diff.",
+    description: "Merge a change. Read its diff first.",
     effect: "changes",
     op: "apply",
     steps: {
@@ -46,7 +51,7 @@ export const TOOLS: Record<string, Tool> = {
     calls: jobs,
   }),
   cancel: tool({
-    description: "Stop a job, keeping its work.",
+    description: "Stop a job; keeps its work.",
     effect: "changes",
     op: "cancel",
     calls: jobs,
@@ -58,7 +63,7 @@ export const TOOLS: Record<string, Tool> = {
     calls: jobs,
   }),
   loop: tool({
-    description: "A step of the review loop. status names the next.",
+    description: "A review loop step; status names the next.",
     effect: "starts",
     steps: {
       by: "step",
@@ -77,7 +82,7 @@ export const TOOLS: Record<string, Tool> = {
     calls: loop,
   }),
   route: tool({
-    description: "Recommend an agent; no model call.",
+    description: "Recommend an agent.",
     effect: "reads",
     op: "route",
     calls: loop,
@@ -90,7 +95,7 @@ export const TOOLS: Record<string, Tool> = {
   }),
   pair: tool({
     description:
-      "Pair with a read-only reviewer: start (needs model and effort), send, end. The rest is continuous pairing.",
+      "Pair with a reviewer: start (needs model, effort), send, end. The rest is continuous pairing.",
     effect: "starts",
     steps: {
       by: "action",

@@ -61,7 +61,7 @@ const DELEGATE_FLAGS = {
     value: "id",
     help: "Wait for that job, and start from its result",
     offer: "jobs",
-    mcp: true,
+    mcp: { about: "Job to build on" },
   },
   ...TASK_FLAGS,
 } as const satisfies Flags;

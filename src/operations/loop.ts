@@ -20,7 +20,7 @@ const AUTHOR_FLAGS = {
     help: "Who wrote the work: claude, cursor or codex",
     offer: ["claude", "cursor", "codex"],
   },
-  hostModel: { value: "id", help: "The model that a Cursor host runs", mcp: { about: "Your own model id" } },
+  hostModel: { value: "id", help: "The model that a Cursor host runs", mcp: { about: "Your model id" } },
   allowUnverifiedModel: { help: "Accept a model that cannot be identified" },
 } as const satisfies Flags;
 
@@ -48,7 +48,7 @@ export const REVIEWER_FLAGS = {
     ...AGENT_AND_MODEL,
     many: true,
     help: "A reviewer; several make a panel",
-    mcp: { about: "Reviewers, as agent[:model]" },
+    mcp: { about: "Reviewers: agent[:model]" },
   },
   allowCursorMcp: { help: "Let a Cursor reviewer use MCP tools" },
 } as const satisfies Flags;
@@ -61,9 +61,9 @@ export const CAST_FLAGS = {
 /** The CLI reads the file, so a feature gets the text, as it does from MCP. */
 const feedback = {
   value: "file",
-  help: "Your answer to each finding; - is stdin",
+  help: "Answers to findings; - is stdin",
   offer: "files",
-  mcp: { about: "Your answer to each finding" },
+  mcp: { about: "Answers to findings" },
 } as const;
 
 export const LOOP = {
@@ -144,7 +144,7 @@ export const LOOP = {
         value: "id",
         help: "Prove that job's change again instead",
         offer: "jobs",
-        mcp: { about: "For proof: an ended job" },
+        mcp: { about: "Job to prove" },
       },
       timeout: LIMIT_FLAGS.timeout,
       ...BACKGROUND_FLAG,

@@ -31,7 +31,7 @@ export const PATH_FLAGS = {
     many: true,
     help: "Directories to look in, with commas; up to 32",
     offer: "files",
-    mcp: { about: "Directories" },
+    mcp: { about: "Folders" },
   },
 } as const satisfies Flags;
 
@@ -56,7 +56,7 @@ const id = {
   mcp: { about: "A pairing or finding" },
 } as const;
 
-const TEXT = { rest: true, mcp: { name: "text", about: "The task, message or reason" } } as const;
+const TEXT = { rest: true, mcp: { name: "text", about: "Task, message or reason" } } as const;
 const PINNED = "Refused unless it is the pinned one";
 
 export const PAIR = {
@@ -119,7 +119,7 @@ export const PAIR = {
   "pair pause": {
     summary: "Pause continuous pairing",
     flags: {
-      for: { value: "time", help: "Go on by itself after this long", mcp: { about: "A pause's length" } },
+      for: { value: "time", help: "Go on by itself after this long", mcp: { about: "Pause length" } },
       ...HOST_FLAG,
     },
     examples: ["pair pause", "pair pause --for 30m"],

@@ -4,26 +4,21 @@ import { connect } from "./connect.ts";
 
 const writes = (content = "hi\n") => ({ steps: [{ write: "new.txt", content }], answer: "Wrote it." });
 
+const anyValue = (schema) => schema.enum?.[0] ?? (schema.type === "array" ? [] : "x");
+
 test("the tool list is small, and says which tools only read", async () => {
   await using repo = await sandbox();
   await using mcp = await connect(repo);
   const { tools } = await mcp.client.listTools();
-  expect(JSON.stringify(tools).length).toBeLessThan(8500);
-  const readOnly = Object.fromEntries(tools.map((tool) => [tool.name, tool.annotations.readOnlyHint]));
-  expect(readOnly).toMatchObject({
-    delegate: false,
-    resume: false,
-    apply: false,
-    cancel: false,
-    status: true,
-    wait: true,
-    result: true,
-    diff: true,
-    logs: true,
-  });
-  for (const { inputSchema } of tools) {
+  expect(JSON.stringify(tools).length).toBeLessThan(7600);
+  const reading = tools.filter(({ annotations }) => annotations?.readOnlyHint).map(({ name }) => name);
+  expect(reading).toEqual(["status", "wait", "result", "logs", "diff", "route"]);
+  for (const { name, inputSchema } of tools) {
     expect(inputSchema.required).toContain("project");
-    expect(inputSchema.additionalProperties).toBe(false);
+    // The list does not say that other arguments are refused.
+    const needed = inputSchema.required.map((key) => [key, anyValue(inputSchema.properties[key])]);
+    const { text } = await mcp.call(name, { ...Object.fromEntries(needed), made_up: 1 });
+    expect(text).toContain("has no option made_up");
   }
 });
 
@@ -190,3 +185,13 @@ test.each(["SANDBOX_RUNTIME", "CURSOR_SANDBOX"])(
     expect(await repo.json("status")).toEqual([]);
   },
 );
+
+test("in a sandboxed shell, a refusal names that command's own tool, or the user where there is none", async () => {
+  await using repo = await sandbox({ env: { SANDBOX_RUNTIME: "1" } });
+  const fix = async (...args: string[]) => (await repo.json(...args)).error.fix;
+  expect(await fix("review", "--background")).toMatch(/instead: `loop` with step: "review"\. If/);
+  expect(await fix("delegate", "t", "--review", "--allow-all")).toContain(
+    "It has no --allow-all: for that, ask",
+  );
+  expect(await fix("init")).toBe("No MCP tool does this. Ask the user to run the command in a terminal.");
+});

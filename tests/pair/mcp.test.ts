@@ -18,8 +18,8 @@ test("the ask tool answers, continues, and takes no key, program or unknown opti
 
   const { tools } = await mcp.client.listTools();
   const ours = tools.filter(({ name }) => ["ask", "pair"].includes(name));
-  expect(ours.map(({ annotations }) => annotations.readOnlyHint)).toEqual([false, false]);
-  expect(JSON.stringify(ours).length).toBeLessThan(2100);
+  expect(ours.map(({ annotations }) => annotations?.readOnlyHint)).toEqual([undefined, undefined]);
+  expect(JSON.stringify(ours).length).toBeLessThan(1700);
 });
 
 test("a project's .env gives the server no key", async () => {
