@@ -18,8 +18,12 @@ const SKILLS = embed("skills/*/**");
 const SUBAGENTS = embed("subagents/*.md");
 const READING_TOOLS = ["status", "wait", "result", "diff", "logs"];
 const READING = [...READING_TOOLS, "check", "roles", "usage", "loop status", "pair status"];
-/** With arguments, these can spend or write. */
-const READING_ALONE = ["doctor", "config"];
+/** With more arguments, these can spend or write. */
+const READING_ALONE = ["doctor", "config", "setup --dry-run"];
+/** With no terminal to ask on, as in Claude Code's shell, these only show what `--yes` would do. */
+const PREVIEWS = ["init", "handoff"];
+/** Wherever they are, since a plugin's folder changes with its version. */
+const REFERENCES = "Read(//**/skills/claudor/references/*.md)";
 
 /** A skill's folder or a subagent's file, which is installed whole or not at all. */
 export interface Bundle {
@@ -127,8 +131,9 @@ function permissionEntries({ host }: Place, plugin: boolean): Entry[] {
     host === "claude"
       ? [
           ...READING.map((name) => `Bash(claudor ${name} *)`),
-          ...READING_ALONE.map((name) => `Bash(claudor ${name})`),
+          ...[...READING_ALONE, ...PREVIEWS].map((name) => `Bash(claudor ${name})`),
           ...READING_TOOLS.map((name) => `mcp__${server}__${name}`),
+          REFERENCES,
         ]
       : [
           // Without the space, `status*` would also approve `statusline --after ANY-COMMAND`.

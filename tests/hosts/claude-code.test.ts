@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import { join } from "node:path";
 import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
@@ -156,29 +155,6 @@ test.skipIf(skip)(
     await claude.type("think again");
     await claude.shows("Would you like to proceed?");
     expect(await claude.screen()).toMatch(/Claude's plan:.*this plan was NOT reviewed.*A third way/s);
-  },
-  120_000,
-);
-
-const noSandbox = process.platform === "linux" && !(Bun.which("bwrap") && Bun.which("socat"));
-if (noSandbox) console.warn("Skipping: Claude Code's sandbox needs bwrap and socat");
-
-test.skipIf(skip || noSandbox)(
-  "in its sandbox the CLI starts nothing, and the MCP tool does the job",
-  async () => {
-    await using repo = await sandbox();
-    const sandboxed = { enabled: true, failIfUnavailable: true, autoAllowBashIfSandboxed: true };
-    repo.write(join(repo.home, ".claude/settings.json"), JSON.stringify({ sandbox: sandboxed }));
-    using model = scriptedModel([
-      { shell: "claudor delegate - <<'CLAUDOR_TASK'\nfrom the shell\nCLAUDOR_TASK" },
-      { tool: "mcp__claudor__delegate", input: { project: repo.root, task: "from the tool", wait: true } },
-      { say: "Finished." },
-    ]);
-    await using claude = await claudeCode(repo, model, "Bash(claudor delegate *)", "mcp__claudor__delegate");
-    await claude.type("have Cursor do it");
-    await claude.shows("Finished.");
-    expect(model.requests[1].text).toContain("Use claudor's MCP tool instead");
-    expect(await repo.json("status")).toMatchObject([{ title: "from the tool", state: "done" }]);
   },
   120_000,
 );

@@ -8,6 +8,10 @@ import type { ScriptedModel } from "../support/scripted-model.ts";
 if (!Bun.which("tmux")) console.warn("Skipping: interactive Claude Code needs tmux");
 export const skip = skipRealAgent("claude") || !Bun.which("tmux");
 
+const noSandbox = process.platform === "linux" && !(Bun.which("bwrap") && Bun.which("socat"));
+if (noSandbox) console.warn("Skipping: Claude Code's sandbox needs bwrap and socat");
+export const skipSandboxed = skip || noSandbox;
+
 /** The real Claude Code in a terminal, after `claudor setup`. `allowed` stands in for the user's approvals. */
 export async function claudeCode(repo: Sandbox, model: ScriptedModel, ...allowed: string[]) {
   const env: Record<string, string> = {

@@ -65,9 +65,9 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
       "loop status",
       "pair status",
     ].map((name) => `Bash(claudor ${name} *)`),
-    "Bash(claudor doctor)",
-    "Bash(claudor config)",
+    ...["doctor", "config", "setup --dry-run", "init", "handoff"].map((name) => `Bash(claudor ${name})`),
     ...["status", "wait", "result", "diff", "logs"].map((name) => `mcp__claudor__${name}`),
+    "Read(//**/skills/claudor/references/*.md)",
   ]);
   // The same text in both hosts is what makes Cursor run it once.
   expect(repo.parsed(".cursor/hooks.json")).toMatchObject({
@@ -84,7 +84,15 @@ test("setup installs every part in both hosts, by the binary's name on PATH", as
     cursor.permissions.allow.some((rule) => new Bun.Glob(rule).match(`Shell(claudor:${words})`));
   expect(["status", "status k3f9", "logs k3f9 --follow"].map(approves)).toEqual([true, true, true]);
   expect(
-    ["statusline --after id", "delegate it", "route", "doctor --live", "config proof x"].filter(approves),
+    [
+      "statusline --after id",
+      "delegate it",
+      "route",
+      "doctor --live",
+      "config proof x",
+      "init",
+      "handoff",
+    ].filter(approves),
   ).toEqual([]);
   expect(cursor.permissions.allow.filter((rule) => !rule.startsWith("Shell"))).toEqual(
     ["status", "wait", "result", "diff", "logs"].map((name) => `Mcp(claudor:${name})`),

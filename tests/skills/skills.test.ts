@@ -87,3 +87,48 @@ test("the loop's skill says how a sandboxed shell comes by a proof", () => {
     /sandboxed.*user run `claudor init`.*nothing was proved/,
   );
 });
+
+// A host's model reads every description on every turn, and a skill's body whenever it is used.
+const MOST_BYTES = {
+  "skills/claudor/SKILL.md": 3405,
+  "skills/claudor-loop/SKILL.md": 2627,
+  "skills/claudor-route/SKILL.md": 1375,
+  "skills/codex-pair/SKILL.md": 2090,
+  "skills/codex-pair-ack/SKILL.md": 920,
+  "skills/codex-pair-pause/SKILL.md": 733,
+  "skills/codex-pair-resume/SKILL.md": 745,
+  "skills/cursor-build/SKILL.md": 2118,
+  "skills/cursor-review/SKILL.md": 1964,
+  "skills/grok-pair/SKILL.md": 1994,
+  "subagents/cursor-rescue.md": 1507,
+};
+const descriptionOf = (file: string): string => frontmatter(read(file)).description;
+
+test("no skill grows, and nor do their descriptions together", () => {
+  const skills = markdown("skills/*/SKILL.md");
+  const files = [...skills, ...markdown("subagents/*.md")];
+  expect(files.filter((file) => Buffer.byteLength(read(file)) > (MOST_BYTES[file] ?? 0))).toEqual([]);
+  expect(Buffer.byteLength(skills.map(descriptionOf).join(""))).toBeLessThanOrEqual(1333);
+});
+
+test("each reference is linked from its skill", () => {
+  const references = markdown("skills/*/references/*.md");
+  // Setup approves reading only that skill's.
+  expect([...new Set(references.map(dirname))]).toEqual(["skills/claudor/references"]);
+  const skill = read("skills/claudor/SKILL.md");
+  expect(references.filter((file) => !skill.includes(`(references/${basename(file)})`))).toEqual([]);
+});
+
+test.each([
+  ["claudor", ["what needs me", "steer", "commit", "PR", "usage limit", "hand off", "init", "plan review"]],
+  ["cursor-review", ["second opinion", "branch", "commits", "pull request"]],
+])("the description of %s has the words that users say", (name, words) => {
+  expect(words.filter((word) => !descriptionOf(`skills/${name}/SKILL.md`).includes(word))).toEqual([]);
+});
+
+test("the claudor skill explains each word that the inbox has for evidence and verdicts", () => {
+  const table = read("docs/jobs.md").match(/\| Word \| Means \|\n(.+\n)+/)[0];
+  const words = table.split("\n").flatMap((row) => row.split("|")[1]?.match(/`[^`]+`/g) ?? []);
+  const text = markdown("skills/claudor/**/*.md").map(read).join("\n");
+  expect(words.filter((word) => !text.includes(word))).toEqual(["`approved`", "`plan ok`"]);
+});
