@@ -2,7 +2,8 @@ import { sandbox } from "../tests/support/sandbox.ts";
 import { APPROVAL, checkpoint, instantAgent, quiet, timeClaudor, writeFiles } from "./fixtures.ts";
 import { type Baseline, type Bench, whole } from "./measure.ts";
 
-const PROOF = "grep -q export src/p0/m0/f0.ts";
+/** It fails on source that claudor has broken, so that it counts. */
+const PROOF = "! grep -rq error src/p0";
 
 /** Proving, steering and shipping a change. The proof takes no time of its own, so its controls are what is timed. */
 export default async function checked(bench: Bench) {
@@ -18,9 +19,20 @@ async function measure({ row }: Bench, { size, files, edited, runs }) {
   await repo.git("gc", "-q");
   const against: Baseline = { name: "`git status`", sample: whole(repo, ["git", "status"]) };
   const edit = `find ${edited} -type f -exec sed -i "s/export/export /" {} +; echo $$ > notes.txt`;
+  let kept = "";
+  /** Frees the copies, which would otherwise pile up. */
+  const tidy = async () => {
+    await quiet(repo);
+    const jobs = await repo.json("status");
+    const done = jobs.filter(
+      (job) => job.id !== kept && job.role === "delegate" && !job.applied && !job.discarded,
+    );
+    if (done.length > 0) await repo.run("discard", ...done.map(({ id }) => id));
+  };
   /** Times the command whose arguments `prepare` returns. */
   const time = (name: string, prepare: () => string[] | Promise<string[]>, as = `\`${name}\``) => {
     const sample = async () => {
+      await tidy();
       const args = await prepare();
       await quiet(repo);
       return timeClaudor(repo, ...args).ms;
@@ -32,8 +44,8 @@ async function measure({ row }: Bench, { size, files, edited, runs }) {
   instantAgent(repo, edit);
   await time("init", () => ["init", "--yes", "--proof", PROOF]);
   await time("delegate --proof --wait", () => ["delegate", "work", "--proof", PROOF, "--wait"]);
-  const proved = await finished("--proof", PROOF);
-  await time("proof --job", () => ["proof", "--job", proved]);
+  kept = await finished("--proof", PROOF);
+  await time("proof --job", () => ["proof", "--job", kept]);
   await time("apply --prove", async () => {
     const id = await finished("--proof", PROOF);
     repo.write("README.md", `The user went on after ${id}\n`);
@@ -47,16 +59,17 @@ async function measure({ row }: Bench, { size, files, edited, runs }) {
   await time("apply --commit", async () => ["apply", await finished(), "--commit"], ship);
   await time("apply --only", async () => ["apply", await finished(), "--only", edited], ship);
 
-  const id = await finished();
+  kept = await finished();
   const quick = "`run`, `wait --all`, `steer`, `delegate --after` returns";
-  await time("run", () => ["run", id, "--", "true"], quick);
+  await time("run", () => ["run", kept, "--", "true"], quick);
   await time("wait --all", () => repo.run("delegate", "work").then(() => ["wait", "--all"]), quick);
-  await time("delegate --after", () => ["delegate", "more", "--after", id], quick);
+  await time("delegate --after", () => ["delegate", "more", "--after", kept], quick);
 
   await quiet(repo);
   const end = await checkpoint(repo, "end");
   instantAgent(repo, end.hold);
   const steer = async () => {
+    await tidy();
     const { stdout: id } = timeClaudor(repo, "delegate", "work");
     const release = await end.held();
     const { ms } = timeClaudor(repo, "steer", id, "keep the old name");
@@ -67,10 +80,11 @@ async function measure({ row }: Bench, { size, files, edited, runs }) {
   };
   await row(`steer, ${size}`, steer, { against, runs, as: `${quick}, ${size}` });
 
+  await repo.commit();
+  instantAgent(repo, "", APPROVAL);
   await time("inspect --range", async () => {
-    await repo.sh(edit);
+    await repo.sh(`find ${edited} -type f -exec sed -i "1i // by hand, $$" {} +`);
     await repo.commit();
-    instantAgent(repo, "", APPROVAL);
-    return ["inspect", "--range", "HEAD~1..HEAD"];
+    return ["inspect", "--range", "HEAD~1..HEAD", "--with", "cursor"];
   });
 }
