@@ -1,6 +1,6 @@
 import { sandbox } from "../tests/support/sandbox.ts";
 import { APPROVAL, checkpoint, instantAgent, quiet, timeClaudor, writeFiles } from "./fixtures.ts";
-import { type Baseline, type Bench, whole } from "./measure.ts";
+import { type Bench, whole } from "./measure.ts";
 
 /** It fails on source that claudor has broken, so that it counts. */
 const PROOF = "! grep -rq error src/p0";
@@ -11,13 +11,13 @@ export default async function checked(bench: Bench) {
   await measure(bench, { size: "500 of 10,000 files", files: 10_000, edited: "src/p0", runs: 3 });
 }
 
-async function measure({ row }: Bench, { size, files, edited, runs }) {
+async function measure({ row, floor }: Bench, { size, files, edited, runs }) {
   await using repo = await sandbox({ env: { CLAUDECODE: "1" } });
   await repo.git("config", "gc.auto", "0");
   writeFiles(repo.root, files, { bytes: 300 });
   await repo.commit();
   await repo.git("gc", "-q");
-  const against: Baseline = { name: "`git status`", sample: whole(repo, ["git", "status"]) };
+  const against = files < 1000 ? floor : { name: "`git status`", sample: whole(repo, ["git", "status"]) };
   const edit = `find ${edited} -type f -exec sed -i "s/export/export /" {} +; echo $$ > notes.txt`;
   let kept = "";
   /** Frees the copies, which would otherwise pile up. */
