@@ -48,8 +48,16 @@ export function withoutSlash<Path extends TextOrBytes>(path: Path): Path {
 /** A test for being one of `paths`, or inside one. */
 export function within<Path extends TextOrBytes>(paths: Iterable<Path>): (path: Path) => boolean {
   const known = new Set(Array.from(paths, withoutSlash));
-  return (path) =>
-    known.size > 0 && (known.has(withoutSlash(path)) || parentsOf(path).some((p) => known.has(p)));
+  // Long lists come folder by folder.
+  let last = { folder: "", isInside: false };
+  return (path) => {
+    if (known.size === 0) return false;
+    const name = withoutSlash(path);
+    const folder = String(name).slice(0, String(name).lastIndexOf("/") + 1);
+    if (folder !== last.folder)
+      last = { folder, isInside: parentsOf(name).some((parent) => known.has(parent)) };
+    return last.isInside || known.has(name);
+  };
 }
 
 export function isInside<Path extends TextOrBytes>(folder: Path, path: NoInfer<Path>): boolean {

@@ -1,10 +1,10 @@
 // Makes a used copy as good as new, for a proof or for the next job. What is removed here, a fill brings again.
-import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytePath, bytes, encode } from "../git/bytes.ts";
 import { isAsRecorded, readIndexFile } from "../git/index-file.ts";
 import { defaultFolderMode, look, namesIn, raw, removeAll } from "./environment/files.ts";
-import { type Manifest, readManifest } from "./environment/manifest.ts";
+import { MANIFEST, type Manifest, readManifest } from "./environment/manifest.ts";
 import { takeStock } from "./environment/stock.ts";
 import { parentsOf } from "./paths.ts";
 
@@ -36,6 +36,8 @@ export function clearWayTo(place: Place): void {
   mkdirSync(place.path, { recursive: true });
   chmodSync(place.path, defaultFolderMode(place.folder));
   removeAll(bytes`${copy}/.git`);
+  // A git that was killed in an earlier fill leaves this.
+  rmSync(join(place.folder, `${INDEX}.lock`), { force: true });
 }
 
 /**
@@ -46,7 +48,6 @@ export async function sweep(place: Place, signal: AbortSignal): Promise<Manifest
   const [copy, indexPath] = [encode(place.path), join(place.folder, INDEX)];
   const index = readIndexFile(indexPath);
   if (!index) rmSync(indexPath, { force: true });
-  rmSync(`${indexPath}.lock`, { force: true });
   const folders = new Set<Bytes>();
   for (const path of index?.entries.keys() ?? []) {
     if (!folders.has(bytePath.dirname(path))) for (const parent of parentsOf(path)) folders.add(parent);
@@ -67,9 +68,19 @@ export async function sweep(place: Place, signal: AbortSignal): Promise<Manifest
   return intact;
 }
 
-/** For a copy in which nothing has run since its sweep. Git looks at the tracked files anyway. */
+/**
+ * For a copy that has lain out of every job's reach since its sweep, which saved the manifest. Only something that
+ * frees disk space can have been there, and a folder's change time shows that. Git looks at the tracked files anyway.
+ */
 export async function recheck(place: Place, signal: AbortSignal): Promise<Manifest> {
   const [copy, manifest] = [encode(place.path), readManifest(place.folder)];
+  const sweptAt = statSync(join(place.folder, MANIFEST), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const isUndisturbed = manifest.entries().every(([path, { kind }]) => {
+    if (kind !== "folder" && path.includes("/")) return true;
+    const stats = look(bytes`${copy}/${path}`);
+    return !!stats && stats.ctimeMs <= sweptAt;
+  });
+  if (isUndisturbed) return manifest;
   const { intact, foreign } = await takeStock(copy, manifest, { signal, restoreModes: true });
   for (const path of foreign) if (manifest.has(path)) removeAll(bytes`${copy}/${path}`);
   return intact;

@@ -9,7 +9,7 @@ import { canClone, cloneFolders } from "./clone-folders.ts";
 import { breather, defaultFolderMode, hasCode, look, raw, removeAll, stampOf } from "./files.ts";
 import { type Supply, takeIn } from "./hand-over.ts";
 import type { LeftOut } from "./left-out.ts";
-import { type Manifest, saveManifest } from "./manifest.ts";
+import { type Brought, type Manifest, saveManifest } from "./manifest.ts";
 import { fileMover, type Mover } from "./move-file.ts";
 import type { Entry, Survey } from "./survey.ts";
 
@@ -70,6 +70,7 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
   try {
     if (supply) receive(supply);
     const lacking = removeOutdated(to, wanted, mover);
+    mover.expect(lacking.length);
     const sample = lacking.length >= FILES_TO_CLONE_WHOLE && lacking.find(({ stats }) => stats.isFile());
     const isCloned = !!sample && canClone(sample.source, folder);
     await task.makeRoom?.(isCloned ? 0 : lacking.reduce((sum, { stats }) => sum + stats.size, 0));
@@ -78,7 +79,7 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
       const folders = wholeFolders(lacking, to);
       if (folders.size > 0) receive(await cloneFolders(folders, clones, { mover, signal }));
     }
-    unreadable = await copyFiles(await makeFolders(wanted, to, signal), to, mover, task);
+    unreadable = await copyFiles(await makeFolders(lacking, to, signal), to, mover, task);
   } finally {
     saveManifest(folder, manifest);
     removeAll(clones);
@@ -102,16 +103,21 @@ function removeOutdated(
   wanted: Entry[],
   mover: Mover,
 ): Entry[] {
-  const current = new Set<Bytes>();
-  const others = wanted.filter((entry) => {
+  const isCurrent = (entry: Entry, brought: Brought): boolean =>
+    entry.stats.isDirectory() ? brought.kind === "folder" : brought.from === mover.origin(entry);
+  const [others, outdated]: [Entry[], Bytes[]] = [[], []];
+  let listed = 0;
+  for (const entry of wanted) {
     const brought = manifest.get(entry.path);
-    const isCurrent =
-      brought &&
-      (entry.stats.isDirectory() ? brought.kind === "folder" : brought.from === mover.origin(entry));
-    if (isCurrent) current.add(entry.path);
-    return !isCurrent;
-  });
-  const outdated = [...manifest.keys()].filter((path) => !current.has(path) && !isJobs?.(path));
+    if (brought) listed++;
+    if (brought && isCurrent(entry, brought)) continue;
+    others.push(entry);
+    if (brought) outdated.push(entry.path);
+  }
+  if (listed < manifest.size) {
+    const paths = new Set(wanted.map(({ path }) => path));
+    for (const path of manifest.keys()) if (!paths.has(path) && !isJobs?.(path)) outdated.push(path);
+  }
   for (const path of outdated.sort((a, b) => b.length - a.length)) {
     const [brought, present] = [manifest.get(path), statInTree(copy, path)];
     const target = raw(bytes`${encode(copy)}/${path}`);
@@ -144,31 +150,37 @@ function wholeFolders(lacking: Entry[], { path: copy, folder }: Destination): Ma
 }
 
 /** Returns the files that are missing. None is below a file or a link that the copy's tree has in a folder's place. */
-async function makeFolders(wanted: Entry[], to: Destination, signal: AbortSignal): Promise<Entry[]> {
+async function makeFolders(lacking: Entry[], to: Destination, signal: AbortSignal): Promise<Entry[]> {
   const { manifest } = to;
   const copy = encode(to.path);
-  const folders = new Map([[bytes`.`, { isNew: false }]]);
+  const folders = new Map<Bytes, "new" | "old" | "blocked">([[bytes`.`, "old"]]);
+  const reach = (path: Bytes, mode = 0o777): "new" | "old" | "blocked" => {
+    const known = folders.get(path);
+    if (known) return known;
+    const [parent, folder] = [reach(bytePath.dirname(path)), bytes`${copy}/${path}`];
+    const present = parent === "old" ? look(folder) : undefined;
+    const state =
+      parent === "blocked" || present?.isDirectory() === false ? "blocked" : present ? "old" : "new";
+    if (state === "new") mkdirSync(raw(folder), (mode & 0o777) | 0o700);
+    if (state === "new" || (state === "old" && !manifest.has(path))) {
+      // An old folder's present mode may be a job's doing.
+      const stamp = String(state === "new" ? look(folder)?.mode : defaultFolderMode(to.folder));
+      manifest.set(path, { kind: "folder", from: "", stamp });
+    }
+    folders.set(path, state);
+    return state;
+  };
   const missing: Entry[] = [];
   const breathe = breather(signal);
-  for (const entry of wanted) {
+  for (const entry of lacking.filter(({ path }) => !manifest.has(path))) {
     const { path, stats } = entry;
-    const isFolder = stats.isDirectory();
-    const parent = (isFolder || !manifest.has(path)) && folders.get(bytePath.dirname(path));
-    if (!parent) continue;
-    const present = parent.isNew ? undefined : look(bytes`${copy}/${path}`);
-    if (!isFolder) {
-      if (!present) missing.push(entry);
-    } else if (!present) {
+    if (stats.isDirectory()) {
       await breathe();
-      mkdirSync(raw(bytes`${copy}/${path}`), (stats.mode & 0o777) | 0o700);
-      folders.set(path, { isNew: true });
-      manifest.set(path, { kind: "folder", from: "", stamp: String(look(bytes`${copy}/${path}`)?.mode) });
-    } else if (present.isDirectory()) {
-      folders.set(path, { isNew: false });
-      // Its present mode may be a job's doing.
-      if (!manifest.has(path))
-        manifest.set(path, { kind: "folder", from: "", stamp: String(defaultFolderMode(to.folder)) });
+      reach(path, stats.mode);
+      continue;
     }
+    const parent = reach(bytePath.dirname(path));
+    if (parent === "new" || (parent === "old" && !look(bytes`${copy}/${path}`))) missing.push(entry);
   }
   return missing;
 }

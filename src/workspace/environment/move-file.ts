@@ -32,15 +32,11 @@ const LIBRARY = /\.(so(\.\d+)*|dylib|node|pyd)$/;
 /** Code that came from a registry, where `"/app"` is a route even if the checkout is /app. */
 const PUBLISHED_CODE = /\/(?!\.|__editable__|direct_url)[^/]*\.([cm]?[jt]sx?|json|map|md|py|rb|php|go|html)$/;
 
-/** What earlier copies of this checkout found out. */
-const Findings = s.object({
-  /** Paths that lead to the checkout through a link. */
-  aliases: s.array(StoredBytes),
-  key: s.string,
-  /** The stamps of the files that can be copied unread. */
-  plain: s.strings,
-});
+/** The stamps of the files that earlier copies found can be copied unread. */
+const Findings = s.object({ key: s.string, plain: s.strings });
 type Findings = s.Infer<typeof Findings>;
+/** Fewer files than this share of all are read sooner than the findings are. */
+const WORTH_FINDINGS = 0.05;
 
 export interface Mover {
   /** Changes when the entry does, or would be moved differently. */
@@ -51,14 +47,18 @@ export interface Mover {
   isPlain(entry: Entry): Promise<boolean>;
   /** Writes the file to `target`, unless it is better dropped and made again. */
   move(entry: Entry, target: Bytes): Promise<"same" | "moved" | "drop">;
+  /** Says how many files are about to be copied. */
+  expect(files: number): void;
   saveFindings(): void;
 }
 
 export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): Mover {
   const root = twins.keys().next().value as Bytes;
-  const findingsFile = join(cacheFolder(), "relocation", `${Bun.hash(latin1(root)).toString(36)}.json`);
-  const earlier = readJsonCache(findingsFile, Findings);
-  const aliases = findAliases(root, earlier?.aliases ?? []);
+  const cacheFile = (name: string): string =>
+    join(cacheFolder(), "relocation", `${Bun.hash(latin1(root)).toString(36)}-${name}.json`);
+  const knownAliases = readJsonCache(cacheFile("aliases"), s.array(StoredBytes)) ?? [];
+  const aliases = findAliases(root, knownAliases);
+  if (String(aliases) !== String(knownAliases)) writeCache(cacheFile("aliases"), JSON.stringify(aliases));
   const moves: Moves = new Map([[root, copy]]);
   // A virtual environment behind a link names its real folder.
   for (const { path, source, zone } of twins.size > 1 ? entries : []) {
@@ -66,8 +66,9 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   }
   for (const alias of aliases) moves.set(alias, copy);
   const key = Bun.hash([...moves.keys()].join("\0")).toString(36);
-  const plain = new Set(earlier?.key === key ? earlier.plain : []);
-  const known = plain.size;
+  let plain = new Set<string>();
+  /** How many of them the cache has, once it is read. */
+  let known: number | undefined;
   const [mayMention, movePaths] = [mentionTest(moves), bytesMover(moves)];
 
   /** The content for the copy, `same`, or `drop`. */
@@ -122,10 +123,16 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
       utimesSync(target, time, time);
       return content === "same" ? content : "moved";
     },
+    expect(files) {
+      if (files <= entries.length * WORTH_FINDINGS) return;
+      const earlier = readJsonCache(cacheFile("plain"), Findings);
+      plain = new Set(earlier?.key === key ? earlier.plain : []);
+      known = plain.size;
+    },
     saveFindings() {
-      if (plain.size === known && aliases.length === (earlier?.aliases?.length ?? 0)) return;
+      if (known === undefined || plain.size === known) return;
       const present = entries.map(({ stats }) => stampOf(stats)).filter((stamp) => plain.has(stamp));
-      writeCache(findingsFile, JSON.stringify({ aliases, key, plain: present } satisfies Findings));
+      writeCache(cacheFile("plain"), JSON.stringify({ key, plain: present } satisfies Findings));
     },
   };
 }
