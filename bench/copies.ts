@@ -199,7 +199,12 @@ async function project({ row, fact, peers }: Bench) {
   repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
   const output = (...argv: string[]) => timeProcess(repo, argv).stdout;
   const proof = output("git", "config", "claudor.proof");
-  const source = output("git", "ls-files", "*src/*.[jt]s").split("\n")[0];
+  // The file that is changed most often is one that the proof reads.
+  const changes = output("git", "log", "--format=", "--name-only", "--", "*src/*.[jt]s").split(/\n+/);
+  const [[source]] = Map.groupBy(changes, (path) => path)
+    .values()
+    .toArray()
+    .sort((a, b) => b.length - a.length);
 
   const proved = async () => {
     instantAgent(repo, `echo "// ${crypto.randomUUID()}" >> ${source}`);
