@@ -36,7 +36,7 @@ function scopeInWords({ route, scope }: Terms): Record<"files" | "include" | "se
     return {
       files: `Every file that changes from now on, whoever edits it, except ${except}`,
       include: `${include.join(", ") || "the whole repository"} (set in ${MARKER})`,
-      sent: `After each burst of edits, until \`${word({ op: "pair off" })}\` and without asking again: the diff, ${opensFiles(route) ? "" : "the changed files, "}earlier findings and the text of ${MARKER}. A large change takes several turns.`,
+      sent: `After each burst of edits, until \`${word({ op: "pair off" })}\` and without asking again: the diff, ${opensFiles(route) ? "" : "the changed files, "}earlier findings and the text of ${MARKER}.`,
     };
   }
   const list = (paths: string[]): string => paths.map(showPath).join(", ") || "none";
