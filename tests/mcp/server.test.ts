@@ -193,5 +193,6 @@ test("in a sandboxed shell, a refusal names that command's own tool, or the user
   expect(await fix("delegate", "t", "--review", "--allow-all")).toContain(
     "It has no --allow-all: for that, ask",
   );
+  expect((await repo.json("doctor")).checks[0]).toMatchObject({ name: "shell", status: "warning" });
   expect(await fix("init")).toBe("No MCP tool does this. Ask the user to run the command in a terminal.");
 });

@@ -54,6 +54,7 @@ test.skipIf(skipSandboxed)(
     expect(await model.shell("claudor apply")).toContain("instead: `apply`");
     await model.tool("apply", { id: result.match(/"id":"(\w+)"/)[1] });
     expect(repo.read("add.sh")).toBe("echo 4\n");
+    expect(await model.shell("claudor check --code")).toContain('`loop` with step: "check_code".');
     expect(await repo.json("status")).toHaveLength(1);
     expect(model.prompts()).toEqual(["mcp__claudor__delegate", "mcp__claudor__apply"]);
   },

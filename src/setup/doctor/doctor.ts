@@ -5,6 +5,7 @@ import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { refuseOldGit } from "../../agents/versions.ts";
 import { GENERAL_SETTINGS } from "../../config/definitions.ts";
+import { inHostSandbox } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
@@ -31,6 +32,13 @@ export interface DoctorOptions extends Options<"doctor"> {
 /** Only with `live` does it call a model. */
 export async function doctor(options: DoctorOptions): Promise<Check[]> {
   const checks = await checkMachine(options);
+  if (inHostSandbox())
+    checks.unshift({
+      name: "shell",
+      status: "warning",
+      detail: "in the host's sandbox, which may itself cause what fails below",
+      fix: "Ask the user to run the command in a terminal.",
+    });
   if (!options.live) return checks;
   const { asBugReport, checkLive, MOST_LIVE_TURNS } = await import("./live.ts");
   const named =
