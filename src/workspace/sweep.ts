@@ -1,5 +1,5 @@
 // Makes a used copy as good as new, for a proof or for the next job. What is removed here, a fill brings again.
-import { chmodSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { chmodSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytePath, bytes, encode } from "../git/bytes.ts";
 import { isAsRecorded, readIndexFile } from "../git/index-file.ts";
@@ -21,7 +21,7 @@ export const INDEX = "work.index";
  * checkout's neighbours there are made again for each one.
  */
 export function clearWayTo(place: Place): void {
-  const [folder, copy] = [encode(place.folder), encode(place.path)];
+  const [folder, copy] = [encode(folderAsInPath(place)), encode(place.path)];
   for (const step of [...parentsOf(copy), copy].filter((path) => path.length > folder.length)) {
     const parent = bytePath.dirname(step);
     if (parent !== folder) {
@@ -38,6 +38,14 @@ export function clearWayTo(place: Place): void {
   removeAll(bytes`${copy}/.git`);
   // A git that was killed in an earlier fill leaves this.
   rmSync(join(place.folder, `${INDEX}.lock`), { force: true });
+}
+
+/** A copy's path may be the real one while its folder's goes through a link. Nothing above that folder is ours. */
+function folderAsInPath({ folder, path }: Place): string {
+  mkdirSync(folder, { recursive: true });
+  const found = [folder, realpathSync.native(folder)].find((each) => path.startsWith(`${each}/`));
+  if (!found) throw new Error(`The copy ${path} is not inside ${folder}.`);
+  return found;
 }
 
 /**

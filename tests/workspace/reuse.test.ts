@@ -206,3 +206,17 @@ test("the first job's card shows how far the copy is", async () => {
     clones || process.platform === "darwin" ? /copying/ : /copying the checkout: 0% of 1\d{3} ignored/,
   );
 });
+
+test.each([
+  ["shorter", "l", "disk/a-folder-with-a-rather-long-name"],
+  ["longer", "a-link-with-a-rather-long-name", "disk/s"],
+])("behind a link with a %s path, the store's neighbours are left alone", async (_, link, real) => {
+  await using repo = await project();
+  await repo.sh(`mkdir -p ${real}; echo mine > disk/mine; ln -s ${real} ${link}`, { cwd: repo.top });
+  repo.env.CLAUDOR_HOME = `${repo.top}/${link}`;
+  const first = await repo.jobRunning("echo 1 > one.txt", "--proof", "test -e one.txt");
+  await repo.run("discard", first.id);
+  const second = await repo.jobRunning("echo 2 > two.txt");
+  expect([first.state, first.proof?.passed, second.state]).toEqual(["done", true, "done"]);
+  expect(repo.read("../disk/mine")).toBe("mine\n");
+});
