@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { noteCheckout } from "./checkouts.ts";
 import { execute, row, rows, transaction } from "./database.ts";
 import { fileIdentity } from "./files.ts";
 
@@ -16,13 +17,14 @@ export function findProject(root: string): number | undefined {
 }
 
 export function ensureProject(root: string): number {
-  return (
+  const project =
     findProject(root) ??
     transaction(() => {
       execute("INSERT OR IGNORE INTO projects (root, identity) VALUES (?, ?)", root, identityOf(root));
       return findProject(root) as number;
-    })
-  );
+    });
+  noteCheckout(project, root);
+  return project;
 }
 
 export function moveProject(id: number, root: string): void {

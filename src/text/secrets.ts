@@ -63,18 +63,20 @@ export function holdsKnownKey(text: string): boolean {
  * A short hash shows whether a value has changed.
  */
 export function hideKeys(text: string, others: string[]): string {
-  const hide = (value: string): string =>
-    `[redacted ${new Bun.CryptoHasher("sha256").update(value).digest("hex").slice(0, 6)}]`;
   const isRandom = (run: string): boolean => /[A-Z]/.test(run) && /[a-z]/.test(run) && /[\d+]/.test(run);
   const rest = others
-    .reduce((hidden, value) => hidden.replaceAll(value, hide), text)
-    .replace(URL_PASSWORD, (_, start: string, password: string) => start + hide(password));
+    .reduce((hidden, value) => hidden.replaceAll(value, redacted), text)
+    .replace(URL_PASSWORD, (_, start: string, password: string) => start + redacted(password));
   if (rest === text && !holdsKnownKey(text)) return text;
   const hidden = rest
-    .replace(TOKEN, hide)
-    .replace(LONG_RUN, (run) => (isRandom(run) ? hide(run) : run))
-    .replace(ASSIGNED, hide);
-  return KEY_MARKER.test(text) ? hidden.replace(KEY_START, hide).replace(KEY_END, hide) : hidden;
+    .replace(TOKEN, redacted)
+    .replace(LONG_RUN, (run) => (isRandom(run) ? redacted(run) : run))
+    .replace(ASSIGNED, redacted);
+  return KEY_MARKER.test(text) ? hidden.replace(KEY_START, redacted).replace(KEY_END, redacted) : hidden;
+}
+
+export function redacted(value: string): string {
+  return `[redacted ${new Bun.CryptoHasher("sha256").update(value).digest("hex").slice(0, 6)}]`;
 }
 
 /** A function that hides these values wherever they appear in a text. */

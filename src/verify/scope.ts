@@ -17,6 +17,7 @@ import type { BaseCommit } from "./base.ts";
 export interface CodeScope {
   repo: Repo;
   branch: string | null;
+  head: string | null;
   base: BaseCommit & Base;
   tree: string;
   /** The plan and the logs, relative to the checkout. */
@@ -65,9 +66,9 @@ export async function scopeFrom(source: Source, start: Base, name: string): Prom
 }
 
 async function scopeOf({ repo, snapshot }: Source, { base, papers, fingerprint }: Start): Promise<CodeScope> {
-  const { tree, branch } = snapshot;
+  const { tree, branch, head } = snapshot;
   const files = withoutPapers(await changedEntries(repo, base.tree, tree), papers);
-  return { repo, branch, base, tree, papers, files, fingerprint };
+  return { repo, branch, head, base, tree, papers, files, fingerprint };
 }
 
 export function summaryOf({ base, files }: CodeScope): Omit<Scope, "left_out"> {

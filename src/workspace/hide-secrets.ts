@@ -82,6 +82,10 @@ export function dotenvSecrets(text: string): string[] {
     .filter(isDistinctive);
 }
 
+export function isSecretSetting(name: string, value: string): boolean {
+  return namesSecret(name) && secretsOf(name, value).some(isDistinctive);
+}
+
 function filesAt(copy: string, top: string): string[] {
   const files: string[] = [];
   const paths = [top];

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { generateKeyPairSync } from "node:crypto";
 import * as fc from "fast-check";
 import { hideKeys } from "../../src/text/secrets.ts";
+import { hideDotenvValues, isRenamedDotenv } from "../../src/verify/sending/dotenv.ts";
 import { summariseLockPatch } from "../../src/verify/sending/lock-files.ts";
 import { splitIntoParts } from "../../src/verify/sending/parts.ts";
 
@@ -77,4 +78,29 @@ test.each([
 
 test("a lock file's summary shows a checksum that changes alone", () => {
   expect(summariseLockPatch(lockPatch(`-${integrity("A")}`, `+${integrity("B")}`))).toContain("BBBB");
+});
+
+test.each([
+  "DB_PASSWORD=madeupvalue",
+  'export API_TOKEN="madeup words" # prod\r',
+  "SMTP_PWD='madeup$Dd#w'",
+  "# JWT_SECRET = madeup55vvq",
+  "  - STRIPE_KEY=madeup-key",
+  "db.password=madeup1x",
+])("a secret setting's value is hidden in any file: %s", (line) => {
+  expect(hideDotenvValues(`a\n${line}\nb`)).toMatch(/^a\n[^m]*\[redacted \w+\].*\r?\nb$/);
+});
+
+test("code that computes a secret, and other settings, stay in sight", () => {
+  const code = `TOKEN=$(cat file)\nTOKEN="$OTHER_TOKEN"\nSECRET=process.env.SECRET\nTOKEN=fetchToken()
+    API_KEY=some_name,\nKEY_LEFT = "ArrowLeft"\ntoken = previous\nMAX_TOKENS=4096\nTOKEN=abcdefgh1 ./deploy
+    KEY_FILE=server.pem\nREGION=eu-west-1\nSECRET="rm -rf /"`;
+  expect(hideDotenvValues(code)).toBe(code);
+});
+
+test("a renamed .env is known from code about the environment", () => {
+  const renamed = ["env.bak", "api/env.old", "dotenv", "env copy", "env.local.txt", "env_backup_2", "_env"];
+  expect(
+    [...renamed, "env.ts", "env.d.ts", "dotenv.py", "bin/dotenv", "env.example"].filter(isRenamedDotenv),
+  ).toEqual(renamed);
 });

@@ -5,10 +5,18 @@ import { loadSettings } from "../../config/settings.ts";
 import type { Repo } from "../../git/repo.ts";
 import { describeProof, isYes, type Proof, type Standing, standingOf } from "../../jobs/proof.ts";
 import { describeScope } from "../../jobs/review.ts";
+import { findProject } from "../../store/projects.ts";
 import { listSome } from "../../text/count.ts";
 import { approves, coveringApprovals, standingOn } from "../../verify/approvals/coverage.ts";
 import { judgementOf } from "../../verify/approvals/note.ts";
-import { inOrder, type Judgement, type PlanVersion, readApprovals } from "../../verify/approvals/record.ts";
+import {
+  inOrder,
+  type Judgement,
+  type PlanVersion,
+  readApprovals,
+  withJudgement,
+} from "../../verify/approvals/record.ts";
+import { isSignedBy } from "../../verify/authorship/code.ts";
 import { type CodeScope, changesSince, summaryOf } from "../../verify/scope.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { checkoutScope, finishedRound, type ScopeOptions } from "./code-scope.ts";
@@ -69,7 +77,7 @@ async function judgementsFor(scope: CodeScope, loop?: Loop): Promise<Judgement[]
   const last = loop?.inspections.at(-1);
   if (!loop || !last || last.state === "running") return judgements;
   const own = await judgementOf(scope.fingerprint, finishedRound(loop, last));
-  return inOrder([...judgements.filter(({ job }) => job !== own.job), own]);
+  return inOrder(withJudgement(judgements, own));
 }
 
 /** The approvals that cover the scope, latest first, or why there are none. */
@@ -83,7 +91,9 @@ async function findApprovals(question: CodeQuestion): Promise<Judgement[] | Chec
   ]);
   const standing = standingOn(judgements, present);
   const [last] = standing;
-  if (!last) return whyNone(scope, round ?? judgements.findLast(approves));
+  const here = findProject(scope.repo.cwd);
+  if (!last)
+    return whyNone(scope, round ?? judgements.findLast((each) => each.project === here && approves(each)));
   if (!approves(last)) return judge(last, INSPECTION);
 
   const name = plan && displayPath(loop?.root ?? scope.repo.cwd, plan.path);
@@ -96,7 +106,15 @@ async function findApprovals(question: CodeQuestion): Promise<Judgement[] | Chec
     return no("wrong_base", message, INSPECT);
   }
   const checks = chain.map((each) => judge(each, { ...INSPECTION, allowUnverified }));
-  return checks.find(({ approved }) => !approved) ?? chain;
+  return checks.find(({ approved }) => !approved) ?? (await refuseOwnWork(scope, chain)) ?? chain;
+}
+
+/** Commits can name an author whom nobody knew of when the reviewer was chosen. */
+async function refuseOwnWork(scope: CodeScope, chain: Judgement[]): Promise<Check | null> {
+  const [vendor, another] = new Set(chain.flatMap(({ reviewers = [] }) => reviewers));
+  if (!vendor || another || !(await isSignedBy(scope, vendor))) return null;
+  const message = `The commits name ${vendor} as an author, and no other vendor has approved them.`;
+  return no("not_independent", message, INSPECT);
 }
 
 async function whyNone(

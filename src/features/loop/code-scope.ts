@@ -4,7 +4,7 @@ import type { Settings } from "../../config/settings.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type Finished, noteJudgement, noteProof } from "../../verify/approvals/note.ts";
-import { changeApprovals, papersOf, readApprovals } from "../../verify/approvals/record.ts";
+import { changeApprovals, papersOf, readApprovals, targetKey } from "../../verify/approvals/record.ts";
 import { type BaseHints, findBase, type Position, readPosition } from "../../verify/base.ts";
 import {
   type CodeScope,
@@ -35,7 +35,7 @@ export async function checkoutScope(
   const record = readApprovals(repo);
   const papers = papersOf(repo, { ...record, ...(loop && paperwork(loop, record.logs)) });
   const startFor = async (at: Position): Promise<Start> => {
-    const branch = at.branch ?? "";
+    const branch = targetKey(repo, at.branch);
     const base = await findBase(repo, at, {
       flag,
       remembered: Object.hasOwn(record.targets, branch) ? record.targets[branch] : undefined,
@@ -61,6 +61,12 @@ export function workOf({ plan, root }: Loop, { branch, base }: CodeScope): strin
   return JSON.stringify([branch, plan ? displayPath(root, plan) : branch && base.target ? "" : base.commit]);
 }
 
+export function differOnlyInBranch(work: string, other: string): boolean {
+  const [[branch, what], [otherBranch, otherWhat]] = [JSON.parse(work), JSON.parse(other)];
+  const planIn = (text: string | null): string | null => (/^[\da-f]*$/.test(text ?? "") ? null : text);
+  return branch !== otherBranch && planIn(what) === planIn(otherWhat);
+}
+
 /** A branch that `--base` names holds for later steps. A commit narrows only that step, unless there is no other base. */
 export async function rememberBase(
   repo: Repo,
@@ -70,7 +76,10 @@ export async function rememberBase(
 ): Promise<void> {
   const { target, commit } = named.base;
   const kept = target ?? ((await checkoutScope(repo, loop, settings)).scope.base.doubt && commit);
-  if (kept) changeApprovals(repo, ({ targets }) => ({ targets: { ...targets, [named.branch ?? ""]: kept } }));
+  if (kept)
+    changeApprovals(repo, ({ targets }) => ({
+      targets: { ...targets, [targetKey(repo, named.branch)]: kept },
+    }));
 }
 
 /** 0.1 stored only the time of a loop's first approval. */

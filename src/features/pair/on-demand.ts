@@ -1,3 +1,4 @@
+import { detectHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
@@ -84,6 +85,8 @@ export async function sendToPairing(message: string, options: SendOptions): Prom
   return startTurn(
     {
       ...options,
+      host: hostOf(pairing, options),
+      headBefore: answered?.spec.snapshot?.head,
       pinned,
       source,
       settings,
@@ -94,6 +97,12 @@ export async function sendToPairing(message: string, options: SendOptions): Prom
     },
     { ...briefing, prompt: paragraphs(briefing.prompt, quoted("request", text)) },
   );
+}
+
+/** A shell that does not say who is asking goes on for the host that the pairing already knows. */
+function hostOf(turns: Job[], { host }: SendOptions): string | undefined {
+  if (host !== undefined || (detectHost() ?? "shell") !== "shell") return host;
+  return turns.map(({ spec }) => spec.origin.host).findLast((each) => each !== "shell");
 }
 
 export function requireModelAndEffort({ model, effort }: Pick<RouteFlags, "model" | "effort">): void {
@@ -164,6 +173,7 @@ interface Turn extends TurnFlags {
   limits: Limits;
   title: string;
   previous?: Job;
+  headBefore?: string | null;
   earlier?: ReviewOrder["earlier"];
 }
 

@@ -12,7 +12,7 @@ import type { Finding } from "../../jobs/review.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { findOpenFindings } from "../../verify/approvals/open-findings.ts";
 import type { Given } from "../../verify/approvals/record.ts";
-import { jobAuthors } from "../../verify/authorship/code.ts";
+import { knownAuthors } from "../../verify/authorship/code.ts";
 import { callingHost, hostAuthors, hostModelWarnings } from "../../verify/authorship/host.ts";
 import { checkReviewer } from "../../verify/review/independence.ts";
 import type { ReviewOrder } from "../../verify/review/kind.ts";
@@ -50,6 +50,8 @@ export interface ReviewerTurn extends Caller {
   /** Its own findings that the prompt asks about. */
   rechecks?: Finding[];
   previous?: Job;
+  /** HEAD when the change began, if it may have moved since. */
+  headBefore?: string | null;
   limits: Partial<Limits>;
   quiet?: boolean;
   result?: ResultOf<"review">;
@@ -74,11 +76,12 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     trusted: await committedTree(source),
   };
   const own = expectedVendor(route.worker);
-  const writers = await jobAuthors(
+  const { jobs, others } = await knownAuthors(
     source,
-    change.from,
+    { tree: change.from, head: turn.headBefore ?? source.snapshot.head },
     change.patches.map(({ file }) => file.path),
   );
+  const writers = [...jobs, ...others.filter(Boolean)];
   // A pairing's reviewer may read its own vendor's work, but not as a second vendor.
   const authors = [
     ...hostAuthors(callingHost(turn)),

@@ -11,7 +11,7 @@ import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { parseChoice } from "../../text/choice.ts";
 import { plural } from "../../text/count.ts";
-import { jobAuthors } from "../../verify/authorship/code.ts";
+import { knownAuthors } from "../../verify/authorship/code.ts";
 import { hostAuthors } from "../../verify/authorship/host.ts";
 import { mostProofRuns, proofOrder } from "../../verify/proof/order.ts";
 import { availableReviewer } from "../../verify/review/available-reviewer.ts";
@@ -20,7 +20,6 @@ import { inspectionPrompt, paragraphs } from "../../verify/review/prompts.ts";
 import { startReview } from "../../verify/review/review-job.ts";
 import { describeChange } from "../../workspace/changes.ts";
 import { announceBudget, type BudgetListener, chooseLimits, refuseFlags } from "../delegate/options.ts";
-import { signedAuthors } from "./authors.ts";
 import { forkPoint, sidesOfRange } from "./commits.ts";
 import { fetchPullRequest, viewPullRequest } from "./pull-request.ts";
 import { askerOf, openFindings } from "./record.ts";
@@ -60,7 +59,8 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
   const proof = proofOrder(options.proof ?? null, settings);
   const source = { repo, snapshot: { tree, head: range.to, branch: null, inert: !proof } };
   const paths = (await describeChange(repo, base, tree)).files.map(({ path }) => path);
-  const found = [...(await signedAuthors(repo, range)), ...(await jobAuthors(source, base, paths))];
+  const { jobs, others } = await knownAuthors(source, { tree: base, head: range.from }, paths);
+  const found = [...others, ...jobs];
   const authors = [...new Set(named ? [...named, ...found.filter(Boolean)] : found)];
   const anyReviewer = authors.every((author) => author === null);
   const host = options.host === "codex" ? undefined : options.host;
@@ -73,7 +73,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
     anyReviewer,
   });
   const scope = { base: range.from, base_name: sides.baseName, files: paths.length };
-  const asker = askerOf(range, sides.name);
+  const asker = askerOf(repo, range, sides.name);
   const { findings, given } = await openFindings(repo, asker, { ...source.snapshot, base });
   const earlier = findings.length > 0 ? { findings, answers: options.feedback?.trim() || null } : undefined;
   if (!earlier) refuseFlags({ feedback: options.feedback }, "commits that have no open finding");

@@ -8,9 +8,13 @@ import { findOpenFindings, type Work } from "../../verify/approvals/open-finding
 import { type Given, readApprovals } from "../../verify/approvals/record.ts";
 import type { RangeParams } from "./kind.ts";
 
-/** A pull request stays the same work. A range such as `main..HEAD` does only while it starts at the same commit. */
-export function askerOf({ from, url }: { from: string; url: string | null }, name: string): string {
-  return url ?? `${name} ${from}`;
+/** A pull request stays the same work. A range such as `main..HEAD` does only in one checkout, from one commit. */
+export function askerOf(
+  repo: Repo,
+  { from, url }: { from: string; url: string | null },
+  name: string,
+): string {
+  return url ?? `${name} ${from} ${repo.cwd}`;
 }
 
 /** What was last found in this work, however it was rewritten since, and what any command has left open on it. */

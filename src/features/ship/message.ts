@@ -7,6 +7,8 @@ import type { Review } from "../../jobs/review.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import { oneLine, printable } from "../../text/printable.ts";
 import { holdsKnownKey } from "../../text/secrets.ts";
+import { authorsOfJob } from "../../verify/authorship/code.ts";
+import { vendorTrailers } from "../../verify/authorship/signatures.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 
 const SUBJECT_WIDTH = 72;
@@ -60,6 +62,7 @@ export function commitMessage(job: Job, { proof, files }: Evidence, given?: stri
   const trailers = [
     proof && `Proof: ${oneLine(publishable(job, proof.command))} (${describeProof(proof)})`,
     review && `Review: ${verdictOf(job, review)}`,
+    ...vendorTrailers(authorsOfJob(job)),
   ];
   return `${paragraphs(
     subject,

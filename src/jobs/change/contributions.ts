@@ -2,8 +2,9 @@
 
 import { latin1 } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
-import type { Repo } from "../../git/repo.ts";
+import { openRepo, type Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
+import { anyWorktreeOf, relatedCheckouts, worktreesOf } from "../../store/checkouts.ts";
 import { type Documents, documents } from "../../store/documents.ts";
 import { findProject } from "../../store/projects.ts";
 import { changedLines } from "../../workspace/changed-lines.ts";
@@ -58,17 +59,50 @@ export function writersOf(job: Job): Writer[] {
 }
 
 /** The changes that reached the checkout, oldest first. It brings their record up to date with the jobs. */
-export function noteContributions(repo: Repo): Promise<Contribution[]> {
+export function noteContributions(repo: Repo, project = findProject(repo.cwd)): Promise<Contribution[]> {
   const where = `${inRecord("inner.landed")} IS NOT NULL OR ${inRecord("in_place")}`;
-  return note(repo, records, { where, most: REMEMBERED, changeOf: changeInCheckout });
+  return note(repo, records, { project, where, most: REMEMBERED, changeOf: changeInCheckout });
 }
 
 /** The same for those that claudor has not applied, which the user may have applied by hand. */
-export function noteOffers(repo: Repo): Promise<Contribution[]> {
+function noteOffers(repo: Repo, project: number | undefined): Promise<Contribution[]> {
   const where = `${inRecord("files[0]")} IS NOT NULL AND ${inRecord("inner.landed")} IS NULL`;
   const changeOf = (job: Job): Change =>
     job.base && job.tree && !changeInCheckout(job) ? { before: job.base, after: job.tree } : null;
-  return note(repo, offers, { where, most: OFFERS_REMEMBERED, changeOf });
+  return note(repo, offers, { project, where, most: OFFERS_REMEMBERED, changeOf });
+}
+
+export interface Contributions {
+  applied: Contribution[];
+  /** Applied in another worktree or clone, from which git may have brought them here. */
+  elsewhere: Contribution[];
+  /** Changes that claudor did not apply, though the user may have. */
+  offered: Contribution[];
+}
+
+/** Both records, for every checkout of the project, also one that has been removed. */
+export async function noteAllContributions(repo: Repo): Promise<Contributions> {
+  const own = findProject(repo.cwd);
+  // 0.1 noted no checkout.
+  const present = Object.values(worktreesOf(repo.commonDir)).flatMap((roots) => roots.map(findProject));
+  const places = new Map([own, ...present].map((project) => [project, repo]));
+  for (const { project, commonDir, isClone } of relatedCheckouts(repo.commonDir)) {
+    if (places.has(project)) continue;
+    // A clone's trees are in its own store. Without them, what is already on record still counts.
+    const root = isClone && anyWorktreeOf(commonDir);
+    places.set(project, root ? await openRepo(root).catch(() => repo) : repo);
+  }
+  const all: Contributions = { applied: [], elsewhere: [], offered: [] };
+  for (const [project, place] of places) {
+    if (project === undefined) continue;
+    const [applied, offered] = await Promise.all([
+      noteContributions(place, project),
+      noteOffers(place, project),
+    ]);
+    all[project === own ? "applied" : "elsewhere"].push(...applied);
+    all.offered.push(...offered);
+  }
+  return all;
 }
 
 type Change = { before: string; after: string } | null | undefined;
@@ -76,9 +110,13 @@ type Change = { before: string; after: string } | null | undefined;
 async function note(
   repo: Repo,
   kept: Documents<Contribution[]>,
-  { where, most, changeOf }: { where: string; most: number; changeOf(job: Job): Change },
+  {
+    project = -1,
+    where,
+    most,
+    changeOf,
+  }: { project?: number; where: string; most: number; changeOf(job: Job): Change },
 ): Promise<Contribution[]> {
-  const project = findProject(repo.cwd) ?? -1;
   const known = kept.get(String(project)) ?? [];
   const standing = known.filter(({ job, tree }) => {
     const stored = storedJob(job);

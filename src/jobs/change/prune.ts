@@ -6,6 +6,7 @@ import { adoptOldRefs, dropPins } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
 import { removeAbandonedScratch } from "../../process/scratch.ts";
 import * as s from "../../schema.ts";
+import { anyWorktreeOf, checkouts } from "../../store/checkouts.ts";
 import { execute, row, rows, transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
 import { isLocked, lockFile } from "../../store/lock.ts";
@@ -15,7 +16,7 @@ import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { checkBranches } from "./branched.ts";
 import { tendCaches } from "./caches.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
-import { noteContributions, noteOffers } from "./contributions.ts";
+import { noteAllContributions } from "./contributions.ts";
 import { hasCopy, moveToTrash, sharedGitDir } from "./job-workspace.ts";
 import { takeUserEdits } from "./opened-copy.ts";
 
@@ -75,16 +76,20 @@ async function removeExpired(cutoff: number, project: number | null): Promise<st
 }
 
 async function rememberAuthors(cutoff: number, project: number | null): Promise<void> {
-  const roots = rows<{ root: string }>(
-    `SELECT root FROM projects WHERE id = coalesce(?2, id) AND id IN
+  const roots = rows<{ id: number; root: string }>(
+    `SELECT id, root FROM projects WHERE id = coalesce(?2, id) AND id IN
        (SELECT project FROM jobs INDEXED BY jobs_expiring WHERE NOT kept AND ended_at <= ?1)`,
     cutoff,
     project,
   );
-  // A repository that is gone has no code left to inspect.
-  for (const { root } of roots)
+  // The work of a removed worktree lives on in the others. A repository that is gone has no code left to inspect.
+  const present = roots.flatMap(({ id, root }) => {
+    const commonDir = checkouts.get(String(id))?.commonDir;
+    return existsSync(join(root, ".git")) ? root : (commonDir && anyWorktreeOf(commonDir)) || [];
+  });
+  for (const root of new Set(present))
     await openRepo(root)
-      .then((repo) => Promise.all([noteContributions(repo), noteOffers(repo)]))
+      .then(noteAllContributions)
       .catch(() => {});
 }
 

@@ -1,7 +1,11 @@
 // How a verdict or a proof on two trees enters the record.
 
+import type { Vendor } from "../../agents/vendor.ts";
 import type { Repo } from "../../git/repo.ts";
+import { type Job, writes } from "../../jobs/job.ts";
 import type { Proof } from "../../jobs/proof.ts";
+import { childrenOf, storedJob } from "../../jobs/records.ts";
+import { observedVendor } from "../review/independence.ts";
 import { type CodeScope, fingerprinter } from "../scope.ts";
 import { trackFindings } from "./open-findings.ts";
 import { type Given, type Judgement, papersOf, saveJudgement, saveProofRun } from "./record.ts";
@@ -15,7 +19,13 @@ export async function judgementOf(
 ): Promise<Judgement> {
   const [from, to] = await Promise.all([fingerprint(base), fingerprint(finished.tree)]);
   const hasJudged = !finished.error && finished.review && finished.review.verdict !== "BLOCKED";
-  return { ...finished, ...(hasJudged && given), from, to };
+  const job = storedJob(finished.job);
+  return { ...finished, ...(hasJudged && given), from, to, reviewers: job && [...new Set(reviewersIn(job))] };
+}
+
+function reviewersIn(job: Job): Vendor[] {
+  const own = writes(job) ? null : observedVendor(job);
+  return [...(own ? [own] : []), ...childrenOf(job).flatMap(reviewersIn)];
 }
 
 export async function noteJudgement(repo: Repo, finished: Finished): Promise<void> {

@@ -5,7 +5,9 @@ import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { noteContributions } from "../../jobs/change/contributions.ts";
 import type { Finding } from "../../jobs/review.ts";
+import { findProject } from "../../store/projects.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
+import { changedLines } from "../../workspace/changed-lines.ts";
 import { changedEntries, describeChange } from "../../workspace/changes.ts";
 import { fingerprinter } from "../scope.ts";
 import { standingOn } from "./coverage.ts";
@@ -14,6 +16,7 @@ import { findingKey, type Given, type Judgement, papersOf, readApprovals } from 
 /** How many of a change's files stand for it, for a finding that names none of them. */
 const STAND_INS = 20;
 const EARLIER_TIPS = 200;
+const LINES_KEPT = 24;
 
 /** The change that is about to be reviewed. */
 export interface Work extends Pick<Snapshot, "tree" | "head" | "branch"> {
@@ -45,6 +48,7 @@ export async function findOpenFindings(repo: Repo, work: Work): Promise<{ others
   const rechecked = new Set(verdicts.flatMap((each) => each.rechecked ?? []));
   const followed = new Set(verdicts.flatMap((each) => each.followed ?? []));
   const open = all.filter(({ judgement, key }) => judgement === standing || !rechecked.has(key));
+  const here = findProject(repo.cwd);
   const fateOf = await tracer(repo, work, open);
   for (const each of open) {
     const { judgement, finding, key, files } = each;
@@ -52,7 +56,8 @@ export async function findOpenFindings(repo: Repo, work: Work): Promise<{ others
       ({ path, evidence }) => path === finding.path && evidence === finding.evidence,
     );
     const isSeen = [finding, ...files].some(({ path }) => work.sees?.(path) ?? true);
-    if (!isKnown && (!isSeen || judgement.asker === work.except)) continue;
+    const isAskers = judgement.asker === work.except && judgement.project === here;
+    if (!isKnown && (!isSeen || isAskers)) continue;
     const fate = judgement === standing ? "as judged" : await fateOf(each, followed.has(key));
     if (!fate && !isKnown) continue;
     given[fate === "as judged" ? "rechecked" : "followed"].push(key);
@@ -89,6 +94,26 @@ async function tracer(repo: Repo, work: Work, open: Open[]) {
   const isIn = (objects: Map<string, string>, { files }: Open): boolean =>
     files.some(({ path, object }) => (objects.get(path) ?? null) === object);
 
+  /** A patch that was applied by hand, a cherry-pick or a squash leaves no trace but its lines. */
+  let lines: Promise<Map<string, string[]>> | undefined;
+  async function hasItsLines({ files }: Open): Promise<boolean> {
+    lines ??= changedLines(repo, work.base, work.tree);
+    const byChange = await lines;
+    return files.some(({ path, lines: judged = [] }) => {
+      const entry = entries.find((each) => decode(each.path) === path);
+      const present = new Set(entry && byChange.get(`${entry.oldObject}..${entry.object}`));
+      return judged.length > 0 && judged.filter((line) => present.has(line)).length * 3 >= judged.length;
+    });
+  }
+
+  /** What another worktree had not committed is in no history that it shares with this one. */
+  async function isInHistory(each: Open): Promise<boolean> {
+    const { project, head } = each.judgement;
+    const isElsewhere = head !== undefined && project !== findProject(repo.cwd);
+    if (isElsewhere && !(head && isIn(await objectsIn(repo, head, paths), each))) return false;
+    return ledTo(repo, work, each);
+  }
+
   async function wasMoved({ judgement, files }: Open): Promise<boolean> {
     const gone = files.filter(({ path }) => !now.has(path));
     if (gone.length === 0) return false;
@@ -104,7 +129,9 @@ async function tracer(repo: Repo, work: Work, open: Open[]) {
     if (isIn(now, each)) return "as judged";
     if (wasFollowed) return null;
     const isTouched = each.files.some(({ path }) => changed.has(path)) || (await wasMoved(each));
-    return isTouched && (isIn(atBase, each) || (await ledTo(repo, work, each))) ? "edited" : null;
+    return isTouched && (isIn(atBase, each) || (await isInHistory(each)) || (await hasItsLines(each)))
+      ? "edited"
+      : null;
   };
 }
 
@@ -127,7 +154,8 @@ async function ledTo(repo: Repo, { head, branch }: Work, { judgement, files }: O
 export async function trackFindings(repo: Repo, judgement: Judgement, base: string): Promise<Judgement> {
   const { review, tree } = judgement;
   if (review?.verdict !== "REVISE") return judgement;
-  const changed = (await changedEntries(repo, base, tree).catch(() => [])).map(({ path }) => decode(path));
+  const entries = await changedEntries(repo, base, tree).catch(() => []);
+  const changed = entries.map(({ path }) => decode(path));
   const isOwn = ({ path, missing }: Finding): boolean =>
     changed.length > 0 ? changed.includes(path) : missing !== "path";
   const paths = new Set([
@@ -135,7 +163,13 @@ export async function trackFindings(repo: Repo, judgement: Judgement, base: stri
     ...(review.findings.every(isOwn) ? [] : changed.slice(0, STAND_INS)),
   ]);
   const objects = await objectsIn(repo, tree, [...paths]);
-  return { ...judgement, subjects: [...paths].map((path) => ({ path, object: objects.get(path) ?? null })) };
+  const byChange = entries.length > 0 ? await changedLines(repo, base, tree) : new Map<string, string[]>();
+  const subjects = [...paths].map((path) => {
+    const entry = entries[changed.indexOf(path)];
+    const lines = entry && byChange.get(`${entry.oldObject}..${entry.object}`)?.sort().slice(0, LINES_KEPT);
+    return { path, object: objects.get(path) ?? null, lines };
+  });
+  return { ...judgement, subjects };
 }
 
 async function objectsIn(repo: Repo, tree: string, paths: string[]): Promise<Map<string, string>> {

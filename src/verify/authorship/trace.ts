@@ -1,18 +1,15 @@
 // Which jobs wrote a changed file, going by its content.
 
 import { decode, fromLatin1, latin1 } from "../../git/bytes.ts";
-import type { Contribution } from "../../jobs/change/contributions.ts";
+import type { Contribution, Contributions } from "../../jobs/change/contributions.ts";
 import type { TreeEntryChange } from "../../workspace/changes.ts";
 
 /** Fewer lines than this may be alike by chance, in another file. */
 const TELLING_LINES = 3;
 
-export interface History {
+export interface History extends Contributions {
   /** When the checkout was like the base. */
   since: string;
-  applied: Contribution[];
-  /** Changes that claudor did not apply, though the user may have. */
-  offered: Contribution[];
   /** What the present change adds and removes, from `changedLines`. */
   lines: Map<string, string[]>;
 }
@@ -29,11 +26,11 @@ export function traceFile(file: TreeEntryChange, history: History): Trace {
   if (inPlace.explained) return inPlace;
   // Of two jobs that wrote the same, the one that was applied is the author.
   let trace = inPlace;
-  for (const jobs of [history.applied, history.offered]) {
+  for (const jobs of [[...history.applied, ...history.elsewhere], history.offered]) {
     const path = latin1(file.path);
     for (const job of trace.jobs) for (const line of job.lines[path] ?? []) lines.delete(line);
     const found = jobs.flatMap((job) => {
-      const match = matchOf(job, file, lines, jobs === history.offered);
+      const match = matchOf(job, file, lines);
       return match ? [{ job, match }] : [];
     });
     const same = found.filter(({ job, match }) => match === "same" && job.writers.length > 0);
@@ -43,7 +40,7 @@ export function traceFile(file: TreeEntryChange, history: History): Trace {
   return trace;
 }
 
-/** The jobs that were applied to this path since the base, less those of whose lines none is left. */
+/** The jobs that were applied to this path since the base, in any checkout, less those of whose lines none is left. */
 function appliedHere(
   { path, oldObject, object }: TreeEntryChange,
   lines: Set<string>,
@@ -53,7 +50,13 @@ function appliedHere(
   const jobs: Contribution[] = [];
   let reached = oldObject;
   let unbroken = true;
-  for (const job of history.applied.filter(({ files }) => Object.hasOwn(files, key))) {
+  const touches = ({ files }: Contribution): boolean => Object.hasOwn(files, key);
+  const arrived = history.elsewhere.filter(
+    (job) => touches(job) && (job.files[key]?.[1] === object || keepsAny(linesOf(job, key), lines)),
+  );
+  for (const job of [...history.applied.filter(touches), ...arrived].sort((a, b) =>
+    a.at.localeCompare(b.at),
+  )) {
     const [before, after] = job.files[key] as [string, string];
     const isInBase =
       after === oldObject || (job.at < history.since && before !== reached && after !== object);
@@ -86,18 +89,16 @@ function telling(own: string[]): string[] {
   return added.length > 0 ? added : own;
 }
 
-/** How a file that was moved, or patched by hand, is like one of the job's. */
+/** How a file that was moved, rebased, or patched by hand, is like one of the job's. */
 function matchOf(
   job: Contribution,
   { path, oldObject, object }: TreeEntryChange,
   lines: Set<string>,
-  alsoHere: boolean,
 ): "same" | "alike" | undefined {
   let match: "alike" | undefined;
   for (const name of candidates(job, { path, object }, lines)) {
     const [before, after] = job.files[name] as [string, string];
     const isHere = name === latin1(path);
-    if (isHere && !alsoHere) continue;
     const own = telling(linesOf(job, name));
     const kept = own.filter((line) => lines.has(line)).length;
     const isUntouched = !job.edited?.includes(decode(fromLatin1(name)));

@@ -12,12 +12,14 @@ import { listTree } from "../../workspace/edit-tree.ts";
 import { readSmallText, secretHider } from "../../workspace/hide-secrets.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { eachBlob } from "./blobs.ts";
+import { isRenamedDotenv } from "./dotenv.ts";
 import { MAX_SCANNED_BYTES } from "./known-secrets.ts";
 
 /** Why a path of this checkout is withheld whole: it is named like a secret, or an agent's settings deny reading it. */
 export function matchBarred(root: string): (path: string) => "secret" | "denied" | null {
   const isDenied = matchDenied(root, ["Read"]);
-  return (path) => (isSecretName(path) ? "secret" : isDenied(path) ? "denied" : null);
+  return (path) =>
+    isSecretName(path) || isRenamedDotenv(path) ? "secret" : isDenied(path) ? "denied" : null;
 }
 
 const HIDDEN = "[denied]";

@@ -9,11 +9,12 @@ import { readJsonCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { hideKeys } from "../../text/secrets.ts";
 import { eachBlob } from "./blobs.ts";
+import { hideDotenvValues } from "./dotenv.ts";
 import { MAX_SCANNED_BYTES } from "./known-secrets.ts";
 
-/** Hides well-known kinds of key, and the `keys`. Whatever goes to a reviewer needs those of `knownSecrets`. */
+/** Hides well-known kinds of key, secret settings, and the `keys`. Whatever goes to a reviewer needs those of `knownSecrets`. */
 export function hideSecrets(text: string, keys = agentKeys()): string {
-  return hideKeys(text, keys);
+  return hideDotenvValues(hideKeys(text, keys));
 }
 
 /** A file's text with its secrets hidden, or null if it has none. */
@@ -37,7 +38,7 @@ const Scan = s.object({ trees: s.strings, holders: s.strings });
 export async function findSecretBlobs(repo: Repo, trees: string[], keys: string[]): Promise<Set<string>> {
   const file = join(
     cacheFolder(),
-    `secret-blobs-2-${Bun.hash([repo.cwd, ...keys.toSorted()].join("\0")).toString(36)}`,
+    `secret-blobs-3-${Bun.hash([repo.cwd, ...keys.toSorted()].join("\0")).toString(36)}`,
   );
   const last = readJsonCache(file, Scan) ?? { trees: [], holders: [] };
   const list = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing"];

@@ -5,11 +5,13 @@ import { agentKeys } from "../../agents/credentials.ts";
 import { decode, encode, latin1 } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { type GitPlace, git } from "../../git/git.ts";
+import { commonDirOf, worktreesOf } from "../../store/checkouts.ts";
 import { isSecretName } from "../../text/secrets.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { listTree } from "../../workspace/edit-tree.ts";
 import { DOTENV_FILE, dotenvSecrets, readSmallText } from "../../workspace/hide-secrets.ts";
 import { eachBlob } from "./blobs.ts";
+import { isRenamedDotenv } from "./dotenv.ts";
 
 /** Anything larger is data. */
 export const MAX_SCANNED_BYTES = 16 * 1024 ** 2;
@@ -18,19 +20,20 @@ const FOLDERS_SEARCHED = 300;
 const OTHERS_CODE = /^(\.git|node_modules|site-packages)$/;
 
 /**
- * The agents' keys, and the secrets of the `.env` files in the checkout, in HEAD and in `tree`.
+ * The agents' keys, and the secrets of the `.env` files in the repository's checkouts, in HEAD and in `tree`.
  * Each is spelled as text and as in a blob.
  */
 export async function knownSecrets(place: GitPlace, tree?: string): Promise<string[]> {
-  const texts = findRoot(place.cwd).inGit
-    ? (await Promise.all([inCheckout(place), inTrees(place, tree)])).flat()
+  const { root, inGit } = findRoot(place.cwd);
+  const texts = inGit
+    ? (await Promise.all([inCheckout(place), inOtherCheckouts(root), inTrees(place, tree)])).flat()
     : readDotenvs(dotenvsBelow(place.cwd));
   const values = texts.flatMap(dotenvSecrets).flatMap((value) => [value, latin1(encode(value))]);
   return [...new Set([...agentKeys(), ...values])].sort((a, b) => b.length - a.length);
 }
 
 function isDotenv(path: string): boolean {
-  return DOTENV_FILE.test(basename(path)) && isSecretName(path);
+  return (DOTENV_FILE.test(basename(path)) && isSecretName(path)) || isRenamedDotenv(path);
 }
 
 /** Tracked, untracked and ignored alike. Git names a submodule or an untracked folder without looking inside. */
@@ -44,6 +47,15 @@ async function inCheckout({ cwd }: GitPlace): Promise<string[]> {
     return isDotenv(path) ? join(cwd, path) : [];
   });
   return readDotenvs(paths);
+}
+
+/** A new worktree has no ignored files, but the same secrets. Linked ones can be many, so only their tops are read. */
+async function inOtherCheckouts(root: string): Promise<string[]> {
+  const commonDir = commonDirOf(root);
+  if (!commonDir) return [];
+  const { main, linked } = worktreesOf(commonDir);
+  const inMain = await Promise.all(main.filter((cwd) => cwd !== root).map((cwd) => inCheckout({ cwd })));
+  return [...inMain.flat(), ...readDotenvs(linked.flatMap((top) => dotenvsBelow(top, 1)))];
 }
 
 /** HEAD counts too, since a file that was renamed after it may be in neither `tree` nor the checkout. */
@@ -67,13 +79,13 @@ function readDotenvs(paths: string[]): string[] {
   return paths.filter(isFile).map(readSmallText);
 }
 
-function dotenvsBelow(top: string): string[] {
+function dotenvsBelow(top: string, most = FOLDERS_SEARCHED): string[] {
   const [folders, files] = [[top], [] as string[]];
   for (const folder of folders) {
     if (OTHERS_CODE.test(basename(folder))) continue;
     for (const entry of attempt((): Dirent[] => readdirSync(folder, { withFileTypes: true }), [])) {
       if (isDotenv(entry.name)) files.push(join(folder, entry.name));
-      if (entry.isDirectory() && folders.length < FOLDERS_SEARCHED) folders.push(join(folder, entry.name));
+      if (entry.isDirectory() && folders.length < most) folders.push(join(folder, entry.name));
     }
   }
   return files;

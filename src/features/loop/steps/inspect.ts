@@ -19,7 +19,7 @@ import { displayPath } from "../../../workspace/paths.ts";
 import { announceBudget } from "../../delegate/options.ts";
 import { inspectionStop, inspectionsOf, refuseAt, revisions } from "../caps.ts";
 import { NOTHING_PROVED } from "../check-code.ts";
-import { workOf } from "../code-scope.ts";
+import { differOnlyInBranch, workOf } from "../code-scope.ts";
 import type { InspectionParams } from "../kind.ts";
 import { completed, type InspectionRound, type Loop, refTo } from "../loop.ts";
 import type { Plan } from "../plan.ts";
@@ -37,9 +37,10 @@ export interface InspectionOptions extends ReviewerFlags {
 
 /** Starts an inspection in a fresh session, with the agreed proof beside it unless that has passed on this code. */
 export async function startInspection(step: Step, options: InspectionOptions): Promise<Job> {
-  const { loop, source, scope, settings } = step;
+  const { source, scope, settings } = step;
   const { authorship, focus, plan } = options;
   const { tree, head } = source.snapshot;
+  let { loop } = step;
   refuseSecondStep(loop);
   if (authorship.size === 0) {
     throw new ClaudorError(
@@ -54,10 +55,11 @@ export async function startInspection(step: Step, options: InspectionOptions): P
     );
   }
   const work = workOf(loop, scope);
-  refuseAt(inspectionStop(loop, work));
-
   const base = await startingTree(scope);
   const { earlier, given } = await stillOpen(step, { work, base, feedback: options.feedback });
+  loop = withCarriedRounds(loop, { work, given, authorship });
+  refuseAt(inspectionStop(loop, work));
+
   const chosen = chosenReviewers(loop, lastIfCarried(loop, given)?.work ?? work, options);
   const members = chooseInspectors(step, authorship, { ...options, ...chosen });
   const proven = ["passed", "doubted"].includes(await proofOf(step));
@@ -120,6 +122,29 @@ export async function startInspection(step: Step, options: InspectionOptions): P
   return job;
 }
 
+/** Rounds go with their findings to a branch that was renamed, or made for the same work, so the cap counts on. */
+function withCarriedRounds(
+  loop: Loop,
+  { work, given, authorship }: { work: string; given: Given; authorship: Authorship },
+): Loop {
+  if (inspectionsOf(loop, work).length > 0) return loop;
+  const earlier = completed(loop.inspections).findLast(
+    (round) => isCarried(round, given) && round.review?.findings.some(({ path }) => authorship.has(path)),
+  )?.work;
+  if (!earlier || !differOnlyInBranch(work, earlier)) return loop;
+  const rename = <T extends { work?: string }>(each: T): T =>
+    each.work === earlier ? { ...each, work } : each;
+  const renamed = changeLoop(loop, ({ inspections, chosen }) => ({
+    inspections: inspections.map(rename),
+    chosen: chosen && rename(chosen),
+  }));
+  return { ...loop, inspections: (renamed ?? loop).inspections, chosen: (renamed ?? loop).chosen };
+}
+
+function isCarried({ job }: InspectionRound, { rechecked, followed }: Given): boolean {
+  return [...rechecked, ...followed].some((key) => key.startsWith(`${job}-`));
+}
+
 /** Asking again must not mean asking someone else, unless the user says so. */
 function chosenReviewers(
   { chosen }: Loop,
@@ -148,7 +173,7 @@ async function stillOpen(
 }
 
 /** The loop's last round, if its findings have come along, as they do to a branch that was made or renamed since. */
-function lastIfCarried({ inspections }: Loop, { rechecked, followed }: Given): InspectionRound | undefined {
+function lastIfCarried({ inspections }: Loop, given: Given): InspectionRound | undefined {
   const last = completed(inspections).at(-1);
-  return last && [...rechecked, ...followed].some((key) => key.startsWith(`${last.job}-`)) ? last : undefined;
+  return last && isCarried(last, given) ? last : undefined;
 }
