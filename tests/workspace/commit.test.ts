@@ -88,7 +88,7 @@ test("cited evidence is of the commit's own tree, and an approval of other files
     });
   const trailers = (commit) => repo.git("log", "-1", "--format=%(trailers:unfold)", commit);
   expect(await trailers("HEAD~")).toMatch(/^Proof: cat a \(passed: .*\nReview: APPROVED by cursor/);
-  expect(await trailers("HEAD")).toMatch(/^Proof: cat b \(passed: [^\n]*$/);
+  expect(await trailers("HEAD")).toMatch(/^Proof: cat b \(passed: [^\n]*\nModel-vendor: cursor$/);
 });
 
 test("five changes land as five proved commits, and a sixth that breaks the combination is held", async () => {
