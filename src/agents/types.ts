@@ -66,6 +66,8 @@ export interface Turn {
   keptOut?: string[];
   /** The denied patterns whose files its commands need, such as dependencies. */
   spared?: string[];
+  /** The commands that were forbidden to the agents who had the task before, as patterns for `Bash(…)`. */
+  forbidden?: string[];
   /** Set on top of the user's, so that the agent's commands use the copy. */
   variables?: Record<string, string>;
   /** How long a finished agent may wait for a command that it left running. */

@@ -1,5 +1,5 @@
 import { forgetRescue, noteLimit, noteTold, rescueOf } from "../features/handoff/state.ts";
-import { latestInThread, storedJob } from "../jobs/records.ts";
+import { storedJob } from "../jobs/records.ts";
 import type { HookEvent, Reply } from "./event.ts";
 import { textOf } from "./payload.ts";
 
@@ -15,7 +15,9 @@ export async function followHandoff(event: HookEvent): Promise<Reply | undefined
   const first = rescue.job && storedJob(rescue.job);
   if (!first || (hasAnswered && rescue.told)) return;
   if (rescue.atLimit && !hasAnswered) noteTold(session);
-  return { context: (await import("../render/handoff/for-host.ts")).handedOffText(latestInThread(first)) };
+  const { standingOfHandoff } = await import("../features/handoff/standing.ts");
+  const { handedOffText } = await import("../render/handoff/for-host.ts");
+  return { context: handedOffText(await standingOfHandoff(first)) };
 }
 
 /** The rest needs settings and may start a job, which the host must not wait for. */

@@ -158,6 +158,8 @@ export const JobSpec = s.object({
   setup: s.nullable(s.string),
   /** How many jobs may run at once; null if this one needs no place among them. */
   maxJobs: s.nullable(s.number),
+  /** The follow-ups that were discarded before it began, whose work and instructions it goes on without. */
+  withdrawn: s.optional(s.strings),
   /** The host whose conversation it began with, which counts among its authors. */
   handedOverBy: s.optional(
     s.object({ host: Host, transcript: s.string, model: s.string, observed_model: s.string }),
@@ -182,6 +184,10 @@ export const RuntimeState = s.object({
   steers: s.optional(s.array(Steer)),
   /** Whether its supervisor would still act on a correction. */
   takesSteers: s.optional(s.boolean),
+  /** The failed proof that a fix round is about, until the agent has finished that turn. */
+  mending: s.optional(Proof),
+  /** What the agent ran although the rules of one before it forbid that. */
+  forbiddenRuns: s.optional(s.strings),
   /** The latest few, while it is under way. */
   proofRuns: s.optional(s.array(NotedRun)),
 

@@ -32,8 +32,6 @@ export function isErasure(warning: string): boolean {
   return warning.startsWith(ERASES_NOTE);
 }
 
-export const CLOSING_QUESTION = /<question>((?:(?!<question>)[\s\S])*?)<\/question>\W*$/;
-
 /** A change that was made on a guess, or not made for want of a decision. */
 export function needsAnswer(job: Job): boolean {
   return !!job.question && (writes(job) || job.role === "delegate");

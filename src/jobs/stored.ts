@@ -75,6 +75,7 @@ export function decodeJob(record: unknown, repo: string): Job {
     waitForQuota,
     maxJobs,
     handedOverBy,
+    withdrawn,
     ...rest
   } = state;
   const { winner, ...result } = details;
@@ -94,6 +95,7 @@ export function decodeJob(record: unknown, repo: string): Job {
     waitForQuota,
     maxJobs,
     handedOverBy,
+    withdrawn,
   };
   const runtime: RuntimeState = { ...rest, agentResponded: heard, resetToTree: fill, standsAlone: undone };
   return {

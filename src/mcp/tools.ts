@@ -20,12 +20,12 @@ export const TOOLS: Record<string, Tool> = {
   }),
   steer: tool({ description: "Correct a running job.", effect: "starts", op: "steer", calls: jobs }),
   handoff: tool({
-    description: "Give this chat to another agent.",
+    description: "Hand this chat over.",
     effect: "starts",
     op: "handoff",
     calls: () => import("./calls/handoff.ts"),
   }),
-  status: tool({ description: "List jobs, or show one.", effect: "reads", op: "status", calls: jobs }),
+  status: tool({ description: "List or show jobs.", effect: "reads", op: "status", calls: jobs }),
   wait: tool({
     description: "Wait up to 45 s. Repeatable.",
     effect: "reads",
@@ -51,13 +51,13 @@ export const TOOLS: Record<string, Tool> = {
     calls: jobs,
   }),
   cancel: tool({
-    description: "Stop a job; keeps its work.",
+    description: "Stop a job; work is kept.",
     effect: "changes",
     op: "cancel",
     calls: jobs,
   }),
   race: tool({
-    description: "Race agents on one task.",
+    description: "Race agents on a task.",
     effect: "starts",
     op: "race",
     calls: jobs,
@@ -88,7 +88,7 @@ export const TOOLS: Record<string, Tool> = {
     calls: loop,
   }),
   ask: tool({
-    description: "Ask another agent, read-only.",
+    description: "Ask an agent, read-only.",
     effect: "starts",
     op: "ask",
     calls: pair,

@@ -200,7 +200,12 @@ export const JOBS = {
     summary: "Give your host's conversation to another agent",
     args: { text: { rest: true, mcp: true } },
     flags: {
-      transcript: { value: "path", help: "Its file (default: this repository's latest)", offer: "files" },
+      transcript: {
+        value: "path",
+        help: "Its file (default: this repository's latest)",
+        offer: "files",
+        mcp: true,
+      },
       yes: { help: "Send it without asking", mcp: { about: "The user agreed" } },
       // The tool list must stay small, and settings can say the rest.
       ...outsideMcp(DELEGATE_FLAGS),

@@ -197,3 +197,57 @@ test("neither a variable nor a passing rate limit starts a handoff", async () =>
   await eventually(() => shown().includes("limit To let another agent"));
   expect(await repo.json("status")).toEqual([]);
 });
+
+test("a yes is for the conversation and the agent that were shown", async () => {
+  await using repo = await sandbox({ cursor: [finishes] });
+  await using shown = await talking(repo, "Add the files a and b");
+  utimesSync(shown.transcript_path, 1000, 1000);
+  await using mcp = await connect(repo);
+  const flags = (await repo.json("handoff")).error.fix.match(/--yes --agent cursor --transcript .*/)[0];
+  const terms = (await mcp.call("handoff", {})).text;
+  const transcript = JSON.parse(terms.match(/yes: true, agent: "cursor", transcript: (".*")/)[1]);
+
+  await using _other = await talking(repo, "Draft my resignation letter");
+  expect((await repo.json("handoff", "--yes")).error.code).toBe("consent_required");
+  await repo.sh(`claudor handoff --wait ${flags}`);
+  await mcp.call("handoff", { yes: true, agent: "cursor", transcript });
+  await repo.run("wait", "--all");
+  const asked = repo.cursor.calls().map(({ prompt }) => prompt.match(/Finish: (.*)/)[1]);
+  expect(asked).toEqual(Array(2).fill("Add the files a and b"));
+
+  const foreign = claudeTranscript(repo, [user("Work on the other project")], "foreign");
+  expect((await mcp.call("handoff", { yes: true, transcript: foreign })).text).toContain(
+    "no conversation of this checkout",
+  );
+});
+
+test("the host is told what is in the files, after a discarded follow-up, a removal and an undo", async () => {
+  await using repo = await sandbox({
+    cursor: [
+      { steps: [{ write: "b.txt", content: "b\n" }] },
+      { steps: [{ write: "c.txt", content: "c\n" }] },
+    ],
+  });
+  await using claude = await talking(repo, "Add the files a and b");
+  // At its limit it is told at every prompt.
+  await claude.hook("StopFailure", LIMIT);
+  const { id } = await repo.json("handoff", "--yes", "--wait", "--apply");
+  await repo.run("discard", (await repo.json("resume", id, "add c", "--no-apply", "--wait")).id);
+  expect(await claude.hook("UserPromptSubmit")).toMatch(/b\.txt.*Its work is in the files/s);
+  await repo.sh("mv b.txt ..");
+  expect(await claude.hook("UserPromptSubmit")).toMatch(
+    /not in your checkout now.*Do not take the task for done/s,
+  );
+  await repo.sh("mv ../b.txt .");
+  await repo.run("undo", id);
+  expect(await claude.hook("UserPromptSubmit")).toContain("Its change is not in the files");
+});
+
+test("the host is told that applied work is unfinished", async () => {
+  await using repo = await sandbox({ cursor: [{ steps: finishes.steps, fail: "quota" }] });
+  await using claude = await talking(repo, "Add the files a and b");
+  await repo.run("apply", (await repo.json("handoff", "--yes", "--wait")).id);
+  expect(await claude.hook("UserPromptSubmit")).toContain(
+    "did not finish the task, though what it did is in",
+  );
+});

@@ -229,3 +229,23 @@ test("a planner's session takes no questions", async () => {
     error: { code: "not_resumable" },
   });
 });
+
+test("a correction reaches the loop's builder, and then its inspector", async () => {
+  await using repo = await planned([], { env: {} });
+  const gate = repo.gate();
+  repo.cursor.script([
+    { when: "Write an implementation plan", answer: "Plan one" },
+    { when: "Plan one", model: "grok-4.7-high", answer: APPROVED },
+    { when: "Inspect the code", answer: APPROVED },
+    { when: "Carry out", steps: [{ say: "On it." }, ...gate.steps] },
+    { when: "use tabs", ...writesFix },
+  ]);
+  const running = repo.json(...RUN);
+  await gate.reached();
+  const [{ id }] = await repo.json("status");
+  expect((await repo.run("steer", id, "use tabs")).code).toBe(0);
+  expect(await running).toMatchObject({ id, error: null, review: { verdict: "APPROVED" } });
+  expect(repo.cursor.calls().at(-1).prompt).toMatch(/^(?=.*Inspect the code).*Later correction: use tabs/s);
+  await repo.run("apply", id);
+  expect(repo.read("add.js")).toBe(FIXED);
+});

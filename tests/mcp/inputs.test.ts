@@ -20,7 +20,7 @@ test("an input is not in MCP unless it says so", () => {
 // Before adding to this, make sure that the argument names no command or program and widens no access.
 const REVIEWED = `after agent all apply base branch builder commit effort fallback feedback files first focus for fresh gate harness host_model id ignore
   include inspect inspector job limit log max_fix_rounds max_inspection_rounds model offset only plan pr priority proof prove question
-  range read_only rebase retry review reviewer rounds seconds session situation staged stat task text timeout unreviewed_spec
+  range read_only rebase retry review reviewer rounds seconds session situation staged stat task text timeout transcript unreviewed_spec
   wait wait_for_quota with yes`;
 
 test("the tools take only arguments that were reviewed for running outside the sandbox", () => {

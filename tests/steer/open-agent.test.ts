@@ -108,3 +108,17 @@ test("Cursor gets its chat and its rules, without the files that the job was kep
   expect((await repo.json("result", job.id)).files).toMatchObject([{ path: "a.txt" }, { path: "b.txt" }]);
   expect(repo.has(`${job.workspace}/secret.txt`)).toBe(true);
 });
+
+test.skipIf(skipRealAgent("codex"))(
+  "a read-only Codex job is not opened under a rule that allows a command",
+  async () => {
+    using model = scriptedModel([{ say: "Looked." }]);
+    await using repo = await sandbox();
+    Object.assign(repo.env, useRealAgent("codex", { ...repo, model }));
+    repo.write(`${repo.home}/.codex/rules/mine.rules`, 'prefix_rule(pattern=["touch"], decision="allow")\n');
+    const { id } = await repo.job("look", "--agent", "codex", "--read-only");
+    const { screen } = await onTerminal(repo, [`${repo.binDir}/claudor`, "open", id, "--agent"]);
+    expect(screen).toContain("cannot set aside your rules");
+    expect(await repo.json("resume", id, "look again", "--wait")).toMatchObject({ error: null });
+  },
+);

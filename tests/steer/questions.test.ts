@@ -48,3 +48,17 @@ test("refused commands are offered as a resume that only a person can run", asyn
   await using mcp = await connect(repo);
   expect((await mcp.call("result", { id })).text).toContain("--allow-run touch (the user must run this)");
 });
+
+test("closing words do not hide a question, and apply says that it is unanswered", async () => {
+  await using repo = await sandbox({ cursor: [{ steps: [edit], answer: `${answer}\n\nLet me know.` }] });
+  const job = await repo.job("add a", "--proof", "cat a.txt", "--apply");
+  expect(job).toMatchObject({ question: "Tabs or spaces?", applied: false, proof: null });
+  expect((await repo.run("apply", job.id)).stdout).toMatch(/question is unanswered.*Tabs or spaces\?/);
+});
+
+test("tags in code or in passing are no question", async () => {
+  const answer =
+    "The quiz has `<question>Why?</question>` now:\n```\n<question>How?</question>\n```\nI needed nothing between <question> and </question> today.";
+  await using repo = await sandbox({ cursor: [{ steps: [edit], answer }] });
+  expect(await repo.job("add a", "--apply")).toMatchObject({ question: null, applied: true });
+});

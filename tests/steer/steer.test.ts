@@ -201,8 +201,9 @@ test("a race passes it to every entrant, unless one has finished without it", as
     { model: "auto", ...writes("a\n", ...slow.steps), repeat: true },
     { ...writes("b\n", ...quick.steps), repeat: true },
   ]);
-  const { id } = await repo.json("race", "add a", "--with", "cursor:auto", "--with", "cursor:composer-2.5");
-  await repo.run("steer", id, "use tabs");
+  const entrants = ["--with", "cursor:auto", "--with", "cursor:composer-2.5"];
+  const { id, max_turns } = await repo.json("race", "add a", ...entrants, "--retry", "0");
+  expect((await repo.json("steer", id, "use tabs")).max_turns).toBe(max_turns + 2);
   await eventually(() => toldOf(repo).filter(Boolean).length === 2);
   quick.open();
   await eventually(async () =>

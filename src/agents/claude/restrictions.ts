@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Emit } from "../adapter.ts";
 import { type ClaudeSettings, claudeRules, claudeSettings } from "../restrictions/claude-settings.ts";
 import { borrowedReads, nameReadable } from "../restrictions/denied-reads.ts";
-import { formatRule, inBothPlaces, takesPaths } from "../restrictions/path-rules.ts";
+import { formatRule, inBothPlaces, inheritedRules, takesPaths } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
 import { ROUTING_VARIABLE } from "./gateway.ts";
@@ -90,7 +90,11 @@ export function restrictions(turn: Turn, gateway: Record<string, string>, emit: 
     ...(Object.keys(env).length > 0 && { env }),
     deniedMcpServers: all(({ settings }) => settings.deniedMcpServers),
     permissions: {
-      deny: [...rules("deny"), ...borrowed.map((pattern) => `Read(/${pattern})`)],
+      deny: [
+        ...rules("deny"),
+        ...inheritedRules(turn).map(formatRule),
+        ...borrowed.map((pattern) => `Read(/${pattern})`),
+      ],
       ask: rules("ask"),
       disableBypassPermissionsMode: switchedOn("disableBypassPermissionsMode"),
       blockReadsOutsideWorkingDirectories: switchedOn("blockReadsOutsideWorkingDirectories"),

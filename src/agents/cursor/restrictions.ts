@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Emit } from "../adapter.ts";
 import { claudeRefusals } from "../restrictions/claude-settings.ts";
-import { anchorRule, formatRule, parseRule, type Rule } from "../restrictions/path-rules.ts";
+import { anchorRule, formatRule, inheritedRules, parseRule, type Rule } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
 import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
@@ -51,7 +51,11 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
       withheld.map(({ name }) => name),
     );
   }
-  return [...written, ...cursorRules(turn).map(formatRule), ...claudeRefusals(turn).flatMap(fromClaude)];
+  return [
+    ...written,
+    ...cursorRules(turn).map(formatRule),
+    ...[...claudeRefusals(turn), ...inheritedRules(turn)].flatMap(fromClaude),
+  ];
 }
 
 function fromClaude({ tool, pattern }: Rule): string[] {

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import type { Emit } from "../adapter.ts";
 import { claudeRefusals } from "../restrictions/claude-settings.ts";
 import { refuseGateway } from "../restrictions/gateway.ts";
-import { anchorRule, formatRule, parseRule, type Rule } from "../restrictions/path-rules.ts";
+import { anchorRule, formatRule, inheritedRules, parseRule, type Rule } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
 import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
@@ -89,7 +89,7 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
     );
   const profile = ownProfile();
   if (profile) nameLeftOut(turn, emit, "your settings", [`the sandbox profile ${profile}`]);
-  return [...grokRules(turn), ...claudeRefusals(turn)]
+  return [...grokRules(turn), ...claudeRefusals(turn), ...inheritedRules(turn)]
     .filter(({ tool }) => TOOLS.includes(tool) || tool.startsWith("mcp__"))
     .map(formatRule);
 }

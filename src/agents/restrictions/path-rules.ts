@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { inHome } from "../../store/files.ts";
 import { spellingsOf } from "../../workspace/move-path.ts";
 import { escapeGlob } from "../adapter.ts";
-import type { Whereabouts } from "../types.ts";
+import type { Turn, Whereabouts } from "../types.ts";
 
 /** A permission rule such as `Read(.env)`, in no one agent's dialect. */
 export interface Rule {
@@ -61,4 +61,11 @@ export function anchorRule(rule: Rule, base: string, turn: Whereabouts): Rule[] 
     const folder = folders.find((each) => place.startsWith(`${each}/`));
     return { tool, pattern: folder ? escapeGlob(folder) + place.slice(folder.length) : place };
   });
+}
+
+/** What the agents before this one were forbidden to run. Not every agent takes `rm *` to cover a bare `rm`. */
+export function inheritedRules({ forbidden = [] }: Pick<Turn, "forbidden">): Rule[] {
+  return forbidden
+    .flatMap((pattern) => [...new Set([pattern, pattern.replace(/ \*$/, "")])])
+    .map((pattern) => ({ tool: "Bash", pattern }));
 }

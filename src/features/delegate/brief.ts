@@ -1,30 +1,31 @@
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
-import { type Job, sessionHasBegun } from "../../jobs/job.ts";
-import { CLOSING_QUESTION, latestProof } from "../../jobs/outcome.ts";
+import { liveTurns } from "../../jobs/instructions.ts";
+import { agentTookPart, type Job, sessionHasBegun } from "../../jobs/job.ts";
+import { latestProof } from "../../jobs/outcome.ts";
 import { describeProof, type Proof, standingOf } from "../../jobs/proof.ts";
 import type { Review } from "../../jobs/review.ts";
+import { hasNoTask } from "../../jobs/run/context.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
 import { pendingSteers } from "../../jobs/steering/steers.ts";
-import { printable } from "../../text/printable.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { describeLeftOut } from "../../workspace/environment/left-out.ts";
 import type { DelegateParams } from "./kind.ts";
 
 /** What the agent must know about its surroundings, followed by the task, unchanged. */
-export function brief(
-  job: Job,
-  task: string,
-  params: DelegateParams,
-  previous: Job | null,
-  story: string | null,
-): string {
+export function brief(job: Job, task: string, params: DelegateParams, story: string | null): string {
   const { proof, unresolved = [], refreshed } = params;
   const first = !sessionHasBegun(job);
+  const earlier = liveTurns(job).slice(0, -1);
+  const previous = earlier.at(-1);
+  const feedback = openFeedback(job, earlier);
   const notes = [
     job.workspace && (first || refreshed) && describeCopy(job),
     !first &&
       refreshed &&
       "The copy was made again from the user's checkout as it is now, so read files afresh.",
+    !first &&
+      isNewlyWithdrawn(job, earlier) &&
+      "The user discarded the last follow-up in this conversation. Its instructions no longer hold and its edits are gone, so do not make them again.",
     !first && !!previous && pendingSteers(previous).length > 0 && CONTINUE,
     unresolved.length > 0 &&
       `Your change conflicts with the user's newer work in: ${unresolved.join(", ")}. Resolve that first, keeping what both sides meant, and leave no conflict marker.`,
@@ -37,14 +38,15 @@ export function brief(
   return paragraphs(
     notes.length > 0 && quoted("claudor", notes.join("\n")),
     story,
-    task || whatIsLeft(previous),
+    feedback,
+    task || whatIsLeft(earlier, !!feedback),
   );
 }
 
-/** The question that an answer ends with. */
-export function questionIn(answer: string): string | null {
-  const asked = answer.match(CLOSING_QUESTION)?.[1];
-  return printable(asked ?? "").trim() || null;
+/** Whether a follow-up was discarded since the agent last had a prompt. */
+function isNewlyWithdrawn(job: Job, earlier: Job[]): boolean {
+  const unheard = earlier.slice(earlier.findLastIndex(agentTookPart) + 1);
+  return [...unheard, job].some(({ spec }) => spec.withdrawn?.length);
 }
 
 function describeCopy(job: Job): string {
@@ -52,16 +54,40 @@ function describeCopy(job: Job): string {
   return `You are in ${job.workspace}, a copy of the user's checkout ${job.repo}. A path under the checkout means the same path in this copy; never change the checkout itself.${lacks && ` ${lacks}`}`;
 }
 
-/** The prompt for a resume without text. */
-function whatIsLeft(previous: Job | null): string {
-  if (previous?.error) return CONTINUE;
-  const proof = previous && latestProof(previous);
-  if (proof && standingOf(proof) === "failed") return proofFailed(proof);
-  return previous?.review?.findings.length
-    ? findingsToFix(previous.review)
-    : proof && standingOf(proof) !== "passed"
-      ? `The check \`${proof.command}\` ${describeProof(proof)}. Make it a true check of your change where you can, or say why not.`
-      : "Check that your change still does its job.";
+/** The last job that the checks spoke of or that ran to its end, and those since, which were all cut short. */
+function sinceLastChecks(earlier: Job[]): Job[] {
+  const at = earlier.findLastIndex((turn) => !turn.error || provedIn(turn) || turn.review);
+  return earlier.slice(Math.max(at, 0));
+}
+
+function provedIn(job: Job): Proof | null {
+  return latestProof(job) ?? job.runtime.mending ?? null;
+}
+
+/** What the checks found, and no turn has since been finished on. */
+function openFeedback(job: Job, earlier: Job[]): string {
+  const [checked, ...cutShort] = sinceLastChecks(earlier);
+  // The user's own words take its place, unless the agent is new to the work.
+  const isDue = !sessionHasBegun(job) || !!checked?.runtime.mending || [...cutShort, job].some(hasNoTask);
+  if (!checked || !isDue || job.runtime.mending) return "";
+  const proof = provedIn(checked);
+  return paragraphs(
+    proof && standingOf(proof) === "failed" && proofFailed(proof),
+    !!checked.review?.findings.length && findingsToFix(checked.review),
+  );
+}
+
+/** The prompt for a resume without text, besides that feedback. */
+function whatIsLeft(earlier: Job[], hasFeedback: boolean): string {
+  const [checked] = sinceLastChecks(earlier);
+  const proof = checked && latestProof(checked);
+  const doubt =
+    !hasFeedback &&
+    proof &&
+    standingOf(proof) !== "passed" &&
+    `The check \`${proof.command}\` ${describeProof(proof)}. Make it a true check of your change where you can, or say why not.`;
+  if (earlier.at(-1)?.error) return paragraphs(doubt, CONTINUE);
+  return doubt || (hasFeedback ? "" : "Check that your change still does its job.");
 }
 
 export function proofFailed({ command, exit_code, output, excerpt, base_passed }: Proof): string {

@@ -4,13 +4,13 @@ import { ClaudorError } from "../../errors.ts";
 import { recordChange } from "../../jobs/change/capture.ts";
 import { clearCopy } from "../../jobs/change/clear-copy.ts";
 import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
+import { liveInstructions, liveTurns } from "../../jobs/instructions.ts";
 import { type Job, type ResolvedAgent, treesOf } from "../../jobs/job.ts";
 import { changedTests } from "../../jobs/outcome.ts";
 import type { Proof, ProofOrder } from "../../jobs/proof.ts";
-import { threadOf } from "../../jobs/records.ts";
 import type { Review } from "../../jobs/review.ts";
 import { childRequest, waitForChild } from "../../jobs/run/children.ts";
-import { type JobContext, readTask } from "../../jobs/run/context.ts";
+import type { JobContext } from "../../jobs/run/context.ts";
 import { isSteered } from "../../jobs/steering/delivery.ts";
 import { listSome } from "../../text/count.ts";
 import { noteJudgement, noteProof } from "../../verify/approvals/note.ts";
@@ -118,7 +118,7 @@ async function startInspection(
 ): Promise<Job> {
   const { title } = run.job;
   const { base, tree } = treesOf(run.job);
-  const intent = paragraphs(conversationBehind(run.job), ...threadOf(run.job).map(readTask));
+  const intent = paragraphs(conversationBehind(run.job), ...liveInstructions(run.job));
   const authors = authorsOfJob(run.job);
   const { startReview } = await import("../../verify/review/review-job.ts");
   return startReview({
@@ -158,7 +158,7 @@ async function stillOpen(job: Job): Promise<Pick<ReviewOrder, "earlier"> & { giv
 
 /** What inspections of this work have raised since its last approval, and what the builder has said since. */
 function ownFindings(job: Job): ReviewOrder["earlier"] {
-  const turns = [...threadOf(job).filter(({ id }) => id !== job.id), job];
+  const turns = liveTurns(job);
   const last = turns.findLastIndex(({ review }) => review && review.verdict !== "BLOCKED");
   if (turns[last]?.review?.verdict === "APPROVED" || last === -1) return undefined;
   const since = turns.slice(last);

@@ -12,6 +12,7 @@ import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { refuseOpenConversation } from "../../jobs/change/opened-copy.ts";
 import { accessFor, resolveAgent } from "../../jobs/choose-agent.ts";
 import { requireEnded } from "../../jobs/find.ts";
+import { standingTurn } from "../../jobs/instructions.ts";
 import type { Job, ResolvedAgent } from "../../jobs/job.ts";
 import { agentOf, agentTookPart, writes } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
@@ -65,31 +66,32 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
 
   const order = await inheritOrder(previous, resumeBase ?? {});
 
-  if (text === "" && needsAnswer(previous) && !previous.error)
-    throw usageError(`Job ${previous.id} needs an answer to its question.`, {
+  const standing = standingTurn(previous);
+  if (text === "" && needsAnswer(standing) && !standing.error)
+    throw usageError(`Job ${standing.id} needs an answer to its question.`, {
       ...example,
       example: "your answer",
     });
   if (
     text === "" &&
-    !previous.error &&
-    !checksFailed(previous) &&
+    !standing.error &&
+    !checksFailed(standing) &&
     !resumeBase?.rebased &&
     worker.agent === previous.agent
   ) {
     throw usageError(`Job ${previous.id} is done, so it needs something new to do.`, example);
   }
   // What the agent never got, it gets now.
-  const undelivered = pendingSteers(previous).filter((steer) => steer.text !== text.trim());
+  const undelivered = pendingSteers(standing).filter((steer) => steer.text !== text.trim());
   const task = paragraphs(
-    !agentTookPart(previous) && readTask(previous),
+    !agentTookPart(standing) && readTask(standing),
     ...undelivered.map(asCorrection),
     text,
   );
   const params: DelegateParams = {
     ...checks,
     unresolved: resumeBase?.unresolved,
-    refreshed: resumeBase?.refreshed,
+    refreshed: resumeBase?.refreshed || (!agentTookPart(previous) && earlier?.refreshed),
   };
   const round =
     previous.kind === "build" && writes(worker)
@@ -103,7 +105,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     ...(round ? { kind: "build" as const, params: round } : { kind: "delegate" as const, params }),
     role: "delegate",
     task,
-    title: text || previous.title,
+    title: text || standing.title,
     worker,
     source: repo && resumeBase && { repo, snapshot: resumeBase.snapshot },
     place: previous.in_place ? "checkout" : "workspace",

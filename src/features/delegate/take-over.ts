@@ -11,6 +11,7 @@ import { adviceOf, ClaudorError, fixed, toFailure } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
 import { recentJobs } from "../../jobs/history.ts";
+import { liveInstructions, liveTurns } from "../../jobs/instructions.ts";
 import { agentTookPart, type Job, type ResolvedAgent } from "../../jobs/job.ts";
 import { logReader } from "../../jobs/log.ts";
 import { latestProof } from "../../jobs/outcome.ts";
@@ -31,24 +32,21 @@ import type { Checks } from "./kind.ts";
 
 /** What an agent must know of work that others began. Null if nobody else has had a hand in it. */
 export async function storySoFar(job: Job, failed: Proof | null): Promise<string | null> {
-  const earlier = threadOf(job).filter(({ id }) => id !== job.id);
-  const others = earlier.some((each) => each.agent !== job.agent && agentTookPart(each));
+  const others = threadOf(job).some(
+    (each) => each.taken_over_from.length > 0 || (each.agent !== job.agent && agentTookPart(each)),
+  );
   const conversation = conversationBehind(job);
-  if (!others && job.taken_over_from.length === 0) return conversation;
-  // A task that an agent never got is repeated in the next job's.
-  const tasks = earlier
-    .filter((each) => agentTookPart(each) || each.taken_over_from.length > 0)
-    .map(readTask);
+  if (!others) return conversation;
+  const earlier = liveTurns(job).slice(0, -1);
   // The job that ran out of quota never got as far as its proof.
   const proof = failed ?? earlier.map(latestProof).findLast(Boolean);
-  const own = readTask(job);
+  // Its own comes last in the prompt.
+  const tasks = liveInstructions(job).slice(0, readTask(job).trim() ? -1 : undefined);
   const changed = job.files.map(({ path }) => path);
   return paragraphs(
     conversation,
     "You take over from another agent, whose work so far is in the files. Check it, then finish the task.",
-    ...tasks
-      .filter((task) => task && !own.includes(task))
-      .map((task, at) => quoted(at === 0 ? "task" : "later-instructions", task)),
+    ...tasks.map((task, at) => quoted(at === 0 ? "task" : "later-instructions", task)),
     quoted("what-happened", await whatHappened(earlier, job)),
     changed.length > 0 && `Changed so far: ${listSome(changed, 100)}`,
     proof && `When it last ran, the check \`${proof.command}\` ${describeProof(proof)}.`,

@@ -3,7 +3,7 @@ import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { type Job, type JobPatch, sessionHasBegun, treesOf } from "../../jobs/job.ts";
 import { type Proof, standingOf } from "../../jobs/proof.ts";
-import { getJob } from "../../jobs/records.ts";
+import { splitQuestion } from "../../jobs/question.ts";
 import { type JobContext, type JobRunner, readTask } from "../../jobs/run/context.ts";
 import type { Takeover } from "../../jobs/run/out-of-usage.ts";
 import { takeTurn } from "../../jobs/run/take-turn.ts";
@@ -13,7 +13,7 @@ import { listSome } from "../../text/count.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
 import { filesHolding } from "../../workspace/edit-tree.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
-import { brief, proofFailed, questionIn } from "./brief.ts";
+import { brief, proofFailed } from "./brief.ts";
 import type { DelegateParams } from "./kind.ts";
 import { checkSuccessor, storySoFar, withOfferToTakeOver } from "./take-over.ts";
 
@@ -32,16 +32,12 @@ export async function makeChange(
   params: DelegateParams,
   { afterTurn, forInspector }: { afterTurn?(job: Job): void; forInspector?: boolean } = {},
 ): Promise<void> {
-  const previous = run.job.resumed_from ? getJob(run.job.resumed_from) : null;
   await using checker =
     params.proof || params.reviewer ? (await import("./checks.ts")).checker(run, params) : null;
   let failed: Proof | null = null;
   const opening = async (): Promise<string> => {
     const story = sessionHasBegun(run.job) ? null : await storySoFar(run.job, failed);
-    return paragraphs(
-      brief(run.job, readTask(run.job), params, previous, story),
-      failed && proofFailed(failed),
-    );
+    return paragraphs(brief(run.job, readTask(run.job), params, story), failed && proofFailed(failed));
   };
   // Those in a race were named to be compared.
   const isEntrant = !!run.job.parent && run.job.kind === "delegate";
@@ -56,10 +52,11 @@ export async function makeChange(
     }).catch(async (error) => {
       throw await withOfferToTakeOver(error, run.job, params);
     });
+    if (run.job.runtime.mending) run.update({ runtime: { mending: undefined } });
     afterTurn?.(run.job);
     await requireResolved(run.job, params.unresolved ?? []);
     await holdIfTiedToCopy(run);
-    const question = questionIn(answer);
+    const { question } = splitQuestion(answer);
     if (question) run.update({ question });
     else if (checker && run.job.files.length === 0)
       run.report({ stopped: "It changed nothing, so there was nothing to check." });
@@ -70,7 +67,7 @@ export async function makeChange(
   for (let rounds = 0, before: string | null = null; ; ) {
     const { proof, tree } = run.job;
     if (proof && standingOf(proof) === "failed" && rounds < params.fixRounds && tree !== before) {
-      run.update({ proof: null });
+      run.update({ proof: null, runtime: { mending: proof } });
       run.report({ fix_rounds: ++rounds });
       [failed, before] = [proof, tree];
       await turn(proofFailed(proof));

@@ -28,6 +28,16 @@ export interface Conversation {
 
 /** The caller's own, else one that a limit has stopped, else the one written to last. All are of this checkout. */
 export function latestConversation(location: Location, caller: Origin, secrets: string[]): Conversation {
+  for (const transcript of knownTranscripts(location, caller)) {
+    const conversation = lookInto(transcript, secrets);
+    if (conversation) return conversation;
+  }
+  throw new ClaudorError("no_conversation", "No conversation of Claude Code or Cursor is known here.", {
+    fix: advice`Name its file with --transcript. After \`${{ op: "setup" }}\`, hooks record it for you.`,
+  });
+}
+
+export function knownTranscripts(location: Location, caller: Origin): string[] {
   const rank = (session: Session): number[] => [
     Number(startedBy(session, caller)),
     // Cursor does not tell its MCP servers which conversation calls.
@@ -41,13 +51,7 @@ export function latestConversation(location: Location, caller: Origin, secrets: 
     .map((session) => ({ session, rank: rank(session) }))
     .sort((a, b) => b.rank.map((score, at) => score - (a.rank[at] ?? 0)).find(Boolean) ?? 0);
   const recorded = sessions.map(({ session }) => session.transcript as string);
-  for (const transcript of [...usualPlaces(location, caller).filter(writtenAt), ...recorded]) {
-    const conversation = lookInto(transcript, secrets);
-    if (conversation) return conversation;
-  }
-  throw new ClaudorError("no_conversation", "No conversation of Claude Code or Cursor is known here.", {
-    fix: advice`Name its file with --transcript. After \`${{ op: "setup" }}\`, hooks record it for you.`,
-  });
+  return [...usualPlaces(location, caller).filter(writtenAt), ...recorded];
 }
 
 export function namedConversation(path: string, cwd: string, secrets: string[]): Conversation {

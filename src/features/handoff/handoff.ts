@@ -5,7 +5,7 @@ import type { AgentName } from "../../agents/types.ts";
 import { vendorOfModel } from "../../agents/vendor.ts";
 import { otherSide } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
-import { ClaudorError } from "../../errors.ts";
+import { ClaudorError, usageError } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { isActive, type Job, type ResolvedAgent } from "../../jobs/job.ts";
@@ -17,6 +17,7 @@ import type { Options } from "../../operations/catalog.ts";
 import { CODING_AGENTS } from "../../operations/shared.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
 import { observedVendor } from "../../verify/review/independence.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { knownSecrets } from "../../verify/sending/known-secrets.ts";
@@ -26,7 +27,13 @@ import { type Account, type AskConsent, accountOf, requireConsent } from "../con
 import { prepareTask } from "../delegate/delegate.ts";
 import { type BudgetListener, checkTask } from "../delegate/options.ts";
 import { firstReadyAgent } from "../delegate/take-over.ts";
-import { type Conversation, latestConversation, namedConversation } from "./conversation.ts";
+import {
+  type Conversation,
+  knownTranscripts,
+  latestConversation,
+  namedConversation,
+} from "./conversation.ts";
+import { previewOf } from "./previews.ts";
 import { noteHandoff } from "./state.ts";
 
 export interface HandoffTerms {
@@ -40,7 +47,12 @@ export interface HandoffTerms {
   reviewer: ResolvedAgent | null;
 }
 
-export type HandoffOptions = Options<"handoff"> & BudgetListener & { askConsent: AskConsent<HandoffTerms> };
+export type HandoffOptions = Options<"handoff"> &
+  BudgetListener & {
+    askConsent: AskConsent<HandoffTerms>;
+    /** A model may name only a conversation of this checkout. */
+    onlyKnown?: boolean;
+  };
 
 export async function handoff(text: string, options: HandoffOptions): Promise<Job> {
   refuseWhereJobsCannotRun();
@@ -48,10 +60,13 @@ export async function handoff(text: string, options: HandoffOptions): Promise<Jo
   const location = findRoot(options.cwd);
   const caller = currentOrigin(options.host);
   const secrets = await knownSecrets({ cwd: location.root });
+  const named = options.transcript;
+  if (options.onlyKnown && named !== undefined && !knownTranscripts(location, caller).includes(named))
+    throw usageError(`${named} is no conversation of this checkout.`, "Leave out the transcript.");
   const conversation =
-    options.transcript === undefined
+    named === undefined
       ? latestConversation(location, caller, secrets)
-      : namedConversation(options.transcript, options.cwd, secrets);
+      : namedConversation(named, options.cwd, secrets);
   const { host, transcript, session } = conversation;
   await refuseSecondHandoff(conversation);
 
@@ -62,10 +77,21 @@ export async function handoff(text: string, options: HandoffOptions): Promise<Jo
   const uncommitted = await uncommittedIn(source);
   const task = text || `Finish: ${conversation.request}`;
   const terms = { conversation, task, uncommitted, worker, reviewer: params.reviewer };
+  const preview = previewOf(location.root, caller);
+  const { last } = preview;
+  const hasChanged =
+    !!options.yes &&
+    !!last &&
+    ((named === undefined && last.transcript !== transcript) || (!options.agent && last.agent !== agent));
   await requireConsent(
-    options.askConsent,
+    async (terms: HandoffTerms) => {
+      const { shown, agreed } = await options.askConsent(terms);
+      if (hasChanged || agreed === null) preview.note({ transcript, agent });
+      else preview.forget();
+      return { shown, agreed: hasChanged ? null : agreed };
+    },
     { ...terms, fallback: limits.fallback ?? [], account: await accountOf(worker) },
-    "To agree, repeat the command with --yes. An agent must ask the user first.",
+    `${hasChanged ? "The conversation or the agent is not the one that was last shown. " : ""}To agree, repeat the command with these flags, which an agent may add only after asking the user: --yes --agent ${agent} --transcript ${shellQuote(transcript)}`,
   );
 
   await refuseSecondHandoff(conversation);

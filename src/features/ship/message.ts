@@ -1,10 +1,11 @@
 // What a commit and a pull request say. Evidence that was not gathered on a commit's own files is never given as its.
+
+import { liveInstructions, turnsOfChange } from "../../jobs/instructions.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
 import type { Committed } from "../../jobs/landing.ts";
 import { describeProof } from "../../jobs/proof.ts";
-import { makerOf, threadOf } from "../../jobs/records.ts";
+import { makerOf } from "../../jobs/records.ts";
 import type { Review } from "../../jobs/review.ts";
-import { readTask } from "../../jobs/run/context.ts";
 import { oneLine, printable } from "../../text/printable.ts";
 import { holdsKnownKey } from "../../text/secrets.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
@@ -15,14 +16,6 @@ const SUBJECT_WIDTH = 72;
 const TEXT_KEPT = 2000;
 
 type Evidence = Pick<Committed, "proof" | "files">;
-
-/** The jobs of the thread whose work is in this change. */
-function turnsOf(job: Job): Job[] {
-  const maker = makerOf(job);
-  const thread = threadOf(maker);
-  const turns = thread.slice(0, thread.findIndex(({ id }) => id === maker.id) + 1);
-  return turns.slice(turns.slice(0, -1).findLastIndex(({ applied }) => applied) + 1);
-}
 
 /** Fit to be published: without this machine's paths, a line that holds a key, or more than a reader wants. */
 function publishable(job: Job, text: string): string {
@@ -37,7 +30,8 @@ function publishable(job: Job, text: string): string {
 }
 
 function taskOf(job: Job): string {
-  const tasks = new Set(turnsOf(job).map((turn) => readTask(turn).trim()));
+  const maker = makerOf(job);
+  const tasks = new Set(liveInstructions(maker, turnsOfChange(maker)));
   return publishable(job, paragraphs(...tasks) || job.title);
 }
 

@@ -92,17 +92,20 @@ function tooLate(job: Job, whole: string): ClaudorError {
 }
 
 /** It may cost one more turn, and the checks again. */
-function record({ id, params, spec, result, runtime: { steers = [] } }: Job<TaskKind>, text: string): Job {
+function record({ id, parent, params, spec, runtime: { steers = [] } }: Job<TaskKind>, text: string): Job {
   // The time names it, so no two share one.
   const at = new Date(Math.max(Date.now(), Date.parse(steers.at(-1)?.at ?? "1970") + 1)).toISOString();
   const once = { ...params, fixRounds: 0 };
+  // A race or a loop states the most for all of its children.
+  for (const payer of parent ? [id, parent] : [id])
+    updateJob(payer, ({ result }) => ({
+      result: {
+        max_turns: result.max_turns && result.max_turns + mostTurns(once) * (1 + spec.retries),
+        max_proof_runs: result.max_proof_runs && result.max_proof_runs + mostRuns(once),
+      },
+    }));
   return updateJob<"delegate">(id, {
     ...OUTDATED,
-    result: {
-      ...OUTDATED.result,
-      max_turns: result.max_turns && result.max_turns + mostTurns(once) * (1 + spec.retries),
-      max_proof_runs: result.max_proof_runs && result.max_proof_runs + mostRuns(once),
-    },
     runtime: { steers: [...steers, { text, at, delivered: false }] },
   });
 }

@@ -3,11 +3,20 @@ import { matchDenied } from "../../agents/restrictions/denied-reads.ts";
 import { toFailure } from "../../errors.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
+import { turnsOfChange } from "../instructions.ts";
 import type { Job } from "../job.ts";
-import { updateJob } from "../records.ts";
+import { makerOf, updateJob } from "../records.ts";
 
 /** Why the user's rules keep the change from landing unread, if they do. */
-export function objectionOfRules({ repo, spec, files }: Job): string | null {
+export function objectionOfRules(job: Job): string | null {
+  const runs = turnsOfChange(makerOf(job)).flatMap(({ runtime }) => runtime.forbiddenRuns ?? []);
+  const commands =
+    runs.length > 0 &&
+    `An agent that took over ran what your settings forbid the one before it: ${listSome(runs)}.`;
+  return [objectionToFiles(job), commands].filter(Boolean).join(" ") || null;
+}
+
+function objectionToFiles({ repo, spec, files }: Job): string | null {
   const isDenied = matchDenied(repo, ["Read", "Edit", "Write"], spec.folder || ".");
   try {
     const paths = files.flatMap(({ path, from }) => (from ? [from, path] : [path])).filter(isDenied);

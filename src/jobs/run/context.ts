@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import type { Usage } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
 import { jobFile } from "../../store/paths.ts";
@@ -65,6 +65,11 @@ export function createContext(
 /** The same run, for one strand of its work that can also be stopped on its own. */
 export function withSignal<Run extends JobContext>(run: Run, signal: AbortSignal): Run {
   return Object.create(run, { signal: { value: AbortSignal.any([run.signal, signal]) } });
+}
+
+/** Whether it was resumed with no text, which asks for what the checks have found. */
+export function hasNoTask(job: Job): boolean {
+  return statSync(jobFile(job.id, "task")).size === 0;
 }
 
 /** With the corrections that its agent has got. */

@@ -25,7 +25,7 @@ export interface Denied {
   spared: Map<string, string>;
 }
 
-function whereaboutsOf({ repo, workspace, spec }: Job): Whereabouts {
+export function whereaboutsOf({ repo, workspace, spec }: Job): Whereabouts {
   const root = workspace ?? repo;
   return { root, protect: workspace && repo, cwd: join(root, spec.folder) };
 }

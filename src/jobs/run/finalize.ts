@@ -33,7 +33,7 @@ export async function finalize(id: string, ending: Ending): Promise<Job> {
     else if (job.attempts === 0 && job.resumed_from && job.base && job.tree) {
       job = updateJob(id, await recordChange(job, await repoOf(job), job.base, job.tree));
     }
-    if (writes(job) && job.agent && job.files.length > 0)
+    if (writes(job) && job.agent && (job.files.length > 0 || job.runtime.forbiddenRuns))
       (await import("../change/denied-change.ts")).recordObjection(job);
     if (!writes(job) && job.files.length === 0) await clearCopy(job);
   } catch (error) {

@@ -15,6 +15,7 @@ import { cacheFolder, jobFile, stateHome, workspacePath } from "../../store/path
 import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { Source } from "../../workspace/snapshot.ts";
+import { discardedFollowUps } from "../instructions.ts";
 import {
   type Job,
   type JobKind,
@@ -230,6 +231,7 @@ function newJob(request: JobRequest, project: number): Job {
       fallback: limits?.fallback,
       waitForQuota: limits?.waitForQuota,
       maxJobs: needsPlace ? settings.get("maxJobs") : null,
+      withdrawn: previous?.discarded ? discardedFollowUps(previous) : undefined,
       handedOverBy: request.handoff?.from,
     },
     runtime: {

@@ -13,6 +13,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
 import { workingFolder } from "../change/job-workspace.ts";
 import { describeSetAsideWork } from "../change/set-aside-work.ts";
+import { denialsBriefing, inheritedDenials, noteForbiddenRun } from "../inherited-rules.ts";
 import { agentOf, sessionHasBegun } from "../job.ts";
 import { deliverAnew, isSteered, startDelivery } from "../steering/delivery.ts";
 import { agentVariables } from "../surroundings/surroundings.ts";
@@ -165,6 +166,7 @@ async function attemptTurn(
       onEvent(event) {
         responded ||= event.type === "message" || event.type === "tool_started";
         card.onEvent(event);
+        noteForbiddenRun(run, event, turn.forbidden ?? []);
         delivery?.onEvent(event);
       },
     },
@@ -199,7 +201,9 @@ export async function prepareTurn(
     agentVariables(job),
     loadSettings(existsSync(job.repo) ? job.repo : stateDir),
   ]);
+  const forbidden = inheritedDenials(job);
   const turn = {
+    forbidden,
     agent: agentOf(job),
     cli: job.spec.cli,
     model: job.model,
@@ -215,5 +219,5 @@ export async function prepareTurn(
     variables,
     backgroundWaitMs: settings.get("backgroundWait"),
   };
-  return { turn, briefing };
+  return { turn, briefing: [briefing, denialsBriefing(forbidden)].filter(Boolean).join("\n\n") };
 }

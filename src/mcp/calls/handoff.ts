@@ -6,7 +6,11 @@ import type { Calls } from "../tool.ts";
 
 export default {
   handoff: ({ text, ...options }, call) =>
-    withConsent(options, handoffTermsText, async (askConsent) =>
-      replyToStart(await handoff(text, { ...options, askConsent }), call, options.wait),
+    withConsent(
+      options,
+      handoffTermsText,
+      async (askConsent) =>
+        replyToStart(await handoff(text, { ...options, askConsent, onlyKnown: true }), call, options.wait),
+      ({ conversation, worker }) => ({ agent: worker.agent, transcript: conversation.transcript }),
     ),
 } satisfies Partial<Calls>;

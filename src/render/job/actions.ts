@@ -5,6 +5,7 @@ import { gitApply } from "../../advice.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { hasUnappliedChange, isGivenUp, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
+import { needsAnswer } from "../../jobs/outcome.ts";
 import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
 import { relativesOf, threadOf } from "../../jobs/records.ts";
 import type { JOBS } from "../../operations/jobs.ts";
@@ -59,7 +60,12 @@ export function appliedText(job: Job, flags: ApplyInput): string {
 }
 
 function caveatsOf(job: Job): string[] {
-  return [...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) => printable(`Note: ${caveat}`));
+  const unanswered = needsAnswer(job)
+    ? [`The agent's question is unanswered, so its change may be incomplete: ${job.question}`]
+    : [];
+  return [...unanswered, ...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) =>
+    printable(`Note: ${caveat}`),
+  );
 }
 
 function userEdits(job: Job): string[] {

@@ -78,3 +78,10 @@ export function routeText(facts: Partial<Record<Fact, unknown>>): string {
     `Model: requested ${show("requested_model")}, observed ${show("observed_model", "none")}`,
   );
 }
+
+/** What one agent was refused, the next may have done. */
+export function refusedLabel({ taken_over_from }: Job): string {
+  return taken_over_from.some(({ took_part }) => took_part)
+    ? "Refused, though an agent that took over may have done it"
+    : "Refused, so not done";
+}

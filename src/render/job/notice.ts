@@ -9,7 +9,7 @@ import { oneLine, showPath } from "../../text/printable.ts";
 import { failureText } from "../advice.ts";
 import { verdictLabel } from "../review.ts";
 import { decisionText } from "./decision.ts";
-import { changeSummary, headline, proofSummary, usageSummary } from "./facts.ts";
+import { changeSummary, headline, proofSummary, refusedLabel, usageSummary } from "./facts.ts";
 import { landingNotes } from "./landing.ts";
 import { nextActionsText } from "./next.ts";
 
@@ -37,7 +37,7 @@ function noticeText(job: Job, session: Session): string {
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
     changedTests(job).length > 0 && "It changed or deleted existing tests.",
     job.question && "The agent has a question for the user; the result has it.",
-    job.denied.length > 0 && `Refused, so not done: ${plural(job.denied.length, "action")}`,
+    job.denied.length > 0 && `${refusedLabel(job)}: ${plural(job.denied.length, "action")}`,
     ...(job.runtime.landed ? landingNotes(job) : []).map((note) => oneLine(note, 400)),
     job.result.stopped && oneLine(job.result.stopped),
     job.error && oneLine(failureText(job.error), 400),

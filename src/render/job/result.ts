@@ -3,8 +3,9 @@ import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { isActive, type Job, type Saved } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { CLOSING_QUESTION, changedTests, isErasure } from "../../jobs/outcome.ts";
+import { changedTests, isErasure } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
+import { splitQuestion } from "../../jobs/question.ts";
 import { firstTitle, makerOf } from "../../jobs/records.ts";
 import { isClosed } from "../../jobs/triage.ts";
 import { jobFile } from "../../store/paths.ts";
@@ -18,7 +19,7 @@ import { paint } from "../colors.ts";
 import { reviewDetails, verdictLabel, verdictText } from "../review.ts";
 import { wrap, wrapMarkdown } from "../wrap.ts";
 import { decisionText } from "./decision.ts";
-import { changeSummary, headline, proofSummary, routeText, usageSummary } from "./facts.ts";
+import { changeSummary, headline, proofSummary, refusedLabel, routeText, usageSummary } from "./facts.ts";
 import { publicJob } from "./json.ts";
 import { landingNotes, landingOf } from "./landing.ts";
 import { nextActionsOf, nextActionsText } from "./next.ts";
@@ -89,7 +90,7 @@ export function resultText(job: Job, { width, session = true }: ResultOptions = 
 function accountOf({ answer, review, role, question }: Job): string | null {
   // A reviewer's answer is its verdict.
   if (!answer || (review && ["review", "inspect", "ask", "pair"].includes(role))) return null;
-  return printable(question ? answer.replace(CLOSING_QUESTION, "") : answer).trim();
+  return printable(question ? splitQuestion(answer).rest : answer).trim();
 }
 
 function proofsOf(job: Job): { proof: Proof; of?: string }[] {
@@ -140,7 +141,7 @@ function obstaclesText(job: Job): string {
     result.stopped && printable(result.stopped),
     ...job.warnings.filter(isErasure).map(printable),
     tests.length > 0 && `Existing tests changed or deleted: ${listSome(tests.map(showPath))}`,
-    denied.length > 0 && `Refused, so not done: ${listSome(denied)}`,
+    denied.length > 0 && `${refusedLabel(job)}: ${listSome(denied)}`,
     allowText(job),
     ...(job.runtime.landed ? landingNotes(job) : []),
   ];
