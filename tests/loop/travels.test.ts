@@ -39,6 +39,14 @@ test("it keeps its author in a new worktree, where other work on that file has n
   expect(await inspect()).toContain("its own vendor");
 });
 
+test("it keeps its author after a rebase onto a later edit of its file", async () => {
+  await using repo = await hosted([writes("new", `${LINES}five\n`), yes]);
+  repo.write("new", LINES);
+  await repo.sh(`${COMMIT}; git switch -qc f; ${JOB}; git switch -q main; printf 'zero\\n${LINES}' > new
+    GIT_COMMITTER_DATE=2099-01-01T00:00:00Z git commit -qam later; git switch -q f; git rebase -q main`);
+  expect(await refusal(repo, ...COMPOSER)).toBe("not_independent");
+});
+
 test("a commit that claudor made names its vendor to another machine, also when squashed", async () => {
   await using repo = await hosted([writes("new", LINES), yes]);
   await repo.sh("git switch -qc f");

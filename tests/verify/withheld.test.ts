@@ -44,8 +44,8 @@ test("a password from a .env file or in a URL is hidden in the diff and the copy
   const files = { "api/.env": "DB_PASSWORD=madeupvalue\n", ".gitignore": "/.env\n" };
   await using repo = await sandbox({ files, env: { CLAUDECODE: "1" } });
   await repo.sh(`git mv api/.env settings.txt; seq 1000 1040 >> settings.txt
-    echo TOKEN=madeupother > .env; cp .env env.bak; echo 'resolved "https://u:madeup123@r.example/a"' > yarn.lock`);
-  const sneak = `cat settings.txt env.bak yarn.lock > ${repo.top}/seen`;
+    echo TOKEN=madeupother > .env; cp .env copied.txt; echo 'resolved "https://u:madeup123@r.example/a"' > yarn.lock`);
+  const sneak = `cat settings.txt copied.txt yarn.lock > ${repo.top}/seen`;
   repo.cursor.script([{ steps: [{ sneak }], answer: APPROVED }]);
   await repo.run("inspect");
   const sent = JSON.stringify(repo.cursor.calls());
