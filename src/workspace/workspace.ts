@@ -1,6 +1,6 @@
 // A workspace is a copy of the checkout in a conversation's folder. claudor reads and writes it through the
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
 import { type GitPlace, git, gitBytes, readSettings } from "../git/git.ts";
@@ -79,7 +79,14 @@ export async function fillWorkspace(
     index,
     createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index, withheld: options.withheld }),
   ]);
+  await outlastStamps(join(workspace.path, ".git"));
   return furnishings;
+}
+
+/** On a disk that keeps times in whole seconds, an edit in the second of the `lastWritten` file would not show. */
+async function outlastStamps(lastWritten: string): Promise<void> {
+  const { ctimeMs } = statSync(lastWritten);
+  if (ctimeMs % 1000 === 0) await Bun.sleep(Math.max(0, Math.min(ctimeMs + 1020 - Date.now(), 1020)));
 }
 
 async function fillFiles(
@@ -146,6 +153,7 @@ export async function replenishWorkspace(
   const destination = { path: copy, folder, manifest, holdsWork: true, isJobs };
   const environment = await bringEnvironment(survey, destination, { ...wanted, supply, signal });
   await keepTimes(repo, place, { tree, neverEarlier: true, signal });
+  await outlastStamps(folder);
   return { environment, manifest };
 }
 

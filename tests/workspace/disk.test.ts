@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } 
 import { tmpdir } from "node:os";
 import { diskUsage } from "../../src/store/disk.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
-import { EVERYTHING, project, settled } from "./reuse-support.ts";
+import { EVERYTHING, project, settled, VANDAL } from "./reuse-support.ts";
 
 const MB = 1024 ** 2;
 const namesIn = (repo: Sandbox, folder: string) =>
@@ -93,11 +93,10 @@ test("a month of tasks and races ends, after prune --all, with only the unapplie
   expect(["src/day-7", "src/day-27"].map(repo.read)).toEqual(["one\n", "one\n"]);
 }, 600_000);
 
-/** An XFS disk of its own, which clones. Null where we may not mount one. */
-function mountXfs() {
-  const top = realpathSync(mkdtempSync(`${tmpdir()}/claudor-xfs-`));
-  const script =
-    "truncate -s 320M image; mkfs.xfs -q -m reflink=1 image; mkdir disk; mount -o loop image disk";
+/** A disk of its own, by default an XFS one, which clones. Undefined where we may not mount one. */
+function mountDisk(format = "mkfs.xfs -q -m reflink=1") {
+  const top = realpathSync(mkdtempSync(`${tmpdir()}/claudor-disk-`));
+  const script = `truncate -s 320M image; ${format} image; mkdir disk; mount -o loop image disk`;
   const remove = () => rmSync(top, { recursive: true });
   if (!Bun.spawnSync(["sh", "-ec", script], { cwd: top }).success) return void remove();
   return {
@@ -110,14 +109,14 @@ function mountXfs() {
 }
 
 const canMount = (() => {
-  using trial = mountXfs();
+  using trial = mountDisk();
   return !!trial;
 })();
 
 test.skipIf(!canMount)(
   "a large folder is cloned whole, and still moved (needs root and mkfs.xfs)",
   async () => {
-    using disk = mountXfs();
+    using disk = mountDisk();
     await using repo = await project({ parent: disk.path });
     for (let at = 0; at < 300; at++) repo.write(`node_modules/many/${at}.js`, `${at}\n`);
     repo.write("node_modules/big/blob", randomBytes(150 * MB).fill(0, 0, 1));
@@ -148,7 +147,7 @@ test.skipIf(!canMount)(
 );
 
 test.skipIf(!canMount)("caches make way when the disk is short (needs root and mkfs.xfs)", async () => {
-  using disk = mountXfs();
+  using disk = mountDisk();
   await using first = await project({ env: { CLAUDOR_HOME: disk.path } });
   await using second = await sandbox({
     files: { ".gitignore": "node_modules\n" },
@@ -173,3 +172,16 @@ test.skipIf(!canMount)("caches make way when the disk is short (needs root and m
   );
   expect(stdout).toBe("2\nmine\n1\n");
 });
+
+test.skipIf(!canMount)(
+  "an edit shows on a disk with times in whole seconds (needs root and mkfs.xfs)",
+  async () => {
+    using disk = mountDisk("mkfs.ext4 -q -I 128");
+    await using repo = await project({ env: { CLAUDOR_HOME: `${disk.path}/state` } });
+    const first = await repo.jobRunning(VANDAL);
+    expect(statSync(`${first.workspace}/src/b`).ctimeMs % 1000).toBe(0);
+    await repo.run("discard", first.id);
+    const next = await repo.jobRunning("true");
+    expect(await repo.sh(EVERYTHING, { cwd: next.workspace })).toBe(await repo.sh(EVERYTHING));
+  },
+);

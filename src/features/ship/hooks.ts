@@ -8,6 +8,7 @@ import { encode, latin1 } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Setting } from "../../git/overrides.ts";
 import { findRepo, type Repo } from "../../git/repo.ts";
+import { makeRoom } from "../../jobs/change/caches.ts";
 import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { takeProvingCopy } from "../../verify/proof/queue.ts";
@@ -108,7 +109,7 @@ async function inCopy<T>(
   });
   const mark = `hooks-${crypto.randomUUID()}`;
   using _user = await takeOver(lease.folder, mark);
-  const { path: cwd, bringTo } = provingCopy(repo, lease.folder);
+  const { path: cwd, bringTo } = provingCopy(repo, lease.folder, makeRoom);
   await bringTo({ tree: await filesOf(repo, draft.tree), head: draft.parent, branch }, signal);
   await setIndexEntries({ cwd }, await changedEntries(repo, draft.parentTree, draft.tree));
   await git({ cwd }, ["update-index", "-q", "--refresh"], { accept: [1] });
