@@ -222,14 +222,15 @@ async function project({ row, fact, peers }: Bench) {
     readFileSync(join(root, "node_modules/.modules.yaml"), "utf8").match(/storeDir"?: "?([^"\n]+)/)[1],
   );
   const tree = join(box.top, "tree");
+  // Offline, pnpm cannot check the lock file against the registry.
+  const flags = `--offline --frozen-lockfile --trust-lockfile --store-dir "${store}"`;
   const install = () => {
     shell(repo, "sync");
-    const ms = shell(
-      repo,
-      `git worktree add -q --detach ${tree}; cd ${tree}; HUSKY=0 pnpm install --offline --frozen-lockfile --store-dir "${store}"`,
-    );
-    shell(repo, `rm -rf ${tree}; git worktree prune`);
-    return ms;
+    try {
+      return shell(repo, `git worktree add -q --detach ${tree}; cd ${tree}; HUSKY=0 pnpm install ${flags}`);
+    } finally {
+      shell(repo, `rm -rf ${tree}; git worktree prune`);
+    }
   };
   // The rows below are about the copy alone.
   repo.env.CLAUDOR_PROOF = "";

@@ -5,6 +5,12 @@ import { EVERYTHING, identity, project, settled, VANDAL } from "./reuse-support.
 
 const inCopy = (repo: Sandbox, job, script: string) => repo.sh(script, { cwd: job.workspace });
 
+/** Runs claudor, and kills it at its `count`th rename. False if it got to its end. */
+async function killedAt(repo: Sandbox, count: number, ...args: string[]) {
+  const inject = `inject=rename,renameat,renameat2:signal=KILL:when=${count}`;
+  return (await repo.exec(["strace", "-o", "/dev/null", "-e", inject, "claudor", ...args])).code !== 0;
+}
+
 test("the next job gets a finished job's dependencies, and nothing that it wrote", async () => {
   await using repo = await project();
   const before = await repo.sh(EVERYTHING);
@@ -174,18 +180,14 @@ test.skipIf(!Bun.which("strace"))(
     await using repo = await project();
     const job = await repo.jobRunning(VANDAL);
     const own = await inCopy(repo, job, EVERYTHING);
-    const killedAt = async (count: number, ...args: string[]) => {
-      const inject = `inject=rename,renameat,renameat2:signal=KILL:when=${count}`;
-      return (await repo.exec(["strace", "-o", "/dev/null", "-e", inject, "claudor", ...args])).code !== 0;
-    };
     const expectWhole = async () => {
       expect((await repo.run("run", job.id, "--", "sh", "-c", EVERYTHING)).stdout).toBe(`${own}\n`);
       expect(repo.read(`${job.workspace}/node_modules/.bin/tool`)).toBe(`${job.workspace}/node_modules/z\n`);
     };
     await settled(repo);
     const kills = { out: 0, back: 0 };
-    for (; await killedAt(kills.out + 1, "prune", "--all"); kills.out++) await expectWhole();
-    for (; await killedAt(kills.back + 1, "run", job.id, "--", "true"); kills.back++) {
+    for (; await killedAt(repo, kills.out + 1, "prune", "--all"); kills.out++) await expectWhole();
+    for (; await killedAt(repo, kills.back + 1, "run", job.id, "--", "true"); kills.back++) {
       await expectWhole();
       await repo.run("prune", "--all");
     }
@@ -194,6 +196,33 @@ test.skipIf(!Bun.which("strace"))(
   },
   120_000,
 );
+
+test.skipIf(!Bun.which("strace"))(
+  "a kill at any rename, as a copy is freed, passes nothing of it on (needs strace)",
+  async () => {
+    await using repo = await project();
+    let kills = 0;
+    for (let killed = true; killed; kills++) {
+      const job = await repo.jobRunning(`(${EVERYTHING}) > ../found; ${VANDAL}`);
+      expect(repo.read(`${job.workspace}/../found`).trimEnd()).toBe(await repo.sh(EVERYTHING));
+      await settled(repo);
+      killed = await killedAt(repo, kills + 1, "discard", job.id);
+    }
+    expect(kills).toBeGreaterThan(4);
+  },
+  120_000,
+);
+
+test("nothing that a proof wrote or was trusted with reaches a job", async () => {
+  await using repo = await project({ env: { CLAUDOR_PROOF_CONTROLS: "false" } });
+  const before = await repo.sh(EVERYTHING);
+  repo.write(".env", "KEY=1\n");
+  const proof = "test -e .env && echo z | tee node_modules/z/i.js node_modules/z/new.js dist/a.js";
+  const first = await repo.jobRunning("echo 2 > src/a", "--proof", proof);
+  expect(first.proof.passed).toBe(true);
+  await repo.run("discard", first.id);
+  expect(await inCopy(repo, await repo.jobRunning("true"), EVERYTHING)).toBe(before);
+});
 
 test("the first job's card shows how far the copy is", async () => {
   await using repo = await project();
