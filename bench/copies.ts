@@ -232,8 +232,8 @@ async function project({ row, fact, peers }: Bench) {
       shell(repo, `rm -rf ${tree}; git worktree prune`);
     }
   };
-  // The rows below are about the copy alone.
-  repo.env.CLAUDOR_PROOF = "";
+  // The rows below need not wait for the real proof.
+  repo.env.CLAUDOR_PROOF = "true";
   const options = { against: { name: "worktree and pnpm install", sample: install }, target: 0.125, runs: 3 };
   await row("  agent starts, after a copy was freed", await starts(repo, "claudor discard $id"), options);
   await row("  agent starts, after an unapplied job", await starts(repo, ""), options);
