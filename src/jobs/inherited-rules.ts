@@ -1,4 +1,5 @@
-// An agent that takes work over may not run what the agents before it could not.
+// An agent that takes work over may not run what the agents before it, or the host of a handoff, could not.
+import { AGENT_NAMES } from "../agents/registry.ts";
 import { deniedCommands, runsAny } from "../agents/restrictions/denied-commands.ts";
 import type { TurnEvent } from "../agents/types.ts";
 import { oneLine } from "../text/printable.ts";
@@ -10,10 +11,14 @@ import { whereaboutsOf } from "./run/denied-files.ts";
 const MOST_NOTED = 10;
 
 export function inheritedDenials(job: Job): string[] {
-  if (!writes(job) || (!job.resumed_from && job.taken_over_from.length === 0)) return [];
-  const agents = threadOf(job).flatMap((turn) => [...turn.taken_over_from, turn]);
-  const others = new Set(agents.flatMap(({ agent }) => (agent && agent !== job.agent ? agent : [])));
-  return deniedCommands([...others], whereaboutsOf(job));
+  if (!writes(job)) return [];
+  const agents = threadOf(job).flatMap(({ spec, taken_over_from, agent }) => [
+    spec.handedOverBy?.host,
+    ...taken_over_from.map((former) => former.agent),
+    agent,
+  ]);
+  const others = AGENT_NAMES.filter((agent) => agent !== job.agent && agents.includes(agent));
+  return deniedCommands(others, whereaboutsOf(job));
 }
 
 export function denialsBriefing(patterns: string[]): string {

@@ -251,3 +251,13 @@ test("the host is told that applied work is unfinished", async () => {
     "did not finish the task, though what it did is in",
   );
 });
+
+test.skipIf(skipRealAgent("codex"))("a command that the host may not run holds the change", async () => {
+  const rules = JSON.stringify({ permissions: { deny: ["Bash(rm:*)"] } });
+  await using repo = await sandbox({ files: { "c.txt": "c\n", ".claude/settings.json": rules } });
+  using _codex = withRealAgent(repo, "codex", [{ shell: "rm c.txt" }]);
+  await using _claude = await talking(repo, "Tidy the whole project");
+  const { code, stdout } = await repo.run("handoff", "--agent", "codex", "--yes", "--wait", "--apply");
+  expect(stdout).toMatch(/ran what your settings forbid.*rm c\.txt/);
+  expect([code, repo.has("c.txt")]).toEqual([3, true]);
+});
