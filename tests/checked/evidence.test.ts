@@ -280,6 +280,14 @@ describe("the proof is of what would land", () => {
 });
 
 describe("taking turns", () => {
+  test("a resume tells the agent which files the proof rewrote", async () => {
+    await using repo = await sandbox({ files: { "a.sh": "true\n", "list.sh": "# a.sh\n" } });
+    const { id } = await repo.jobRunning("echo true > b.sh", "--proof", "echo '#' [ab].sh > list.sh");
+    repo.cursor.script([{ answer: "Done." }]);
+    await repo.run("resume", id, "--wait");
+    expect(repo.cursor.calls().at(-1).prompt).toContain("It rewrites list.sh.");
+  });
+
   test("a run on the base that hangs gives way to the real proof", async () => {
     await using repo = await sandbox({ files: FILES });
     const gate = repo.gate();

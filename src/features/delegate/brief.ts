@@ -7,6 +7,7 @@ import type { Review } from "../../jobs/review.ts";
 import { hasNoTask } from "../../jobs/run/context.ts";
 import { CONTINUE } from "../../jobs/run/take-turn.ts";
 import { pendingSteers } from "../../jobs/steering/steers.ts";
+import { listSome } from "../../text/count.ts";
 import { paragraphs, quoted } from "../../verify/review/prompts.ts";
 import { describeLeftOut } from "../../workspace/environment/left-out.ts";
 import type { DelegateParams } from "./kind.ts";
@@ -81,13 +82,17 @@ function openFeedback(job: Job, earlier: Job[]): string {
 function whatIsLeft(earlier: Job[], hasFeedback: boolean): string {
   const [checked] = sinceLastChecks(earlier);
   const proof = checked && latestProof(checked);
-  const doubt =
-    !hasFeedback &&
-    proof &&
-    standingOf(proof) !== "passed" &&
-    `The check \`${proof.command}\` ${describeProof(proof)}. Make it a true check of your change where you can, or say why not.`;
+  const doubt = proof && !["passed", "failed"].includes(standingOf(proof)) && proofInDoubt(proof);
   if (earlier.at(-1)?.error) return paragraphs(doubt, CONTINUE);
   return doubt || (hasFeedback ? "" : "Check that your change still does its job.");
+}
+
+function proofInDoubt(proof: Proof): string {
+  const remedy =
+    proof.rewrote.length > 0
+      ? `It rewrites ${listSome(proof.rewrote, 20)}. Run it, and keep what it writes there in your change.`
+      : "Make it a true check of your change where you can, or say why not.";
+  return `The check \`${proof.command}\` ${describeProof(proof)}. ${remedy}`;
 }
 
 export function proofFailed({ command, exit_code, output, excerpt, base_passed }: Proof): string {
