@@ -53,6 +53,7 @@ export type NextAction =
   | { op: "pair send"; example: string; timeout?: string }
   | { op: "pair ack"; id: string; example: string }
   | { op: "pair status"; wait?: true }
+  | { op: "prune"; all?: true }
   | { op: "init"; proof?: string; yes?: true }
   | { op: "setup"; host?: string; project?: true }
   | { op: "config"; key?: string; value?: string; example?: string };

@@ -6,7 +6,7 @@ export interface ToolCall {
   args: Record<string, unknown>;
 }
 
-const USER_OPERATIONS = ["loop run", "init", "setup", "doctor", "config"];
+const USER_OPERATIONS = ["loop run", "init", "setup", "doctor", "config", "prune"];
 /** Commands, wider access and waived checks. */
 const USER_INPUTS = [
   "proof",

@@ -57,6 +57,7 @@ const FOR_USERS: NextAction[] = [
   { op: "check", code: true, allowUnverifiedModel: true },
   { op: "proof", job, example: "npm test" },
   { op: "loop run", example: "what to build", proof: "npm test", timeout },
+  { op: "prune", all: true },
   { op: "init", proof: "npm test", yes: true },
   { op: "setup", host: "claude", project: true },
   { op: "doctor" },

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { advice } from "../../advice.ts";
 import { storedJob } from "../../jobs/records.ts";
 import { diskUsage, isDiskShort } from "../../store/disk.ts";
 import { provingFolder, savedFolder, spareFolder, stateHome, threadFile } from "../../store/paths.ts";
@@ -36,7 +37,7 @@ export function checkDisk(): Check[] {
   ];
   const detail = `${formatSize(total(held))}: ${largestFirst(held).join(", ")}`;
   const copies = largestFirst(byJob.filter(([id]) => existsSync(threadFile(id, "work")) && storedJob(id)));
-  const fix = "Run `claudor prune --all`, and apply or discard the jobs that are left.";
+  const fix = advice`Run \`${{ op: "prune", all: true }}\`, and apply or discard the jobs that are left.`;
   const checks: Check[] = [
     isDiskShort()
       ? { name: "disk", status: "warning", detail: `nearly full; claudor holds ${detail}`, fix }
