@@ -130,3 +130,20 @@ test("secrets stay hidden in a linked worktree, and once .env has another name",
   expect(lastPrompt(repo)).toContain("+DB_PASSWORD=[redacted");
   expect(lastPrompt(repo)).not.toMatch(/madeup11zzq|UNNAMED/);
 });
+
+test("a range hides the values of its own .env, also those that are commented out", async () => {
+  await using repo = await hosted([yes]);
+  await repo.sh(`git switch -qc f; printf 'API_TOKEN=madeup11zzq\\n# OLD_TOKEN=madeup22zzq\\n' > .env
+    echo "call('madeup11zzq', 'madeup22zzq')" > c.py; ${COMMIT}; git switch -q main; claudor inspect --range main..f`);
+  expect(lastPrompt(repo)).toContain("+call('[redacted");
+  expect(lastPrompt(repo)).not.toContain("madeup");
+});
+
+test("a plan that is rewritten after the inspection is not approved by ending the loop", async () => {
+  await using repo = await hosted([yes]);
+  await repo.sh(`echo 'echo fine' > run.sh; claudor review --plan run.sh; echo 1 > new; claudor inspect
+    echo 'echo other' > run.sh; claudor loop end`);
+  expect((await repo.run("check", "--code")).code).toBe(3);
+  repo.write("run.sh", "echo fine\n");
+  expect((await repo.run("check", "--code")).code).toBe(0);
+});

@@ -87,13 +87,25 @@ test.each([
   "# JWT_SECRET = madeup55vvq",
   "  - STRIPE_KEY=madeup-key",
   "db.password=madeup1x",
+  "+DB_PASSWORD=madeupvalue",
+  "+      - DB_PASSWORD=madeupvalue",
+  "PGPASSWORD=madeup11zzq psql -h db",
+  "API_TOKEN='madeup11zzq';./deploy",
+  "  DB_PASSWORD: madeup11zzq",
+  "  password: madeup2024x",
 ])("a secret setting's value is hidden in any file: %s", (line) => {
   expect(hideDotenvValues(`a\n${line}\nb`)).toMatch(/^a\n[^m]*\[redacted \w+\].*\r?\nb$/);
 });
 
+test("the command after a secret setting stays in sight", () => {
+  expect(hideDotenvValues("TOKEN=abcdefgh1 ./deploy;rm x")).toMatch(
+    /^TOKEN=\[redacted \w+\] .\/deploy;rm x$/,
+  );
+});
+
 test("code that computes a secret, and other settings, stay in sight", () => {
   const code = `TOKEN=$(cat file)\nTOKEN="$OTHER_TOKEN"\nSECRET=process.env.SECRET\nTOKEN=fetchToken()
-    API_KEY=some_name,\nKEY_LEFT = "ArrowLeft"\ntoken = previous\nMAX_TOKENS=4096\nTOKEN=abcdefgh1 ./deploy
+    API_KEY=some_name,\nKEY_LEFT = "ArrowLeft"\ntoken = previous\nMAX_TOKENS=4096\ntoken: Uint8Array\nSECRET_KEY: SecretStr
     KEY_FILE=server.pem\nREGION=eu-west-1\nSECRET="rm -rf /"`;
   expect(hideDotenvValues(code)).toBe(code);
 });

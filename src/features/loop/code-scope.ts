@@ -136,7 +136,9 @@ export async function handOver(repo: Repo, loop: Loop): Promise<void> {
   const last = loop.inspections.at(-1);
   if (last && last.state !== "running") await noteJudgement(repo, finishedRound(loop, last));
   if (loop.proved) await noteProof(repo, loop.proved, loop.folder);
-  const plan = loop.plan && (await planVersion(loop.plan));
+  // What was written there since, nobody has read, so it is then a part of the change.
+  const isRead = loop.plan && last?.plan?.path === displayPath(loop.root, loop.plan);
+  const plan = isRead ? last.plan : loop.plan && (await planVersion(loop.plan));
   changeApprovals(repo, ({ logs, judgements }) => ({
     ...paperwork(loop, logs, plan ? plan.sha256 : "removed"),
     judgements: judgements.map((each) =>

@@ -26,7 +26,7 @@ export async function prepareReview(
   if (order.parts !== undefined) return { order, task };
   const goal = order.goal ?? (parent?.kind === "loop" && readTask(parent));
   const [keys, change] = await Promise.all([
-    knownSecrets(source?.repo ?? { cwd }, order.diff?.from),
+    knownSecrets(source?.repo ?? { cwd }, order.diff && [order.diff.from, order.diff.to]),
     source && order.diff && filterChange(source.repo, order.diff),
   ]);
   const asked = hideSecrets(paragraphs(task, goal && goalNote(goal)), keys);
@@ -37,7 +37,7 @@ export async function prepareReview(
   const unapprovable = leftOut.length > 0 && !hasText(change) && order.besides !== "files";
   const blocked = unapprovable && !order.besides ? NOTHING_SENT : overCap(parts, settings.get("reviewParts"));
   return {
-    order: { ...order, diff: { from: change.from, to: change.tree }, leftOut, parts, blocked, unapprovable },
+    order: { ...order, leftOut, parts, blocked, unapprovable },
     task: paragraphs(asked, METHOD, hideSecrets(await background(source, order, change), keys)),
   };
 }

@@ -10,6 +10,7 @@ import { describeChange } from "../../workspace/changes.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { parentsOf, statAt } from "../../workspace/paths.ts";
 import { matchBarred } from "./denied.ts";
+import { knownSecrets } from "./known-secrets.ts";
 import { type LeftOut, REASONS } from "./left-out.ts";
 import { type Patch, readablePatches } from "./patches.ts";
 
@@ -51,7 +52,8 @@ export async function filterChange(
   const isUnshown = await matchIgnoreRules(repo.cwd, deleted);
   // The diff is made without the other paths, since a rename would show what they hold.
   const tree = await mixTrees(repo, from, to, allowed.flatMap(pathsOf).filter(wanted));
-  const patches = await readablePatches(repo, { from, to: tree, isUnshown });
+  const keys = await knownSecrets(repo, [from, to]);
+  const patches = await readablePatches(repo, { from, to: tree, keys, isUnshown });
   for (const { file, binary } of patches) if (binary) leftOut.push({ path: file.path, reason: "binary" });
   return { from, tree, patches, leftOut };
 }

@@ -38,7 +38,7 @@ const Scan = s.object({ trees: s.strings, holders: s.strings });
 export async function findSecretBlobs(repo: Repo, trees: string[], keys: string[]): Promise<Set<string>> {
   const file = join(
     cacheFolder(),
-    `secret-blobs-3-${Bun.hash([repo.cwd, ...keys.toSorted()].join("\0")).toString(36)}`,
+    `secret-blobs-4-${Bun.hash([repo.cwd, ...keys.toSorted()].join("\0")).toString(36)}`,
   );
   const last = readJsonCache(file, Scan) ?? { trees: [], holders: [] };
   const list = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing"];

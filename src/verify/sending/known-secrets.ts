@@ -20,15 +20,17 @@ const FOLDERS_SEARCHED = 300;
 const OTHERS_CODE = /^(\.git|node_modules|site-packages)$/;
 
 /**
- * The agents' keys, and the secrets of the `.env` files in the repository's checkouts, in HEAD and in `tree`.
+ * The agents' keys, and the secrets of the `.env` files in the repository's checkouts, in HEAD and in `trees`.
  * Each is spelled as text and as in a blob.
  */
-export async function knownSecrets(place: GitPlace, tree?: string): Promise<string[]> {
+export async function knownSecrets(place: GitPlace, trees: string[] = []): Promise<string[]> {
   const { root, inGit } = findRoot(place.cwd);
   const texts = inGit
-    ? (await Promise.all([inCheckout(place), inOtherCheckouts(root), inTrees(place, tree)])).flat()
+    ? (await Promise.all([inCheckout(place), inOtherCheckouts(root), inTrees(place, trees)])).flat()
     : readDotenvs(dotenvsBelow(place.cwd));
-  const values = texts.flatMap(dotenvSecrets).flatMap((value) => [value, latin1(encode(value))]);
+  // A value that was commented out may still work.
+  const spellings = texts.flatMap((text) => [text, ...(text.match(/(?<=^[ \t]*#[ \t]*)\w+=.*/gm) ?? [])]);
+  const values = spellings.flatMap(dotenvSecrets).flatMap((value) => [value, latin1(encode(value))]);
   return [...new Set([...agentKeys(), ...values])].sort((a, b) => b.length - a.length);
 }
 
@@ -58,12 +60,14 @@ async function inOtherCheckouts(root: string): Promise<string[]> {
   return [...inMain.flat(), ...readDotenvs(linked.flatMap((top) => dotenvsBelow(top, 1)))];
 }
 
-/** HEAD counts too, since a file that was renamed after it may be in neither `tree` nor the checkout. */
-async function inTrees(repo: GitPlace, tree?: string): Promise<string[]> {
+/** HEAD counts too, since a file that was renamed after it may be in neither `trees` nor the checkout. */
+async function inTrees(repo: GitPlace, trees: string[]): Promise<string[]> {
   const head = (await git(repo, ["rev-parse", "-q", "--verify", "HEAD^{tree}"], { accept: [1] })).trim();
+  const [first, ...others] = new Set([...trees, head].filter(Boolean));
+  if (!first) return [];
   const entries = await Promise.all([
-    tree || head ? listTree(repo, tree ?? head) : [],
-    tree && head ? changedEntries(repo, tree, head) : [],
+    listTree(repo, first),
+    ...others.map((tree) => changedEntries(repo, first, tree)),
   ]);
   const objects = entries
     .flat()

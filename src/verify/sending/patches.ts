@@ -9,7 +9,6 @@ import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { isCode } from "../proof/file-kinds.ts";
 import { eachBlob } from "./blobs.ts";
 import { fromUtf16, withoutSecrets } from "./hide-values.ts";
-import { knownSecrets } from "./known-secrets.ts";
 import { isLockFile, summariseLockPatch } from "./lock-files.ts";
 
 /** Anything larger is taken for binary, unless it is named like code. */
@@ -30,7 +29,12 @@ export interface Patch {
 /** `isUnshown` picks the deleted files that are only named. */
 export async function readablePatches(
   repo: Repo,
-  { from, to, isUnshown }: { from: string; to: string; isUnshown(path: string): boolean },
+  {
+    from,
+    to,
+    keys,
+    isUnshown,
+  }: { from: string; to: string; keys: string[]; isUnshown(path: string): boolean },
 ): Promise<Patch[]> {
   const entries = await changedEntries(repo, from, to);
   const isFile = ({ mode }: TreeEntry): boolean => mode !== ABSENT && mode !== SUBMODULE_MODE;
@@ -38,7 +42,7 @@ export async function readablePatches(
     .map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject }))
     .filter(isFile);
   const after = entries.filter(isFile);
-  const { texts, hidden } = await readTexts(repo, [...before, ...after], await knownSecrets(repo, from));
+  const { texts, hidden } = await readTexts(repo, [...before, ...after], keys);
 
   const [oldObjects, newObjects] = [objectsOf(before), objectsOf(after)];
   const deleted = new Set(entries.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));

@@ -36,15 +36,12 @@ export async function reviewerCopy(
   const { repo, snapshot } = source;
   if (snapshot.sealed) return source;
   const committed = snapshot.head && (await git(repo, ["rev-parse", `${snapshot.head}^{tree}`])).trim();
-  const keys = await knownSecrets(repo, base ?? committed ?? snapshot.tree);
+  const trees = [snapshot.tree, committed, base].filter((tree) => typeof tree === "string");
+  const keys = await knownSecrets(repo, trees);
   const [uncommitted, instructions, holders] = await Promise.all([
     describeChange(repo, committed ?? snapshot.tree, snapshot.tree),
     base ? instructionsOf(repo, base) : null,
-    findSecretBlobs(
-      repo,
-      [snapshot.tree, committed, base].filter((tree) => typeof tree === "string"),
-      keys,
-    ),
+    findSecretBlobs(repo, trees, keys),
   ]);
   const isBarred = matchBarred(repo.cwd);
   const secrets = [
