@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, statSync } from "node:fs";
 import { eventually, type Sandbox } from "../support/sandbox.ts";
 import { EVERYTHING, identity, project, settled, VANDAL } from "./reuse-support.ts";
 
@@ -249,3 +249,29 @@ test.each([
   expect([first.state, first.proof?.passed, second.state]).toEqual(["done", true, "done"]);
   expect(repo.read("../disk/mine")).toBe("mine\n");
 });
+
+test.each(["idle", "apply", "discard", "swept", "moved store"])(
+  "a reused copy names its own path, and never the earlier one (%s)",
+  async (way) => {
+    await using repo = await project({ env: { CLAUDOR_PROOF_CONTROLS: "false" } });
+    await repo.sh(
+      `echo "$PWD/src" | tee venv/lib/p/p.pth dist/paths.txt; ln -s "$PWD/src" node_modules/self`,
+    );
+    const proof = 'grep -Fx "$CLAUDOR_COPY/src" venv/lib/p/p.pth';
+    const first = await repo.jobRunning("echo 2 > src/a", "--proof", proof);
+    const untouched = identity(first, "node_modules/z/i.js");
+    if (way !== "idle") await repo.run(way === "apply" ? way : "discard", first.id);
+    if (way === "swept" || way === "moved store") await settled(repo);
+    if (way === "moved store") {
+      repo.env.CLAUDOR_HOME = `${repo.top}/elsewhere`;
+      renameSync(repo.state, repo.env.CLAUDOR_HOME);
+    }
+    const second = await repo.jobRunning("echo 3 > src/a", "--proof", proof);
+    expect(identity(second, "node_modules/z/i.js")).toBe(untouched);
+    expect(second.proof.passed).toBe(true);
+    const naming = ({ workspace }) =>
+      inCopy(repo, second, `(grep -rlF '${workspace}' .; find . -lname '*${workspace}*') | sort`);
+    expect(await naming(first)).toBe("");
+    expect(await naming(second)).toMatch(/dist\/paths.txt.*\.bin\/tool.*p\.pth/s);
+  },
+);

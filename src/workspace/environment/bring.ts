@@ -104,7 +104,9 @@ function removeOutdated(
   mover: Mover,
 ): Entry[] {
   const isCurrent = (entry: Entry, brought: Brought): boolean =>
-    entry.stats.isDirectory() ? brought.kind === "folder" : brought.from === mover.origin(entry);
+    entry.stats.isDirectory()
+      ? brought.kind === "folder"
+      : brought.from === mover.origin(entry, brought.moved);
   const [others, outdated]: [Entry[], Bytes[]] = [[], []];
   let listed = 0;
   for (const entry of wanted) {
@@ -208,8 +210,9 @@ async function copyFiles(
         const outcome = link ? "same" : await mover.move(entry, draft ?? target);
         if (draft && !link && outcome !== "drop") renameSync(raw(draft), raw(target));
         const made = outcome !== "drop" && look(target);
-        const brought = { kind, from: mover.settledOrigin(entry), stamp: made ? stampOf(made) : "" };
-        manifest.set(path, outcome === "moved" ? { ...brought, moved: true } : brought);
+        const moved = outcome === "moved";
+        const brought = { kind, from: mover.settledOrigin(entry, moved), stamp: made ? stampOf(made) : "" };
+        manifest.set(path, moved ? { ...brought, moved } : brought);
       } catch (error) {
         if (draft) removeAll(draft);
         if (hasCode(error, "EACCES", "EPERM")) unreadable.push({ path, why: "unreadable" });

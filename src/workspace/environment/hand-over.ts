@@ -48,7 +48,6 @@ export async function takeOut(from: Place, destination: string, signal: AbortSig
   const isTaken = within(parts);
   for (const [path, brought] of intact) {
     if (brought.stamp && !isTaken(path) && !holders.has(path)) intact.delete(path);
-    else if (brought.moved) brought.from = "";
   }
   return { root, manifest: intact };
 }

@@ -14,7 +14,7 @@ export const Brought = s.object({
   from: s.string,
   /** The stamp of the copy's file; empty if it was left to be built again. A folder has its mode. */
   stamp: s.string,
-  /** It names this very copy, and so is no use in another. */
+  /** It names the path that the copy had. So does `from`, which makes it outdated at any other. */
   moved: s.optional(s.boolean),
 });
 export type Brought = s.Infer<typeof Brought>;

@@ -39,10 +39,10 @@ type Findings = s.Infer<typeof Findings>;
 const WORTH_FINDINGS = 0.05;
 
 export interface Mover {
-  /** Changes when the entry does, or would be moved differently. */
-  origin(entry: Entry): string;
+  /** Changes when the entry does, or would be moved differently. That of a `moved` file holds for one copy's path. */
+  origin(entry: Entry, moved?: boolean): string;
   /** The same, but empty for a file that may yet change unseen. */
-  settledOrigin(entry: Entry): string;
+  settledOrigin(entry: Entry, moved?: boolean): string;
   /** Whether a copy can have the file just as it is. */
   isPlain(entry: Entry): Promise<boolean>;
   /** Writes the file to `target`, unless it is better dropped and made again. */
@@ -102,11 +102,13 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
     if (content === "same" && isSettled(entry, startedAt)) plain.add(stamp);
     return content;
   };
-  const origin = ({ link, stats }: Entry): string => (link ? latin1(link) : `${stampOf(stats)}${key}`);
+  const madeFor = Bun.hash(latin1(copy)).toString(36);
+  const origin = ({ link, stats }: Entry, moved = false): string =>
+    link ? latin1(link) : `${stampOf(stats)}${key}${moved ? madeFor : ""}`;
 
   return {
     origin,
-    settledOrigin: (entry) => (entry.link || isSettled(entry, startedAt) ? origin(entry) : ""),
+    settledOrigin: (entry, moved) => (entry.link || isSettled(entry, startedAt) ? origin(entry, moved) : ""),
     isPlain: async (entry) =>
       entry.stats.mtimeMs <= startedAt && (await contentOf(entry).catch(() => "drop")) === "same",
     async move(entry, destination) {
