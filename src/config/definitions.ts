@@ -66,7 +66,11 @@ export const GENERAL_SETTINGS = {
     fallback: "2m",
     parse: parseTimeout,
   },
-  fallback: { help: "Who takes over when the quota runs out", fallback: "", parse: words },
+  fallback: {
+    help: "Who takes over when the quota runs out",
+    fallback: "",
+    parse: (value, name): string[] => words(value).map((each) => agentAndModel(each, name)),
+  },
   handoff: {
     help: "At Claude Code's limit: offer or auto",
     fallback: "offer",

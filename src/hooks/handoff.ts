@@ -1,5 +1,5 @@
-import { forgetRescue, noteLimit, noteTold, rescueOf } from "../features/handoff/state.ts";
-import { storedJob } from "../jobs/records.ts";
+import { noteLimit, noteTold, rescueOf, settleRescue } from "../features/handoff/state.ts";
+import { latestInThread, storedJob } from "../jobs/records.ts";
 import type { HookEvent, Reply } from "./event.ts";
 import { textOf } from "./payload.ts";
 
@@ -9,15 +9,18 @@ export async function followHandoff(event: HookEvent): Promise<Reply | undefined
   if (moment === "limit") return offerHandoff(event);
   const rescue = heard && rescueOf(session);
   if (!rescue) return;
+  const known = storedJob(rescue.job ?? rescue.heardOf ?? "");
+  const latest = known && latestInThread(known);
+  const isResumed = !!latest && latest.id !== rescue.heardOf;
+  if (!rescue.atLimit && latest && !isResumed && !rescue.job) return;
   // A prompt may only meet the limit again, so the next one is told too. After a tool call or a stop it has passed.
   const hasAnswered = moment === "tool" || moment === "stop";
-  if (hasAnswered || !rescue.atLimit) forgetRescue(session);
-  const first = rescue.job && storedJob(rescue.job);
-  if (!first || (hasAnswered && rescue.told)) return;
+  if (hasAnswered || !rescue.atLimit) settleRescue(session, latest?.id);
+  if (!known || (rescue.job ? hasAnswered && rescue.told : !isResumed)) return;
   if (rescue.atLimit && !hasAnswered) noteTold(session);
   const { standingOfHandoff } = await import("../features/handoff/standing.ts");
   const { handedOffText } = await import("../render/handoff/for-host.ts");
-  return { context: handedOffText(await standingOfHandoff(first)) };
+  return { context: handedOffText(await standingOfHandoff(known)) };
 }
 
 /** The rest needs settings and may start a job, which the host must not wait for. */

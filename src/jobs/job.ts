@@ -136,6 +136,8 @@ export const Limits = s.object({
   timeoutMs: s.number,
   /** Who takes over when a quota or plan refuses, as `agent[:model]`. */
   fallback: s.optional(s.strings),
+  /** Whether flags named those. A follow-up reads the setting afresh, since the user may have taken it back. */
+  fallbackNamed: s.optional(s.boolean),
   waitForQuota: s.optional(s.boolean),
 });
 export type Limits = s.Infer<typeof Limits>;

@@ -261,3 +261,25 @@ test.skipIf(skipRealAgent("codex"))("a command that the host may not run holds t
   expect(stdout).toMatch(/ran what your settings forbid.*rm c\.txt/);
   expect([code, repo.has("c.txt")]).toEqual([3, true]);
 });
+
+test("a bare yes does not cover a fallback that the preview did not show", async () => {
+  await using repo = await sandbox({ cursor: [finishes] });
+  await using claude = await talking(repo, "Add b");
+  await repo.run("config", "fallback", "codex");
+  await repo.run("handoff", "--fallback", "", { env: claude.env });
+  const { stderr } = await repo.run("handoff", "--yes", { env: claude.env });
+  expect(stderr).toContain("is not what was last shown");
+  expect(await repo.json("status")).toEqual([]);
+});
+
+test("the host hears again when its handoff is resumed from elsewhere, and only then", async () => {
+  await using repo = await sandbox({ cursor: [{ fail: "crash" }, finishes] });
+  await using claude = await talking(repo, "Add b");
+  const { id } = await repo.json("handoff", "--yes", "--wait", { env: claude.env });
+  const heard = async () => JSON.stringify((await claude.hook("UserPromptSubmit")) ?? null);
+  expect(await heard()).toContain("It did not finish the task");
+  expect(await heard()).not.toContain("handed to another agent");
+  await repo.run("resume", id, "--apply", "--wait");
+  expect(await heard()).toContain("Its work is in the files");
+  expect(await heard()).not.toContain("handed to another agent");
+});

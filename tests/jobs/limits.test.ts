@@ -195,3 +195,15 @@ real("the use that Codex reports is recorded, shown by usage and doctor, and hee
   await look();
   expect(await route()).toContain("has used up its quota");
 });
+
+test("a follow-up keeps a fallback that a flag named, but not one from a setting that was taken back", async () => {
+  await using repo = await sandbox({ cursor: [{}, { fail: "quota" }, {}, { fail: "quota" }, {}] });
+  const other = "cursor:grok-4.7-high";
+  expect((await repo.run("config", "fallback", "codx")).code).toBe(2);
+  await repo.run("config", "fallback", other);
+  const bySetting = await repo.job("do it");
+  await repo.run("config", "fallback", "");
+  expect((await repo.json("resume", bySetting.id, "more", "--wait")).error.code).toBe("quota");
+  const byFlag = await repo.job("do it", "--fallback", other);
+  expect(await repo.json("resume", byFlag.id, "more", "--wait")).toMatchObject({ model: "grok-4.7-high" });
+});

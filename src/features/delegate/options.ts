@@ -68,13 +68,16 @@ export function chooseAccess(
 export function chooseLimits(flags: TurnFlags, settings: Settings, inherited?: Limits): Limits {
   const { retry, timeout } = flags;
   // An empty flag turns the setting off.
-  const fallback = flags.fallback?.filter(Boolean) ?? inherited?.fallback ?? settings.get("fallback");
+  const named =
+    flags.fallback?.filter(Boolean) ?? (inherited?.fallbackNamed ? inherited.fallback : undefined);
+  const fallback = named ?? settings.get("fallback");
   for (const choice of fallback.map(parseAgentAndModel)) {
     // A misspelt or missing one must not come to light only when it is needed.
     if (flags.fallback) resolveAgent(settings, "delegate", { ...choice, access: { level: "read-only" } });
   }
   return {
     fallback,
+    fallbackNamed: !!named,
     waitForQuota: flags.waitForQuota ?? inherited?.waitForQuota,
     retries: inherited && retry === undefined ? inherited.retries : settings.get("retry", retry),
     timeoutMs: inherited && timeout === undefined ? inherited.timeoutMs : settings.get("timeout", timeout),

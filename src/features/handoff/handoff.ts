@@ -79,19 +79,22 @@ export async function handoff(text: string, options: HandoffOptions): Promise<Jo
   const terms = { conversation, task, uncommitted, worker, reviewer: params.reviewer };
   const preview = previewOf(location.root, caller);
   const { last } = preview;
+  const recipients = [agent, ...(limits.fallback ?? []), params.reviewer?.agent ?? []].flat();
+  const typed = [options.agent, ...(options.fallback ?? []), options.reviewer?.split(":")[0]];
   const hasChanged =
     !!options.yes &&
     !!last &&
-    ((named === undefined && last.transcript !== transcript) || (!options.agent && last.agent !== agent));
+    ((named === undefined && last.transcript !== transcript) ||
+      recipients.some((each) => !last.recipients.includes(each) && !typed.includes(each)));
   await requireConsent(
     async (terms: HandoffTerms) => {
       const { shown, agreed } = await options.askConsent(terms);
-      if (hasChanged || agreed === null) preview.note({ transcript, agent });
+      if (hasChanged || agreed === null) preview.note({ transcript, recipients });
       else preview.forget();
       return { shown, agreed: hasChanged ? null : agreed };
     },
     { ...terms, fallback: limits.fallback ?? [], account: await accountOf(worker) },
-    `${hasChanged ? "The conversation or the agent is not the one that was last shown. " : ""}To agree, repeat the command with these flags, which an agent may add only after asking the user: --yes --agent ${agent} --transcript ${shellQuote(transcript)}`,
+    `${hasChanged ? "The conversation, or who gets it, is not what was last shown. " : ""}To agree, repeat the command with these flags, which an agent may add only after asking the user: --yes --agent ${agent} --transcript ${shellQuote(transcript)}`,
   );
 
   await refuseSecondHandoff(conversation);

@@ -3,7 +3,7 @@ import type { Origin } from "../../jobs/job.ts";
 import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 
-const Preview = s.object({ transcript: s.string, agent: s.string, at: s.number });
+const Preview = s.object({ transcript: s.string, recipients: s.strings, at: s.number });
 type Preview = s.Infer<typeof Preview>;
 
 const KEPT_MS = 86_400_000;

@@ -14,6 +14,8 @@ const Rescue = s.object({
   /** The job that has the conversation. */
   job: s.nullable(s.string),
   told: s.optional(s.boolean),
+  /** The job of a handoff that the session has heard of. It hears again if that is resumed. */
+  heardOf: s.optional(s.string),
 });
 export type Rescue = s.Infer<typeof Rescue>;
 
@@ -48,13 +50,14 @@ export function noteTold(session: Session): void {
   note(session, { told: true });
 }
 
-export function forgetRescue(session: Session): void {
-  rescues.remove(keyOf(session));
+export function settleRescue(session: Session, heardOf: string | undefined): void {
+  if (heardOf) note(session, { atLimit: false, job: null, heardOf });
+  else rescues.remove(keyOf(session));
 }
 
 function note({ host, session, process, roots = [] }: Session, news: Partial<Rescue>): void {
-  for (const { origin, at, job } of rescues.all())
-    if (job ? Date.now() - at > KEPT_MS : isGone(origin, at)) rescues.remove(keyOf(origin));
+  for (const { origin, at, job, heardOf } of rescues.all())
+    if (job || heardOf ? Date.now() - at > KEPT_MS : isGone(origin, at)) rescues.remove(keyOf(origin));
   const origin = { host, session, process };
   const seen = { origin, roots, at: Date.now() };
   rescues.change(keyOf(origin), (known) => ({ atLimit: false, job: null, ...known, ...seen, ...news }));

@@ -25,14 +25,14 @@ export async function childRequest(run: JobContext, tree?: string): Promise<Chil
   const { job } = run;
   const { snapshot } = treesOf(job);
   const [repo, settings] = await Promise.all([repoOf(job), loadSettings(job.repo)]);
-  const { folder, timeoutMs, retries, fallback, waitForQuota } = job.spec;
+  const { folder, timeoutMs, retries, fallback, fallbackNamed, waitForQuota } = job.spec;
   return {
     cwd: job.repo,
     source: { repo, snapshot: { ...snapshot, tree: tree ?? snapshot.tree } },
     settings,
     parent: job,
     folder,
-    limits: { timeoutMs, retries, fallback, waitForQuota },
+    limits: { timeoutMs, retries, fallback, fallbackNamed, waitForQuota },
   };
 }
 

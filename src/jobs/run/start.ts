@@ -229,6 +229,7 @@ function newJob(request: JobRequest, project: number): Job {
       retries: limits?.retries ?? settings.get("retry"),
       timeoutMs: limits?.timeoutMs ?? settings.get("timeout"),
       fallback: limits?.fallback,
+      fallbackNamed: limits?.fallbackNamed,
       waitForQuota: limits?.waitForQuota,
       maxJobs: needsPlace ? settings.get("maxJobs") : null,
       withdrawn: previous?.discarded ? discardedFollowUps(previous) : undefined,
