@@ -28,26 +28,37 @@ export function ancestors(): number[] {
   return found;
 }
 
-/** Whether any process that we can see, such as a shell or a server, has its working folder at or below `folder`. */
+/** Whether any process that we can see, such as a shell or a server, has its working folder or an open file in `folder`. */
 export function isWorkedIn(folder: string): boolean {
   const top = `${realpathSync(folder)}/`;
-  return workingFolders().some((each) => `${each}/`.startsWith(top));
+  const held = process.platform === "linux" ? heldFromProc() : heldFromLsof();
+  return held.some((each) => `${each}/`.startsWith(top));
 }
 
-function workingFolders(): string[] {
-  if (process.platform !== "linux") {
-    const { stdout } = Bun.spawnSync(["/usr/sbin/lsof", "-w", "-b", "-n", "-P", "-d", "cwd", "-Fn"], {
-      env: {},
-    });
-    return stdout.toString().match(/(?<=^n)\/.*/gm) ?? [];
-  }
-  return readdirSync("/proc").flatMap((name) => {
+function heldFromProc(): string[] {
+  // A process or a descriptor may have just gone, or be another user's.
+  const orNone = (read: () => string[]): string[] => {
     try {
-      return /^\d+$/.test(name) ? readlinkSync(`/proc/${name}/cwd`) : [];
+      return read();
     } catch {
       return [];
     }
+  };
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) => [
+      `/proc/${pid}/cwd`,
+      ...orNone(() => readdirSync(`/proc/${pid}/fd`)).map((fd) => `/proc/${pid}/fd/${fd}`),
+    ])
+    .flatMap((link) => orNone(() => [readlinkSync(link)]));
+}
+
+/** Programs and libraries (`txt`) are most of a full listing, and nobody writes through them. */
+function heldFromLsof(): string[] {
+  const { stdout } = Bun.spawnSync(["/usr/sbin/lsof", "-w", "-b", "-n", "-P", "-d", "^txt", "-Fn"], {
+    env: {},
   });
+  return stdout.toString().match(/(?<=^n)\/.*/gm) ?? [];
 }
 
 function listFromProc(entry: string): ListedProcess[] {

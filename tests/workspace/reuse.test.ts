@@ -113,23 +113,28 @@ test("nothing is taken from an opened copy, not even once it is freed", async ()
   expect(identity(await repo.jobRunning("true"), "node_modules/z/i.js")).not.toBe(own);
 });
 
-test.each(["run", "a shell"])("nothing is taken from a copy that %s is in", async (visitor) => {
-  await using repo = await project();
-  const first = await repo.jobRunning("echo 2 > src/a");
-  const [gate, own] = [repo.gate(), identity(first, "node_modules/z/i.js")];
-  const visit =
-    visitor === "run"
-      ? repo.run("run", first.id, "--", "sh", "-c", `cd /; ${gate.command}`)
-      : repo.exec(["sh", "-c", gate.command], { cwd: `${first.workspace}/src` });
-  await gate.reached();
-  const second = await repo.pausedJob();
-  expect(identity(first, "node_modules/z/i.js")).toBe(own);
-  await repo.run("discard", first.id);
-  expect(identity(await repo.jobRunning("true"), "node_modules/z/i.js")).not.toBe(own);
-  gate.open();
-  second.open();
-  await visit;
-});
+test.each(["run", "a shell", "an open file"])(
+  "nothing is taken from a copy that %s is in",
+  async (visitor) => {
+    await using repo = await project();
+    const first = await repo.jobRunning("echo 2 > src/a");
+    const [gate, own] = [repo.gate(), identity(first, "node_modules/z/i.js")];
+    const visit =
+      visitor === "run"
+        ? repo.run("run", first.id, "--", "sh", "-c", `cd /; ${gate.command}`)
+        : repo.exec(["sh", "-c", visitor === "a shell" ? gate.command : `exec 3>>b; cd /; ${gate.command}`], {
+            cwd: `${first.workspace}/src`,
+          });
+    await gate.reached();
+    const second = await repo.pausedJob();
+    expect(identity(first, "node_modules/z/i.js")).toBe(own);
+    await repo.run("discard", first.id);
+    expect(identity(await repo.jobRunning("true"), "node_modules/z/i.js")).not.toBe(own);
+    gate.open();
+    second.open();
+    await visit;
+  },
+);
 
 test("of jobs that start at once, one gets the files, and only the last to end keeps its own", async () => {
   await using repo = await project();

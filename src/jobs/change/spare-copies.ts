@@ -104,7 +104,7 @@ async function sweepSpare(name: string, signal: AbortSignal): Promise<boolean> {
     join(place.folder, each),
   );
   try {
-    // A shell or a server that was in the copy has moved with it, and could write to the next job's files.
+    // A shell or a server that was in the copy, or has a file of it open, has moved with it, and could write to the next job's files.
     if (label && parts.every(existsSync) && (label.swept || !isWorkedIn(place.folder))) {
       if (label.swept) return true;
       clearWayTo(place);
