@@ -7,6 +7,7 @@ import type { Snapshot } from "./change-types.ts";
 import type { BringOptions, Environment } from "./environment/bring.ts";
 import { stampOf } from "./environment/files.ts";
 import { readManifest } from "./environment/manifest.ts";
+import { realPath } from "./move-path.ts";
 import { statInTree } from "./paths.ts";
 import type { Furnishings, Workspace } from "./workspace.ts";
 import { fillWorkspace, snapshotWorkspace } from "./workspace.ts";
@@ -24,8 +25,10 @@ export interface ProvingCopy {
   rebuiltFiles(): Promise<string[]>;
 }
 
-/** The copy kept in `folder`, whose lock the caller holds. */
-export function provingCopy(repo: Repo, folder: string, makeRoom?: BringOptions["makeRoom"]): ProvingCopy {
+/** The caller holds the lock of the folder that it is `keptIn`. */
+export function provingCopy(repo: Repo, keptIn: string, makeRoom?: BringOptions["makeRoom"]): ProvingCopy {
+  // Tools see their real working folder, so that is what moved files and variables must name.
+  const folder = realPath(keptIn);
   const workspace: Workspace = { repo, folder, path: workspacePath(folder, repo.cwd), brought: [] };
   return {
     path: workspace.path,

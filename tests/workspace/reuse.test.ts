@@ -45,6 +45,9 @@ test.each(["apply", "discard"])(
     expect(await inCopy(repo, second, EVERYTHING)).toBe(await repo.sh(EVERYTHING));
     expect(["node_modules/z/i.js", "src/c"].map((path) => identity(second, path))).toEqual(untouched);
     expect(statSync(second.workspace).mode).toBe(statSync(repo.root).mode);
+    expect(repo.read(`${second.workspace}/node_modules/.bin/tool`)).toBe(
+      `${second.workspace}/node_modules/z\n`,
+    );
   },
 );
 
@@ -248,7 +251,8 @@ test.each([
   await using repo = await project();
   await repo.sh(`mkdir -p ${real}; echo mine > disk/mine; ln -s ${real} ${link}`, { cwd: repo.top });
   repo.env.CLAUDOR_HOME = `${repo.top}/${link}`;
-  const first = await repo.jobRunning("echo 1 > one.txt", "--proof", "test -e one.txt");
+  const proof = 'test -e one.txt && test "$(cat node_modules/.bin/tool)" = "$(pwd -P)/node_modules/z"';
+  const first = await repo.jobRunning("echo 1 > one.txt", "--proof", proof);
   await repo.run("discard", first.id);
   const second = await repo.jobRunning("echo 2 > two.txt");
   expect([first.state, first.proof?.passed, second.state]).toEqual(["done", true, "done"]);
