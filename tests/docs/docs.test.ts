@@ -15,6 +15,17 @@ const OTHER_PROGRAMS_FLAGS = {
   "docs/agents.md": ["--force", "--sandbox", "--always-approve", "--permission-prompts"],
 };
 
+/** As GitHub makes them from a page's headings. */
+function anchorsOf(page: string): string[] {
+  const prose = readFileSync(join(ROOT, page), "utf8").replace(/^```.*?^```/gms, "");
+  return [...prose.matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
 describe.each(globSync(["{README,CHANGELOG,CONTRIBUTING}.md", "docs/*.md"], { cwd: ROOT }))("%s", (page) => {
   const text = readFileSync(join(ROOT, page), "utf8");
 
@@ -29,6 +40,13 @@ describe.each(globSync(["{README,CHANGELOG,CONTRIBUTING}.md", "docs/*.md"], { cw
     );
     const scripts = text.match(/(?<![\w/])scripts\/[\w-]+\.\w+/g) ?? [];
     expect([...links, ...scripts].filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+  });
+
+  test("links to headings that exist", () => {
+    const broken = [...text.matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)\)/g)].filter(
+      ([, file, anchor]) => !anchorsOf(file ? join(dirname(page), file) : page).includes(anchor),
+    );
+    expect(broken.map(([link]) => link)).toEqual([]);
   });
 });
 
