@@ -249,3 +249,16 @@ test.skipIf(!Bun.which("git-lfs"))(
     ]);
   },
 );
+
+test("the message holds no secret of the project, and no hash of one", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": ".env\n" } });
+  repo.write(".env", "DB_PASSWORD=tulip4ever9\n");
+  const answer = "It logs in with tulip4ever9 now.\nI tried postgres://app:otter77x@db/app too.";
+  repo.cursor.script([{ steps: [{ write: "a.txt", content: "one\n" }], answer }]);
+  const { id } = await repo.job("Fix the login", "--proof", "API_TOKEN=heron52kq8 cat a.txt");
+  await repo.run("apply", id, "--commit");
+
+  const message = await repo.sh("git log -1 --format=%B");
+  expect(message).toContain("It logs in with [redacted] now.");
+  expect(message).not.toMatch(/tulip|otter|heron|\[redacted \w/);
+});

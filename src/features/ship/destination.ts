@@ -9,6 +9,7 @@ import type { Committed } from "../../jobs/landing.ts";
 import { getJob, storedJob, updateJob } from "../../jobs/records.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
+import { knownSecrets } from "../../verify/sending/known-secrets.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import type { Destination, Shipment } from "../landing/land-job.ts";
@@ -33,6 +34,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
   const { repo, branch, toCheckout, hooks } = course;
   const target = options.pr ? await findPushTarget(repo) : null;
   const known = new Map<string, Prepared>();
+  const secrets = () => knownSecrets({ cwd: repo.cwd });
 
   async function prepare({ job, change }: Shipment): Promise<Prepared> {
     // The working files need only the rest of a change that landed in part, but the commit needs all of it.
@@ -74,7 +76,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
           fix: "Run the same command again.",
         });
       }
-      const text = commitMessage(job, evidence, options.message);
+      const text = commitMessage(job, evidence, await secrets(), options.message);
       const commit = await writeCommit(
         repo,
         draft,
@@ -126,7 +128,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
       const pull_request = await openPullRequest(repo, target, {
         branch,
         existing,
-        ...pullRequestText(shipped),
+        ...pullRequestText(shipped, await secrets()),
       });
       for (const [{ id }, commit] of shipped)
         updateJob(id, { result: { commit: { ...commit, pull_request, pushed_with: unpushed } } });

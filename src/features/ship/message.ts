@@ -11,28 +11,31 @@ import { holdsKnownKey } from "../../text/secrets.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { vendorTrailers } from "../../verify/authorship/signatures.ts";
 import { paragraphs } from "../../verify/review/prompts.ts";
+import { hideSecrets } from "../../verify/sending/hide-values.ts";
 
 const SUBJECT_WIDTH = 72;
 const TEXT_KEPT = 2000;
 
 type Evidence = Pick<Committed, "proof" | "files">;
 
-/** Fit to be published: without this machine's paths, a line that holds a key, or more than a reader wants. */
-function publishable(job: Job, text: string): string {
+/** Fit to be published: without this machine's paths, a secret, or more than a reader wants. */
+function publishable(job: Job, secrets: string[], text: string): string {
   const { workspace, repo } = makerOf(job);
   const local = [workspace ?? repo, repo].reduce(
     (rest, folder) => rest.replaceAll(`${folder}/`, "").replaceAll(folder, "."),
     printable(text),
   );
   const safe = local.replace(/-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END[^\n]*|$)/gs, "[redacted]");
-  const kept = safe.replace(/^.+$/gm, (line) => (holdsKnownKey(line) ? "[redacted]" : line)).trim();
+  const keyless = safe.replace(/^.+$/gm, (line) => (holdsKnownKey(line) ? "[redacted]" : line)).trim();
+  // A reviewer gets a hash of each value, against which the public could try guesses.
+  const kept = hideSecrets(keyless, secrets).replace(/\[redacted \w+\]/g, "[redacted]");
   return kept.length > TEXT_KEPT ? `${kept.slice(0, TEXT_KEPT).toWellFormed()}…` : kept;
 }
 
-function taskOf(job: Job): string {
+function taskOf(job: Job, secrets: string[]): string {
   const maker = makerOf(job);
   const tasks = new Set(liveInstructions(maker, turnsOfChange(maker)));
-  return publishable(job, paragraphs(...tasks) || job.title);
+  return publishable(job, secrets, paragraphs(...tasks) || job.title);
 }
 
 function subjectOf(task: string): string {
@@ -48,13 +51,18 @@ function wrapped(text: string): string {
 }
 
 /** The agent's words are set in, so that none can pass for a line of evidence. */
-export function commitMessage(job: Job, { proof, files }: Evidence, given?: string): string {
-  const task = taskOf(job);
+export function commitMessage(
+  job: Job,
+  { proof, files }: Evidence,
+  secrets: string[],
+  given?: string,
+): string {
+  const task = taskOf(job, secrets);
   const subject = given ?? subjectOf(task);
-  const answer = publishable(job, makerOf(job).answer ?? "");
+  const answer = publishable(job, secrets, makerOf(job).answer ?? "");
   const review = files === job.tree && job.review;
   const trailers = [
-    proof && `Proof: ${oneLine(publishable(job, proof.command))} (${describeProof(proof)})`,
+    proof && `Proof: ${oneLine(publishable(job, secrets, proof.command))} (${describeProof(proof)})`,
     review && `Review: ${verdictOf(job, review)}`,
     ...vendorTrailers(authorsOfJob(job)),
   ];
@@ -89,17 +97,20 @@ function fenced(text: string): string {
   return `${fence}text\n${wrapped(text)}\n${fence}`;
 }
 
-export function pullRequestText(shipped: [job: Job, commit: Committed][]): { title: string; body: string } {
+export function pullRequestText(
+  shipped: [job: Job, commit: Committed][],
+  secrets: string[],
+): { title: string; body: string } {
   const more = shipped.length > 1 ? `, and ${shipped.length - 1} more` : "";
   return {
     title: `${shipped[0]?.[1].subject}${more}`,
-    body: `${shipped.map(([job, commit]) => describeCommit(job, commit)).join("\n\n")}\n`,
+    body: `${shipped.map(([job, commit]) => describeCommit(job, commit, secrets)).join("\n\n")}\n`,
   };
 }
 
-function describeCommit(job: Job, { id, proof, files }: Committed): string {
+function describeCommit(job: Job, { id, proof, files }: Committed, secrets: string[]): string {
   const { review } = job;
-  const answer = publishable(job, makerOf(job).answer ?? "");
+  const answer = publishable(job, secrets, makerOf(job).answer ?? "");
   const elsewhere =
     job.proof && ` On the job's own files, which differ, the proof ${describeProof(job.proof)}.`;
   const findings = review?.findings.map(({ severity, path, evidence }) => `${severity} ${path}: ${evidence}`);
@@ -107,13 +118,13 @@ function describeCommit(job: Job, { id, proof, files }: Committed): string {
     files === treesOf(job).tree ? "" : " That is of the job's own files, which differ from this commit's.";
   return paragraphs(
     `## Commit ${id}`,
-    `**Task**\n\n${fenced(taskOf(job))}`,
+    `**Task**\n\n${fenced(taskOf(job, secrets))}`,
     answer && `**What ${nameOf(makerOf(job))} reports**\n\n${fenced(answer)}`,
     proof
-      ? `**Proof:** on this commit's files it ${describeProof(proof)}. Evidence: ${proof.evidence ?? "none"}.\n\n${fenced(publishable(job, proof.command))}`
+      ? `**Proof:** on this commit's files it ${describeProof(proof)}. Evidence: ${proof.evidence ?? "none"}.\n\n${fenced(publishable(job, secrets, proof.command))}`
       : `**Proof:** none was run on this commit's files.${elsewhere ?? ""}`,
     review
-      ? `**Review:** ${verdictOf(job, review)}.${caveat}\n\n${fenced(publishable(job, [review.summary, ...(findings ?? [])].join("\n")))}`
+      ? `**Review:** ${verdictOf(job, review)}.${caveat}\n\n${fenced(publishable(job, secrets, [review.summary, ...(findings ?? [])].join("\n")))}`
       : "**Review:** none.",
   );
 }
