@@ -31,9 +31,9 @@ const TOKEN = new RegExp(
   ].join("|"),
   "g",
 );
-/** A literal one only: a template's variable or a stock word is code to review. */
+/** A literal one only: a template's variable or a stock word is code to review, and a port with a path is none. */
 const URL_PASSWORD =
-  /(:\/\/[^\s:/@"']{0,100}:)(?!(?:password|postgres|secret)@)([\w.~%!*+=^&-][\w.~%!*+=^&$-]{5,})(?=@)/gi;
+  /(:\/\/[^\s:/"']{0,100}:)(?!(?:password|postgres|secret)@|\d+[/#?])([\w.~%!*+=^&#@-][\w.~%!*+=^&$#?/@-]{5,500})(?=@)/gi;
 const KEY_MARKER = /-----(BEGIN|END) [A-Z ]*PRIVATE KEY/;
 
 /** What stands between the lines of a key in source code: quotes, escapes, joins and comment signs. */

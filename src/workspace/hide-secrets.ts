@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseEnv } from "node:util";
+import { type Bytes, encode, fromLatin1, toBuffer } from "../git/bytes.ts";
 import { childEnv } from "../process/child-env.ts";
 import { isSecretName, redactorOf } from "../text/secrets.ts";
 
@@ -28,7 +29,7 @@ const PLACEHOLDER =
 
 const ASSIGNMENT =
   /(?<![\w.-])([\w.-]+)["']?\]?[ \t]*(?:=>|[:=])[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{[].*))/g;
-const URL_PASSWORD = /[a-z]:\/\/[^\s:/@]*:([^\s"'/]+)@/gi;
+const URL_PASSWORD = /[a-z]:\/\/[^\s:/]*:(?!\d+[/#?])([^\s"']+)@/gi;
 const URL_PARAMETER = /[?&;]([\w-]+)=([^\s&;"']+)/g;
 const NETRC_PASSWORD = /(?:^|\s)password[ \t]+([^\s=:]\S*)/g;
 
@@ -130,10 +131,18 @@ function secretsIn(copy: string, path: string): string[] {
   ];
 }
 
+/** Windows tools save scripts so, and git takes them for binary. */
+export function fromUtf16(content: Bytes): Bytes {
+  const encoding = content.startsWith("\xff\xfe") ? "utf-16le" : content.startsWith("\xfe\xff") && "utf-16be";
+  return encoding && content.includes("\0")
+    ? encode(new TextDecoder(encoding as "utf-16").decode(toBuffer(content)))
+    : content;
+}
+
 /** Empty for a file that is unreadable or not text. */
 export function readSmallText(path: string): string {
   try {
-    const text = new TextDecoder().decode(readFileSync(path));
+    const text = new TextDecoder().decode(toBuffer(fromUtf16(fromLatin1(readFileSync(path, "latin1")))));
     return text.includes("\0") ? "" : text.replaceAll("\r\n", "\n");
   } catch {
     return "";

@@ -147,3 +147,23 @@ test("a plan that is rewritten after the inspection is not approved by ending th
   repo.write("run.sh", "echo fine\n");
   expect((await repo.run("check", "--code")).code).toBe(0);
 });
+
+test("a short file keeps its author when it is moved and its line ends change", async () => {
+  await using repo = await hosted([writes("c.py", "def f():\n    return 42\n"), yes]);
+  await repo.sh("claudor delegate write --wait --apply; sed 's/$/\\r/' c.py > d.py; rm c.py");
+  expect(await refusal(repo, ...COMPOSER)).toBe("not_independent");
+});
+
+test("any password in a URL is hidden, and so are the values of a UTF-16 .env", async () => {
+  await using repo = await hosted([yes]);
+  repo.write(".env", Buffer.from("\ufeffAPI_TOKEN=madeup11zzq\r\n", "utf16le"));
+  const urls = ["me@a.example:madeup22", "app:ma@deup33", "app:madeup/44", "app:madeup#55"];
+  repo.write(
+    "c.py",
+    `f('madeup11zzq')\n${urls.map((login) => `f('db://${login}@a.example/db')\n`).join("")}`,
+  );
+  repo.write("d.py", "f('http://localhost:3000/users/@me')\n");
+  await repo.run("inspect");
+  expect(lastPrompt(repo)).not.toContain("deup");
+  expect(lastPrompt(repo)).toContain("localhost:3000/users/@me");
+});

@@ -104,12 +104,18 @@ function matchOf(
     const isUntouched = !job.edited?.includes(decode(fromLatin1(name)));
     if (before === oldObject && after === object && (isHere || kept > 0))
       return isUntouched ? "same" : "alike";
-    if (kept * 2 >= own.length && kept >= (isHere || after === object ? 1 : TELLING_LINES)) match = "alike";
+    const isWhole = after === object || (own.length < TELLING_LINES && wholeOf(own) === wholeOf(lines));
+    if (kept * 2 >= own.length && kept >= (isHere || isWhole ? 1 : TELLING_LINES)) match = "alike";
   }
   return match;
 }
 
-/** A job's files by their object, then by each telling line. Those with enough lines match whatever the object. */
+/** The same for two changes that differ only in spaces and line ends. */
+function wholeOf(lines: Iterable<string>): string {
+  return [...new Set(telling([...lines]))].sort().join();
+}
+
+/** A job's files by their object and their whole change, then by each telling line. Those with enough lines match any. */
 type Index = Map<string, Map<string, string[]>>;
 const ANY_OBJECT = "";
 const indexes = new WeakMap<Contribution, Index>();
@@ -118,11 +124,10 @@ function indexOf(job: Contribution): Index {
   const index: Index = new Map();
   for (const [name, [, after]] of Object.entries(job.files)) {
     const own = telling(linesOf(job, name));
-    const byLine = index.getOrInsertComputed(
-      own.length < TELLING_LINES ? after : ANY_OBJECT,
-      () => new Map(),
-    );
-    for (const line of own) byLine.getOrInsert(line, []).push(name);
+    for (const key of own.length < TELLING_LINES ? [after, wholeOf(own)] : [ANY_OBJECT]) {
+      const byLine = index.getOrInsertComputed(key, () => new Map());
+      for (const line of own) byLine.getOrInsert(line, []).push(name);
+    }
   }
   return index;
 }
@@ -135,7 +140,8 @@ function candidates(
 ): Set<string> {
   const index = indexes.getOrInsertComputed(job, indexOf);
   const names = new Set<string>();
-  for (const byLine of [object, ANY_OBJECT].flatMap((key) => index.get(key) ?? []))
+  const keys = [object, ANY_OBJECT, ...(lines.size < 2 * TELLING_LINES ? [wholeOf(lines)] : [])];
+  for (const byLine of keys.flatMap((key) => index.get(key) ?? []))
     for (const line of lines) for (const name of byLine.get(line) ?? []) names.add(name);
   return Object.hasOwn(job.files, latin1(path)) ? names.add(latin1(path)) : names;
 }

@@ -1,13 +1,14 @@
 // Secrets inside files that are otherwise sent.
 import { join } from "node:path";
 import { agentKeys } from "../../agents/credentials.ts";
-import { type Bytes, encode, fromLatin1, latin1, toBuffer } from "../../git/bytes.ts";
+import { type Bytes, fromLatin1, latin1 } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
 import { readJsonCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { hideKeys } from "../../text/secrets.ts";
+import { fromUtf16 } from "../../workspace/hide-secrets.ts";
 import { eachBlob } from "./blobs.ts";
 import { hideDotenvValues } from "./dotenv.ts";
 import { MAX_SCANNED_BYTES } from "./known-secrets.ts";
@@ -22,14 +23,6 @@ export function withoutSecrets(content: Bytes, keys: string[]): Bytes | null {
   const text = latin1(fromUtf16(content));
   const hidden = hideSecrets(text, keys);
   return hidden === text ? null : fromLatin1(hidden);
-}
-
-/** Windows tools save scripts so, and git takes them for binary. */
-export function fromUtf16(content: Bytes): Bytes {
-  const encoding = content.startsWith("\xff\xfe") ? "utf-16le" : content.startsWith("\xfe\xff") && "utf-16be";
-  return encoding && content.includes("\0")
-    ? encode(new TextDecoder(encoding as "utf-16").decode(toBuffer(content)))
-    : content;
 }
 
 const Scan = s.object({ trees: s.strings, holders: s.strings });

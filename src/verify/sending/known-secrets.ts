@@ -9,7 +9,7 @@ import { commonDirOf, worktreesOf } from "../../store/checkouts.ts";
 import { isSecretName } from "../../text/secrets.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { listTree } from "../../workspace/edit-tree.ts";
-import { DOTENV_FILE, dotenvSecrets, readSmallText } from "../../workspace/hide-secrets.ts";
+import { DOTENV_FILE, dotenvSecrets, fromUtf16, readSmallText } from "../../workspace/hide-secrets.ts";
 import { eachBlob } from "./blobs.ts";
 import { isRenamedDotenv } from "./dotenv.ts";
 
@@ -74,7 +74,7 @@ async function inTrees(repo: GitPlace, trees: string[]): Promise<string[]> {
     .filter(({ path }) => isDotenv(decode(path)))
     .map(({ object }) => object);
   const blobs = await Array.fromAsync(eachBlob(repo, objects, (_, size) => size <= MAX_SCANNED_BYTES));
-  return blobs.map(([, content]) => decode(content));
+  return blobs.map(([, content]) => decode(fromUtf16(content)));
 }
 
 function readDotenvs(paths: string[]): string[] {

@@ -5,10 +5,11 @@ import type { Repo } from "../../git/repo.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
 import { ABSENT, changedEntries, describeChange, textDiff } from "../../workspace/changes.ts";
 import { editTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
+import { fromUtf16 } from "../../workspace/hide-secrets.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { isCode } from "../proof/file-kinds.ts";
 import { eachBlob } from "./blobs.ts";
-import { fromUtf16, withoutSecrets } from "./hide-values.ts";
+import { withoutSecrets } from "./hide-values.ts";
 import { isLockFile, summariseLockPatch } from "./lock-files.ts";
 
 /** Anything larger is taken for binary, unless it is named like code. */
