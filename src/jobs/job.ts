@@ -202,6 +202,8 @@ export const RuntimeState = s.object({
   resetToTree: s.nullable(s.string),
   /** Whether the files may hold work that `tree` lacks. */
   dirty: s.boolean,
+  /** The versions of the checkout's ignored files that it edited, and that its change may therefore write over. */
+  replaces: s.optional(s.strings),
   /** The checkout before and after `apply`, for `undo`. */
   landed: s.nullable(s.object({ before: s.string, after: s.string, part: s.optional(LandedPart) })),
   /** When it was last applied or discarded. Pruning counts from then, so that there is time to take that back. */

@@ -44,7 +44,7 @@ export function provingCopy(repo: Repo, keptIn: string, makeRoom?: BringOptions[
       });
       return (furnishings as Furnishings).environment;
     },
-    presentTree: async () => (await snapshotWorkspace(workspace)).tree,
+    presentTree: async () => (await snapshotWorkspace(workspace, ["source"])).tree,
     async rebuiltFiles() {
       const rebuilt = [...readManifest(folder)].filter(([path, { kind, stamp }]) => {
         const present = ["build", "cache", "source"].includes(kind) && statInTree(workspace.path, path);

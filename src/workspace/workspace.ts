@@ -12,12 +12,13 @@ import { allFinished } from "./all-finished.ts";
 import type { Snapshot } from "./change-types.ts";
 import { changedEntries } from "./changes.ts";
 import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
-import { stampOf } from "./environment/files.ts";
+import { broughtTest, type Edits } from "./environment/edits.ts";
 import { keepTimes } from "./environment/keep-times.ts";
+import type { Kind } from "./environment/kinds.ts";
 import { type Manifest, readManifest, readTaken, saveTaken } from "./environment/manifest.ts";
 import { surveyCheckout } from "./environment/survey.ts";
 import { createPrivateGitDir } from "./git-dir/create.ts";
-import { parentsOf, statAt, statInTree, within, withoutSlash } from "./paths.ts";
+import { parentsOf, statAt, statInTree, within } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
 import { readHiddenEntries } from "./status.ts";
@@ -39,6 +40,8 @@ export interface Workspace {
 export interface WorkspaceState {
   tree: string;
   ignored: Bytes[];
+  edited?: Edits["edited"];
+  heldBack?: Bytes[];
 }
 
 export function indexOf(workspace: Workspace): string {
@@ -128,7 +131,7 @@ export async function replenishWorkspace(
   const place = placeOf(workspace, index.path);
   const [survey, { tree }, supply = null] = await allFinished([
     surveyCheckout(repo.cwd, folder, signal),
-    recordFiles(place, { exclude: broughtTest(workspace) }),
+    recordFiles(place, { exclude: broughtTest(workspace).isBrought }),
     wanted.supply?.(),
   ]);
   const manifest = readManifest(folder, copy);
@@ -157,24 +160,6 @@ export async function replenishWorkspace(
   return { environment, manifest };
 }
 
-/** A test for what came from the checkout. A file of the `editable` kinds is the job's once it has changed it. */
-function broughtTest(
-  { brought, folder, path: copy }: Workspace,
-  editable = ["source"],
-): (path: Bytes) => boolean {
-  const isListed = within(brought);
-  let manifest: Manifest | undefined;
-  return (path) => {
-    if (isListed(path)) return true;
-    manifest ??= readManifest(folder);
-    const entry = manifest.get(withoutSlash(path));
-    // A file that has taken a folder's place is the job's.
-    if (entry?.kind === "folder") return statAt(copy, withoutSlash(path))?.isDirectory() !== false;
-    const present = entry && editable.includes(entry.kind) && statAt(copy, path);
-    return !!entry && (!present || stampOf(present) === entry.stamp);
-  };
-}
-
 /** Makes the files match `tree` again. With `remember`, later snapshots start from it too. */
 export async function resetWorkspace(
   workspace: Workspace,
@@ -184,7 +169,7 @@ export async function resetWorkspace(
   using index = privateIndex(indexOf(workspace));
   const place = placeOf(workspace, index.path);
   if (existsSync(indexOf(workspace))) {
-    const now = await recordFiles(place, { exclude: broughtTest(workspace) });
+    const now = await recordFiles(place, { exclude: broughtTest(workspace).isBrought });
     if (now.tree === tree && !remember) return;
   }
   await checkOut(workspace, place, tree);
@@ -235,16 +220,24 @@ async function writeUncommitted(repo: Repo, place: GitPlace, tree: string): Prom
   await gitBytes(place, ["checkout-index", "--force", "-z", "--stdin"], { input });
 }
 
-export async function snapshotWorkspace(workspace: Workspace): Promise<WorkspaceState> {
+/** Of the files that were brought, only changed ones of the `editable` kinds can be in the tree. */
+export async function snapshotWorkspace(workspace: Workspace, editable?: Kind[]): Promise<WorkspaceState> {
   using index = privateIndex(indexOf(workspace));
   const place = placeOf(workspace, index.path);
-  const options = { exclude: broughtTest(workspace), absent: listWithheld(workspace), listIgnored: true };
-  const state = await recordFiles(place, options);
-  const isIgnored = within(state.ignored);
-  if (state.ignored.every(within(workspace.brought))) return state;
-  const isBrought = broughtTest(workspace, ["source", "build"]);
-  const forced = (await trackedByAgent(workspace)).filter((path) => isIgnored(path) && !isBrought(path));
-  return forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : state;
+  const { isBrought, found } = broughtTest(workspace, editable);
+  const options = { exclude: isBrought, absent: listWithheld(workspace), listIgnored: true };
+  const first = await recordFiles(place, options);
+  const isIgnored = within(first.ignored);
+  const tracked = first.ignored.length > 0 ? await trackedByAgent(workspace) : [];
+  const forced = tracked.filter((path) => isIgnored(path) && !isBrought(path));
+  const { tree, ignored } =
+    forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : first;
+  return {
+    tree,
+    ignored: [...ignored, ...found.repositories],
+    edited: found.edited,
+    heldBack: [...found.heldBack],
+  };
 }
 
 /** The agent's git would show withheld files as deleted, with their text. */

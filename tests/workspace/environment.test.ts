@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { beforeGit } from "../support/inside.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { eventually, sandbox } from "../support/sandbox.ts";
 import { skipToolchain, TOOLCHAIN_PATH } from "../support/toolchains.ts";
 
 const IGNORE_ALL = { ".gitignore": "/*\n!/.gitignore\n!/src\n", "src/a": "a\n" };
@@ -243,6 +243,41 @@ test("what was brought is no change when the job stops ignoring it, but what it 
   const job = await repo.jobRunning("echo dist/ > .gitignore; touch lib/new.js dist/new.js; git add -f dist");
   expect(job.files.map(({ path }) => path)).toEqual([".gitignore", "dist/new.js", "lib/new.js"]);
 });
+
+test.each([
+  ["stops ignoring", "echo node_modules > .gitignore"],
+  ["adds by force", "git add -f dist vendor"],
+])("an edit to a brought file that the job %s lands, unless the user has changed it too", async (_, how) => {
+  await using repo = await sandbox({ files: { ".gitignore": "node_modules\ndist\nvendor\n" } });
+  const edited = ["dist/x.js", "vendor/v.c"];
+  for (const path of [...edited, "dist/same.js"]) repo.write(path, "built\n");
+  await eventually(() => Date.now() - statSync(repo.path("dist/same.js")).ctimeMs > 50);
+  const job = await repo.jobRunning(`echo job | tee ${edited.join(" ")}; ${how}`);
+  expect(job.files.map(({ path }) => path).filter((path) => path !== ".gitignore")).toEqual(edited);
+  expect((await repo.run("apply", job.id)).code).toBe(0);
+  expect(edited.map((path) => repo.read(path))).toEqual(["job\n", "job\n"]);
+  await repo.run("undo", job.id);
+  expect(edited.map((path) => repo.read(path))).toEqual(["built\n", "built\n"]);
+
+  repo.write("dist/x.js", "mine\n");
+  expect((await repo.run("apply", job.id)).stderr).toMatch(/conflicts.* dist\/x\.js\. Nothing/);
+  const during = await repo.jobRunning(`echo job > dist/x.js; ${how}; echo later > '${repo.root}/dist/x.js'`);
+  expect((await repo.run("apply", during.id)).stderr).toMatch(/conflicts.* dist\/x\.js\. Nothing/);
+  expect(repo.read("dist/x.js")).toBe("later\n");
+});
+
+test.each(["echo > .gitignore", "git add -f node_modules"])(
+  "an edit to a package is named and kept after `%s`",
+  async (how) => {
+    await using repo = await sandbox({ files: { ".gitignore": "node_modules\n" } });
+    for (const name of ["i", "same"]) repo.write(`node_modules/x/${name}.js`, "1\n");
+    const job = await repo.jobRunning(`echo job | tee node_modules/x/i.js new; ${how}`);
+    expect(job.ignored_files).toEqual(["node_modules/x/i.js"]);
+    await repo.run("apply", job.id);
+    expect(repo.read("node_modules/x/i.js")).toBe("1\n");
+    expect(repo.read(`${repo.state}/jobs/${job.id}/kept/node_modules/x/i.js`)).toBe("job\n");
+  },
+);
 
 test("a rebase brings the user's newer dependencies, and keeps the job's own files", async () => {
   await using repo = await sandbox({ files: IGNORE_ALL });

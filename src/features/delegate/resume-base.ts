@@ -63,7 +63,10 @@ export async function findResumeBase(
   if (!unlandedBefore(holder, isThere).some(({ discarded }) => discarded))
     requireFirstLanded(holder, isThere);
   const { from, to } = unappliedChange(holder, lost);
-  const { before, after, conflicts } = await planLanding(repo, from, to, { whole: true });
+  const { before, after, conflicts } = await planLanding(repo, from, to, {
+    whole: true,
+    replaces: holder.runtime.replaces,
+  });
   const resolving = conflicts.length > 0 ? `, for the agent to resolve ${listSome(conflicts)}` : "";
   const warnings = [...known, `The change was moved onto your checkout as it is now${resolving}.`];
   return {

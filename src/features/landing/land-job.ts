@@ -44,7 +44,8 @@ export interface Destination {
 }
 
 export const WORKING_FILES: Destination = {
-  plan: ({ repo, change }) => planLanding(repo, change.from, change.to),
+  plan: ({ job, repo, change }) =>
+    planLanding(repo, change.from, change.to, { replaces: job.runtime.replaces }),
   land: ({ job, repo, change }, checks) => landChange(job, repo, { change, ...checks }),
 };
 

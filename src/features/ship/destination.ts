@@ -63,7 +63,10 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
     async plan(shipment) {
       const { draft, files, parentFiles, to } = await prepare(shipment);
       const { job, change } = shipment;
-      const { conflicts = [] } = toCheckout && !job.applied ? await planLanding(repo, change.from, to) : {};
+      const { conflicts = [] } =
+        toCheckout && !job.applied
+          ? await planLanding(repo, change.from, to, { replaces: job.runtime.replaces })
+          : {};
       return { before: { tree: parentFiles, head: draft.parent, branch }, after: files, conflicts };
     },
 

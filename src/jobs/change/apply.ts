@@ -70,6 +70,7 @@ export async function landChange(
   let record: { landed: Job["runtime"]["landed"]; landing: LandingReport };
   const { conflicts } = await land(repo, {
     originals: jobFile(id, ORIGINALS),
+    replaces: getJob(id).runtime.replaces,
     choose() {
       const job = getJob(id);
       // Another command may have landed it again meanwhile.

@@ -15,11 +15,13 @@ import {
   writePatch,
 } from "../../workspace/changes.ts";
 import { editTree } from "../../workspace/edit-tree.ts";
+import { versionsEdited } from "../../workspace/environment/edits.ts";
 import { statAt } from "../../workspace/paths.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
 import { restoreWithheld, snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
 import { isActive, type Job, type JobPatch, treesOf, writes } from "../job.ts";
+import { threadOf } from "../records.ts";
 import { silentSince } from "../run/heartbeat.ts";
 import type { Diff } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
@@ -70,14 +72,19 @@ export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
     late.map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject })),
   );
   const change = await recordChange(job, repo, job.base, tree);
+  // Without them the change is still whole, and meets the user's files as a conflict.
+  const versions = await versionsEdited(repo, job.base, present.edited ?? new Map()).catch(() => []);
+  const replaces = [
+    ...new Set([...threadOf(job).flatMap(({ runtime }) => runtime.replaces ?? []), ...versions]),
+  ];
   // An edit in place is in the checkout already, and `undo` can take it out.
   const landed = job.in_place && tree !== job.base ? { before: job.base, after: tree } : null;
   return {
     ...change,
     ...(late.length > 0 && { warnings: [...job.warnings, lateWarning(late)] }),
-    ignored_files: ignoredByJob(job, present.ignored),
+    ignored_files: ignoredByJob(job, present),
     applied: landed !== null,
-    runtime: { landed, dirty: false },
+    runtime: { landed, replaces, dirty: false },
   };
 }
 

@@ -94,10 +94,11 @@ async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boo
 
 async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean): Promise<Leftovers> {
   const repo = await repoOf(job);
-  const { tree, ignored } = await presentState(holder, repo);
+  const present = await presentState(holder, repo);
+  const { tree } = present;
   // A reset leaves ignored files where they are.
   const ended = freeing && holder.ended_at;
-  const paths = (ended ? ignoredByJob(holder, ignored) : [])
+  const paths = (ended ? ignoredByJob(holder, present) : [])
     .map((path) => withoutSlash(encode(path)))
     .filter((path) => holdsNewer(copy, path, Date.parse(ended || "")));
   if (!holder.tree || tree === holder.tree) return { saved: [], paths };

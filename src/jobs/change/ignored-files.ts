@@ -10,13 +10,19 @@ import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, readManifest } from "../../workspace/environment/manifest.ts";
 import { within } from "../../workspace/paths.ts";
 import { readStatus } from "../../workspace/status.ts";
+import type { WorkspaceState } from "../../workspace/workspace.ts";
 import type { Job } from "../job.ts";
 import { writes } from "../job.ts";
 import { LOCAL_FOLDER } from "../surroundings/local-folder.ts";
 import { readReadiness } from "./job-workspace.ts";
 
+/** What the job wrote that is not in its change, and is to be kept. */
+export function ignoredByJob(job: Job, { ignored, heldBack = [] }: WorkspaceState): string[] {
+  return [...madeByJob(job, ignored), ...heldBack.map(decode)];
+}
+
 /** Of the workspace's `ignored` paths, those that the job made or wrote in. What tools make again does not count. */
-export function ignoredByJob(job: Job, ignored: Bytes[]): string[] {
+function madeByJob(job: Job, ignored: Bytes[]): string[] {
   const ready = readReadiness(job);
   if (!ready) return [];
   const [isBrought, wasThere] = [within([...ready.brought, encode(LOCAL_FOLDER)]), within(ready.ignored)];

@@ -79,5 +79,14 @@ export async function adoptChange(
   const change = await recordChange(run.job, await repoOf(run.job), base, tree);
   const { id, ignored_files, denied, question } = child;
   for (const warning of child.warnings) run.warn(warning);
-  run.update({ ...change, ignored_files, denied, question, proof, review, result: { adopted: id } });
+  run.update({
+    ...change,
+    ignored_files,
+    denied,
+    question,
+    proof,
+    review,
+    result: { adopted: id },
+    runtime: { replaces: child.runtime.replaces },
+  });
 }

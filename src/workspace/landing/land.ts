@@ -27,6 +27,8 @@ import { planSwap, type Rollback, stageFiles, swapBack, swapIn } from "./swap-fi
 export interface LandSteps {
   /** The folder that keeps the replaced files, for the landing that reverses this one. */
   originals: string;
+  /** The versions of ignored files that the change began from. */
+  replaces?: string[];
   /** Names the change once no other landing can interfere; it may throw to refuse. */
   choose(): { from: string; to: string };
   /** Runs before any file is replaced. */
@@ -36,7 +38,10 @@ export interface LandSteps {
 }
 
 /** Writes a change into the checkout, all or nothing. With conflicts it returns them and changes nothing. */
-export async function land(repo: Repo, { originals, choose, prepare, commit }: LandSteps): Promise<Landing> {
+export async function land(
+  repo: Repo,
+  { originals, replaces, choose, prepare, commit }: LandSteps,
+): Promise<Landing> {
   const root = repo.cwd;
   using _only = await lock(landingLock(root));
   if ((await takeOverLanding(root))?.incomplete) throw halfDone(root);
@@ -45,7 +50,7 @@ export async function land(repo: Repo, { originals, choose, prepare, commit }: L
     landingsUnderWay.set(root, { root, originals, final: false });
     for (const pause of [10, 100, 1000, 0]) {
       const started = openStaging(root);
-      const landing = await planLanding(repo, from, to);
+      const landing = await planLanding(repo, from, to, { replaces });
       if (landing.conflicts.length > 0) return landing;
       const kept = findOriginals(landing.entries, originals);
       const staged = stageFiles(repo, landing, kept).then(() => keepPermissions(repo, landing));

@@ -7,6 +7,8 @@ import { shellQuote } from "../../text/shell-quote.ts";
 import type { Snapshot } from "../change-types.ts";
 import type { TreeEntryChange } from "../changes.ts";
 import { ABSENT, changedEntries } from "../changes.ts";
+import { editTree } from "../edit-tree.ts";
+import { versionOf } from "../environment/edits.ts";
 import { mergeTrees } from "../merge.ts";
 import { blockingParent, namesAt, parentsOf, statAt, statOnce, withoutSlash } from "../paths.ts";
 import { SUBMODULE_MODE, snapshotCheckout } from "../snapshot.ts";
@@ -31,7 +33,7 @@ export async function planLanding(
   repo: Repo,
   from: string,
   to: string,
-  { whole = false } = {},
+  { whole = false, replaces = [] }: { whole?: boolean; replaces?: string[] } = {},
 ): Promise<Landing> {
   const wanted = await changedEntries(repo, from, to);
   // A file of the user's at one of these paths takes part in the merge even if it is ignored.
@@ -40,11 +42,30 @@ export async function planLanding(
     if (whole || toFailure(error).code !== "snapshot_too_large") throw error;
     return snapshotCheckout(repo, { include, exclude: await unrelatedBulk(repo, from, include) });
   });
-  const { tree: after, conflicts } = await mergeTrees(repo, from, before.tree, to);
+  const base = await withReplaced(repo, from, before.tree, { wanted, replaces });
+  const { tree: after, conflicts } = await mergeTrees(repo, base, before.tree, to);
   if (conflicts.length > 0) return { before, after, conflicts, entries: [] };
   const entries = before.tree === from ? wanted : await changedEntries(repo, before.tree, after);
   refuseSubmodules(repo.cwd, entries);
   return { before, after, conflicts: findObstacles(repo.cwd, entries), entries };
+}
+
+/** A change adds the ignored files that it edited. They began as the user's, which are so no rival additions. */
+async function withReplaced(
+  repo: Repo,
+  from: string,
+  checkout: string,
+  { wanted, replaces }: { wanted: TreeEntryChange[]; replaces: string[] },
+): Promise<string> {
+  if (replaces.length === 0) return from;
+  const added = new Set(wanted.filter(({ oldMode }) => oldMode === ABSENT).map(({ path }) => path));
+  const versions = new Set(replaces);
+  const users = await changedEntries(repo, from, checkout);
+  return editTree(
+    repo,
+    from,
+    users.filter((entry) => added.has(entry.path) && versions.has(versionOf(entry))),
+  );
 }
 
 /** The largest untracked files, down to where the rest is quick to read, and new nested repositories. */
