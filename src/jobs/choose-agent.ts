@@ -2,7 +2,7 @@ import { type Advice, advice, option } from "../advice.ts";
 import { findCli, installedCli } from "../agents/find-cli.ts";
 import { checkOptions, parseAgent } from "../agents/options.ts";
 import { AGENT_NAMES, AGENTS } from "../agents/registry.ts";
-import type { Access, AgentName } from "../agents/types.ts";
+import type { Access, AgentChoice, AgentName } from "../agents/types.ts";
 import { refuseOldAgent } from "../agents/versions.ts";
 import type { Settings } from "../config/settings.ts";
 import { ClaudorError, toFailure } from "../errors.ts";
@@ -16,7 +16,7 @@ export interface AgentRequest {
   cli?: string;
   access: Access;
   /** Whether another agent could take its place, should it not be installed. */
-  suits?(other: AgentName): boolean;
+  suits?(other: AgentName, model?: string): boolean;
 }
 
 export function chooseModel(
@@ -48,19 +48,28 @@ export function resolveAgent(
     refuseOldAgent(agent, cli, cacheFolder());
     return { ...choice, cli };
   } catch (error) {
-    const isUsable = (other: AgentName): boolean =>
-      (flags.suits?.(other) ?? true) && !!installedCli(other, settings.find(`${other}.bin`)?.value);
-    const other = !chosen && toFailure(error).code === "cli_missing" && AGENT_NAMES.find(isUsable);
+    const isUsable = ({ agent, model }: AgentChoice): boolean =>
+      (flags.suits?.(agent, model) ?? true) && !!installedCli(agent, settings.find(`${agent}.bin`)?.value);
+    const other = !chosen && toFailure(error).code === "cli_missing" && standIns(role).find(isUsable);
     if (!other) throw error;
     const { code, message } = toFailure(error);
     throw new ClaudorError(code, message, {
-      fix: advice`${AGENTS[agent].install} (or use ${AGENTS[other].label}: ${wayToName(role, other)})`,
+      fix: advice`${AGENTS[agent].install} (or use ${AGENTS[other.agent].label}: ${wayToName(role, other)})`,
     });
   }
 }
 
-function wayToName(role: Role, agent: AgentName): Advice {
-  if (role === "inspect") return { op: "config", key: "reviewer", value: agent };
+/** With only Cursor installed, another vendor's model in it can still inspect. */
+function standIns(role: Role): AgentChoice[] {
+  const models = AGENT_NAMES.flatMap((agent) =>
+    (AGENTS[agent].routing?.known ?? []).map(({ model }) => ({ agent, model })),
+  );
+  return [...AGENT_NAMES.map((agent) => ({ agent })), ...(role === "inspect" ? models : [])];
+}
+
+function wayToName(role: Role, { agent, model }: AgentChoice): Advice {
+  if (role === "inspect")
+    return { op: "config", key: "reviewer", value: model ? `${agent}:${model}` : agent };
   return option(role === "build" ? "builder" : "agent", agent);
 }
 

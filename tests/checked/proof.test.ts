@@ -146,7 +146,10 @@ test.each([
 
 test("a reviewer that cannot be had is refused before the builder is paid for", async () => {
   await using repo = await sandbox();
-  expect((await repo.json("delegate", "x", "--review")).error.code).toBe("cli_missing");
+  expect((await repo.json("delegate", "x", "--review")).error).toMatchObject({
+    code: "cli_missing",
+    fix: expect.stringContaining("claudor config reviewer cursor:grok-4.7-high"),
+  });
   expect((await repo.json("delegate", "x", "--reviewer", "cursor")).error.code).toBe("not_independent");
   expect((await repo.run("delegate", "x", "--read-only", "--proof", "true")).code).toBe(2);
   expect(await repo.json("status")).toEqual([]);

@@ -80,7 +80,8 @@ export function chooseReviewers<Member extends AgentChoice>(
     return resolveAgent(settings, role, {
       ...choice,
       cli,
-      suits: (agent) => isSecondVendor({ agent, ...chooseModel(settings, role, agent) }, authors(choice)),
+      suits: (agent, model) =>
+        isSecondVendor({ agent, ...chooseModel(settings, role, agent, model) }, authors(choice)),
       access: { level: "read-only", ...(mcp && { mcp }) },
     });
   });
