@@ -4,9 +4,13 @@ import "./features/kinds.ts";
 const argv = process.argv.slice(2);
 const [name, flag, value] = argv;
 
-// Hosts run these two on every turn, so they skip the parser, whose exit code 2 would also block the host.
-// Setting the code, instead of exiting, lets large output drain into a pipe.
-if (name === "hook" && flag !== "--help" && flag !== "-h") {
+if (!Bun.isMainThread) {
+  // The only thread that claudor starts walks a copy.
+  Bun.unsafe.setJITPolicy(1);
+  await (await import("./workspace/environment/stock.ts")).answerTakeStock();
+} else if (name === "hook" && flag !== "--help" && flag !== "-h") {
+  // Hosts run this and the statusline on every turn, so they skip the parser, whose exit code 2 would also block the
+  // host. Setting the code, instead of exiting, lets large output drain into a pipe.
   process.exitCode = await (await import("./hooks/run-hook.ts")).runHook({ wait: argv.includes("--wait") });
 } else if (name === "statusline" && (argv.length === 1 || (argv.length === 3 && flag === "--after"))) {
   await (await import("./hooks/statusline.ts")).runStatusline({ after: value });

@@ -1,8 +1,7 @@
 // Makes a used copy as good as new, for a proof or for the next job. What is removed here, a fill brings again.
 import { chmodSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, bytes, encode } from "../git/bytes.ts";
-import { isAsRecorded, readIndexFile } from "../git/index-file.ts";
+import { bytePath, bytes, encode } from "../git/bytes.ts";
 import { defaultFolderMode, look, namesIn, raw, removeAll } from "./environment/files.ts";
 import { MANIFEST, type Manifest, readManifest } from "./environment/manifest.ts";
 import { takeStock } from "./environment/stock.ts";
@@ -53,24 +52,11 @@ function folderAsInPath({ folder, path }: Place): string {
  * that still holds. The index must be one that no job's files have gone into.
  */
 export async function sweep(place: Place, signal: AbortSignal): Promise<Manifest> {
-  const [copy, indexPath] = [encode(place.path), join(place.folder, INDEX)];
-  const index = readIndexFile(indexPath);
-  if (!index) rmSync(indexPath, { force: true });
-  const folders = new Set<Bytes>();
-  for (const path of index?.entries.keys() ?? []) {
-    if (!folders.has(bytePath.dirname(path))) for (const parent of parentsOf(path)) folders.add(parent);
-  }
-  const mode = defaultFolderMode(place.folder);
+  const copy = encode(place.path);
   const { intact, foreign } = await takeStock(copy, readManifest(place.folder), {
     signal,
     restoreModes: true,
-    tracked: {
-      folderMode: (path) => (folders.has(path) ? mode : undefined),
-      isIntact(path, stats) {
-        const at = index?.entries.get(path);
-        return !!index && at !== undefined && isAsRecorded(index, at, stats);
-      },
-    },
+    tracked: { index: join(place.folder, INDEX), folderMode: defaultFolderMode(place.folder) },
   });
   for (const path of foreign) if (path !== bytes`.git`) removeAll(bytes`${copy}/${path}`);
   return intact;

@@ -232,6 +232,23 @@ test("nothing that a proof wrote or was trusted with reaches a job", async () =>
   expect(await inCopy(repo, await repo.jobRunning("true"), EVERYTHING)).toBe(before);
 });
 
+test("a copy so large that a thread walks it passes on nothing that was written in it", async () => {
+  await using repo = await project();
+  for (let number = 0; number < 5000; number++) repo.write(`node_modules/many/${number}`, "");
+  const before = await repo.sh(EVERYTHING);
+  const first = await repo.jobRunning(VANDAL);
+  const second = await repo.jobRunning("true");
+  expect(repo.has(`${first.workspace}/node_modules/z`)).toBe(false);
+  expect(await inCopy(repo, second, EVERYTHING)).toBe(before);
+
+  const untouched = ["node_modules/z/i.js", "src/c"].map((path) => identity(second, path));
+  await inCopy(repo, second, VANDAL);
+  await repo.run("discard", second.id);
+  const third = await repo.jobRunning("true");
+  expect(await inCopy(repo, third, EVERYTHING)).toBe(before);
+  expect(["node_modules/z/i.js", "src/c"].map((path) => identity(third, path))).toEqual(untouched);
+}, 60_000);
+
 test("the first job's card shows how far the copy is", async () => {
   await using repo = await project();
   for (let number = 0; number < 1000; number++) repo.write(`node_modules/many/${number}`, "");
