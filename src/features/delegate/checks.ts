@@ -17,7 +17,7 @@ import { noteJudgement, noteProof } from "../../verify/approvals/note.ts";
 import { findOpenFindings } from "../../verify/approvals/open-findings.ts";
 import type { Given } from "../../verify/approvals/record.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
-import { proveBaseEarly } from "../../verify/proof/controls.ts";
+import { type EarlyRun, proveBaseEarly } from "../../verify/proof/controls.ts";
 import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
 import { inspectBesideProof } from "../../verify/proof-beside-review.ts";
 import type { ReviewOrder } from "../../verify/review/kind.ts";
@@ -29,14 +29,17 @@ import type { DelegateParams } from "./kind.ts";
 import { conversationBehind } from "./take-over.ts";
 import type { TaskKind } from "./work.ts";
 
-/** Made before the agent's first turn, so that the base is proved meanwhile. `check` records its findings. */
+/** `proveBase` is for when the agent has started, whose launch it would slow. `check` records its findings. */
 export function checker(
   whole: JobContext<TaskKind>,
   params: DelegateParams,
-): AsyncDisposable & { check(run: JobContext<TaskKind>): Promise<void> } {
+): AsyncDisposable & { proveBase(): void; check(run: JobContext<TaskKind>): Promise<void> } {
   const { proof: order, reviewer } = params;
   const base = params.proofBase ?? treesOf(whole.job).base;
-  const early = order && order.controls !== "none" ? proveBaseEarly(whole, order, base) : null;
+  let early: EarlyRun | undefined;
+  const proveBase = (): void => {
+    if (order && order.controls !== "none") early ??= proveBaseEarly(whole, order, base);
+  };
   const history: ProofHistory = { failedOn: new Set() };
 
   async function proveChange(run: JobContext, order: ProofOrder): Promise<Proof> {
@@ -85,7 +88,7 @@ export function checker(
       run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
   }
 
-  return { check, [Symbol.asyncDispose]: async () => early?.[Symbol.asyncDispose]() };
+  return { proveBase, check, [Symbol.asyncDispose]: async () => early?.[Symbol.asyncDispose]() };
 }
 
 /** What a proof such as `eslint --fix && …` does to the job's own files joins its change, to be proved as it is. */

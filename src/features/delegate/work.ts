@@ -49,6 +49,7 @@ export async function makeChange(
     const { answer } = await takeTurn(run, prompt, {
       takeover: isEntrant ? undefined : takeover,
       steerable: true,
+      onLaunch: checker?.proveBase,
     }).catch(async (error) => {
       throw await withOfferToTakeOver(error, run.job, params);
     });

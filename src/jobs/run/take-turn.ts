@@ -35,6 +35,8 @@ export interface TakeTurnOptions {
   takeover?: Takeover;
   /** Whether the user's corrections reach the agent, and the turn goes on until it has had them all. */
   steerable?: boolean;
+  /** Called each time that the agent's program has been started. */
+  onLaunch?(): void;
 }
 
 export const CONTINUE = "Your last turn was interrupted. Check what is already done, then finish the task.";
@@ -48,7 +50,7 @@ const INTERRUPTED = "Your last turn was interrupted, and any command that was ru
 export async function takeTurn(
   run: JobContext,
   firstPrompt: string,
-  { schema, takeover, steerable }: TakeTurnOptions = {},
+  { schema, takeover, steerable, onLaunch }: TakeTurnOptions = {},
 ): Promise<Reply> {
   let prompt = firstPrompt;
   const before = run.job;
@@ -61,6 +63,7 @@ export async function takeTurn(
     const attempt = await attemptTurn(run, (run.job.session_id ? goOn : null) ?? prompt, {
       schema,
       steerable,
+      onLaunch,
     });
     result = attempt.result;
     if (attempt.heard || goOn !== null) goOn = CONTINUE;
@@ -136,7 +139,7 @@ interface Attempt {
 async function attemptTurn(
   run: JobContext,
   prompt: string,
-  { schema, steerable }: TakeTurnOptions,
+  { schema, steerable, onLaunch }: TakeTurnOptions,
 ): Promise<Attempt> {
   run.signal.throwIfAborted();
   // A further prompt in the same job, such as a fix round, is not a further attempt.
@@ -162,7 +165,10 @@ async function attemptTurn(
       transcript: jobFile(job.id, "transcript"),
       cacheDir: cacheFolder(),
       inbox: delivery?.inbox,
-      onSpawn: (leader) => run.update({ runtime: { leader } }),
+      onSpawn(leader) {
+        run.update({ runtime: { leader } });
+        onLaunch?.();
+      },
       onEvent(event) {
         responded ||= event.type === "message" || event.type === "tool_started";
         card.onEvent(event);

@@ -83,13 +83,14 @@ export async function runProof(run: JobContext, order: ProofOrder, request: RunR
   const repo = await repoOf(run.job);
   const copy = provingCopy(repo, lease.folder, makeRoom);
   const environment = await copy.bringTo({ ...treesOf(run.job).snapshot, tree }, run.signal);
-  const key = passKey(run.job, order, tree, environment.fingerprint);
-  const recalled = request.recall && recallPass(run.job, key);
+  // The fingerprint takes a while, which a real proof need not wait for.
+  const key = (): string => passKey(run.job, order, tree, environment.fingerprint);
+  const recalled = request.recall && recallPass(run.job, key());
   if (recalled) return { ...RECALLED, ...recalled, leftOut: [], treeAfter: tree, rebuilt: [] };
 
   const attempt = (): Promise<ProofRun> => runIn({ run, repo, copy, environment, mark }, order, request);
   const result = await noted(run, request, () => (rank === "proof" ? attempt() : offTheClock(attempt)));
-  rememberPass(run.job, key, result);
+  rememberPass(run.job, key(), result);
   return result;
 }
 
