@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { sandbox } from "../support/sandbox.ts";
 import { APPROVED, finding, verdict } from "../support/verdicts.ts";
 import { branched } from "./support.ts";
 
@@ -94,4 +95,11 @@ test.skipIf(!existsSync(SCHEMA))("SARIF is valid for findings, an approval and a
   });
   const failed = await sarif("inspect", ...KINDS[0]);
   expect([failed.results, failed.invocations[0].executionSuccessful]).toEqual([undefined, false]);
+});
+
+test("a job that nothing checked is an error, since no annotation would look like an approval", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo hi > a.txt");
+  const { stdout } = await repo.run("result", id, "--format", "github");
+  expect(stdout).toMatch(/^::error .*had no review and no proof/m);
 });

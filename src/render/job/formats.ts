@@ -34,6 +34,8 @@ function remarks(job: Job): { level: Level; text: string }[] {
     ...warnings.map((warning): [Level, string] => ["warning", warning]),
     [review?.verdict === "APPROVED" ? "note" : "error", review && reviewText({ ...review, findings: [] })],
   ];
+  const isSilent = said.every(([level, text]) => !text || level === "warning");
+  said.push(["error", isSilent && `Job ${job.id} had no review and no proof.`]);
   return said.flatMap(([level, text]) => (text ? [{ level, text: printable(text) }] : []));
 }
 
