@@ -21,6 +21,8 @@ export async function saveSetting(
   { cwd, global }: { cwd: string; global: boolean },
 ): Promise<void> {
   if (value) SETTINGS[key]?.parse(value, key);
+  if (value && !global && key === "cacheSize")
+    throw usageError("cacheSize is one limit for all repositories together.", "Add --global.");
   if (!global && !findRoot(cwd).inGit)
     throw usageError("This folder is not in a git repository.", "Add --global.");
   const change =

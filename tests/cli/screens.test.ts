@@ -137,3 +137,15 @@ test("setup names the skills under their folder, and a race tells an agent's err
   expect(stdout).toMatch(/cursor:composer-2.5 +failed.*\n.*cursor:nope +error/);
   await repo.sh(stdout.match(/^Next: (.*)/m)[1]);
 });
+
+test("a missing Codex does not bring advice to pair with a host, which pairing refuses", async () => {
+  await using repo = await sandbox();
+  const { error } = await repo.json("pair", "on");
+  expect([error.code, error.fix]).toEqual(["cli_missing", "npm install -g @openai/codex"]);
+});
+
+test("cacheSize is refused for one repository, where it would do nothing", async () => {
+  await using repo = await sandbox();
+  expect((await repo.json("config", "cacheSize", "5GB")).error.fix).toBe("Add --global.");
+  expect((await repo.json("config", "cacheSize", "5GB", "--global")).value).toBe("5GB");
+});

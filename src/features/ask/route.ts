@@ -9,7 +9,7 @@ import type { Caller } from "../../config/host.ts";
 import { detectHost, requireHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
-import { chooseModel, resolveAgent } from "../../jobs/choose-agent.ts";
+import { type AgentRequest, chooseModel, resolveAgent } from "../../jobs/choose-agent.ts";
 import type { Values } from "../../operations/operation.ts";
 import type { ROUTE_FLAGS } from "../../operations/pair.ts";
 import { cacheFolder } from "../../store/paths.ts";
@@ -22,7 +22,12 @@ const GROK_HARNESSES = GROK_AGENTS.map((agent) => AGENTS[agent].harness);
 export type RouteFlags = Values<typeof ROUTE_FLAGS> & Caller;
 
 /** `grok` names a model's maker, and the harness says how to reach it. No route stands in for another. */
-export async function chooseRoute(named: string, flags: RouteFlags, settings: Settings): Promise<Route> {
+export async function chooseRoute(
+  named: string,
+  flags: RouteFlags,
+  settings: Settings,
+  suits?: AgentRequest["suits"],
+): Promise<Route> {
   const asked = parseAgent(named);
   if (asked !== "grok" && flags.harness !== undefined && flags.harness !== AGENTS[asked].harness) {
     throw usageError(
@@ -39,6 +44,7 @@ export async function chooseRoute(named: string, flags: RouteFlags, settings: Se
     effort: throughCursor ? undefined : flags.effort,
     cli: flags.cli,
     access: { level: "read-only" },
+    suits,
   });
   return { agent: asked, worker, harness: AGENTS[agent].harness, effort: flags.effort ?? null };
 }

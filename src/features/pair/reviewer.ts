@@ -30,7 +30,12 @@ const REVIEWERS = AGENT_NAMES.filter((agent) => !isHost(agent));
 
 export async function chooseReviewer(flags: RouteFlags, settings: Settings): Promise<Route> {
   const named = flags.agent ?? (flags.harness ? "grok" : "codex");
-  const route = await chooseRoute(parseChoice(named, "--agent", REVIEWERS), flags, settings);
+  const route = await chooseRoute(
+    parseChoice(named, "--agent", REVIEWERS),
+    flags,
+    settings,
+    (other) => !isHost(other),
+  );
   checkReviewer(route.worker, hostAuthors(callingHost(flags)), {});
   return route;
 }
