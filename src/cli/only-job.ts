@@ -1,5 +1,5 @@
 import { ClaudorError, EXIT } from "../errors.ts";
-import { jobsThatFit } from "../jobs/fitting.ts";
+import { doubtAboutUndoing, jobsThatFit } from "../jobs/fitting.ts";
 import { tasksOf } from "../jobs/inbox.ts";
 import type { Fit } from "../operations/operation.ts";
 import { taskRows } from "../render/job/inbox.ts";
@@ -23,7 +23,8 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
   const { job, title, group } = first;
   // A person can always overrule a no, but only by naming the job.
   const overrules = name === "apply" && group === "needs you";
-  if (tasks.length === 1 && !overrules) {
+  const doubt = fit === "applied" && tasks.length === 1 && (await doubtAboutUndoing(job, cwd));
+  if (tasks.length === 1 && !overrules && !doubt) {
     tell(oneLine(`Job ${job.id}: ${title}`, 80));
     return job.id;
   }
@@ -36,8 +37,8 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
           `Name one: claudor ${name} ID${name === "wait" ? ", or claudor wait --all" : ""}`,
         ]
       : [
-          "The only pending change needs a look first.",
-          `To apply it all the same, name it: claudor apply ${job.id}`,
+          doubt ? `The only applied change ${doubt}.` : "The only pending change needs a look first.",
+          `To ${name} it all the same, name it: claudor ${name} ${job.id}`,
         ];
   const extra = { jobs: tasks.map(({ job }) => job.id) };
   throw new ClaudorError("ambiguous_job", message, { fix, exit: EXIT.usage, extra });

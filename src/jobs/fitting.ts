@@ -17,7 +17,13 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
       project,
       limit,
     );
-  if (fit === "applied") return select(`${inRecord("inner.landed")} IS NOT NULL ORDER BY seq DESC`);
+  // A race's entrant is applied under its own id.
+  if (fit === "applied")
+    return selectJobs(
+      `project = ? AND ${inRecord("inner.landed")} IS NOT NULL ORDER BY seq DESC LIMIT ?`,
+      project,
+      MOST_LISTED,
+    );
 
   const active = (await reapActiveJobs(project))
     .filter((job) => isActive(job) && !job.parent && !job.spec.quiet)
@@ -41,4 +47,17 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
   return fit === "continued"
     ? [...latest(1).filter(({ id }) => !open.some((job) => job.id === id)), ...open]
     : open;
+}
+
+/** Why the only applied job may not be the one that a bare `undo` means, if so. */
+export async function doubtAboutUndoing(job: Job, cwd: string): Promise<string | null> {
+  const [newer] = selectJobs(
+    `project = ?1 AND parent IS NULL AND seq > (SELECT seq FROM jobs WHERE id = ?2)
+     AND ${inRecord("inner.quiet")} IS NOT 1 AND ${inRecord("role")} != 'proof' ORDER BY seq DESC LIMIT 1`,
+    job.spec.project,
+    job.id,
+  );
+  if (newer) return `is older than job ${newer.id}, which is not applied`;
+  const { isCommitted } = await import("./change/branched.ts");
+  return (await isCommitted(job, cwd)) ? "is already committed" : null;
 }

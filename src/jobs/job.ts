@@ -173,6 +173,10 @@ export type JobSpec = s.Infer<typeof JobSpec>;
 export const Steer = s.object({ text: s.string, at: s.time, delivered: s.boolean });
 export type Steer = s.Infer<typeof Steer>;
 
+/** `yes` is false for whatever is less than a yes about the very files that would land, or have. */
+export const Mark = s.object({ word: s.string, yes: s.boolean });
+export type Mark = s.Infer<typeof Mark>;
+
 /** The engine's own bookkeeping. */
 export const RuntimeState = s.object({
   /** The process that is starting the supervisor; null once that has taken over. */
@@ -212,6 +216,16 @@ export const RuntimeState = s.object({
   standsAlone: s.optional(s.boolean),
   /** Whether it was discarded only because another was applied, so that it still can be. */
   passedOver: s.optional(s.boolean),
+  /** The entrant or step that was applied under its own id, and so did this job's work. */
+  landedAs: s.optional(
+    s.object({
+      job: s.string,
+      evidence: s.nullable(Mark),
+      verdict: s.nullable(Mark),
+      added: s.number,
+      removed: s.number,
+    }),
+  ),
 
   /** Its `tree` when all of its change went to a branch of its own. */
   branched: s.optional(s.string),
@@ -219,7 +233,9 @@ export const RuntimeState = s.object({
   branchGone: s.optional(s.boolean),
   /** The job whose result is in its base, and must land before it. */
   after: s.optional(s.string),
-  /** Whether that result is still to come. Until then it holds no place in the queue. */
+  /** The job that must land before it and cannot as it is, since it was discarded or needs the user. */
+  blockedBy: s.optional(s.object({ job: s.string, discarded: s.boolean })),
+  /** Whether the result of `after` is still to come. Until then it holds no place in the queue. */
   waiting: s.optional(s.boolean),
   /** Set by `open`, from when the user's edits in the copy join the change. */
   opened: s.optional(

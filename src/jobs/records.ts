@@ -18,6 +18,7 @@ import {
   patched,
   writes,
 } from "./job.ts";
+import { keepInStep } from "./related/keep-in-step.ts";
 import { decodeJob, encodeJob } from "./stored.ts";
 import { troubledColumn } from "./trays.ts";
 import { isPending } from "./triage.ts";
@@ -102,6 +103,11 @@ export function makerOf(job: Job): Job {
   return job.result.adopted ? getJob(job.result.adopted) : job;
 }
 
+/** The ended jobs that show this one's change as their own, such as the race that it won. */
+export function adoptersOf(job: Job): Job[] {
+  return relativesOf(job).filter((each) => each.result.adopted === job.id && !isActive(each));
+}
+
 export function childrenOf(job: Job): Job[] {
   return selectJobs("family = ? AND parent = ? ORDER BY seq", job.spec.rootJob, job.id);
 }
@@ -131,6 +137,16 @@ export function saveJob(job: Job): Job {
   return job;
 }
 
+function replaceJob(before: Job, job: Job): Job {
+  let latest = job;
+  const save = (each: Job): Job => {
+    if (each.id === job.id) latest = each;
+    return saveJob(each);
+  };
+  keepInStep(before, saveJob(job), { selectJobs, storedJob, saveJob: save });
+  return latest;
+}
+
 /** A caller that names the job's kind may also change what only that kind has. */
 export function updateJob<K extends JobKind = JobKind>(
   id: string,
@@ -139,8 +155,7 @@ export function updateJob<K extends JobKind = JobKind>(
   return transaction(() => {
     const job = getJob(id) as Job<K>;
     const next = patched<K>(job, typeof patch === "function" ? patch(job) : patch);
-    saveJob(next as Job);
-    return next;
+    return replaceJob(job as Job, next as Job) as Job<K>;
   });
 }
 
@@ -153,7 +168,7 @@ export function endJob(id: string, ending: Ending): Job {
     const over = patched(job, { phase: null, runtime: { proofRuns: undefined } });
     const next = { ...over, ...ending, error, ended_at: new Date().toISOString() } as Job;
     if (next.agent && next.attempts > 0) addToHistory(next);
-    return saveJob(next);
+    return replaceJob(job, next);
   });
   ringBell();
   return ended;

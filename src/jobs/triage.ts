@@ -1,5 +1,14 @@
 // Where a job stands with the user, and the words for that. The inbox, the statusline, notices and results all ask here.
-import { hasUnappliedChange, isActive, isCarriedOn, isOnBranch, isUnread, type Job, writes } from "./job.ts";
+import {
+  hasUnappliedChange,
+  isActive,
+  isCarriedOn,
+  isOnBranch,
+  isUnread,
+  type Job,
+  type Mark,
+  writes,
+} from "./job.ts";
 import { checksFailed, isErasure, needsAnswer } from "./outcome.ts";
 import { isEarlyPass, isYes, type Proof } from "./proof.ts";
 import type { Review } from "./review.ts";
@@ -21,13 +30,8 @@ export type Trouble =
   | "review"
   | "no winner"
   | "erases yours"
+  | "blocked"
   | "stopped";
-
-/** `yes` is false for whatever is less than a yes about the very files that would land, or have. */
-export interface Mark {
-  word: string;
-  yes: boolean;
-}
 
 export interface Triage {
   group: Group;
@@ -43,7 +47,13 @@ export function triage(job: Job): Triage {
     return { group: "running", trouble: null, state: job.state, evidence: null, verdict: null };
   const trouble = troubleOf(job);
   const group = groupOf(job, trouble);
-  const said = trouble === "proof" || trouble === "review" ? null : trouble;
+  const landedAs = landedInstead(job);
+  if (landedAs) {
+    const state = job.kind === "race" ? "entrant applied" : "applied";
+    return { group: "finished", trouble, state, evidence: landedAs.evidence, verdict: landedAs.verdict };
+  }
+  const named = trouble === "blocked" ? `needs ${job.runtime.blockedBy?.job}` : trouble;
+  const said = trouble === "proof" || trouble === "review" ? null : named;
   const fate = fateOf(job);
   const isGivenUp = job.discarded && !job.runtime.passedOver;
   const [evidence, verdict] = isGivenUp ? [null, null] : [evidenceOf(job), verdictOf(job)];
@@ -64,6 +74,11 @@ export function triageWords({ state, evidence, verdict }: Triage): string {
 /** Whether its change waits for the user to take it or give it up. */
 export function isPending(job: Job): boolean {
   return hasUnappliedChange(job) && !isOnBranch(job);
+}
+
+/** What landed in the job's stead, unless its own change has landed too, or is pending again. */
+export function landedInstead(job: Job): Job["runtime"]["landedAs"] {
+  return job.applied || isPending(job) ? undefined : job.runtime.landedAs;
 }
 
 /** Whether the user has moved on from it, so that nothing in it is left to do. */
@@ -99,6 +114,7 @@ function troubleOf(job: Job): Trouble | null {
   if (review && review.verdict !== "APPROVED") return "review";
   if (proof && (!isYes(proof, review) || (pending && isEarlyPass(proof)))) return "proof";
   if (job.kind === "race" && job.result.adopted === null) return "no winner";
+  if (pending && job.runtime.blockedBy) return "blocked";
   if (pending && job.warnings.some(isErasure)) return "erases yours";
   return checksFailed(job) ? "stopped" : null;
 }

@@ -107,7 +107,7 @@ test("a row loses its yes to an edit in the copy, and shows a conflict and a rac
     `${id} do it cursor +1 -1 conflict, no proof`,
   ]);
   await repo.run("apply", race.entrants[0].id);
-  expect((await inbox(repo)).Finished).toEqual([`${race.id} both race entrant applied`]);
+  expect((await inbox(repo)).Finished).toEqual([`${race.id} both race +1 -0 entrant applied, no proof`]);
 });
 
 test("a result leads with the decision, then the account, and says a thing once", async () => {

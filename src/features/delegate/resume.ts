@@ -14,9 +14,9 @@ import { accessFor, resolveAgent } from "../../jobs/choose-agent.ts";
 import { requireEnded } from "../../jobs/find.ts";
 import { standingTurn } from "../../jobs/instructions.ts";
 import type { Job, ResolvedAgent } from "../../jobs/job.ts";
-import { agentOf, agentTookPart, writes } from "../../jobs/job.ts";
+import { agentOf, agentTookPart, hasUnappliedChange, writes } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
-import { latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
+import { adoptersOf, latestInThread, makerOf, updateJob } from "../../jobs/records.ts";
 import { readTask } from "../../jobs/run/context.ts";
 import { reapIfDead } from "../../jobs/run/reap.ts";
 import { refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
@@ -121,6 +121,11 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
   });
   if (resumeBase?.rebased)
     updateJob(resumeBase.rebased.id, { resumed_by: job.id, runtime: { standsAlone: false } });
+  // A race goes on in its winner's follow-up, whichever of the two was named.
+  const holder = resumeBase?.rebased ?? previous;
+  const carried = hasUnappliedChange(holder) ? adoptersOf(holder).filter(hasUnappliedChange) : [];
+  for (const { id } of carried)
+    updateJob(id, { resumed_by: job.id, runtime: { read: true, standsAlone: false } });
   if (named.thread !== job.thread) updateJob(named.id, { resumed_by: job.id, runtime: { read: true } });
   return job;
 }

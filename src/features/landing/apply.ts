@@ -11,6 +11,7 @@ import { findJob } from "../../jobs/find.ts";
 import { type Job, type JobPatch, patched } from "../../jobs/job.ts";
 import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";
 import { getJob, makerOf, updateJob } from "../../jobs/records.ts";
+import { isUnwritable } from "../../store/failures.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import { type Destination, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
@@ -168,13 +169,25 @@ async function checkOne(shipment: Shipment, destination: Destination, tried: Tri
     ?.change.to;
   const last = earlier.at(-1);
   // What builds on an earlier one of the list fits only on top of that.
-  const { before, conflicts, after } =
-    last && job.runtime.after ? { ...last, conflicts: [] } : await destination.plan(shipment);
+  const onTop = last && job.runtime.after && { ...last, conflicts: [] };
+  const { before, conflicts, after } = onTop || (await destination.plan(shipment));
+  const noted =
+    !onTop && destination === WORKING_FILES && !change.pending ? noteConflicts(job, conflicts) : job;
   const merged = last ? await mergeTrees(repo, from ?? change.from, last.after, change.to) : null;
   refuseConflicts(job, conflicts.length > 0 ? conflicts : (merged?.conflicts ?? []));
   const candidate = { before, after: merged?.tree ?? after };
   tried.push({ ...shipment, ...candidate });
-  return patched(job, { result: { landing: await reportOn(job, repo, candidate, job.proof) } });
+  return patched(noted, { result: { landing: await reportOn(job, repo, candidate, job.proof) } });
+}
+
+/** The inbox must not go on saying what a check has just disproved. A shell that may not write still gets its answer. */
+function noteConflicts(job: Job, conflicts: string[]): Job {
+  try {
+    if (!Bun.deepEquals(job.conflicts, conflicts)) updateJob(job.id, { conflicts });
+  } catch (error) {
+    if (!isUnwritable(error)) throw error;
+  }
+  return patched(job, { conflicts });
 }
 
 function refuseConflicts({ id }: Job, files: string[]): void {

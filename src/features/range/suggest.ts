@@ -36,7 +36,8 @@ export async function commitsMeant(
   const ranges = [`${trunk}..${branch}`, `${branch}..HEAD`, `HEAD..${branch}`];
   for (const range of ranges)
     if (await git(repo, ["rev-list", "-1", "--end-of-options", range, "--"])) return { range };
-  return { range: ranges[1] };
+  // It is where HEAD is, so only uncommitted work can be meant.
+  return {};
 }
 
 async function firstCommit(repo: Repo, names: string[]): Promise<string | undefined> {

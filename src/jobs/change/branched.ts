@@ -27,6 +27,15 @@ async function isOnSomeRef({ repo, spec, result }: Job): Promise<boolean> {
   return (await git(place, [...holding, "refs/heads", "refs/remotes"])).trim() !== "";
 }
 
+/** Whether any of what the job landed is in a commit, be that claudor's or the user's. */
+export async function isCommitted(job: Job, cwd: string): Promise<boolean> {
+  const { landed } = job.runtime;
+  if (job.result.commit || !landed) return !!job.result.commit;
+  const repo = await repoOf(job, cwd);
+  const head = (await git(repo, ["rev-parse", "-q", "--verify", "HEAD^{tree}"], { accept: [1] })).trim();
+  return !!head && (await presenceIn(repo, landed, head)).values().some((presence) => presence === "there");
+}
+
 /** As after a squash merge or a cherry-pick. */
 async function reachedHead(job: Job): Promise<boolean> {
   const { base, tree } = treesOf(job);

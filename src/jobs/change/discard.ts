@@ -1,8 +1,9 @@
 import { ringBell } from "../../store/bell.ts";
 import { transaction } from "../../store/database.ts";
 import { requireEnded } from "../find.ts";
-import { isActive, isCarriedOn, type Job } from "../job.ts";
-import { childrenOf, getJob, makerOf, relativesOf, threadOf, updateJob } from "../records.ts";
+import { hasUnappliedChange, isActive, isCarriedOn, type Job } from "../job.ts";
+import { adoptersOf, childrenOf, getJob, makerOf, relativesOf, threadOf, updateJob } from "../records.ts";
+import { isSettledBy } from "../related/keep-in-step.ts";
 import { launchDetached } from "../run/launch.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
 import { keptFolder, moveToTrash } from "./job-workspace.ts";
@@ -17,6 +18,7 @@ export async function discardJobs(found: Job[]): Promise<Job[]> {
         runtime: { read: true, releasedAt: Date.now(), passedOver: false },
       }));
       if (job.discarded && !isCarriedOn(job)) handBack(job);
+      if (job.discarded) giveUpAdopters(job);
       return job;
     });
     await releaseJob(job);
@@ -26,6 +28,18 @@ export async function discardJobs(found: Job[]): Promise<Job[]> {
   sweepSoon();
   ringBell();
   return ids.map(getJob);
+}
+
+/** A race's change is its winner's. The other entrants were not named, so they can still be applied. */
+function giveUpAdopters(maker: Job): void {
+  for (const adopter of adoptersOf(maker).filter(({ applied, tree }) => !applied && tree === maker.tree)) {
+    updateJob(adopter.id, {
+      discarded: true,
+      runtime: { read: true, releasedAt: Date.now(), passedOver: false },
+    });
+    for (const { id } of childrenOf(adopter).filter(hasUnappliedChange))
+      updateJob(id, { discarded: true, runtime: { passedOver: true } });
+  }
 }
 
 /** What a discarded follow-up carried on is a change of its own again. */
@@ -68,13 +82,15 @@ function noteIncluded(job: Job): void {
 
 function settledWith(job: Job): Job[] {
   const [thread, maker] = [threadOf(job), makerOf(job)];
-  const parent = job.applied && thread[0]?.parent ? getJob(thread[0].parent) : null;
-  const race = parent?.role === "race" && !isActive(parent) ? [parent, ...childrenOf(parent)] : [];
+  const relatives = job.applied ? relativesOf(job) : [];
+  const parents = relatives
+    .filter((each) => isSettledBy(each, job, relatives))
+    .flatMap((parent) => (parent.role === "race" ? [parent, ...childrenOf(parent)] : [parent]));
   return [
     ...thread.flatMap(childrenOf),
     // After `resume`, an adopted change can be that of a job which is no child.
     ...(maker.parent ? [] : [maker]),
-    ...race.filter((each) => each.thread !== job.thread),
+    ...parents.filter((each) => each.thread !== job.thread),
     // A later job of the thread may have children at work.
   ].filter((each) => each.id !== job.id && !isActive(each));
 }

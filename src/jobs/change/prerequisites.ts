@@ -3,26 +3,10 @@ import { type Advice, type ApplyFlags, advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import type { Job } from "../job.ts";
 import { storedJob, threadOf } from "../records.ts";
+import { chainsIn } from "../related/chain.ts";
 import type { Gap } from "./still-applied.ts";
 
-/** The job, then each that carries its change on: one that resumed it, or the race that it won. */
-function carriersOf(job: Job): Job[] {
-  const parent = job.parent ? storedJob(job.parent) : undefined;
-  const next = job.resumed_by ? storedJob(job.resumed_by) : undefined;
-  return [job, ...(parent?.result.adopted === job.id ? [parent] : []), ...(next ? carriersOf(next) : [])];
-}
-
-/** Where the job's work stands now. A follow-up that was discarded does not count. */
-export function latestOfWork(job: Job): Job {
-  return carriersOf(job).findLast(({ discarded }) => !discarded) ?? job;
-}
-
-/** The jobs that must land before this one, in order. One that is pruned was applied or given up long ago. */
-export function unlandedBefore(job: Job, hasLanded = ({ applied }: Job) => applied): Job[] {
-  const first = firstOf(job);
-  if (!first || carriersOf(first).some(hasLanded)) return [];
-  return [...unlandedBefore(first, hasLanded), ...(first.files.length > 0 ? [latestOfWork(first)] : [])];
-}
+export const { carriersOf, firstOf, latestOfWork, unlandedBefore } = chainsIn(storedJob);
 
 /** Tells, for the jobs that this one builds on, whether they are applied and the checkout still has their change. */
 export async function inCheckoutBefore(job: Job, cwd?: string): Promise<(first: Job) => boolean> {
@@ -56,10 +40,6 @@ export async function gapsBeneath(job: Job, cwd?: string): Promise<Gap[]> {
     gaps.push(...now.filter((gap) => gap.files.some((path) => isNew(gap, path))));
   }
   return gaps;
-}
-
-function firstOf({ runtime }: Job): Job | undefined {
-  return runtime.after ? storedJob(runtime.after) : undefined;
 }
 
 export function requireFirstLanded(

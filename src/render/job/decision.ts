@@ -1,7 +1,14 @@
 // Whether to take a change, and why. None of it is in an agent's words, so a notice can carry it.
-import type { Job } from "../../jobs/job.ts";
+import type { Job, Mark } from "../../jobs/job.ts";
 import { standingOf } from "../../jobs/proof.ts";
-import { type Group, isPending, type Mark, type Triage, type Trouble, triage } from "../../jobs/triage.ts";
+import {
+  type Group,
+  isPending,
+  landedInstead,
+  type Triage,
+  type Trouble,
+  triage,
+} from "../../jobs/triage.ts";
 import { paint } from "../colors.ts";
 
 const COLORS = {
@@ -27,14 +34,18 @@ export function triageLabel({ group, state, evidence, verdict }: Triage): string
 export function decisionText(job: Job): string | null {
   const standing = triage(job);
   const { group } = standing;
-  if (group === "running" || (group === "finished" && job.files.length === 0)) return null;
-  const advice = isPending(job) ? adviceOn(job, standing) : null;
+  const landed = landedInstead(job)?.job;
+  if (group === "running" || (group === "finished" && job.files.length === 0 && !landed)) return null;
+  const isOther = landed && landed !== job.result.adopted;
+  const advice = isPending(job)
+    ? adviceOn(job, standing)
+    : isOther && `What landed is the change of job ${landed}.`;
   return `${paint.bold(groupLabel(group))}: ${triageLabel(standing)}.${advice ? ` ${advice}` : ""}`;
 }
 
 const UNFINISHED = "Do not take it yet: the job did not get to its end.";
 
-const ADVICE: Record<Exclude<Trouble, "proof" | "review">, string> = {
+const ADVICE: Record<Exclude<Trouble, "proof" | "review" | "blocked">, string> = {
   question: "Answer first: the change so far is unchecked.",
   conflict: "It must be moved onto your checkout first.",
   held: "Do not take it yet.",
@@ -48,7 +59,10 @@ const ADVICE: Record<Exclude<Trouble, "proof" | "review">, string> = {
   stopped: "Read it before you take it.",
 };
 
-function adviceOn({ proof, review }: Job, { trouble, evidence, verdict }: Triage): string {
+function adviceOn(
+  { proof, review, runtime: { blockedBy } }: Job,
+  { trouble, evidence, verdict }: Triage,
+): string {
   if (trouble === "review")
     return review?.verdict === "REVISE"
       ? "Do not take it yet: its reviewer wants changes."
@@ -57,6 +71,8 @@ function adviceOn({ proof, review }: Job, { trouble, evidence, verdict }: Triage
     return proof && standingOf(proof) === "failed"
       ? "Do not take it as it is."
       : "Read it before you take it: its proof does not vouch for it.";
+  if (trouble === "blocked")
+    return `Do not take it yet: it builds on job ${blockedBy?.job}, which ${blockedBy?.discarded ? "was discarded" : "needs you first"}.`;
   if (trouble) return ADVICE[trouble];
   if (evidence?.yes && verdict?.yes) return "Take it.";
   if (evidence?.yes)

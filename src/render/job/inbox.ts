@@ -4,7 +4,7 @@ import type { Inbox, Task } from "../../jobs/inbox.ts";
 import { isUnread } from "../../jobs/job.ts";
 import { linesChanged } from "../../jobs/outcome.ts";
 import { MOST_COUNTED } from "../../jobs/trays.ts";
-import { GROUPS } from "../../jobs/triage.ts";
+import { GROUPS, landedInstead } from "../../jobs/triage.ts";
 import { formatAge } from "../../text/duration.ts";
 import { lines, table } from "../../text/layout.ts";
 import { oneLine } from "../../text/printable.ts";
@@ -68,11 +68,12 @@ function layOut(
   if (tasks.length === 0) return { rows: [], room: width };
   const cells = tasks.map((task) => {
     const { job } = task;
-    const [added, removed] = linesChanged(job).map(shortCount);
+    const landed = landedInstead(job);
+    const [added, removed] = (landed ? [landed.added, landed.removed] : linesChanged(job)).map(shortCount);
     return [
       job.role === "delegate" ? (job.agent as string) : job.role,
       formatAge(Date.now() - Date.parse(job.ended_at ?? job.started_at ?? job.created_at)),
-      job.files.length > 0 ? `+${added} -${removed}` : "",
+      landed || job.files.length > 0 ? `+${added} -${removed}` : "",
       wordsOf(task, width),
     ];
   });

@@ -6,6 +6,7 @@ import { unlandedBefore } from "../../jobs/change/prerequisites.ts";
 import { hasUnappliedChange, isActive, isOnBranch, type Job } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { isEarlyPass, standingOf } from "../../jobs/proof.ts";
+import { isPending, landedInstead } from "../../jobs/triage.ts";
 import { lines } from "../../text/layout.ts";
 import { word } from "../advice.ts";
 
@@ -33,7 +34,14 @@ export function nextActionsText({ first, follow_up, next, after, undo }: NextAct
 export function nextActionsOf(job: Job): NextActions {
   const { id } = job;
   if (isActive(job)) return { next: { op: "wait", job: id } };
+  const landed = landedInstead(job)?.job;
+  if (landed) return { next: { op: "result", job: landed }, undo: { op: "undo", job: landed } };
   if (job.resumed_by && !hasUnappliedChange(job)) return { next: { op: "status", job: job.resumed_by } };
+  const blocker = isPending(job) && !needsAnswer(job) && job.runtime.blockedBy;
+  if (blocker)
+    return {
+      next: blocker.discarded ? { op: "resume", job: id, rebase: true } : { op: "result", job: blocker.job },
+    };
   const held = hasUnappliedChange(job) && job.result.landing?.held;
   if ((job.conflicts.length > 0 && hasUnappliedChange(job)) || held === "proof")
     return { next: { op: "resume", job: id, rebase: true } };
@@ -67,7 +75,7 @@ export function nextActionsOf(job: Job): NextActions {
       return { next: { op: "diff", job: id } };
     return {
       next: { op: "diff", job: id },
-      after: unfinished ? { op: "resume", job: id } : { op: "apply", first: landsFirst(job), job: id },
+      after: unfinished ? { op: "resume", job: id } : wayToLand(job),
     };
   }
   return job.role === "delegate" && !job.error && !job.discarded
@@ -75,9 +83,10 @@ export function nextActionsOf(job: Job): NextActions {
     : {};
 }
 
-function landsFirst(job: Job): string[] | undefined {
+function wayToLand(job: Job): Advice {
   const before = unlandedBefore(job);
-  return before.length > 0 && !before.some(({ discarded }) => discarded)
-    ? before.map(({ id }) => id)
-    : undefined;
+  const running = before.find(isActive);
+  if (running) return { op: "wait", job: running.id };
+  if (before.some(({ discarded }) => discarded)) return { op: "resume", job: job.id, rebase: true };
+  return { op: "apply", first: before.length > 0 ? before.map(({ id }) => id) : undefined, job: job.id };
 }
