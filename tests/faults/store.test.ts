@@ -122,6 +122,14 @@ describe.skipIf(!UNSHARE)("with mounts of its own", () => {
     expect(repo.has("a")).toBe(false);
   });
 
+  test("a read-only shell's check finds a conflict that it cannot record", async () => {
+    await using repo = await sandbox();
+    const { id } = await quietStore(repo);
+    const { files } = await repo.json("result", id);
+    repo.write(files[0].path, "mine\n");
+    expect((await readOnly(repo, `apply ${id} --check`)).error.code).toBe("conflict");
+  });
+
   test("a read-only shell reads a format 1 store that it cannot migrate", async () => {
     await using repo = await sandbox();
     const { id } = await quietStore(repo);

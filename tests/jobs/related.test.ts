@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
+import { BY_CURSOR, GROK, PROOF as LOOP_PROOF, planned, writesFix } from "../loop/support.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
+import { APPROVED } from "../support/verdicts.ts";
 
 const FILES = { "a.txt": "old\n" };
 const PROOF = ["--proof", "grep -q new a.txt && test ! -e clash"];
@@ -11,8 +13,8 @@ async function decision(repo: Sandbox, id: string): Promise<string> {
 }
 
 async function race(repo: Sandbox): Promise<{ id: string; winner: string; loser: string }> {
-  repo.cursor.script([writing("a.txt"), writing("other.txt")]);
-  const entrants = ["--with", "cursor:composer-2.5", "--with", "cursor:gpt-6-sol"];
+  repo.cursor.script([writing("a.txt"), { ...writing("other.txt"), repeat: true }]);
+  const entrants = ["--with", "cursor:composer-2.5", "--with", GROK];
   const { id, winner, ...rest } = await repo.json("race", "do it", ...entrants, ...PROOF, "--wait");
   return { id, winner, loser: rest.entrants.find((each: { id: string }) => each.id !== winner).id };
 }
@@ -64,6 +66,22 @@ test("a race shows the evidence of the entrant that landed, and is open again on
   repo.cursor.script([writing("b.txt")]);
   const { files } = await repo.json("resume", id, "and b", "--wait");
   expect(files).toMatchObject([{ path: "a.txt" }, { path: "b.txt" }]);
+});
+
+test("a loop's run stands as the build that it adopted does", async () => {
+  const yes = { answer: APPROVED };
+  await using repo = await planned([{ answer: "# Plan\nAdd." }, yes, writesFix, yes]);
+  await repo.sh("rm PLAN.md");
+  const roles = ["--planner", "cursor", "--with", GROK, ...BY_CURSOR];
+  const { id, winner } = await repo.json("loop", "run", "make it add", ...roles, "--proof", LOOP_PROOF);
+  await repo.run("proof", "--job", winner, "false");
+  expect(await decision(repo, id)).toStartWith("Needs you: proof failed");
+  await repo.run("apply", winner);
+  expect(await decision(repo, id)).toStartWith("Finished: applied, proof failed");
+  await repo.run("undo", winner);
+  expect(await decision(repo, id)).toStartWith("Needs you: proof failed");
+  await repo.run("discard", winner);
+  expect(await decision(repo, id)).toBe("Finished: discarded.");
 });
 
 test("what was started after a race lands once its winner has", async () => {

@@ -30,7 +30,9 @@ export function chainsIn(storedJob: (id: string) => Job | undefined) {
   function unlandedBefore(job: Job, hasLanded = ({ applied }: Job) => applied): Job[] {
     const first = firstOf(job);
     if (!first || carriersOf(first).some(hasLanded)) return [];
-    return [...unlandedBefore(first, hasLanded), ...(first.files.length > 0 ? [latestOfWork(first)] : [])];
+    // A follow-up that was rebased no longer needs what the first job did.
+    const latest = latestOfWork(first);
+    return [...unlandedBefore(latest, hasLanded), ...(first.files.length > 0 ? [latest] : [])];
   }
 
   return { carriersOf, latestOfWork, firstOf, unlandedBefore };
