@@ -55,6 +55,8 @@ export interface Reader {
   answered?(): boolean;
   /** What the agent left running, if it may be waiting only for that. With `pids`, it has yet to give its result. */
   background?(): { what: string; pids?: number[] } | null;
+  /** The commands that were still running when it reported success. */
+  unfinished?(): string[];
   /** Called once, when the stream is over. */
   finish(): Reading;
 }

@@ -1,17 +1,29 @@
 // An agent that has finished may still wait for a command that it left running, and a dev server never ends.
 import { listProcesses } from "../process/list-processes.ts";
 import { formatDuration } from "../text/duration.ts";
+import { oneLine } from "../text/printable.ts";
 import type { Emit, Reader } from "./adapter.ts";
+import type { Turn } from "./types.ts";
 
 export const BACKGROUND_WAIT_MS = 120_000;
 
 export interface BackgroundWatch extends Disposable {
   /** Call it after each piece of output. */
   look(): void;
+  /** Call it once the program has gone. */
+  end(): void;
+}
+
+export const CUT_SHORT_NOTE =
+  "A command was still running when the agent ended its turn, and was cut short: ";
+
+/** The value of a flag with which a CLI bounds the wait itself. */
+export function waitSeconds({ backgroundWaitMs = BACKGROUND_WAIT_MS }: Turn): string {
+  return String(Math.ceil(backgroundWaitMs / 1000));
 }
 
 export function stoppedNote(what: string, waitMs: number): string {
-  return `The agent left a background command running (${what}). It was stopped after ${formatDuration(waitMs)}, so the agent did not see it end.`;
+  return `The agent left a background command running (${oneLine(what)}). It was stopped after ${formatDuration(waitMs)}, so the agent did not see it end.`;
 }
 
 /** `endTurn` is for an agent that has already given its result. Any other gives it once the command is gone. */
@@ -21,6 +33,7 @@ export function watchBackground(
 ): BackgroundWatch {
   let timer: Timer | undefined;
   let shown: string | null = null;
+  let timedOut = false;
   return {
     look() {
       clearTimeout(timer);
@@ -30,10 +43,15 @@ export function watchBackground(
       shown = phase;
       if (!left) return;
       timer = setTimeout(() => {
+        timedOut = true;
         emit({ type: "warning", text: stoppedNote(left.what, waitMs) });
         if (left.pids) stopOwn(job, left.pids);
         else endTurn();
       }, waitMs);
+    },
+    end() {
+      const left = timedOut ? [] : (reader.unfinished?.() ?? []);
+      if (left.length > 0) emit({ type: "warning", text: `${CUT_SHORT_NOTE}${oneLine(left.join(", "))}` });
     },
     [Symbol.dispose]: () => clearTimeout(timer),
   };

@@ -30,6 +30,8 @@ export interface ToolTracker {
   /** Does nothing for a call that is already open, so a completion can stand in for a lost start. */
   start(call: ToolCall): void;
   finish(id: string, outcome: ToolOutcome): void;
+  /** The commands that have started and not ended. */
+  running(): string[];
   /** Ends the calls that the stream never completed. */
   abandon(): void;
 }
@@ -49,6 +51,7 @@ export function trackTools(emit: Emit): ToolTracker {
       emit({ type: "tool_started", call });
     },
     finish,
+    running: () => [...open.values()].filter(({ kind }) => kind === "shell").map(({ target }) => target),
     abandon() {
       for (const id of open.keys()) finish(id, "error");
     },

@@ -160,9 +160,12 @@ async function runOnce(
     inbox?.[Symbol.dispose]();
   });
   cleanUp?.();
-  const run = { remarks: output.end(), ...end, ...reader.finish(), interrupted: !!interrupted };
+  const remarks = output.end();
+  if (!signal.aborted) background.end();
+  const run = { remarks, ...end, ...reader.finish(), interrupted: !!interrupted };
+  const refused = remarks.match(/(?:unknown option|unexpected argument) '(.+?)'/)?.[1];
   const unknown = adapter.optionalFlags?.find(
-    (name) => known.includes(name) && !run.ending && run.remarks.includes(`unknown option '${name}'`),
+    (name) => name === refused && known.includes(name) && !run.ending,
   );
   return unknown ? await runOnce(adapter, turn, options, sandbox, [...unknownFlags, unknown]) : run;
 }

@@ -1,6 +1,7 @@
 // The question with which an agent stops, as it was told to mark it.
 import { printable } from "../text/printable.ts";
 
+const MAX_QUESTION = 4000;
 const TAGGED = /<question>((?:(?!<question>).)*?)<\/question>/gs;
 const CODE = /```.*?```|`[^`\n]*`/gs;
 
@@ -17,4 +18,10 @@ export function splitQuestion(answer: string): { question: string | null; rest: 
     question: printable(asked.map((found) => found[1]?.trim()).join("\n")).trim() || null,
     rest: asked.reduce((rest, [whole]) => rest.replace(whole, ""), answer),
   };
+}
+
+/** Only `resume` answers a question, so those of one job add up. */
+export function withQuestion(asked: string | null, text: string | null): string | null {
+  if (!text || asked?.includes(text)) return asked;
+  return [asked, text].filter(Boolean).join("\n").slice(0, MAX_QUESTION);
 }

@@ -9,7 +9,7 @@ import {
   hasPlugin,
   stablePath,
 } from "./desired-config.ts";
-import { checkJson } from "./json-text.ts";
+import { checkJson, nodeAt } from "./json-text.ts";
 import type { Place } from "./places.ts";
 import { emptyReceipt, fingerprint, type Receipt, readReceipt } from "./receipt.ts";
 import { type Added, addEntries, type Entry, findEntry, removeEntries } from "./settings-edits.ts";
@@ -106,6 +106,11 @@ function planSettings(
     desired.length > 0 ? addEntries(file, theirs, desired, seed) : { text: theirs, record: { added: [] } };
   if (desired.some((entry) => entry.path[0] === "mcpServers" && !findEntry(text ?? "", entry)))
     notes.push(`Kept the MCP server "claudor" in ${file}, which setup did not add.`);
+  if (
+    desired.length === 0 &&
+    /claudor['"]? statusline/.test(nodeAt(text ?? "", ["statusLine", "command"])?.value ?? "")
+  )
+    notes.push(`Kept the statusline in ${file}, which you edited. It still runs claudor.`);
 
   const adds = without(record.added, present);
   const removes = without(present, record.added);

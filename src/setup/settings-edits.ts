@@ -1,6 +1,7 @@
 // Entries that setup adds to a settings file, each recorded so that it can be taken out again.
 import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
 import * as s from "../schema.ts";
+import { shellUnquote } from "../text/shell-quote.ts";
 import { append, endOf, lineEnding, nodeAt, remove, splice, unusable } from "./json-text.ts";
 
 export const Entry = s.object({
@@ -77,7 +78,7 @@ export function removeEntries(current: string | null, { added, started }: Settin
   let text = current;
   for (const entry of added.toReversed()) {
     const node = findEntry(text, entry);
-    if (!node) text = removeTimer(removeFromGroups(text, entry), entry);
+    if (!node) text = unwrapStatusline(removeTimer(removeFromGroups(text, entry), entry), entry);
     else text = entry.replaced ? splice(text, node.offset, endOf(node), entry.replaced) : remove(text, node);
     for (let depth = entry.path.length; depth > entry.existed; depth--) {
       const made = nodeAt(text, entry.path.slice(0, depth));
@@ -85,6 +86,14 @@ export function removeEntries(current: string | null, { added, started }: Settin
     }
   }
   return started && text === started.after ? started.before : text;
+}
+
+/** The user may have edited their own command where it is, inside ours. */
+function unwrapStatusline(text: string, { path }: Entry): string {
+  const node = path[0] === "statusLine" && nodeAt(text, ["statusLine", "command"]);
+  const word = node && `${node.value}`.match(/^(?:'[^']*|\S*)claudor'? statusline +--after[ =]+(.+)$/s)?.[1];
+  const theirs = word && shellUnquote(word.trim());
+  return node && theirs ? splice(text, node.offset, endOf(node), JSON.stringify(theirs)) : text;
 }
 
 /** A command that the user put in the place of our statusline must not stay on our timer. */

@@ -1,8 +1,9 @@
 // Habits of an interactive session, in a turn that nobody attends.
 import { describe, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
-import { skipRealAgent } from "../support/real-agents.ts";
+import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually, isAlive, sandbox } from "../support/sandbox.ts";
+import { scriptedModel } from "../support/scripted-model.ts";
 import { bench } from "./bench.ts";
 import { ALLOW_ALL, READ_ONLY, realBench } from "./real-bench.ts";
 
@@ -29,6 +30,26 @@ describe("Cursor", () => {
     expect(await repo.json("resume", job.id, "yes", "--wait")).toMatchObject({
       question: null,
       applied: true,
+    });
+  });
+
+  test.each([
+    ["skipped", toolCall("askQuestion", { questions: [{ prompt: "May I delete it?" }] }, { rejected: {} })],
+    ["closing", [{ say: "<question>May I delete it?</question>" }]],
+  ])("a steer does not answer a %s question", async (_, asks) => {
+    await using repo = await sandbox();
+    const gate = repo.gate();
+    repo.cursor.script([
+      { when: "also add n", steps: [{ write: "n", content: "n" }] },
+      { steps: [{ remove: "README.md" }, ...asks, ...gate.steps] },
+    ]);
+    const { id } = await repo.json("delegate", "tidy up", "--apply");
+    await gate.reached();
+    await repo.run("steer", id, "also add n");
+    expect(await repo.json("wait", id)).toMatchObject({
+      question: "May I delete it?",
+      applied: false,
+      steers: [{ delivered: true }],
     });
   });
 
@@ -134,5 +155,59 @@ describe.skipIf(skipRealAgent("claude"))("the real Claude Code", () => {
     expect(result.tools.at(-1)).toEndWith(": denied");
     expect(t.transcript().match(/"tools":\[.*?\]/)[0]).not.toMatch(/ScheduleWakeup|Cron/);
     expect(existsSync(`${t.root}/.claude/.cc-writes`)).toBe(false);
+  });
+});
+
+test.skipIf(skipRealAgent("codex"))(
+  "a command that the real Codex cuts short is named, and holds --apply",
+  async () => {
+    const cmd = "echo half > b.txt; sleep 600; echo whole > b.txt";
+    using model = scriptedModel([
+      { tool: "exec_command", input: { cmd, yield_time_ms: 250 } },
+      { shell: "until test -s b.txt; do sleep 0.1; done" },
+    ]);
+    await using repo = await sandbox();
+    Object.assign(repo.env, useRealAgent("codex", { ...repo, model }));
+    expect(await repo.job("x", "--agent", "codex", "--apply")).toMatchObject({
+      state: "done",
+      applied: false,
+      stopped: expect.stringContaining("cut short"),
+      warnings: [expect.stringContaining(`cut short: ${cmd}`)],
+    });
+  },
+);
+
+describe.skipIf(skipRealAgent("grok"))("the real Grok", () => {
+  const inBackground = (command: string) => ({
+    tool: "run_terminal_command",
+    input: { command, description: "d", background: true },
+  });
+
+  test.each([
+    ["command", inBackground("sleep 600")],
+    ["monitor", { tool: "monitor", input: { command: "sleep 600", description: "d" } }],
+  ])("ends as done, with a note, when it leaves a %s running", async (_, call) => {
+    using t = realBench("grok");
+    t.script([call, { say: "It is up." }]);
+    const result = await t.run({ ...ALLOW_ALL, model: "grok-4.6", backgroundWaitMs: 1000 });
+    expect(result).toMatchObject({
+      failure: null,
+      answer: expect.stringContaining("It is up."),
+      warnings: [expect.stringContaining("sleep 600")],
+    });
+    expect(result.events).toContainEqual({ type: "phase", text: expect.stringContaining("sleep 600") });
+  });
+
+  test("waits for a command that ends in time, and its skipped question is reported", async () => {
+    using t = realBench("grok");
+    const options = ["yes", "no"].map((label) => ({ label, description: label }));
+    t.script([
+      { tool: "ask_user_question", input: { questions: [{ question: "May I?", options }] } },
+      inBackground("sleep 1; echo whole > b.txt"),
+    ]);
+    const result = await t.run({ ...ALLOW_ALL, model: "grok-4.6" });
+    expect(result).toMatchObject({ failure: null, warnings: [] });
+    expect(result.events).toContainEqual({ type: "question", text: "May I?" });
+    expect(await t.read("project/b.txt")).toBe("whole\n");
   });
 });

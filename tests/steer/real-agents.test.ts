@@ -43,19 +43,28 @@ describe.skipIf(skipRealAgent("claude"))("the real claude", () => {
     expect(model.requests.map((request) => times("use tabs", request))).toEqual([0, 1]);
   });
 
-  test("gives a second result for a correction that comes during its last reply", async () => {
+  test("gives a second result for a correction that comes during its last reply, whose question stays", async () => {
     await using it = await bench("claude");
     const { repo, model } = it;
     const reply = Promise.withResolvers();
     // The second round outlasts the time that a finished agent is given to exit.
-    model.script([{ say: "With spaces.", gate: reply.promise }, { shell: "sleep 1" }, { say: "With tabs." }]);
+    model.script([
+      { say: "<question>Which file?</question>", gate: reply.promise },
+      { shell: "sleep 1" },
+      { say: "With tabs." },
+    ]);
     const { id } = await repo.json("delegate", "add a");
     await it.asked(1);
     await it.queue(id, "use tabs");
     reply.resolve();
 
     const job = await repo.json("wait", id);
-    expect(job).toMatchObject({ error: null, answer: "With tabs.", usage: { output_tokens: 150 } });
+    expect(job).toMatchObject({
+      error: null,
+      answer: "With tabs.",
+      question: "Which file?",
+      usage: { output_tokens: 150 },
+    });
     expect(model.requests.map((request) => times("use tabs", request))).toEqual([0, 1, 1]);
   });
 

@@ -218,6 +218,7 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
     answered: () => reading.ending !== null,
     background: () =>
       reading.ending && !closed ? { what: backgroundTasks.join(", ") || "a command" } : null,
+    unfinished: () => (reading.ending === "success" ? backgroundTasks : []),
     finish() {
       tools.abandon();
       return reading;

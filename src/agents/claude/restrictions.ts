@@ -1,7 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Emit } from "../adapter.ts";
-import { type ClaudeSettings, claudeRules, claudeSettings } from "../restrictions/claude-settings.ts";
+import {
+  type ClaudeSettings,
+  claudeRules,
+  claudeSettings,
+  guardHooks,
+} from "../restrictions/claude-settings.ts";
 import { borrowedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import { formatRule, inBothPlaces, inheritedRules, takesPaths } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut } from "../restrictions/project-files.ts";
@@ -17,12 +22,11 @@ const ROUTING = [
   "forceLoginOrgUUID",
   "modelOverrides",
   "availableModels",
-  // These can guard what is read, too.
-  "hooks.PreToolUse",
-  "hooks.UserPromptSubmit",
   // Carried, it would let a project switch off the user's guards.
   "disableAllHooks",
 ];
+/** Limits that no list of denials can carry. */
+const LIMITS = ["claudeMdExcludes", "disableSkillShellExecution", "sandbox.network.strictAllowlist"];
 const GRANTS = [
   "permissions.allow",
   "permissions.additionalDirectories",
@@ -41,9 +45,9 @@ const SCRUB = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB";
 export function restrictions(turn: Turn, gateway: Record<string, string>, emit: Emit) {
   const files = claudeSettings(turn);
   const inForce = { ...process.env, ...files[0]?.settings.env };
-  for (const file of files.slice(1)) {
+  for (const file of files) {
     const missing = leftOut(file, inForce, turn).filter((key) => !(key.replace(/^env\./, "") in gateway));
-    nameLeftOut(turn, emit, file.name, missing);
+    nameLeftOut(turn, emit, file.name, [...overruled(file, turn), ...missing]);
   }
   const borrowed = borrowedReads(turn);
   if (turn.access.level === "all") nameReadable(turn, emit);
@@ -107,7 +111,19 @@ export function restrictions(turn: Turn, gateway: Record<string, string>, emit: 
   };
 }
 
-function leftOut({ settings, name }: ClaudeSettings, inForce: Record<string, unknown>, turn: Turn): string[] {
+/** What the job's access outranks, whichever file it is in. */
+function overruled({ settings: { permissions, sandbox } }: ClaudeSettings, { access }: Turn): string[] {
+  if (access.level === "read-only") return [];
+  return [
+    ...(/^(plan|dontAsk)$/.test(`${permissions?.defaultMode}`) ? ["permissions.defaultMode"] : []),
+    ...(sandbox?.autoAllowBashIfSandboxed === false ? ["sandbox.autoAllowBashIfSandboxed"] : []),
+  ];
+}
+
+function leftOut(file: ClaudeSettings, inForce: Record<string, unknown>, turn: Turn): string[] {
+  const { settings, name, isUsers } = file;
+  // The user's file is loaded, but a reviewer runs no hook.
+  if (isUsers) return turn.access.level === "read-only" ? guardHooks(file, turn) : [];
   if (turn.access.level === "all" && existsSync(join(turn.root, name))) return [];
   const variables = Object.entries(settings.env ?? {})
     .filter(
@@ -117,12 +133,9 @@ function leftOut({ settings, name }: ClaudeSettings, inForce: Record<string, unk
     .map(([variable]) => `env.${variable}`);
   return [
     ...variables,
-    ...(turn.access.level === "default" && settings.permissions?.defaultMode === "plan"
-      ? ["permissions.defaultMode"]
-      : []),
-    ...(turn.access.level === "default" && settings.sandbox?.autoAllowBashIfSandboxed === false
-      ? ["sandbox.autoAllowBashIfSandboxed"]
-      : []),
-    ...keysSet(settings, [...ROUTING, ...(turn.access.level === "default" ? GRANTS : [])]),
+    ...guardHooks(file, turn),
+    // Even an empty list limits.
+    ...(turn.access.level !== "read-only" && settings.allowedMcpServers ? ["allowedMcpServers"] : []),
+    ...keysSet(settings, [...ROUTING, ...(turn.access.level === "read-only" ? [] : [...LIMITS, ...GRANTS])]),
   ];
 }

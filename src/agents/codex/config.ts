@@ -93,12 +93,12 @@ interface Profile {
   name: string;
   /** In the checkout and in the copy. */
   denied: string[];
-  /** Whether it does more than deny paths. */
+  /** Whether it does more than deny paths, or starts from no writes at all. */
   hasMore: boolean;
 }
 
 /** The permission profiles in force, with those that they extend. */
-export function chosenProfiles(configs: CodexConfig[], where: Whereabouts): Profile[] {
+export function chosenProfiles(configs: CodexConfig[], where: Whereabouts, writes = false): Profile[] {
   const chosen = new Set(configs.flatMap(({ default_permissions }) => default_permissions ?? []));
   const profiles: Profile[] = [];
   for (const name of chosen) {
@@ -117,7 +117,8 @@ export function chosenProfiles(configs: CodexConfig[], where: Whereabouts): Prof
       profiles.push({
         name,
         denied: denied.flatMap((path) => inBothPlaces(path, where.protect ?? where.root, where)),
-        hasMore: denied.length < entries.length || !!profile.network,
+        hasMore:
+          denied.length < entries.length || !!profile.network || (writes && profile.extends === ":read-only"),
       });
     }
   }

@@ -19,15 +19,17 @@ const HIDES_FILES = { version: "0.162.0", purpose: "to hide the files that your 
 /** The paths that no command may read, by Codex's own settings and by any other agent's. */
 export function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): string[] {
   const confined = turn.access.level !== "all";
-  const own = chosenProfiles(configs, turn).flatMap(({ name, denied, hasMore }) => {
-    const kept = confined ? denied : [];
-    // The rest of a profile gives way to the job's access.
-    if (hasMore || kept.length < denied.length)
-      nameLeftOut(turn, emit, "your settings", [
-        `the permission profile ${name}${kept.length > 0 ? " (but for its denied paths)" : ""}`,
-      ]);
-    return kept;
-  });
+  const own = chosenProfiles(configs, turn, turn.access.level !== "read-only").flatMap(
+    ({ name, denied, hasMore }) => {
+      const kept = confined ? denied : [];
+      // The rest of a profile gives way to the job's access.
+      if (hasMore || kept.length < denied.length)
+        nameLeftOut(turn, emit, "your settings", [
+          `the permission profile ${name}${kept.length > 0 ? " (but for its denied paths)" : ""}`,
+        ]);
+      return kept;
+    },
+  );
   if (turn.access.level !== "read-only") nameOtherRules(turn, emit);
   const borrowed = borrowedReads(turn);
   if (!confined) {

@@ -120,6 +120,8 @@ export function codexReader(turn: Turn, emit: Emit): Reader {
       ],
     }),
     closed: () => reading.ending !== null,
+    // It has no way to wait: its commands die with the turn.
+    unfinished: () => (reading.ending === "success" ? tools.running() : []),
     finish() {
       tools.abandon();
       observeModel();

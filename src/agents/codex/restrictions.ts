@@ -11,7 +11,13 @@ import { hiddenPaths } from "./hidden.ts";
 
 const GUARDS = ["hooks.PreToolUse", "hooks.UserPromptSubmit"];
 const GRANTS = ["mcp_servers", "sandbox_workspace_write.writable_roots"];
-const ONLY_FROM_THE_USER = ["sandbox_workspace_write.network_access", "shell_environment_policy.set"];
+/** These can switch a skill off, or hold a search to some hosts. */
+const LIMITS = ["skills.config", "tools.web_search.allowed_domains"];
+const ONLY_FROM_THE_USER = [
+  "features.network_proxy",
+  "sandbox_workspace_write.network_access",
+  "shell_environment_policy.set",
+];
 /** Codex refuses to start for an override that it does not know, so any other switch is only named. */
 const SWITCHES = [
   "agents.enabled",
@@ -98,8 +104,12 @@ function switchedOff(config: CodexConfig): string[] {
 }
 
 /** Switches that cannot be carried, and limits under which a writing job could do nothing. */
-function overruled(config: CodexConfig, { access }: Turn): string[] {
-  const limits = Object.entries({ sandbox_mode: "read-only", approval_policy: "untrusted" })
+function overruled(config: CodexConfig, { access, protect, root }: Turn): string[] {
+  const limits = Object.entries({
+    sandbox_mode: "read-only",
+    default_permissions: ":read-only",
+    approval_policy: "untrusted",
+  })
     .filter(([key, value]) => access.level !== "read-only" && config[key] === value)
     .map(([key, value]) => `${key}="${value}"`);
   const offAnyway = [
@@ -107,6 +117,11 @@ function overruled(config: CodexConfig, { access }: Turn): string[] {
     ...(access.level === "all" ? [] : ["features.hooks"]),
   ];
   const switches = switchedOff(config).filter((key) => ![...SWITCHES, ...offAnyway].includes(key));
+  if (access.level !== "read-only") {
+    if (Object(config.projects)[protect ?? root]?.trust_level === "untrusted")
+      limits.push('trust_level="untrusted"');
+    limits.push(...keysSet(config, [...LIMITS, ...(access.level === "all" ? ["apps", "plugins"] : [])]));
+  }
   return [...limits, ...switches.map((key) => `${key}=false`)];
 }
 

@@ -9,7 +9,7 @@ import {
   protectedFolder,
   type SessionPlace,
 } from "../adapter.ts";
-import { BACKGROUND_WAIT_MS } from "../background.ts";
+import { waitSeconds } from "../background.ts";
 import { lostSession } from "../failures.ts";
 import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
@@ -32,10 +32,7 @@ export const adapter: Adapter = {
         // A project's lists would replace ours, with every deny rule in them.
         "--disable-project-configs",
         ...accessFlags(turn, sandbox),
-        ...flag(
-          BACKGROUND_FLAG,
-          interactive ? null : String(Math.ceil((turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS) / 1000)),
-        ),
+        ...flag(BACKGROUND_FLAG, interactive ? null : waitSeconds(turn)),
         ...flag("--model", turn.model),
         ...flag("--resume", turn.session),
       ],

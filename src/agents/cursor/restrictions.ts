@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Emit } from "../adapter.ts";
-import { claudeRefusals } from "../restrictions/claude-settings.ts";
+import { claudeRefusals, claudeSettings, guardHooks } from "../restrictions/claude-settings.ts";
 import { anchorRule, formatRule, inheritedRules, parseRule, type Rule } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
 import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { cursorConfigDir } from "./definition.ts";
+import { ignoreRules } from "./ignore-file.ts";
 
 const Rules = z.optional(z.array(z.string()));
 const Config = z.looseObject({ permissions: z.optional(z.object({ allow: Rules, deny: Rules })) });
@@ -28,11 +29,12 @@ function configs(where: Whereabouts) {
   }));
 }
 
-/** Cursor's own deny rules, with absolute paths for the checkout and the copy. */
+/** Cursor's own deny rules and its ignore file, with absolute paths for the checkout and the copy. */
 export function cursorRules(where: Whereabouts): Rule[] {
-  return configs(where).flatMap(({ config, base }) =>
+  const denied = configs(where).flatMap(({ config, base }) =>
     (config.permissions?.deny ?? []).flatMap((rule) => anchorRule(parseRule(rule), base, where)),
   );
+  return [...denied, ...ignoreRules(where)];
 }
 
 /** The user's deny rules, the project's, and what Claude Code's settings refuse, since Cursor obeys those too. */
@@ -50,6 +52,9 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
       "the project",
       withheld.map(({ name }) => name),
     );
+    // Cursor runs Claude Code's hooks too, and the project's are out of its copy.
+    for (const file of claudeSettings(turn).slice(1))
+      nameLeftOut(turn, emit, file.name, guardHooks(file, turn));
   }
   return [
     ...written,

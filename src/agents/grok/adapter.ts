@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
+import { waitSeconds } from "../background.ts";
 import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
@@ -13,6 +14,8 @@ import { checkGateway, denyRules, keyVariables } from "./user-settings.ts";
 // No allow rule covers these, and approving everything would also approve MCP tools.
 const SHELL_ADVICE =
   "A shell command that sets a variable (`A=1 cmd`, `export`) or redirects to a file needs approval, which ends your turn. Put such commands in a script, run `bash SCRIPT`, and delete the script afterwards.";
+
+const BACKGROUND_FLAG = "--background-wait-timeout";
 
 export const adapter: Adapter = {
   launch(turn, { sandbox, interactive, emit }) {
@@ -34,6 +37,7 @@ export const adapter: Adapter = {
         ...accessFlags(turn, sandbox),
         ...[...denied].flatMap((rule) => ["--deny", rule]),
         ...flag("--rules", [advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n")),
+        ...flag(BACKGROUND_FLAG, interactive ? null : waitSeconds(turn)),
         ...flag("--model", turn.model),
         ...flag("--effort", turn.effort),
         ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
@@ -56,6 +60,7 @@ export const adapter: Adapter = {
   },
   keyVariable: ({ model }) =>
     model ? keyVariables(model).find((name) => name !== "XAI_API_KEY") : undefined,
+  optionalFlags: [BACKGROUND_FLAG],
   sandboxMissing: /bwrap|bubblewrap/i,
   needsVersionCheck: true,
 };

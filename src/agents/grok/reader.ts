@@ -1,7 +1,18 @@
 import * as z from "zod/mini";
 import type { Emit, Reader, Reading } from "../adapter.ts";
+import { BACKGROUND_WAIT_MS, stoppedNote } from "../background.ts";
 import { classify, failure } from "../failures.ts";
-import { count, firstText, maybe, on, type ToolNames, text, toolKind, trackTools } from "../reading.ts";
+import {
+  count,
+  firstText,
+  maybe,
+  on,
+  questionsIn,
+  type ToolNames,
+  text,
+  toolKind,
+  trackTools,
+} from "../reading.ts";
 import { grokEffort, warnOfEffortSwap } from "../swaps.ts";
 import type { Turn } from "../types.ts";
 
@@ -10,7 +21,7 @@ const ToolEnd = z.object({
   toolCallId: z.string(),
   status: z.enum(["completed", "failed"]),
   content: maybe(z.array(z.object({ content: maybe(z.object({ text })) }))),
-  rawOutput: maybe(z.object({ exit_code: count })),
+  rawOutput: maybe(z.object({ exit_code: count, type: text, pid: maybe(z.number()) })),
 });
 const End = z.object({
   stopReason: z.string(),
@@ -48,6 +59,10 @@ const TARGETS = [
 ];
 const REFUSAL =
   /cancelled the execution|denied|not permitted|Read-only file system|Tool not found|unknown tool/i;
+/** The results of a call that goes on in the background. Grok reports no end for those. */
+const LEFT_RUNNING = ["BackgroundTaskStarted", "Monitor"];
+/** Grok's clock starts a little before ours. */
+const CLOCK_SLACK_MS = 250;
 
 export function grokReader(turn: Turn, emit: Emit): Reader {
   const tools = trackTools(emit);
@@ -56,6 +71,13 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
   let lastTarget = "";
   // Text comes in pieces; a tool call or the end completes the message.
   let pieces = "";
+  const targets = new Map<string, string>();
+  const background: { what: string; pid?: number }[] = [];
+  const leftRunning = (): string => background.map(({ what }) => what).join(", ");
+  /** When it ended a reply with words, unless a tool call has followed. */
+  let spokeAt: number | null = null;
+  /** Grok's wait counts from its first answer, however often a task wakes it. */
+  let firstAnswerAt: number | null = null;
   const completeMessage = () => {
     reading.answer = pieces.trim() ? pieces : null;
     pieces = "";
@@ -71,6 +93,10 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
     structuredOutput,
   }: z.infer<typeof End>) {
     completeMessage();
+    const waitMs = turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS;
+    const waited = Date.now() - (firstAnswerAt ?? spokeAt ?? Date.now());
+    if (background.length > 0 && waited > Math.max(waitMs, 1000) - CLOCK_SLACK_MS)
+      emit({ type: "warning", text: stoppedNote(leftRunning(), waitMs) });
     const [model] =
       Object.entries(modelUsage).sort(([, a], [, b]) => b.outputTokens - a.outputTokens)[0] ?? [];
     emit({ type: "session", session: sessionId, model });
@@ -103,20 +129,35 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
       text: [
         z.object({ data: z.string() }),
         ({ data }) => {
-          pieces += data;
+          pieces += spokeAt === null ? data : `\n\n${data}`;
+          firstAnswerAt ??= spokeAt;
+          spokeAt = null;
+        },
+      ],
+      usage: [
+        z.object({}),
+        () => {
+          firstAnswerAt ??= spokeAt;
+          spokeAt = pieces ? Date.now() : null;
         },
       ],
       tool_call: [
         ToolStart,
         ({ toolCallId: id, toolName, rawInput }) => {
           completeMessage();
+          spokeAt = null;
+          if (toolName === "ask_user_question") emit({ type: "question", text: questionsIn(rawInput) });
           lastTarget = firstText(rawInput, TARGETS) ?? toolName;
+          targets.set(id, lastTarget);
           tools.start({ id, kind: toolKind(TOOLS, toolName), target: lastTarget });
         },
       ],
       tool_call_update: [
         ToolEnd,
         ({ toolCallId, status, content = [], rawOutput }) => {
+          if (LEFT_RUNNING.includes(rawOutput?.type ?? ""))
+            background.push({ what: targets.get(toolCallId) ?? "a command", pid: rawOutput?.pid });
+          targets.delete(toolCallId);
           if (status === "completed" && !rawOutput?.exit_code) return tools.finish(toolCallId, "ok");
           const refused = content.some((part) => REFUSAL.test(part.content?.text ?? ""));
           tools.finish(toolCallId, refused ? "denied" : "error");
@@ -131,6 +172,11 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
       end: [End, onEnd],
     }),
     closed: () => reading.ending !== null,
+    background: () =>
+      spokeAt !== null && background.length > 0 && !reading.ending
+        ? { what: leftRunning(), pids: background.flatMap(({ pid }) => pid ?? []) }
+        : null,
+    unfinished: () => (reading.ending === "success" ? tools.running() : []),
     finish() {
       tools.abandon();
       return reading;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Emit } from "../adapter.ts";
-import { claudeRefusals } from "../restrictions/claude-settings.ts";
+import { claudeRefusals, claudeSettings, guardHooks } from "../restrictions/claude-settings.ts";
 import { refuseGateway } from "../restrictions/gateway.ts";
 import { anchorRule, formatRule, inheritedRules, parseRule, type Rule } from "../restrictions/path-rules.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
@@ -18,7 +18,7 @@ const Config = z.looseObject({
       rules: z.optional(z.array(z.object({ action: Text, tool: Text, pattern: Text }))),
     }),
   ),
-  sandbox: z.optional(z.object({ profile: Text })),
+  sandbox: z.optional(z.object({ profile: Text, auto_allow_bash: z.optional(z.boolean()) })),
   profiles: z.optional(z.record(z.string(), z.object({ deny: List }))),
   model: z.optional(z.record(z.string(), z.unknown())),
 });
@@ -87,8 +87,13 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
       "the project",
       projectFiles(turn, [".grok/hooks"]).map(({ name }) => name),
     );
+  // Grok would run Claude Code's hooks too, but for the switch that keeps it out of claudor's.
+  for (const file of claudeSettings(turn)) nameLeftOut(turn, emit, file.name, guardHooks(file, turn));
   const profile = ownProfile();
-  if (profile) nameLeftOut(turn, emit, "your settings", [`the sandbox profile ${profile}`]);
+  if (profile && profile !== access.level)
+    nameLeftOut(turn, emit, "your settings", [`the sandbox profile ${profile}`]);
+  if (access.level === "default" && read(inGrokHome("config.toml")).sandbox?.auto_allow_bash === false)
+    nameLeftOut(turn, emit, "your settings", ["sandbox.auto_allow_bash"]);
   return [...grokRules(turn), ...claudeRefusals(turn), ...inheritedRules(turn)]
     .filter(({ tool }) => TOOLS.includes(tool) || tool.startsWith("mcp__"))
     .map(formatRule);
@@ -96,7 +101,7 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
 
 function ownProfile(): string | null {
   const profile = process.env.GROK_SANDBOX || read(inGrokHome("config.toml")).sandbox?.profile;
-  return !profile || /^(off|workspace|devbox|read-only)$/.test(profile) ? null : profile;
+  return !profile || /^(off|workspace|devbox)$/.test(profile) ? null : profile;
 }
 
 /** A turn has one sandbox profile, which is ours. The paths that the user's own would hide become rules. */

@@ -4,7 +4,8 @@ import * as z from "zod/mini";
 import { inHome } from "../../store/files.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { CLAUDE_SETTINGS } from "../definition.ts";
-import type { Whereabouts } from "../types.ts";
+import { maybe, text } from "../reading.ts";
+import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { anchorRule, parseRule, type Rule, takesPaths, treesOf } from "./path-rules.ts";
 import { mainCheckoutFile, type ProjectFile, projectFiles } from "./project-files.ts";
@@ -13,7 +14,9 @@ const List = z.optional(z.array(z.string()));
 const Entries = z.optional(
   z.array(z.looseObject({ mode: z.optional(z.string()), path: z.optional(z.string()) })),
 );
+const Hooks = maybe(z.array(z.object({ matcher: text, hooks: maybe(z.array(z.object({ command: text }))) })));
 const Settings = z.looseObject({
+  hooks: maybe(z.looseObject({ PreToolUse: Hooks, UserPromptSubmit: Hooks })),
   env: z.optional(z.record(z.string(), z.unknown())),
   deniedMcpServers: z.optional(z.array(z.unknown())),
   permissions: z.optional(z.looseObject({ deny: List, ask: List })),
@@ -42,14 +45,33 @@ export function claudeSettings(turn: Whereabouts): ClaudeSettings[] {
   return [{ path, name: path, base: dirname(path) }, ...project].map((file) => ({
     ...file,
     isUsers: file.path === path,
-    settings: readUserConfig(file.path, (text) => Settings.parse(Bun.JSONC.parse(text || "{}"))),
+    settings: readUserConfig(file.path, (json) => Settings.parse(Bun.JSONC.parse(json || "{}"))),
   }));
 }
 
 /** Nobody is there to ask, so a rule to ask forbids too. */
 export function claudeRefusals(where: Whereabouts): Rule[] {
   const files = claudeSettings(where);
-  return [...claudeRules(files, "deny", where), ...claudeRules(files, "ask", where)];
+  return (["deny", "ask"] as const).flatMap((list) => claudeRules(files, list, where, readings));
+}
+
+/** Claude Code drops a leading `./` and a closing `/**`, and looks for a lone name at any depth. Its braces are plain text. */
+function readings(pattern: string): string[] {
+  const [, name, inside = ""] =
+    pattern.match(/^(?:\.\/)?(?!!|(?:~|\.\.?|\*\*)(?:\/|$))([^/]+)(\/(?:\*\*)?)?$/) ?? [];
+  const places = name ? [pattern, `**/${name}${inside}`] : [pattern];
+  return [...new Set(places.flatMap((place) => [place, place.replace(/(?<!\\)[{}]/g, "\\$&")]))];
+}
+
+/** The events with a hook that can stop what the turn does, other than claudor's own. */
+export function guardHooks({ settings }: ClaudeSettings, { access }: Turn): string[] {
+  const reachesTurn = (matcher = "") => access.level !== "read-only" || /^$|\*|Read|Glob|Grep/.test(matcher);
+  const isOurs = ({ command = "" }) => /(^|\/)claudor['"]?( hook\b[^;&|]*)?$/.test(command);
+  return (["PreToolUse", "UserPromptSubmit"] as const)
+    .filter((event) =>
+      settings.hooks?.[event]?.some(({ matcher, hooks }) => reachesTurn(matcher) && !hooks?.every(isOurs)),
+    )
+    .map((event) => `hooks.${event}`);
 }
 
 /** What Claude Code's sandbox denies its commands, as rules for any agent. */
@@ -84,14 +106,21 @@ export function sandboxPaths(where: Whereabouts) {
 }
 
 /** The rules of one list, with absolute paths for the checkout and the copy. */
-export function claudeRules(files: ClaudeSettings[], list: "deny" | "ask", turn: Whereabouts): Rule[] {
+export function claudeRules(
+  files: ClaudeSettings[],
+  list: "deny" | "ask",
+  turn: Whereabouts,
+  widen = (pattern: string) => [pattern],
+): Rule[] {
   return files.flatMap(({ settings, base, isUsers }) =>
     (settings.permissions?.[list] ?? []).map(parseRule).flatMap(({ tool, pattern }) => {
       if (!takesPaths(tool) || !pattern) return { tool, pattern };
       // Two slashes start an absolute path, and one starts from the settings' own place.
-      if (pattern.startsWith("//")) return anchorRule({ tool, pattern: pattern.slice(1) }, base, turn);
-      if (pattern.startsWith("/")) return anchorRule({ tool, pattern: `.${pattern}` }, base, turn);
-      return anchorRule({ tool, pattern }, isUsers ? (turn.protect ?? turn.root) : base, turn);
+      return widen(pattern).flatMap((path) => {
+        if (path.startsWith("//")) return anchorRule({ tool, pattern: path.slice(1) }, base, turn);
+        if (path.startsWith("/")) return anchorRule({ tool, pattern: `.${path}` }, base, turn);
+        return anchorRule({ tool, pattern: path }, isUsers ? (turn.protect ?? turn.root) : base, turn);
+      });
     }),
   );
 }

@@ -12,7 +12,7 @@ import { AGENTS } from "../registry.ts";
 import type { AgentName, Turn, Whereabouts } from "../types.ts";
 import { claudeRefusals, claudeSandboxRules } from "./claude-settings.ts";
 import { entriesOf, findMatches, outermost } from "./find-matches.ts";
-import { type Rule, treesOf } from "./path-rules.ts";
+import { matchAny, type Rule, treesOf } from "./path-rules.ts";
 
 const RULES: Partial<Record<AgentName, (where: Whereabouts) => Rule[]>> = {
   claude: (where) => [...claudeRefusals(where), ...claudeSandboxRules(where)],
@@ -47,23 +47,22 @@ export function borrowedReads(turn: Turn): string[] {
 
 /** Whether a path of the checkout is denied to one of `tools`, by the settings that hold in its folder or in `from`. */
 export function matchDenied(root: string, tools: string[], from = "."): (path: string) => boolean {
-  const byFolder = new Map<string, Bun.Glob[]>();
-  const globsFor = (folder: string): Bun.Glob[] => {
+  const byFolder = new Map<string, (path: string) => boolean>();
+  const matcherFor = (folder: string): ((path: string) => boolean) => {
     const known = byFolder.get(folder);
     if (known) return known;
     const cwd = join(root, folder);
     const hasOwn =
-      folder === "." || [".claude", ".cursor", ".codex", ".grok"].some((name) => existsSync(join(cwd, name)));
-    const globs = hasOwn
-      ? deniedTo(tools, { root, cwd, protect: root }).map((pattern) => new Bun.Glob(pattern))
-      : globsFor(dirname(folder));
-    byFolder.set(folder, globs);
-    return globs;
+      folder === "." ||
+      [".claude", ".cursor", ".cursorignore", ".codex", ".grok"].some((name) => existsSync(join(cwd, name)));
+    const matches = hasOwn
+      ? matchAny(deniedTo(tools, { root, cwd, protect: root }))
+      : matcherFor(dirname(folder));
+    byFolder.set(folder, matches);
+    return matches;
   };
   return (path) =>
-    [...new Set([globsFor(dirname(path)), globsFor(from)])].some((globs) =>
-      globs.some((glob) => glob.match(`${root}/${path}`)),
-    );
+    [...new Set([matcherFor(dirname(path)), matcherFor(from)])].some((matches) => matches(`${root}/${path}`));
 }
 
 /** For a turn whose commands no rule binds, names the denied files, but for those that it is said to be without. */

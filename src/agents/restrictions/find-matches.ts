@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { escapeGlob } from "../adapter.ts";
 import { below, partsOf } from "./path-rules.ts";
 
+/** A rule for `lib` or `dist` at any depth would hide a part of most packages, so a `**` does not lead into these. */
+export const PACKAGES = ["node_modules", "site-packages"];
+
 export interface Matches {
   /** What exists now. A folder stands for all that is in it. */
   paths: string[];
@@ -16,9 +19,10 @@ export function findMatches(patterns: string[], trees: string[]): Matches {
   const { deep = [], shallow = [] } = Object.groupBy(trimmed, (pattern) =>
     partsOf(pattern).includes("**") ? "deep" : "shallow",
   );
-  const within = (tree: string) => deep.flatMap((pattern) => below(partsOf(pattern), partsOf(tree)));
+  const folded = (path: string) => partsOf(path.toLowerCase());
+  const within = (tree: string) => deep.flatMap((pattern) => below(folded(pattern), folded(tree)));
   const paths = [
-    ...shallow.flatMap((pattern) => walk("/", [partsOf(pattern)])),
+    ...shallow.flatMap((pattern) => walk("/", [folded(pattern)])),
     ...trees.flatMap((tree) => walk(tree, within(tree))),
   ];
   return {
@@ -39,7 +43,9 @@ function walk(path: string, patterns: string[][]): string[] {
   if (patterns.some((pattern) => pattern.length === 0)) return [path];
   return entriesOf(path).flatMap((entry) => {
     const goesDeep = entry.isDirectory() && entry.name !== ".git";
-    const rest = patterns.flatMap((pattern) => below(pattern, [entry.name]));
+    const rest = patterns
+      .flatMap((pattern) => below(pattern, [entry.name.toLowerCase()]))
+      .filter((pattern) => !PACKAGES.includes(entry.name) || !patterns.includes(pattern));
     return walk(join(path, entry.name), goesDeep ? rest : rest.filter(([first]) => first !== "**"));
   });
 }

@@ -33,6 +33,12 @@ export function inBothPlaces(path: string, base: string, { protect, root }: Wher
   return [...new Set([absolute, ...inCheckout.map((rest) => join(root, ...rest))])];
 }
 
+/** Whether any of the patterns matches a path. Case does not count, as it does not for Claude Code or Cursor. */
+export function matchAny(patterns: string[]): (path: string) => boolean {
+  const globs = patterns.map((pattern) => new Bun.Glob(pattern.toLowerCase()));
+  return (path) => globs.some((glob) => glob.match(path.toLowerCase()));
+}
+
 /** The folder that the agent works in, and the checkout if that is a copy of it. */
 export const treesOf = ({ root, protect }: Whereabouts): string[] => (protect ? [root, protect] : [root]);
 

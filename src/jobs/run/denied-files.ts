@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
 import { sandboxPaths } from "../../agents/restrictions/claude-settings.ts";
 import { deniedReads, ownReads } from "../../agents/restrictions/denied-reads.ts";
+import { matchAny } from "../../agents/restrictions/path-rules.ts";
 import { toolFolders } from "../../agents/restrictions/tool-folders.ts";
 import type { Whereabouts } from "../../agents/types.ts";
 import { decode, splitNul } from "../../git/bytes.ts";
@@ -39,8 +40,8 @@ export async function deniedIn(job: Job, tree: string | undefined, { spare = tru
   const paths = splitNul(listing).map((path) => decode(path));
   const spared = toolFolders(spare ? all : [], where, paths);
   const patterns = all.filter((pattern) => !spared.has(pattern));
-  const globs = patterns.map((pattern) => new Bun.Glob(pattern));
-  const files = paths.filter((path) => globs.some((glob) => glob.match(`${job.repo}/${path}`)));
+  const isDenied = matchAny(patterns);
+  const files = paths.filter((path) => isDenied(`${job.repo}/${path}`));
   return { patterns, files, spared };
 }
 

@@ -5,6 +5,7 @@ import { presentState } from "../change/capture.ts";
 import { repoOf } from "../change/job-workspace.ts";
 import { agentOf, type JobPatch, writes } from "../job.ts";
 import { appendLog } from "../log.ts";
+import { withQuestion } from "../question.ts";
 import { noteQuota } from "../quota.ts";
 import type { JobContext } from "./context.ts";
 
@@ -22,7 +23,6 @@ export interface LiveCard {
 
 const SAVE_EVERY_MS = 100;
 const MAX_DENIED = 100;
-const MAX_QUESTION = 4000;
 const MAX_CALLS = 50_000;
 
 /** Keeps the job's record current during a turn, so that `status` has only to read it. It idles with the agent. */
@@ -76,7 +76,7 @@ export function liveCard(run: JobContext): LiveCard {
     const { question } = run.job;
     if (question?.includes(text)) return;
     appendLog(id, "question", text);
-    run.update({ question: [question, text].filter(Boolean).join("\n").slice(0, MAX_QUESTION) });
+    run.update({ question: withQuestion(question, text) });
   }
 
   function onFinished(call: ToolCall, outcome: ToolOutcome): void {

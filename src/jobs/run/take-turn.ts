@@ -15,6 +15,7 @@ import { workingFolder } from "../change/job-workspace.ts";
 import { describeSetAsideWork } from "../change/set-aside-work.ts";
 import { denialsBriefing, inheritedDenials, noteForbiddenRun } from "../inherited-rules.ts";
 import { agentOf, sessionHasBegun } from "../job.ts";
+import { splitQuestion } from "../question.ts";
 import { deliverAnew, isSteered, startDelivery } from "../steering/delivery.ts";
 import { agentVariables } from "../surroundings/surroundings.ts";
 import { checkAccess, checkUnchanged } from "./access-violations.ts";
@@ -71,7 +72,6 @@ export async function takeTurn(
     calls.push(...attempt.calls);
     if (run.signal.aborted) break;
     if (result.interrupted || (!result.failure && isSteered(run))) {
-      run.update({ question: null });
       if (!result.interrupted) goOn = "";
       else if (goOn !== null) goOn = INTERRUPTED;
       // Stopped this early, it may have saved only a part of its new session.
@@ -152,6 +152,12 @@ async function attemptTurn(
   const card = liveCard(run);
   const delivery = steerable ? startDelivery(run) : null;
   let responded = false;
+  let lastWords = "";
+  // Whoever steers may not have seen the question, and the reply to the steer takes the place of these words.
+  const keepQuestion = (words: string): void => {
+    const { question } = splitQuestion(words);
+    if (question) card.onEvent({ type: "question", text: question });
+  };
   const result = await runTurn(
     {
       ...turn,
@@ -171,12 +177,15 @@ async function attemptTurn(
       },
       onEvent(event) {
         responded ||= event.type === "message" || event.type === "tool_started";
+        if (event.type === "message") lastWords = event.text;
+        if (event.type === "received" && steerable) keepQuestion(lastWords);
         card.onEvent(event);
         noteForbiddenRun(run, event, turn.forbidden ?? []);
         delivery?.onEvent(event);
       },
     },
   );
+  if (steerable && (result.interrupted || !result.failure)) keepQuestion(result.answer ?? lastWords);
   const calls = await card.close();
   run.update((job) => ({
     answer: result.answer,

@@ -15,11 +15,10 @@ export function asCorrection({ text }: Steer): string {
   return `Later correction: ${text}`;
 }
 
-/** What was found or asked before a correction is not about the corrected work. */
+/** What was found before a correction is not about the corrected work. */
 export const OUTDATED: JobPatch<"delegate"> = {
   proof: null,
   review: null,
-  question: null,
   conflicts: [],
   result: { inspector: undefined, landing: undefined, stopped: undefined },
 };

@@ -3,6 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { matchDenied } from "../../agents/restrictions/denied-reads.ts";
 import { entriesOf, findMatches } from "../../agents/restrictions/find-matches.ts";
+import { matchAny } from "../../agents/restrictions/path-rules.ts";
 import { decode } from "../../git/bytes.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
@@ -63,12 +64,12 @@ const withoutDiffMark = (line: string): string => line.replace(/^[-+<>\s]+/, "")
 async function* versionsOf(job: Job, tree: string, patterns: string[], files: string[]) {
   for (const path of files) yield readSmallText(path);
   const repo = await repoOf(job);
-  const globs = patterns.map((pattern) => new Bun.Glob(pattern));
+  const isDenied = matchAny(patterns);
   const { base, snapshot } = treesOf(job);
   const trees = new Set([tree, base, snapshot.head ?? base]);
   const objects = (await Promise.all([...trees].map((each) => listTree(repo, each))))
     .flat()
-    .filter(({ path }) => globs.some((glob) => glob.match(`${job.repo}/${decode(path)}`)))
+    .filter(({ path }) => isDenied(`${job.repo}/${decode(path)}`))
     .map(({ object }) => object);
   for await (const [, content] of eachBlob(
     repo,
