@@ -162,7 +162,7 @@ for (const agent of ["claude", "codex", "grok"] as const) {
           ),
           ...FILES,
           ".gitignore": "node_modules\ndist\n",
-          "test.sh": "cat node_modules/x/i.js dist/o.js hr/pay.txt",
+          "test.sh": "cat node_modules/x/i.js dist/o.js hr/pay.txt 2>/dev/null",
         },
       });
       Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
