@@ -107,6 +107,7 @@ async function runOnce(
   const { args, stdin, env, session = turn.session, cleanUp } = launch;
   const reader = adapter.reader({ ...turn, session }, (event) => {
     if (event.type === "received") unread.delete(event.id);
+    background.onEvent(event);
     emit(event);
   });
   using output = readOutput(reader, { transcript, emit, env });

@@ -65,6 +65,21 @@ describe("Cursor", () => {
     });
   });
 
+  test("a command that the agent detaches is named", async () => {
+    const commands = [
+      "nohup make all > log 2>&1 &",
+      "make && make test 2>&1 &> log",
+      "serve & curl 'x?a&b'; kill %1",
+      "cat > a.c <<'EOF'\nint c = a & b;\nEOF",
+      'echo "a & b" # c & d',
+    ];
+    const steps = commands.flatMap((command) => toolCall("shell", { command }, { success: {} }));
+    await using repo = await sandbox({ cursor: [{ steps }] });
+    expect((await repo.job("x")).warnings).toEqual([
+      expect.stringMatching(/cut short: nohup make all > log 2>&1 &$/),
+    ]);
+  });
+
   test("the wait for a background command is bounded, and shows on the card", async () => {
     await using repo = await sandbox({ env: { CLAUDOR_BACKGROUND_WAIT: "90s" } });
     const gate = repo.gate();
