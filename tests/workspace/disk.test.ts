@@ -3,7 +3,8 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { diskUsage } from "../../src/store/disk.ts";
-import { type Sandbox, sandbox } from "../support/sandbox.ts";
+import { lock } from "../../src/store/lock.ts";
+import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { EVERYTHING, project, settled, VANDAL } from "./reuse-support.ts";
 
 const MB = 1024 ** 2;
@@ -35,6 +36,19 @@ test("six unapplied jobs hold one copy and the proving copy, which doctor shows 
       )
     ).code,
   ).toBe(0);
+});
+
+test("prune --all right after a discard frees the spare, which is still being swept", async () => {
+  await using repo = await project();
+  const { id } = await repo.jobRunning("true");
+  await repo.run("discard", id);
+  await settled(repo);
+  const sweeping = await lock(`${repo.state}/locks/spare-1-furnished`);
+  const pruned = repo.run("prune", "--all");
+  await eventually(async () => (await repo.run("status", id)).code !== 0);
+  sweeping[Symbol.dispose]();
+  await pruned;
+  expect(cachesOf(repo)).toEqual([]);
 });
 
 test("caches go after a week, and the longest unused goes first when they are too large", async () => {

@@ -7,7 +7,7 @@ import * as s from "../../schema.ts";
 import { row } from "../../store/database.ts";
 import { diskUsage, isDiskShort } from "../../store/disk.ts";
 import { readJsonCache, writeCache } from "../../store/files.ts";
-import { lockFile, tryLock } from "../../store/lock.ts";
+import { lock, lockFile, tryLock } from "../../store/lock.ts";
 import { provingFolder, provingLock, spareFolder, stateHome, threadFile } from "../../store/paths.ts";
 import { parseSize } from "../../text/size.ts";
 import { MANIFEST } from "../../workspace/environment/manifest.ts";
@@ -24,20 +24,27 @@ interface Cache {
   folder: string;
   usedAt: number;
   /** False if it is in use. */
-  free(): boolean | Promise<boolean>;
+  free(): Promise<boolean>;
 }
 
 const changedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** The longest unused first. */
 function listCaches(): Cache[] {
-  const whole = (kind: Cache["kind"], name: string, folder: string, lock: string, usedAt: number): Cache => ({
+  const whole = (
+    kind: Cache["kind"],
+    name: string,
+    folder: string,
+    guard: string,
+    usedAt: number,
+  ): Cache => ({
     kind,
     project: Number.parseInt(name, 10),
     folder,
     usedAt,
-    free() {
-      using only = tryLock(lock);
+    async free() {
+      // A spare is held only while it is swept or handed over.
+      using only = kind === "spare" ? await lock(guard) : tryLock(guard);
       if (only) moveToTrash(folder);
       return !!only;
     },
