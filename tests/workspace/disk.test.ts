@@ -40,12 +40,13 @@ test("six unapplied jobs hold one copy and the proving copy, which doctor shows 
 
 test("prune --all right after a discard frees the spare, which is still being swept", async () => {
   await using repo = await project();
-  const { id } = await repo.jobRunning("true");
-  await repo.run("discard", id);
+  await repo.run("discard", (await repo.jobRunning("echo 2 > src/a", "--proof", "true")).id);
   await settled(repo);
   const sweeping = await lock(`${repo.state}/locks/spare-1-furnished`);
   const pruned = repo.run("prune", "--all");
-  await eventually(async () => (await repo.run("status", id)).code !== 0);
+  // The proving copy is older and goes first. The second look is a process, which outlasts a mere try at the lock.
+  await eventually(() => !existsSync(`${repo.state}/proving/1-0`));
+  expect((await repo.run("doctor")).stdout).toMatch(/spare/);
   sweeping[Symbol.dispose]();
   await pruned;
   expect(cachesOf(repo)).toEqual([]);
