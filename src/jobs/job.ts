@@ -256,7 +256,12 @@ export const RuntimeState = s.object({
 export type RuntimeState = s.Infer<typeof RuntimeState>;
 
 /** Work that existed only in a copy, and is gone from there: a patch, a git bundle or a folder. */
-export const Saved = s.object({ what: s.oneOf("edits", "branches", "files", "original"), path: s.string });
+export const Saved = s.object({
+  what: s.oneOf("edits", "branches", "files", "original"),
+  path: s.string,
+  /** The first of the files in a folder. */
+  names: s.optional(s.strings),
+});
 export type Saved = s.Infer<typeof Saved>;
 
 /** What the result of any kind of job may hold. */

@@ -26,6 +26,8 @@ export function checksFailed(job: Job): boolean {
   return unproved || outdated || revise || conflicts.length > 0 || !!result.stopped || needsAnswer(job);
 }
 
+export const UNTRACKS_NOTE = "A change cannot stop git from tracking a file, as the agent did for ";
+
 export const ERASES_NOTE = "The change takes away your uncommitted work in ";
 
 export function isErasure(warning: string): boolean {

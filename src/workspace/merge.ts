@@ -9,7 +9,7 @@ export interface Merge {
   conflicts: string[];
 }
 
-const ENV = {
+export const OWN_AUTHOR = {
   GIT_AUTHOR_NAME: "claudor",
   GIT_AUTHOR_EMAIL: "claudor@localhost",
   GIT_COMMITTER_NAME: "claudor",
@@ -23,7 +23,7 @@ export async function mergeTrees(repo: Repo, base: string, ours: string, theirs:
   // merge-tree takes commits and finds the base through their parents.
   const commit = async (tree: string, ...parent: string[]): Promise<string> =>
     (
-      await git(repo, ["commit-tree", "--no-gpg-sign", "-m", "claudor", ...parent, tree], { env: ENV })
+      await git(repo, ["commit-tree", "--no-gpg-sign", "-m", "claudor", ...parent, tree], { env: OWN_AUTHOR })
     ).trim();
   const ancestor = await commit(base);
   const sides = await Promise.all([ours, theirs].map((tree) => commit(tree, "-p", ancestor)));

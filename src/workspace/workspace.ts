@@ -267,3 +267,16 @@ async function trackedByAgent(workspace: Workspace): Promise<Bytes[]> {
   const paths = splitNul(await gitBytes(place, ["ls-files", "-z"], { accept: [128] }));
   return paths.filter((path) => !path.split("/").includes(bytes`..`));
 }
+
+/** The files of `head` that are still in the copy, but that the agent took out of its index and has git ignore. */
+export async function untrackedByAgent(workspace: Workspace, head: string): Promise<Bytes[]> {
+  const place = placeOf(workspace, join(workspace.path, ".git/index"));
+  const removal = ["diff-index", "--cached", "--no-renames", "--diff-filter=D", "--name-only", "-z", head];
+  const removed = splitNul(await gitBytes(place, removal, { accept: [128] }));
+  const present = removed.filter((path) => statInTree(workspace.path, path)?.isDirectory() === false);
+  if (present.length === 0) return [];
+  const input = joinNul(present);
+  return splitNul(
+    await gitBytes(place, ["check-ignore", "--no-index", "-z", "--stdin"], { input, accept: [1, 128] }),
+  );
+}

@@ -262,3 +262,25 @@ test("the message holds no secret of the project, and no hash of one", async () 
   expect(message).toContain("It logs in with [redacted] now.");
   expect(message).not.toMatch(/tulip|otter|heron|\[redacted \w/);
 });
+
+test.each([[["--commit"]], [["--branch", "x"]]])(
+  "%j of a follow-up needs the applied jobs before it, in order",
+  async (flags) => {
+    await using repo = await sandbox();
+    const ids = [(await repo.jobRunning("echo one > lib", "--apply")).id];
+    for (const shell of ["echo two > lib", "echo use > use"]) {
+      if (ids.length > 1) await repo.run("apply", ids[1]);
+      repo.cursor.script([{ steps: [{ shell }] }]);
+      ids.push((await repo.json("resume", ids.at(-1), "more", "--wait")).id);
+    }
+    const fix = ["claudor", "apply", ...ids, ...flags].join(" ");
+    for (const check of [[], ["--check"]])
+      expect((await repo.json("apply", ids[2], ...flags, ...check)).error).toMatchObject({
+        code: "first_not_applied",
+        fix,
+      });
+    expect((await repo.run("apply", ...ids, ...flags)).code).toBe(0);
+    const tip = flags[1] ?? "HEAD";
+    expect(await repo.git("show", `${tip}:lib`, `${tip}:use`)).toBe("two\nuse");
+  },
+);

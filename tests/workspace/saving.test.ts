@@ -37,6 +37,73 @@ test.each([
   expect(shown).toBe("branch\nnewer\nolder");
 });
 
+const COMMIT = "echo only > m; git add m; git commit -qm m";
+const DETACHED = `git checkout -q --detach; ${COMMIT}; git checkout -q -`;
+
+test.each([
+  ["agent", DETACHED, "left@0:m"],
+  ["agent", `${COMMIT}; git reset -q --hard HEAD~`, "left@0:m"],
+  ["agent", "echo only > m; git add m; rm m", "staged@0:m"],
+  ["user", DETACHED, "left@0:m"],
+  ["user", `${COMMIT}; rm m`, "left@0:m"],
+  ["user", "echo only > README.md; git add -u; echo job > README.md", "staged@0:README.md"],
+])("what only git has after the %s ran `%s` is saved", async (who, script, where) => {
+  await using repo = await sandbox({ files: FILES });
+  const { id } = await repo.jobRunning(`${who === "agent" ? script : ":"}; echo job > README.md`);
+  if (who === "user") await repo.run("run", id, "--", "sh", "-c", script);
+  const { stdout } = await repo.run("apply", id);
+  await repo.run("prune", "--all");
+  await followAdvice(repo, stdout);
+  expect(await repo.git("show", `${id}/${where}`)).toBe("only");
+});
+
+test("an agent's amend, soft reset, look at an old commit and staged draft are not saved", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id } = await repo.jobRunning(`${COMMIT}; git checkout -q HEAD~; git checkout -q -
+    echo better > m; git commit -qa --amend -m m; git reset -q --soft HEAD~
+    echo draft > README.md; git add -u; echo job > README.md`);
+  expect((await repo.json("apply", id)).saved).toBeUndefined();
+});
+
+test.each([
+  [true, ["dist/app.js", "node_modules/x/i.js", "node_modules/x/new.js"]],
+  [false, ["node_modules/x/i.js"]],
+])("edits to dependencies are saved and named, but no install (opened: %p)", async (opened, names) => {
+  await using repo = await sandbox({ files: { ...FILES, ".gitignore": "node_modules\ndist\n" } });
+  for (const path of [
+    "dist/app.js",
+    "node_modules/x/i.js",
+    "node_modules/x/same.js",
+    "sub/node_modules/y/0.js",
+  ])
+    repo.write(path, "brought\n");
+  const { id } = await repo.jobRunning("echo job > README.md");
+  if (opened) await repo.json("open", id);
+  const script = `mkdir node_modules/.cache; for f in ${["dist/app.js", "node_modules/x/i.js", "node_modules/x/new.js", "node_modules/.cache/c"].join(" ")}
+    do echo mine > $f; done; for n in $(seq 150); do echo installed > sub/node_modules/y/$n.js; done`;
+  await repo.run("run", id, "--", "sh", "-c", script);
+  const { stdout } = await repo.run("apply", id);
+  for (const name of names) expect(stdout).toContain(name);
+  expect(repo.listing(stdout.match(/saved in (.*)/)[1])).toMatchObject(
+    Object.fromEntries(names.map((name) => [name, "mine\n"])),
+  );
+  expect((await repo.json("result", id)).saved[0].names.sort()).toEqual(names);
+});
+
+test.each([1, 12])(
+  "an agent's `git rm --cached` of %d files is told, with a command that does it",
+  async (count) => {
+    const tracked = Object.fromEntries(Array.from({ length: count }, (_, at) => [`my ${at}.cfg`, "x\n"]));
+    await using repo = await sandbox({ files: { ...FILES, ...tracked } });
+    const { id, warnings } = await repo.jobRunning("git rm -q --cached *.cfg; echo '*.cfg' >> .gitignore");
+    expect(warnings).toEqual([expect.stringContaining("my 0.cfg")]);
+    const { stdout } = await repo.run("apply", id, "--commit");
+    await repo.sh(stdout.match(/To do that too: (.*)/)[1], { cwd: "sub" });
+    expect(await repo.git("ls-files", "*.cfg")).toBe("");
+    expect(repo.read("my 0.cfg")).toBe("x\n");
+  },
+);
+
 test("prune saves a copy's edits, and keeps the job until its result has said where", async () => {
   await using repo = await sandbox({ files: FILES });
   const [edited, untouched] = [await repo.job("one"), await repo.job("two")];

@@ -31,10 +31,14 @@ export async function headOf(repo: Repo): Promise<string | null> {
   return (await git(repo, ["rev-parse", "-q", "--verify", "HEAD^{commit}"], { accept: [1] })).trim() || null;
 }
 
+export async function treeOfCommit(repo: Repo, commit: string | null): Promise<string> {
+  return (await git(repo, commit ? ["rev-parse", `${commit}^{tree}`] : ["mktree"])).trim();
+}
+
 /** `onto`, by default HEAD, with the change. It refuses one that does not stand without uncommitted work. */
 export async function commitTree(repo: Repo, change: TreeChange, onto?: string): Promise<Draft> {
   const parent = onto ?? (await headOf(repo));
-  const parentTree = (await git(repo, parent ? ["rev-parse", `${parent}^{tree}`] : ["mktree"])).trim();
+  const parentTree = await treeOfCommit(repo, parent);
   await refuseInnerRepositories(repo, change, parentTree);
   const { tree, conflicts } = await mergeTrees(repo, change.from, parentTree, change.to);
   if (conflicts.length > 0) throw await explainConflicts(repo, change, conflicts);

@@ -1,21 +1,25 @@
 // `apply --commit`, `--branch` and `--pr`: each change becomes one commit, which is what gets proved.
 
 import { ClaudorError, EXIT } from "../../errors.ts";
+import { decode } from "../../git/bytes.ts";
+import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { landChange, unappliedChange } from "../../jobs/change/apply.ts";
-import { buildsOn } from "../../jobs/change/prerequisites.ts";
+import { buildsOn, changesBefore } from "../../jobs/change/prerequisites.ts";
 import { isOnBranch, type Job, treesOf } from "../../jobs/job.ts";
 import type { Committed } from "../../jobs/landing.ts";
-import { getJob, storedJob, updateJob } from "../../jobs/records.ts";
+import { getJob, updateJob } from "../../jobs/records.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { knownSecrets } from "../../verify/sending/known-secrets.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
+import { type Presence, presenceIn } from "../../workspace/landing/presence.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import type { Destination, Shipment } from "../landing/land-job.ts";
 import { applyFlags, type ShipOptions } from "../landing/options.ts";
 import { commitToBranch, commitToCheckout, writeCommit } from "./commit.ts";
-import { commitTree, type Draft, filesOf } from "./commit-tree.ts";
+import { commitTree, type Draft, filesOf, headOf, treeOfCommit } from "./commit-tree.ts";
 import { type Course, chooseCourse } from "./course.ts";
 import { runMessageHooks, runPreCommit } from "./hooks.ts";
 import { commitMessage, pullRequestText } from "./message.ts";
@@ -40,10 +44,19 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
     // The working files need only the rest of a change that landed in part, but the commit needs all of it.
     const isRest = job.runtime.landed?.part && !options.only?.length;
     const whole = isRest ? unappliedChange(job, [job.id, ...(change.again?.lost ?? [])]) : change;
+    // A check commits nothing, so those that the command names before this one count as committed.
+    const tried = options.check
+      ? jobs.slice(
+          0,
+          jobs.findIndex(({ id }) => id === job.id),
+        )
+      : [];
+    const first = await uncommittedBefore(job, whole.from, course);
+    if (first.some((id) => !tried.some((each) => each.id === id)))
+      throw buildsOn(job, first, applyFlags(options), "be committed");
     const plain = await commitTree(repo, { job: job.id, ...whole }, course.tip);
     const key = `${plain.parent} ${plain.tree}`;
     if (!known.has(key)) {
-      await requireFirstCommitted(job, course, plain, options);
       const tree = options.check ? plain.tree : await runPreCommit({ repo, hooks, draft: plain, branch });
       const [files, parentFiles] = await Promise.all([filesOf(repo, tree), filesOf(repo, plain.parentTree)]);
       const to = toCheckout ? await withRewrites(job, repo, change.to, plain.tree, tree) : change.to;
@@ -139,19 +152,33 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
   };
 }
 
-/** The job that it came after may be applied, and yet in no commit. */
-async function requireFirstCommitted(
-  job: Job,
-  { repo }: Course,
-  { parentTree }: Draft,
-  options: ShipOptions,
-): Promise<void> {
-  const first = job.runtime.after && storedJob(job.runtime.after);
-  if (!first || options.check) return;
-  const { base, tree } = treesOf(first);
-  const merged = await mergeTrees(repo, base, parentTree, tree);
-  if (merged.conflicts.length === 0 && merged.tree !== parentTree)
-    throw buildsOn(job, [first.id], applyFlags(options));
+/** The jobs that it came after or follows up may be applied, and yet in no commit. `from` is what its change starts from. */
+async function uncommittedBefore(job: Job, from: string, { repo, tip }: Course): Promise<string[]> {
+  const earlier = changesBefore(job).filter(({ files }) => files.length > 0);
+  if (earlier.length === 0) return [];
+  const parent = tip ?? (await headOf(repo));
+  let tree = await treeOfCommit(repo, parent);
+  const isOut = (presence?: Presence): boolean => presence === "gone" || presence === "missing";
+  const lacking: string[] = [];
+  for (const first of earlier) {
+    if (!(await isPinned(repo, first.id))) continue;
+    const { base, tree: made } = treesOf(first);
+    const change = (first.applied && first.runtime.landed) || { before: base, after: made };
+    const [merged, beneath, committed] = await Promise.all([
+      mergeTrees(repo, change.before, tree, change.after),
+      presenceIn(repo, change, from),
+      presenceIn(repo, change, tree),
+    ]);
+    const fits = merged.conflicts.length === 0;
+    const absent = fits
+      ? (await changedEntries(repo, tree, merged.tree)).map(({ path }) => decode(path))
+      : [...committed.keys()].filter((path) => isOut(committed.get(path)));
+    // The job does not build on what had been taken out again by then.
+    if (absent.every((path) => isOut(beneath.get(path)))) continue;
+    lacking.push(first.id);
+    if (fits) tree = merged.tree;
+  }
+  return lacking;
 }
 
 /** What a hook rewrote reaches the working files too, or they would show it as undone. */

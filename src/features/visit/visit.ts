@@ -1,6 +1,6 @@
 // `run` and `open`: the user goes into a job's copy.
 
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { Authors } from "../../agents/vendor.ts";
@@ -11,7 +11,13 @@ import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import { presentState } from "../../jobs/change/capture.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
-import { readReadiness, repoOf, visitLock, workingFolder } from "../../jobs/change/job-workspace.ts";
+import {
+  readReadiness,
+  repoOf,
+  visitedMark,
+  visitLock,
+  workingFolder,
+} from "../../jobs/change/job-workspace.ts";
 import { lockCopy, sharersOf } from "../../jobs/change/opened-copy.ts";
 import { findJob, requireEnded } from "../../jobs/find.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
@@ -20,6 +26,7 @@ import { createContext } from "../../jobs/run/context.ts";
 import { prepareWorkspace } from "../../jobs/run/prepare-workspace.ts";
 import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
 import { childEnv } from "../../process/child-env.ts";
+import { writePrivate } from "../../store/files.ts";
 import { shareLock } from "../../store/lock.ts";
 import { oneLine } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
@@ -49,6 +56,7 @@ export async function enterCopy(named: Job, cwd: string): Promise<JobWithCopy> {
   } finally {
     updateJob(id, { phase: null });
   }
+  if (!existsSync(visitedMark(job))) writePrivate(visitedMark(job), "");
   return getJob(id) as JobWithCopy;
 }
 

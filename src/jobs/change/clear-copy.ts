@@ -1,21 +1,23 @@
 // Save, then destroy. Whatever frees or resets a job's copy does it through `clearCopy`.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Bytes, bytes, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
+import { type Bytes, bytes, decode, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
+import { storeFor } from "../../git/repo.ts";
 import { transaction } from "../../store/database.ts";
 import { writePrivate } from "../../store/files.ts";
 import { lock } from "../../store/lock.ts";
 import { savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
+import { findHandEdits } from "../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
-import { bundleRefs } from "../../workspace/git-dir/bundle.ts";
-import { refsSetAside } from "../../workspace/git-dir/refs.ts";
-import { makeParent, namesAt, statInTree, withoutSlash } from "../../workspace/paths.ts";
+import { bundleSetAside, type CopyHistory } from "../../workspace/git-dir/bundle.ts";
+import { makeParent, namesAt, statInTree, within, withoutSlash } from "../../workspace/paths.ts";
 import { INDEX } from "../../workspace/sweep.ts";
 import { RULES } from "../../workspace/workspace.ts";
 import { isActive, type Job, type Saved, writes } from "../job.ts";
 import { getJob, storedJob, threadOf, updateJob } from "../records.ts";
+import { LOCAL_FOLDER } from "../surroundings/local-folder.ts";
 import { presentState } from "./capture.ts";
 import { INCOMING, wasOpened } from "./idle-copies.ts";
 import { ignoredByJob } from "./ignored-files.ts";
@@ -27,8 +29,11 @@ import {
   moveToTrash,
   readReadiness,
   repoOf,
+  visitedMark,
 } from "./job-workspace.ts";
 import { FRESH_INDEX, keepAsSpare } from "./spare-copies.ts";
+
+const NAMES_KEPT = 100;
 
 /** What exists only in a copy: some of it written out already, and the paths that must be moved out as they are. */
 interface Leftovers {
@@ -57,7 +62,7 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
     if (paths.length > 0) {
       const folder = savedFolder(job.id, `files-${Date.now().toString(36)}`);
       moveOut(copy, paths, folder);
-      saved.push({ what: "files", path: folder });
+      saved.push({ what: "files", path: folder, names: paths.slice(0, NAMES_KEPT).map(decode) });
     }
     noteSaved(job.id, saved);
     // What a killed supervisor left half made cannot be built on.
@@ -87,7 +92,7 @@ async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boo
   const parts = await Promise.all([
     // Git has failed on these files before, or hung.
     holder.runtime.dirty ? asTheyAre() : saveEdits(job, holder, copy, freeing).catch(asTheyAre),
-    saveRefs(job, holder, copy).catch((): Leftovers => ({ saved: [], paths: [bytes`.git`] })),
+    saveRefs(job, holder, copy, ready.at).catch((): Leftovers => ({ saved: [], paths: [bytes`.git`] })),
   ]);
   return { saved: parts.flatMap(({ saved }) => saved), paths: parts.flatMap(({ paths }) => paths) };
 }
@@ -98,9 +103,10 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
   const { tree } = present;
   // A reset leaves ignored files where they are.
   const ended = freeing && holder.ended_at;
-  const paths = (ended ? ignoredByJob(holder, present) : [])
+  const made = (ended ? ignoredByJob(holder, present) : [])
     .map((path) => withoutSlash(encode(path)))
     .filter((path) => holdsNewer(copy, path, Date.parse(ended || "")));
+  const paths = freeing ? withHandEdits(job, copy, made, present.ignored) : [];
   if (!holder.tree || tree === holder.tree) return { saved: [], paths };
   const path = savedFolder(job.id, `edits-${tree.slice(0, 8)}.patch`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -108,11 +114,34 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
   return { saved: [{ what: "edits", path }], paths };
 }
 
-async function saveRefs(job: Job, holder: Job, copy: string): Promise<Leftovers> {
-  const start = holder.spec.snapshot?.head ?? null;
-  if (refsSetAside(copy, start).length === 0) return { saved: [], paths: [] };
+/** The paths that are `kept` anyway, and what the user has edited at or below the `others` since going into the copy. */
+function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): Bytes[] {
+  const since = statSync(visitedMark(job), { throwIfNoEntry: false })?.ctimeMs;
+  if (since === undefined) return kept;
+  const isSettled = within([...kept, encode(LOCAL_FOLDER)]);
+  const edits = findHandEdits(copy, others, {
+    manifest: readManifest(threadFile(job.thread), copy),
+    since,
+    // What `run` alone leaves among the rest is a command's output.
+    among: wasOpened(job) ? "all" : "brought",
+  });
+  return [...kept, ...edits.filter((path) => !isSettled(path))];
+}
+
+async function saveRefs(job: Job, holder: Job, copy: string, readyAt: number): Promise<Leftovers> {
+  const history: CopyHistory = {
+    start: holder.spec.snapshot?.head ?? null,
+    kept: [holder.base, holder.tree].filter((tree) => tree !== null),
+    async keptIn() {
+      const repo = await repoOf(job).catch(() => null);
+      return repo ? [repo.commonDir, storeFor(repo)] : [];
+    },
+    changed: new Set(holder.files.map(({ path }) => path)),
+    readyAt,
+    endedAt: holder.ended_at ? Date.parse(holder.ended_at) : Infinity,
+  };
   const draft = threadFile(job.thread, "branches.bundle");
-  if (!(await bundleRefs(copy, start, draft))) return { saved: [], paths: [] };
+  if (!(await bundleSetAside(copy, history, draft))) return { saved: [], paths: [] };
   const path = savedFolder(job.id, `branches-${Bun.hash(readFileSync(draft)).toString(36)}.bundle`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   renameSync(draft, path);
@@ -124,7 +153,8 @@ function writtenSince(job: Job, copy: string, time: number): Bytes[] {
   const names = namesAt(copy, NO_BYTES).filter((name) => name !== bytes`.git`);
   const isNew = (path: Bytes): boolean => holdsNewer(copy, path, time);
   const manifest = readManifest(threadFile(job.thread), copy);
-  return findHandiwork(copy, names, { manifest, isNew }).map(withoutSlash).filter(isNew);
+  const made = findHandiwork(copy, names, { manifest, isNew }).map(withoutSlash).filter(isNew);
+  return withHandEdits(job, copy, made, names);
 }
 
 function holdsNewer(copy: string, path: Bytes, time: number): boolean {
@@ -162,6 +192,7 @@ function free(job: Job, copy: string): void {
   );
   const wasReady = !!readReadiness(job);
   rmSync(threadFile(job.thread, "work.json"), { force: true });
+  rmSync(visitedMark(job), { force: true });
   if (wasReady) keepAsSpare(job, copy);
   for (const name of [INDEX, FRESH_INDEX, RULES, MANIFEST, TAKEN, "withheld"]) {
     rmSync(threadFile(job.thread, name), { recursive: true, force: true });

@@ -87,6 +87,11 @@ export function visitLock(job: Job): string {
   return threadFile(job.thread, "visit");
 }
 
+/** As old as the first `run` or `open` since the copy was made. */
+export function visitedMark(job: Job): string {
+  return threadFile(job.thread, "visited");
+}
+
 /** The folder that the agent and the job's commands start in. */
 export function workingFolder(job: Job): string {
   return join(job.workspace ?? job.repo, job.spec.folder);

@@ -42,6 +42,21 @@ export async function gapsBeneath(job: Job, cwd?: string): Promise<Gap[]> {
   return gaps;
 }
 
+/** The changes that went before the job's own, oldest first: those that it came after, and its thread's that landed. */
+export function changesBefore(job: Job): Job[] {
+  const thread = threadOf(job);
+  const turns = thread.slice(
+    0,
+    thread.findIndex(({ id }) => id === job.id),
+  );
+  const firsts = [...turns, job].flatMap((each) => firstOf(each) ?? []);
+  const landed = turns
+    .flatMap(carriersOf)
+    .filter(({ id, runtime, created_at }) => runtime.landed && id !== job.id && created_at < job.created_at);
+  const all = [...firsts.flatMap((first) => [...changesBefore(first), first]), ...landed];
+  return [...new Map(all.map((each) => [each.id, each])).values()];
+}
+
 export function requireFirstLanded(
   job: Job,
   hasLanded?: (job: Job) => boolean,
@@ -57,9 +72,9 @@ export function requireFirstLanded(
   if (first.length > 0) throw buildsOn(job, first, flags);
 }
 
-export function buildsOn({ id }: Job, first: string[], flags: ApplyFlags): ClaudorError {
+export function buildsOn({ id }: Job, first: string[], flags: ApplyFlags, must = "land"): ClaudorError {
   const fix: Advice = { op: "apply", first, job: id, ...flags };
-  return refusal(`Job ${id} builds on ${first.join(" and ")}, which must land first.`, fix);
+  return refusal(`Job ${id} builds on ${first.join(" and ")}, which must ${must} first.`, fix);
 }
 
 function refusal(message: string, fix: Advice): ClaudorError {

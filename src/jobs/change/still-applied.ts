@@ -3,6 +3,7 @@ import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
+import { mixTrees } from "../../workspace/edit-tree.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Presence, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import type { Job } from "../job.ts";
@@ -29,7 +30,8 @@ export async function gapsIn(job: Job, { cwd, tree }: { cwd?: string; tree?: str
   );
   const gaps: Gap[] = [];
   for (let last = landings.pop(); last; last = landings.pop()) {
-    const gap = await gapOf(await repoOf(last.job, cwd), last, landings, tree);
+    const repo = await repoOf(last.job, cwd);
+    const gap = (await gapOf(repo, last, landings, tree)) ?? (await gapInFound(repo, last, landings, tree));
     if (gap) gaps.push(gap);
     if (gap?.kind !== "lost") break;
   }
@@ -74,6 +76,24 @@ async function gapOf(repo: Repo, landed: Landed, earlier: Landed[], tree?: strin
   if (having("gone").length > 0 || having("missing").length === found.size)
     return { job, files: having("gone", "missing"), kind: "lost" };
   return { job, files: lacking(), kind: having("unclear").length > 0 ? "unclear" : "missing" };
+}
+
+/** A landing writes only what the checkout lacks. What it found in place is the job's change just as much. */
+async function gapInFound(repo: Repo, landed: Landed, earlier: Landed[], tree?: string): Promise<Gap | null> {
+  const { job } = landed;
+  const { base, tree: made } = job;
+  if (!job.applied || !base || !made || landed.before === base) return null;
+  if (earlier.some((each) => each.job.base === base) || !(await isPinned(repo, job.id))) return null;
+  const own = { before: base, after: made };
+  const [before, after] = await Promise.all([
+    presenceIn(repo, own, landed.before),
+    presenceIn(repo, own, landed.after),
+  ]);
+  const files = [...before].flatMap(([path, presence]) =>
+    (presence === "there" || presence === "unclear") && after.get(path) === "there" ? [path] : [],
+  );
+  if (files.length === 0) return null;
+  return gapOf(repo, { job, before: base, after: await mixTrees(repo, base, made, files) }, [], tree);
 }
 
 /** Those of `paths` that had the change until other jobs, which are still applied, wrote over it. */

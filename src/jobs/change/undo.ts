@@ -14,46 +14,59 @@ import { editTree, mixTrees, type TreeEntry } from "../../workspace/edit-tree.ts
 import { land } from "../../workspace/landing/land.ts";
 import { shareOriginals } from "../../workspace/landing/originals.ts";
 import type { Landing } from "../../workspace/landing/plan-landing.ts";
-import { presenceIn } from "../../workspace/landing/presence.ts";
+import { movedLines, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import { type StillStaged, unstage } from "../../workspace/landing/user-index.ts";
 import { requireEnded } from "../find.ts";
-import { isGivenUp, type Job } from "../job.ts";
+import { isGivenUp, type Job, patched } from "../job.ts";
 import { branchName } from "../landing.ts";
 import { getJob, updateJob } from "../records.ts";
 import { applyByHand, conflict, ORIGINALS, repoHolding } from "./apply.ts";
+import { type Heir, keepSharedLines } from "./shared-lines.ts";
 import { landedSince } from "./still-applied.ts";
 
-/** Takes an applied change out of the checkout again, keeping what the user has done since. */
+/** Takes an applied change out of the checkout again, keeping what the user has done since and what other jobs brought too. */
 export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {
   const repo = await repoHolding(requireEnded(job), cwd);
   let absent: TreeEntry[] = [];
   let rest: Job["runtime"]["landed"] = null;
   let trees = { before: "", after: "" };
+  let heirs: Heir[] = [];
   const takeOut = (from?: string): Promise<Landing> =>
     land(repo, {
       originals: jobFile(job.id, ORIGINALS),
-      choose() {
-        trees = landedTrees(getJob(job.id));
+      async choose() {
+        const landed = landedTrees(getJob(job.id));
+        const kept = await keepSharedLines(getJob(job.id), repo, landed);
+        [trees, heirs] = [{ before: kept.before, after: landed.after }, kept.heirs];
         return { from: from ?? trees.after, to: trees.before };
       },
       async prepare(landing) {
-        await refuseIfElsewhere(getJob(job.id), repo, landing);
-        absent = await absentFiles(getJob(job.id), repo, landing);
-        if (absent.length > 0) rest = await keepForLaterUndo(getJob(job.id), repo, absent);
+        absent = await absentFiles(repo, trees, landing);
+        await refuseIfMoved(job, repo, trees, landing, absent);
+        // A change that other jobs brought whole only passes to them.
+        if (heirs.length === 0 || trees.before !== trees.after)
+          await refuseIfElsewhere(getJob(job.id), repo, trees, landing);
+        if (absent.length > 0) rest = await keepForLaterUndo(getJob(job.id), repo, trees, absent);
+        for (const heir of heirs) await pin(repo, heir.job, { [`without-${job.id}`]: heir.before });
         handOnOriginals(getJob(job.id));
         if (isGivenUp(getJob(job.id)))
           await writePatch(repo, landing.after, landing.before.tree, jobFile(job.id, UNDONE_PATCH));
       },
-      commit: () =>
-        void updateJob(
+      commit() {
+        for (const { job: id, before } of heirs)
+          updateJob(id, ({ runtime: { landed } }) => ({
+            runtime: { landed: landed && { ...landed, before } },
+          }));
+        updateJob(
           job.id,
           rest
             ? { runtime: { landed: rest, read: true } }
             : { applied: false, runtime: { landed: null, standsAlone: true, read: true } },
-        ),
+        );
+      },
     });
   const whole = await takeOut();
-  const part = whole.conflicts.length > 0 && (await withoutWhatIsGone(getJob(job.id), repo, whole));
+  const part = whole.conflicts.length > 0 && (await withoutWhatIsGone(repo, trees, whole));
   const { conflicts } = part ? await takeOut(part) : whole;
   if (conflicts.length > 0) {
     const fix = advice`Take it out by hand; \`${{ op: "diff", job: job.id }}\` shows the change.`;
@@ -63,7 +76,12 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
   const staged = await unstage(repo, trees);
   const lacking = absent.map(({ path }) => decode(path));
   if (staged.length > 0) throw stillStaged(job, staged, lacking);
-  if (lacking.length === 0) return getJob(job.id);
+  const caveats = heirs.map(
+    ({ job: id, files }) =>
+      `What job ${id} brought too stays in ${listSome(files.map(decode).map(showPath), 20)}.`,
+  );
+  if (lacking.length === 0)
+    return patched(getJob(job.id), { result: { caveats: caveats.length > 0 ? caveats : undefined } });
   throw new ClaudorError("partly_undone", `${lacksFiles(job, lacking)} The rest was taken out.`, {
     fix: advice`If you took that out yourself, nothing is left to do. If it is stashed, bring it back, then: ${{ op: "undo", job: job.id }}`,
     exit: EXIT.no,
@@ -96,16 +114,14 @@ function stillStaged(job: Job, staged: StillStaged[], lacking: string[]): Claudo
 }
 
 /** An edit beside lines that are out already conflicts, although there is nothing to undo in that file. */
-async function withoutWhatIsGone(job: Job, repo: Repo, landing: Landing): Promise<string | null> {
-  const trees = landedTrees(job);
+async function withoutWhatIsGone(repo: Repo, trees: Trees, landing: Landing): Promise<string | null> {
   const found = await presenceIn(repo, trees, landing.before.tree);
   const gone = landing.conflicts.filter((path) => found.get(path) === "gone");
   return gone.length > 0 ? mixTrees(repo, trees.after, trees.before, gone) : null;
 }
 
 /** The files of the change that hold none of it now. A stash may yet bring it back. */
-async function absentFiles(job: Job, repo: Repo, landing: Landing): Promise<TreeEntry[]> {
-  const { before, after } = landedTrees(job);
+async function absentFiles(repo: Repo, { before, after }: Trees, landing: Landing): Promise<TreeEntry[]> {
   const undone = new Set(landing.entries.map(({ path }) => path));
   const untouched = (await changedEntries(repo, before, after)).filter(({ path }) => !undone.has(path));
   if (untouched.length === 0) return [];
@@ -115,8 +131,31 @@ async function absentFiles(job: Job, repo: Repo, landing: Landing): Promise<Tree
   return untouched.filter(({ path }) => !renamed.has(path));
 }
 
-async function keepForLaterUndo(job: Job, repo: Repo, files: TreeEntry[]): Promise<Job["runtime"]["landed"]> {
-  const { before } = landedTrees(job);
+/** To a merge, a line that was moved is out already. It is still there, as `apply` would say. */
+async function refuseIfMoved(
+  { id }: Job,
+  repo: Repo,
+  trees: Trees,
+  landing: Landing,
+  absent: TreeEntry[],
+): Promise<void> {
+  const now = landing.before.tree;
+  const found = absent.length > 0 ? await presenceIn(repo, trees, now) : null;
+  const files = new Set([
+    ...absent.map(({ path }) => decode(path)).filter((path) => found?.get(path) === "there"),
+    ...(await movedLines(repo, trees, { before: now, after: landing.after })),
+  ]);
+  if (files.size === 0) return;
+  const fix = advice`Take them out by hand, or move them back, then: ${{ op: "undo", job: id }}`;
+  throw conflict(`Undoing job ${id} would leave lines of it that were moved in`, [...files], fix);
+}
+
+async function keepForLaterUndo(
+  job: Job,
+  repo: Repo,
+  { before }: Trees,
+  files: TreeEntry[],
+): Promise<Job["runtime"]["landed"]> {
   const part = job.runtime.landed?.part;
   const after = await editTree(repo, before, files);
   await pin(repo, job.id, { before, after, part: part?.tree ?? null });
@@ -129,15 +168,19 @@ function landedTrees({ id, runtime }: Job): { before: string; after: string } {
 }
 
 /** The job stays applied, so that it can be undone once the checkout has its change again. */
-async function refuseIfElsewhere(job: Job, repo: Repo, { before, entries }: Landing): Promise<void> {
+async function refuseIfElsewhere(
+  job: Job,
+  repo: Repo,
+  trees: Trees,
+  { before, entries }: Landing,
+): Promise<void> {
   const { branch } = job.result.landing ?? job.spec.snapshot ?? before;
   const moved = branch !== null && branch !== before.branch;
-  const left = moved && entries.length > 0 ? await leftOnBranch(job, repo, branch, entries) : [];
+  const left = moved && entries.length > 0 ? await leftOnBranch(repo, trees, branch, entries) : [];
   if (entries.length > 0 && left.length === 0) return;
   const lacks =
     left.length > 0 ? `the change of job ${job.id} to ${listSome(left)}` : `the change of job ${job.id}`;
   const where = moved ? ` It was applied on ${branch}, and you are on ${branchName(before.branch)}.` : "";
-  const trees = landedTrees(job);
   const message =
     trees.before === trees.after
       ? `Your checkout had the change of job ${job.id} before it was applied.`
@@ -154,12 +197,11 @@ async function refuseIfElsewhere(job: Job, repo: Repo, { before, entries }: Land
 
 /** The files of the change that are not here to take out, because they were committed on `branch`. */
 async function leftOnBranch(
-  job: Job,
   repo: Repo,
+  { before, after }: Trees,
   branch: string,
   here: Landing["entries"],
 ): Promise<string[]> {
-  const { before, after } = landedTrees(job);
   const [own, there] = await Promise.all([
     changedEntries(repo, before, after),
     // A branch that is gone holds nothing.

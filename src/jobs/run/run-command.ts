@@ -31,7 +31,7 @@ export interface CommandResult {
 /** For a confined command that failed through no fault of the job's. */
 /** Warnings and notes are stored as words, so these must hold for a person and for a host's model alike. */
 export const TO_LIFT_SANDBOX = inCliWords(
-  advice`the user can run: ${{ op: "config", key: "proofSandbox", value: "false" }}`,
+  advice`the user can run \`${{ op: "config", key: "proofSandbox", value: "false" }}\`.`,
 );
 
 export const SANDBOX_ADVICE = `It ran in a sandbox, with the checkout read-only, and sandboxes do not nest. If that is the cause, ${TO_LIFT_SANDBOX}`;

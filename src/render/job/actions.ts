@@ -5,7 +5,7 @@ import { gitApply } from "../../advice.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { hasUnappliedChange, isGivenUp, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { needsAnswer } from "../../jobs/outcome.ts";
+import { needsAnswer, UNTRACKS_NOTE } from "../../jobs/outcome.ts";
 import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
 import { relativesOf, threadOf } from "../../jobs/records.ts";
 import type { JOBS } from "../../operations/jobs.ts";
@@ -63,7 +63,8 @@ function caveatsOf(job: Job): string[] {
   const unanswered = needsAnswer(job)
     ? [`The agent's question is unanswered, so its change may be incomplete: ${job.question}`]
     : [];
-  return [...unanswered, ...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) =>
+  const untracked = job.warnings.filter((text) => text.startsWith(UNTRACKS_NOTE));
+  return [...unanswered, ...untracked, ...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) =>
     printable(`Note: ${caveat}`),
   );
 }
@@ -130,11 +131,14 @@ export function undoneText(job: Job, { cwd }: { cwd: string }): string {
   const {
     id,
     repo,
-    result: { commit },
+    result: { commit, caveats = [] },
   } = job;
   const back = isGivenUp(job) ? gitApply(jobFile(id, UNDONE_PATCH), repo) : word({ op: "apply", job: id });
   const stays = commit ? ` Its commit ${commit.id.slice(0, 7)} stays.` : "";
-  return `Took ${id} out of your checkout${elsewhere(job, cwd)}.${stays} To put it back: ${back}`;
+  return lines(
+    `Took ${id} out of your checkout${elsewhere(job, cwd)}.${stays} To put it back: ${back}`,
+    ...caveats.map(printable),
+  );
 }
 
 export function discardedText(jobs: Job[]): string {

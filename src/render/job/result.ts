@@ -197,12 +197,15 @@ export function savedText(job: Job): string {
   return lines(...(job.result.saved ?? []).map((item) => savedItemText(job, item)));
 }
 
-export function savedItemText({ id, repo }: Job, { what, path }: Saved): string {
-  if (what === "files") return `Files that existed only in its workspace are saved in ${showPath(path)}`;
+export function savedItemText({ id, repo }: Job, { what, path, names }: Saved): string {
+  if (what === "files") {
+    const which = names ? ` (${listSome(names.map(showPath), 20)})` : "";
+    return `Files that existed only in its workspace${which} are saved in ${showPath(path)}`;
+  }
   if (what === "original") return `The change as the agent left it is saved in ${showPath(path)}`;
   if (what === "edits")
     return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;
-  return `The branches and stash of its workspace are saved. To get them: git fetch ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
+  return `The commits, stash and staged files that only its workspace had are saved. To get them: git fetch ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
 }
 
 /** Wider access is for a person to give. */

@@ -75,7 +75,7 @@ export function findHandiwork(
   });
 }
 
-function isProgram(file: Bytes, stats: Stats): boolean {
+export function isProgram(file: Bytes, stats: Stats): boolean {
   if (!stats.isFile() || (stats.mode & 0o500) !== 0o500) return false;
   const [descriptor, head] = [openSync(raw(file), "r"), Buffer.alloc(8)];
   try {

@@ -44,6 +44,9 @@ interface CopyRefs {
   stashes: string[];
   /** The commits that the copy began with. */
   inherited: string[];
+  head: string | null;
+  /** The commits that HEAD was switched or reset away from, newest first. */
+  left: string[];
 }
 
 export function readRefs(path: string, start: string | null): CopyRefs {
@@ -52,7 +55,7 @@ export function readRefs(path: string, start: string | null): CopyRefs {
     return statInTree(path, file)?.isFile() ? readFileSync(onDisk(path, file), "latin1") : "";
   };
   const head = read(bytes`HEAD`).replace(/\r?\n$/, "");
-  if (!head) return { setAside: new Map(), stashes: [], inherited: [] };
+  if (!head) return { setAside: new Map(), stashes: [], inherited: [], head: null, left: [] };
 
   const refs = new Map<Bytes, string>();
   for (const [, object = "", name = ""] of read(bytes`packed-refs`).matchAll(
@@ -64,12 +67,28 @@ export function readRefs(path: string, start: string | null): CopyRefs {
     if (object) refs.set(name, object);
   }
   const inherited = [...(start ? [start] : []), ...(read(encode(INHERITED)).match(/^\w+/gm) ?? [])];
-  const covered = new Set([...inherited, refs.get(fromLatin1(head.slice("ref: ".length))) ?? head]);
+  const tip = refs.get(fromLatin1(head.slice("ref: ".length))) ?? head.match(/^[0-9a-f]+$/)?.[0] ?? null;
+  const covered = new Set([...inherited, tip]);
   const stash = refs.get(bytes`refs/stash`);
   const logged = read(bytes`logs/refs/stash`).match(/(?<=^\w+ )\w+/gm) ?? [];
   return {
     setAside: new Map([...refs].filter(([, object]) => !covered.has(object))),
     stashes: stash ? [...new Set([stash, ...logged.toReversed()])] : [],
     inherited,
+    head: tip,
+    left: leftBehind(read(bytes`logs/HEAD`)).filter((object) => !covered.has(object)),
   };
+}
+
+/** A commit that was amended or rebased lives on in its successor. */
+function leftBehind(log: string): string[] {
+  const left = new Set<string>();
+  for (const [, from = "", to, action = ""] of log.matchAll(
+    /^([0-9a-f]+) ([0-9a-f]+) [^\t\n]*\t?([^:\n]*)/gm,
+  )) {
+    if (from === to || /^0+$/.test(from)) continue;
+    left.delete(from);
+    if (/^(checkout|reset|rebase \(abort\)|)$/.test(action)) left.add(from);
+  }
+  return [...left].reverse();
 }

@@ -24,13 +24,15 @@ import {
 } from "./staging.ts";
 import { planSwap, type Rollback, stageFiles, swapBack, swapIn } from "./swap-files.ts";
 
+type Change = { from: string; to: string };
+
 export interface LandSteps {
   /** The folder that keeps the replaced files, for the landing that reverses this one. */
   originals: string;
   /** The versions of ignored files that the change began from. */
   replaces?: string[];
   /** Names the change once no other landing can interfere; it may throw to refuse. */
-  choose(): { from: string; to: string };
+  choose(): Change | Promise<Change>;
   /** Runs before any file is replaced. */
   prepare(landing: Landing): Promise<void>;
   /** Records the landing, in the transaction that makes it final. */
@@ -45,7 +47,7 @@ export async function land(
   const root = repo.cwd;
   using _only = await lock(landingLock(root));
   if ((await takeOverLanding(root))?.incomplete) throw halfDone(root);
-  const { from, to } = choose();
+  const { from, to } = await choose();
   try {
     landingsUnderWay.set(root, { root, originals, final: false });
     for (const pause of [10, 100, 1000, 0]) {

@@ -1,5 +1,5 @@
 // Whether files hold a change, told from their lines. A merge cannot tell: it conflicts with any edit nearby.
-import { decode, encode } from "../../git/bytes.ts";
+import { bytes, decode, encode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, describeChange, type TreeEntryChange } from "../changes.ts";
 import { readBlobs } from "../edit-tree.ts";
@@ -65,6 +65,34 @@ export async function presenceIn(
     found.set(decode(change.path), presence === "gone" && change.oldMode === ABSENT ? "unclear" : presence);
   }
   return found;
+}
+
+/** The files in which the `undoing` of a change leaves lines that only the change brought, and takes out no copy of them. */
+export async function movedLines(repo: Repo, change: Trees, undoing: Trees): Promise<string[]> {
+  if (undoing.after === change.before) return [];
+  const [own, remaining] = await Promise.all([
+    changedEntries(repo, change.before, change.after),
+    changedEntries(repo, change.before, undoing.after),
+  ]);
+  const differs = new Set(remaining.map(({ path }) => path));
+  const paths = own.map(({ path }) => path).filter((path) => differs.has(path));
+  const versions = await Promise.all(
+    [change.before, change.after, undoing.before, undoing.after].map((tree) =>
+      readBlobs(
+        repo,
+        paths.map((path) => bytes`${encode(tree)}:${path}`),
+      ),
+    ),
+  );
+  const isMoved = (at: number): boolean => {
+    const [old, brought, now, undone] = versions.map((texts) =>
+      Map.groupBy(telling(texts[at]?.split("\n") ?? []), (line) => line),
+    );
+    return [...(brought?.keys() ?? [])].some(
+      (line) => !old?.has(line) && undone?.has(line) && undone.get(line)?.length === now?.get(line)?.length,
+    );
+  };
+  return paths.filter((_, at) => isMoved(at)).map(decode);
 }
 
 /** `sofar` leads from the same old version as `change`, to the present one. */
