@@ -20,7 +20,7 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
   const tasks = tasksOf(await jobsThatFit(fit, cwd));
   const [first] = tasks;
   if (!first) throw new ClaudorError("no_job", NONE[fit], { fix: { op: "status" }, exit: EXIT.usage });
-  const { job, title, group } = first;
+  const { job, title, group, trouble } = first;
   // A person can always overrule a no, but only by naming the job.
   const overrules = name === "apply" && group === "needs you";
   const doubt = fit === "applied" && tasks.length === 1 && (await doubtAboutUndoing(job, cwd));
@@ -29,6 +29,7 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
     return job.id;
   }
   writeError(`${taskRows(tasks, { width: terminalWidth() }).join("\n")}\n`);
+  const cannotLand = overrules && (trouble === "conflict" || !!job.runtime.blockedBy);
   // No id is offered among several, since an agent would paste it.
   const [message, fix] =
     tasks.length > 1
@@ -38,7 +39,9 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
         ]
       : [
           doubt ? `The only applied change ${doubt}.` : "The only pending change needs a look first.",
-          `To ${name} it all the same, name it: claudor ${name} ${job.id}`,
+          cannotLand
+            ? `claudor result ${job.id}`
+            : `To ${name} it all the same, name it: claudor ${name} ${job.id}`,
         ];
   const extra = { jobs: tasks.map(({ job }) => job.id) };
   throw new ClaudorError("ambiguous_job", message, { fix, exit: EXIT.usage, extra });

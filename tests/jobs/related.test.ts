@@ -120,6 +120,7 @@ test("the inbox shows the conflict that a check found, until a check finds none"
   repo.write("a.txt", "mine\n");
   expect((await repo.run("apply", id, "--check")).code).toBe(3);
   expect(await decision(repo, id)).toStartWith("Needs you: conflict");
+  expect((await repo.json("apply")).error.fix).toBe(`claudor result ${id}`);
   repo.write("a.txt", "old\n");
   expect((await repo.run("apply", id, "--check")).code).toBe(0);
   expect(await decision(repo, id)).toStartWith("Ready to apply");
