@@ -151,3 +151,22 @@ test.each([
   const { warnings } = await t.run({ protect: t.checkout, ...access });
   expect(warnings).toEqual(named ? [expect.stringContaining(named)] : []);
 });
+
+test("a .cursorignore line with an exception also covers deleted, set-up and new files", async () => {
+  const files = { ".cursorignore": "*.csv\n!sample.csv\n", "sample.csv": "a\n", "pay.csv": "HIDDEN-WORDS\n" };
+  await using repo = await sandbox({ files });
+  await repo.sh("rm pay.csv; echo made.csv > .git/info/exclude; echo a > open.txt");
+  repo.cursor.script([{ answer: APPROVED }]);
+  await repo.run("inspect", "--host", "claude");
+  expect(repo.cursor.calls().at(-1).prompt).not.toContain("HIDDEN-WORDS");
+
+  const job = await repo.jobRunning("echo a > new.csv", "--apply", "--setup", "echo a > made.csv");
+  expect(repo.cursor.calls().at(-1).config.permissions.deny.join()).toContain("made.csv");
+  expect([job.applied, job.stopped]).toEqual([false, expect.stringContaining("new.csv")]);
+});
+
+test("a change that lifts a rule is not applied unread", async () => {
+  await using repo = await sandbox({ files: { ".cursorignore": "hr/\n" } });
+  const job = await repo.jobRunning(": > .cursorignore", "--apply");
+  expect([job.applied, job.stopped]).toEqual([false, expect.stringContaining("what agents may do")]);
+});

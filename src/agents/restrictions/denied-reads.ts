@@ -6,6 +6,7 @@ import { showPath } from "../../text/printable.ts";
 import { isInside } from "../../workspace/paths.ts";
 import type { Emit } from "../adapter.ts";
 import { codexDenials } from "../codex/config.ts";
+import { matchIgnored } from "../cursor/ignore-file.ts";
 import { cursorRules } from "../cursor/restrictions.ts";
 import { grokRules } from "../grok/user-settings.ts";
 import { AGENTS } from "../registry.ts";
@@ -48,6 +49,10 @@ export function borrowedReads(turn: Turn): string[] {
 /** Whether a path of the checkout is denied to one of `tools`, by the settings that hold in its folder or in `from`. */
 export function matchDenied(root: string, tools: string[], from = "."): (path: string) => boolean {
   const byFolder = new Map<string, (path: string) => boolean>();
+  const matcherAt = (where: Whereabouts): ((path: string) => boolean) => {
+    const matchers = [matchAny(deniedTo(tools, where)), matchIgnored(where)];
+    return (path) => matchers.some((matches) => matches(path));
+  };
   const matcherFor = (folder: string): ((path: string) => boolean) => {
     const known = byFolder.get(folder);
     if (known) return known;
@@ -55,9 +60,7 @@ export function matchDenied(root: string, tools: string[], from = "."): (path: s
     const hasOwn =
       folder === "." ||
       [".claude", ".cursor", ".cursorignore", ".codex", ".grok"].some((name) => existsSync(join(cwd, name)));
-    const matches = hasOwn
-      ? matchAny(deniedTo(tools, { root, cwd, protect: root }))
-      : matcherFor(dirname(folder));
+    const matches = hasOwn ? matcherAt({ root, cwd, protect: root }) : matcherFor(dirname(folder));
     byFolder.set(folder, matches);
     return matches;
   };

@@ -13,7 +13,17 @@ export function objectionOfRules(job: Job): string | null {
   const commands =
     runs.length > 0 &&
     `An agent that took over ran what your settings forbid the one before it: ${listSome(runs)}.`;
-  return [objectionToFiles(job), commands].filter(Boolean).join(" ") || null;
+  return [objectionToFiles(job), objectionToNewRules(job), commands].filter(Boolean).join(" ") || null;
+}
+
+const RULE_FILES =
+  /(^|\/)(\.cursorignore|\.claude\/settings(\.local)?\.json|\.cursor\/cli\.json|\.(codex|grok)\/(config|sandbox)\.toml)$/;
+
+/** Otherwise one job could lift a rule for the next. */
+function objectionToNewRules({ files }: Job): string | null {
+  const paths = files.map(({ path, from }) => from ?? path).filter((path) => RULE_FILES.test(path));
+  const names = listSome(paths.map((path) => showPath(path)));
+  return paths.length > 0 ? `The change edits what agents may do: ${names}.` : null;
 }
 
 function objectionToFiles({ repo, spec, files }: Job): string | null {
