@@ -46,8 +46,11 @@ export async function unstage(repo: Repo, change: Trees): Promise<StillStaged[]>
   return left;
 }
 
+/** Of a file in conflict, the index has only git's own sides. */
 async function stagedPaths(place: GitPlace): Promise<Bytes[]> {
-  return splitNul(await gitBytes(place, ["diff", "--cached", "--name-only", "--no-renames", "-z"]));
+  return splitNul(
+    await gitBytes(place, ["diff", "--cached", "--name-only", "--no-renames", "--diff-filter=u", "-z"]),
+  );
 }
 
 /** Returns the files in which the user has staged edits to the same lines. */
