@@ -167,3 +167,21 @@ test("any password in a URL is hidden, and so are the values of a UTF-16 .env", 
   expect(lastPrompt(repo)).not.toContain("deup");
   expect(lastPrompt(repo)).toContain("localhost:3000/users/@me");
 });
+
+test("a secret file that the branch added stays withheld when it is renamed", async () => {
+  await using repo = await hosted([yes]);
+  await repo.sh(`git switch -qc f; echo 'PRIVATE one' > credentials.json; echo 'PRIVATE two' > a.pem; echo 1 > new
+    ${COMMIT}; git mv credentials.json account.json; ${COMMIT}; git mv account.json me.json; mv a.pem a.txt`);
+  expect((await repo.json("inspect")).review.scope.left_out.sort()).toEqual(["a.txt", "me.json"]);
+  expect(lastPrompt(repo)).not.toContain("PRIVATE");
+  await repo.sh(`${COMMIT}; git switch -q main; claudor inspect --range main..f`);
+  expect(lastPrompt(repo)).not.toContain("PRIVATE");
+});
+
+test("check says when the commits alone are not what was approved", async () => {
+  await using repo = await hosted([yes]);
+  await repo.sh(`git switch -qc f; echo bug > new; ${COMMIT}; echo fix > new; claudor inspect`);
+  expect((await repo.json("check", "--code")).message).toContain("HEAD alone is not approved");
+  await repo.commit();
+  expect((await repo.json("check", "--code")).message).not.toContain("HEAD alone");
+});

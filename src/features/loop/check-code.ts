@@ -53,7 +53,13 @@ export async function checkCheckout(
     checkoutScope(repo, question.loop, loading, options),
   ]);
   const loop = withAgreedProof(question.loop, settings);
-  return checkCode({ ...question, scope, loop, proof: settings.get("proof") });
+  const check = await checkCode({ ...question, scope, loop, proof: settings.get("proof") });
+  const { head, base, tree, fingerprint } = scope;
+  if (!check.approved || options.staged || !head || head === base.commit) return check;
+  // A push would take the commits, without a fix that was left uncommitted.
+  return (await fingerprint(head)) === (await fingerprint(tree))
+    ? check
+    : { ...check, message: `${check.message} That includes uncommitted work: HEAD alone is not approved.` };
 }
 
 export async function checkCode(question: CodeQuestion): Promise<Check> {

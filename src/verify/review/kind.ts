@@ -16,7 +16,7 @@ export const ReviewOrder = s.object({
   /** Said to this reviewer alone, after the prompt. */
   note: s.optional(s.string),
   /** A change to show the reviewer, between two trees. */
-  diff: s.optional(s.object({ from: s.string, to: s.string })),
+  diff: s.optional(s.object({ from: s.string, to: s.string, head: s.optional(s.string) })),
   /** How the verdict is to name that change. */
   scope: s.optional(s.omit(Scope.fields, "left_out")),
   /** A pairing's turn, for the record of approvals: its trees, with no `from` if it was shown only part of the change. */

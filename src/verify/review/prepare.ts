@@ -25,9 +25,10 @@ export async function prepareReview(
 ): Promise<{ order: ReviewOrder; task: string }> {
   if (order.parts !== undefined) return { order, task };
   const goal = order.goal ?? (parent?.kind === "loop" && readTask(parent));
+  const diff = order.diff && { ...order.diff, head: source?.snapshot.head ?? undefined };
   const [keys, change] = await Promise.all([
-    knownSecrets(source?.repo ?? { cwd }, order.diff && [order.diff.from, order.diff.to]),
-    source && order.diff && filterChange(source.repo, order.diff),
+    knownSecrets(source?.repo ?? { cwd }, diff && [diff.from, diff.to]),
+    source && diff && filterChange(source.repo, diff),
   ]);
   const asked = hideSecrets(paragraphs(task, goal && goalNote(goal)), keys);
   if (!source || !change) return { order: { ...order, parts: 1 }, task: asked };
@@ -37,7 +38,7 @@ export async function prepareReview(
   const unapprovable = leftOut.length > 0 && !hasText(change) && order.besides !== "files";
   const blocked = unapprovable && !order.besides ? NOTHING_SENT : overCap(parts, settings.get("reviewParts"));
   return {
-    order: { ...order, leftOut, parts, blocked, unapprovable },
+    order: { ...order, diff, leftOut, parts, blocked, unapprovable },
     task: paragraphs(asked, METHOD, hideSecrets(await background(source, order, change), keys)),
   };
 }

@@ -13,10 +13,13 @@ import { matchBarred } from "./denied.ts";
 import { knownSecrets } from "./known-secrets.ts";
 import { type LeftOut, REASONS } from "./left-out.ts";
 import { type Patch, readablePatches } from "./patches.ts";
+import { earlierNames } from "./renamed.ts";
 
 export interface ChangeOptions {
   from: string;
   to: string;
+  /** The commit that `to` is, or began from. */
+  head?: string;
   wanted?(path: string): boolean;
 }
 
@@ -34,14 +37,18 @@ export interface FilteredChange {
  */
 export async function filterChange(
   repo: Repo,
-  { from, to, wanted = () => true }: ChangeOptions,
+  { from, to, head = "HEAD", wanted = () => true }: ChangeOptions,
 ): Promise<FilteredChange> {
   const changed = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
   const whyBarred = matchBarred(repo.cwd);
+  const earlier = changed.some(({ status }) => status === "added")
+    ? await earlierNames(repo, head, to)
+    : null;
   const leftOut: LeftOut[] = [];
   const allowed: FileChange[] = [];
   for (const file of changed) {
-    const reason = pathsOf(file).map(whyBarred).find(Boolean);
+    const names = [...pathsOf(file), ...((file.status === "added" && earlier?.get(file.path)) || [])];
+    const reason = names.map(whyBarred).find(Boolean);
     if (reason) leftOut.push({ path: file.path, reason });
     else allowed.push(file);
   }
