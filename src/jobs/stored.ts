@@ -2,7 +2,8 @@
 // that runs on through an upgrade reads and writes it.
 import * as s from "../schema.ts";
 import { LineCounts } from "../workspace/change-types.ts";
-import { CommonResult, type Job, JobSpec, Progress, PublicFields, RuntimeState } from "./job.ts";
+import { CommonResult, type Job, Progress, PublicFields } from "./job.ts";
+import { JobSpec, RuntimeState } from "./runtime.ts";
 
 const { rootJob, ...otherSpec } = JobSpec.fields;
 const { agentResponded, resetToTree, standsAlone, ...otherRuntime } = RuntimeState.fields;
@@ -60,46 +61,18 @@ export function decodeJob(record: unknown, repo: string): Job {
   const { inner, ...fields } = StoredJob(record);
   checkKind(inner.work.name, record);
   const { work, details, lines, family, heard, fill, undone, ...state } = inner;
-  const {
-    project,
-    origin,
-    quiet,
-    folder,
-    snapshot,
-    gitDir,
-    cli,
-    setup,
-    retries,
-    timeoutMs,
-    fallback,
-    fallbackNamed,
-    waitForQuota,
-    maxJobs,
-    handedOverBy,
-    withdrawn,
-    ...rest
-  } = state;
   const { winner, ...result } = details;
-  const spec: JobSpec = {
-    project,
-    rootJob: family,
-    origin,
-    quiet,
-    folder,
-    snapshot,
-    gitDir,
-    cli,
-    setup,
-    retries,
-    timeoutMs,
-    fallback,
-    fallbackNamed,
-    waitForQuota,
-    maxJobs,
-    handedOverBy,
-    withdrawn,
+  // One object stores both, and a field that only a later version knows stays with the runtime's.
+  const { inSpec = [], inRuntime = [] } = Object.groupBy(Object.entries(state), ([key]) =>
+    key in otherSpec ? "inSpec" : "inRuntime",
+  );
+  const spec = { ...Object.fromEntries(inSpec), rootJob: family };
+  const runtime = {
+    ...Object.fromEntries(inRuntime),
+    agentResponded: heard,
+    resetToTree: fill,
+    standsAlone: undone,
   };
-  const runtime: RuntimeState = { ...rest, agentResponded: heard, resetToTree: fill, standsAlone: undone };
   return {
     ...fields,
     repo,

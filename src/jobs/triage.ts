@@ -1,17 +1,9 @@
 // Where a job stands with the user, and the words for that. The inbox, the statusline, notices and results all ask here.
-import {
-  hasUnappliedChange,
-  isActive,
-  isCarriedOn,
-  isOnBranch,
-  isUnread,
-  type Job,
-  type Mark,
-  writes,
-} from "./job.ts";
+import { hasUnappliedChange, isActive, isCarriedOn, isOnBranch, isUnread, type Job, writes } from "./job.ts";
 import { checksFailed, isErasure, needsAnswer } from "./outcome.ts";
 import { isEarlyPass, isYes, type Proof } from "./proof.ts";
 import type { Review } from "./review.ts";
+import type { Mark } from "./runtime.ts";
 
 export const GROUPS = ["needs you", "ready to apply", "running", "finished"] as const;
 export type Group = (typeof GROUPS)[number];

@@ -5,8 +5,9 @@ import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { resolveAgent } from "../../jobs/choose-agent.ts";
-import { type Job, type Limits, type ResolvedAgent, writes } from "../../jobs/job.ts";
+import { type Job, type ResolvedAgent, writes } from "../../jobs/job.ts";
 import { type JobRequest, refuseWhereJobsCannotRun, startJob } from "../../jobs/run/start.ts";
+import type { Limits } from "../../jobs/runtime.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { takeSource } from "../../workspace/snapshot.ts";
 import {

@@ -7,7 +7,8 @@ import type { Caller } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { usageError } from "../../errors.ts";
 import { chooseModel, parseAgentAndModel, resolveAgent } from "../../jobs/choose-agent.ts";
-import type { Limits, ResolvedAgent } from "../../jobs/job.ts";
+import type { ResolvedAgent } from "../../jobs/job.ts";
+import type { Limits } from "../../jobs/runtime.ts";
 import type { ACCESS_FLAGS, CHECK_FLAGS } from "../../operations/jobs.ts";
 import type { Values } from "../../operations/operation.ts";
 import {

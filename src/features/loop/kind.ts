@@ -1,7 +1,8 @@
 // What is stored with each of the loop's jobs.
 
-import { Limits, ResolvedAgent } from "../../jobs/job.ts";
+import { ResolvedAgent } from "../../jobs/job.ts";
 import { ProofOrder } from "../../jobs/proof.ts";
+import { Limits } from "../../jobs/runtime.ts";
 import * as s from "../../schema.ts";
 import { Snapshot } from "../../workspace/change-types.ts";
 import { DelegateParams } from "../delegate/kind.ts";

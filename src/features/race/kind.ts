@@ -1,9 +1,10 @@
 // What is stored with a race's job.
 
 import { Failure } from "../../errors.ts";
-import { Limits, PublicFields, ResolvedAgent } from "../../jobs/job.ts";
+import { PublicFields, ResolvedAgent } from "../../jobs/job.ts";
 import { Proof } from "../../jobs/proof.ts";
 import { Verdict } from "../../jobs/review.ts";
+import { Limits } from "../../jobs/runtime.ts";
 import * as s from "../../schema.ts";
 import { Checks } from "../delegate/kind.ts";
 

@@ -3,8 +3,8 @@ import { isRunning } from "../../process/identity.ts";
 import { parseJson } from "../../schema.ts";
 import { row, rows, transaction } from "../../store/database.ts";
 import type { Job } from "../job.ts";
-import { Origin } from "../job.ts";
 import { storedJob, updateJob } from "../records.ts";
+import { Origin } from "../runtime.ts";
 import { isGone, type Session } from "./sessions.ts";
 
 /** A session, and the projects whose ownerless jobs it will also hear of. */

@@ -1,8 +1,9 @@
 // Every hook and statusline looks at each job under way, so they read only the few fields that they need.
 import * as s from "../../schema.ts";
 import { rows } from "../../store/database.ts";
-import { Origin, PublicFields, RuntimeState } from "../job.ts";
+import { PublicFields } from "../job.ts";
 import { inRecord } from "../records.ts";
+import { Origin, RuntimeState } from "../runtime.ts";
 
 const { created_at, agent } = PublicFields.fields;
 const { launcher, supervisor } = RuntimeState.fields;

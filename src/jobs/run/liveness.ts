@@ -1,7 +1,8 @@
 import { exists, isRunning, pidNamespace } from "../../process/identity.ts";
 import { isLocked } from "../../store/lock.ts";
 import { jobFile } from "../../store/paths.ts";
-import { isActive, type Job, type RuntimeState } from "../job.ts";
+import { isActive, type Job } from "../job.ts";
+import type { RuntimeState } from "../runtime.ts";
 
 const LAUNCH_MS = 60_000;
 

@@ -16,21 +16,11 @@ import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { discardedFollowUps } from "../instructions.ts";
-import {
-  type Job,
-  type JobKind,
-  type JobSpec,
-  type Limits,
-  type Origin,
-  type ResolvedAgent,
-  type RuntimeState,
-  sessionHasBegun,
-  type Variant,
-  writes,
-} from "../job.ts";
+import { type Job, type JobKind, type ResolvedAgent, sessionHasBegun, type Variant, writes } from "../job.ts";
 import { currentOrigin } from "../notify/sessions.ts";
 import type { Proof } from "../proof.ts";
 import { getJob, saveJob, selectJobs, updateJob } from "../records.ts";
+import type { JobSpec, Limits, Origin, RuntimeState } from "../runtime.ts";
 import { enclosingJob } from "./enclosing-job.ts";
 import { launchDetached } from "./launch.ts";
 import { reapActiveJobs } from "./reap.ts";

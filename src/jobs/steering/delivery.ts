@@ -5,9 +5,10 @@ import { until } from "../../store/bell.ts";
 import { threadFile } from "../../store/paths.ts";
 import { oneLine } from "../../text/printable.ts";
 import { workingFolder } from "../change/job-workspace.ts";
-import type { Job, JobPatch, Steer } from "../job.ts";
+import type { Job, JobPatch } from "../job.ts";
 import { getJob, updateJob } from "../records.ts";
 import { type JobContext, withSignal } from "../run/context.ts";
+import type { Steer } from "../runtime.ts";
 import { deliveredSteers, OUTDATED, pendingSteers, steered } from "./steers.ts";
 
 /** The way of the pending corrections into one run of the agent. */

@@ -1,6 +1,7 @@
 // Corrections that the user sends to a job. The record is the mailbox, so one outlives any process.
 import { ClaudorError } from "../../errors.ts";
-import type { Job, JobPatch, Steer } from "../job.ts";
+import type { Job, JobPatch } from "../job.ts";
+import type { Steer } from "../runtime.ts";
 
 export function pendingSteers({ runtime }: Job): Steer[] {
   return runtime.steers?.filter(({ delivered }) => !delivered) ?? [];

@@ -1,6 +1,7 @@
 // Whether to take a change, and why. None of it is in an agent's words, so a notice can carry it.
-import type { Job, Mark } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job.ts";
 import { standingOf } from "../../jobs/proof.ts";
+import type { Mark } from "../../jobs/runtime.ts";
 import {
   type Group,
   isPending,

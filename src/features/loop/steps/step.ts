@@ -1,8 +1,9 @@
 // What the loop's steps share, whether a host takes them or the unattended loop does.
 import type { Settings } from "../../../config/settings.ts";
 import { ClaudorError } from "../../../errors.ts";
-import type { Job, Limits } from "../../../jobs/job.ts";
+import type { Job } from "../../../jobs/job.ts";
 import type { JobOptions } from "../../../jobs/run/start.ts";
+import type { Limits } from "../../../jobs/runtime.ts";
 import type { CodeScope } from "../../../verify/scope.ts";
 import type { Source } from "../../../workspace/snapshot.ts";
 import type { Budget } from "../../delegate/options.ts";
