@@ -284,3 +284,19 @@ test.each([[["--commit"]], [["--branch", "x"]]])(
     expect(await repo.git("show", `${tip}:lib`, `${tip}:use`)).toBe("two\nuse");
   },
 );
+
+test("a file that a hook only unstages stops the commit, and is not lost", async () => {
+  await using repo = await sandbox();
+  await repo.sh(
+    `cd .git/hooks; printf '#!/bin/sh\\ngit reset -q -- n.local\\n' > pre-commit; chmod +x pre-commit`,
+  );
+  const { id } = await repo.jobRunning("echo a > a.txt; echo n > n.local");
+  for (const flags of [["--commit"], ["--branch", "b"]])
+    expect((await repo.json("apply", id, ...flags)).error).toMatchObject({
+      code: "hook_refused",
+      files: ["n.local"],
+    });
+  expect((await repo.run("apply", id, "--commit", "--only", "a.txt")).code).toBe(0);
+  await repo.run("apply", id);
+  expect(repo.read("n.local")).toBe("n\n");
+});

@@ -4,16 +4,18 @@ import { accessSync, appendFileSync, constants, readFileSync, symlinkSync, write
 import { join, resolve } from "node:path";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { gitAsUser } from "../../git/as-user.ts";
-import { encode, latin1 } from "../../git/bytes.ts";
+import { decode, encode, latin1 } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Setting } from "../../git/overrides.ts";
 import { findRepo, type Repo } from "../../git/repo.ts";
 import { makeRoom } from "../../jobs/change/caches.ts";
 import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
 import { ensureProject } from "../../store/projects.ts";
+import { listSome } from "../../text/count.ts";
+import { showPath } from "../../text/printable.ts";
 import { takeProvingCopy } from "../../verify/proof/queue.ts";
 import { takeOver } from "../../verify/proof/run-proof.ts";
-import { changedEntries } from "../../workspace/changes.ts";
+import { changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { editTree, setIndexEntries } from "../../workspace/edit-tree.ts";
 import { formatSettings } from "../../workspace/git-dir/config.ts";
 import { provingCopy } from "../../workspace/proving-copy.ts";
@@ -73,13 +75,36 @@ export interface HookRequest {
 export async function runPreCommit(request: HookRequest): Promise<string> {
   const { repo, hooks, draft } = request;
   if (!hooks.names.includes("pre-commit")) return draft.tree;
-  return inCopy(request, async (cwd, runHook) => {
+  return inCopy(request, async (cwd, runHook, presentTree) => {
     await runHook("pre-commit");
     const staged = (await git({ cwd }, ["write-tree"])).trim();
     const entries = await changedEntries(await findRepo(cwd), draft.tree, staged);
+    if (entries.length > 0)
+      refuseUnstaged(
+        entries,
+        await changedEntries(repo, await filesOf(repo, draft.tree), await presentTree()),
+      );
     await takeObjects(repo, { cwd }, entries);
     return editTree(repo, draft.tree, entries);
   });
+}
+
+/** With `git commit`, what a hook only unstages stays in the files. Here it would be in neither them nor the commit. */
+function refuseUnstaged(restaged: TreeEntryChange[], rewritten: TreeEntryChange[]): void {
+  const edited = new Set(rewritten.map(({ path }) => path));
+  const files = restaged
+    .filter(({ path, object, oldObject }) => object !== oldObject && !edited.has(path))
+    .map(({ path }) => decode(path));
+  if (files.length === 0) return;
+  throw new ClaudorError(
+    "hook_refused",
+    `Your pre-commit hook keeps ${listSome(files.map(showPath), 20)} out of the commit. Nothing was changed.`,
+    {
+      fix: "Commit the other files with --only, or apply the change and commit it yourself.",
+      exit: EXIT.no,
+      extra: { files },
+    },
+  );
 }
 
 /** The message as the hooks leave it. */
@@ -98,7 +123,7 @@ type RunHook = (name: string, ...args: string[]) => Promise<unknown>;
 
 async function inCopy<T>(
   { repo, hooks, draft, branch }: HookRequest,
-  work: (cwd: string, runHook: RunHook) => Promise<T>,
+  work: (cwd: string, runHook: RunHook, presentTree: () => Promise<string>) => Promise<T>,
 ): Promise<T> {
   const { signal } = new AbortController();
   using lease = await takeProvingCopy(ensureProject(repo.cwd), {
@@ -109,7 +134,7 @@ async function inCopy<T>(
   });
   const mark = `hooks-${crypto.randomUUID()}`;
   using _user = await takeOver(lease.folder, mark);
-  const { path: cwd, bringTo } = provingCopy(repo, lease.folder, makeRoom);
+  const { path: cwd, bringTo, presentTree } = provingCopy(repo, lease.folder, makeRoom);
   await bringTo({ tree: await filesOf(repo, draft.tree), head: draft.parent, branch }, signal);
   await setIndexEntries({ cwd }, await changedEntries(repo, draft.parentTree, draft.tree));
   await git({ cwd }, ["update-index", "-q", "--refresh"], { accept: [1] });
@@ -123,7 +148,7 @@ async function inCopy<T>(
   const { variables } = await prepareSurroundings(repo.cwd, cwd);
   const asGitSets = { GIT_INDEX_FILE: join(cwd, ".git/index"), GIT_EDITOR: ":" };
   const env = { ...variables, ...asGitSets, CLAUDOR_JOB: mark, CLAUDOR_HOOK_FOR: repo.cwd };
-  return await work(cwd, (name, ...args) =>
+  const runHook: RunHook = (name, ...args) =>
     gitAsUser(cwd, ["hook", "run", "--ignore-missing", name, "--", ...args], {
       env,
       refusal: (said) =>
@@ -137,6 +162,6 @@ async function inCopy<T>(
             exit: EXIT.no,
           },
         ),
-    }),
-  );
+    });
+  return await work(cwd, runHook, presentTree);
 }
