@@ -138,7 +138,15 @@ async function applyOne(
 ): Promise<Job> {
   const say = (text: string): void => onPhase?.(shipment.job, text);
   const proveFiles = prove && destination.alsoWritesFiles && !shipment.job.applied;
-  const job = await landJob(shipment, { destination, order, proveFiles, signal, over, onPhase: say });
+  const job = await landJob(shipment, {
+    destination,
+    order,
+    proveFiles,
+    asItIsNow: prove,
+    signal,
+    over,
+    onPhase: say,
+  });
   refuseConflicts(job, job.conflicts);
   const { landing } = job.result;
   if (landing?.held && landing.proof) throw proofFailed(job, landing.proof, landing.of_commit);
@@ -218,7 +226,9 @@ function stoppedAt(error: unknown, jobs: Job[], at: number, { check }: ApplyOpti
   const { code, fix, exit, extra } = error instanceof ClaudorError ? error : ClaudorError.from(failure);
   const message = [
     at > 0 && `${check ? "Tried" : "Landed"} ${before.join(", ")}, then stopped.`,
-    at > 0 ? failure.message.replace("Nothing was changed.", "None of it landed.") : failure.message,
+    at > 0
+      ? failure.message.replace("Nothing was changed.", `Nothing of ${ids[at]} landed.`)
+      : failure.message,
     after.length > 0 && `Not tried: ${after.join(", ")}.`,
   ];
   return new ClaudorError(code, message.filter(Boolean).join(" "), {

@@ -35,6 +35,8 @@ export interface TreeProofOptions extends Waiting {
   change: string;
   /** Run the controls too, although the job's own proof had them, for evidence that is of this very tree. */
   withEvidence?: boolean;
+  /** Take the job's own pass only if the ignored files and the variables are still as they were. */
+  asItIsNow?: boolean;
 }
 
 /** The proof that the job last ran or was given, and otherwise the repository's. */
@@ -68,19 +70,22 @@ export function openProofs(job: Job, { command }: ProofOrder, change: string): J
     );
 }
 
-/** Returns the job's own proof, with no run, if that passed on this tree. */
+/** Returns the job's own proof if that passed on this tree. */
 export async function proveTree(
   job: Job,
   repo: Repo,
-  { before, after }: Candidate,
-  { order, change, withEvidence, signal, over, onPhase }: TreeProofOptions,
+  { before, after: merged }: Candidate,
+  { order, change, withEvidence, asItIsNow, signal, over, onPhase }: TreeProofOptions,
 ): Promise<Proof> {
   const passed = job.proof?.command === order.command && isPass(job.proof) ? job.proof : null;
-  if (passed?.tree === after) return passed;
-  if (passed && !withEvidence && (await unprovedFiles(job, repo, passed, after)).length === 0) return passed;
-  const passIsEnough = !!passed && !withEvidence;
+  const covers = async (proof: Proof): Promise<boolean> =>
+    proof.tree === merged || (!withEvidence && (await unprovedFiles(job, repo, proof, merged)).length === 0);
+  const own = passed && (await covers(passed)) ? passed : null;
+  if (own && !asItIsNow) return own;
+  const after = own?.tree ?? merged;
+  const passIsEnough = !!own || (!!passed && !withEvidence);
   signal?.throwIfAborted();
-  onPhase?.(PROVING);
+  if (!own) onPhase?.(PROVING);
   const settings = await loadSettings(repo.cwd);
   const { id } =
     openProofs(job, order, change).findLast(
@@ -91,7 +96,7 @@ export async function proveTree(
       kind: "prove-tree",
       role: "proof",
       task: order.command,
-      params: { proof: order, change, passIsEnough },
+      params: { proof: order, change, passIsEnough, recall: !!own },
       worker: null,
       source: { repo, snapshot: { ...before, tree: after } },
       carried: { base: before.tree },
@@ -116,7 +121,7 @@ export async function proveTree(
   signal?.throwIfAborted();
   if (isActive(child)) throw stillProving(job);
   const { proof, error } = child;
-  if (!error) return proof as Proof;
+  if (!error) return own && proof?.passed ? own : (proof as Proof);
   throw new ClaudorError(error.code, `The merged files of job ${job.id} were not proved. ${error.message}`, {
     fix: adviceOf(error),
   });
@@ -129,12 +134,12 @@ export function stillProving({ id }: Job): ClaudorError {
   });
 }
 
-export const proveTreeWork: JobRunner<"prove-tree"> = async (run, { proof: order, passIsEnough }) => {
+export const proveTreeWork: JobRunner<"prove-tree"> = async (run, { proof: order, passIsEnough, recall }) => {
   const { proveAgain } = await import("../../verify/proof/prove.ts");
   const { base, tree } = treesOf(run.job);
   const { proof: own, result } = getJob(run.job.parent as string);
   const earlier = [result.landing?.proof, own].find((proof) => proof?.tree === tree) ?? null;
-  const proof = await proveAgain(run, order, { base, tree, passIsEnough }, earlier);
+  const proof = await proveAgain(run, order, { base, tree, passIsEnough, recall }, earlier);
   // The sandbox is not to blame where the job has passed the same command.
   const canPass = own?.passed && own.command === order.command;
   run.update({
