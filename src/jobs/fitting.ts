@@ -35,18 +35,28 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
   );
   const mayHaveChanged = (job: Job): boolean =>
     hasUnappliedChange(job) || (writes(job) && !job.applied && !job.discarded);
-  if (fit === "change") return [...active, ...ended.filter(mayHaveChanged)];
+  const latest = (limit?: number): Job[] =>
+    select(`${inRecord("resumed_by")} IS NULL ORDER BY seq DESC`, limit);
+  if (fit === "change") return withRivals([...active, ...ended.filter(mayHaveChanged)], latest);
   const awaited = [...active, ...ended.filter(isUnread)];
   if (fit === "awaited" && awaited.length > 0) return awaited;
 
   const open = [...active, ...ended];
-  const latest = (limit?: number): Job[] =>
-    select(`${inRecord("resumed_by")} IS NULL ORDER BY seq DESC`, limit);
   if (open.length === 0) return latest();
-  // What was just finished is as likely to be continued as what is still open.
-  return fit === "continued"
-    ? [...latest(1).filter(({ id }) => !open.some((job) => job.id === id)), ...open]
-    : open;
+  return fit === "continued" ? withRivals(open, latest) : open;
+}
+
+/** A task that was started or applied since is as likely to be on the user's mind as the only one that is still open. */
+function withRivals(open: Job[], latest: () => Job[]): Job[] {
+  const [only, another] = open;
+  if (!only || another) return open;
+  const since = Math.max(Date.parse(only.created_at), only.runtime.releasedAt ?? 0);
+  const isRival = (job: Job): boolean =>
+    job.thread !== only.thread &&
+    !job.discarded &&
+    (job.role === "delegate" || job.kind === "race" || job.files.length > 0) &&
+    Math.max(Date.parse(job.created_at), job.runtime.releasedAt ?? 0) > since;
+  return [only, ...latest().filter(isRival)];
 }
 
 /** Why the only applied job may not be the one that a bare `undo` means, if so. */

@@ -69,3 +69,17 @@ test("a change that failed its proof, an empty id or another repository's job is
   expect((await repo.json("apply", { cwd: "../other" })).error.code).toBe("no_job");
   expect([repo.has("a.txt"), repo.has("b.txt")]).toEqual([false, false]);
 });
+
+test("nothing is written to an older task when another was cancelled or applied since", async () => {
+  await using repo = await sandbox();
+  const first = await repo.jobRunning("echo a > a.txt");
+  const second = await repo.jobRunning("echo b > b.txt");
+  await repo.run("cancel", (await repo.pausedJob()).id);
+  await repo.run("discard", first.id);
+  expect((await repo.json("discard")).error.code).toBe("ambiguous_job");
+
+  await repo.jobRunning("echo c > c.txt");
+  await repo.run("apply", second.id);
+  expect((await repo.json("apply", "--commit")).error.jobs).toContain(second.id);
+  expect(repo.has("c.txt")).toBe(false);
+});

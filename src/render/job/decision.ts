@@ -79,5 +79,5 @@ function adviceOn(
   if (evidence?.yes)
     return `Take it if the diff is what you meant${review ? "" : ": nobody has reviewed it"}.`;
   if (verdict?.yes) return "Try it before you take it: no proof has run the change.";
-  return `Read it first: ${review ? "no proof has run the change" : "nothing has checked it"}.`;
+  return `Read it first: ${review || proof ? "no proof has run the change" : "nothing has checked it"}.`;
 }
