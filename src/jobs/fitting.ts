@@ -28,15 +28,15 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
   const active = (await reapActiveJobs(project))
     .filter((job) => isActive(job) && !job.parent && !job.spec.quiet)
     .reverse();
-  if (fit === "active") return active;
+  const latest = (limit?: number): Job[] =>
+    select(`${inRecord("resumed_by")} IS NULL ORDER BY seq DESC`, limit);
+  if (fit === "active") return withRivals(active, latest);
   // A job may have ended between the two reads.
   const ended = select("kept ORDER BY +seq DESC", -1).filter(
     (job) => !active.some(({ id }) => id === job.id) && (hasUnappliedChange(job) || !job.resumed_by),
   );
   const mayHaveChanged = (job: Job): boolean =>
     hasUnappliedChange(job) || (writes(job) && !job.applied && !job.discarded);
-  const latest = (limit?: number): Job[] =>
-    select(`${inRecord("resumed_by")} IS NULL ORDER BY seq DESC`, limit);
   if (fit === "change") return withRivals([...active, ...ended.filter(mayHaveChanged)], latest);
   const awaited = [...active, ...ended.filter(isUnread)];
   if (fit === "awaited" && awaited.length > 0) return awaited;
@@ -46,14 +46,13 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
   return fit === "continued" ? withRivals(open, latest) : open;
 }
 
-/** A task that was started or applied since is as likely to be on the user's mind as the only one that is still open. */
+/** A task that was started, applied or discarded since is as likely to be on the user's mind as the only one that is still open. */
 function withRivals(open: Job[], latest: () => Job[]): Job[] {
   const [only, another] = open;
   if (!only || another) return open;
   const since = Math.max(Date.parse(only.created_at), only.runtime.releasedAt ?? 0);
   const isRival = (job: Job): boolean =>
     job.thread !== only.thread &&
-    !job.discarded &&
     (job.role === "delegate" || job.kind === "race" || job.files.length > 0) &&
     Math.max(Date.parse(job.created_at), job.runtime.releasedAt ?? 0) > since;
   return [only, ...latest().filter(isRival)];

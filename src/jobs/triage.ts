@@ -125,7 +125,8 @@ function evidenceOf(job: Job): Mark | null {
   const { proof, review, files, tree, runtime, result } = job;
   const landing = runtime.landed || result.landing?.held ? result.landing : undefined;
   if (landing?.proof && !landing.proof.passed) return no("merge fails");
-  if (!proof || (files.length > 0 && proof.tree !== tree)) return files.length > 0 ? no("no proof") : null;
+  if (!proof || (files.length > 0 && proof.passed && proof.tree !== tree))
+    return files.length > 0 ? no("no proof") : null;
   const mark = proofMark(proof, review);
   const landedOther = runtime.landed
     ? !!landing?.unproved.length

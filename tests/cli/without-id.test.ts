@@ -83,3 +83,13 @@ test("nothing is written to an older task when another was cancelled or applied 
   expect((await repo.json("apply", "--commit")).error.jobs).toContain(second.id);
   expect(repo.has("c.txt")).toBe(false);
 });
+
+test("a repeated discard or cancel does not move on to another task", async () => {
+  await using repo = await sandbox();
+  await repo.jobRunning("echo keep > a.txt");
+  await repo.run("discard", (await repo.jobRunning("echo junk > b.txt")).id);
+  expect((await repo.json("discard")).error.code).toBe("ambiguous_job");
+  await repo.pausedJob();
+  await repo.run("cancel", (await repo.pausedJob()).id);
+  expect((await repo.json("cancel")).error.code).toBe("ambiguous_job");
+});

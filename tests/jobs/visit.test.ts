@@ -194,3 +194,15 @@ test("in an opened copy, run says what joined and left the change, and the agent
   await repo.sh(`git checkout -q .; git clean -qf; git apply ${path}`);
   expect(await repo.git("status", "--short")).toBe(" M a[1].txt\n?? b.txt");
 });
+
+test("a stray file in an opened copy does not erase a no, and a real fix can be proved", async () => {
+  await using repo = await sandbox({ files: { "check.sh": ". ./a.sh\n" } });
+  const { id, workspace } = await repo.jobRunning("echo 'exit 1' > a.sh", "--proof", "sh check.sh");
+  await repo.json("open", id);
+  await repo.run("run", id, "--", "touch", "test.out");
+  expect((await repo.run("status")).stdout).toMatch(/^Needs you\n.*proof failed/);
+  expect((await repo.run("apply")).code).toBe(2);
+  repo.write(`${workspace}/a.sh`, "exit 0\n");
+  await repo.run("proof", "--job", id);
+  expect((await repo.run("status")).stdout).toMatch(/^Ready to apply\n.*proved/);
+});

@@ -80,7 +80,7 @@ export async function takeUserEdits(named: Job, cwd?: string): Promise<Job> {
     const part = landed && edited !== tree && (await partLanded(repo, landed.part?.tree ?? tree, edited));
     updateJob(each.id, ({ warnings }) => ({
       ...change,
-      ...(edited !== tree && { proof: null, review: null, conflicts: [], applied: false, discarded: false }),
+      ...(edited !== tree && { ...withoutYeses(each), conflicts: [], applied: false, discarded: false }),
       warnings: [
         ...warnings.filter((text) => !text.startsWith(NOTE)),
         `${NOTE}${listSome(paths.map(showPath))}.`,
@@ -89,6 +89,11 @@ export async function takeUserEdits(named: Job, cwd?: string): Promise<Job> {
     }));
   }
   return getJob(named.id);
+}
+
+/** An edit may be a stray file, so a no stands until the change is checked again. */
+function withoutYeses({ proof, review }: Job): Pick<Job, "proof" | "review"> {
+  return { proof: proof?.passed ? null : proof, review: review?.verdict === "APPROVED" ? null : review };
 }
 
 /** An edit may replace the agent's work, or take all of it out. */
