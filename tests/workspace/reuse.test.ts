@@ -301,3 +301,15 @@ test.each(["idle", "apply", "discard", "swept", "moved store"])(
     expect(await naming(second)).toMatch(/dist\/paths.txt.*\.bin\/tool.*p\.pth/s);
   },
 );
+
+test("another project's install, which links to the same files, costs no new copy", async () => {
+  await using repo = await project();
+  await repo.sh("ln node_modules/z/i.js ../stored; ln node_modules/x/i.js ../patched");
+  await settled(repo);
+  const first = await repo.jobRunning("echo 2 > src/a");
+  const untouched = identity(first, "node_modules/z/i.js");
+  await repo.sh("ln ../stored ../installed; echo 9 > ../patched");
+  const second = await repo.jobRunning("true");
+  expect(identity(second, "node_modules/z/i.js")).toBe(untouched);
+  expect(repo.read(`${second.workspace}/node_modules/x/i.js`)).toBe("9\n");
+});

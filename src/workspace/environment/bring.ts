@@ -6,7 +6,16 @@ import { allFinished } from "../all-finished.ts";
 import { realPath } from "../move-path.ts";
 import { isInside, statInTree } from "../paths.ts";
 import { canClone, cloneFolders } from "./clone-folders.ts";
-import { breather, defaultFolderMode, hasCode, look, raw, removeAll, stampOf } from "./files.ts";
+import {
+  breather,
+  defaultFolderMode,
+  hasCode,
+  look,
+  raw,
+  removeAll,
+  sourceStampOf,
+  stampOf,
+} from "./files.ts";
 import { type Supply, takeIn } from "./hand-over.ts";
 import type { LeftOut } from "./left-out.ts";
 import { type Brought, type Manifest, saveManifest } from "./manifest.ts";
@@ -238,8 +247,7 @@ function fingerprintOf({ entries }: Survey): string {
   const lines: string[] = [];
   for (const { path, stats, link, kind } of entries) {
     if (stats.isDirectory() || kind === "cache" || kind === "log") continue;
-    // An install in any other project gives the files that pnpm and uv share a new change time.
-    lines.push(latin1(path), link ? latin1(link) : stampOf(stats, stats.nlink > 1 ? 0 : stats.ctimeMs));
+    lines.push(latin1(path), link ? latin1(link) : sourceStampOf(stats));
   }
   return Bun.CryptoHasher.hash("sha256", lines.join("\0"), "hex");
 }

@@ -35,6 +35,11 @@ export function stampOf(stats: Stats, ctimeMs = stats.ctimeMs): string {
   return Bun.hash(stamped).toString(32);
 }
 
+/** For a file of the checkout. An install in any other project gives those that pnpm and uv share a new change time. */
+export function sourceStampOf(stats: Stats): string {
+  return stampOf(stats, stats.nlink > 1 ? 0 : stats.ctimeMs);
+}
+
 /** The mode of a folder that git makes somewhere below `parent`. */
 export function defaultFolderMode(parent: string): number {
   const setGroupId = 0o2000;

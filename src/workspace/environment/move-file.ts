@@ -18,7 +18,7 @@ import { readJsonCache, writeCache } from "../../store/files.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import type { Moves } from "../move-path.ts";
 import { bytesMover, mentionTest, spellingsOf } from "../move-path.ts";
-import { raw, realPath, stampOf } from "./files.ts";
+import { raw, realPath, sourceStampOf } from "./files.ts";
 import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
 import { moveNinjaDeps, moveNinjaLog } from "./ninja.ts";
 import { relocateText } from "./relocate-text.ts";
@@ -96,7 +96,7 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   };
 
   const contentOf = async (entry: Entry): Promise<Buffer | "same" | "drop"> => {
-    const stamp = stampOf(entry.stats);
+    const stamp = sourceStampOf(entry.stats);
     if (plain.has(stamp)) return "same";
     const content = await moved(entry);
     if (content === "same" && isSettled(entry, startedAt)) plain.add(stamp);
@@ -104,7 +104,7 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   };
   const madeFor = Bun.hash(latin1(copy)).toString(36);
   const origin = ({ link, stats }: Entry, moved = false): string =>
-    link ? latin1(link) : `${stampOf(stats)}${key}${moved ? madeFor : ""}`;
+    link ? latin1(link) : `${sourceStampOf(stats)}${key}${moved ? madeFor : ""}`;
 
   return {
     origin,
@@ -133,7 +133,7 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
     },
     saveFindings() {
       if (known === undefined || plain.size === known) return;
-      const present = entries.map(({ stats }) => stampOf(stats)).filter((stamp) => plain.has(stamp));
+      const present = entries.map(({ stats }) => sourceStampOf(stats)).filter((stamp) => plain.has(stamp));
       writeCache(cacheFile("plain"), JSON.stringify({ key, plain: present } satisfies Findings));
     },
   };
