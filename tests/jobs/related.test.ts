@@ -148,3 +148,19 @@ test("review of the branch that is checked out suggests no empty range", async (
   await using repo = await sandbox();
   expect((await repo.json("review", "main")).error.fix).toBe("claudor inspect");
 });
+
+test("undo does not forget that the merged files failed, and a race's table shows an entrant's later proof", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id, winner, loser } = await race(repo);
+  await repo.run("proof", "--job", loser, "test -e other.txt");
+  expect((await repo.run("result", id)).stdout).toMatch(new RegExp(`^${loser} +\\S+ +proved`, "m"));
+
+  repo.write("clash", "");
+  await repo.run("apply", winner, "--prove");
+  await repo.run("apply", winner);
+  await repo.run("undo", winner);
+  expect(await decision(repo, winner)).toStartWith("Needs you: held, merge fails.");
+  expect(await decision(repo, id)).toStartWith("Needs you: held, merge fails.");
+  await repo.sh("rm clash");
+  expect((await repo.run("apply", winner, "--prove")).code).toBe(0);
+});

@@ -17,8 +17,9 @@ import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { movedLines, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import { type StillStaged, unstage } from "../../workspace/landing/user-index.ts";
 import { requireEnded } from "../find.ts";
-import { isGivenUp, type Job, patched } from "../job.ts";
+import { isGivenUp, type Job, type JobPatch, patched } from "../job.ts";
 import { branchName } from "../landing.ts";
+import { describeProof } from "../proof.ts";
 import { getJob, updateJob } from "../records.ts";
 import { applyByHand, conflict, ORIGINALS, repoHolding } from "./apply.ts";
 import { type Heir, keepSharedLines } from "./shared-lines.ts";
@@ -61,7 +62,11 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
           job.id,
           rest
             ? { runtime: { landed: rest, read: true } }
-            : { applied: false, runtime: { landed: null, standsAlone: true, read: true } },
+            : {
+                applied: false,
+                result: heldAgain(getJob(job.id)),
+                runtime: { landed: null, standsAlone: true, read: true },
+              },
         );
       },
     });
@@ -87,6 +92,15 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
     exit: EXIT.no,
     extra: { files: lacking },
   });
+}
+
+/** A change that was applied although the merged files had failed its proof is no more ready for being undone. */
+function heldAgain({ result: { landing } }: Job): JobPatch["result"] {
+  if (!landing?.proof || landing.proof.passed) return {};
+  return {
+    landing: { ...landing, held: "proof" },
+    stopped: `On the files as they were merged, its proof ${describeProof(landing.proof)}.`,
+  };
 }
 
 function lacksFiles({ id }: Job, files: string[]): string {

@@ -1,5 +1,7 @@
+import { entrantOf } from "../../features/race/entrant.ts";
 import type { Entrant } from "../../features/race/kind.ts";
 import type { Job } from "../../jobs/job.ts";
+import { childrenOf } from "../../jobs/records.ts";
 import { evidenceWord } from "../../jobs/triage.ts";
 import { formatCost } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
@@ -15,8 +17,11 @@ const ERROR_WIDTH = 140;
 /** Null for a job that is no race. */
 export function raceText(job: Job): string | null {
   if (job.kind !== "race") return null;
-  const { entrants, adopted } = job.result;
-  if (!entrants) return null;
+  const { adopted } = job.result;
+  if (!job.result.entrants) return null;
+  // The record has them as they were when it was decided. One may have been edited or proved since.
+  const now = new Map(childrenOf(job).map((child) => [child.id, entrantOf(child)]));
+  const entrants = job.result.entrants.map((entrant) => now.get(entrant.id) ?? entrant);
   return lines(
     raceTable(entrants, adopted),
     ...entrants.map(
