@@ -26,5 +26,9 @@ export async function awaitJobs(event: HookEvent, signal: AbortSignal): Promise<
 }
 
 async function describe(news: News | null, { session }: HookEvent): Promise<string | undefined> {
-  return news ? (await import("../render/job/notice.ts")).newsText(news, session) : undefined;
+  if (!news) return undefined;
+  const { withUserEdits } = await import("../jobs/find.ts");
+  // The notice is marked as delivered, so a copy that cannot be read must not stop it.
+  const jobs = await Promise.all(news.jobs.map((job) => withUserEdits(job, job.repo).catch(() => job)));
+  return (await import("../render/job/notice.ts")).newsText({ ...news, jobs }, session);
 }

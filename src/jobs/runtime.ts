@@ -119,6 +119,9 @@ export const RuntimeState = s.object({
   branchGone: s.optional(s.boolean),
   /** The job whose result is in its base, and must land before it. */
   after: s.optional(s.string),
+  /** That result's tree, and whether what must land before it has become another since. */
+  afterTree: s.optional(s.string),
+  firstChanged: s.optional(s.boolean),
   /** The job that must land before it and cannot as it is, since it was discarded or needs the user. */
   blockedBy: s.optional(s.object({ job: s.string, discarded: s.boolean })),
   /** Whether the result of `after` is still to come. Until then it holds no place in the queue. */

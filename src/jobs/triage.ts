@@ -130,7 +130,9 @@ function evidenceOf(job: Job): Mark | null {
   const mark = proofMark(proof, review);
   const landedOther = runtime.landed
     ? !!landing?.unproved.length
-    : isOnBranch(job) && !result.commit?.proof?.passed;
+    : isOnBranch(job)
+      ? !result.commit?.proof?.passed
+      : runtime.firstChanged;
   return mark.yes && (landedOther || landing?.held === "proof") ? no("merge untested") : mark;
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { claudeSession } from "../hooks/sessions.ts";
 import { BY_CURSOR, GROK, PROOF as LOOP_PROOF, planned, writesFix } from "../loop/support.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 import { APPROVED } from "../support/verdicts.ts";
@@ -163,4 +164,33 @@ test("undo does not forget that the merged files failed, and a race's table show
   expect(await decision(repo, id)).toStartWith("Needs you: held, merge fails.");
   await repo.sh("rm clash");
   expect((await repo.run("apply", winner, "--prove")).code).toBe(0);
+});
+
+test.each(["resume", "open"])(
+  "a follower's proof is no yes once the first job is changed by %s",
+  async (how) => {
+    await using repo = await sandbox({ files: FILES });
+    const first = await repo.jobRunning("echo x > x");
+    const { id } = await repo.jobRunning(
+      "echo new > a.txt",
+      "--after",
+      first.id,
+      "--proof",
+      "grep new a.txt && cat x",
+    );
+    expect(await decision(repo, id)).toStartWith("Ready to apply: proved.");
+    repo.cursor.script([{ steps: [{ shell: "mv x y" }] }]);
+    if (how === "resume") await repo.run("resume", first.id, "rename it", "--wait");
+    else await repo.sh(`claudor open ${first.id} --json; claudor run ${first.id} -- mv x y`);
+    expect(await decision(repo, id)).toStartWith("Ready to apply: merge untested.");
+  },
+);
+
+test("a notice does not call proved what the user has edited since", async () => {
+  await using repo = await sandbox({ files: FILES, cursor: [writing("a.txt")] });
+  await using claude = claudeSession(repo);
+  const { id } = await repo.json("delegate", "do it", ...PROOF, { env: claude.env });
+  await repo.run("logs", id, "--follow");
+  repo.write(`${(await repo.json("open", id)).workspace}/a.txt`, "broken\n");
+  expect(await claude.hook("UserPromptSubmit")).toContain("no proof");
 });

@@ -16,7 +16,7 @@ import { openScreen } from "./screen.ts";
 import type { View } from "./view.ts";
 
 /** Between changes, it looks only for the clocks, and for what rings no bell. */
-const PACE_MS = { busy: 500, idle: 10_000 };
+const PACE_MS = { busy: 500, opened: 2000, idle: 10_000 };
 const INTERRUPTED = new ClaudorError("cancelled", "It was interrupted.", { fix: "Press its key again." });
 
 /** Shows the board until the user leaves. */
@@ -140,12 +140,13 @@ export async function runBoard({ cwd, all }: { cwd: string; all: boolean }): Pro
   }
 
   async function follow(): Promise<void> {
-    const pace = (): number => (inbox.jobs().some(isActive) ? PACE_MS.busy : PACE_MS.idle);
+    const pace = (): number =>
+      PACE_MS[inbox.jobs().some(isActive) ? "busy" : inbox.jobs().some(mayLoseItsYes) ? "opened" : "idle"];
     let lookedAt = Date.now();
     while (!closed.signal.aborted) {
       const everyMs = pace();
       const look = async (): Promise<true | undefined> => {
-        const thorough = Date.now() - lookedAt >= PACE_MS.idle && inbox.jobs().some(mayLoseItsYes);
+        const thorough = Date.now() - lookedAt >= PACE_MS.opened && inbox.jobs().some(mayLoseItsYes);
         if (thorough) lookedAt = Date.now();
         await refresh(thorough);
         return pace() !== everyMs || undefined;
@@ -161,8 +162,8 @@ export async function runBoard({ cwd, all }: { cwd: string; all: boolean }): Pro
 }
 
 /** Only git can tell whether the user has edited an opened copy. */
-function mayLoseItsYes({ runtime, proof, review }: Job): boolean {
-  return !!runtime.opened && !!(proof || review);
+function mayLoseItsYes({ runtime, proof, review, applied, discarded }: Job): boolean {
+  return !!runtime.opened && !!(proof || review) && !applied && !discarded;
 }
 
 /** Before the first job there is no bell to listen to, which would mean polling. */

@@ -35,7 +35,7 @@ export async function inheritOrder(
   previous: Job,
   { refreshed, rebased }: Pick<ResumeBase, "refreshed" | "rebased">,
 ): Promise<Order> {
-  const { after } = previous.runtime;
+  const { after, afterTree } = previous.runtime;
   if (!after || rebased || previous.applied || !storedJob(after)) return undefined;
-  return refreshed ? (await orderAfter(after, previous.repo)).order : { after };
+  return refreshed ? (await orderAfter(after, previous.repo)).order : { after, afterTree };
 }

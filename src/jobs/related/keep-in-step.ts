@@ -37,7 +37,12 @@ export function keepInStep(before: Job, job: Job, records: Records): void {
 
   const followers = `project = ? AND kept AND ${jsonAt("record", "inner.after")} IS NOT NULL ORDER BY +seq`;
   for (const follower of records.selectJobs(followers, job.spec.project))
-    update(follower, { runtime: { blockedBy: blockerOf(follower, records) } });
+    update(follower, {
+      runtime: {
+        blockedBy: blockerOf(follower, records),
+        firstChanged: hasFirstChanged(follower, records) || undefined,
+      },
+    });
 }
 
 /** All that another job's standing can depend on. */
@@ -108,6 +113,14 @@ function withLanded(parent: Job, relatives: Job[]): JobPatch {
 function makersToReopen(relatives: Job[]): Job[] {
   const adopted = relatives.filter(isPending).map(({ result }) => result.adopted);
   return relatives.filter(({ id, runtime }) => runtime.passedOver && adopted.includes(id));
+}
+
+/** Its proof was on top of the first job's files as they were then. */
+function hasFirstChanged(follower: Job, { storedJob }: Records): boolean {
+  const { firstOf, unlandedBefore } = chainsIn(storedJob);
+  const first = unlandedBefore(follower).at(-1);
+  const then = follower.runtime.afterTree ?? firstOf(follower)?.tree;
+  return !!first && (first.tree !== then || !!first.runtime.firstChanged);
 }
 
 function blockerOf(follower: Job, { storedJob }: Records): Job["runtime"]["blockedBy"] {

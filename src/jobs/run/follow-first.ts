@@ -58,6 +58,6 @@ export async function followFirst(job: Job, signal: AbortSignal): Promise<void> 
           `It started from the files of job ${first.id} alone, since your newer edits conflict with them.`,
         ]
       : warnings,
-    runtime: { after: first.id, waiting: false, resetToTree: start },
+    runtime: { after: first.id, afterTree: tree, waiting: false, resetToTree: start },
   }));
 }

@@ -50,7 +50,7 @@ export interface JobOptions extends Caller {
   newSession?: boolean;
   carried?: CarriedChange;
   /** The job that it comes after. */
-  order?: Pick<RuntimeState, "after" | "waiting">;
+  order?: Pick<RuntimeState, "after" | "afterTree" | "waiting">;
   /** The job that this one is a child of. */
   parent?: Job;
   /** By default, the settings'. */

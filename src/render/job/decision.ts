@@ -75,6 +75,7 @@ function adviceOn(
   if (trouble === "blocked")
     return `Do not take it yet: it builds on job ${blockedBy?.job}, which ${blockedBy?.discarded ? "was discarded" : "needs you first"}.`;
   if (trouble) return ADVICE[trouble];
+  if (evidence?.word === "merge untested") return "Prove it as it lands: its proof was of other files.";
   if (evidence?.yes && verdict?.yes) return "Take it.";
   if (evidence?.yes)
     return `Take it if the diff is what you meant${review ? "" : ": nobody has reviewed it"}.`;

@@ -88,5 +88,8 @@ function wayToLand(job: Job): Advice {
   const running = before.find(isActive);
   if (running) return { op: "wait", job: running.id };
   if (before.some(({ discarded }) => discarded)) return { op: "resume", job: job.id, rebase: true };
-  return { op: "apply", first: before.length > 0 ? before.map(({ id }) => id) : undefined, job: job.id };
+  const first = before.length > 0 ? before.map(({ id }) => id) : undefined;
+  // The jobs before it are proved too, so each needs a proof to run.
+  const prove = (job.runtime.firstChanged && [...before, job].every(({ proof }) => proof)) || undefined;
+  return { op: "apply", first, job: job.id, prove };
 }
