@@ -62,6 +62,7 @@ test("a race shows the evidence of the entrant that landed, and is open again on
   await repo.run("apply", loser);
   expect((await repo.run("status")).stdout).toContain("+1 -0  entrant applied, proof failed");
   expect(await decision(repo, id)).toContain(`What landed is the change of job ${loser}.`);
+  expect((await repo.run("result", id)).stdout).toContain("not those that landed:\nProof passed");
   expect((await repo.json("undo")).id).toBe(loser);
   expect(await decision(repo, id)).toStartWith("Ready to apply: proved.");
   repo.cursor.script([writing("b.txt")]);

@@ -7,7 +7,7 @@ import { changedTests, isErasure } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
 import { splitQuestion } from "../../jobs/question.ts";
 import { firstTitle, makerOf } from "../../jobs/records.ts";
-import { isClosed } from "../../jobs/triage.ts";
+import { isClosed, landedInstead } from "../../jobs/triage.ts";
 import { jobFile } from "../../store/paths.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { indent, lines } from "../../text/layout.ts";
@@ -96,8 +96,13 @@ function accountOf({ answer, review, role, question }: Job): string | null {
 function proofsOf(job: Job): { proof: Proof; of?: string }[] {
   const { proof } = job;
   const [merged, committed] = [landingOf(job)?.proof, job.result.commit?.proof];
+  const landed = landedInstead(job)?.job;
+  const isOfAnother = !!landed && landed !== job.result.adopted;
   return [
-    proof && { proof },
+    proof && {
+      proof,
+      of: isOfAnother ? `On the files of job ${job.result.adopted}, not those that landed:` : undefined,
+    },
     committed && committed.tree !== proof?.tree && { proof: committed, of: "On the commit's files:" },
     merged &&
       merged.tree !== committed?.tree && {

@@ -106,7 +106,8 @@ async function editsOnlyInCopy(named: Job): Promise<string[]> {
 /** A failed proof cancels the inspection, so a pass now must not read as if that had been held. */
 function withProof(job: Job, order: ProofOrder, proof: Proof): JobPatch {
   const checks = checksOf(job);
-  const uninspected = !!checks.reviewer && !job.review && "Its inspection has not been held.";
+  const uninspected =
+    !!checks.reviewer && !job.review && "It was to be inspected too, and no reviewer has read these files.";
   const wasHeld = job.proof?.evidence === "altered" && isYes(proof, job.review);
   const stopped = uninspected || (wasHeld ? undefined : job.result.stopped);
   return { proof, result: { stopped }, ...(isTask(job) && { params: { ...job.params, proof: order } }) };
