@@ -1,5 +1,6 @@
-import { setDefaultTimeout } from "bun:test";
-import { globSync, readFileSync, statSync } from "node:fs";
+import { afterAll, setDefaultTimeout } from "bun:test";
+import { globSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compile } from "../../scripts/compile.ts";
 import { BINARY } from "./sandbox.ts";
@@ -13,6 +14,12 @@ function stamp(): string {
   const contents = inputs.map((path) => `${path}\0${readFileSync(join(ROOT, path), "latin1")}`);
   return `${Bun.hash(contents.join("\0"))} ${statSync(BINARY, { throwIfNoEntry: false })?.mtimeMs}`;
 }
+
+// Tests that call the source directly must not write to the developer's own store.
+const state = mkdtempSync(join(tmpdir(), "claudor-state-"));
+process.env.XDG_STATE_HOME = state;
+delete process.env.CLAUDOR_HOME;
+afterAll(() => rmSync(state, { recursive: true, force: true }));
 
 setDefaultTimeout(60_000);
 // With `bun test --parallel` this runs once for each file.
