@@ -137,7 +137,9 @@ test("on Ubuntu, Cursor's sandbox needs its AppArmor package and no system-wide 
 test("when the default agent or reviewer is missing, the fix names one that is installed and may do it", async () => {
   await using repo = await sandbox();
   expect((await repo.json("delegate", "x", "--host", "cursor")).error.fix).toContain("--agent cursor");
-  expect((await repo.json("delegate", "x", "--review")).error.fix).not.toContain("cursor");
+  expect((await repo.json("delegate", "x", "--review")).error.fix).toMatch(
+    /config reviewer cursor:(?!composer)\w/,
+  );
   program(repo, "codex", "echo 0.177.4");
   expect((await repo.json("delegate", "x", "--review")).error.fix).toContain("claudor config reviewer codex");
 });
