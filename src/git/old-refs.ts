@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../store/files.ts";
+import { lock, lockFile } from "../store/lock.ts";
 import { joinLines } from "./bytes.ts";
 import { type GitPlace, git } from "./git.ts";
 
@@ -36,8 +37,12 @@ export async function writeOldRefs(
 }
 
 export async function deleteOldRefs(place: Place, owners: string[]): Promise<void> {
-  const refs = (await listOldRefs(place)).filter(({ owner }) => owners.includes(owner));
-  if (refs.length === 0) return;
+  const list = async (): Promise<OldRef[]> =>
+    (await listOldRefs(place)).filter(({ owner }) => owners.includes(owner));
+  if ((await list()).length === 0) return;
+  // A supervisor that has just ended may be deleting the same ones, and git fails on a ref that is gone.
+  using _only = await lock(lockFile("old-refs"));
+  const refs = await list();
   const input = joinLines(refs.map(({ owner, name, id }) => `delete refs/claudor/${owner}/${name} ${id}`));
   await git(place, ["update-ref", "--stdin"], { input, withoutStore: true });
   // Git leaves the folder, and removing one that is not empty fails.
