@@ -3,7 +3,7 @@ import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { isLocked } from "../../src/store/lock.ts";
 import { connect } from "../mcp/connect.ts";
-import { openStore } from "../support/inside.ts";
+import { kill, openStore } from "../support/inside.ts";
 import { eventually, type RunOptions, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { claudeSession, cursorSession } from "./sessions.ts";
 
@@ -30,11 +30,11 @@ async function held(repo: Sandbox, options: RunOptions = {}) {
   return { id, ...gate };
 }
 
-function killSupervisor(repo: Sandbox, id: string) {
+async function killSupervisor(repo: Sandbox, id: string) {
   using database = openStore(repo);
   const { record } = database.query("SELECT record FROM jobs WHERE id = ?").get(id);
-  process.kill(JSON.parse(record).inner.supervisor.pid, "SIGKILL");
-  return eventually(() => !isLocked(join(repo.state, "jobs", id, "lock")));
+  await kill(JSON.parse(record).inner.supervisor.pid);
+  await eventually(() => !isLocked(join(repo.state, "jobs", id, "lock")));
 }
 
 describe("a notice", () => {
