@@ -185,3 +185,11 @@ test("check says when the commits alone are not what was approved", async () => 
   await repo.commit();
   expect((await repo.json("check", "--code")).message).not.toContain("HEAD alone");
 });
+
+test("a secret file stays withheld when one commit renames and edits it", async () => {
+  await using repo = await hosted([yes]);
+  await repo.sh(`git switch -qc f; seq -f 'PRIVATE %g' 20 > credentials.json; echo 1 > new; ${COMMIT}
+    git mv credentials.json account.json; echo more >> account.json; ${COMMIT}`);
+  expect((await repo.json("inspect")).review.scope.left_out).toEqual(["account.json"]);
+  expect(lastPrompt(repo)).not.toContain("PRIVATE");
+});

@@ -42,7 +42,7 @@ export async function filterChange(
   const changed = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
   const whyBarred = matchBarred(repo.cwd);
   const earlier = changed.some(({ status }) => status === "added")
-    ? await earlierNames(repo, head, to)
+    ? await earlierNames(repo, { head, to, isBarred: whyBarred })
     : null;
   const leftOut: LeftOut[] = [];
   const allowed: FileChange[] = [];
