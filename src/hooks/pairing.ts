@@ -4,23 +4,27 @@ import {
   answerDuringTurn,
   awaitReview,
   keepReviewing,
+  noteEditedFile,
   type Paired,
 } from "../features/pair/continuous/follow.ts";
 import { continuousAt } from "../features/pair/continuous/state.ts";
 import type { HookEvent, Reply } from "./event.ts";
+import { type Payload, textOf } from "./payload.ts";
 
 /** Notes an edit, brings findings and notices, and at a stop asks the gate. */
 export async function followPairing(event: HookEvent): Promise<Reply | undefined> {
   const paired = pairingOf(event);
   if (!paired) return;
   const { moment, session, payload } = event;
+  const file = payload.tool_name !== "Read" && textOf((payload.tool_input as Payload | undefined)?.file_path);
+  if (file) await noteEditedFile(paired, session, file);
   keepReviewing(paired, { edited: !!payload.tool_name });
   if (!event.heard) return;
   if (moment === "stop")
     return inWords(await answerAtStop(paired, session, { continued: payload.stop_hook_active === true }));
   // A run that nobody watches, such as one that words a commit, must not use up another session's findings.
   if (session.attended || moment === "tool")
-    return inWords(await answerDuringTurn(paired, { starting: moment === "start" }));
+    return inWords(await answerDuringTurn(paired, session, { starting: moment === "start" }));
 }
 
 const wording = () => import("../render/pair/for-host.ts");

@@ -315,6 +315,27 @@ describe("findings", () => {
     expect(await t.heard()).toContain("P1 high");
   });
 
+  test("go to the session that edited their file, for as long as it runs", async () => {
+    const onB = finding({ path: "b.ts", evidence: "Other." });
+    const onC = finding({ path: "c.ts", evidence: "Third." });
+    await using t = await pairing({ replies: [verdict(finding(), onB, onC)] });
+    await using quitter = Bun.spawn(["sleep", "600"]);
+    await using other = Bun.spawn(["sleep", "600"]);
+    const hookIn = ({ pid }, name, payload = {}) =>
+      t.hook(name, { ...payload, session_id: `s${pid}` }, { env: { CLAUDE_PID: String(pid) } });
+    for (const [path, host] of Object.entries({ "a.ts": process, "b.ts": other, "c.ts": quitter })) {
+      t.write(path, "1 / 0\n");
+      await hookIn(host, "PostToolUse", { ...EDIT, tool_input: { file_path: t.path(path) } });
+    }
+    await t.review();
+    const heardIn = async (host) => (await hookIn(host, "UserPromptSubmit")).context?.match(/\w\.ts/g);
+    expect(await heardIn(other)).toEqual(["b.ts"]);
+    quitter.kill();
+    await quitter.exited;
+    expect(await heardIn(other)).toEqual(["c.ts"]);
+    expect(await heardIn(process)).toEqual(["a.ts"]);
+  });
+
   test("keep their ids, and close only when a recheck drops them", async () => {
     const again = verdict(
       finding({ id: "P2", severity: "medium", evidence: "Still slow." }),

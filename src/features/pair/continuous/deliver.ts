@@ -1,6 +1,8 @@
+import { rmSync } from "node:fs";
 import { isRunning, type ProcessIdentity } from "../../../process/identity.ts";
 import { until } from "../../../store/bell.ts";
 import { tryLock } from "../../../store/lock.ts";
+import { isForAnother } from "./editors.ts";
 import { ensureWatcher, hasWork, noteEdit, watcherLock } from "./edits.ts";
 import { findDrift } from "./plan-review.ts";
 import { type Continuous, continuousAt, type TrackedFinding, undelivered } from "./state.ts";
@@ -15,14 +17,20 @@ export interface Delivery {
 }
 
 /** Marks the findings that still hold as delivered, so that no other hook repeats them. */
-export async function takeFindings(root: string, state: Continuous): Promise<Delivery | undefined> {
-  if (undelivered(state).length === 0) return;
+export async function takeFindings(
+  root: string,
+  state: Continuous,
+  host: ProcessIdentity | null,
+): Promise<Delivery | undefined> {
+  const due = (state: Continuous): TrackedFinding[] =>
+    undelivered(state).filter((finding) => !isForAnother(state, finding, host));
+  if (due(state).length === 0) return;
   const checked = await markStale(root, state);
   let taken: TrackedFinding[] = [];
   update(state, (state) => {
     // Findings from a review that has just ended were not checked against the files.
     if (state.reviewed !== checked.reviewed) return {};
-    taken = undelivered(state)
+    taken = due(state)
       .sort((a, b) => Number(b.severity === "high") - Number(a.severity === "high"))
       .slice(0, MOST_AT_ONCE);
     return {
@@ -57,13 +65,14 @@ export async function markStale(root: string, state: Continuous): Promise<Contin
   return marked?.reviewed === state.reviewed ? marked : state;
 }
 
-/** For an idle session: the findings of the reviews under way, if they bring any. One waiter is enough. */
+/** For an idle session: the findings of the reviews under way, if they bring any. One waiter a session is enough. */
 export async function awaitFindings(
   root: string,
   state: Continuous,
   { host, signal }: { host: ProcessIdentity | null; signal: AbortSignal },
 ): Promise<Delivery | undefined> {
-  using only = tryLock(`${watcherLock(state)}-waiter`);
+  const lock = `${watcherLock(state)}-waiter${host?.pid ?? ""}`;
+  using only = tryLock(lock);
   if (!only) return;
   const look = async (): Promise<Delivery | null | undefined> => {
     const now = continuousAt(root);
@@ -71,8 +80,10 @@ export async function awaitFindings(
     ensureWatcher(root, now);
     const working = hasWork(now);
     // Read after that, since a review may have ended in between.
-    const findings = await takeFindings(root, continuousAt(root) ?? now);
+    const findings = await takeFindings(root, continuousAt(root) ?? now, host);
     return findings ?? (working || hasWork(now) ? undefined : null);
   };
-  return (await until(look, { signal })) ?? undefined;
+  const findings = await until(look, { signal });
+  rmSync(lock, { force: true });
+  return findings ?? undefined;
 }

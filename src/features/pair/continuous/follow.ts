@@ -25,10 +25,22 @@ export function keepReviewing({ root, state }: Paired, { edited }: { edited: boo
   ensureWatcher(root, state);
 }
 
+export async function noteEditedFile(
+  { root, state }: Paired,
+  { process }: Session,
+  file: string,
+): Promise<void> {
+  if (process) (await import("./editors.ts")).noteEditor(root, state, file, process);
+}
+
 /** Findings and notices, and when a session starts, the pause. */
-export async function answerDuringTurn(paired: Paired, { starting }: { starting: boolean }): Promise<Answer> {
+export async function answerDuringTurn(
+  paired: Paired,
+  session: Session,
+  { starting }: { starting: boolean },
+): Promise<Answer> {
   const { state } = paired;
-  const delivery = await findingsOf(paired);
+  const delivery = await findingsOf(paired, session);
   const notices = state.notices.length > 0 ? (await deliver()).takeNotices(state) : [];
   const pause = starting && pauseOf(state);
   if (pause) notices.push(pauseNotice(pause));
@@ -38,16 +50,16 @@ export async function answerDuringTurn(paired: Paired, { starting }: { starting:
 /** At a stop, any answer keeps the turn going, which a pause or a failure must never do. */
 export async function answerAtStop(
   paired: Paired,
-  { session, attended }: Session,
+  session: Session,
   { continued }: { continued: boolean },
 ): Promise<Answer> {
   const { root, state } = paired;
   if (pauseOf(state)) return {};
   const mayBlock = state.gate && (hasWork(state) || pressing(state).length + state.gated.length > 0);
   const hold = mayBlock
-    ? await (await import("./gate.ts")).holdStop(root, state, { session, continued })
+    ? await (await import("./gate.ts")).holdStop(root, state, { session: session.session, continued })
     : undefined;
-  return { hold, delivery: attended || hold ? await findingsOf(paired) : undefined };
+  return { hold, delivery: session.attended || hold ? await findingsOf(paired, session) : undefined };
 }
 
 /** For a session that has gone idle: what the review of its last edits finds. */
@@ -60,6 +72,6 @@ export async function awaitReview(
   return (await deliver()).awaitFindings(root, state, { host: session.process, signal });
 }
 
-async function findingsOf({ root, state }: Paired): Promise<Delivery | undefined> {
-  return undelivered(state).length > 0 ? (await deliver()).takeFindings(root, state) : undefined;
+async function findingsOf({ root, state }: Paired, { process }: Session): Promise<Delivery | undefined> {
+  return undelivered(state).length > 0 ? (await deliver()).takeFindings(root, state, process) : undefined;
 }

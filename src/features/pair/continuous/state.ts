@@ -5,6 +5,7 @@ import { inCliWords } from "../../../advice.ts";
 import { Usage } from "../../../agents/types.ts";
 import { Failure } from "../../../errors.ts";
 import { Finding, Verdict } from "../../../jobs/review.ts";
+import { ProcessIdentity } from "../../../process/identity.ts";
 import * as s from "../../../schema.ts";
 import { documents } from "../../../store/documents.ts";
 import { PAIR_MARKER } from "../../../store/paths.ts";
@@ -62,6 +63,8 @@ export const Continuous = s.object({
   notices: s.strings,
   /** The sessions that the gate has stopped in their present turn. */
   gated: s.strings,
+  /** The session that has lately edited each file. */
+  editors: s.optional(s.array(s.object({ path: s.string, host: ProcessIdentity, at: s.number }))),
   /** Newest first. */
   recent: s.array(PastReview),
   reviews: s.number,
