@@ -17,9 +17,17 @@ describe.skipIf(noSandbox)("the sandbox of setup and proof", () => {
   test("keeps them from the checkout, the store and the settings, and from nothing else", async () => {
     await using repo = await sandbox();
     await repo.sh(`cd ..; mkdir -p home/.claude home/.cursor home/.grok home/.cache codex dotfiles
-      touch home/.claude.json dotfiles/claude dotfiles/git; ln -s "$PWD/dotfiles/claude" home/.claude/settings.json
+      touch home/.claude.json home/.zshrc dotfiles/claude dotfiles/git; ln -s "$PWD/dotfiles/claude" home/.claude/settings.json
+      ln -s /dev/null home/.profile
       git config --global include.path "$PWD/dotfiles/git"; git config -f dotfiles/git claudor.retry 0`);
-    const inHome = [".gitconfig", ".claude.json", ".claude/settings.json", ".cursor/hooks.json", ".grok/x"];
+    const inHome = [
+      ".gitconfig",
+      ".zshrc",
+      ".claude.json",
+      ".claude/settings.json",
+      ".cursor/hooks.json",
+      ".grok/x",
+    ];
     const closed = [
       ...["README.md", "new", ".git/config", "../codex/config.toml", "../dotfiles/git"].map(repo.path),
       ...[...inHome.map((path) => `$HOME/${path}`), `${repo.state}/new`, "../new"],
@@ -75,6 +83,13 @@ describe.skipIf(noSandbox)("the sandbox of setup and proof", () => {
         fix: expect.stringContaining("proofSandbox"),
       });
     }
+  });
+
+  test("is named when a proof fails on the untouched base too, and only then", async () => {
+    await using repo = await sandbox();
+    const notes = async (proof) => (await repo.jobRunning("touch a", "--proof", proof)).proof.notes.join(" ");
+    expect(await notes('touch "$CLAUDOR_CHECKOUT/new"')).toContain("proofSandbox");
+    expect(await notes("! test -e a")).toBe("Without the change it passes.");
   });
 
   test("does not hide a process from cancel", async () => {

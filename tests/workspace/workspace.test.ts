@@ -114,6 +114,32 @@ const obeysPermissions =
   AS_USER.length === 0 || (Bun.which("setpriv") && Bun.spawnSync([...AS_USER, "true"]).success);
 
 test.skipIf(!obeysPermissions)(
+  "what cannot be read is named to the agent and in a failed proof (root needs setpriv)",
+  async () => {
+    await using repo = await sandbox({ files: { ".gitignore": "vendor/\n" } });
+    await repo.sh(
+      "mkdir -p vendor/shut; touch vendor/shut/x vendor/locked vendor/open; chmod 0 vendor/shut vendor/locked",
+    );
+    repo.cursor.script([{ steps: [{ shell: "cp vendor/open a" }] }]);
+    const { stdout } = await repo.exec([
+      ...AS_USER,
+      "claudor",
+      "delegate",
+      "x",
+      "--proof",
+      "false",
+      "--wait",
+      "--json",
+    ]);
+    await repo.sh("chmod 700 vendor/shut");
+    const { files, proof } = JSON.parse(stdout);
+    expect(files).toEqual([{ path: "a", status: "added" }]);
+    for (const text of [repo.cursor.calls()[0].prompt, proof.notes.join(" ")])
+      for (const part of ["vendor/shut", "vendor/locked", "(unreadable)"]) expect(text).toContain(part);
+  },
+);
+
+test.skipIf(!obeysPermissions)(
   "locked ignored folders stop neither apply nor discard (root needs setpriv)",
   async () => {
     await using repo = await sandbox({ files: { ".gitignore": "data/\nvolume/\n" } });

@@ -28,12 +28,12 @@ export interface CommandResult {
   confined: boolean;
 }
 
-/** For a confined command that failed through no fault of the job's. */
 /** Warnings and notes are stored as words, so these must hold for a person and for a host's model alike. */
 export const TO_LIFT_SANDBOX = inCliWords(
   advice`the user can run \`${{ op: "config", key: "proofSandbox", value: "false" }}\`.`,
 );
 
+/** For a confined command that failed through no fault of the job's. */
 export const SANDBOX_ADVICE = `It ran in a sandbox, with the checkout read-only, and sandboxes do not nest. If that is the cause, ${TO_LIFT_SANDBOX}`;
 
 /** Runs one of the user's own commands, such as setup or proof, as a part of the job. */

@@ -17,6 +17,13 @@ import type { Surroundings } from "./surroundings.ts";
 const SHARED_FOLDER =
   /^(\.local\/(share|state)|Library\/(Caches|Application Support)|\.(local|config|cache|cargo|gradle|m2|npm)|Library)\//;
 
+/** What an installer appends to, and what runs or lets someone in at the next login. */
+const LOGIN_FILES =
+  `.profile .bashrc .bash_profile .bash_login .zshenv .zprofile .zshrc .zlogin .config/fish/config.fish
+  .config/fish/conf.d .config/autostart .config/systemd Library/LaunchAgents .ssh/config .ssh/authorized_keys`.split(
+    /\s+/,
+  );
+
 export async function confinementFor(
   repo: Repo,
   copy: string,
@@ -32,10 +39,12 @@ export async function confinementFor(
     process.execPath,
     ...hostSettings(),
     ...gitSettings,
+    ...LOGIN_FILES.map((path) => inHome(path)),
     ...installations,
   ]
     .map(realPath)
-    .filter((path) => !isInside(path, home) && !isInside(realCopy, path));
+    // People switch a settings file off by linking it to /dev/null.
+    .filter((path) => path !== "/dev/null" && !isInside(path, home) && !isInside(realCopy, path));
 
   // A cache that the user keeps inside the checkout, and that the copy lacks.
   const caches = Object.entries({ ...process.env, ...variables })
