@@ -12,8 +12,8 @@ export const LandingReport = s.object({
   proof: s.nullable(Proof),
   /** The first files in which the checkout, with the change, differs from what was last proved. */
   unproved: s.strings,
-  /** Why it did not land: the checkout's branch or paused command, or `proof`. */
-  held: s.nullable(s.oneOf("checkout", "proof")),
+  /** Why it did not land: the checkout's branch or paused command, `proof`, or that `unproved` moved during the last proof. */
+  held: s.nullable(s.oneOf("checkout", "proof", "moved")),
   /** The proof that held it was of the commit, and not of the working files. */
   of_commit: s.optional(s.boolean),
 });

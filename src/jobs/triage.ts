@@ -133,7 +133,8 @@ function evidenceOf(job: Job): Mark | null {
     : isOnBranch(job)
       ? !result.commit?.proof?.passed
       : runtime.firstChanged;
-  return mark.yes && (landedOther || landing?.held === "proof") ? no("merge untested") : mark;
+  const isHeldForIt = landing?.held === "proof" || landing?.held === "moved";
+  return mark.yes && (landedOther || isHeldForIt) ? no("merge untested") : mark;
 }
 
 function proofMark(proof: Proof, review: Review | null): Mark {

@@ -77,10 +77,43 @@ test("a checkout that keeps moving is proved twice, within the budget, and the r
   }
   const job = await repo.json("wait", paused.id);
   expect(job).toMatchObject({ applied: true, landing: { proof: { passed: true }, unproved: ["notes"] } });
-  expect((await repo.run("result", job.id)).stdout).toContain("does not cover that: notes");
+  expect((await repo.run("result", job.id)).stdout).toMatch(
+    /applied, merge untested[\s\S]*On an earlier merge[\s\S]*does not cover that: notes/,
+  );
   expect(readFileSync(runs, "utf8").length).toBeLessThanOrEqual(job.max_proof_runs);
   const { max_proof_runs } = await repo.json("delegate", "do it", "--proof", "true");
   expect(job.max_proof_runs).toBe(max_proof_runs + 4);
+});
+
+test.each([
+  ["--apply", "lib.sh"],
+  ["--prove", "settings.json"],
+  ["--prove --commit", "requirements.txt"],
+])("%s holds a change when %s moves during both proofs", async (flags, file) => {
+  await using repo = await sandbox({ files: SHELL_PROJECT, env: { CLAUDOR_PROOF_SANDBOX: "false" } });
+  const gates = [repo.gate(), repo.gate()];
+  const proof = ["--proof", "if [ -e notes ]; then sh notes; fi; sh test.sh"];
+  const unread = flags === "--apply";
+  const paused = await repo.pausedJob(USE_OLD, ...proof, ...(unread ? [flags] : []));
+  repo.write("notes", gates[0].command);
+  if (!unread) await finish(repo, paused);
+  const ended = unread ? repo.run("wait", paused.id) : repo.run("apply", paused.id, ...flags.split(" "));
+  paused.open();
+  for (const gate of gates) {
+    await gate.reached();
+    repo.write("notes", gates[1].command);
+    await repo.sh(`echo '# more' >> ${file}`);
+    gate.open();
+  }
+  const { code, stdout, stderr } = await ended;
+  expect([code, repo.has("use2.sh"), await repo.git("rev-list", "--count", "HEAD")]).toEqual([3, false, "1"]);
+  expect(stdout + stderr).toMatch(new RegExp(`present ${file}[\\s\\S]*claudor apply ${paused.id} .*--prove`));
+  expect((await repo.json("result", paused.id)).landing).toMatchObject({ held: "moved", unproved: [file] });
+  expect((await repo.run("status")).stdout).toContain("held, merge untested");
+  expect(await repo.json("apply", paused.id, "--prove")).toMatchObject({
+    applied: true,
+    landing: { held: null, unproved: [] },
+  });
 });
 
 test("a cancel during the proof of the merged files lands nothing", async () => {

@@ -134,8 +134,9 @@ async function applyOne(
   shipment: Shipment,
   destination: Destination,
   { order, caveats }: { order: ProofOrder | null; caveats: string[] },
-  { prove, signal, over, onPhase }: ApplyOptions,
+  options: ApplyOptions,
 ): Promise<Job> {
+  const { prove, signal, over, onPhase } = options;
   const say = (text: string): void => onPhase?.(shipment.job, text);
   const proveFiles = prove && destination.alsoWritesFiles && !shipment.job.applied;
   const job = await landJob(shipment, {
@@ -150,6 +151,14 @@ async function applyOne(
   refuseConflicts(job, job.conflicts);
   const { landing } = job.result;
   if (landing?.held && landing.proof) throw proofFailed(job, landing.proof, landing.of_commit);
+  if (landing?.held === "moved")
+    throw new ClaudorError("checkout_moved", `Job ${job.id} is held. ${job.result.stopped}`, {
+      fix: options.only?.length
+        ? "Pause your edits, then run the same command again."
+        : advice`Pause your edits, then: ${{ op: "apply", job: job.id, ...applyFlags(options) }}`,
+      exit: EXIT.no,
+      extra: { files: landing.unproved },
+    });
   const unproved =
     destination.alsoWritesFiles &&
     shipment.job.applied &&

@@ -2,7 +2,7 @@
 
 import { pausedOperation } from "../../git/operation.ts";
 import type { Repo } from "../../git/repo.ts";
-import { landChange } from "../../jobs/change/apply.ts";
+import { landChange, UNPROVED_KEPT, unprovedFiles } from "../../jobs/change/apply.ts";
 import type { PendingChange } from "../../jobs/change/part.ts";
 import { markRead } from "../../jobs/find.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
@@ -11,6 +11,9 @@ import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts"
 import { updateJob } from "../../jobs/records.ts";
 import { ringBell, until } from "../../store/bell.ts";
 import { lockFile, tryLock } from "../../store/lock.ts";
+import { listSome } from "../../text/count.ts";
+import { showPath } from "../../text/printable.ts";
+import { isInert } from "../../verify/proof/file-kinds.ts";
 import { MOST_MERGED_PROOFS } from "../../verify/proof/order.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
@@ -36,10 +39,17 @@ export interface Destination {
   finish?(): Promise<void>;
   /** Writes nothing. It may throw to refuse. */
   plan(shipment: Shipment): Promise<Candidate & { conflicts: string[] }>;
-  /** `proof` is the latest that passed. `admit` throws if the checkout, as it is then, must not take the change. */
+  /**
+   * `proof` is the latest that passed. `admit` throws if the checkout, as it is then, must not take the change.
+   * `after` is the working files with the change, if it writes them.
+   */
   land(
     shipment: Shipment,
-    checks: { proof: Proof | null; isRequired: boolean; admit(before: Snapshot): Promise<void> },
+    checks: {
+      proof: Proof | null;
+      isRequired: boolean;
+      admit(before: Snapshot, after?: string): Promise<void>;
+    },
   ): Promise<Job>;
 }
 
@@ -65,8 +75,7 @@ class Held extends Error {
   constructor(
     reason: string,
     readonly checkout: Snapshot,
-    readonly proof: Proof | null = null,
-    readonly ofCommit?: boolean,
+    readonly report: Partial<LandingReport> = {},
   ) {
     super(reason);
   }
@@ -86,33 +95,52 @@ export async function landJob(shipment: Shipment, rules: LandingRules): Promise<
   try {
     const proved = order && (await proveMerged(shipment, { ...rules, order }, admit));
     if (proved && "conflicts" in proved) return updateJob(job.id, proved);
-    if (order && rules.proveFiles) {
-      const files = await proveMerged(
-        shipment,
-        { ...rules, order, destination: WORKING_FILES },
-        admit,
-        proved,
-      );
-      if ("conflicts" in files) return updateJob(job.id, files);
-    }
+    const ofFiles =
+      order && rules.proveFiles
+        ? await proveMerged(shipment, { ...rules, order, destination: WORKING_FILES }, admit, proved)
+        : destination === WORKING_FILES && proved;
+    if (ofFiles && "conflicts" in ofFiles) return updateJob(job.id, ofFiles);
     rules.onPhase?.("applying");
-    return await destination.land(shipment, { proof: proved ?? job.proof, isRequired: !!order, admit });
+    return await destination.land(shipment, {
+      proof: proved ?? job.proof,
+      isRequired: !!order,
+      async admit(checkout, after) {
+        await admit(checkout);
+        if (ofFiles && after) await holdIfMoved(shipment, ofFiles, { before: checkout, after });
+      },
+    });
   } catch (error) {
     if (!(error instanceof Held)) throw error;
-    const { checkout, proof, ofCommit, message: stopped } = error;
+    const { checkout, report, message: stopped } = error;
     const landing: LandingReport = {
       branch: checkout.branch,
       during: await pausedOperation(repo),
-      proof,
+      proof: null,
       unproved: [],
-      held: proof ? "proof" : "checkout",
-      of_commit: ofCommit,
+      held: "checkout",
+      ...report,
     };
     return updateJob(job.id, { conflicts: [], result: { landing, stopped } });
   }
 }
 
-/** Someone who keeps editing would never see a change land, so the last proof stands, and the job says what it missed. */
+/** Someone who keeps taking notes would never see a change land, so the last proof stands if no more than that moved. */
+async function holdIfMoved(
+  { job, repo }: Shipment,
+  proof: Proof,
+  { before, after }: Candidate,
+): Promise<void> {
+  if (proof.tree === after) return;
+  const files = (await unprovedFiles(job, repo, proof, after)).filter((path) => !isInert(path));
+  if (files.length === 0) return;
+  throw new Held(
+    `It was not applied, since your checkout kept changing, and no proof has seen it with the present ${listSome(files.map(showPath))}.`,
+    before,
+    { held: "moved", unproved: files.slice(0, UNPROVED_KEPT) },
+  );
+}
+
+/** Starts over when the checkout moves, but not for ever, so the proof that it returns may be of other files. */
 async function proveMerged(
   shipment: Shipment,
   { destination, order, ...waiting }: LandingRules & { order: ProofOrder },
@@ -126,7 +154,8 @@ async function proveMerged(
     return outcome;
   };
   for (let proof: Proof | undefined, runs = 0; ; runs++) {
-    if (proof && (proof === job.proof || runs === MOST_MERGED_PROOFS)) return close(proof);
+    const tookNoTime = proof === job.proof && !waiting.asItIsNow;
+    if (proof && (tookNoTime || runs === MOST_MERGED_PROOFS)) return close(proof);
     const { conflicts, ...planned } = await destination.plan(shipment);
     await admit(planned.before);
     if (conflicts.length > 0) return close({ conflicts });
@@ -140,9 +169,8 @@ async function proveMerged(
     if (isPass(proof)) continue;
     const ofCommit = destination.citesEvidence;
     const what = ofCommit ? "committed: on the commit's files" : "applied: on the merged files";
-    throw close(
-      new Held(`It was not ${what}, its proof ${describeProof(proof)}.`, planned.before, proof, ofCommit),
-    );
+    const report = { held: "proof", proof, of_commit: ofCommit } as const;
+    throw close(new Held(`It was not ${what}, its proof ${describeProof(proof)}.`, planned.before, report));
   }
 }
 

@@ -27,7 +27,7 @@ import { joinLandings, type PendingChange } from "./part.ts";
 
 export const ORIGINALS = "originals";
 
-const UNPROVED_KEPT = 20;
+export const UNPROVED_KEPT = 20;
 
 /** An ended job with its change saved, and the repository that it goes to. */
 export async function readyToLand(found: Job, cwd: string): Promise<{ job: Job; repo: Repo }> {
@@ -56,8 +56,8 @@ export interface LandRequest {
   exact?: boolean;
   /** The latest proof of the change, alone or merged. */
   proof: Proof | null;
-  /** Sees the checkout at the last moment, and throws to keep the change out. */
-  admit(before: Snapshot): Promise<void>;
+  /** Sees the checkout and the merged tree at the last moment, and throws to keep the change out. */
+  admit(before: Snapshot, after: string): Promise<void>;
 }
 
 /** Merges a change into the checkout, all or nothing. Conflicts go into the record. */
@@ -83,7 +83,7 @@ export async function landChange(
       });
     },
     async prepare({ before, after }) {
-      await admit(before);
+      await admit(before, after);
       const job = getJob(id);
       const trees = { before: before.tree, after };
       const whole = job.runtime.landed ? await joinLandings(repo, job.runtime.landed, trees) : trees;

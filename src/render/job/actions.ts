@@ -18,7 +18,7 @@ import { shellQuote } from "../../text/shell-quote.ts";
 import { formatSize } from "../../text/size.ts";
 import { word } from "../advice.ts";
 import { sizeOfChange } from "./facts.ts";
-import { landingNotes } from "./landing.ts";
+import { landingNotes, mergedFiles } from "./landing.ts";
 import { ignoredText, savedItemText, savedText } from "./result.ts";
 
 type ApplyInput = FlagsOf<typeof JOBS.apply> & { cwd: string };
@@ -45,7 +45,7 @@ export function appliedText(job: Job, flags: ApplyInput): string {
   return lines(
     `Applied ${what}. To take it out: ${word({ op: "undo", job: job.id })}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
-    landing?.proof && `On the merged files, its proof ${describeProof(landing.proof)}.`,
+    landing?.proof && `On ${mergedFiles(landing)}, its proof ${describeProof(landing.proof)}.`,
     job.proof &&
       (!isYes(job.proof, job.review) || isEarlyPass(proof)) &&
       `Note: its proof ${describeProof(job.proof)}.`,

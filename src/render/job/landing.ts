@@ -9,9 +9,14 @@ export function landingOf({ result: { landing }, runtime }: Job): LandingReport 
   return runtime.landed || landing?.held ? landing : undefined;
 }
 
+/** What the landing's own proof ran on. */
+export function mergedFiles({ unproved }: LandingReport): string {
+  return unproved.length > 0 ? "an earlier merge with your checkout" : "the merged files";
+}
+
 export function landingNotes({ result, runtime, spec }: Job, { landed = true } = {}): string[] {
   if (!result.landing) return [];
-  const { branch, during, proof, unproved } = result.landing;
+  const { branch, during, proof, unproved, held } = result.landing;
   const began = spec.snapshot?.branch ?? null;
   const pending = landed && runtime.landed?.part?.pending;
   const differing = `${unproved.slice(0, 5).map(showPath).join(", ")}${unproved.length > 5 ? " and more" : ""}`;
@@ -21,6 +26,7 @@ export function landingNotes({ result, runtime, spec }: Job, { landed = true } =
       `Note: it began on ${branchName(began)}, and ${landed ? "landed" : "would land"} on ${branchName(branch)}.`,
     during && `Note: your checkout ${landed ? "was" : "is"} in the middle of \`git ${during}\`.`,
     unproved.length > 0 &&
+      !held &&
       (proof && proof.tree !== result.commit?.files
         ? `Note: your checkout changed during the proof of the merged files, which does not cover that: ${differing}.`
         : `Note: its proof was of other files. The merged ones differ in ${differing}.`),

@@ -52,8 +52,8 @@ export function nextActionsOf(job: Job): NextActions {
     };
   if (held)
     return {
-      first: "bring your checkout to where the change belongs",
-      next: { op: "apply", job: id, prove: job.proof ? true : undefined },
+      first: held === "moved" ? "pause your edits" : "bring your checkout to where the change belongs",
+      next: { op: "apply", job: id, prove: job.proof || held === "moved" ? true : undefined },
     };
   const { first, follow_up, next } = job.result;
   if (next || follow_up) return { first, follow_up, next };

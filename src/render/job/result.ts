@@ -21,7 +21,7 @@ import { wrap, wrapMarkdown } from "../wrap.ts";
 import { decisionText } from "./decision.ts";
 import { changeSummary, headline, proofSummary, refusedLabel, routeText, usageSummary } from "./facts.ts";
 import { publicJob } from "./json.ts";
-import { landingNotes, landingOf } from "./landing.ts";
+import { landingNotes, landingOf, mergedFiles } from "./landing.ts";
 import { nextActionsOf, nextActionsText } from "./next.ts";
 import { progressText } from "./progress.ts";
 import { raceText } from "./race.ts";
@@ -95,7 +95,8 @@ function accountOf({ answer, review, role, question }: Job): string | null {
 
 function proofsOf(job: Job): { proof: Proof; of?: string }[] {
   const { proof } = job;
-  const [merged, committed] = [landingOf(job)?.proof, job.result.commit?.proof];
+  const landing = landingOf(job);
+  const [merged, committed] = [landing?.proof, job.result.commit?.proof];
   const landed = landedInstead(job)?.job;
   const isOfAnother = !!landed && landed !== job.result.adopted;
   return [
@@ -104,12 +105,11 @@ function proofsOf(job: Job): { proof: Proof; of?: string }[] {
       of: isOfAnother ? `On the files of job ${job.result.adopted}, not those that landed:` : undefined,
     },
     committed && committed.tree !== proof?.tree && { proof: committed, of: "On the commit's files:" },
-    merged &&
+    landing &&
+      merged &&
       merged.tree !== committed?.tree && {
         proof: merged,
-        of: landingOf(job)?.of_commit
-          ? "On the files of the commit that was held:"
-          : "On the files as merged with your checkout:",
+        of: landing.of_commit ? "On the files of the commit that was held:" : `On ${mergedFiles(landing)}:`,
       },
   ].filter((each) => !!each);
 }

@@ -44,6 +44,16 @@ export function kindOf(path: string, mode?: string): FileKind {
   return isCode(path, mode) && !/^docs?\//.test(path) ? "source" : "other";
 }
 
+const INERT = named(
+  String.raw`[^/]+\.(md|markdown|rst|adoc|txt|text|org|tex|pdf|log|png|jpe?g|gif|webp|avif|ico)`,
+  "readme|notes|todo|changelog|changes|news|authors|licen[cs]e|copying|\\.DS_Store",
+);
+
+/** Prose, logs and pictures, which a change to other files does not break. Settings and data are not among them. */
+export function isInert(path: string): boolean {
+  return INERT.test(path) && kindOf(path) === "other";
+}
+
 /** Code that a tool loads to set itself up. That a proof reads it says nothing of the code beside it. */
 export function isToolConfig(path: string): boolean {
   return /(^|\/)([^/]+\.config\.[cm]?[jt]s|\.[^/]+rc\.[cm]?js|build\.rs)$/.test(path);
