@@ -1,5 +1,7 @@
-// Whatever reads a job needs the schemas of its kind.
-import "./features/kinds.ts";
+import { declareKinds } from "./jobs/stored/kind-table.ts";
+
+// Records are read synchronously, so this cannot be an `import()`.
+declareKinds(() => require("./features/kinds.ts").KINDS);
 
 const argv = process.argv.slice(2);
 const [name, flag, value] = argv;

@@ -76,11 +76,6 @@ export function array<T>(item: Schema<T>): Schema<T[]> {
   };
 }
 
-/** For thousands of items, where one plain test of each is ten times as quick as a schema. An item may be any JSON. */
-export function longList<T>(what: string, isItem: (item: T) => boolean): Schema<T[]> {
-  return (value) => ((anyList(value) as T[]).every(isItem) ? (value as T[]) : expected(`a list of ${what}`));
-}
-
 export const strings = array(string);
 
 export function pair<A, B>(first: Schema<A>, second: Schema<B>): Schema<[A, B]> {

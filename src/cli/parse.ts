@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import { usageError } from "../errors.ts";
 import {
   argumentUsage,
@@ -25,17 +24,27 @@ const PROSE = /^-[^=\s]*\s/;
 const MASK = "\0";
 const unmask = (text: string): string => (text.startsWith(MASK) ? text.slice(1) : text);
 
-export function parse(name: string, operation: Operation, argv: string[]): Parsed {
-  const declared: Flags = { ...COMMON_FLAGS, ...operation.flags };
-  const keys = new Map(Object.entries(declared).map(([key, flag]) => [flagName(key, flag), key]));
-  const { tokens } = parseArgs({
+/** Loading the parser is a twentieth of a read, and most reads are given no flag. */
+async function tokenize(argv: string[], flags: [name: string, hasValue: boolean][]) {
+  if (!argv.some((word) => word.startsWith("-")))
+    return argv.map((value) => ({ kind: "positional" as const, value }));
+  return (await import("node:util")).parseArgs({
     args: argv.map((word) => (PROSE.test(word) ? MASK + word : word)),
     options: Object.fromEntries(
-      [...keys].map(([flag, key]) => [flag, { type: declared[key]?.value ? "string" : "boolean" }]),
+      flags.map(([name, hasValue]) => [name, { type: hasValue ? "string" : "boolean" }]),
     ),
     strict: false,
     tokens: true,
-  });
+  }).tokens;
+}
+
+export async function parse(name: string, operation: Operation, argv: string[]): Promise<Parsed> {
+  const declared: Flags = { ...COMMON_FLAGS, ...operation.flags };
+  const keys = new Map(Object.entries(declared).map(([key, flag]) => [flagName(key, flag), key]));
+  const tokens = await tokenize(
+    argv,
+    [...keys].map(([flag, key]) => [flag, !!declared[key]?.value]),
+  );
 
   const help = `claudor ${name} --help`;
   const without = (flag: string): string =>

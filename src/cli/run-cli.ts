@@ -30,7 +30,7 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   const [first = "-"] = rest;
   if (["proof", "inspect", "review"].includes(name) && /^[^-\s]\S*$/.test(first))
     await (await import("./guesses.ts")).refuseMisplaced(name, first, currentFolder());
-  const { args, flags, idLeftOut } = parse(name, command.operation, rest);
+  const { args, flags, idLeftOut } = await parse(name, command.operation, rest);
   if (flags.help) return (await import("./help.ts")).printCommandHelp(name, command.operation);
 
   if (!json && onTerminal()) await (await import("../render/colors.ts")).enableColors();

@@ -9,7 +9,7 @@ export async function announceJobs(event: HookEvent): Promise<Reply | undefined>
   const { session, moment, payload } = event;
   const started =
     moment === "tool" && session.host === "cursor" && startedJobIn(JSON.stringify(payload.tool_output ?? ""));
-  if (started) claimJob(started, session);
+  if (started) await claimJob(started, session);
   if (!event.heard) return;
 
   // Other people's jobs do not interrupt a turn, and are not spent on a run that nobody watches.

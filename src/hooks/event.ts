@@ -1,6 +1,7 @@
 // Both hosts' payloads and replies, in one vocabulary.
 import { findRoot } from "../git/find-root.ts";
 import { noteSession, type Session } from "../jobs/notify/sessions.ts";
+import { hasPairMarker } from "../store/paths.ts";
 import { foldersOf, type Payload, textOf } from "./payload.ts";
 
 export type Moment = "start" | "prompt" | "tool" | "plan" | "stop" | "limit" | "end" | "other";
@@ -71,7 +72,7 @@ function conversationIn(payload: Payload, roots: string[]): Pick<Session, "trans
   const { CLAUDE_PROJECT_DIR, CURSOR_TRANSCRIPT_PATH } = process.env;
   const transcript = textOf(payload.transcript_path ?? (payload.conversation_id && CURSOR_TRANSCRIPT_PATH));
   // Cursor gives a subagent a conversation of its own, in which the user has said nothing.
-  if (!transcript || /\/subagents\/[^/]+$/.test(transcript)) return {};
+  if (!transcript || transcript.split("/").at(-2) === "subagents") return {};
   const homes = foldersOf({ workspace_roots: payload.workspace_roots ?? CLAUDE_PROJECT_DIR }).map((folder) =>
     roots.includes(folder) ? folder : findRoot(folder).root,
   );
@@ -80,6 +81,13 @@ function conversationIn(payload: Payload, roots: string[]): Pick<Session, "trans
     transcript,
     roots: homes.length > 0 ? [...new Set([...roots.filter(isInside), ...homes])] : roots,
   };
+}
+
+/** Where the session may be paired. Cursor runs Claude Code's hooks too, and has no continuous pairing. */
+export function markedRoots({ session, roots }: HookEvent): string[] {
+  if (session.host !== "claude") return [];
+  // The session's shell may have gone into a submodule, or out of the project.
+  return [...roots, process.env.CLAUDE_PROJECT_DIR ?? ""].filter((root) => root && hasPairMarker(root));
 }
 
 function isHeard(host: Session["host"], moment: Moment, payload: Payload): boolean {

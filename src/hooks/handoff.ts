@@ -1,5 +1,4 @@
 import { noteLimit, noteTold, rescueOf, settleRescue } from "../features/handoff/state.ts";
-import { latestInThread, storedJob } from "../jobs/records.ts";
 import type { HookEvent, Reply } from "./event.ts";
 import { textOf } from "./payload.ts";
 
@@ -9,6 +8,7 @@ export async function followHandoff(event: HookEvent): Promise<Reply | undefined
   if (moment === "limit") return offerHandoff(event);
   const rescue = heard && rescueOf(session);
   if (!rescue) return;
+  const { latestInThread, storedJob } = await import("../jobs/records.ts");
   const known = storedJob(rescue.job ?? rescue.heardOf ?? "");
   const latest = known && latestInThread(known);
   const isResumed = !!latest && latest.id !== rescue.heardOf;

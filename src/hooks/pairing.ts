@@ -7,8 +7,8 @@ import {
   noteEditedFile,
   type Paired,
 } from "../features/pair/continuous/follow.ts";
-import { continuousAt } from "../features/pair/continuous/state.ts";
-import type { HookEvent, Reply } from "./event.ts";
+import { consentAt } from "../features/pair/continuous/state.ts";
+import { type HookEvent, markedRoots, type Reply } from "./event.ts";
 import { type Payload, textOf } from "./payload.ts";
 
 /** Notes an edit, brings findings and notices, and at a stop asks the gate. */
@@ -40,12 +40,9 @@ export async function awaitPairing(event: HookEvent, signal: AbortSignal): Promi
   return delivery ? (await wording()).deliveryText(delivery) : undefined;
 }
 
-/** Cursor runs Claude Code's hooks too, and has no continuous pairing. */
-function pairingOf({ session, roots }: HookEvent): Paired | undefined {
-  if (session.host !== "claude") return;
-  // The session's shell may have gone into a submodule, or out of the project.
-  for (const root of new Set([...roots, process.env.CLAUDE_PROJECT_DIR])) {
-    const state = root && continuousAt(root);
+function pairingOf(event: HookEvent): Paired | undefined {
+  for (const root of markedRoots(event)) {
+    const state = consentAt(root);
     if (state) return { root, state };
   }
 }

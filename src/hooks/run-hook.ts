@@ -1,9 +1,20 @@
 import { noteFault, noteHookRun } from "../setup/hook-health.ts";
 import { announceJobs, awaitJobs } from "./announce.ts";
-import { encodeReplies, type HookEvent, type Reply, type Responder, readEvent } from "./event.ts";
+import {
+  encodeReplies,
+  type HookEvent,
+  markedRoots,
+  type Reply,
+  type Responder,
+  readEvent,
+} from "./event.ts";
 import { followHandoff } from "./handoff.ts";
-import { awaitPairing, followPairing } from "./pairing.ts";
 import { parsePayload, readInput } from "./payload.ts";
+
+const pairing = async (event: HookEvent) => (markedRoots(event).length > 0 ? import("./pairing.ts") : null);
+const followPairing: Responder = async (event) => (await pairing(event))?.followPairing(event);
+const awaitPairing: typeof awaitJobs = async (event, signal) =>
+  (await pairing(event))?.awaitPairing(event, signal);
 
 /** Each runs on every event, so it must find out cheaply that it has nothing to say, and load the rest late. */
 const RESPONDERS: Responder[] = [followPairing, followHandoff, announceJobs];

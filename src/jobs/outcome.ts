@@ -11,9 +11,10 @@ export function isTestPath(path: string): boolean {
 
 /** Existing tests that the job changed or deleted, which can make a proof pass for the wrong reason. */
 export function changedTests({ files }: Job): string[] {
-  return files
-    .filter(({ status, path, from }) => status !== "added" && isTestPath(from ?? path))
-    .map(({ path, from }) => from ?? path);
+  const tests: string[] = [];
+  for (const { status, path, from = path } of files)
+    if (status !== "added" && TEST_PATH.test(from)) tests.push(from);
+  return tests;
 }
 
 /** Whether the job ran to its end and a check said no. */
@@ -57,6 +58,11 @@ export function worstExitCode(jobs: Job[]): ExitCode {
 }
 
 export function linesChanged(job: Job): [added: number, removed: number] {
-  const total = (side: 0 | 1): number => job.lines.reduce((sum, lines) => sum + (lines?.[side] ?? 0), 0);
-  return [total(0), total(1)];
+  let [added, removed] = [0, 0];
+  for (const count of job.lines) {
+    if (!count) continue;
+    added += count[0];
+    removed += count[1];
+  }
+  return [added, removed];
 }

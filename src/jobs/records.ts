@@ -19,9 +19,9 @@ import {
   writes,
 } from "./job.ts";
 import { keepInStep } from "./related/keep-in-step.ts";
-import { decodeJob, encodeJob } from "./stored.ts";
-import { troubledColumn } from "./trays.ts";
-import { isPending } from "./triage.ts";
+import { decodeJob, encodeJob } from "./stored/layout.ts";
+import { TROUBLED } from "./trays.ts";
+import { isPending, triage } from "./triage.ts";
 import { withFixFor } from "./try-again.ts";
 
 /** A row whose record may be damaged. */
@@ -135,6 +135,12 @@ export function saveJob(job: Job): Job {
     encodeJob(job),
   );
   return job;
+}
+
+function troubledColumn(job: Job, kept: boolean): number {
+  const { group } = triage(job);
+  if (group === "needs you") return kept ? TROUBLED.needing : TROUBLED.stuck;
+  return group === "finished" && isUnread(job) ? TROUBLED.unread : TROUBLED.ready;
 }
 
 function replaceJob(before: Job, job: Job): Job {

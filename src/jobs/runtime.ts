@@ -5,16 +5,8 @@ import { ProcessIdentity } from "../process/identity.ts";
 import * as s from "../schema.ts";
 import { Snapshot } from "../workspace/change-types.ts";
 import { LandedPart } from "./landing.ts";
+import { Origin } from "./notify/origin.ts";
 import { NotedRun, Proof } from "./proof.ts";
-
-/** The host session that started a job, which is the one to hear that it ended. */
-export const Origin = s.object({
-  host: Host,
-  session: s.nullable(s.string),
-  /** The host's process, which outlasts a session that is cleared. */
-  process: s.nullable(ProcessIdentity),
-});
-export type Origin = s.Infer<typeof Origin>;
 
 /** For each turn or command. */
 export const Limits = s.object({

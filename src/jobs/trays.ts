@@ -1,20 +1,12 @@
 // A job's group as its `kept` and `troubled` columns hold it, so that each is listed and counted from an index.
 import { row, rows } from "../store/database.ts";
-import { isUnread, type Job } from "./job.ts";
-import { triage } from "./triage.ts";
 
 /** 0.1 wrote the first two. A "stuck" job needs the user, and is pruned all the same. */
-const TROUBLED = { ready: 0, needing: 1, unread: 2, stuck: 3 };
+export const TROUBLED = { ready: 0, needing: 1, unread: 2, stuck: 3 };
 export type Tray = keyof typeof TROUBLED;
 
 /** Counting stops here, so that it takes the same time in any store. */
 export const MOST_COUNTED = 1000;
-
-export function troubledColumn(job: Job, kept: boolean): number {
-  const { group } = triage(job);
-  if (group === "needs you") return kept ? TROUBLED.needing : TROUBLED.stuck;
-  return group === "finished" && isUnread(job) ? TROUBLED.unread : TROUBLED.ready;
-}
 
 /** A store that could not be migrated lacks the index of stuck jobs, so that one is not named. */
 function inTray(tray: Tray): string {

@@ -9,10 +9,10 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseJson, type Schema } from "../schema.ts";
 import { damaged, reportDamage } from "./damage.ts";
+import { homeFolder } from "./paths.ts";
 
 /** The file's text without a byte order mark, or null when there is no such file. */
 export function readIfPresent(path: string): string | null {
@@ -89,5 +89,5 @@ export function fileIdentity(path: string): string | null {
 }
 
 export function inHome(...path: string[]): string {
-  return join(process.env.HOME ?? homedir(), ...path);
+  return join(homeFolder(), ...path);
 }

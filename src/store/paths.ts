@@ -1,9 +1,14 @@
-import { homedir } from "node:os";
+import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 export function stateHome(): string {
   const { CLAUDOR_HOME, XDG_STATE_HOME } = process.env;
-  return resolve(CLAUDOR_HOME || join(XDG_STATE_HOME || join(homedir(), ".local/state"), "claudor"));
+  return resolve(CLAUDOR_HOME || join(XDG_STATE_HOME || join(homeFolder(), ".local/state"), "claudor"));
+}
+
+/** Loading `node:os` is a measurable part of a hook, and it too looks at HOME first. */
+export function homeFolder(): string {
+  return process.env.HOME || process.getBuiltinModule("node:os").homedir();
 }
 
 export function storePath(): string {
@@ -55,3 +60,7 @@ export function savedFolder(id = "", name = ""): string {
 
 /** A continuous pairing's settings, relative to the checkout. */
 export const PAIR_MARKER = ".claudor/pair.md";
+
+export function hasPairMarker(root: string): boolean {
+  return existsSync(`${root}/${PAIR_MARKER}`);
+}

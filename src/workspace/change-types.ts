@@ -19,24 +19,29 @@ export interface FileChange {
   from?: string;
 }
 
-export const FileChanges = s.longList<FileChange>(
-  "changed files",
-  (file) =>
-    typeof file?.path === "string" &&
-    (file.status === "modified" ||
-      file.status === "added" ||
-      file.status === "deleted" ||
-      file.status === "renamed") &&
-    (file.from === undefined || typeof file.from === "string"),
-);
+// A change can have thousands of files, where a plain loop is many times as quick as a call for each.
+
+export const FileChanges = s.matching("a list of changed files", (files): files is FileChange[] => {
+  if (!Array.isArray(files)) return false;
+  for (const file of files) {
+    if (typeof file?.path !== "string") return false;
+    const { status, from } = file;
+    if (status !== "modified" && status !== "added" && status !== "deleted" && status !== "renamed")
+      return false;
+    if (from !== undefined && typeof from !== "string") return false;
+  }
+  return true;
+});
 
 /** Lines added and removed; null for a binary file. */
 export type LineCount = [number, number] | null;
 
-export const LineCounts = s.longList<LineCount>(
-  "line counts",
-  (count) => count === null || (typeof count[0] === "number" && typeof count[1] === "number"),
-);
+export const LineCounts = s.matching("a list of line counts", (counts): counts is LineCount[] => {
+  if (!Array.isArray(counts)) return false;
+  for (const count of counts)
+    if (count !== null && (typeof count[0] !== "number" || typeof count[1] !== "number")) return false;
+  return true;
+});
 
 /** The tree that a change is measured from, and when the checkout was like that. */
 export const Base = s.object({

@@ -87,11 +87,11 @@ test("the samples hold every operation and input of NextAction", () => {
 
 test.each([...FOR_TOOLS, ...FOR_USERS])(
   "pasted into a shell, $op is a real command with real flags",
-  (action) => {
+  async (action) => {
     const script = `claudor() { printf '%s\\0' "$@"; }; ${inCliWords(action)}`;
     const words = Bun.spawnSync(["sh", "-c", script]).stdout.toString().split("\0").slice(0, -1);
     expect(words).toEqual(argumentsOf(action));
-    const parsed = parse(action.op, OPERATIONS[action.op], words.slice(action.op.split(" ").length));
+    const parsed = await parse(action.op, OPERATIONS[action.op], words.slice(action.op.split(" ").length));
     expect(parsed.args.length + Object.keys(parsed.flags).length).toBe(
       Object.keys(action).filter((key) => key !== "op").length,
     );

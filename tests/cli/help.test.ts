@@ -30,7 +30,7 @@ test.each(Object.keys(OPERATIONS))("%s --help fits 80 columns, and has examples 
   for (const example of examples) {
     const argv = await argumentsOf(example);
     expect(argv.slice(0, words.length)).toEqual(words);
-    expect(() => parse(name, OPERATIONS[name], argv.slice(words.length))).not.toThrow();
+    await expect(parse(name, OPERATIONS[name], argv.slice(words.length))).resolves.toBeDefined();
   }
 });
 

@@ -1,5 +1,5 @@
 // A bare `--yes` after a preview means that preview, though another session may have written since.
-import type { Origin } from "../../jobs/runtime.ts";
+import type { Origin } from "../../jobs/notify/origin.ts";
 import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 

@@ -1,7 +1,7 @@
 // The sessions that a usage limit has stopped, or that have yet to hear of their handoff. Hooks read this.
 
+import { Origin } from "../../jobs/notify/origin.ts";
 import { isGone, keyOf, type Session } from "../../jobs/notify/sessions.ts";
-import { Origin } from "../../jobs/runtime.ts";
 import * as s from "../../schema.ts";
 import { transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";

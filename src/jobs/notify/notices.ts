@@ -3,8 +3,7 @@ import { isRunning } from "../../process/identity.ts";
 import { parseJson } from "../../schema.ts";
 import { row, rows, transaction } from "../../store/database.ts";
 import type { Job } from "../job.ts";
-import { storedJob, updateJob } from "../records.ts";
-import { Origin } from "../runtime.ts";
+import { Origin } from "./origin.ts";
 import { isGone, type Session } from "./sessions.ts";
 
 /** A session, and the projects whose ownerless jobs it will also hear of. */
@@ -39,9 +38,10 @@ export function startedBy(session: Session, origin: Origin): boolean {
 }
 
 /** Marks the listener's news as announced and returns it, so that no other hook can deliver it too. */
-export function takeNews(listener: Listener): News | null {
+export async function takeNews(listener: Listener): Promise<News | null> {
   const batches = [...ownBatches(listener.session), ...ownerlessBatches(listener)];
   if (batches.length === 0) return null;
+  const { storedJob } = await import("../records.ts");
   return transaction(() => {
     const ids = batches
       .flatMap(announce)
@@ -74,15 +74,17 @@ function ownBatches(session: Session): Batch[] {
   ).filter(({ origin }) => startedBy(session, originIn(origin)));
 }
 
-function* ownerlessBatches({ session, projects }: Listener): Generator<Batch> {
+function ownerlessBatches({ session, projects }: Listener): Batch[] {
+  const batches: Batch[] = [];
   for (const project of projects) {
     // One step per origin, since another session may have any number of jobs waiting for it.
     for (let next = nextOrigin(project, ""); next; next = nextOrigin(project, next.origin)) {
       const origin = originIn(next.origin);
       const unaddressed = origin.host === session.host && !origin.session && !session.process;
-      if (unaddressed || isGone(origin, next.ended_at)) yield { project, origin: next.origin };
+      if (unaddressed || isGone(origin, next.ended_at)) batches.push({ project, origin: next.origin });
     }
   }
+  return batches;
 }
 
 /** The column only repeats the record. If it is damaged, the job's news is anyone's. */
@@ -100,7 +102,8 @@ function nextOrigin(project: number, after: string): { origin: string; ended_at:
 }
 
 /** Gives a job whose session was unknown at its start to the session that saw it start. */
-export function claimJob(id: string, { host, session }: Session): void {
+export async function claimJob(id: string, { host, session }: Session): Promise<void> {
+  const { storedJob, updateJob } = await import("../records.ts");
   const origin = storedJob(id)?.spec.origin;
   if (origin?.host === host && !origin.session) updateJob(id, { spec: { origin: { ...origin, session } } });
 }

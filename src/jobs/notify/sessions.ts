@@ -5,7 +5,7 @@ import { jsonAt } from "../../store/damage.ts";
 import { execute } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
 import type { Job } from "../job.ts";
-import { Origin } from "../runtime.ts";
+import { Origin } from "./origin.ts";
 
 let hostPid: number | undefined;
 

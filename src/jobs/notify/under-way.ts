@@ -1,23 +1,25 @@
 // Every hook and statusline looks at each job under way, so they read only the few fields that they need.
-import * as s from "../../schema.ts";
-import { rows } from "../../store/database.ts";
-import { PublicFields } from "../job.ts";
-import { inRecord } from "../records.ts";
-import { Origin, RuntimeState } from "../runtime.ts";
 
-const { created_at, agent } = PublicFields.fields;
-const { launcher, supervisor } = RuntimeState.fields;
+import { ProcessIdentity } from "../../process/identity.ts";
+import * as s from "../../schema.ts";
+import { jsonAt } from "../../store/damage.ts";
+import { rows } from "../../store/database.ts";
+import { Origin } from "./origin.ts";
 
 const Glance = s.object({
   id: s.string,
   project: s.number,
   origin: Origin,
   role: s.string,
-  agent,
-  created_at,
+  agent: s.nullable(s.string),
+  created_at: s.time,
   /** Null while it is queued. */
   started_at: s.nullable(s.time),
-  runtime: s.object({ launcher, supervisor, pidNamespace: s.nullable(s.number) }),
+  runtime: s.object({
+    launcher: s.nullable(s.number),
+    supervisor: s.nullable(ProcessIdentity),
+    pidNamespace: s.nullable(s.number),
+  }),
 });
 export type Glance = s.Infer<typeof Glance>;
 
@@ -30,7 +32,7 @@ const GLANCE = `json_object('id', id, 'project', project, 'origin', record -> '$
 export function jobsUnderWay(): Glance[] {
   return rows<{ glance: string }>(
     `SELECT ${GLANCE} AS glance FROM jobs
-     WHERE ended_at IS NULL AND +parent IS NULL AND NOT ${inRecord("inner.quiet")}`,
+     WHERE ended_at IS NULL AND +parent IS NULL AND NOT ${jsonAt("record", "inner.quiet")}`,
   ).flatMap(({ glance }) => {
     const parsed = s.parseJson(Glance, glance);
     return "value" in parsed ? parsed.value : [];

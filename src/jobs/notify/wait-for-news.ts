@@ -19,7 +19,7 @@ export async function waitForNews(session: Session, jobs: Job[], signal: AbortSi
     const seen = await waitForJobs(ids, { signal, enough: (jobs) => !jobs.every(isActive) || hostLeft() });
     if (seen.some(isUnread)) await Bun.sleep(READER_MS);
     if (hostLeft()) return null;
-    const news = takeNews({ session, projects: [] });
+    const news = await takeNews({ session, projects: [] });
     if (news) return news;
     ids = seen.filter(isActive).map(({ id }) => id);
   }

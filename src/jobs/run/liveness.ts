@@ -1,7 +1,7 @@
 import { exists, isRunning, pidNamespace } from "../../process/identity.ts";
 import { isLocked } from "../../store/lock.ts";
 import { jobFile } from "../../store/paths.ts";
-import { isActive, type Job } from "../job.ts";
+import type { Job } from "../job.ts";
 import type { RuntimeState } from "../runtime.ts";
 
 const LAUNCH_MS = 60_000;
@@ -18,7 +18,7 @@ export type Vitals = Pick<Job, "id" | "created_at"> & {
 
 /** Whether the record says that the job is under way while nothing is working on it. */
 export function isAbandoned(job: Job): boolean {
-  return isActive(job) && !isWorkedOn(job);
+  return !job.ended_at && !isWorkedOn(job);
 }
 
 export function isWorkedOn(job: Vitals): boolean {

@@ -1,4 +1,3 @@
-import { elapsedMs } from "../../jobs/job.ts";
 import type { Overview } from "../../jobs/notify/overview.ts";
 import { MOST_COUNTED } from "../../jobs/trays.ts";
 import type { Group } from "../../jobs/triage.ts";
@@ -8,6 +7,7 @@ import { formatDuration } from "../../text/duration.ts";
 export function overviewSegments({ underWay, needing, ready, unread }: Overview): string[] {
   const running = underWay.filter(({ started_at }) => started_at !== null);
   const workers = [...Map.groupBy(running, ({ agent, role }) => agent ?? role)];
+  const since = Math.min(...running.map(({ started_at }) => Date.parse(started_at as string)));
   const counted = (mark: string, count: number, what: Group | "queued" | "unread"): string =>
     count > 0 ? `${mark} ${count < MOST_COUNTED ? count : `${MOST_COUNTED - 1}+`} ${what}` : "";
   return [
@@ -16,7 +16,7 @@ export function overviewSegments({ underWay, needing, ready, unread }: Overview)
     running.length > 0
       ? `◐ ${workers.map(([name, jobs]) => `${jobs.length} ${name}`).join(", ")} running`
       : "",
-    running.length > 0 ? formatDuration(Math.max(...running.map(elapsedMs))) : "",
+    running.length > 0 ? formatDuration(Date.now() - since) : "",
     counted("○", underWay.length - running.length, "queued"),
     counted("•", unread, "unread"),
   ].filter(Boolean);

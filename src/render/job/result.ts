@@ -136,7 +136,7 @@ function obstaclesText(job: Job): string {
     );
   // The controls have shown that the earlier tests still pass, so added lines need no look.
   const isVouched = job.proof?.evidence === "fixes" || job.proof?.evidence === "keeps";
-  const files = job.files.filter((_, at) => !isVouched || job.lines[at]?.[1] !== 0);
+  const files = isVouched ? job.files.filter((_, at) => job.lines[at]?.[1] !== 0) : job.files;
   const tests = changedTests({ ...job, files });
   const warnings = [
     conflicts.length > 0 &&

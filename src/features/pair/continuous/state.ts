@@ -1,6 +1,5 @@
-// Hooks and the statusline load this on every turn, so it imports next to nothing.
+// Hooks and the statusline load this on every turn of a pairing, so it imports next to nothing.
 
-import { existsSync } from "node:fs";
 import { inCliWords } from "../../../advice.ts";
 import { Usage } from "../../../agents/types.ts";
 import { Failure } from "../../../errors.ts";
@@ -8,7 +7,7 @@ import { Finding, Verdict } from "../../../jobs/review.ts";
 import { ProcessIdentity } from "../../../process/identity.ts";
 import * as s from "../../../schema.ts";
 import { documents } from "../../../store/documents.ts";
-import { PAIR_MARKER } from "../../../store/paths.ts";
+import { hasPairMarker, PAIR_MARKER } from "../../../store/paths.ts";
 import { findProject } from "../../../store/projects.ts";
 import { plural } from "../../../text/count.ts";
 import { Route } from "../../ask/kind.ts";
@@ -84,7 +83,7 @@ export function consentAt(root: string): Continuous | undefined {
 
 /** Needs both the marker and the consent, so a marker that came with a clone does nothing. */
 export function continuousAt(root: string): Continuous | undefined {
-  return existsSync(`${root}/${MARKER}`) ? consentAt(root) : undefined;
+  return hasPairMarker(root) ? consentAt(root) : undefined;
 }
 
 export function pauseOf({ pause }: Continuous): Pause | null {
@@ -105,7 +104,7 @@ export function undelivered(state: Continuous): TrackedFinding[] {
 }
 
 /** The statusline's parts, such as `⚑ 2 findings (1 high)`. */
-export function pairingSegments({ root }: { root: string }): string[] {
+export function pairingSegments(root: string): string[] {
   const state = continuousAt(root);
   if (!state) return [];
   const open = pressing(state);
