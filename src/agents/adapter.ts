@@ -7,6 +7,8 @@ export type Emit = (event: TurnEvent) => void;
 export interface Adapter {
   launch(turn: Turn, context: LaunchContext): Launch | Promise<Launch>;
   reader(turn: Turn, emit: Emit): Reader;
+  /** A variable that is set for the agent's commands, and not for its helpers, hooks or MCP servers. */
+  commandMark: string;
   /** Reads the settings files that a turn here would, and throws as it would for a broken one. */
   checkSettings(where: Whereabouts): void;
   /** The line of input that gives it a message in mid-turn. Its reader then reports `received`. */
@@ -30,6 +32,8 @@ export interface LaunchContext {
   sandbox: boolean;
   /** A private temporary folder that sandboxed commands must be able to write. */
   scratch?: string;
+  /** Where a command's shell can wait to be looked at, on a system that allows that. */
+  commandEnds?: string;
   /** Open the turn's session in the agent's own interface, with the same restrictions and no prompt. */
   interactive?: boolean;
   emit: Emit;
@@ -41,6 +45,8 @@ export interface Launch {
   env?: Record<string, string>;
   /** The id given to a new session, which the reader then finds in its turn. */
   session?: string;
+  /** Whether its shells will wait in `commandEnds`. */
+  shellsWait?: boolean;
   /** Called once every process of the run is gone. */
   cleanUp?: () => void;
 }
@@ -54,8 +60,8 @@ export interface Reader {
   /** Whether it has given a result, after which its input must end for it to exit. */
   answered?(): boolean;
   /** What the agent left running, if it may be waiting only for that. With `pids`, it has yet to give its result. */
-  background?(): { what: string; pids?: number[] } | null;
-  /** The commands that were still running when it reported success. */
+  background?(): { commands: string[]; pids?: number[] } | null;
+  /** The commands that the CLI stopped, or that were still running when it reported success. */
   unfinished?(): string[];
   /** Called once, when the stream is over. */
   finish(): Reading;

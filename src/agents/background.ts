@@ -1,72 +1,165 @@
-// An agent that has finished may still wait for a command that it left running, and a dev server never ends.
-import { listProcesses } from "../process/list-processes.ts";
+// What an agent leaves running: a command that its CLI waits for, one that it cuts short, or one that was detached.
+import { findLeftovers, isShell, type Leftover, lasting, namesService } from "../process/leftovers.ts";
+import { type ListedProcess, listProcesses } from "../process/list-processes.ts";
 import { listSome } from "../text/count.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine } from "../text/printable.ts";
 import type { Emit, Reader } from "./adapter.ts";
-import type { Turn, TurnEvent } from "./types.ts";
+import { COMMAND_MARK, WAITER, watchCommandEnds } from "./command-end.ts";
+import { redactor } from "./credentials.ts";
+import { CUT_SHORT_NOTE, type Turn, type TurnEvent } from "./types.ts";
 
 export const BACKGROUND_WAIT_MS = 120_000;
+
+/** What is alive this long after its command has ended was not killed with it. */
+const OUTLIVES_MS = 1000;
+
+/** The programs that agents put around a command. */
+const SANDBOX = /^(\S*\/)?(bwrap|codex-linux-sandbox|cursorsandbox)( |$)/;
 
 export interface BackgroundWatch extends Disposable {
   /** Call it after each piece of output. */
   look(): void;
   onEvent(event: TurnEvent): void;
+  /** Call it when the agent has answered, before what is left is stopped. */
+  lookLast(leader: number): Promise<void>;
   /** Call it once the program has gone. */
   end(): void;
 }
 
-export const CUT_SHORT_NOTE =
-  "A command was still running when the agent ended its turn, and was cut short: ";
+interface WatchOptions {
+  job: string;
+  waitMs: number;
+  /** The variable that tells the agent's commands from its helpers. */
+  commandMark: string;
+  /** The folder in which its shells wait, if they do. */
+  commandEnds?: string;
+  /** What the agent has besides our variables, which may hold keys. */
+  env?: Record<string, string>;
+  emit: Emit;
+  /** For an agent that has already given its result. Any other gives it once the command is gone. */
+  endTurn(): void;
+}
 
 /** The value of a flag with which a CLI bounds the wait itself. */
 export function waitSeconds({ backgroundWaitMs = BACKGROUND_WAIT_MS }: Turn): string {
   return String(Math.ceil(backgroundWaitMs / 1000));
 }
 
-export function stoppedNote(what: string, waitMs: number): string {
-  return `The agent left a background command running (${oneLine(what)}). It was stopped after ${formatDuration(waitMs)}, so the agent did not see it end.`;
-}
-
-/** `endTurn` is for an agent that has already given its result. Any other gives it once the command is gone. */
-export function watchBackground(
-  reader: Reader,
-  { job, waitMs, emit, endTurn }: { job: string; waitMs: number; emit: Emit; endTurn(): void },
-): BackgroundWatch {
-  let timer: Timer | undefined;
+export function watchBackground(reader: Reader, options: WatchOptions): BackgroundWatch {
+  const { job, waitMs, commandMark, commandEnds, env, emit, endTurn } = options;
+  let timers: Timer[] = [];
   let shown: string | null = null;
-  let timedOut = false;
+  let timedOut: string[] | undefined;
+  const openCalls = new Set<string>();
   const detached = new Set<string>();
+  const stopped = new Set<Leftover>();
+  // A CLI names the commands that it stops, and only their processes show what they are.
+  let lastSeen: Leftover[] = [];
+  const lookAtCommands = (): void => {
+    const found = leftByCommands(job, commandMark);
+    if (found.length > 0) lastSeen = found;
+  };
+
+  async function onCommandEnd(mark: string): Promise<void> {
+    if (reader.closed()) return;
+    for (const left of await lasting(() => leftByCommands(job, COMMAND_MARK, { mark }))) {
+      stopped.add(left);
+      const goesOn = () => listProcesses("").some(({ key }) => left.keys.includes(key));
+      setTimeout(() => goesOn() && stopped.delete(left), OUTLIVES_MS).unref();
+    }
+  }
+  const ends = commandEnds ? watchCommandEnds(commandEnds, onCommandEnd) : null;
+
   return {
     look() {
-      clearTimeout(timer);
+      for (const timer of timers) clearTimeout(timer);
       const left = reader.background?.() ?? null;
-      const phase = left && `waiting up to ${formatDuration(waitMs)} for a background command: ${left.what}`;
+      const what = left?.commands.join(", ");
+      const phase = left && `waiting up to ${formatDuration(waitMs)} for a background command: ${what}`;
       if (phase !== shown) emit({ type: "phase", text: phase });
       shown = phase;
       if (!left) return;
-      timer = setTimeout(() => {
-        timedOut = true;
-        emit({ type: "warning", text: stoppedNote(left.what, waitMs) });
+      const giveUp = (): void => {
+        timedOut = left.commands;
         if (left.pids) stopOwn(job, left.pids);
         else endTurn();
-      }, waitMs);
+      };
+      timers = [setTimeout(lookAtCommands, waitMs * 0.8), setTimeout(giveUp, waitMs)];
     },
     onEvent(event) {
-      if (event.type !== "tool_finished" || event.outcome !== "ok" || event.call.kind !== "shell") return;
-      if (detaches(event.call.target)) detached.add(oneLine(event.call.target));
+      if (event.type === "message" && openCalls.size > 0) lookAtCommands();
+      if (event.type === "tool_started" && event.call.kind === "shell") {
+        openCalls.add(event.call.id);
+        lastSeen = [];
+      }
+      if (event.type !== "tool_finished" || !openCalls.delete(event.call.id)) return;
+      if (openCalls.size > 0) lookAtCommands();
+      if (event.outcome === "ok" && detaches(event.call.target)) detached.add(oneLine(event.call.target));
+    },
+    async lookLast(leader) {
+      for (const left of await lasting(() => leftByCommands(job, commandMark, { leader }))) stopped.add(left);
     },
     end() {
-      if (detached.size > 0)
+      const allServe = lastSeen.length > 0 && lastSeen.every(({ isService }) => isService);
+      const named = (timedOut ?? reader.unfinished?.() ?? []).map((command) => ({
+        command,
+        isService: allServe || namesService(command),
+        writing: lastSeen.flatMap(({ writing }) => writing),
+      }));
+      const redact = redactor(env);
+      const all = [...named, ...stopped].map((each) => ({ ...each, command: oneLine(redact(each.command)) }));
+      const { services = [], others = [] } = Object.groupBy(all, (each) =>
+        each.isService ? "services" : "others",
+      );
+      const list = (some: typeof all): string => listSome([...new Set(some.map(({ command }) => command))]);
+      if (others.length > 0) emit({ type: "warning", text: `${CUT_SHORT_NOTE}${list(others)}` });
+      if (services.length > 0)
+        emit({ type: "warning", text: `Stopped what the agent left in the background: ${list(services)}` });
+      for (const { command, writing } of services) emit({ type: "stopped_writing", command, files: writing });
+      // A sandbox that we cannot look into may have killed it.
+      if (all.length === 0 && detached.size > 0)
         emit({
           type: "warning",
           text: `The agent detached a command, and nothing waited for it. If it was still running, it was cut short: ${listSome([...detached])}`,
         });
-      const left = timedOut ? [] : (reader.unfinished?.() ?? []);
-      if (left.length > 0) emit({ type: "warning", text: `${CUT_SHORT_NOTE}${oneLine(left.join(", "))}` });
     },
-    [Symbol.dispose]: () => clearTimeout(timer),
+    [Symbol.dispose]() {
+      for (const timer of timers) clearTimeout(timer);
+      ends?.[Symbol.dispose]();
+    },
   };
+}
+
+/** What bears `variable`. With `mark`, only that command's; with `leader`, only what is no longer under it. */
+function leftByCommands(
+  job: string,
+  variable: string,
+  { mark, leader }: { mark?: string; leader?: number } = {},
+): Leftover[] {
+  return findLeftovers(job, (own, all) => {
+    const marked = own
+      .filter(({ command }) => !SANDBOX.test(command))
+      .filter((each) => (mark ? each.variable(variable) === mark : each.variable(variable)));
+    const waiters = marked.filter(({ command }) => command.includes(` ${WAITER} `)).map(({ pid }) => pid);
+    const ending = waiters.flatMap((pid) => lineOf(pid, all));
+    const chosen = new Set(
+      marked.filter(({ pid }) => !lineOf(pid, all).some((each) => each === leader || waiters.includes(each))),
+    );
+    // A shell that has set the variable does not show it, and nor do its subshells.
+    for (const { parent } of chosen) {
+      const shell = own.find(({ pid, command }) => pid === parent && isShell(command));
+      if (shell && !ending.includes(shell.pid)) chosen.add(shell);
+    }
+    return [...chosen];
+  });
+}
+
+/** A process and its ancestors. */
+function lineOf(start: number, all: ListedProcess[]): number[] {
+  const line = new Set([start]);
+  for (const pid of line) line.add(all.find((each) => each.pid === pid)?.parent ?? start);
+  return [...line];
 }
 
 /** Whether a command ends a part with `&`, and neither waits for that nor stops it. No CLI follows such a process. */

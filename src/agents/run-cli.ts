@@ -103,8 +103,12 @@ async function runOnce(
 ): Promise<Run> {
   const { job, signal, transcript, onSpawn, onEvent: emit } = options;
   using scratch = sandbox && turn.access.level === "default" ? createScratch() : null;
-  const launch = await adapter.launch(turn, { sandbox, scratch: scratch?.path, emit });
-  const { args, stdin, env, session = turn.session, cleanUp } = launch;
+  const commandEnds =
+    process.platform === "linux" && (scratch || turn.access.level === "all")
+      ? join(scratch?.path ?? turn.stateDir, "command-ends")
+      : undefined;
+  const launch = await adapter.launch(turn, { sandbox, scratch: scratch?.path, commandEnds, emit });
+  const { args, stdin, env, session = turn.session, shellsWait, cleanUp } = launch;
   const reader = adapter.reader({ ...turn, session }, (event) => {
     if (event.type === "received") unread.delete(event.id);
     background.onEvent(event);
@@ -115,7 +119,15 @@ async function runOnce(
   const lingered = new AbortController();
   let grace: Timer | undefined;
   const waitMs = turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS;
-  using background = watchBackground(reader, { job, waitMs, emit, endTurn: () => lingered.abort() });
+  using background = watchBackground(reader, {
+    job,
+    waitMs,
+    commandMark: adapter.commandMark,
+    commandEnds: shellsWait ? commandEnds : undefined,
+    env,
+    emit,
+    endTurn: () => lingered.abort(),
+  });
   const known = args.filter(
     (arg, at) => !unknownFlags.includes(arg) && !unknownFlags.includes(args[at - 1] ?? ""),
   );
@@ -142,6 +154,10 @@ async function runOnce(
     onRunning(process) {
       running = process;
       inbox = options.inbox?.(deliver);
+    },
+    async beforeStop(leader) {
+      // An agent that is stopped in mid-turn is told, when it goes on, that its commands were too.
+      if (!signal.aborted && !interrupted) await background.lookLast(leader);
     },
     onStderr: output.stderr.push,
     onStdout(chunk) {

@@ -110,8 +110,13 @@ export type TurnEvent =
   | { type: "quota"; windows: Quota["windows"] }
   /** A question for the user, which nobody was there to answer. */
   | { type: "question"; text: string }
+  /** A server or watcher was stopped with these files open for writing. */
+  | { type: "stopped_writing"; command: string; files: string[] }
   /** Something that differs from what was asked for, which the result must say. */
   | { type: "warning"; text: string };
+
+/** How the warning starts that holds back an unread apply. */
+export const CUT_SHORT_NOTE = "The agent did not wait for a background command, which was cut short: ";
 
 export interface TurnResult {
   /** Null only when the agent's closing event reported success. */

@@ -80,7 +80,7 @@ function listFromProc(entry: string): ListedProcess[] {
 }
 
 /** Empty when the process has just gone or is another user's. */
-function readProc(pid: string, file: string): string {
+export function readProc(pid: string, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, "latin1");
   } catch {

@@ -16,6 +16,8 @@ export interface ProcessOptions {
   signal: AbortSignal;
   onSpawn(leader: ProcessIdentity): void;
   onRunning?(process: Running): void;
+  /** Called when it has ended or is to be stopped, while all that it started is still there. */
+  beforeStop?(pid: number): Promise<void>;
   onStdout(chunk: Uint8Array): void;
   onStderr(chunk: Uint8Array): void;
 }
@@ -78,7 +80,9 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
     if (leader) options.onSpawn(leader);
     if (stdin) running.write(stdin);
     options.onRunning?.(running);
-    return await ended.promise;
+    const end = await ended.promise;
+    await options.beforeStop?.(child.pid);
+    return end;
   } finally {
     running.endInput();
     signal.removeEventListener("abort", onAbort);

@@ -1,5 +1,6 @@
 import { childEnv } from "./child-env.ts";
 import { type Confinement, confinedBy } from "./confine.ts";
+import { findLeftovers, type Leftover, lasting } from "./leftovers.ts";
 import { openLog, outputTail } from "./output-log.ts";
 import { type ProcessOptions, runProcess } from "./run-process.ts";
 
@@ -10,6 +11,8 @@ export interface ShellOptions extends Pick<ProcessOptions, "cwd" | "job" | "sign
   variables?: Record<string, string>;
   confinement?: Confinement;
   onOutput?(chunk: Uint8Array): void;
+  /** Told what the command left running, which is then stopped. */
+  onLeftovers?(left: Leftover[]): void;
 }
 
 export interface ShellResult {
@@ -22,7 +25,7 @@ export interface ShellResult {
 /** Runs a setup or proof command with bash, or with `sh` where there is none. */
 export async function runShell(
   command: string,
-  { log, variables, confinement, onOutput, ...options }: ShellOptions,
+  { log, variables, confinement, onOutput, onLeftovers, ...options }: ShellOptions,
 ): Promise<ShellResult> {
   using file = openLog(log);
   const tail = outputTail();
@@ -38,6 +41,10 @@ export async function runShell(
   const { exitCode } = await runProcess([...shell, "-c", `exec 2>&1; ${command}`], {
     ...options,
     env: { ...childEnv(), ...variables },
+    async beforeStop() {
+      if (onLeftovers && !options.signal.aborted)
+        onLeftovers(await lasting(() => findLeftovers(options.job)));
+    },
     onStdout: record,
     onStderr: record,
   });

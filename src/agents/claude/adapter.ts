@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, type LaunchContext, protectedFolder } from "../adapter.ts";
+import { COMMAND_MARK, commandPrologue } from "../command-end.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
@@ -37,7 +38,7 @@ const NO_BYPASS =
 
 export const adapter: Adapter = {
   launch(turn, context) {
-    const { sandbox, interactive, emit } = context;
+    const { sandbox, interactive, commandEnds, emit } = context;
     const gateway = gatewayVariables(claudeSettings(turn), turn.access.level === "all");
     const shell = turn.access.level === "default" && sandbox ? sandboxedShellRules(turn.access.run) : null;
     const instructions = [shell?.advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n");
@@ -45,7 +46,12 @@ export const adapter: Adapter = {
     if (instructionsFile) writePrivate(instructionsFile, instructions);
     const content = promptWithin(MESSAGE_LIMIT, turn, emit);
     const clearPlaceholders = shell && watchPlaceholders(turn);
+    // Only its sandbox kills what a command leaves.
+    const shellsWait = !!shell && !!commandEnds;
+    const prologue = join(turn.stateDir, "prologue.sh");
+    writePrivate(prologue, commandPrologue(shellsWait ? commandEnds : undefined));
     return {
+      shellsWait,
       args: [
         ...(interactive ? [] : HEADLESS),
         ...["--disallowedTools", NEEDS_A_SESSION.join(",")],
@@ -65,11 +71,16 @@ export const adapter: Adapter = {
         rmSync(settingsFile(turn), { force: true });
       },
       stdin: messageLine({ id: turn.promptId, text: content }),
-      // An inherited value of this variable would beat the flag.
-      env: { ...gateway, ...(turn.effort && { CLAUDE_CODE_EFFORT_LEVEL: turn.effort }) },
+      env: {
+        ...gateway,
+        CLAUDE_ENV_FILE: prologue,
+        // An inherited value of this variable would beat the flag.
+        ...(turn.effort && { CLAUDE_CODE_EFFORT_LEVEL: turn.effort }),
+      },
     };
   },
   reader: claudeReader,
+  commandMark: COMMAND_MARK,
   messageLine,
   checkSettings(where) {
     gatewayVariables(claudeSettings(where));

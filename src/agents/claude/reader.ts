@@ -217,7 +217,9 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
     closed: () => closed,
     answered: () => reading.ending !== null,
     background: () =>
-      reading.ending && !closed ? { what: backgroundTasks.join(", ") || "a command" } : null,
+      reading.ending && !closed
+        ? { commands: backgroundTasks.length > 0 ? backgroundTasks : ["a command"] }
+        : null,
     unfinished: () => (reading.ending === "success" ? backgroundTasks : []),
     finish() {
       tools.abandon();

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { ClaudorError } from "../../errors.ts";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, flag } from "../adapter.ts";
+import { commandPrologue, shellStartup } from "../command-end.ts";
 import { agentEnv } from "../credentials.ts";
 import { promptWithin } from "../long-prompt.ts";
 import { deniedReads } from "../restrictions/denied-reads.ts";
@@ -16,8 +17,10 @@ import { userSettings } from "./user-settings.ts";
 /** Codex refuses a message with more characters. */
 const MESSAGE_LIMIT = 1_048_576;
 
+const THREAD_VARIABLE = "CODEX_THREAD_ID";
+
 export const adapter: Adapter = {
-  async launch(turn, { emit, scratch, interactive }) {
+  async launch(turn, { emit, scratch, commandEnds, interactive }) {
     const { access, model, effort, schema, session } = turn;
     const config = userConfig();
     checkGateway(config, turn);
@@ -77,10 +80,20 @@ export const adapter: Adapter = {
         ...(session ? [session, "-"] : ["-"]),
       ],
       stdin: promptWithin(MESSAGE_LIMIT, turn, emit),
-      env,
+      env: {
+        ...env,
+        ...(commandEnds &&
+          shellStartup(commandPrologue(commandEnds), {
+            stateDir: turn.stateDir,
+            when: THREAD_VARIABLE,
+            env: agentEnv("codex", turn.variables),
+          })),
+      },
+      shellsWait: true,
     };
   },
   reader: codexReader,
+  commandMark: THREAD_VARIABLE,
   sessionFiles: ({ session }) => [findRollout(session) ?? []].flat(),
   checkSettings(where) {
     checkGateway(userConfig(), where);

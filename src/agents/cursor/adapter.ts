@@ -41,6 +41,7 @@ export const adapter: Adapter = {
     };
   },
   reader: cursorReader,
+  commandMark: "CURSOR_AGENT",
   sessionFiles: (where) => [chatFile(where), `${chatFile(where)}-wal`].filter(existsSync),
   checkSettings: deniedReads,
   optionalFlags: [BACKGROUND_FLAG],

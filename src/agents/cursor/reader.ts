@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import { oneLine } from "../../text/printable.ts";
 import type { Emit, Reader, Reading } from "../adapter.ts";
-import { BACKGROUND_WAIT_MS, stoppedNote } from "../background.ts";
 import { classify } from "../failures.ts";
 import {
   count,
@@ -71,7 +70,8 @@ export function cursorReader(turn: Turn, emit: Emit): Reader {
   // Partial output sends a message in pieces, and usually repeats it whole afterwards.
   let pieces = "";
   const background = new Map<number, string>();
-  const leftRunning = (): string => [...background.values()].join(", ") || "a command";
+  const leftRunning = (): string[] => (background.size > 0 ? [...background.values()] : ["a command"]);
+  let gaveUpOn: string[] = [];
   /** Whether its last act was a message, which may be its answer. */
   let hasSpoken = false;
   const say = (text: string) => {
@@ -89,11 +89,7 @@ export function cursorReader(turn: Turn, emit: Emit): Reader {
         ({ subtype, session_id, model }) => {
           if (subtype === "init") return emit({ type: "session", session: session_id, model });
           hasSpoken = false;
-          if (subtype === "background_shell_timeout")
-            emit({
-              type: "warning",
-              text: stoppedNote(leftRunning(), turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS),
-            });
+          if (subtype === "background_shell_timeout") gaveUpOn = leftRunning();
         },
       ],
       connection: [
@@ -149,9 +145,10 @@ export function cursorReader(turn: Turn, emit: Emit): Reader {
       ],
     }),
     closed: () => reading.ending !== null,
+    unfinished: () => gaveUpOn,
     background: () =>
       hasSpoken && background.size > 0 && !reading.ending
-        ? { what: leftRunning(), pids: [...background.keys()] }
+        ? { commands: leftRunning(), pids: [...background.keys()] }
         : null,
     finish() {
       tools.abandon();

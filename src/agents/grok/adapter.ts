@@ -48,6 +48,7 @@ export const adapter: Adapter = {
     };
   },
   reader: grokReader,
+  commandMark: "GROK_AGENT",
   sessionFiles: ({ session }) => [
     ...new Bun.Glob(`*/${session}/chat_history.jsonl`).scanSync({
       cwd: inGrokHome("sessions"),

@@ -20,6 +20,7 @@ export const grok: AgentDefinition = {
     own: /^(XAI|GROK)_/,
     key: "XAI_API_KEY",
     usual: ["GROK_HOME"],
+    sessionMarkers: /^GROK_(AGENT|SESSION_ID)$/,
     namedIn: () => inGrokHome("config.toml"),
   },
   program: {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Emit, Reader, Reading } from "../adapter.ts";
-import { BACKGROUND_WAIT_MS, stoppedNote } from "../background.ts";
+import { BACKGROUND_WAIT_MS } from "../background.ts";
 import { classify, failure } from "../failures.ts";
 import {
   count,
@@ -73,7 +73,8 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
   let pieces = "";
   const targets = new Map<string, string>();
   const background: { what: string; pid?: number }[] = [];
-  const leftRunning = (): string => background.map(({ what }) => what).join(", ");
+  const leftRunning = (): string[] => background.map(({ what }) => what);
+  let gaveUp = false;
   /** When it ended a reply with words, unless a tool call has followed. */
   let spokeAt: number | null = null;
   /** Grok's wait counts from its first answer, however often a task wakes it. */
@@ -95,8 +96,7 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
     completeMessage();
     const waitMs = turn.backgroundWaitMs ?? BACKGROUND_WAIT_MS;
     const waited = Date.now() - (firstAnswerAt ?? spokeAt ?? Date.now());
-    if (background.length > 0 && waited > Math.max(waitMs, 1000) - CLOCK_SLACK_MS)
-      emit({ type: "warning", text: stoppedNote(leftRunning(), waitMs) });
+    gaveUp = waited > Math.max(waitMs, 1000) - CLOCK_SLACK_MS;
     const [model] =
       Object.entries(modelUsage).sort(([, a], [, b]) => b.outputTokens - a.outputTokens)[0] ?? [];
     emit({ type: "session", session: sessionId, model });
@@ -174,9 +174,12 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
     closed: () => reading.ending !== null,
     background: () =>
       spokeAt !== null && background.length > 0 && !reading.ending
-        ? { what: leftRunning(), pids: background.flatMap(({ pid }) => pid ?? []) }
+        ? { commands: leftRunning(), pids: background.flatMap(({ pid }) => pid ?? []) }
         : null,
-    unfinished: () => (reading.ending === "success" ? tools.running() : []),
+    unfinished: () => [
+      ...(gaveUp ? leftRunning() : []),
+      ...(reading.ending === "success" ? tools.running() : []),
+    ],
     finish() {
       tools.abandon();
       return reading;

@@ -1,5 +1,4 @@
 import { TRY_AGAIN } from "../../advice.ts";
-import { CUT_SHORT_NOTE } from "../../agents/background.ts";
 import { ClaudorError } from "../../errors.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { type Job, type JobPatch, sessionHasBegun, treesOf } from "../../jobs/job.ts";
@@ -58,7 +57,6 @@ export async function makeChange(
     afterTurn?.(run.job);
     await requireResolved(run.job, params.unresolved ?? []);
     await holdIfTiedToCopy(run);
-    if (params.apply && !checker) holdIfCutShort(run);
     if (splitQuestion(answer).question) return;
     if (checker && run.job.files.length === 0)
       run.report({ stopped: "It changed nothing, so there was nothing to check." });
@@ -103,14 +101,6 @@ async function holdIfTiedToCopy(run: JobContext): Promise<void> {
       ? `The change holds the path of the job's copy, which will be gone: ${listSome(tied)}.`
       : undefined;
   run.report({ stopped });
-}
-
-/** The command may have written half of a file, and nothing else would find that out. */
-function holdIfCutShort(run: JobContext): void {
-  const { warnings, files, result } = run.job;
-  if (result.stopped || files.length === 0 || !warnings.some((note) => note.startsWith(CUT_SHORT_NOTE)))
-    return;
-  run.report({ stopped: "A command was cut short, so the change may be half made." });
 }
 
 async function requireResolved(job: Job, unresolved: string[]): Promise<void> {

@@ -1,5 +1,6 @@
 // `--apply`: a supervisor lands its own job's change, which nobody has read.
 
+import { CUT_SHORT_NOTE } from "../../agents/types.ts";
 import { git } from "../../git/git.ts";
 import { pausedOperation } from "../../git/operation.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -26,6 +27,11 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
   if (checksFailed(excused ? { ...job, proof: null } : job) || files.length === 0 || in_place) return;
   if (proof && !excused && !isYes(proof, review))
     return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
+  // A proof need not read the file that was being written.
+  if (!review && !(forInspector && proof) && job.warnings.some((note) => note.includes(CUT_SHORT_NOTE)))
+    return run.report({
+      stopped: "It was not applied unread, since a command was cut short and the change may be half made.",
+    });
   const denied = objectionOfRules(job);
   if (denied) return run.report({ stopped: `It was not applied unread. ${denied}` });
   const [first] = unlandedBefore(job, await inCheckoutBefore(job));

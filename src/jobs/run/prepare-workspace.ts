@@ -149,6 +149,7 @@ async function runSetup(
     copy: workspace.path,
     cwd: workspace.path,
     log: "setup.log",
+    role: "Setup",
   });
   if (exitCode !== 0) {
     const said = oneLine(output.trim().slice(-400), 400);

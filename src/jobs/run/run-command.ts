@@ -1,8 +1,12 @@
 import { advice, inCliWords } from "../../advice.ts";
+import { redactor } from "../../agents/credentials.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { confinementObstacle } from "../../process/confine.ts";
+import type { Leftover } from "../../process/leftovers.ts";
 import { runShell, type ShellOptions } from "../../process/run-shell.ts";
 import { jobFile } from "../../store/paths.ts";
+import { listSome } from "../../text/count.ts";
+import { oneLine } from "../../text/printable.ts";
 import { repoOf } from "../change/job-workspace.ts";
 import { confinementFor, pnpmStoreVariables } from "../surroundings/confinement.ts";
 import { prepareSurroundings } from "../surroundings/surroundings.ts";
@@ -18,6 +22,8 @@ export interface CommandOptions {
   timeoutMs?: number;
   /** For a command that runs while the agent does: the mark of its processes, in place of the job's id. */
   mark?: string;
+  /** Names in the result what it left running, as this one's. Tests may well leave a server, and setup may mean to. */
+  role?: "Setup" | "The proof";
   onOutput?(chunk: Uint8Array): void;
 }
 
@@ -40,7 +46,7 @@ export const SANDBOX_ADVICE = `It ran in a sandbox, with the checkout read-only,
 export async function runCommand(
   run: JobContext,
   command: string,
-  { copy, cwd, log, timeoutMs, mark, onOutput }: CommandOptions,
+  { copy, cwd, log, timeoutMs, mark, role, onOutput }: CommandOptions,
 ): Promise<CommandResult> {
   const setting = await settingOf(run, command, copy);
   const result = await runShell(command, {
@@ -51,9 +57,18 @@ export async function runCommand(
     log: jobFile(run.job.id, log),
     onSpawn: (leader) => void (mark || run.update({ runtime: { leader } })),
     onOutput,
+    onLeftovers: role && ((left) => nameLeftovers(run, role, left)),
   });
   run.signal.throwIfAborted();
   return { ...result, confined: setting.confinement !== undefined };
+}
+
+function nameLeftovers(run: JobContext, role: CommandOptions["role"], left: Leftover[]): void {
+  const redact = redactor();
+  const named = left.filter(({ isService }) => role === "Setup" || !isService);
+  const commands = [...new Set(named.map(({ command }) => oneLine(redact(command))))];
+  if (commands.length > 0)
+    run.warn(`${role} did not wait for what it started, which was stopped: ${listSome(commands)}`);
 }
 
 async function settingOf(

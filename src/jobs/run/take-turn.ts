@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRY_AGAIN } from "../../advice.ts";
 import { isOutOfUsage } from "../../agents/failures.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { runTurn } from "../../agents/run-turn.ts";
-import type { Turn, TurnResult } from "../../agents/types.ts";
+import { CUT_SHORT_NOTE, type Turn, type TurnEvent, type TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";
@@ -59,6 +60,7 @@ export async function takeTurn(
   // Once the session holds the prompt, this is sent in its place.
   let goOn: string | null = null;
   let uncounted = false;
+  const writers: Writer[] = [];
   let result: TurnResult;
   for (let retry = 0; ; ) {
     const attempt = await attemptTurn(run, (run.job.session_id ? goOn : null) ?? prompt, {
@@ -70,6 +72,7 @@ export async function takeTurn(
     if (attempt.heard || goOn !== null) goOn = CONTINUE;
     uncounted = !result.usage && (uncounted || attempt.countsLater);
     calls.push(...attempt.calls);
+    writers.push(...attempt.writers);
     if (run.signal.aborted) break;
     if (result.interrupted || (!result.failure && isSteered(run))) {
       if (!result.interrupted) goOn = "";
@@ -113,6 +116,9 @@ export async function takeTurn(
   run.update(await captureChange(run.job));
   if (lostWorkspace(run.job)) throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: TRY_AGAIN });
   for (const note of await describeSetAsideWork(run.job)) run.warn(note);
+  const changed = new Set(run.job.files.map(({ path }) => join(run.job.workspace ?? run.job.repo, path)));
+  for (const { command, files } of writers)
+    if (files.some((path) => changed.has(path))) run.warn(`${CUT_SHORT_NOTE}${command}`);
   await checkAccess(run.job, calls);
   checkUnchanged(before, run.job);
   if (result.failure) {
@@ -127,9 +133,12 @@ function startAnew(run: JobContext): void {
   deliverAnew(run);
 }
 
+type Writer = Extract<TurnEvent, { type: "stopped_writing" }>;
+
 interface Attempt {
   result: TurnResult;
   calls: FinishedCall[];
+  writers: Writer[];
   /** Whether the session is known to hold the prompt. */
   heard: boolean;
   /** Whether what it used is left for the session's next report. */
@@ -153,6 +162,7 @@ async function attemptTurn(
   const delivery = steerable ? startDelivery(run) : null;
   let responded = false;
   let lastWords = "";
+  const writers: Writer[] = [];
   // Whoever steers may not have seen the question, and the reply to the steer takes the place of these words.
   const keepQuestion = (words: string): void => {
     const { question } = splitQuestion(words);
@@ -179,6 +189,7 @@ async function attemptTurn(
         responded ||= event.type === "message" || event.type === "tool_started";
         if (event.type === "message") lastWords = event.text;
         if (event.type === "received" && steerable) keepQuestion(lastWords);
+        if (event.type === "stopped_writing") writers.push(event);
         card.onEvent(event);
         noteForbiddenRun(run, event, turn.forbidden ?? []);
         delivery?.onEvent(event);
@@ -200,7 +211,7 @@ async function attemptTurn(
   const countsLater =
     worked && !result.usage && result.interrupted && !!AGENTS[agentOf(job)].capabilities.sumsUsage;
   if (worked && !countsLater) recordUsage(run, result.usage);
-  return { result, calls, heard: responded || gotSteer || !result.failure, countsLater };
+  return { result, calls, writers, heard: responded || gotSteer || !result.failure, countsLater };
 }
 
 /** Readies the job's copy for its agent, and says how that runs there. */

@@ -153,6 +153,7 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
       log,
       mark,
       timeoutMs,
+      role: rank === "proof" && command !== prepare ? "The proof" : undefined,
       onOutput: reader.push,
     });
     return {

@@ -1,0 +1,131 @@
+// What a script detaches, which no agent's CLI follows.
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { shellQuote } from "../../src/text/shell-quote.ts";
+import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { type Reply, scriptedModel } from "../support/scripted-model.ts";
+
+setDefaultTimeout(90_000);
+
+const BUN = shellQuote(process.execPath);
+const LISTEN = 'Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });';
+const detach = (command: string, until: string) =>
+  `${command} >/dev/null 2>&1 &\nuntil test -s ${until}; do sleep 0.05; done\n`;
+const files = {
+  "slow.sh": "echo half > out.txt; sleep 600; echo whole > out.txt\n",
+  "generate.sh": detach("nohup sh slow.sh", "out.txt"),
+  "app.js": `${LISTEN} await Bun.write("out.txt", "up");`,
+  "app.sh": `${BUN} app.js`,
+  "begun.sh": "until test -s out.txt; do sleep 0.05; done",
+  "up.sh": detach(`nohup ${BUN} app.js`, "out.txt"),
+};
+const HELD = { state: "done", applied: false, stopped: expect.stringContaining("may be half made") };
+
+describe("a script of the agent", () => {
+  test("detaches a generator: it is named, and holds --apply even with a proof, until a person applies it", async () => {
+    await using repo = await sandbox({ files });
+    const job = await repo.jobRunning("sh generate.sh", "--apply", "--proof", "test -s out.txt");
+    expect(job).toMatchObject({ ...HELD, proof: { passed: true } });
+    expect(job.warnings).toContainEqual(expect.stringMatching(/cut short: sh slow\.sh$/));
+    await repo.run("apply", job.id);
+    expect(repo.read("out.txt")).toBe("half\n");
+  });
+
+  test.each([
+    ["a server", "sh up.sh", "app.js"],
+    ["a watcher", detach("sh -c 'echo > out.txt; exec sh tool --watch'", "out.txt"), "tool --watch"],
+  ])("detaches %s: it is named, and the change lands", async (_, script, name) => {
+    await using repo = await sandbox({ files: { ...files, tool: "sleep 600; :" } });
+    expect(await repo.jobRunning(script, "--apply")).toMatchObject({
+      applied: true,
+      warnings: [expect.stringMatching(`^Stopped what the agent left.*${name}$`)],
+    });
+  });
+
+  test("detaches a server that is in the middle of writing the change, which is held", async () => {
+    const app = `${LISTEN} const fs = require("fs"); fs.writeSync(fs.openSync("out.txt", "w"), "half");`;
+    await using repo = await sandbox({ files: { ...files, "app.js": app } });
+    expect(await repo.jobRunning("sh up.sh", "--apply")).toMatchObject(HELD);
+  });
+});
+
+test("setup and proof name what they did not wait for, but a proof's server is no news", async () => {
+  await using repo = await sandbox({ files: { ...files, ".gitignore": "out.txt\n" } });
+  const proof = "rm -f out.txt; sh up.sh; rm out.txt; sh generate.sh; test -e a";
+  const job = await repo.jobRunning("touch a", "--setup", "sh up.sh", "--proof", proof);
+  expect(job.warnings).toEqual([
+    expect.stringMatching(/^Setup did not wait .*stopped: \S+ app\.js$/),
+    "The proof did not wait for what it started, which was stopped: sh slow.sh",
+  ]);
+});
+
+for (const agent of ["claude", "codex", "grok"] as const) {
+  describe.skipIf(skipRealAgent(agent))(`the real ${agent}`, () => {
+    async function jobRunning(steps: (string | Reply)[], ...flags: string[]) {
+      using model = scriptedModel(steps.map((step) => (typeof step === "string" ? { shell: step } : step)));
+      await using repo = await sandbox({
+        files: { ...files, "fail.sh": "echo > a.txt; exit 7" },
+        env: { CLAUDOR_BACKGROUND_WAIT: "3s", SHELL: "/bin/bash" },
+      });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      // A server and a hook that outlive the agent, as people's do.
+      const stays = "nohup sh -c 'sleep 600; :' >/dev/null 2>&1 &";
+      const hooks = { Stop: [{ hooks: [{ type: "command", command: stays }] }] };
+      const mcp = { command: "sh", args: ["-c", stays] };
+      if (agent === "claude") {
+        repo.write("../home/.claude/settings.json", JSON.stringify({ hooks }));
+        const state = JSON.parse(repo.read("../home/.claude/.claude.json") as string);
+        repo.write("../home/.claude/.claude.json", JSON.stringify({ ...state, mcpServers: { mcp } }));
+      }
+      if (agent === "grok") {
+        const server = `[mcp_servers.mcp]\ncommand = "sh"\nargs = ${JSON.stringify(mcp.args)}\n`;
+        repo.write("../home/.grok/config.toml", repo.read("../home/.grok/config.toml") + server);
+      }
+      const job = await repo.job("x", "--agent", agent, "--apply", ...flags);
+      const warnings = job.warnings.filter((note: string) => !note.includes("for root"));
+      return { ...job, warnings, told: model.requests.at(-1)?.text };
+    }
+
+    test.each([[[]], [["--allow-all"]]])("holds what a script's generator began, with %j", async (flags) => {
+      expect(await jobRunning(["bash generate.sh"], ...flags)).toMatchObject({
+        ...HELD,
+        warnings: [expect.stringMatching(/cut short: sh slow\.sh$/)],
+      });
+    });
+
+    test("lands the change of a turn that left a server", async () => {
+      expect(await jobRunning(["bash up.sh"])).toMatchObject({
+        applied: true,
+        warnings: [expect.stringMatching(/^Stopped what the agent left.*app\.js$/)],
+      });
+    });
+
+    test("holds a command that its CLI stops, unless that listens on a port", async () => {
+      const inBackground = (command: string): Reply =>
+        ({
+          claude: { tool: "Bash", input: { command, description: "d", run_in_background: true } },
+          codex: { tool: "exec_command", input: { cmd: command, yield_time_ms: 250 } },
+          grok: { tool: "run_terminal_command", input: { command, description: "d", background: true } },
+        })[agent];
+      const begun = "bash begun.sh";
+      expect(await jobRunning([inBackground("bash slow.sh"), begun])).toMatchObject(HELD);
+      expect(await jobRunning([inBackground("bash app.sh"), begun])).toMatchObject({
+        applied: true,
+        warnings: [expect.stringMatching(/^Stopped what the agent left/)],
+      });
+    });
+
+    test.if(agent !== "grok")("holds what a subshell began", async () => {
+      const cmd = detach("(echo half > out.txt; sleep 600; echo whole > out.txt)", "out.txt");
+      const shell = Bun.which("zsh") ?? "bash";
+      const step = agent === "codex" ? { tool: "exec_command", input: { cmd, shell } } : cmd;
+      expect(await jobRunning([step])).toMatchObject(HELD);
+    });
+
+    test("gets no note for its helpers and servers, and sees a command's own exit code", async () => {
+      const job = await jobRunning(["git status", "bash fail.sh"]);
+      expect(job).toMatchObject({ applied: true, warnings: [] });
+      expect(job.told).toMatch(/(code|exit)\W{1,6}7\b/i);
+    });
+  });
+}
