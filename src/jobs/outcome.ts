@@ -29,6 +29,13 @@ export function checksFailed(job: Job): boolean {
 
 export const UNTRACKS_NOTE = "A change cannot stop git from tracking a file, as the agent did for ";
 
+export const EMPTY_FOLDERS_NOTE = "A change cannot hold an empty folder, so it and its proof lack ";
+
+/** Whether the warning is of something that the agent did and `apply` does not. */
+export function isBeyondChange(warning: string): boolean {
+  return warning.startsWith(UNTRACKS_NOTE) || warning.startsWith(EMPTY_FOLDERS_NOTE);
+}
+
 export const ERASES_NOTE = "The change takes away your uncommitted work in ";
 
 export function isErasure(warning: string): boolean {

@@ -1,5 +1,4 @@
-import { git } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
+import { type GitPlace, git } from "../git/git.ts";
 import { ABSENT, type TreeEntryChange } from "./changes.ts";
 import { SUBMODULE_MODE } from "./snapshot.ts";
 
@@ -21,7 +20,7 @@ export function versionsOf({ oldMode, oldObject, mode, object }: TreeEntryChange
 }
 
 /** The hunks of each pair, in one run of git. A binary file has none. */
-export async function hunksOf(repo: Repo, pairs: Versions[]): Promise<Hunk[][]> {
+export async function hunksOf(repo: GitPlace, pairs: Versions[]): Promise<Hunk[][]> {
   if (pairs.length === 0) return [];
   // Under numbers for names, no path needs quoting, and no attribute hides a file's lines.
   const treeOf = async (side: 0 | 1): Promise<string> => {

@@ -48,7 +48,10 @@ export function indexOf(workspace: Workspace): string {
   return join(workspace.folder, INDEX);
 }
 
-function placeOf({ repo, path, inert }: Workspace, index: string): GitPlace & { index: string } {
+function placeOf(
+  { repo, path, inert }: Pick<Workspace, "repo" | "path" | "inert">,
+  index: string,
+): GitPlace & { index: string } {
   return { cwd: path, gitDir: repo.ownDir, index, inert };
 }
 
@@ -268,15 +271,27 @@ async function trackedByAgent(workspace: Workspace): Promise<Bytes[]> {
   return paths.filter((path) => !path.split("/").includes(bytes`..`));
 }
 
-/** The files of `head` that are still in the copy, but that the agent took out of its index and has git ignore. */
-export async function untrackedByAgent(workspace: Workspace, head: string): Promise<Bytes[]> {
-  const place = placeOf(workspace, join(workspace.path, ".git/index"));
+/** The files of `head` that are still in the copy, but that the agent took out of its index. */
+export async function untrackedByAgent(
+  workspace: Pick<Workspace, "repo" | "path" | "inert">,
+  { head, gitDir }: { head: string; gitDir: string },
+): Promise<{ path: Bytes; isIgnored: boolean }[]> {
+  const place = placeOf(workspace, join(gitDir, "index"));
   const removal = ["diff-index", "--cached", "--no-renames", "--diff-filter=D", "--name-only", "-z", head];
   const removed = splitNul(await gitBytes(place, removal, { accept: [128] }));
   const present = removed.filter((path) => statInTree(workspace.path, path)?.isDirectory() === false);
-  if (present.length === 0) return [];
-  const input = joinNul(present);
-  return splitNul(
-    await gitBytes(place, ["check-ignore", "--no-index", "-z", "--stdin"], { input, accept: [1, 128] }),
-  );
+  const ignored = await ignoredAmong(workspace, present);
+  return present.map((path) => ({ path, isIgnored: ignored.has(path) }));
+}
+
+export async function ignoredAmong(
+  { repo, path }: Pick<Workspace, "repo" | "path">,
+  paths: Bytes[],
+): Promise<Set<Bytes>> {
+  if (paths.length === 0) return new Set();
+  const check = ["check-ignore", "--no-index", "-z", "--stdin"];
+  // Without the `./`, a name that starts with a colon is read as a pathspec's magic.
+  const options = { input: joinNul(paths.map((each) => bytes`./${each}`)), accept: [1, 128] };
+  const listing = await gitBytes({ cwd: path, gitDir: repo.ownDir }, check, options);
+  return new Set(splitNul(listing).map((each) => each.slice(2)));
 }

@@ -38,6 +38,16 @@ for (const agent of ["claude", "codex"] as const) {
       );
     });
 
+    test("is told of an empty folder and a nested repository's work, and of nothing that its sandbox made", async () => {
+      using model = scriptedModel();
+      await using repo = await sandboxWith(model);
+      const nested = "git init -q new && cd new && echo only > m && git add m && git commit -qm m";
+      model.script([{ shell: `mkdir logs && ${nested}` }, { say: "Done." }]);
+      const { id, warnings } = await repo.job("do it");
+      expect(warnings).toEqual([expect.stringContaining("lack logs/. ")]);
+      expect((await repo.json("apply", id)).saved).toMatchObject([{ what: "repository", repository: "new" }]);
+    });
+
     test("carries a job from delegate through a resume to apply", async () => {
       using model = scriptedModel();
       await using repo = await sandboxWith(model);

@@ -63,8 +63,9 @@ test("work left in a branch or the stash is named even when packed, and the user
     git switch -qc fix main; touch w; git add w; git commit -qm w; git switch -q main
     git commit -qm own --allow-empty; echo s > README.md; git stash -q; git gc -q`,
   );
-  expect(warnings).toEqual([expect.stringContaining("only in the workspace's branch fix, branch moved")]);
-  expect(warnings[0]).toContain("stash");
+  expect(warnings).toEqual([
+    expect.stringContaining("only in the workspace's stash, branch fix, branch moved"),
+  ]);
   expect(warnings[0]).not.toMatch(/mine|alias|main/);
 });
 

@@ -104,6 +104,23 @@ test.each([1, 12])(
   },
 );
 
+test.each([1, 12])(
+  "%d empty folders are in no proof, and are told with a command that makes them",
+  async (count) => {
+    await using repo = await sandbox({ files: { ...FILES, "emptied/x": "x\n" } });
+    await repo.sh("mkdir mine");
+    const { id, warnings, proof } = await repo.jobRunning(
+      `for n in $(seq ${count}); do mkdir -p "var/my $n"; done; mkdir -p mine a.local/b; rm emptied/x`,
+      ...["--proof", "test ! -e var"],
+    );
+    expect(proof.passed).toBe(true);
+    expect(warnings).toEqual([expect.stringContaining("lack var/my 1/")]);
+    expect(warnings[0]).not.toMatch(/mine|a\.local|emptied/);
+    await repo.sh((await repo.run("apply", id)).stdout.match(/To do that too: (.*)/)[1], { cwd: "sub" });
+    expect(entries(repo.path("var"))).toHaveLength(count);
+  },
+);
+
 test("prune saves a copy's edits, and keeps the job until its result has said where", async () => {
   await using repo = await sandbox({ files: FILES });
   const [edited, untouched] = [await repo.job("one"), await repo.job("two")];

@@ -1,8 +1,7 @@
 // Save, then destroy. Whatever frees or resets a job's copy does it through `clearCopy`.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Bytes, bytes, decode, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
-import { storeFor } from "../../git/repo.ts";
 import { transaction } from "../../store/database.ts";
 import { writePrivate } from "../../store/files.ts";
 import { lock } from "../../store/lock.ts";
@@ -11,7 +10,8 @@ import { writePatch } from "../../workspace/changes.ts";
 import { findHandEdits } from "../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
-import { bundleSetAside, type CopyHistory } from "../../workspace/git-dir/bundle.ts";
+import { bundleSetAside, uncommittedBeside } from "../../workspace/git-dir/bundle.ts";
+import { type CopyHistory, findSuspects, type Suspect } from "../../workspace/git-dir/suspects.ts";
 import { makeParent, namesAt, statInTree, within, withoutSlash } from "../../workspace/paths.ts";
 import { INDEX } from "../../workspace/sweep.ts";
 import { RULES } from "../../workspace/workspace.ts";
@@ -31,6 +31,7 @@ import {
   repoOf,
   visitedMark,
 } from "./job-workspace.ts";
+import { historyOf } from "./set-aside-work.ts";
 import { FRESH_INDEX, keepAsSpare } from "./spare-copies.ts";
 
 const NAMES_KEPT = 100;
@@ -92,9 +93,11 @@ async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boo
   const parts = await Promise.all([
     // Git has failed on these files before, or hung.
     holder.runtime.dirty ? asTheyAre() : saveEdits(job, holder, copy, freeing).catch(asTheyAre),
-    saveRefs(job, holder, copy, ready.at).catch((): Leftovers => ({ saved: [], paths: [bytes`.git`] })),
+    saveRepositories(job, holder, copy, ready.at),
   ]);
-  return { saved: parts.flatMap(({ saved }) => saved), paths: parts.flatMap(({ paths }) => paths) };
+  const paths = parts.flatMap(({ paths }) => paths);
+  // A folder goes before what is in it.
+  return { saved: parts.flatMap(({ saved }) => saved), paths: paths.toSorted() };
 }
 
 async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean): Promise<Leftovers> {
@@ -128,24 +131,35 @@ function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): 
   return [...kept, ...edits.filter((path) => !isSettled(path))];
 }
 
-async function saveRefs(job: Job, holder: Job, copy: string, readyAt: number): Promise<Leftovers> {
-  const history: CopyHistory = {
-    start: holder.spec.snapshot?.head ?? null,
-    kept: [holder.base, holder.tree].filter((tree) => tree !== null),
-    async keptIn() {
-      const repo = await repoOf(job).catch(() => null);
-      return repo ? [repo.commonDir, storeFor(repo)] : [];
-    },
-    changed: new Set(holder.files.map(({ path }) => path)),
-    readyAt,
-    endedAt: holder.ended_at ? Date.parse(holder.ended_at) : Infinity,
-  };
+/** More are a test suite's, and not worth the wait: they move out as they are. */
+const MOST_BUNDLES = 20;
+
+async function saveRepositories(job: Job, holder: Job, copy: string, readyAt: number): Promise<Leftovers> {
+  const history = historyOf(holder, copy, readyAt);
+  const { suspects, opaque } = findSuspects(history);
+  const found: Leftovers = { saved: [], paths: opaque };
+  for (const suspect of suspects.slice(0, MOST_BUNDLES)) {
+    try {
+      found.saved.push(...(await saveBundle(job, suspect, history)));
+    } catch {
+      found.paths.push(suspect.gitDir);
+    }
+  }
+  found.paths.push(...suspects.slice(MOST_BUNDLES).map(({ gitDir }) => gitDir));
+  found.paths.push(...(await uncommittedBeside(history)));
+  return found;
+}
+
+async function saveBundle(job: Job, suspect: Suspect, history: CopyHistory): Promise<Saved[]> {
   const draft = threadFile(job.thread, "branches.bundle");
-  if (!(await bundleSetAside(copy, history, draft))) return { saved: [], paths: [] };
-  const path = savedFolder(job.id, `branches-${Bun.hash(readFileSync(draft)).toString(36)}.bundle`);
+  if (!(await bundleSetAside(suspect, history, draft))) return [];
+  const { gitDir, workTree, twin } = suspect;
+  const repository = decode(twin ?? workTree ?? gitDir);
+  const name = Bun.hash(await Bun.file(draft).bytes(), Bun.hash(repository)).toString(36);
+  const path = savedFolder(job.id, `branches-${name}.bundle`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   renameSync(draft, path);
-  return { saved: [{ what: "branches", path }], paths: [] };
+  return [{ what: twin === null ? "repository" : "branches", path, ...(repository && { repository }) }];
 }
 
 /** Without git, times are all there is to tell work from what the copy began with. */
@@ -171,9 +185,10 @@ function holdsNewer(copy: string, path: Bytes, time: number): boolean {
 function moveOut(copy: string, paths: Bytes[], folder: string): void {
   for (const path of paths) {
     if (!statInTree(copy, path)) continue;
-    makeParent(folder, path);
+    const target = path.replace(/^(\.\.\/)+/, "beside/");
+    makeParent(folder, target);
     try {
-      renameSync(onDisk(copy, path), onDisk(folder, path));
+      renameSync(onDisk(copy, path), onDisk(folder, target));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
       // A folder that we may not write, such as a container's volume, moves only with its parent.

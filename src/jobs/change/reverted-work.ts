@@ -185,10 +185,15 @@ const DISCARDS =
 
 /** From the files alone, a line rewritten after `git checkout` looks just like a draft that was rewritten. */
 async function ranDiscardingCommand(job: Job): Promise<boolean> {
-  const turns = threadOf(makerOf(job)).filter(({ base }) => base === job.base);
-  const entries = (await Promise.all(turns.map(({ id }) => logReader(id)()))).flat();
-  const commands = entries.flatMap(({ kind, text }) => (kind === "shell" ? [text] : [])).join("\n");
+  const commands = await commandsRun(job);
   const count = (pattern: RegExp): number => commands.match(pattern)?.length ?? 0;
   const stashed = count(/\bgit stash\b(?! (pop|apply|list|show|drop))/g) > count(/\bgit stash (pop|apply)/g);
   return stashed || DISCARDS.test(commands);
+}
+
+/** The agent's shell commands, in all the turns that made this change. */
+export async function commandsRun(job: Job): Promise<string> {
+  const turns = threadOf(makerOf(job)).filter(({ base }) => base === job.base);
+  const entries = (await Promise.all(turns.map(({ id }) => logReader(id)()))).flat();
+  return entries.flatMap(({ kind, text }) => (kind === "shell" ? [text] : [])).join("\n");
 }

@@ -5,7 +5,7 @@ import { gitApply } from "../../advice.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { hasUnappliedChange, isGivenUp, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { needsAnswer, UNTRACKS_NOTE } from "../../jobs/outcome.ts";
+import { isBeyondChange, needsAnswer } from "../../jobs/outcome.ts";
 import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
 import { relativesOf, threadOf } from "../../jobs/records.ts";
 import type { JOBS } from "../../operations/jobs.ts";
@@ -63,8 +63,8 @@ function caveatsOf(job: Job): string[] {
   const unanswered = needsAnswer(job)
     ? [`The agent's question is unanswered, so its change may be incomplete: ${job.question}`]
     : [];
-  const untracked = job.warnings.filter((text) => text.startsWith(UNTRACKS_NOTE));
-  return [...unanswered, ...untracked, ...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) =>
+  const beyond = job.warnings.filter(isBeyondChange);
+  return [...unanswered, ...beyond, ...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) =>
     printable(`Note: ${caveat}`),
   );
 }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { isActive, type Job, type Saved } from "../../jobs/job.ts";
@@ -202,7 +203,7 @@ export function savedText(job: Job): string {
   return lines(...(job.result.saved ?? []).map((item) => savedItemText(job, item)));
 }
 
-export function savedItemText({ id, repo }: Job, { what, path, names }: Saved): string {
+export function savedItemText({ id, repo }: Job, { what, path, names, repository }: Saved): string {
   if (what === "files") {
     const which = names ? ` (${listSome(names.map(showPath), 20)})` : "";
     return `Files that existed only in its workspace${which} are saved in ${showPath(path)}`;
@@ -210,7 +211,12 @@ export function savedItemText({ id, repo }: Job, { what, path, names }: Saved): 
   if (what === "original") return `The change as the agent left it is saved in ${showPath(path)}`;
   if (what === "edits")
     return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;
-  return `The commits, stash and staged files that only its workspace had are saved. To get them: git fetch ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
+  const saved = `The commits, stash and staged files that only its workspace had${repository ? ` in ${showPath(repository)}` : ""} are saved`;
+  if (what === "repository")
+    return `${saved}. To get them: git clone ${shellQuote(path)} ${shellQuote(path.replace(/\.bundle$/, ""))}`;
+  const into = shellQuote(join(repo, repository ?? ""));
+  // A submodule's commits are in a bundle of their own, and not at its remote.
+  return `${saved}. To get them: git -C ${into} fetch --no-recurse-submodules ${shellQuote(path)} 'refs/heads/*:refs/heads/${id}/*'`;
 }
 
 /** Wider access is for a person to give. */

@@ -39,7 +39,7 @@ const DATA_FOLDER =
   named(`data datasets db uploads storage backup backups dumps log logs tmp temp private certs keys
   .idea .vscode`);
 /** Beside instructions, these hold permissions, hooks and servers. */
-const AGENT_FOLDER = /(^|\/)\.(claude|cursor|codex|grok|gemini|agents)(\/|$)/;
+export const AGENT_FOLDER = /(^|\/)\.(claude|cursor|codex|grok|gemini|agents)(\/|$)/;
 
 const INSTRUCTIONS =
   /(^|\/)((AGENTS?|CLAUDE|GEMINI|GROK)(\.\w+)?\.md|\.cursorrules|copilot-instructions\.md|\.(claude|cursor|grok)\/rules\/.*\.mdc?)$/;

@@ -1,133 +1,186 @@
-// What only a copy's own git directory holds, as a bundle. An empty repository does the work, so the agent's config is not read.
-import { globSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { type Bytes, bytes, decode, encode, fromLatin1, joinLines, latin1 } from "../../git/bytes.ts";
-import { type GitPlace, git, gitBytes } from "../../git/git.ts";
+// What only a repository in a copy holds: by name for the result, and as a bundle before the copy goes.
+import { join } from "node:path";
+import {
+  type Bytes,
+  bytePath,
+  bytes,
+  decode,
+  encode,
+  fromLatin1,
+  latin1,
+  NO_BYTES,
+  splitNul,
+} from "../../git/bytes.ts";
+import { git, gitBytes } from "../../git/git.ts";
+import { missingFrom } from "../../git/objects.ts";
 import { ABSENT } from "../changes.ts";
 import { setIndexEntries } from "../edit-tree.ts";
+import { isBeside, OWN_GIT_DIR } from "../look-through.ts";
 import { OWN_AUTHOR } from "../merge.ts";
-import { statInTree } from "../paths.ts";
-import { privateIndex } from "../private-index.ts";
-import { quote } from "./config.ts";
-import { readRefs } from "./refs.ts";
+import { statInTree, withoutSlash } from "../paths.ts";
+import { findDangling, holdsLostHunk } from "./dangling.ts";
+import { listNew, listNewFiles, openReader, type Reader, without } from "./reader.ts";
+import type { Head } from "./refs.ts";
+import { type CopyHistory, gitWroteSince, type Suspect, tipsOf } from "./suspects.ts";
 
-export interface CopyHistory {
-  /** The commit that the copy began at. */
-  start: string | null;
-  /** Trees that are kept anyway, and the git directories that hold them. */
-  kept: string[];
-  keptIn(): Promise<string[]>;
-  /** The files of the change. What the agent staged or committed of these on its way is only a draft. */
-  changed: Set<string>;
-  readyAt: number;
-  /** What git did in the copy after this was not the agent's doing. */
-  endedAt: number;
+type Branch = [name: Bytes, commit: string];
+
+interface SetAside {
+  branches: Branch[];
+  stashes: string[];
+  left: string[];
 }
 
-/** Whether git has written its file `name` in the copy at `path` since then. */
-export function gitWroteSince(path: string, name: "index" | "logs/HEAD", time: number): boolean {
-  const stats = statInTree(path, encode(`.git/${name}`));
-  return !!stats?.isFile() && stats.ctimeMs > time;
+/** Such as "branch fix" and "stash". The files at HEAD are in the change, so it is not among them. */
+export async function nameSetAside(suspect: Suspect, history: CopyHistory): Promise<string[]> {
+  const { workTree, refs } = suspect;
+  const inChange = workTree && !isBeside(workTree) ? refs.heads[0].commit : null;
+  const isSettled = new Set([...suspect.known, inChange]);
+  if (tipsOf(refs).every((tip) => isSettled.has(tip))) return [];
+  using reader = await openReader(suspect, history);
+  const { branches, stashes, left } = await findSetAside(reader, suspect, history);
+  return [
+    ...(stashes.length > 0 ? ["stash"] : []),
+    ...branches
+      .filter(([, commit]) => commit !== inChange)
+      .map(([name]) => decode(name).replace("refs/heads/", "branch ")),
+    ...left.filter((commit) => commit !== inChange).map((commit) => `commit ${commit.slice(0, 7)}`),
+  ];
 }
 
 /**
- * Writes the branches, stash entries, commits and staged files that were set aside in the copy at `path` to `file`,
- * all as branches. False if they hold nothing of their own.
+ * Writes the repository's branches, stash entries, commits and staged files to `file`, all as branches. False if they
+ * hold nothing of their own. The bundle builds on the twin, or else is whole. Throws where no bundle can be made.
  */
-export async function bundleSetAside(path: string, history: CopyHistory, file: string): Promise<boolean> {
-  const { setAside, stashes, inherited, head, left } = readRefs(path, history.start);
+export async function bundleSetAside(suspect: Suspect, history: CopyHistory, file: string): Promise<boolean> {
+  const { twin, refs } = suspect;
+  const isKnown = new Set(suspect.known);
+  using reader = await openReader(suspect, history);
+  // A log may name commits that git has pruned.
+  const live = tipsOf({ ...refs, left: [] }).filter((tip) => !isKnown.has(tip));
+  if ((await missingFrom(reader, live)).length > 0) throw new Error("Its commits cannot be read.");
+  const setAside = await findSetAside(reader, suspect, history);
+  const { left, dropped } = await findForgotten(reader, suspect, history, setAside);
+  const staged: string[] = [];
+  for (const head of suspect.staging) {
+    const commit = await commitStaged(reader, head, history);
+    if (commit && (await holdsOwnFile(reader, commit, suspect, history))) staged.push(commit);
+  }
   const branches = [
-    ...[...setAside].filter(([name]) => name.startsWith("refs/heads/")),
-    ...numbered("stash", stashes),
+    ...setAside.branches,
+    ...numbered("stash", setAside.stashes),
+    ...numbered("dropped", dropped),
+    ...numbered("left", [...setAside.left, ...left]),
+    ...numbered("staged", staged),
   ];
-  const isUsersHead =
-    !!head && !inherited.includes(head) && gitWroteSince(path, "logs/HEAD", history.endedAt);
-  const tips = isUsersHead ? [head, ...left] : left;
-  const mayHaveStaged =
-    gitWroteSince(path, "index", history.endedAt) ||
-    // An agent's `git status` writes the index too, but no object.
-    (gitWroteSince(path, "index", history.readyAt) &&
-      globSync("{??,pack}/*", { cwd: join(path, ".git/objects") }).length > 0);
-  const anyObject = branches[0]?.[1] ?? head ?? history.kept[0];
-  if (!anyObject || (branches.length === 0 && tips.length === 0 && !mayHaveStaged)) return false;
-
-  using scratch = privateIndex();
-  const place = { cwd: dirname(scratch.path), gitDir: join(dirname(scratch.path), ".git") };
-  const format = `--object-format=${anyObject.length === 64 ? "sha256" : "sha1"}`;
-  await git({ cwd: place.cwd }, ["init", "-q", "--template=", format]);
-  mkdirSync(join(place.gitDir, "objects/info"), { recursive: true });
-  const lenders = [join(path, ".git"), ...(await history.keptIn())];
-  writeFileSync(
-    join(place.gitDir, "objects/info/alternates"),
-    joinLines(lenders.map((folder) => quote(join(folder, "objects")))),
-  );
-
-  const safe = [
-    ...inherited,
-    ...branches.map(([, object]) => object),
-    ...(head && !isUsersHead ? [head] : []),
-  ];
-  const trees = [...history.kept, ...(history.start ? [`${history.start}^{tree}`] : [])];
-  const holdsOwnFile = (commit: string): Promise<boolean> =>
-    lists(place, [...FILES_ONLY, `${commit}^{tree}`], trees);
-  const lost: string[] = [];
-  for (const tip of tips)
-    if ((await lists(place, [tip], [...safe, ...lost])) && (await holdsOwnFile(tip))) lost.push(tip);
-  const staged = mayHaveStaged && (await commitStaged(place, path, head, history));
-  branches.push(...numbered("left", lost));
-  if (staged && (await holdsOwnFile(staged))) branches.push(...numbered("staged", [staged]));
-  if (branches.length === 0) return false;
+  const [first] = branches;
+  if (!first) return false;
+  if (!twin && reader.isShallow) throw new Error("Nobody could clone the bundle of a shallow repository.");
 
   const creations = branches.map(([name, object]) => latin1(bytes`create ${name} ${encode(object)}\n`));
-  await gitBytes(place, ["update-ref", "--stdin"], { input: fromLatin1(creations.join("")) });
-  if (!(await lists(place, ["--branches"], inherited))) return false;
-  await git(place, ["bundle", "create", "-q", file, "--ignore-missing", "--branches", "--stdin"], {
-    input: without(inherited),
-  });
+  await gitBytes(reader, ["update-ref", "--stdin"], { input: fromLatin1(creations.join("")) });
+  // A clone checks out the bundle's HEAD.
+  if (!twin) await git(reader, ["update-ref", "--no-deref", "HEAD", refs.heads[0].commit ?? first[1]]);
+  const create = [
+    "bundle",
+    "create",
+    "-q",
+    file,
+    "--ignore-missing",
+    "--branches",
+    ...(twin ? [] : ["HEAD"]),
+  ];
+  await git(reader, [...create, "--stdin"], { input: without(twin ? refs.inherited : []) });
   return true;
 }
 
-const FILES_ONLY = [
-  "--objects",
-  "--missing=allow-any",
-  "--filter=object:type=blob",
-  "--filter-provided-objects",
-];
-
-function numbered(name: string, objects: string[]): [Bytes, string][] {
-  return objects.map((object, at) => [encode(`refs/heads/${name}@${at}`), object]);
+/** What the refs and the logs lead to. */
+async function findSetAside(reader: Reader, suspect: Suspect, history: CopyHistory): Promise<SetAside> {
+  const { gitDir, refs, known } = suspect;
+  const [{ commit: head }] = refs.heads;
+  const isKnown = new Set(known);
+  const tips = tipsOf(refs).filter((tip) => !isKnown.has(tip));
+  const own = new Set<string | null>(await listNew(reader, tips, known));
+  // The change stands for the agent's commits on the copy's own HEAD. It cannot hold the history of another repository.
+  const isOwnDir = gitDir === OWN_GIT_DIR;
+  const isAgentsHead = isOwnDir && !gitWroteSince(history.copy, gitDir, "logs/HEAD", history.endedAt);
+  const branches = [...refs.branches].filter(
+    ([, commit]) => own.has(commit) && !(isOwnDir && commit === head),
+  );
+  const stashes = refs.stashes.filter((commit) => own.has(commit));
+  const safe = [...known, ...branches.map(([, commit]) => commit), ...(isAgentsHead && head ? [head] : [])];
+  const left: string[] = [];
+  for (const tip of new Set([...refs.heads.map(({ commit }) => commit), ...refs.left])) {
+    if (!tip || !own.has(tip) || safe.includes(tip)) continue;
+    if ((await listNew(reader, [tip], [...safe, ...left])).length === 0) continue;
+    if ((!isOwnDir && tip === head) || (await holdsOwnFile(reader, tip, suspect, history))) left.push(tip);
+  }
+  return { branches, stashes, left };
 }
 
-function without(objects: string[]): string {
-  return objects.map((object) => `^${object}\n`).join("");
+/** What only the objects lead to. */
+async function findForgotten(
+  reader: Reader,
+  suspect: Suspect,
+  history: CopyHistory,
+  { branches, stashes, left }: SetAside,
+): Promise<{ left: string[]; dropped: string[] }> {
+  const dangling = await findDangling(reader, suspect, history);
+  const entries = dangling.filter(({ isStash }) => isStash);
+  const found = { left: [] as string[], dropped: [] as string[] };
+  for (const { commit } of dangling.filter(({ isStash }) => !isStash))
+    if (await holdsOwnFile(reader, commit, suspect, history)) found.left.push(commit);
+  const isAgents = !gitWroteSince(history.copy, suspect.gitDir, "index", history.endedAt);
+  if (entries.length === 0 || (isAgents && entries.length <= (await history.popped()))) return found;
+
+  const saved = [...branches.map(([, commit]) => commit), ...stashes, ...left, ...found.left];
+  for (const entry of entries) {
+    const kept = [...keptTrees(suspect, history), ...saved, ...found.dropped];
+    if (await holdsLostHunk(reader, entry, { copy: history.copy, workTree: suspect.workTree, kept }))
+      found.dropped.push(entry.commit);
+  }
+  return found;
 }
 
-/** Whether `wanted` reaches anything that `known` does not. */
-async function lists(place: GitPlace, wanted: string[], known: string[]): Promise<boolean> {
-  const args = ["rev-list", "--max-count=1", "--ignore-missing", ...wanted, "--stdin"];
-  return (await git(place, args, { input: without(known) })) !== "";
+function keptTrees({ start }: Suspect, { kept }: CopyHistory): string[] {
+  return [...kept, ...(start ? [start] : [])];
 }
 
-/** A commit on `head` of what is staged, or null if that is nothing. The copy's index is only read as data. */
+async function holdsOwnFile(
+  reader: Reader,
+  commit: string,
+  suspect: Suspect,
+  history: CopyHistory,
+): Promise<boolean> {
+  return (await listNewFiles(reader, [commit], keptTrees(suspect, history))).length > 0;
+}
+
+function numbered(name: string, commits: string[]): Branch[] {
+  return commits.map((commit, at) => [encode(`refs/heads/${name}@${at}`), commit]);
+}
+
+/** A commit on that HEAD of what is staged, or null if that is nothing. The index is only read as data. */
 async function commitStaged(
-  place: GitPlace,
-  path: string,
-  head: string | null,
-  { changed, endedAt }: CopyHistory,
+  reader: Reader,
+  { folder, commit: head }: Head,
+  { copy, contents, changed, endedAt }: CopyHistory,
 ): Promise<string | null> {
-  const parent = head ?? (await git(place, ["mktree"])).trim();
-  const listing = await gitBytes({ ...place, index: join(path, ".git/index") }, [
+  const parent = head ?? (await git(reader, ["mktree"])).trim();
+  const listing = await gitBytes({ ...reader, index: join(copy, decode(folder), "index") }, [
     ...["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", parent],
   ]);
-  const isUsers = gitWroteSince(path, "index", endedAt);
+  const workTree = contents.workTrees.get(folder);
+  const isUsers = gitWroteSince(copy, folder, "index", endedAt);
+  const isDraft = (path: Bytes): boolean =>
+    !isUsers && workTree !== undefined && changed.has(decode(bytePath.join(workTree, path)));
   const entries = Array.from(
     latin1(listing).matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g),
     ([, mode = "", object = "", name = ""]) => ({ mode, object, path: fromLatin1(name) }),
-  ).filter((entry) => entry.mode !== ABSENT && (isUsers || !changed.has(decode(entry.path))));
+  ).filter((entry) => entry.mode !== ABSENT && !isDraft(entry.path));
   if (entries.length === 0) return null;
-  await git(place, ["read-tree", parent]);
-  await setIndexEntries(place, entries);
-  const tree = (await git(place, ["write-tree", "--missing-ok"])).trim();
+  await git(reader, ["read-tree", parent]);
+  await setIndexEntries(reader, entries);
+  const tree = (await git(reader, ["write-tree", "--missing-ok"])).trim();
   const commit = [
     "commit-tree",
     "--no-gpg-sign",
@@ -136,5 +189,22 @@ async function commitStaged(
     ...(head ? ["-p", head] : []),
     tree,
   ];
-  return (await git(place, commit, { env: OWN_AUTHOR })).trim();
+  return (await git(reader, commit, { env: OWN_AUTHOR })).trim();
+}
+
+/** The edited and new files of the worktrees and clones beside the copy, which no snapshot sees. */
+export async function uncommittedBeside({ copy, contents, keptIn }: CopyHistory): Promise<Bytes[]> {
+  const found: Bytes[] = [];
+  for (const [folder, workTree] of contents.workTrees) {
+    if (!isBeside(workTree) || workTree.endsWith("..")) continue;
+    const [gitDir] = await keptIn();
+    const [cwd, index] = [join(copy, decode(workTree)), join(copy, decode(folder), "index")];
+    const list = ["ls-files", "-z", "--deduplicate", "--modified", "--others", "--exclude-standard"];
+    const listing = gitDir
+      ? await gitBytes({ cwd, gitDir, index, inert: true }, list).catch(() => null)
+      : null;
+    const paths = listing === null ? [NO_BYTES] : splitNul(listing);
+    found.push(...paths.map((path) => withoutSlash(bytePath.join(workTree, path))));
+  }
+  return found.filter((path) => statInTree(copy, path));
 }

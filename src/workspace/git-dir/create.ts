@@ -23,7 +23,7 @@ import { statInTree } from "../paths.ts";
 import { SUBMODULE_MODE } from "../snapshot.ts";
 import { readHiddenEntries } from "../status.ts";
 import { formatSettings, quote, sharedSettings } from "./config.ts";
-import { listRefs, writeRefs } from "./refs.ts";
+import { listRefs, writeOrigin, writeRefs } from "./refs.ts";
 import { initializeSealed } from "./sealed.ts";
 
 // Copied and not linked, since `git-crypt lock` deletes the keys.
@@ -81,10 +81,10 @@ async function initialize(
     }),
   ]);
   for (const folder of ["info", "objects/info"]) mkdirSync(join(gitDir, folder), { recursive: true });
-  // Quoted, since the file holds one path a line.
-  const alternates = [repo.commonDir, ...(store ? [store] : [])].map((folder) =>
-    quote(join(folder, "objects")),
-  );
+  // The file holds one path a line. Others are not quoted, since a local `git clone` would take that for part of the path.
+  const alternates = [repo.commonDir, ...(store ? [store] : [])]
+    .map((folder) => join(folder, "objects"))
+    .map((folder) => (folder.includes("\n") ? quote(folder) : folder));
   writeFileSync(join(gitDir, "objects/info/alternates"), joinLines(alternates));
   for (const name of SHARED_FILES) {
     const source = [repo.ownDir, repo.commonDir].map((folder) => join(folder, name)).findLast(existsSync);
@@ -158,6 +158,7 @@ async function adoptSubmodule(
   const [, head, branch] = found.match(/^([0-9a-f]+)\n(?:refs\/heads\/(.*))?/) ?? [];
   if (repo.cwd !== source || !head) return "none";
   const inner = await initialize(repo, folder, { head, branch: branch ?? null, idLength: head.length });
+  writeOrigin(inner.gitDir, head, source);
   await git(inner, ["read-tree", head]);
   await adoptSubmodules(repo, inner);
   // A command that does nothing lets --recursive go on inside, but git would first fetch a commit that is missing.
