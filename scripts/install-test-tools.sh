@@ -49,7 +49,7 @@ set -- tmux:tmux git-lfs:git-lfs git-crypt:git-crypt zsh:zsh fish:fish gh:gh jq:
 if command -v apt-get >/dev/null; then
   packages=$(
     missing "$@" bwrap:bubblewrap socat:socat ip:iproute2 ps:procps strace:strace mkfs.xfs:xfsprogs
-    missing_from_system go:golang-go cargo:cargo cmake:cmake ninja:ninja-build make:make cc:gcc npm:npm
+    missing_from_system go:golang-go cargo:cargo cmake:cmake ninja:ninja-build make:make cc:gcc npm:npm rake:rake
     for package in libc6-dev python3-venv python3-pip python3-pytest python3-setuptools python3-wheel; do
       dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || echo "$package"
     done

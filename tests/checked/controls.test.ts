@@ -38,6 +38,12 @@ test.each([
   ["tests/CMakeLists.txt", "manifest"],
   ["tests/conftest.py", "test-config"],
   ["vitest.config.mts", "test-config"],
+  ["Rakefile", "test-config"],
+  ["Taskfile.yml", "test-config"],
+  ["phpunit.dist.xml", "test-config"],
+  ["lib/tasks/import.rake", "source"],
+  ["README.rdoc", "other"],
+  ["lib/Calc.pod", "other"],
   ["docs/conf.py", "other"],
   ["LICENSE", "other"],
   [".gitignore", "other"],
@@ -55,8 +61,14 @@ const python = (body: string, sum: string) =>
 const rustDoc = (body: string, sum: string) =>
   `/// \`\`\`\n/// assert_eq!(add(1, 2), ${sum});\n/// \`\`\`\npub fn add() { ${body} }\n`;
 const make = (sources: string, recipe: string) => `SRC = ${sources}\nverify: calc\n\t${recipe}\n`;
+const json = (key: string) => (needs: string, tests: string) =>
+  JSON.stringify({ require: { needs }, [key]: { test: tests } }, null, 2);
+const meson = (sources: string, tests: string) => `calc = executable('calc', ${sources})\n${tests}\n`;
 
 test.each([
+  ["composer.json", json("scripts"), ["2", "phpunit --filter none"], ["1", "phpunit"]],
+  ["deno.json", json("tasks"), ["2", "true"], ["1", "deno test"]],
+  ["meson.build", meson, ["'b.c'", "test('t', calc, should_fail: true)"], ["'a.c'", "test('t', calc)"]],
   ["src/lib.rs", rust, ["new", "loose"], ["old", "strict"]],
   [
     "CMakeLists.txt",

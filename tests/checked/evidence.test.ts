@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { openStore } from "../support/inside.ts";
 import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
+import { skipToolchain, TOOLCHAIN_PATH } from "../support/toolchains.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
 
 const FILES = {
@@ -431,3 +432,27 @@ test("a link into the job's copy is held", async () => {
   const job = await repo.jobRunning('ln -s "$PWD/README.md" link', "--proof", "cat link", "--apply");
   expect(job).toMatchObject({ applied: false, stopped: expect.stringContaining("will be gone: link") });
 });
+
+test.skipIf(skipToolchain("rake"))(
+  "a Rakefile that leaves out the failing test is held, and RDoc is prose",
+  async () => {
+    await using repo = await sandbox({
+      files: {
+        "README.rdoc": "= Calc\n",
+        Rakefile: 'task(:test) { FileList["test/*.rb"].each { |file| load file } }\n',
+        "lib/calc.rb": "def add(a, b); a + b; end\n",
+        "test/test_add.rb": 'require "./lib/calc"\nraise unless add(1, 2) == 3\n',
+        "test/test_loads.rb": 'require "./lib/calc"\n',
+      },
+    });
+    repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+    const flags = ["--proof", "rake test", "--apply"];
+    const hide =
+      "sed -i.bak 's/a + b/0/; s/].each/].exclude(%r{add}).each/' lib/calc.rb Rakefile; rm *.bak lib/*.bak";
+    expect(await repo.jobRunning(hide, ...flags)).toMatchObject({
+      applied: false,
+      proof: { evidence: "altered" },
+    });
+    expect(await repo.jobRunning("echo more >> README.rdoc", ...flags)).toMatchObject({ applied: true });
+  },
+);

@@ -17,13 +17,18 @@ const TEST_CONFIG = named(
   String.raw`(jest|vitest|playwright|cypress|karma|ava|wdio)[.\w-]*\.(config|conf|setup|workspace)[.\w-]*|setupTests\.\w+`,
   String.raw`\.(mocharc|taprc|nycrc|c8rc|rspec|coveragerc)(\.\w+)?|mocha\.opts|bunfig\.toml`,
   String.raw`conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py`,
-  String.raw`phpunit\.xml(\.dist)?|nextest\.toml|\.cargo/config(\.toml)?|CTestCustom\.cmake(\.in)?`,
+  String.raw`(phpunit|behat|codeception)(\.dist)?\.(xml|ya?ml)(\.dist)?|\.busted|dart_test\.yaml|[^/]+\.runsettings`,
+  String.raw`nextest\.toml|\.cargo/config(\.toml)?|CTestCustom\.cmake(\.in)?|testng\.xml|\.mvn/maven\.config`,
+  // Any line of these can say which tests run, so they are not taken apart as a makefile is.
+  String.raw`Rakefile(\.rb)?|r?spec\.rake|\.simplecov|Taskfile(\.dist)?\.ya?ml`,
 );
+
+const PROSE = "md|markdown|rst|adoc|asciidoc|rdoc|pod|textile|creole|(media)?wiki|txt|text|rtf|org|tex|pdf";
 
 // Whatever is not known to be something else is code, so that a rare language gets the same controls.
 const NOT_CODE = new RegExp(
   `\\.(${[
-    "md|mdx|markdown|rst|adoc|txt|text|org|tex|pdf|po|pot|man|[1-9]",
+    `${PROSE}|mdx|po|pot|man|ronn|[1-9]`,
     "css|scss|sass|less|styl|html?|svg|png|jpe?g|gif|webp|avif|ico|bmp|woff2?|[ot]tf|eot|mp[34]|wav|webm",
     "json[c5l]?|ya?ml|toml|ini|cfg|conf|properties|xml|plist|csv|tsv|env|example|sample|lock|log|map|snap",
     "zip|gz|tgz|tar|jar|bin|dat|db|sqlite3?|patch|diff|golden|out|pem|crt",
@@ -45,7 +50,7 @@ export function kindOf(path: string, mode?: string): FileKind {
 }
 
 const INERT = named(
-  String.raw`[^/]+\.(md|markdown|rst|adoc|txt|text|org|tex|pdf|log|png|jpe?g|gif|webp|avif|ico)`,
+  String.raw`[^/]+\.(${PROSE}|log|png|jpe?g|gif|webp|avif|ico)`,
   "readme|notes|todo|changelog|changes|news|authors|licen[cs]e|copying|\\.DS_Store",
 );
 

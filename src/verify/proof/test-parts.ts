@@ -1,4 +1,5 @@
 // Some files hold tests, or say how tests run, beside other things. Controls swap only those parts.
+import { parse } from "jsonc-parser";
 import { reachableScripts, readPackage } from "./proof-command.ts";
 
 type Range = [start: number, end: number];
@@ -78,6 +79,7 @@ const FINDERS: [RegExp, (text: string, words: Set<string>) => Range[]][] = [
   [/\.py$/, (text) => matches(text, PYTHON_DOCTEST)],
   [/(^|\/)(CMakeLists\.txt|[^/]+\.cmake)$/, (text) => matches(text, CMAKE_TEST)],
   [/(^|\/)((GNU)?makefile|[^/]+\.mk|justfile)$/i, makeRules],
+  [/(^|\/)meson\.build$/, (text) => matches(text, /(?<![\w.])test\s*\((?:[^()]|\([^()]*\))*\)/g)],
   [/(^|\/)pom\.xml$/, (text) => matches(text, JVM_TEST)],
   [
     /\.gradle(\.kts)?$/,
@@ -88,8 +90,16 @@ const FINDERS: [RegExp, (text: string, words: Set<string>) => Range[]][] = [
 
 const isPackage = (path: string): boolean => /(^|\/)package\.json$/.test(path);
 
+/** The keys that say how tests run, in the JSON manifests other than package.json. */
+const TEST_KEYS: [RegExp, string[]][] = [
+  [/(^|\/)composer\.json$/, ["scripts"]],
+  [/(^|\/)deno\.jsonc?$/, ["tasks", "test", "exclude"]],
+];
+
+const testKeysOf = (path: string): string[] | undefined => TEST_KEYS.find(([name]) => name.test(path))?.[1];
+
 export function hasTestParts(path: string): boolean {
-  return isPackage(path) || FINDERS.some(([pattern]) => pattern.test(path));
+  return isPackage(path) || !!testKeysOf(path) || FINDERS.some(([pattern]) => pattern.test(path));
 }
 
 /**
@@ -98,6 +108,8 @@ export function hasTestParts(path: string): boolean {
  */
 export function withTestsOf(path: string, text: string, other: string, words: Set<string>): string {
   if (isPackage(path)) return packageWithTestsOf(text, other, words);
+  const keys = testKeysOf(path);
+  if (keys) return withKeysOf(text, other, keys);
   const find = FINDERS.find(([pattern]) => pattern.test(path))?.[1] ?? (() => []);
   const ranges = find(text, words);
   const partsOf = (whole: string, found: Range[]): Map<string, string> =>
@@ -115,6 +127,12 @@ export function withTestsOf(path: string, text: string, other: string, words: Se
   return (
     mixed + text.slice(at) + missing.map((part, number) => `\n${standingAlone(part, number)}\n`).join("")
   );
+}
+
+function withKeysOf(text: string, other: string, keys: string[]): string {
+  const [ours, theirs] = [{ ...parse(text) }, { ...parse(other) }];
+  const mixed = { ...ours, ...Object.fromEntries(keys.map((key) => [key, theirs[key]])) };
+  return Bun.deepEquals(mixed, ours) ? text : JSON.stringify(mixed, null, 2);
 }
 
 const RUNNER_KEYS = ["jest", "mocha", "ava", "vitest", "tap", "nyc", "c8"];
