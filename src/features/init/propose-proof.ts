@@ -10,10 +10,19 @@ import { nodeProof } from "./node-proof.ts";
 /** The command that tests the project in `folder`, run from there, if it is of this kind. */
 type Proposer = (files: ProjectFiles, folder: string) => Promise<string | null>;
 
-const LANGUAGES: Proposer[] = [nodeProof, pythonProof, cargoProof, goProof, cmakeProof];
+const LANGUAGES: Proposer[] = [
+  nodeProof,
+  pythonProof,
+  cargoProof,
+  goProof,
+  rubyProof,
+  phpProof,
+  jvmProof,
+  cmakeProof,
+];
 const PYTHON_MARKS = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
 const NESTED_MARK =
-  /^[^/]+(\/[^/]+)?\/(package\.json|pyproject\.toml|requirements\.txt|Cargo\.toml|go\.mod)$/;
+  /^[^/]+(\/[^/]+)?\/(package\.json|pyproject\.toml|requirements\.txt|Cargo\.toml|go\.mod|Gemfile|composer\.json|pom\.xml)$/;
 const NOT_THE_PRODUCT = /^(\.|(docs?|examples?|samples?|vendor|third[_-]party|bench(marks)?)\/)/;
 
 /** The tests of each language at the top; else the Makefile's; else those of the projects just below. */
@@ -35,13 +44,18 @@ async function proofIn(files: ProjectFiles, folder: string): Promise<string> {
   return (await Promise.all(LANGUAGES.map((propose) => propose(files, folder)))).filter(Boolean).join(" && ");
 }
 
+/** Whether a path below `folder`, taken from there, matches. */
+function holds({ paths }: ProjectFiles, folder: string, pattern: RegExp): boolean {
+  const start = folder === "." ? "" : `${folder}/`;
+  return paths.some((path) => path.startsWith(start) && pattern.test(path.slice(start.length)));
+}
+
 async function pythonProof(files: ProjectFiles, folder: string): Promise<string | null> {
   return PYTHON_MARKS.some((name) => files.has(folder, name)) ? pythonTests(files, folder) : null;
 }
 
 async function pythonTests(files: ProjectFiles, folder: string): Promise<string | null> {
-  const inside = files.paths.filter((path) => folder === "." || path.startsWith(`${folder}/`));
-  if (!inside.some((path) => /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/.test(path))) return null;
+  if (!holds(files, folder, /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/)) return null;
   const settings = (await Promise.all(PYTHON_MARKS.map((name) => files.read(folder, name)))).join("\n");
   const isDjango = files.has(folder, "manage.py") && !settings.includes("pytest");
   const { manager } = await pythonProject(files, folder);
@@ -79,6 +93,30 @@ async function cargoProof(files: ProjectFiles, folder: string): Promise<string |
 
 async function goProof(files: ProjectFiles, folder: string): Promise<string | null> {
   return files.has(folder, "go.mod") ? "go test ./..." : null;
+}
+
+async function rubyProof(files: ProjectFiles, folder: string): Promise<string | null> {
+  // Without a lock file the bundle was never installed, and the gems are the machine's.
+  const bundled = files.has(folder, "Gemfile.lock") ? "bundle exec " : "";
+  if (holds(files, folder, /^spec\/.*_spec\.rb$/)) return `${bundled}rspec`;
+  if (!holds(files, folder, /^test\/(.*\/)?(test_[^/]*|[^/]*_test)\.rb$/)) return null;
+  if (files.has(folder, "bin/rails")) return "bin/rails test";
+  return files.has(folder, "Rakefile") ? `${bundled}rake test` : null;
+}
+
+async function phpProof(files: ProjectFiles, folder: string): Promise<string | null> {
+  if (!files.has(folder, "composer.json")) return null;
+  if (at(parsed(JSON, await files.read(folder, "composer.json")), "scripts", "test")) return "composer test";
+  if (files.has(folder, "tests/Pest.php")) return "vendor/bin/pest";
+  return holds(files, folder, /^phpunit(\.dist)?\.xml(\.dist)?$/) ? "vendor/bin/phpunit" : null;
+}
+
+async function jvmProof(files: ProjectFiles, folder: string): Promise<string | null> {
+  if (!holds(files, folder, /(^|\/)src\/(test|\w+Test)\//)) return null;
+  if (files.has(folder, "pom.xml")) return `${files.has(folder, "mvnw") ? "./mvnw" : "mvn"} -B test`;
+  if (!holds(files, folder, /^(build|settings)\.gradle(\.kts)?$/)) return null;
+  // A daemon that is running already would do the work outside the proof's sandbox.
+  return `${files.has(folder, "gradlew") ? "./gradlew" : "gradle"} --no-daemon test`;
 }
 
 async function cmakeProof(files: ProjectFiles, folder: string): Promise<string | null> {
