@@ -2,6 +2,7 @@ import { usageError } from "../errors.ts";
 import {
   argumentUsage,
   type Fit,
+  type Flag,
   type Flags,
   flagName,
   type Operation,
@@ -25,13 +26,16 @@ const MASK = "\0";
 const unmask = (text: string): string => (text.startsWith(MASK) ? text.slice(1) : text);
 
 /** Loading the parser is a twentieth of a read, and most reads are given no flag. */
-async function tokenize(argv: string[], flags: [name: string, hasValue: boolean][]) {
+async function tokenize(argv: string[], flags: [name: string, flag: Flag][]) {
   if (!argv.some((word) => word.startsWith("-")))
     return argv.map((value) => ({ kind: "positional" as const, value }));
   return (await import("node:util")).parseArgs({
     args: argv.map((word) => (PROSE.test(word) ? MASK + word : word)),
     options: Object.fromEntries(
-      flags.map(([name, hasValue]) => [name, { type: hasValue ? "string" : "boolean" }]),
+      flags.map(([name, { value, short }]) => [
+        name,
+        { type: value ? "string" : "boolean", ...(short && { short }) },
+      ]),
     ),
     strict: false,
     tokens: true,
@@ -43,7 +47,7 @@ export async function parse(name: string, operation: Operation, argv: string[]):
   const keys = new Map(Object.entries(declared).map(([key, flag]) => [flagName(key, flag), key]));
   const tokens = await tokenize(
     argv,
-    [...keys].map(([flag, key]) => [flag, !!declared[key]?.value]),
+    [...keys].map(([flag, key]) => [flag, declared[key] as Flag]),
   );
 
   const help = `claudor ${name} --help`;

@@ -23,6 +23,8 @@ export interface Flag {
   value?: string;
   /** As it is typed, where that is not its key in kebab case. */
   name?: string;
+  /** One letter, where another program has taught it. */
+  short?: string;
   /** May be repeated. With "words", each plain word that follows is a value too. */
   many?: true | "words";
   /** The only values that it takes. */

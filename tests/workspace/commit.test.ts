@@ -134,7 +134,7 @@ test("hooks see the commit alone, with the environment and settings; one that re
   );
   expect(await stateOf(repo)).toEqual(before);
 
-  const { commit } = await repo.json("apply", good.id, "--commit", "--message", "fix: add b");
+  const { commit } = await repo.json("apply", good.id, "--commit", "-m", "fix: add b");
   expect(repo.read(seen)).toBe(`b.txt\n${commit.id}\n`);
   expect(await repo.git("log", "-1", "--format=%B")).toMatch(/^fix: add b\n.*On: main$/s);
   expect((await repo.json("apply", bad.id)).applied).toBe(true);
