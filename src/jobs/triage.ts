@@ -44,7 +44,7 @@ export function triage(job: Job): Triage {
     const state = job.kind === "race" ? "entrant applied" : "applied";
     return { group: "finished", trouble, state, evidence: landedAs.evidence, verdict: landedAs.verdict };
   }
-  const named = trouble === "blocked" ? `needs ${job.runtime.blockedBy?.job}` : trouble;
+  const named = nameOf(job, trouble);
   const said = trouble === "proof" || trouble === "review" ? null : named;
   const fate = fateOf(job);
   const isGivenUp = job.discarded && !job.runtime.passedOver;
@@ -56,6 +56,11 @@ export function triage(job: Job): Triage {
     (writes(job) ? "no change" : job.agent ? "answered" : "done");
   const state = group === "needs you" ? (said ?? fate) : (fate ?? said ?? (bare || null));
   return { group, trouble, state, evidence, verdict };
+}
+
+function nameOf(job: Job, trouble: Trouble | null): string | null {
+  if (trouble === "blocked") return `needs ${job.runtime.blockedBy?.job}`;
+  return trouble === "stopped" && job.role === "delegate" && job.files.length === 0 ? "no change" : trouble;
 }
 
 /** Such as "conflict, proved, approved". */
@@ -133,6 +138,9 @@ function evidenceOf(job: Job): Mark | null {
     : isOnBranch(job)
       ? !result.commit?.proof?.passed
       : runtime.firstChanged;
+  // What landed is the commit, whatever uncommitted work lies beside it.
+  const committed = job.applied && result.commit?.proof;
+  if (mark.yes && committed && isYes(committed, null)) return proofMark(committed, null);
   const isHeldForIt = landing?.held === "proof" || landing?.held === "moved";
   return mark.yes && (landedOther || isHeldForIt) ? no("merge untested") : mark;
 }

@@ -143,3 +143,34 @@ test("a case added to an existing test is no warning once the earlier tests have
     "Existing tests changed",
   );
 });
+
+test("a proved commit stays proved beside uncommitted work, and its row keeps room for the title", async () => {
+  await using repo = await sandbox({ files: FILES });
+  repo.cursor.script([writing("a.sh", "exit 0\n"), { model: REVIEWER, answer: APPROVED }]);
+  const title = "Let the script succeed";
+  const { id } = await repo.job(title, ...PROOF, ...REVIEW);
+  expect((await repo.run("result", id)).stdout).toMatch(/^Reviewer: cursor \(GPT/m);
+  repo.write("mine.sh", "draft\n");
+  await repo.run("apply", id, "--commit");
+  expect((await inbox(repo)).Finished).toEqual([expect.stringMatching(/ committed, proved, approved$/)]);
+  await repo.git("checkout", "-qb", "side");
+  repo.cursor.script([writing("README.md"), { model: REVIEWER, answer: APPROVED }]);
+  const docs = await repo.job("Explain the script", ...PROOF, ...REVIEW);
+  expect((await repo.run("result", docs.id)).stdout).toContain("approved. Take it: it changes no code.");
+  await repo.run("apply", docs.id);
+  expect((await inbox(repo)).Finished).toEqual([
+    `${docs.id} Explain the script applied, not exercised, approved`,
+    `${id} ${title} @main committed, proved, approved`,
+  ]);
+});
+
+test("a checked task that changed nothing says so, and applying an earlier attempt names the later one", async () => {
+  await using repo = await sandbox({ files: FILES });
+  repo.cursor.script([{}, writing("b.txt"), writing("c.txt")]);
+  const idle = await repo.job("idle", ...PROOF);
+  expect((await inbox(repo)).Finished).toEqual([`${idle.id} idle cursor no change`]);
+  const first = await repo.job("add b");
+  const second = await repo.json("resume", first.id, "and c", "--wait");
+  expect((await repo.run("apply", first.id)).stdout).toContain(`The task went on in ${second.id}`);
+  expect((await repo.run("apply", second.id)).stdout).not.toContain("earlier attempt");
+});

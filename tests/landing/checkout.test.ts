@@ -19,7 +19,9 @@ test("--apply is held on another branch, and a manual apply names both", async (
   const result = await repo.run("result", held.id);
   expect([result.code, result.stdout]).toEqual([
     3,
-    expect.stringMatching(/began on feature and you are now on release[\s\S]*Next: claudor apply/),
+    expect.stringMatching(
+      /began on feature and you had moved to release[\s\S]*First switch back to the branch feature.\nNext: claudor apply/,
+    ),
   ]);
   expect((await repo.run("apply", held.id, "--check")).stdout).toContain(
     "began on feature, and would land on release",

@@ -102,7 +102,7 @@ export function proofFailed({ command, exit_code, output, excerpt, base_passed }
     : " It also fails without your change. If the cause is the machine and not the project's files, change nothing and say so.";
   const missed = excerpt?.split("\n").some((line) => line !== "…" && !output.includes(line));
   return paragraphs(
-    `The check \`${command}\` ${ending}.${typeof base_passed === "boolean" ? before : ""} Fix the cause. Do not weaken or delete tests to get past it. The end of its output:`,
+    `The check \`${command}\` ${ending}.${typeof base_passed === "boolean" ? before : ""} Fix the cause. Do not weaken or delete tests to get past it. Your last message replaces your earlier account, so let it cover the whole change. The end of its output:`,
     quoted("output", output),
     missed && excerpt && `The lines that report trouble:\n${quoted("failures", excerpt)}`,
   );

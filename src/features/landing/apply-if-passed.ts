@@ -70,11 +70,11 @@ async function wrongPlace(repo: Repo, then: Snapshot, now: Snapshot): Promise<st
   const operation = await pausedOperation(repo);
   if (operation) return `It was not applied, since your checkout is in the middle of \`git ${operation}\`.`;
   if (then.branch !== now.branch)
-    return `It was not applied, since it began on ${branchName(then.branch)} and you are now on ${branchName(now.branch)}.`;
+    return `It was not applied, since it began on ${branchName(then.branch)} and you had moved to ${branchName(now.branch)}.`;
   if (then.branch || then.head === now.head || !then.head || !now.head) return null;
   // With no branch to go by, commits on top are the same line of work.
   const shared = await git(repo, ["merge-base", then.head, now.head], { accept: [1, 128] });
   return shared.trim() === then.head
     ? null
-    : `It was not applied, since it began at commit ${then.head.slice(0, 7)} and you are now at ${now.head.slice(0, 7)}.`;
+    : `It was not applied, since it began at commit ${then.head.slice(0, 7)} and you had moved to ${now.head.slice(0, 7)}.`;
 }

@@ -3,11 +3,12 @@
 import { existsSync } from "node:fs";
 import { gitApply } from "../../advice.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { hasUnappliedChange, isGivenUp, type Job } from "../../jobs/job.ts";
+import { hasUnappliedChange, isActive, isGivenUp, type Job } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
 import { isBeyondChange, needsAnswer } from "../../jobs/outcome.ts";
 import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
 import { relativesOf, threadOf } from "../../jobs/records.ts";
+import { isPending } from "../../jobs/triage.ts";
 import type { JOBS } from "../../operations/jobs.ts";
 import type { FlagsOf } from "../../operations/operation.ts";
 import { jobFile, UNDONE_PATCH } from "../../store/paths.ts";
@@ -64,9 +65,21 @@ function caveatsOf(job: Job): string[] {
     ? [`The agent's question is unanswered, so its change may be incomplete: ${job.question}`]
     : [];
   const beyond = job.warnings.filter(isBeyondChange);
-  return [...unanswered, ...beyond, ...(job.result.caveats ?? []), ...userEdits(job)].map((caveat) =>
-    printable(`Note: ${caveat}`),
+  return [...unanswered, ...beyond, ...(job.result.caveats ?? []), ...userEdits(job), ...laterWork(job)].map(
+    (caveat) => printable(`Note: ${caveat}`),
   );
+}
+
+/** The id that a user remembers is often the task's first, and that is only its first attempt. */
+function laterWork(job: Job): string[] {
+  const thread = job.resumed_by ? threadOf(job) : [];
+  const latest = thread
+    .slice(thread.findIndex(({ id }) => id === job.id) + 1)
+    .findLast((later) => isActive(later) || (isPending(later) && later.tree !== job.tree));
+  if (!latest) return [];
+  return [
+    `this is an earlier attempt. The task went on in ${latest.id}: ${word({ op: "result", job: latest.id })}`,
+  ];
 }
 
 function userEdits(job: Job): string[] {

@@ -10,6 +10,7 @@ import {
   type Trouble,
   triage,
 } from "../../jobs/triage.ts";
+import { isInert } from "../../verify/proof/file-kinds.ts";
 import { paint } from "../colors.ts";
 
 const COLORS = {
@@ -61,7 +62,7 @@ const ADVICE: Record<Exclude<Trouble, "proof" | "review" | "blocked">, string> =
 };
 
 function adviceOn(
-  { proof, review, runtime: { blockedBy } }: Job,
+  { proof, review, files, runtime: { blockedBy } }: Job,
   { trouble, evidence, verdict }: Triage,
 ): string {
   if (trouble === "review")
@@ -79,6 +80,8 @@ function adviceOn(
   if (evidence?.yes && verdict?.yes) return "Take it.";
   if (evidence?.yes)
     return `Take it if the diff is what you meant${review ? "" : ": nobody has reviewed it"}.`;
+  if (files.every(({ path, from }) => isInert(path) && isInert(from ?? path)))
+    return `Take it${verdict?.yes ? "" : " if the diff is what you meant"}: it changes no code.`;
   if (verdict?.yes) return "Try it before you take it: no proof has run the change.";
   return `Read it first: ${review || proof ? "no proof has run the change" : "nothing has checked it"}.`;
 }

@@ -18,10 +18,13 @@ function stateLabel(job: Job): string {
   return triage(job).trouble ? paint.yellow("! done") : paint.green("✓ done");
 }
 
-export function workerLabel(job: Job): string {
+export function modelLabel(job: Pick<Job, "agent" | "model" | "observed_model">): string {
   const model = job.observed_model ?? job.model;
-  const role = job.role === "delegate" ? "" : job.role;
-  return [role, job.agent, model && `(${oneLine(model, 40)})`].filter(Boolean).join(" ");
+  return [job.agent, model && `(${oneLine(model, 40)})`].filter(Boolean).join(" ");
+}
+
+export function workerLabel(job: Job): string {
+  return [job.role !== "delegate" && job.role, modelLabel(job)].filter(Boolean).join(" ");
 }
 
 export function headline(job: Job): string {

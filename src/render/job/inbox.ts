@@ -23,8 +23,11 @@ export interface InboxLine {
   task?: Task;
 }
 
-/** With less room for titles than `aligned`, each group gets columns of its own. */
-const TITLE_ROOM = { least: 12, aligned: 28 };
+/**
+ * With less room for titles than `aligned`, each group gets columns of its own.
+ * With less than `finished`, finished tasks give up their agent and size, which no longer decide anything.
+ */
+const TITLE_ROOM = { least: 12, finished: 22, aligned: 28 };
 
 export function inboxText(inbox: Inbox, layout: InboxLayout = {}): string {
   const groups = inboxGroups(inbox, layout).map((group) => lines(...group.map(({ text }) => text)));
@@ -61,19 +64,17 @@ export function taskRows(tasks: Task[], layout: InboxLayout): string[] {
 }
 
 /** The title gives way, so that no word about the evidence is ever cut. */
-function layOut(
-  tasks: Task[],
-  { withRepo = false, width = 80 }: InboxLayout,
-): { rows: string[]; room: number } {
+function layOut(tasks: Task[], layout: InboxLayout, brief = false): { rows: string[]; room: number } {
+  const { withRepo = false, width = 80 } = layout;
   if (tasks.length === 0) return { rows: [], room: width };
   const cells = tasks.map((task) => {
     const { job } = task;
     const landed = landedInstead(job);
     const [added, removed] = (landed ? [landed.added, landed.removed] : linesChanged(job)).map(shortCount);
     return [
-      job.role === "delegate" ? (job.agent as string) : job.role,
+      brief ? "" : job.role === "delegate" ? (job.agent as string) : job.role,
       formatAge(Date.now() - Date.parse(job.ended_at ?? job.started_at ?? job.created_at)),
-      landed || job.files.length > 0 ? `+${added} -${removed}` : "",
+      !brief && (landed || job.files.length > 0) ? `+${added} -${removed}` : "",
       wordsOf(task, width),
     ];
   });
@@ -81,6 +82,11 @@ function layOut(
   const facts = table(cells.map((row) => row.filter((_, column) => used[column]))).split("\n");
   const taken = Math.max(...tasks.map(({ job }, at) => job.id.length + Bun.stringWidth(facts[at] ?? "") + 4));
   const room = Math.max(width - taken, TITLE_ROOM.least);
+  const isCramped =
+    room < TITLE_ROOM.finished &&
+    tasks.some((task) => titleCell(task, room, withRepo) !== titleCell(task, width, withRepo));
+  if (isCramped && !brief && tasks.every(({ group }) => group === "finished"))
+    return layOut(tasks, layout, true);
   const rows = table(
     tasks.map((task, at) => [
       isUnread(task.job) ? paint.bold(task.job.id) : task.job.id,

@@ -8,6 +8,7 @@ import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { isEarlyPass, standingOf } from "../../jobs/proof.ts";
 import { isPending, landedInstead } from "../../jobs/triage.ts";
 import { lines } from "../../text/layout.ts";
+import { oneLine } from "../../text/printable.ts";
 import { word } from "../advice.ts";
 
 export interface NextActions {
@@ -52,7 +53,7 @@ export function nextActionsOf(job: Job): NextActions {
     };
   if (held)
     return {
-      first: held === "moved" ? "pause your edits" : "bring your checkout to where the change belongs",
+      first: held === "moved" ? "pause your edits" : wayBack(job),
       next: { op: "apply", job: id, prove: job.proof || held === "moved" ? true : undefined },
     };
   const { first, follow_up, next } = job.result;
@@ -81,6 +82,14 @@ export function nextActionsOf(job: Job): NextActions {
   return job.role === "delegate" && !job.error && !job.discarded
     ? { follow_up: { op: "resume", job: id, example: "what to do next" } }
     : {};
+}
+
+function wayBack({ spec, result: { landing } }: Job): string {
+  const began = spec.snapshot?.branch;
+  if (landing?.during) return `finish \`git ${landing.during}\``;
+  return began && began !== landing?.branch
+    ? `switch back to the branch ${oneLine(began)}`
+    : "bring your checkout to where the change belongs";
 }
 
 function wayToLand(job: Job): Advice {

@@ -20,7 +20,15 @@ import { paint } from "../colors.ts";
 import { reviewDetails, verdictLabel, verdictText } from "../review.ts";
 import { wrap, wrapMarkdown } from "../wrap.ts";
 import { decisionText } from "./decision.ts";
-import { changeSummary, headline, proofSummary, refusedLabel, routeText, usageSummary } from "./facts.ts";
+import {
+  changeSummary,
+  headline,
+  modelLabel,
+  proofSummary,
+  refusedLabel,
+  routeText,
+  usageSummary,
+} from "./facts.ts";
 import { publicJob } from "./json.ts";
 import { landingNotes, landingOf, mergedFiles } from "./landing.ts";
 import { nextActionsOf, nextActionsText } from "./next.ts";
@@ -80,12 +88,18 @@ export function resultText(job: Job, { width, session = true }: ResultOptions = 
     wrap(decision, width),
     wrap(raceText(job) ?? "", width),
     answer && wrapMarkdown(answer, width),
-    review && wrapMarkdown(reviewDetails(review), width),
+    review && wrapMarkdown(lines(reviewDetails(review), reviewerText(job)), width),
     lines(...outputs, wrap(lines(...notes), width)),
     wrap(lines(detailsText(job, session), nextActionsText(nextActionsOf(job))), width),
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** The headline names whoever made the change, and a verdict is worth what its giver is. */
+function reviewerText(job: Job): string | null {
+  const { result } = makerOf(job);
+  return "inspector" in result && result.inspector ? `Reviewer: ${modelLabel(result.inspector)}` : null;
 }
 
 function accountOf({ answer, review, role, question }: Job): string | null {
