@@ -80,7 +80,7 @@ async function printOverview(shown: (name: string) => boolean): Promise<ExitCode
 }
 
 export function flagUsage(key: string, flag: Flag): string {
-  return `${flag.short ? `-${flag.short}, ` : ""}--${flagName(key, flag)}${flag.value ? ` <${flag.value}>` : ""}`;
+  return `--${flagName(key, flag)}${flag.value ? ` <${flag.value}>` : ""}`;
 }
 
 export function printCommandHelp(name: string, operation: Operation): ExitCode {

@@ -167,7 +167,7 @@ export const JOBS = {
         mcp: true,
       },
       pr: { help: "Commit it to a new branch, push it, open a pull request" },
-      message: { value: "subject", short: "m", help: "The commit's subject (default: from the task)" },
+      message: { value: "subject", short: "m", help: "Or -m: the commit's subject (default: from the task)" },
     },
     examples: ["apply k3f9", "apply k3f9 x7mq --prove", "apply k3f9 --only src/api"],
   },
