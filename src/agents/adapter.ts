@@ -47,6 +47,8 @@ export interface Launch {
   session?: string;
   /** Whether its shells will wait in `commandEnds`. */
   shellsWait?: boolean;
+  /** Called at its first output. */
+  onStarted?: () => void;
   /** Called once every process of the run is gone. */
   cleanUp?: () => void;
 }

@@ -81,6 +81,8 @@ export interface Sandbox {
   needs: "landlock" | { programs: string[] } | null;
   /** Arguments with which the agent starts its sandbox, and calls no model. */
   trial?: string[];
+  /** Whether it has no way to hide a path from a command. */
+  readsAll?: boolean;
   /** The files that it keeps in the workspace during a turn, which are not the job's work. */
   placeholders?(place: Pick<Turn, "root" | "cwd">): string[];
 }

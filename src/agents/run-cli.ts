@@ -5,7 +5,7 @@ import { type ProcessEnd, type Running, runProcess } from "../process/run-proces
 import { scratchPrefix } from "../process/scratch.ts";
 import { writePrivate } from "../store/files.ts";
 import type { Adapter, Emit, Reading } from "./adapter.ts";
-import { BACKGROUND_WAIT_MS, watchBackground } from "./background.ts";
+import { BACKGROUND_WAIT_MS, watchBackground } from "./background/watch.ts";
 import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
 import { readOutput } from "./read-output.ts";
@@ -131,6 +131,7 @@ async function runOnce(
   const known = args.filter(
     (arg, at) => !unknownFlags.includes(arg) && !unknownFlags.includes(args[at - 1] ?? ""),
   );
+  let { onStarted } = launch;
   let running: Running | undefined;
   let inbox: Disposable | undefined;
   let interrupted: Timer | undefined;
@@ -161,6 +162,8 @@ async function runOnce(
     },
     onStderr: output.stderr.push,
     onStdout(chunk) {
+      onStarted?.();
+      onStarted = undefined;
       output.stdout.push(chunk);
       background.look();
       if (reader.answered?.()) running?.endInput();

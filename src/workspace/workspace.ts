@@ -18,6 +18,7 @@ import type { Kind } from "./environment/kinds.ts";
 import { type Manifest, readManifest, readTaken, saveTaken } from "./environment/manifest.ts";
 import { surveyCheckout } from "./environment/survey.ts";
 import { createPrivateGitDir } from "./git-dir/create.ts";
+import { unmaskHistory } from "./git-dir/mask-history.ts";
 import { parentsOf, statAt, statInTree, within } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
@@ -252,6 +253,7 @@ export function overlookWithheld(workspace: Workspace): Promise<void> {
 export async function restoreWithheld(workspace: Workspace): Promise<void> {
   await markWithheld(workspace, "--no-skip-worktree");
   returnWithheld(workspace);
+  unmaskHistory(workspace.path);
 }
 
 async function markWithheld(workspace: Workspace, mark: string): Promise<void> {

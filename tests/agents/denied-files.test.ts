@@ -45,6 +45,20 @@ test("a file denied after the copy was made is no deletion to the agent's git ei
   expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
 });
 
+test("git shows the agent no version of a denied file, and the user all of them afterwards", async () => {
+  const same = { "hr/same.txt": "OPEN-WORDS\n", "hr/gone.txt": "once HIDDEN-WORDS\n" };
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES, ...same } });
+  await repo.sh("echo later HIDDEN-WORDS > hr/pay.txt; git rm -q hr/gone.txt; git commit -qam more");
+  const look = "git log -p --all; git show HEAD~:hr/pay.txt; git grep WORDS HEAD";
+  const job = await repo.jobRunning(
+    `(${look}) > ${repo.top}/seen; rm open.txt; git checkout open.txt; touch a; git add a; git stash -q; git stash pop`,
+  );
+  expect(job.files).toMatchObject([{ path: "a" }]);
+  expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
+  expect(repo.read("../seen")).toContain("[denied by");
+  expect((await repo.run("run", job.id, "--", "git", "show", "HEAD:hr/pay.txt")).stdout).toContain("HIDDEN");
+});
+
 test("a file written in the place of a denied one does not land, and the proof sees the real one", async () => {
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
   expect((await repo.jobRunning("touch a", "--proof", "grep HIDDEN hr/pay.txt")).proof.passed).toBe(true);
@@ -89,6 +103,7 @@ test("the agent is told what is missing, and afterwards git in the copy sees tho
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES, ".cursor/hooks.json": "{}" } });
   const { id, warnings } = await repo.jobRunning("touch a");
   expect(JSON.stringify(repo.cursor.calls())).toMatch(/out of your copy.*hr\/pay\.txt.*`git mv` refuses/);
+  expect(warnings.join()).toContain("Its commands could still find them in your checkout.");
   expect(warnings.join()).not.toContain("could read");
   const edit = "echo x | tee hr/pay.txt > .cursor/hooks.json; git diff --name-only";
   expect((await repo.run("run", id, "--", "sh", "-c", edit)).stdout).toBe(".cursor/hooks.json\nhr/pay.txt\n");
@@ -172,6 +187,40 @@ for (const agent of ["claude", "codex", "grok"] as const) {
       expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
       expect(model.requests.at(-1)?.text).toContain("deny reading these folders: node_modules, dist.");
     });
+
+    test.each(["Read(./.git/**)", "Read(.git/config)"])("can use git in its copy under %s", async (rule) => {
+      using model = scriptedModel([{ shell: "bash look.sh" }]);
+      await using repo = await sandbox({ files: { ...FILES, ".claude/settings.json": deny(rule) } });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      await repo.sh("git config a.token HIDDEN-WORDS");
+      repo.write("look.sh", `git status && git show HEAD:open.txt; cat ${repo.root}/.git/config`);
+      const job = await repo.job("look", "--agent", agent);
+      expect(job).toMatchObject({ error: null, files: [] });
+      expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
+      expect(job.warnings).toContainEqual(expect.stringContaining("could read what git needs"));
+    });
+
+    test.skipIf(agent === "codex" && !!process.env.CLAUDOR_TEST_AGENTS)(
+      "runs no script that reads a denied file, also when it is resumed",
+      async () => {
+        using model = scriptedModel([{ shell: "bash look.sh" }]);
+        await using repo = await sandbox({ files: { ...FILES, ...settings, ".gitignore": "*.dump\n" } });
+        Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+        const outside = ["hr/pay.txt", "a.dump", "../home/notes.txt", "later.dump"].map(repo.path);
+        for (const path of outside.slice(0, -1)) repo.write(path, "HIDDEN-WORDS\n");
+        repo.write("look.sh", `cat ${outside.join(" ")}; git log -p; touch made`);
+        const job = await repo.job("look", "--agent", agent);
+        expect(job).toMatchObject({ error: null, files: [{ path: "made" }] });
+        expect(job.warnings.join()).not.toContain("could read");
+        repo.write("later.dump", "HIDDEN-WORDS\n");
+        model.script([{ shell: "bash look.sh" }]);
+        expect(await repo.json("resume", job.id, "again", "--wait")).toMatchObject({
+          error: null,
+          tool_calls: 1,
+        });
+        expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
+      },
+    );
 
     // The oldest Codex cannot hide two files.
     test.skipIf(agent === "codex" && !!process.env.CLAUDOR_TEST_AGENTS).each([[[]], [["--read-only"]]])(

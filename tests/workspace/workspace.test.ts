@@ -179,6 +179,10 @@ test.skipIf(!obeysPermissions)(
 test.each([
   ["an edit tool", (root) => ({ write: `${root}/README.md`, content: "x", force: true })],
   ["the shell", (root) => ({ shell: `echo x > ${root}/README.md` })],
+  [
+    "a script",
+    (root) => ({ shell: `echo echo x '>' $(echo ${btoa(root)} | base64 -d)/README.md > s.sh; bash s.sh` }),
+  ],
   ["the shell, after a cd", (root) => ({ shell: `cd ${root} && rm *.md` })],
 ])("a job that edits the checkout with %s fails and names the file", async (_, step) => {
   await using repo = await sandbox();

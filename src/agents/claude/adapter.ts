@@ -2,11 +2,12 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, type LaunchContext, protectedFolder } from "../adapter.ts";
-import { COMMAND_MARK, commandPrologue } from "../command-end.ts";
+import { COMMAND_MARK, commandPrologue } from "../background/command-end.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { promptFolder, promptWithin } from "../long-prompt.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
 import { deniedReads } from "../restrictions/denied-reads.ts";
+import { openedForGit } from "../restrictions/hideable.ts";
 import type { Turn } from "../types.ts";
 import { gatewayVariables } from "./gateway.ts";
 import { watchPlaceholders } from "./placeholders.ts";
@@ -125,6 +126,7 @@ function accessFlags(
   }
 
   const checkout = protectedFolder(turn);
+  const allowRead = sandbox ? openedForGit(turn, emit) : [];
   const commands = access.run.map((program) => `${program} *`);
   const settings = {
     permissions: {
@@ -141,7 +143,11 @@ function accessFlags(
       autoAllowBashIfSandboxed: sandbox,
       allowUnsandboxedCommands: false,
       excludedCommands: commands,
-      filesystem: { ...kept.sandbox.filesystem, allowWrite: scratch ? [scratch] : [] },
+      filesystem: {
+        ...kept.sandbox.filesystem,
+        allowWrite: scratch ? [scratch] : [],
+        ...(allowRead.length > 0 && { allowRead }),
+      },
     },
   };
   return ["--setting-sources", "user", ...mode("acceptEdits", settings)];

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { ClaudorError } from "../../errors.ts";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, flag } from "../adapter.ts";
-import { commandPrologue, shellStartup } from "../command-end.ts";
+import { commandPrologue, shellStartup } from "../background/command-end.ts";
 import { agentEnv } from "../credentials.ts";
 import { promptWithin } from "../long-prompt.ts";
 import { deniedReads } from "../restrictions/denied-reads.ts";

@@ -1,13 +1,13 @@
 // Codex has no rules for reading. Its sandbox hides paths, and refuses to start for some patterns and for nested paths.
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { cacheFolder } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
-import { isInside } from "../../workspace/paths.ts";
 import type { Emit } from "../adapter.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
 import { borrowedReads, nameReadable } from "../restrictions/denied-reads.ts";
-import { findMatches, outermost } from "../restrictions/find-matches.ts";
-import { parseRule, treesOf } from "../restrictions/path-rules.ts";
+import { outermost } from "../restrictions/find-matches.ts";
+import { hideable, sparingGit } from "../restrictions/hideable.ts";
+import { parseRule } from "../restrictions/path-rules.ts";
 import { nameLeftOut } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
 import { refuseOldAgent } from "../versions.ts";
@@ -37,18 +37,13 @@ export function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): str
     return [];
   }
 
-  const { paths, partial } = findMatches(borrowed, treesOf(turn));
-  const { around = [], apart = [] } = Object.groupBy(
-    paths.filter(existsSync).map((path) => realpathSync(path)),
-    (path) => (path !== turn.root && isInside(path, turn.root) ? "around" : "apart"),
-  );
-  const open = [...partial, ...around];
+  const { paths, open } = hideable(borrowed, turn);
   if (open.length > 0)
     emit({
       type: "warning",
       text: `Outside the project, Codex could read what another agent's settings deny: ${listSome(open)}.`,
     });
-  const hidden = outermost([...own, ...apart]);
+  const hidden = outermost(sparingGit([...own, ...paths], turn, emit));
   const files = hidden.filter((path) => existsSync(path) && !statSync(path).isDirectory());
   if (process.platform === "linux" && files.length > 1)
     refuseOldAgent(turn.agent, turn.cli, cacheFolder(), HIDES_FILES);

@@ -9,7 +9,7 @@ import {
   protectedFolder,
   type SessionPlace,
 } from "../adapter.ts";
-import { waitSeconds } from "../background.ts";
+import { waitSeconds } from "../background/watch.ts";
 import { lostSession } from "../failures.ts";
 import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";

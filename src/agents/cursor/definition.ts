@@ -28,7 +28,10 @@ export const cursor: AgentDefinition = {
     alias: { command: "agent", version: /^\d{4}\.\d\d\.\d\d-[\w-]+$/ },
     projectConfig: [".cursor/hooks.json", ".cursor/mcp.json", ".cursor/sandbox.json", ...CLAUDE_SETTINGS],
     settingsFolders: () => [inHome(".cursor"), cursorConfigDir()],
-    sandbox: { needs: "landlock" },
+    sandbox: {
+      readsAll: true,
+      needs: "landlock",
+    },
     async probe(ask, hasKey) {
       const [status, list] = await Promise.all([ask("status", "--format", "json"), ask("models")]);
       const ids = list.text.match(/^\S+(?= - )/gm);

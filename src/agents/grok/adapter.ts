@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
-import { waitSeconds } from "../background.ts";
+import { waitSeconds } from "../background/watch.ts";
 import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { inGrokHome } from "./definition.ts";
 import { keepPath } from "./keep-path.ts";
+import { PROFILE, putUpProfile } from "./profile.ts";
 import { grokReader } from "./reader.ts";
 import { checkGateway, denyRules, keyVariables } from "./user-settings.ts";
 
@@ -21,20 +22,21 @@ export const adapter: Adapter = {
   launch(turn, { sandbox, interactive, emit }) {
     checkGateway(turn);
     const borrowed = borrowedReads(turn);
-    if (turn.access.level !== "read-only") nameReadable(turn, emit);
     const denied = new Set([...denyRules(turn, emit), ...borrowed.map((pattern) => `Read(${pattern})`)]);
     const promptFile = join(turn.stateDir, "prompt.txt");
     writePrivate(promptFile, turn.prompt);
     // Grok names its session only at the end, too late to resume one that crashed.
     const session = turn.session ?? crypto.randomUUID();
     const advice = sandbox && turn.access.level === "default" && SHELL_ADVICE;
+    const profile = sandbox && turn.access.level === "default" ? putUpProfile(turn, session, emit) : null;
+    if (turn.access.level !== "read-only") nameReadable(turn, emit, profile?.covered);
     return {
       args: [
         "--no-auto-update",
         ...(interactive
           ? []
           : ["--output-format", "streaming-json", "--verbatim", "--prompt-file", promptFile]),
-        ...accessFlags(turn, sandbox),
+        ...accessFlags(turn, sandbox, profile ? PROFILE : "workspace"),
         ...[...denied].flatMap((rule) => ["--deny", rule]),
         ...flag("--rules", [advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n")),
         ...flag(BACKGROUND_FLAG, interactive ? null : waitSeconds(turn)),
@@ -45,6 +47,8 @@ export const adapter: Adapter = {
       ],
       env: { ...variablesNamed(keyVariables()), ...accessEnv(turn, sandbox), ...keepPath(turn) },
       session,
+      onStarted: profile?.remove,
+      cleanUp: profile?.remove,
     };
   },
   reader: grokReader,
@@ -66,7 +70,7 @@ export const adapter: Adapter = {
   needsVersionCheck: true,
 };
 
-function accessFlags(turn: Turn, sandbox: boolean): string[] {
+function accessFlags(turn: Turn, sandbox: boolean, writersProfile: string): string[] {
   const { access, root } = turn;
   if (access.level === "all") return ["--always-approve", "--sandbox", "off"];
   const confined = (profile: string) => [
@@ -91,7 +95,7 @@ function accessFlags(turn: Turn, sandbox: boolean): string[] {
   }
   const checkout = protectedFolder(turn);
   return [
-    ...confined("workspace"),
+    ...confined(writersProfile),
     ...["--allow", `Edit(${everythingUnder(root)})`],
     ...access.run.flatMap((program) => ["--allow", `Bash(${program})`, "--allow", `Bash(${program} *)`]),
     ...flag("--deny", checkout && `Edit(${everythingUnder(checkout)})`),

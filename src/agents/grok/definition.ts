@@ -1,5 +1,6 @@
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { inHome } from "../../store/files.ts";
+import { inHome, readIfPresent } from "../../store/files.ts";
 import {
   type AgentDefinition,
   CLAUDE_SETTINGS,
@@ -8,6 +9,9 @@ import {
   UNKNOWN,
   UP_TO_XHIGH,
 } from "../definition.ts";
+
+export const PROFILE_FILE = ".grok/sandbox.toml";
+export const PROFILE_HEADING = "# Put here by claudor for the start of one turn.";
 
 export const grok: AgentDefinition = {
   label: "Grok CLI",
@@ -26,16 +30,11 @@ export const grok: AgentDefinition = {
   program: {
     command: "grok",
     oldest: { version: "1.0.41", upgrade: "npm install -g @xai-official/grok@latest" },
-    projectConfig: [
-      ".grok/config.toml",
-      ".grok/hooks",
-      ".grok/sandbox.toml",
-      ".mcp.json",
-      ...CLAUDE_SETTINGS,
-    ],
+    projectConfig: [".grok/config.toml", ".grok/hooks", PROFILE_FILE, ".mcp.json", ...CLAUDE_SETTINGS],
     settingsFolders: () => [inHome(".grok"), process.env.GROK_HOME],
     sandbox: {
       needs: { programs: ["bwrap"] },
+      placeholders: profilesIn,
       trial: ["--no-auto-update", "--sandbox", "read-only", "inspect"],
     },
     async probe(ask, hasKey) {
@@ -51,6 +50,14 @@ export const grok: AgentDefinition = {
   listModels: "grok models",
   load: async () => (await import("./adapter.ts")).adapter,
 };
+
+/** The sandbox profile that we put into a copy, if it is there. */
+export function profilesIn({ cwd }: { cwd: string }): string[] {
+  const file = join(cwd, PROFILE_FILE);
+  const entry = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+  const isPlain = entry(join(cwd, ".grok"))?.isDirectory() && entry(file)?.isFile();
+  return isPlain && readIfPresent(file)?.startsWith(PROFILE_HEADING) ? [file] : [];
+}
 
 export function inGrokHome(name: string): string {
   return join(process.env.GROK_HOME || inHome(".grok"), name);

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Emit, Reader, Reading } from "../adapter.ts";
-import { BACKGROUND_WAIT_MS } from "../background.ts";
+import { BACKGROUND_WAIT_MS } from "../background/watch.ts";
 import { classify, failure } from "../failures.ts";
 import {
   count,

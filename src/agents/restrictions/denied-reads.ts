@@ -1,5 +1,5 @@
 // A file that is denied to one agent is denied to all of them.
-import { existsSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
@@ -68,13 +68,13 @@ export function matchDenied(root: string, tools: string[], from = "."): (path: s
     [...new Set([matcherFor(dirname(path)), matcherFor(from)])].some((matches) => matches(`${root}/${path}`));
 }
 
-/** For a turn whose commands no rule binds, names the denied files, but for those that it is said to be without. */
-export function nameReadable(turn: Turn, emit: Emit): void {
+/** For a turn whose commands no rule binds, names the denied files, but for those that it is said to be without, and `hidden`. */
+export function nameReadable(turn: Turn, emit: Emit, hidden: string[] = []): void {
   const trees = treesOf(turn);
   const patterns = deniedReads(turn).filter((pattern) => !turn.spared?.includes(pattern));
   const paths = outermost(findMatches(patterns, trees).paths).flatMap((path) => {
     const tree = trees.find((each) => isInside(each, path));
-    return tree ? relative(tree, path) : [];
+    return tree && !(existsSync(path) && hidden.includes(realpathSync(path))) ? relative(tree, path) : [];
   });
   const isKeptOut = (path: string): boolean =>
     !!turn.keptOut?.some((file) => isInside(path, file)) && !holdsFile(join(turn.root, path));

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { advice } from "../../advice.ts";
@@ -68,6 +68,7 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
   const spellings = [job.repo, short, ...["~", "$HOME"].map((home) => job.repo.replace(homedir(), home))];
   const commands = calls
     .filter(({ kind, outcome }) => kind === "shell" && outcome !== "denied")
+    .map((call) => ({ ...call, target: withScripts(call.target, workingFolder(job)) }))
     .map((call) => ({ ...call, target: call.target.replaceAll(workspace, "").replaceAll("\\ ", " ") }))
     .filter(({ target }) => spellings.some((root) => target.includes(root)));
   if (commands.length === 0 || !job.spec.snapshot) return [...new Set(written)];
@@ -85,6 +86,25 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
     });
   });
   return [...new Set([...written, ...byCommand.map(({ path }) => decode(path))])];
+}
+
+const SCRIPT_RUN =
+  /(?:^|[;&|(\n]|-l?c ["'])\s*(?:\w+=\S*\s+)*(?:(?:\S*\/)?(?:\w*sh|source|\.|python[\d.]*|node|bun|tsx|ruby|perl|php)\s+(?:-\S+\s+)*["']?([^\s;&|)"']+)|([^\s;&|)"']*\/[^\s;&|)"']+))/g;
+const SCRIPT_BYTES = 1 << 18;
+
+/** A command, followed by the text of each script that it runs. */
+function withScripts(command: string, cwd: string): string {
+  const scripts = [...command.matchAll(SCRIPT_RUN)].map(([, given, direct]) => {
+    const path = resolve(cwd, given ?? direct ?? "");
+    try {
+      const stats = statSync(path);
+      return stats.isFile() && stats.size < SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
+    } catch {
+      // A word of a command need not be a path.
+      return "";
+    }
+  });
+  return [command, ...scripts].join("\n");
 }
 
 /** Also for a file that has since been deleted. */

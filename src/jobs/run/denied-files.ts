@@ -11,6 +11,7 @@ import { gitBytes } from "../../git/git.ts";
 import { threadFile } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
+import { maskHistory } from "../../workspace/git-dir/mask-history.ts";
 import { listWithheld, withhold } from "../../workspace/withhold.ts";
 import { overlookWithheld } from "../../workspace/workspace.ts";
 import { projectConfigPaths, repoOf, workspaceOf } from "../change/job-workspace.ts";
@@ -54,22 +55,31 @@ export interface Withheld {
 
 /** Takes the denied files and the agent's project settings out of the copy, until the change is next captured. */
 export async function withholdForTurn({ job, warn }: JobContext): Promise<Withheld> {
-  const { files, spared } = await deniedIn(job, job.tree ?? job.spec.snapshot?.tree, { spare: writes(job) });
+  const tree = job.tree ?? job.spec.snapshot?.tree;
+  const { patterns, files, spared } = await deniedIn(job, tree, { spare: writes(job) });
   const keptOut = job.workspace ? files : [];
   if (job.workspace) {
     const place = { path: job.workspace, folder: threadFile(job.thread) };
     withhold(place, [...keptOut, ...projectConfigPaths(job, job.spec.folder)]);
     if (listWithheld(place).length > 0) await overlookWithheld(workspaceOf(job, await repoOf(job)));
   }
+  if (job.workspace && tree && files.length > 0 && !job.spec.snapshot?.sealed) {
+    const isDenied = matchAny(patterns);
+    await maskHistory(await repoOf(job), job.workspace, {
+      trees: [tree, job.spec.snapshot?.head ?? []].flat(),
+      isDenied: (path) => isDenied(`${job.repo}/${path}`),
+    });
+  }
 
-  const { label } = AGENTS[agentOf(job)];
+  const { label, program } = AGENTS[agentOf(job)];
+  const isUnbound = job.access.level === "all" || (writes(job) && program?.sandbox.readsAll);
   const hidden = hiddenByOwnSandbox(job, spared);
   const folders = [...new Set(spared.values())].filter((folder) => !hidden.includes(folder));
   if (hidden.length > 0)
     warn(`${label}'s own settings hide from its commands what builds and tests may need: ${listed(hidden)}.`);
   if (keptOut.length > 0)
     warn(
-      `Kept out of the agent's copy, since your settings deny reading: ${listed(keptOut)}. A command that goes looking may still find them in git's history or your checkout.`,
+      `Kept out of the agent's copy, since your settings deny reading: ${listed(keptOut)}.${isUnbound ? " Its commands could still find them in your checkout." : ""}`,
     );
   if (folders.length > 0)
     warn(

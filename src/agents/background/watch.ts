@@ -1,13 +1,13 @@
 // What an agent leaves running: a command that its CLI waits for, one that it cuts short, or one that was detached.
-import { findLeftovers, isShell, type Leftover, lasting, namesService } from "../process/leftovers.ts";
-import { type ListedProcess, listProcesses } from "../process/list-processes.ts";
-import { listSome } from "../text/count.ts";
-import { formatDuration } from "../text/duration.ts";
-import { oneLine } from "../text/printable.ts";
-import type { Emit, Reader } from "./adapter.ts";
+import { findLeftovers, isShell, type Leftover, lasting, namesService } from "../../process/leftovers.ts";
+import { type ListedProcess, listProcesses } from "../../process/list-processes.ts";
+import { listSome } from "../../text/count.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { oneLine } from "../../text/printable.ts";
+import type { Emit, Reader } from "../adapter.ts";
+import { redactor } from "../credentials.ts";
+import { CUT_SHORT_NOTE, type Turn, type TurnEvent } from "../types.ts";
 import { COMMAND_MARK, WAITER, watchCommandEnds } from "./command-end.ts";
-import { redactor } from "./credentials.ts";
-import { CUT_SHORT_NOTE, type Turn, type TurnEvent } from "./types.ts";
 
 export const BACKGROUND_WAIT_MS = 120_000;
 

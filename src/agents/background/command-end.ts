@@ -2,8 +2,8 @@
 // nothing. So the command's shell, if it is leaving something behind, waits until we have looked.
 import { mkdirSync, readdirSync, rmdirSync, watch } from "node:fs";
 import { join } from "node:path";
-import { inHome, writePrivate } from "../store/files.ts";
-import { shellQuote } from "../text/shell-quote.ts";
+import { inHome, writePrivate } from "../../store/files.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
 
 /** Set for whatever one command starts. */
 export const COMMAND_MARK = "CLAUDOR_COMMAND";
