@@ -30,11 +30,16 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
   }
   writeError(`${taskRows(tasks, { width: terminalWidth() }).join("\n")}\n`);
   const cannotLand = overrules && (trouble === "conflict" || !!job.runtime.blockedBy);
+  const hasRivals =
+    ["change", "active", "continued"].includes(fit) &&
+    tasks.slice(1).every(({ job }) => job.applied || job.discarded);
   // No id is offered among several, since an agent would paste it.
   const [message, fix] =
     tasks.length > 1
       ? [
-          `${name} fits several jobs.`,
+          hasRivals
+            ? `${name} needs an id, since you applied or discarded another task more recently.`
+            : `${name} fits several jobs.`,
           `Name one: claudor ${name} ID${name === "wait" ? ", or claudor wait --all" : ""}`,
         ]
       : [

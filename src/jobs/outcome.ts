@@ -36,6 +36,9 @@ export function isBeyondChange(warning: string): boolean {
   return warning.startsWith(UNTRACKS_NOTE) || warning.startsWith(EMPTY_FOLDERS_NOTE);
 }
 
+export const UNCOUNTED_NOTE =
+  "An agent stopped without reporting its usage, so more tokens were used than are counted.";
+
 export const ERASES_NOTE = "The change takes away your uncommitted work in ";
 
 export function isErasure(warning: string): boolean {

@@ -72,6 +72,7 @@ describe("Cursor", () => {
       "serve & curl 'x?a&b'; kill %1",
       "cat > a.c <<'EOF'\nint c = a & b;\nEOF",
       'echo "a & b" # c & d',
+      `/bin/bash -c "sed -i 's/"'^def a("")/&'"b/' a.rb"`,
     ];
     const steps = commands.flatMap((command) => toolCall("shell", { command }, { success: {} }));
     await using repo = await sandbox({ cursor: [{ steps }] });

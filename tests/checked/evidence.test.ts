@@ -449,10 +449,21 @@ test.skipIf(skipToolchain("rake"))(
     const flags = ["--proof", "rake test", "--apply"];
     const hide =
       "sed -i.bak 's/a + b/0/; s/].each/].exclude(%r{add}).each/' lib/calc.rb Rakefile; rm *.bak lib/*.bak";
-    expect(await repo.jobRunning(hide, ...flags)).toMatchObject({
+    const held = await repo.jobRunning(hide, ...flags);
+    expect(held).toMatchObject({
       applied: false,
       proof: { evidence: "altered" },
     });
+    expect((await repo.run("result", held.id)).stdout).toContain("how tests run: Rakefile");
     expect(await repo.jobRunning("echo more >> README.rdoc", ...flags)).toMatchObject({ applied: true });
   },
 );
+
+test("an approved change that its proof does not read is to be tried first", async () => {
+  await using repo = await sandbox({
+    files: FILES,
+    cursor: [shell(TIDY), { answer: APPROVED, repeat: true }],
+  });
+  const { stdout } = await repo.run("delegate", "x", "--proof", blindProof(repo), ...GROK, "--wait");
+  expect(stdout).toContain("Ready to apply: proof blind, approved. Try it before you take it");
+});

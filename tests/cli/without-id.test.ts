@@ -88,7 +88,10 @@ test("a repeated discard or cancel does not move on to another task", async () =
   await using repo = await sandbox();
   await repo.jobRunning("echo keep > a.txt");
   await repo.run("discard", (await repo.jobRunning("echo junk > b.txt")).id);
-  expect((await repo.json("discard")).error.code).toBe("ambiguous_job");
+  expect((await repo.json("discard")).error).toMatchObject({
+    code: "ambiguous_job",
+    message: expect.stringContaining("discarded another task more recently"),
+  });
   await repo.pausedJob();
   await repo.run("cancel", (await repo.pausedJob()).id);
   expect((await repo.json("cancel")).error.code).toBe("ambiguous_job");

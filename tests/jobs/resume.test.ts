@@ -139,6 +139,8 @@ test("--retry resumes the session after a crash and a server fault, with a growi
   // The crashed attempt worked, and reported nothing.
   expect(job).toMatchObject({ usage: { input_tokens: 1200 }, usage_incomplete: true });
   expect(job.warnings.join()).toContain("more tokens were used");
+  const { stdout } = await repo.run("result", job.id);
+  expect([stdout.includes("over 1200 tokens in"), stdout.includes("more tokens")]).toEqual([true, false]);
 });
 
 test("usage adds up over attempts", async () => {

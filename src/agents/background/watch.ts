@@ -4,6 +4,7 @@ import { type ListedProcess, listProcesses } from "../../process/list-processes.
 import { listSome } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { oneLine } from "../../text/printable.ts";
+import { shellUnquote } from "../../text/shell-quote.ts";
 import type { Emit, Reader } from "../adapter.ts";
 import { redactor } from "../credentials.ts";
 import { CUT_SHORT_NOTE, type Turn, type TurnEvent } from "../types.ts";
@@ -164,7 +165,8 @@ function lineOf(start: number, all: ListedProcess[]): number[] {
 
 /** Whether a command ends a part with `&`, and neither waits for that nor stops it. No CLI follows such a process. */
 function detaches(command: string): boolean {
-  const script = command.match(/^\S*sh -l?c (["'])(.*)\1$/s)?.[2] ?? command;
+  const wrapped = command.match(/^\S*sh -l?c (.*)$/s)?.[1];
+  const script = (wrapped && shellUnquote(wrapped)) ?? command;
   const bare = script
     .replace(/<<-? *['"]?(\w+)['"]?(.*)[\s\S]*?\n\s*\1$/gm, "$2")
     .replace(/'[^']*'|"(?:[^"\\]|\\.)*"|\\.|(?<!\S)#.*/g, "");

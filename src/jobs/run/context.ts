@@ -4,6 +4,7 @@ import { addUsage } from "../../agents/usage.ts";
 import { jobFile } from "../../store/paths.ts";
 import type { Job, JobKind, JobPatch, Kinds, ResultPatch } from "../job.ts";
 import { appendLog } from "../log.ts";
+import { UNCOUNTED_NOTE } from "../outcome.ts";
 import { updateJob } from "../records.ts";
 import { asCorrection, deliveredSteers } from "../steering/steers.ts";
 
@@ -85,6 +86,5 @@ export function recordUsage(run: JobContext, used: Usage | null): void {
   if (!sum) return;
   const incomplete = run.job.result.usage_incomplete;
   run.update({ usage: incomplete ? { ...sum, cost_usd: null } : sum });
-  if (incomplete)
-    run.warn("An agent stopped without reporting its usage, so more tokens were used than are counted.");
+  if (incomplete) run.warn(UNCOUNTED_NOTE);
 }

@@ -45,6 +45,7 @@ export function decisionText(job: Job): string | null {
   return `${paint.bold(groupLabel(group))}: ${triageLabel(standing)}.${advice ? ` ${advice}` : ""}`;
 }
 
+const UNTRIED = "Try it before you take it: no proof has run the change.";
 const UNFINISHED = "Do not take it yet: the job did not get to its end.";
 
 const ADVICE: Record<Exclude<Trouble, "proof" | "review" | "blocked">, string> = {
@@ -77,11 +78,12 @@ function adviceOn(
     return `Do not take it yet: it builds on job ${blockedBy?.job}, which ${blockedBy?.discarded ? "was discarded" : "needs you first"}.`;
   if (trouble) return ADVICE[trouble];
   if (evidence?.word === "merge untested") return "Prove it as it lands: its proof was of other files.";
+  if (evidence?.yes && proof?.evidence === "blind") return UNTRIED;
   if (evidence?.yes && verdict?.yes) return "Take it.";
   if (evidence?.yes)
     return `Take it if the diff is what you meant${review ? "" : ": nobody has reviewed it"}.`;
   if (files.every(({ path, from }) => isInert(path) && isInert(from ?? path)))
     return `Take it${verdict?.yes ? "" : " if the diff is what you meant"}: it changes no code.`;
-  if (verdict?.yes) return "Try it before you take it: no proof has run the change.";
+  if (verdict?.yes) return UNTRIED;
   return `Read it first: ${review || proof ? "no proof has run the change" : "nothing has checked it"}.`;
 }

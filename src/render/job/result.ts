@@ -4,7 +4,7 @@ import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { isActive, type Job, type Saved } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { changedTests, isErasure } from "../../jobs/outcome.ts";
+import { changedTests, isErasure, UNCOUNTED_NOTE } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
 import { splitQuestion } from "../../jobs/question.ts";
 import { firstTitle, makerOf } from "../../jobs/records.ts";
@@ -14,6 +14,7 @@ import { listSome, plural } from "../../text/count.ts";
 import { indent, lines } from "../../text/layout.ts";
 import { oneLine, printable, showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
+import { kindOf } from "../../verify/proof/file-kinds.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
 import { failureText, word } from "../advice.ts";
 import { paint } from "../colors.ts";
@@ -153,6 +154,10 @@ function obstaclesText(job: Job): string {
   const isVouched = job.proof?.evidence === "fixes" || job.proof?.evidence === "keeps";
   const files = isVouched ? job.files.filter((_, at) => job.lines[at]?.[1] !== 0) : job.files;
   const tests = changedTests({ ...job, files });
+  const settings =
+    job.proof?.evidence === "altered"
+      ? job.files.map(({ path }) => path).filter((path) => kindOf(path) === "test-config")
+      : [];
   const warnings = [
     conflicts.length > 0 &&
       !job.applied &&
@@ -161,6 +166,7 @@ function obstaclesText(job: Job): string {
     result.stopped && printable(result.stopped),
     ...job.warnings.filter(isErasure).map(printable),
     tests.length > 0 && `Existing tests changed or deleted: ${listSome(tests.map(showPath))}`,
+    settings.length > 0 && `Changed what says how tests run: ${listSome(settings.map(showPath))}`,
     denied.length > 0 && `${refusedLabel(job)}: ${listSome(denied)}`,
     allowText(job),
     ...(job.runtime.landed ? landingNotes(job) : []),
@@ -172,11 +178,13 @@ function detailsText(job: Job, session: boolean): string {
   const { result } = job;
   const spent = [
     job.tool_calls > 0 && job.agent && plural(job.tool_calls, "tool call"),
-    usageSummary(job.usage),
+    `${job.usage && result.usage_incomplete ? "over " : ""}${usageSummary(job.usage)}`,
     job.attempts > 1 && plural(job.attempts, "attempt"),
     "fix_rounds" in result && !!result.fix_rounds && plural(result.fix_rounds, "fix round"),
   ].filter(Boolean);
-  const notes = new Set(job.discarded ? [] : job.warnings.filter((text) => !isErasure(text)));
+  const notes = new Set(
+    job.discarded ? [] : job.warnings.filter((text) => !isErasure(text) && text !== UNCOUNTED_NOTE),
+  );
   return lines(
     changeSummary(job),
     filesText(job.files),
