@@ -4,6 +4,7 @@ import {
   APPROVAL,
   agentStart,
   claudor,
+  copyJob,
   hookPayload,
   instantAgent,
   quiet,
@@ -14,7 +15,14 @@ import { type Bench, timeProcess, whole } from "./measure.ts";
 
 /** Inputs that are large in other ways. */
 export default async function wide(bench: Bench) {
-  for (const part of [largeChange, largeUntrackedFile, largeDependencies, manyRunning, largeText])
+  for (const part of [
+    largeChange,
+    largeUntrackedFile,
+    largeDependencies,
+    manyRunning,
+    manyNeeding,
+    largeText,
+  ])
     await part(bench);
 }
 
@@ -109,6 +117,16 @@ async function manyRunning({ row }: Bench) {
     everyTurn,
   );
   await row("`status` with 50 jobs running", claudor(repo, ["status"]), { target: 4 });
+}
+
+/** As many as the inbox lists, each with a failed proof. */
+async function manyNeeding({ row }: Bench) {
+  await using repo = await sandbox();
+  repo.cursor.script([{ steps: [{ write: "new.txt", content: "new\n" }] }]);
+  const { id } = await repo.job("work", "--proof", "test ! -e new.txt");
+  await quiet(repo);
+  copyJob(repo, id, 100);
+  await row("`status` with 100 tasks that all need the user", claudor(repo, ["status"]), { target: 4 });
 }
 
 async function largeText({ row }: Bench) {

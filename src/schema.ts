@@ -107,7 +107,17 @@ type Shape<F extends Fields> = Flat<
 export function object<F extends Fields>(fields: F): Schema<Shape<F>> & { fields: F } {
   const check = (value: unknown): Shape<F> => {
     const found = anyObject(value);
-    for (const key in fields) checkAt(found, key, fields[key] as Schema<unknown>);
+    let key = "";
+    // As `checkAt`, without a call for each: a full inbox has over ten thousand fields.
+    try {
+      for (key in fields) {
+        const field = found[key];
+        const checked = (fields[key] as Schema<unknown>)(field);
+        if (checked !== field) found[key] = checked;
+      }
+    } catch (error) {
+      throw under(key, error);
+    }
     return found as Shape<F>;
   };
   check.fields = fields;
@@ -153,9 +163,10 @@ export function tagged<
 >(tag: Tag, ...variants: V): Schema<Infer<V[number]>> {
   return (value) => {
     const found = anyObject(value);
-    const variant = variants.find(({ fields }) => fields[tag].values.includes(found[tag] as string));
-    const check =
-      variant ?? object({ [tag]: oneOf(...variants.flatMap(({ fields }) => fields[tag].values)) });
+    for (const variant of variants)
+      if (variant.fields[tag].values.includes(found[tag] as string))
+        return variant(found) as Infer<V[number]>;
+    const check = object({ [tag]: oneOf(...variants.flatMap(({ fields }) => fields[tag].values)) });
     return check(found) as Infer<V[number]>;
   };
 }
@@ -170,7 +181,11 @@ function checkAt<K extends string | number>(
     const checked = schema(found);
     if (checked !== found) holder[key] = checked;
   } catch (error) {
-    if (error instanceof Mismatch) error.path.unshift(key);
-    throw error;
+    throw under(key, error);
   }
+}
+
+function under(key: string | number, error: unknown): unknown {
+  if (error instanceof Mismatch) error.path.unshift(key);
+  return error;
 }

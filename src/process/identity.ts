@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, readlinkSync, statSync } from "node:fs";
 import * as s from "../schema.ts";
 
 /** A process id with its start time, since ids alone are reused. */
@@ -24,6 +24,15 @@ export function exists(pid: number): boolean {
     return process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** Where a process writes its errors. Null if it has ended, is not ours to look at, or the system is not Linux. */
+export function errorFileOf(pid: number): string | null {
+  try {
+    return readlinkSync(`/proc/${pid}/fd/2`);
+  } catch {
+    return null;
   }
 }
 

@@ -10,6 +10,7 @@ import { stateHome, storePath } from "./paths.ts";
 let connection: Database | undefined;
 /** The store could not be migrated, as in a shell that may only read. Nothing is written to it until it is. */
 let outdated = false;
+let hasWritten = false;
 
 export function rows<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
   return withStore((database) => database.query<Row, SQLQueryBindings[]>(sql).all(...values));
@@ -20,14 +21,19 @@ export function row<Row>(sql: string, ...values: SQLQueryBindings[]): Row | unde
 }
 
 export function execute(sql: string, ...values: SQLQueryBindings[]): void {
-  withStore(migrateIfOutdated);
+  prepareToWrite();
   rows(sql, ...values);
 }
 
 /** Immediate, because a read that later turns into a write fails at once when another writer got in between. */
 export function transaction<T>(work: () => T): T {
-  withStore(migrateIfOutdated);
+  prepareToWrite();
   return withStore((database) => database.transaction(work).immediate());
+}
+
+function prepareToWrite(): void {
+  withStore(migrateIfOutdated);
+  hasWritten = true;
 }
 
 function migrateIfOutdated(database: Database): void {
@@ -67,7 +73,17 @@ function open(): Database {
   } catch (error) {
     if (!isUnwritable(explain(error))) throw error;
   }
+  process.once("exit", closeAfterReading);
   return database;
+}
+
+/** Left to Bun, every exit would flush the log to the disk, and a statusline would wait for what jobs have written. */
+function closeAfterReading(): void {
+  if (hasWritten) return;
+  // The last to close still flushes it, and with this leaves it empty for the next.
+  connection?.run("PRAGMA journal_size_limit = 0");
+  connection?.close();
+  connection = undefined;
 }
 
 /** Built aside and renamed into place, so a store without tables is always a damaged one. */

@@ -25,6 +25,7 @@ export function jobFile(id: string, name = ""): string {
   return join(stateHome(), "jobs", id, name);
 }
 
+export const SUPERVISOR_LOG = "supervisor.log";
 export const PATCH = "change.patch";
 /** What `undo` took out of a job that `apply` no longer takes. */
 export const UNDONE_PATCH = "undone.patch";

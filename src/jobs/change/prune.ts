@@ -10,7 +10,7 @@ import { anyWorktreeOf, checkouts } from "../../store/checkouts.ts";
 import { execute, row, rows, transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
 import { isLocked, lockFile } from "../../store/lock.ts";
-import { jobFile, stateHome, threadFile } from "../../store/paths.ts";
+import { jobFile, SUPERVISOR_LOG, stateHome, threadFile } from "../../store/paths.ts";
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { checkBranches } from "./branched.ts";
@@ -188,7 +188,7 @@ export async function migrateOldRefs(): Promise<void> {
 function removeUnstartedJobs(): void {
   const known = new Set(rows<{ id: string }>("SELECT id FROM jobs").map(({ id }) => id));
   const folders = existsSync(jobFile("")) ? readdirSync(jobFile(""), { withFileTypes: true }) : [];
-  const unstarted = (id: string): boolean => !existsSync(jobFile(id, "supervisor.log"));
+  const unstarted = (id: string): boolean => !existsSync(jobFile(id, SUPERVISOR_LOG));
   for (const { name: id } of folders.filter(({ name }) => !known.has(name) && unstarted(name))) {
     transaction(() => row("SELECT 1 FROM jobs WHERE id = ?", id) ?? moveToTrash(jobFile(id)));
   }

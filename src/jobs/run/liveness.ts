@@ -1,6 +1,6 @@
-import { exists, isRunning, pidNamespace } from "../../process/identity.ts";
+import { errorFileOf, exists, pidNamespace } from "../../process/identity.ts";
 import { isLocked } from "../../store/lock.ts";
-import { jobFile } from "../../store/paths.ts";
+import { jobFile, SUPERVISOR_LOG } from "../../store/paths.ts";
 import type { Job } from "../job.ts";
 import type { RuntimeState } from "../runtime.ts";
 
@@ -23,8 +23,8 @@ export function isAbandoned(job: Job): boolean {
 
 export function isWorkedOn(job: Vitals): boolean {
   const { launcher, supervisor } = job.runtime;
-  // Seeing the process is quicker than trying its lock, where that takes no `ps`. Not seeing it proves nothing.
-  if (supervisor && process.platform === "linux" && isRunning(supervisor)) return true;
+  // Seeing the process with this job's log open is far quicker than trying its lock. Not seeing it proves nothing.
+  if (supervisor && errorFileOf(supervisor.pid)?.endsWith(`/${job.id}/${SUPERVISOR_LOG}`)) return true;
   const launching =
     launcher !== null &&
     Date.now() - Date.parse(job.created_at) < LAUNCH_MS &&

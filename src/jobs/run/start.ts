@@ -11,7 +11,7 @@ import { notePins } from "../../git/pins.ts";
 import { pidNamespace } from "../../process/identity.ts";
 import { ringBell } from "../../store/bell.ts";
 import { row, transaction } from "../../store/database.ts";
-import { cacheFolder, jobFile, stateHome, workspacePath } from "../../store/paths.ts";
+import { cacheFolder, jobFile, SUPERVISOR_LOG, stateHome, workspacePath } from "../../store/paths.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { Source } from "../../workspace/snapshot.ts";
@@ -97,7 +97,7 @@ export async function startJob(request: JobRequest): Promise<Job> {
     // Its supervisor copies their objects, so that nobody waits for that.
     if (source)
       notePins(source.repo, job.id, { head: source.snapshot.head, base: job.base, start: job.tree });
-    const launcher = launchDetached(["supervise", job.id], jobFile(job.id, "supervisor.log"));
+    const launcher = launchDetached(["supervise", job.id], jobFile(job.id, SUPERVISOR_LOG));
     ringBell();
     return updateJob(job.id, ({ runtime }) => ({ runtime: { launcher: runtime.launcher && launcher } }));
   } catch (error) {
