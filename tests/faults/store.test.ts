@@ -177,3 +177,25 @@ describe.skipIf(!UNSHARE)("with mounts of its own", () => {
     expect((await repo.json("status", id)).applied).toBe(false);
   });
 });
+
+test("a reader leaves the log to those who write, unless it is the last to go", async () => {
+  await using repo = await sandbox();
+  await repo.run("status");
+  const file = `${repo.state}/claudor.db`;
+  const logSize = () => statSync(`${file}-wal`).size;
+  const script = `const store = new (require("bun:sqlite").Database)(process.argv[1]);
+    store.run("INSERT INTO documents VALUES ('note', 'kept', '1')");
+    console.log("written");
+    await Bun.stdin.text();`;
+  await using writer = Bun.spawn([process.execPath, "-e", script, file], { stdin: "pipe" });
+  await writer.stdout.getReader().read();
+  await repo.run("status");
+  expect(logSize()).toBeGreaterThan(0);
+
+  writer.kill("SIGKILL");
+  await writer.exited;
+  await repo.run("status");
+  expect(logSize()).toBe(0);
+  using store = openStore(repo);
+  expect(store.query("SELECT key FROM documents WHERE kind = 'note'").values()).toEqual([["kept"]]);
+});
