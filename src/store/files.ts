@@ -42,7 +42,7 @@ export function readVitalJson<T>(path: string, schema: Schema<T>, fix: string): 
 }
 
 /** Writes a private file whole or not at all, since a supervisor can be killed at any moment. */
-export function writePrivate(path: string, text: string): void {
+export function writePrivate(path: string, text: string | Buffer): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${process.pid}`;
   writeFileSync(draft, text, { mode: 0o600 });
@@ -62,7 +62,7 @@ export function readJsonCache<T>(path: string, schema: Schema<T>): T | null {
   return readCache(path, (text) => schema(JSON.parse(text)));
 }
 
-export function writeCache(path: string, text: string): void {
+export function writeCache(path: string, text: string | Buffer): void {
   try {
     writePrivate(path, text);
   } catch {

@@ -53,7 +53,7 @@ function folderAsInPath({ folder, path }: Place): string {
  */
 export async function sweep(place: Place, signal: AbortSignal): Promise<Manifest> {
   const copy = encode(place.path);
-  const { intact, foreign } = await takeStock(copy, readManifest(place.folder), {
+  const { intact, foreign } = await takeStock(place, {
     signal,
     restoreModes: true,
     tracked: { index: join(place.folder, INDEX), folderMode: defaultFolderMode(place.folder) },
@@ -75,7 +75,7 @@ export async function recheck(place: Place, signal: AbortSignal): Promise<Manife
     return !!stats && stats.ctimeMs <= sweptAt;
   });
   if (isUndisturbed) return manifest;
-  const { intact, foreign } = await takeStock(copy, manifest, { signal, restoreModes: true });
+  const { intact, foreign } = await takeStock(place, { signal, restoreModes: true });
   for (const path of foreign) if (manifest.has(path)) removeAll(bytes`${copy}/${path}`);
   return intact;
 }

@@ -116,7 +116,7 @@ test("the tree wins over an ignored path, and nothing is written through its lin
 
 test.each([
   "rm work.rules",
-  "echo '[[' > environment.json",
+  "echo '[[' > environment.table",
   "echo torn > work.index; touch work.index.lock",
   "rm -r work",
 ])("a copy heals after `%s`", async (damage) => {

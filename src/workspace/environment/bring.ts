@@ -6,21 +6,13 @@ import { allFinished } from "../all-finished.ts";
 import { realPath } from "../move-path.ts";
 import { isInside, statInTree } from "../paths.ts";
 import { canClone, cloneFolders } from "./clone-folders.ts";
-import {
-  breather,
-  defaultFolderMode,
-  hasCode,
-  look,
-  raw,
-  removeAll,
-  sourceStampOf,
-  stampOf,
-} from "./files.ts";
+import { breather, defaultFolderMode, hasCode, look, raw, removeAll, stampOf } from "./files.ts";
 import { type Supply, takeIn } from "./hand-over.ts";
+import type { Entry } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
-import { type Brought, type Manifest, saveManifest } from "./manifest.ts";
+import { type Brought, broughtFolder, type Manifest, saveManifest } from "./manifest.ts";
 import { fileMover, type Mover } from "./move-file.ts";
-import type { Entry, Survey } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 
 /** The checkout's ignored files, as a copy got them. */
 export interface Environment {
@@ -113,9 +105,7 @@ function removeOutdated(
   mover: Mover,
 ): Entry[] {
   const isCurrent = (entry: Entry, brought: Brought): boolean =>
-    entry.stats.isDirectory()
-      ? brought.kind === "folder"
-      : brought.from === mover.origin(entry, brought.moved);
+    brought.kind === "folder" ? entry.stats.isDirectory() : mover.isCurrent(entry, brought);
   const [others, outdated]: [Entry[], Bytes[]] = [[], []];
   let listed = 0;
   for (const entry of wanted) {
@@ -175,8 +165,10 @@ async function makeFolders(lacking: Entry[], to: Destination, signal: AbortSigna
     if (state === "new") mkdirSync(raw(folder), (mode & 0o777) | 0o700);
     if (state === "new" || (state === "old" && !manifest.has(path))) {
       // An old folder's present mode may be a job's doing.
-      const stamp = String(state === "new" ? look(folder)?.mode : defaultFolderMode(to.folder));
-      manifest.set(path, { kind: "folder", from: "", stamp });
+      manifest.set(
+        path,
+        broughtFolder(state === "new" ? (look(folder)?.mode ?? 0) : defaultFolderMode(to.folder)),
+      );
     }
     folders.set(path, state);
     return state;
@@ -212,16 +204,14 @@ async function copyFiles(
     for (const [done, entry] of queue) {
       await breathe();
       onProgress?.(done, files.length);
-      const { path, link, kind } = entry;
+      const { path, link } = entry;
       const target = bytes`${copy}/${path}`;
       try {
         if (link) symlinkSync(raw(link), raw(target));
         const outcome = link ? "same" : await mover.move(entry, draft ?? target);
         if (draft && !link && outcome !== "drop") renameSync(raw(draft), raw(target));
         const made = outcome !== "drop" && look(target);
-        const moved = outcome === "moved";
-        const brought = { kind, from: mover.settledOrigin(entry, moved), stamp: made ? stampOf(made) : "" };
-        manifest.set(path, moved ? { ...brought, moved } : brought);
+        manifest.set(path, mover.record(entry, made ? stampOf(made) : 0, outcome === "moved"));
       } catch (error) {
         if (draft) removeAll(draft);
         if (hasCode(error, "EACCES", "EPERM")) unreadable.push({ path, why: "unreadable" });
@@ -245,9 +235,9 @@ function outermost(withheld: Entry[]): LeftOut<Bytes>[] {
 
 function fingerprintOf({ entries }: Survey): string {
   const lines: string[] = [];
-  for (const { path, stats, link, kind } of entries) {
+  for (const { path, stats, stamp, link, kind } of entries) {
     if (stats.isDirectory() || kind === "cache" || kind === "log") continue;
-    lines.push(latin1(path), link ? latin1(link) : sourceStampOf(stats));
+    lines.push(latin1(path), link ? latin1(link) : String(stamp));
   }
   return Bun.CryptoHasher.hash("sha256", lines.join("\0"), "hex");
 }

@@ -6,9 +6,9 @@ import { isSameTime } from "../../git/index-file.ts";
 import { childEnv } from "../../process/child-env.ts";
 import { breather, look, namesIn, raw, removeAll, stampOf } from "./files.ts";
 import type { Supply } from "./hand-over.ts";
-import type { Manifest } from "./manifest.ts";
+import type { Entry } from "./last-survey.ts";
+import { broughtFolder, type Manifest } from "./manifest.ts";
 import type { Mover } from "./move-file.ts";
-import type { Entry } from "./survey.ts";
 
 /** `folder` is on the disk that the clone would go to. */
 export function canClone(source: Bytes, folder: string): boolean {
@@ -41,10 +41,10 @@ export async function cloneFolders(
       await breathe();
       const mode = stats.mode | 0o700;
       if (mode !== stats.mode) chmodSync(raw(clone), mode & 0o7777);
-      manifest.set(path, { kind: "folder", from: "", stamp: String(mode) });
+      manifest.set(path, broughtFolder(mode));
       for (const name of namesIn(clone)) await keep(bytes`${path}/${name}`, wanted, plain);
     } else if (entry && stats && plain.has(entry) && isCloneOf(entry, clone, stats))
-      manifest.set(path, { kind: entry.kind, from: mover.settledOrigin(entry), stamp: stampOf(stats) });
+      manifest.set(path, mover.record(entry, stampOf(stats)));
     else removeAll(clone);
   };
 
@@ -63,7 +63,7 @@ export async function cloneFolders(
     }
     await keep(top.path, new Map([top, ...inner].map((entry) => [entry.path, entry])), plain);
     for (let path = parent; path !== bytes`.`; path = bytePath.dirname(path))
-      manifest.set(path, { kind: "folder", from: "", stamp: String(look(bytes`${root}/${path}`)?.mode) });
+      manifest.set(path, broughtFolder(look(bytes`${root}/${path}`)?.mode ?? 0));
   }
   return { root, manifest };
 }

@@ -58,7 +58,7 @@ export async function versionsEdited(repo: Repo, base: string, edited: Manifest)
     const entry = edited.get(path);
     // One that was rewritten or left out because it names the checkout did not begin as the user's.
     const stats = entry?.stamp && !entry.moved && statInTree(repo.cwd, path);
-    return !!stats && entry.from.startsWith(stampOf(stats));
+    return !!stats && entry.from === stampOf(stats);
   };
   const { tree } = await snapshotCheckout(repo, { include: [...edited.keys()].filter(isAsBrought) });
   return (await changedEntries(repo, base, tree)).filter(({ path }) => isAsBrought(path)).map(versionOf);

@@ -1,9 +1,11 @@
 import { chmodSync, lstatSync, readdirSync, realpathSync, rmSync, type Stats } from "node:fs";
+import { join } from "node:path";
 import { type Bytes, bytes, fromLatin1, latin1, toBuffer } from "../../git/bytes.ts";
+import { cacheFolder } from "../../store/paths.ts";
 
 /** What the file system takes for an absolute path. */
 export function raw(path: Bytes): string | Buffer {
-  return path.match(/[\x80-\xff]/) ? toBuffer(path) : latin1(path);
+  return /[\x80-\xff]/.test(latin1(path)) ? toBuffer(path) : latin1(path);
 }
 
 export function look(path: Bytes): Stats | undefined {
@@ -23,21 +25,36 @@ export function realPath(path: Bytes): Bytes | undefined {
   }
 }
 
+export function hashOf(content: string | Float64Array): number {
+  return Number(Bun.hash(content));
+}
+
 const stamped = new Float64Array(5);
 
 /** Differs after any write, rename or change of mode, since no program can set the change time. */
-export function stampOf(stats: Stats, ctimeMs = stats.ctimeMs): string {
+export function stampOf(stats: Stats, ctimeMs = stats.ctimeMs): number {
   stamped[0] = stats.ino;
   stamped[1] = stats.size;
   stamped[2] = stats.mode;
   stamped[3] = stats.mtimeMs;
   stamped[4] = ctimeMs;
-  return Bun.hash(stamped).toString(32);
+  return hashOf(stamped);
 }
 
 /** For a file of the checkout. An install in any other project gives those that pnpm and uv share a new change time. */
-export function sourceStampOf(stats: Stats): string {
-  return stampOf(stats, stats.nlink > 1 ? 0 : stats.ctimeMs);
+export function sourceStampOf(stats: Stats): number {
+  return stampOf(stats, stats.nlink > 1 && !stats.isDirectory() ? 0 : stats.ctimeMs);
+}
+
+/** A file written within a tick of the clock may be written again with no change to its stamp. */
+export function isSettled({ ctimeMs }: Stats, now: number): boolean {
+  const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;
+  return ctimeMs < now - tickMs;
+}
+
+/** Where something that was found out about the ignored files of the checkout at `root` is cached. */
+export function findingsFile(root: Bytes, name: string): string {
+  return join(cacheFolder(), "relocation", `${Bun.hash(latin1(root)).toString(36)}-${name}`);
 }
 
 /** The mode of a folder that git makes somewhere below `parent`. */

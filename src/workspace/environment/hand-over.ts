@@ -5,7 +5,7 @@ import { type Bytes, bytePath, bytes, encode, NO_BYTES } from "../../git/bytes.t
 import { parentsOf, within } from "../paths.ts";
 import { look, namesIn, raw, removeAll, stampOf } from "./files.ts";
 import { isZoneMark } from "./kinds.ts";
-import { type Manifest, readManifest, saveTaken } from "./manifest.ts";
+import { type Manifest, saveTaken } from "./manifest.ts";
 import { takeStock } from "./stock.ts";
 
 /** Ignored files on their way into a copy, laid out as they will be there. */
@@ -22,10 +22,8 @@ interface Place {
 /** Moves to `destination` the ignored files that are still as they were brought. The caller holds the copy's lock. */
 export async function takeOut(from: Place, destination: string, signal: AbortSignal): Promise<Supply> {
   const [copy, root] = [encode(from.path), encode(destination)];
-  const listed = readManifest(from.folder);
-  const { intact, foreign } = await takeStock(copy, listed, { signal });
-  const gone = intact.size < listed.size ? [...listed.keys()].filter((path) => !intact.has(path)) : [];
-  const mixed = new Set([...foreign, ...gone].flatMap(parentsOf));
+  const { intact, foreign, lost } = await takeStock(from, { signal });
+  const mixed = new Set([...foreign, ...lost].flatMap(parentsOf));
   const parts = [NO_BYTES, ...mixed]
     .filter((folder) => folder === NO_BYTES || intact.get(folder)?.kind === "folder")
     .flatMap((folder) => pathsIn(copy, folder))

@@ -25,7 +25,7 @@ export function findHandiwork(
   const copy = encode(copyPath);
   const isRewritten = (path: Bytes): boolean => {
     const [entry, stats] = [manifest.get(path), look(bytes`${copy}/${path}`)];
-    return !!entry && entry.kind !== "folder" && (stats ? stampOf(stats) : "") !== entry.stamp;
+    return !!entry && entry.kind !== "folder" && (stats ? stampOf(stats) : 0) !== entry.stamp;
   };
   let rebuiltFolders: Set<Bytes> | undefined;
   const wasRebuilt = (folder: Bytes): boolean => {

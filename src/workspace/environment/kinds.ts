@@ -11,7 +11,8 @@ export const Kind = s.oneOf("dependencies", "build", "cache", "source", "data", 
 export type Kind = s.Infer<typeof Kind>;
 
 /** What a folder holds. Only a tool writes in a `toolBuild`; a person might put a file in a `build`. */
-export type Zone = "dependencies" | "toolBuild" | "build" | "cache" | "data" | "unknown";
+export const ZONES = ["dependencies", "toolBuild", "build", "cache", "data", "unknown"] as const;
+export type Zone = (typeof ZONES)[number];
 
 const words = (list: string): string => list.trim().split(/\s+/).join("|");
 const named = (list: string): RegExp =>

@@ -4,7 +4,7 @@ import { isInside, parentsOf } from "../paths.ts";
 import { look, raw, realPath } from "./files.ts";
 
 /** What a copy gets for a link: a link with this text, or a copy of what is at that real path. */
-export type LinkPlan = { link: Bytes } | { follow: Bytes } | "leads back";
+export type LinkPlan = { link: Bytes; byTextAlone?: boolean } | { follow: Bytes } | "leads back";
 
 const ROOT = bytes`/`;
 const SYSTEM_FOLDER = /^\/(usr|nix|gnu|opt|etc|bin|lib\w*|dev|proc|sys|run|System|Library|Applications)\//;
@@ -15,7 +15,7 @@ const SYSTEM_FOLDER = /^\/(usr|nix|gnu|opt|etc|bin|lib\w*|dev|proc|sys|run|Syste
  */
 export function planLink(source: Bytes, path: Bytes, twins: Map<Bytes, Bytes>): LinkPlan {
   const written = bytePath.resolve(bytePath.dirname(source), fromLatin1(readlinkSync(raw(source), "latin1")));
-  const toTwin = (destination: Bytes): LinkPlan | undefined => {
+  const toTwin = (destination: Bytes): { link: Bytes } | undefined => {
     const [from, to = NO_BYTES] = [...twins].find(([from]) => isInside(from, destination)) ?? [];
     if (from === undefined) return undefined;
     return {
@@ -27,7 +27,7 @@ export function planLink(source: Bytes, path: Bytes, twins: Map<Bytes, Bytes>): 
     };
   };
   const direct = toTwin(written);
-  if (direct) return direct;
+  if (direct) return { ...direct, byTextAlone: twins.size === 1 };
   const real = realPath(written);
   if (!real) return toTwin(nearestRealPath(written)) ?? { link: written };
   const indirect = toTwin(real);

@@ -2,26 +2,35 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
-import { StoredBytes } from "../../git/bytes.ts";
+import { fromLatin1, latin1, StoredBytes } from "../../git/bytes.ts";
 import * as s from "../../schema.ts";
 import { readJsonCache, writePrivate } from "../../store/files.ts";
+import { packTable, readTable } from "../../store/table.ts";
 import { statInTree, within } from "../paths.ts";
 import { Kind } from "./kinds.ts";
 
-export const Brought = s.object({
-  kind: s.oneOf(...Kind.values, "folder"),
-  /** The stamp of the checkout's file; empty if that cannot be relied on. */
-  from: s.string,
-  /** The stamp of the copy's file; empty if it was left to be built again. A folder has its mode. */
-  stamp: s.string,
-  /** It names the path that the copy had. So does `from`, which makes it outdated at any other. */
-  moved: s.optional(s.boolean),
-});
-export type Brought = s.Infer<typeof Brought>;
+const KINDS = [...Kind.values, "folder"] as const;
+
+export interface Brought {
+  kind: (typeof KINDS)[number];
+  /** The stamp of the checkout's file; 0 if that cannot be relied on. */
+  from: number;
+  /** The hash of the paths that it was searched for. */
+  rules: number;
+  /** The stamp of the copy's file; 0 if it was left to be built again. A folder has its mode. */
+  stamp: number;
+  /** It names the path that the copy had. That is in `rules` too, which makes it outdated at any other. */
+  moved: boolean;
+}
+
+export function broughtFolder(mode: number): Brought {
+  return { kind: "folder", from: 0, rules: 0, stamp: mode, moved: false };
+}
 
 export type Manifest = Map<Bytes, Brought>;
 
-export const MANIFEST = "environment.json";
+export const MANIFEST = "environment.table";
+const COLUMNS = 5;
 /** The paths that were taken out of a copy, for as long as they have not been brought back. */
 export const TAKEN = "taken.json";
 
@@ -30,7 +39,17 @@ export const TAKEN = "taken.json";
  * deleted by the job, so given the `copy` it leaves out what was taken.
  */
 export function readManifest(folder: string, copy?: string): Manifest {
-  const manifest = new Map(readJsonCache(join(folder, MANIFEST), s.array(s.pair(StoredBytes, Brought))));
+  const { texts, numbers } = readTable(join(folder, MANIFEST)) ?? { texts: [], numbers: [] };
+  const manifest: Manifest = new Map();
+  for (let row = 0, at = 0; row < texts.length; row++, at += COLUMNS) {
+    manifest.set(fromLatin1(texts[row] as string), {
+      kind: KINDS[numbers[at] as number] as Brought["kind"],
+      from: numbers[at + 1] as number,
+      rules: numbers[at + 2] as number,
+      stamp: numbers[at + 3] as number,
+      moved: numbers[at + 4] === 1,
+    });
+  }
   const taken = copy && readTaken(folder);
   if (!taken) return manifest;
   const [isTaken, isGone] = [within(taken), within(taken.filter((path) => !statInTree(copy, path)))];
@@ -40,7 +59,12 @@ export function readManifest(folder: string, copy?: string): Manifest {
 }
 
 export function saveManifest(folder: string, manifest: Manifest): void {
-  writePrivate(join(folder, MANIFEST), JSON.stringify([...manifest]));
+  const [texts, numbers]: [string[], number[]] = [[], []];
+  manifest.forEach(({ kind, from, rules, stamp, moved }, path) => {
+    texts.push(latin1(path));
+    numbers.push(KINDS.indexOf(kind), from, rules, stamp, Number(moved));
+  });
+  writePrivate(join(folder, MANIFEST), packTable({ texts, numbers }));
 }
 
 /** Null if the copy is whole. With a damaged list, anything may have been taken. */

@@ -1,7 +1,6 @@
 // Copies one ignored file so that it works on the copy's files and not on the checkout's.
 import { chmodSync, constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
-import { join } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
 import {
   bytePath,
@@ -15,14 +14,16 @@ import {
 } from "../../git/bytes.ts";
 import * as s from "../../schema.ts";
 import { readJsonCache, writeCache } from "../../store/files.ts";
-import { cacheFolder } from "../../store/paths.ts";
+import { packTable, readTable } from "../../store/table.ts";
 import type { Moves } from "../move-path.ts";
 import { bytesMover, mentionTest, spellingsOf } from "../move-path.ts";
-import { raw, realPath, sourceStampOf } from "./files.ts";
+import { findingsFile, hashOf, isSettled, raw, realPath } from "./files.ts";
+import type { Entry } from "./last-survey.ts";
+import type { Brought } from "./manifest.ts";
 import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
 import { moveNinjaDeps, moveNinjaLog } from "./ninja.ts";
 import { relocateText } from "./relocate-text.ts";
-import type { Entry, Survey } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 
 const SMALL_BYTES = 256 * 1024;
 const MAX_READ_BYTES = 512 * 1024 ** 2;
@@ -32,17 +33,14 @@ const LIBRARY = /\.(so(\.\d+)*|dylib|node|pyd)$/;
 /** Code that came from a registry, where `"/app"` is a route even if the checkout is /app. */
 const PUBLISHED_CODE = /\/(?!\.|__editable__|direct_url)[^/]*\.([cm]?[jt]sx?|json|map|md|py|rb|php|go|html)$/;
 
-/** The stamps of the files that earlier copies found can be copied unread. */
-const Findings = s.object({ key: s.string, plain: s.strings });
-type Findings = s.Infer<typeof Findings>;
 /** Fewer files than this share of all are read sooner than the findings are. */
 const WORTH_FINDINGS = 0.05;
 
 export interface Mover {
-  /** Changes when the entry does, or would be moved differently. That of a `moved` file holds for one copy's path. */
-  origin(entry: Entry, moved?: boolean): string;
-  /** The same, but empty for a file that may yet change unseen. */
-  settledOrigin(entry: Entry, moved?: boolean): string;
+  /** Whether the entry is as it was when it was brought, and would be moved in the same way. */
+  isCurrent(entry: Entry, brought: Brought): boolean;
+  /** The manifest's row for it, given the stamp of its copy. */
+  record(entry: Entry, stamp: number, moved?: boolean): Brought;
   /** Whether a copy can have the file just as it is. */
   isPlain(entry: Entry): Promise<boolean>;
   /** Writes the file to `target`, unless it is better dropped and made again. */
@@ -54,19 +52,19 @@ export interface Mover {
 
 export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): Mover {
   const root = twins.keys().next().value as Bytes;
-  const cacheFile = (name: string): string =>
-    join(cacheFolder(), "relocation", `${Bun.hash(latin1(root)).toString(36)}-${name}.json`);
-  const knownAliases = readJsonCache(cacheFile("aliases"), s.array(StoredBytes)) ?? [];
+  const [aliasesFile, plainFile] = [findingsFile(root, "aliases.json"), findingsFile(root, "plain")];
+  const knownAliases = readJsonCache(aliasesFile, s.array(StoredBytes)) ?? [];
   const aliases = findAliases(root, knownAliases);
-  if (String(aliases) !== String(knownAliases)) writeCache(cacheFile("aliases"), JSON.stringify(aliases));
+  if (String(aliases) !== String(knownAliases)) writeCache(aliasesFile, JSON.stringify(aliases));
   const moves: Moves = new Map([[root, copy]]);
   // A virtual environment behind a link names its real folder.
   for (const { path, source, zone } of twins.size > 1 ? entries : []) {
     if (zone === "dependencies" && twins.get(source) === path) moves.set(source, bytes`${copy}/${path}`);
   }
   for (const alias of aliases) moves.set(alias, copy);
-  const key = Bun.hash([...moves.keys()].join("\0")).toString(36);
-  let plain = new Set<string>();
+  const key = hashOf([...moves.keys()].join("\0"));
+  /** The stamps of the files that can be copied unread. */
+  let plain = new Set<number>();
   /** How many of them the cache has, once it is read. */
   let known: number | undefined;
   const [mayMention, movePaths] = [mentionTest(moves), bytesMover(moves)];
@@ -96,19 +94,24 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   };
 
   const contentOf = async (entry: Entry): Promise<Buffer | "same" | "drop"> => {
-    const stamp = sourceStampOf(entry.stats);
-    if (plain.has(stamp)) return "same";
+    if (plain.has(entry.stamp)) return "same";
     const content = await moved(entry);
-    if (content === "same" && isSettled(entry, startedAt)) plain.add(stamp);
+    if (content === "same" && isSettled(entry.stats, startedAt)) plain.add(entry.stamp);
     return content;
   };
-  const madeFor = Bun.hash(latin1(copy)).toString(36);
-  const origin = ({ link, stats }: Entry, moved = false): string =>
-    link ? latin1(link) : `${sourceStampOf(stats)}${key}${moved ? madeFor : ""}`;
+  const keyHere = hashOf(`${key} ${copy}`);
+  const origin = ({ link, stamp }: Entry): number => (link ? hashOf(latin1(link)) : stamp);
 
   return {
-    origin,
-    settledOrigin: (entry, moved) => (entry.link || isSettled(entry, startedAt) ? origin(entry, moved) : ""),
+    isCurrent: (entry, { from, rules, moved }) =>
+      from === origin(entry) && (!!entry.link || rules === (moved ? keyHere : key)),
+    record: (entry, stamp, moved = false) => ({
+      kind: entry.kind,
+      from: entry.link || isSettled(entry.stats, startedAt) ? origin(entry) : 0,
+      rules: moved ? keyHere : key,
+      stamp,
+      moved,
+    }),
     isPlain: async (entry) =>
       entry.stats.mtimeMs <= startedAt && (await contentOf(entry).catch(() => "drop")) === "same",
     async move(entry, destination) {
@@ -127,22 +130,16 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
     },
     expect(files) {
       if (files <= entries.length * WORTH_FINDINGS) return;
-      const earlier = readJsonCache(cacheFile("plain"), Findings);
-      plain = new Set(earlier?.key === key ? earlier.plain : []);
+      const earlier = readTable(plainFile)?.numbers;
+      plain = new Set(earlier?.[0] === key ? earlier.subarray(1) : []);
       known = plain.size;
     },
     saveFindings() {
       if (known === undefined || plain.size === known) return;
-      const present = entries.map(({ stats }) => sourceStampOf(stats)).filter((stamp) => plain.has(stamp));
-      writeCache(cacheFile("plain"), JSON.stringify({ key, plain: present } satisfies Findings));
+      const present = entries.map(({ stamp }) => stamp).filter((stamp) => plain.has(stamp));
+      writeCache(plainFile, packTable({ texts: [], numbers: [key, ...present] }));
     },
   };
-}
-
-/** A file written within a tick of the clock may be written again with no change to its stamp. */
-function isSettled({ stats }: Entry, now: number): boolean {
-  const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
-  return stats.ctimeMs < now - tickMs;
 }
 
 /** They add up, since a build that one shell configured is copied for jobs from any other. */

@@ -1,17 +1,20 @@
 // One stat walk over a copy, which tells what is still as we left it. Only a stamp vouches for a file, so it makes
 // no difference what has run in the copy, or where an earlier fill was killed.
-import { chmodSync, readdirSync, rmSync, type Stats } from "node:fs";
-import { type Bytes, bytePath, bytes, decode, fromLatin1, NO_BYTES } from "../../git/bytes.ts";
+import { chmodSync, readdirSync, rmSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { type Bytes, bytePath, bytes, encode, fromLatin1, NO_BYTES } from "../../git/bytes.ts";
 import { isAsRecorded, readIndexFile } from "../../git/index-file.ts";
 import { parentsOf } from "../paths.ts";
 import { breather, look, raw, stampOf } from "./files.ts";
-import type { Manifest } from "./manifest.ts";
+import { type Brought, MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 
 export interface Stock {
   /** The part of the manifest that still holds. */
   intact: Manifest;
   /** The outermost paths that nothing vouches for. */
   foreign: Bytes[];
+  /** The rest of the manifest. */
+  lost: Bytes[];
 }
 
 export interface StockOptions {
@@ -22,35 +25,49 @@ export interface StockOptions {
   tracked?: { index: string; folderMode: number };
 }
 
-type Question = { copy: Bytes; manifest: string; options: Omit<StockOptions, "signal"> };
-type Answer = { lost: Bytes[]; foreign: Bytes[] } | { error: object };
+interface Place {
+  path: string;
+  /** Where its manifest is. */
+  folder: string;
+}
 
-/** Below this, starting a thread takes longer than it saves. */
-const FILES_FOR_A_THREAD = 5000;
+type Findings = Omit<Stock, "intact">;
+type Question = { place: Place; options: Omit<StockOptions, "signal"> };
+type Answer = Findings | { error: object };
+
+/** With a smaller manifest and index, of some 3,000 files, starting a thread takes longer than it saves. */
+const BYTES_FOR_A_THREAD = 250_000;
 
 /** A large copy is walked on a thread of its own, since this one has the checkout to walk meanwhile. */
-export async function takeStock(copy: Bytes, manifest: Manifest, options: StockOptions): Promise<Stock> {
-  if (manifest.size < FILES_FOR_A_THREAD) return walk(copy, manifest, options);
+export async function takeStock({ path, folder }: Place, options: StockOptions): Promise<Stock> {
+  const sizeOf = (file?: string): number => (file && statSync(file, { throwIfNoEntry: false })?.size) || 0;
+  const isLarge = sizeOf(join(folder, MANIFEST)) + sizeOf(options.tracked?.index) > BYTES_FOR_A_THREAD;
+  const elsewhere = isLarge && walkOnThread({ path, folder }, options);
+  const intact = readManifest(folder);
+  const { lost, foreign } = await (elsewhere || walk(encode(path), intact, options));
+  for (const each of lost) intact.delete(each);
+  return { intact, lost, foreign };
+}
+
+async function walkOnThread(place: Place, options: StockOptions): Promise<Findings> {
   const { signal, ...rest } = options;
-  const { Worker } = await import("node:worker_threads");
   signal.throwIfAborted();
-  // The manifest goes as text, which crosses faster than its objects.
-  const workerData: Question = { copy, manifest: JSON.stringify([...manifest]), options: rest };
-  const thread = new Worker(Bun.main, { workerData });
+  const thread = new Worker(Bun.main, {
+    argv: [JSON.stringify({ place, options: rest } satisfies Question)],
+  });
   const stop = (): void => void thread.terminate();
   signal.addEventListener("abort", stop);
   try {
     const answer = await new Promise<Answer>((resolve, reject) => {
-      thread.on("message", resolve).on("error", reject);
-      thread.on("exit", () =>
-        reject(signal.reason ?? new Error(`The walk over ${decode(copy)} ended early.`)),
+      thread.onmessage = ({ data }) => resolve(data);
+      thread.onerror = ({ message }) => reject(new Error(message));
+      thread.addEventListener("close", () =>
+        reject(signal.reason ?? new Error(`The walk over ${place.path} ended early.`)),
       );
     });
     signal.throwIfAborted();
     if ("error" in answer) throw Object.assign(new Error(), answer.error);
-    const intact = new Map(manifest);
-    for (const path of answer.lost) intact.delete(path);
-    return { intact, foreign: answer.foreign };
+    return answer;
   } finally {
     signal.removeEventListener("abort", stop);
   }
@@ -58,46 +75,45 @@ export async function takeStock(copy: Bytes, manifest: Manifest, options: StockO
 
 /** What that thread does. It enters through `main.ts`, since the executable has no other entry. */
 export async function answerTakeStock(): Promise<void> {
-  const { workerData, parentPort } = await import("node:worker_threads");
-  const { copy, manifest: text, options }: Question = workerData;
-  const manifest: Manifest = new Map(JSON.parse(text));
-  const answer = await walk(copy, manifest, { ...options, signal: new AbortController().signal }).then(
-    ({ intact, foreign }): Answer => ({
-      lost: intact.size < manifest.size ? [...manifest.keys()].filter((path) => !intact.has(path)) : [],
-      foreign,
-    }),
+  const { place, options }: Question = JSON.parse(process.argv.at(-1) as string);
+  const signal = new AbortController().signal;
+  const answer = await walk(encode(place.path), readManifest(place.folder), { ...options, signal }).catch(
     (error): Answer => ({ error: { ...error, message: error.message } }),
   );
-  parentPort?.postMessage(answer);
+  postMessage(answer);
 }
 
-async function walk(copy: Bytes, manifest: Manifest, options: StockOptions): Promise<Stock> {
+async function walk(copy: Bytes, manifest: Manifest, options: StockOptions): Promise<Findings> {
   const { signal, restoreModes } = options;
   const tracked = options.tracked && trackedTests(options.tracked);
-  const intact: Manifest = new Map();
+  const intact: Brought[] = [];
   const foreign: Bytes[] = [];
-  const breathe = breather(signal);
   const folders = [NO_BYTES];
+  const visit = (path: Bytes): void => {
+    const brought = manifest.get(path);
+    const stats = (brought || tracked) && look(bytes`${copy}/${path}`);
+    if (stats?.isDirectory()) {
+      const mode = brought?.kind === "folder" ? brought.stamp : tracked?.folderMode(path);
+      const isOurs = mode !== undefined && (restoreModes || ((stats.mode ^ mode) & 0o7777) === 0);
+      if (isOurs && (stats.mode ^ mode) & 0o7777) chmodSync(raw(bytes`${copy}/${path}`), mode & 0o7777);
+      if (isOurs && brought?.kind === "folder") intact.push(brought);
+      if (isOurs) folders.push(bytes`${path}/`);
+      else foreign.push(path);
+    } else if (stats && brought && brought.stamp === stampOf(stats)) intact.push(brought);
+    else if (!stats || !tracked?.isIntact(path, stats)) foreign.push(path);
+  };
+  const breathe = breather(signal);
   for (const folder of folders) {
     await breathe();
-    for (const name of readdirSync(raw(bytes`${copy}/${folder}`), "latin1")) {
-      const path = bytes`${folder}${fromLatin1(name)}`;
-      const brought = manifest.get(path);
-      const stats = (brought || tracked) && look(bytes`${copy}/${path}`);
-      if (stats?.isDirectory()) {
-        const mode = brought?.kind === "folder" ? Number(brought.stamp) : tracked?.folderMode(path);
-        const isOurs = mode !== undefined && (restoreModes || ((stats.mode ^ mode) & 0o7777) === 0);
-        if (isOurs && (stats.mode ^ mode) & 0o7777) chmodSync(raw(bytes`${copy}/${path}`), mode & 0o7777);
-        if (isOurs && brought?.kind === "folder") intact.set(path, brought);
-        if (isOurs) folders.push(bytes`${path}/`);
-        else foreign.push(path);
-      } else if (stats && brought?.stamp === stampOf(stats)) intact.set(path, brought);
-      else if (!stats || !tracked?.isIntact(path, stats)) foreign.push(path);
-    }
+    for (const name of readdirSync(raw(bytes`${copy}/${folder}`), "latin1"))
+      visit(bytes`${folder}${fromLatin1(name)}`);
   }
-  if (intact.size < manifest.size)
-    for (const [path, brought] of manifest) if (brought.stamp === "") intact.set(path, brought);
-  return { intact, foreign };
+  const lost: Bytes[] = [];
+  if (intact.length < manifest.size) {
+    const seen = new Set(intact);
+    for (const [path, brought] of manifest) if (brought.stamp && !seen.has(brought)) lost.push(path);
+  }
+  return { lost, foreign };
 }
 
 function trackedTests({ index: file, folderMode }: NonNullable<StockOptions["tracked"]>) {

@@ -4,27 +4,16 @@ import { readFileSync, type Stats } from "node:fs";
 import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../../git/bytes.ts";
 import { stateHome } from "../../store/paths.ts";
 import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
+import { allFinished } from "../all-finished.ts";
 import { assignsSecret } from "../hide-secrets.ts";
 import { isInside, parentsOf, within } from "../paths.ts";
 import { canClone } from "./clone-folders.ts";
-import { breather, hasCode, look, namesIn, raw, realPath } from "./files.ts";
+import { breather, hasCode, isSettled, look, namesIn, raw, realPath, sourceStampOf } from "./files.ts";
 import { isForProofOnly, type Kind, kindOf, type Zone, zoneOf } from "./kinds.ts";
+import { type Entry, recheckLastSurvey } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
 import { planLink } from "./links.ts";
 import { isWorktree, listIgnored } from "./list-ignored.ts";
-
-export interface Entry {
-  /** Its place in a copy. */
-  path: Bytes;
-  /** Where it is read from. */
-  source: Bytes;
-  stats: Stats;
-  /** The text of a link. */
-  link?: Bytes;
-  zone: Zone;
-  kind: Kind;
-  forAgent: boolean;
-}
 
 export interface Survey {
   /** A folder comes before what it holds. */
@@ -50,7 +39,11 @@ class TooLarge extends Error {}
 export async function surveyCheckout(checkout: string, folder: string, signal: AbortSignal): Promise<Survey> {
   const startedAt = Date.now();
   const root = encode(checkout);
-  const { ignored, included } = await listIgnored(checkout);
+  const [{ ignored, included }, lastWith] = await allFinished([
+    listIgnored(checkout),
+    recheckLastSurvey(root, signal),
+  ]);
+  const last = lastWith(included);
   const [isIncluded, outermost] = [within(included), new Set(ignored)];
   const store = realPath(encode(stateHome()));
   const breathe = breather(signal);
@@ -61,12 +54,39 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   let clones: boolean | undefined;
   let includedIn: Map<Bytes | undefined, Bytes[]> | undefined;
 
+  /** Counts what the next survey could not tell from stamps. */
+  let doubts = 0;
+
+  const leaveOut = (path: Bytes, why: LeftOut["why"]): void => {
+    leftOut.push({ path, why });
+    doubts++;
+  };
+
+  const addEntry = (
+    path: Bytes,
+    source: Bytes,
+    stats: Stats,
+    zone: Zone,
+    kind: Kind,
+    link?: Bytes,
+  ): Entry => {
+    const forAgent = !isForProofOnly(kind) || isIncluded(path);
+    const stamp = sourceStampOf(stats);
+    const entry: Entry = { path, source, stats, stamp, link, zone, kind, forAgent, lasting: undefined };
+    if (!isSettled(stats, startedAt)) doubts++;
+    entries.push(entry);
+    return entry;
+  };
+
   const addFile = (path: Bytes, source: Bytes, stats: Stats, zone: Zone): void => {
     let kind = kindOf(path, zone, stats);
     if (zone === "unknown" && !isForProofOnly(kind) && holdsKey(source, stats)) kind = "data";
-    const wanted = isIncluded(path);
-    entries.push({ path, source, stats, zone, kind, forAgent: wanted || !isForProofOnly(kind) });
-    if (wanted || zone === "dependencies" || path.includes("node_modules/") || path.endsWith(".pyc")) return;
+    weigh(addEntry(path, source, stats, zone, kind));
+  };
+
+  const weigh = ({ path, source, stats, zone }: Entry): void => {
+    if (zone === "dependencies" || !stats.isFile() || isIncluded(path)) return;
+    if (path.includes("node_modules/") || path.endsWith(".pyc")) return;
     const scale = zone === "toolBuild" || zone === "build" ? "build" : "other";
     weight[scale] += Math.max(stats.size, BLOCK_BYTES);
     if (weight[scale] <= MAX_BYTES[scale]) return;
@@ -76,13 +96,23 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
 
   const addFolder = async (path: Bytes, source: Bytes, stats: Stats, outer: Zone): Promise<void> => {
     await breathe();
+    const isInPlace = source === bytes`${root}/${path}`;
+    const known = isInPlace && last.unchanged(path, outer);
+    if (known) {
+      for (const entry of known) {
+        entries.push(entry);
+        weigh(entry);
+      }
+      return;
+    }
+    const doubtsBefore = doubts;
     const names = namesIn(source);
+    if (names.includes(bytes`.git`)) doubts++;
     const worktree = names.includes(bytes`.git`) && isWorktree(source);
-    if (worktree && !isIncluded(path))
-      return void leftOut.push({ path: bytes`${path}/`, why: "another worktree" });
+    if (worktree && !isIncluded(path)) return leaveOut(bytes`${path}/`, "another worktree");
     const zone = zoneOf(path, names, outer);
-    const entry: Entry = { path, source, stats, zone, kind: "source", forAgent: true };
-    const first = entries.push(entry);
+    const entry = addEntry(path, source, stats, zone, "source");
+    const first = entries.length;
     for (const name of names) {
       // Bytecode passes for any source of its size and second, and is quick to make again.
       if (name === bytes`__pycache__` && zone !== "dependencies") continue;
@@ -97,16 +127,14 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
       if (pending) await pending;
     }
     entry.forAgent = entries.length === first || entries.slice(first).some(({ forAgent }) => forAgent);
+    if (isInPlace && doubts === doubtsBefore) entry.lasting = { outer, below: entries.length - first };
   };
 
   const addLink = (path: Bytes, source: Bytes, stats: Stats, zone: Zone): Promise<void> | undefined => {
     const plan = planLink(source, path, twins);
-    if (plan === "leads back") return void leftOut.push({ path, why: "leads back to the checkout" });
-    if ("link" in plan) {
-      const kind = kindOf(path, zone, stats);
-      const forAgent = isIncluded(path) || !isForProofOnly(kind);
-      return void entries.push({ path, source, stats, link: plan.link, zone, kind, forAgent });
-    }
+    if (plan === "leads back") return void leaveOut(path, "leads back to the checkout");
+    if (!("link" in plan && plan.byTextAlone)) doubts++;
+    if ("link" in plan) return void addEntry(path, source, stats, zone, kindOf(path, zone, stats), plan.link);
     if (!look(plan.follow)?.isDirectory())
       return add(path, plan.follow, isSecretName(decode(plan.follow)) ? "data" : zone);
     twins.set(plan.follow, path);
@@ -117,7 +145,8 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   /** Only a folder needs waiting for. Sockets, pipes and devices are nothing to copy. */
   const add = (path: Bytes, source: Bytes, zone: Zone): Promise<void> | undefined => {
     const failed = (error: unknown): undefined => {
-      if (hasCode(error, "EACCES", "EPERM", "EIO")) leftOut.push({ path, why: "unreadable" });
+      doubts++;
+      if (hasCode(error, "EACCES", "EPERM", "EIO")) leaveOut(path, "unreadable");
       // The user keeps working, and a tool's file may vanish under us.
       else if (!hasCode(error, "ENOENT", "ENOTDIR", "EINVAL")) throw error;
     };
@@ -146,7 +175,7 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
       names.every((name) => outermost.has(bytes`${path}/${name}`) || name.match(PLACEHOLDER));
     const zone = isWhollyIgnored ? zoneOf(path, names, outer) : outer;
     holders.set(path, zone);
-    if (stats) entries.push({ path, source, stats, zone, kind: "source", forAgent: true });
+    if (stats) addEntry(path, source, stats, zone, "source");
     return zone;
   };
 
@@ -172,6 +201,7 @@ export async function surveyCheckout(checkout: string, folder: string, signal: A
   };
 
   for (const path of ignored) await addOutermost(path);
+  last.replace(entries);
   return { entries, leftOut, twins, startedAt };
 }
 
