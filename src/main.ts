@@ -17,6 +17,7 @@ if (!Bun.isMainThread) {
 } else if (name === "statusline" && (argv.length === 1 || (argv.length === 3 && flag === "--after"))) {
   await (await import("./hooks/statusline.ts")).runStatusline({ after: value });
 } else {
-  setTimeout(() => Bun.unsafe.setJITPolicy(1), 30).unref();
+  if (name === "supervise") Bun.unsafe.setJITPolicy(1);
+  else setTimeout(() => Bun.unsafe.setJITPolicy(1), 30).unref();
   process.exitCode = await (await import("./cli/run-cli.ts")).runCli(argv);
 }

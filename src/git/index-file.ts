@@ -6,15 +6,17 @@ import { type Bytes, fromLatin1 } from "./bytes.ts";
 import { type GitPlace, git } from "./git.ts";
 
 const HASHES = { sha1: 20, sha256: 32 } as const;
-const FIELD = { ctime: 0, mtime: 8, inode: 20, size: 36 };
+const FIELD = { ctime: 0, mtime: 8, inode: 20, size: 36, object: 40 };
+const [EXTENDED, LONGEST_NAME] = [0x4000, 0xfff];
 /** Times are compared as floating-point milliseconds, and set in microseconds. */
 const SAME_MS = 0.002;
 
 export interface IndexFile {
   content: Buffer;
   hash: keyof typeof HASHES;
-  /** Where each path's entry starts. */
-  entries: Map<Bytes, number>;
+  /** Where each entry starts, and where the last one ends. */
+  entries: number[];
+  end: number;
 }
 
 /** Null for one that is missing, torn or in another format. */
@@ -29,15 +31,38 @@ export function readIndexFile(path: string): IndexFile | null {
     checksum(content, hash).equals(content.subarray(-HASHES[hash])),
   );
   if (!hash || content.readUInt32BE(4) > 3) return null;
-  const [entries, text] = [new Map<Bytes, number>(), content.toString("latin1")];
-  for (let at = 12, left = content.readUInt32BE(8); left > 0; left--) {
-    const flags = at + 40 + HASHES[hash];
-    const name = flags + (content.readUInt16BE(flags) & 0x4000 ? 4 : 2);
-    const end = text.indexOf("\0", name);
-    entries.set(fromLatin1(text.slice(name, end)), at);
-    at += (end - at + 8) & ~7;
+  const index: IndexFile = { content, hash, entries: [], end: 12 };
+  for (let left = content.readUInt32BE(8); left > 0; left--) {
+    const at = index.end;
+    index.entries.push(at);
+    index.end += (pathEnd(index, at) - at + 8) & ~7;
   }
-  return { content, hash, entries };
+  return index;
+}
+
+const flagsAt = ({ content, hash }: IndexFile, at: number): number =>
+  content.readUInt16BE(at + FIELD.object + HASHES[hash]);
+
+function pathStart(index: IndexFile, at: number): number {
+  return at + FIELD.object + HASHES[index.hash] + (flagsAt(index, at) & EXTENDED ? 4 : 2);
+}
+
+function pathEnd(index: IndexFile, at: number): number {
+  const [start, length] = [pathStart(index, at), flagsAt(index, at) & LONGEST_NAME];
+  return length < LONGEST_NAME ? start + length : index.content.indexOf(0, start);
+}
+
+export function pathAt(index: IndexFile, at: number): Bytes {
+  return fromLatin1(index.content.toString("latin1", pathStart(index, at), pathEnd(index, at)));
+}
+
+/** The index with these entries unlike those of any tree, so that the next `read-tree` writes or removes their files. */
+export function withUnknownContent(index: IndexFile, entries: number[]): IndexFile {
+  const length = HASHES[index.hash];
+  // The extensions go, since one of them says which trees the entries make.
+  const content = Buffer.concat([index.content.subarray(0, index.end), Buffer.alloc(length)]);
+  for (const at of entries) content.fill(0xff, at + FIELD.object, at + FIELD.object + length);
+  return { ...index, content };
 }
 
 /** The flags that make git write a new index which `readIndexFile` can read. */

@@ -3,7 +3,7 @@ const GIT_REPOSITORY =
   /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|NAMESPACE|QUARANTINE_PATH|CONFIG|CONFIG_PARAMETERS)$/;
 
 // These change what a Bun executable does, claudor's own included.
-const BUN_RUNTIME = /^BUN_(OPTIONS|BE_BUN|FEATURE_FLAG_NO_ORPHANS|JSC_forceRAMSize)$/;
+const BUN_RUNTIME = /^BUN_(OPTIONS|BE_BUN|FEATURE_FLAG_NO_ORPHANS|JSC_(forceRAMSize|useFTLJIT))$/;
 
 /** The environment for any process that claudor starts. */
 export function childEnv(): Record<string, string> {

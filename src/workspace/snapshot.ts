@@ -14,9 +14,10 @@ import { ABSENT } from "./changes.ts";
 import type { TreeEntry } from "./edit-tree.ts";
 import { setIndexEntries } from "./edit-tree.ts";
 import { LARGE_BYTES, recallLargeFiles, UNCOMPRESSED } from "./large-files.ts";
+import type { Outline } from "./outline.ts";
 import { statAt, statInTree, statOnce, within, withoutSlash } from "./paths.ts";
 import { privateIndex } from "./private-index.ts";
-import { readIndex, readStatus } from "./status.ts";
+import { type HiddenEntry, readIndex, readStatus, type Status } from "./status.ts";
 
 export const SUBMODULE_MODE = "160000";
 const MAX_UNTRACKED_BYTES = 2 * 1024 ** 3;
@@ -33,9 +34,17 @@ export interface SnapshotOptions {
 
 /** The user's checkout as it is now, with nested repositories as plain folders. The user's index is not touched. */
 export async function snapshotCheckout(repo: Repo, options?: SnapshotOptions): Promise<Snapshot> {
+  return (await sourceOf(repo, options)).snapshot;
+}
+
+async function sourceOf(repo: Repo, options?: SnapshotOptions): Promise<Required<Source>> {
   using index = privateIndex(join(repo.ownDir, "index"));
-  const { tree, head, branch } = await recordFiles({ cwd: repo.cwd, index: index.path }, options, repo);
-  return { tree, head, branch };
+  const { tree, head, branch, ...outline } = await recordFiles(
+    { cwd: repo.cwd, index: index.path },
+    options,
+    repo,
+  );
+  return { repo, snapshot: { tree, head, branch }, outline };
 }
 
 /** Brings the private index of `place` up to date with the files, and writes it as a tree. A copy has no `checkout`. */
@@ -43,7 +52,7 @@ export async function recordFiles(
   place: GitPlace & { index: string },
   { include = [], exclude = [], absent = [], listIgnored }: SnapshotOptions = {},
   checkout?: Repo,
-): Promise<Snapshot & { ignored: Bytes[] }> {
+): Promise<Snapshot & Outline> {
   const [status, { hidden, unlisted }] = await Promise.all([
     readStatus(place, { ignored: listIgnored }),
     readIndex(place, include),
@@ -106,7 +115,16 @@ export async function recordFiles(
   // A copy's index may still name the files of a tree that has been pruned since.
   const lenient = place.gitDir ? ["--missing-ok"] : [];
   const tree = (await git(place, [...unhashed(place), "write-tree", ...lenient])).trim();
-  return { tree, head: status.head, branch: status.branch, ignored: status.ignored };
+  return { tree, head: status.head, branch: status.branch, ...outlineOf(status, hidden) };
+}
+
+export function outlineOf({ ignored, untracked }: Status, hidden: HiddenEntry[]): Outline {
+  const submodules = hidden.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => bytes`${path}/`);
+  return {
+    at: Date.now(),
+    ignored,
+    nested: [...untracked.filter((path) => path.endsWith("/")), ...submodules],
+  };
 }
 
 /** A worktree inside the checkout holds other work. One that an agent made in its copy holds the agent's. */
@@ -175,9 +193,9 @@ function checkSize(root: string, untracked: Bytes[], sizeOf: (path: Bytes) => nu
 export interface Source {
   repo: Repo;
   snapshot: Snapshot;
+  outline?: Outline;
 }
 
 export async function takeSource(folder: string): Promise<Source> {
-  const repo = await openRepo(folder);
-  return { repo, snapshot: await snapshotCheckout(repo) };
+  return sourceOf(await openRepo(folder), { listIgnored: true });
 }

@@ -1,10 +1,12 @@
 // Makes a used copy as good as new, for a proof or for the next job. What is removed here, a fill brings again.
-import { chmodSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { bytePath, bytes, encode } from "../git/bytes.ts";
-import { defaultFolderMode, look, namesIn, raw, removeAll } from "./environment/files.ts";
-import { MANIFEST, type Manifest, readManifest } from "./environment/manifest.ts";
-import { takeStock } from "./environment/stock.ts";
+import { bytePath, bytes, encode, fromLatin1, latin1 } from "../git/bytes.ts";
+import { writePrivate } from "../store/files.ts";
+import { packTable, readTable } from "../store/table.ts";
+import { defaultFolderMode, look, lookIfPossible, namesIn, raw, removeAll } from "./environment/files.ts";
+import { MANIFEST, type Manifest, readManifest, saveManifest } from "./environment/manifest.ts";
+import { type Stock, takeStock } from "./environment/stock.ts";
 import { parentsOf } from "./paths.ts";
 
 interface Place {
@@ -48,34 +50,44 @@ function folderAsInPath({ folder, path }: Place): string {
 }
 
 /**
- * Removes all that is not as we left it, but for a `.git` made since `clearWayTo`. Returns the part of the manifest
- * that still holds. The index must be one that no job's files have gone into.
+ * Removes all that is not as we left it, but for a `.git` made since `clearWayTo`. The index must be one that no job's
+ * files have gone into.
  */
-export async function sweep(place: Place, signal: AbortSignal): Promise<Manifest> {
+export async function sweep(place: Place, signal: AbortSignal): Promise<Stock> {
   const copy = encode(place.path);
-  const { intact, foreign } = await takeStock(place, {
+  const stock = await takeStock(place, {
     signal,
     restoreModes: true,
     tracked: { index: join(place.folder, INDEX), folderMode: defaultFolderMode(place.folder) },
   });
-  for (const path of foreign) if (path !== bytes`.git`) removeAll(bytes`${copy}/${path}`);
-  return intact;
+  for (const path of stock.foreign) if (path !== bytes`.git`) removeAll(bytes`${copy}/${path}`);
+  return stock;
+}
+
+/** What `recheck` looks at. It is as old as the sweep. */
+export const SWEPT = "swept.table";
+
+/** For a copy that will lie out of every job's reach until it is filled. */
+export async function sweepAhead(place: Place, signal: AbortSignal): Promise<void> {
+  clearWayTo(place);
+  const { intact, folders } = await sweep(place, signal);
+  if (existsSync(join(place.folder, MANIFEST))) saveManifest(place.folder, intact);
+  // The top's own change time goes when it is renamed.
+  const texts = [...namesIn(encode(place.path)), ...folders].map(latin1);
+  writePrivate(join(place.folder, SWEPT), packTable({ texts, numbers: [] }));
 }
 
 /**
- * For a copy that has lain out of every job's reach since its sweep, which saved the manifest. Only something that
- * frees disk space can have been there, and a folder's change time shows that. Git looks at the tracked files anyway.
+ * In place of a second sweep. Only something that frees disk space can have been there since `sweepAhead`, and a
+ * folder's change time shows that. Returns the part of the manifest that still holds.
  */
 export async function recheck(place: Place, signal: AbortSignal): Promise<Manifest> {
-  const [copy, manifest] = [encode(place.path), readManifest(place.folder)];
-  const sweptAt = statSync(join(place.folder, MANIFEST), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const isUndisturbed = manifest.entries().every(([path, { kind }]) => {
-    if (kind !== "folder" && path.includes("/")) return true;
-    const stats = look(bytes`${copy}/${path}`);
+  const [copy, file] = [encode(place.path), join(place.folder, SWEPT)];
+  const sweptAt = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const isUndisturbed = readTable(file)?.texts.every((path) => {
+    const stats = lookIfPossible(bytes`${copy}/${fromLatin1(path)}`);
     return !!stats && stats.ctimeMs <= sweptAt;
   });
-  if (isUndisturbed) return manifest;
-  const { intact, foreign } = await takeStock(place, { signal, restoreModes: true });
-  for (const path of foreign) if (manifest.has(path)) removeAll(bytes`${copy}/${path}`);
-  return intact;
+  rmSync(file, { force: true });
+  return isUndisturbed ? readManifest(place.folder) : (await sweep(place, signal)).intact;
 }

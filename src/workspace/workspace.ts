@@ -13,7 +13,7 @@ import type { Snapshot } from "./change-types.ts";
 import { changedEntries } from "./changes.ts";
 import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
 import { broughtTest, type Edits } from "./environment/edits.ts";
-import { keepTimes } from "./environment/keep-times.ts";
+import { checkTimes, keepTimes } from "./environment/keep-times.ts";
 import type { Kind } from "./environment/kinds.ts";
 import { type Manifest, readManifest, readTaken, saveTaken } from "./environment/manifest.ts";
 import { surveyCheckout } from "./environment/survey.ts";
@@ -79,49 +79,68 @@ export async function fillWorkspace(
   options: FillOptions,
 ): Promise<Furnishings | null> {
   if (options.found !== "work") clearWayTo(workspace);
-  const filled = fillFiles(workspace, options);
-  const index = filled.then(() => indexOf(workspace));
+  const { indexed, filled } = fillFiles(workspace, options);
+  const progress = { index: indexed.then(() => indexOf(workspace)), filled, withheld: options.withheld };
   const [furnishings] = await allFinished([
     filled,
-    index,
-    createPrivateGitDir(workspace.repo, workspace.path, snapshot, { index, withheld: options.withheld }),
+    progress.index,
+    createPrivateGitDir(workspace.repo, workspace.path, snapshot, progress),
   ]);
-  await outlastStamps(join(workspace.path, ".git"));
+  await outlastStamps(workspace.folder);
   return furnishings;
 }
 
-/** On a disk that keeps times in whole seconds, an edit in the second of the `lastWritten` file would not show. */
-async function outlastStamps(lastWritten: string): Promise<void> {
-  const { ctimeMs } = statSync(lastWritten);
-  if (ctimeMs % 1000 === 0) await Bun.sleep(Math.max(0, Math.min(ctimeMs + 1020 - Date.now(), 1020)));
+/** On a disk that keeps times in whole seconds, an edit in the second of the fill's last write would not show. */
+async function outlastStamps(onThatDisk: string): Promise<void> {
+  if (statSync(onThatDisk).ctimeMs % 1000 === 0) await Bun.sleep(1020 - (Date.now() % 1000));
 }
 
-async function fillFiles(
+/** `indexed` settles once the tracked files are in place, with their times. The ignored ones are brought meanwhile. */
+function fillFiles(
   workspace: Workspace,
   { tree, found, environment: wanted, signal }: FillOptions,
-): Promise<Furnishings | null> {
+): { indexed: Promise<unknown>; filled: Promise<Furnishings | null> } {
   const { repo, folder, path } = workspace;
   const holdsWork = found === "work";
+  const place = placeOf(workspace, indexOf(workspace));
   const setTracked = async (): Promise<Manifest> => {
     if (holdsWork) {
       await resetWorkspace(workspace, tree, { remember: true });
       return readManifest(folder, path);
     }
-    const manifest = await (found === "swept" ? recheck : sweep)(workspace, signal);
+    const manifest =
+      found === "swept" ? await recheck(workspace, signal) : (await sweep(workspace, signal)).intact;
     await checkOutOverSwept(workspace, tree);
     return manifest;
   };
-  const [survey, manifest, supply = null] = await allFinished([
-    wanted && surveyCheckout(repo.cwd, folder, signal),
-    setTracked(),
-    wanted?.supply?.(),
-  ]);
-  if (!survey || !wanted) return null;
-  const destination = { path, folder, manifest, holdsWork };
-  const environment = await bringEnvironment(survey, destination, { ...wanted, supply, signal });
-  await keepTimes(repo, placeOf(workspace, indexOf(workspace)), { tree, neverEarlier: holdsWork, signal });
-  saveTaken(folder, null);
-  return { environment, manifest };
+  const tracked = setTracked();
+  if (!wanted) return { indexed: tracked, filled: tracked.then(() => null) };
+
+  const setTimes = async (): Promise<number> => {
+    const [checked] = await allFinished([checkTimes(repo, place.index, signal), tracked]);
+    await keepTimes(repo, place, { checked, tree, neverEarlier: holdsWork, signal });
+    return checked.at;
+  };
+  const bring = async (): Promise<Furnishings> => {
+    const [supply = null, survey, manifest] = await allFinished([
+      wanted.supply?.(),
+      surveyCheckout(repo.cwd, folder, { outline: wanted.outline, signal }),
+      tracked,
+    ]);
+    const destination = { path, folder, manifest, holdsWork };
+    return {
+      environment: await bringEnvironment(survey, destination, { ...wanted, supply, signal }),
+      manifest,
+    };
+  };
+  const [brought, indexed] = [bring(), setTimes()];
+  const filled = allFinished([brought, indexed]).then(async ([furnishings, checkedAt]) => {
+    // A build that ran meanwhile may have read an edit that the times do not show yet.
+    if (!furnishings.environment.isAsOf(checkedAt)) await setTimes();
+    saveTaken(folder, null);
+    return furnishings;
+  });
+  return { indexed, filled };
 }
 
 /** Brings back the ignored files that were taken out, as the checkout has them now. The job's own are left alone. */
@@ -134,7 +153,7 @@ export async function replenishWorkspace(
   using index = privateIndex(indexOf(workspace));
   const place = placeOf(workspace, index.path);
   const [survey, { tree }, supply = null] = await allFinished([
-    surveyCheckout(repo.cwd, folder, signal),
+    surveyCheckout(repo.cwd, folder, { signal }),
     recordFiles(place, { exclude: broughtTest(workspace).isBrought }),
     wanted.supply?.(),
   ]);
@@ -159,7 +178,8 @@ export async function replenishWorkspace(
   ]);
   const destination = { path: copy, folder, manifest, holdsWork: true, isJobs };
   const environment = await bringEnvironment(survey, destination, { ...wanted, supply, signal });
-  await keepTimes(repo, place, { tree, neverEarlier: true, signal });
+  const checked = await checkTimes(repo, place.index, signal);
+  await keepTimes(repo, place, { checked, tree, neverEarlier: true, signal });
   await outlastStamps(folder);
   return { environment, manifest };
 }
@@ -190,7 +210,9 @@ async function checkOutOverSwept(workspace: Workspace, tree: string): Promise<vo
   const isUsed = existsSync(place.index);
   const [settings, attributes] = await allFinished([
     readSettings(place, [], "^(core\\.(autocrlf|eol|symlinks|attributesfile|sparsecheckout.*)|filter\\..*)$"),
-    checkOut(workspace, place, tree).then(() => git(place, ["ls-files", "--stage", "*.gitattributes"])),
+    checkOut(workspace, place, tree, { isSwept: isUsed }).then(() =>
+      git(place, ["ls-files", "--stage", "*.gitattributes"]),
+    ),
   ]);
   const files = [join(repo.commonDir, "info/attributes"), join(repo.ownDir, "info/sparse-checkout")];
   const rules = String(Bun.hash(JSON.stringify([settings, attributes, files.map(readIfPresent)])));
@@ -203,9 +225,18 @@ async function checkOutOverSwept(workspace: Workspace, tree: string): Promise<vo
   writePrivate(join(folder, RULES), rules);
 }
 
-async function checkOut(workspace: Workspace, place: GitPlace, tree: string): Promise<void> {
+/** After a sweep the index tells which files are right, so git need not look at each. */
+async function checkOut(
+  workspace: Workspace,
+  place: GitPlace,
+  tree: string,
+  { isSwept = false } = {},
+): Promise<void> {
   const settings = [...PLAIN_INDEX, "-c", "checkout.workers=0"];
-  await git(place, [...settings, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
+  const readTree = (how: "-m" | "--reset"): Promise<string> =>
+    git(place, [...settings, "read-tree", how, "-u", "--no-recurse-submodules", tree]);
+  // A merge refuses to replace what is in its way, such as a brought file that the tree has too.
+  await (isSwept ? readTree("-m").catch(() => readTree("--reset")) : readTree("--reset"));
   if (existsSync(join(workspace.repo.ownDir, "info/sparse-checkout")))
     await writeUncommitted(workspace.repo, place, tree);
   const filled = await fillLfsPointers(workspace.repo, place, workspace.path);

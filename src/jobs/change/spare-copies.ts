@@ -7,8 +7,8 @@ import * as s from "../../schema.ts";
 import { readJsonCache, writePrivate } from "../../store/files.ts";
 import { lock, lockFile, tryLock } from "../../store/lock.ts";
 import { spareFolder, threadFile } from "../../store/paths.ts";
-import { isFurnished, MANIFEST, saveManifest } from "../../workspace/environment/manifest.ts";
-import { clearWayTo, INDEX, sweep } from "../../workspace/sweep.ts";
+import { isFurnished, MANIFEST } from "../../workspace/environment/manifest.ts";
+import { INDEX, SWEPT, sweepAhead } from "../../workspace/sweep.ts";
 import { RULES } from "../../workspace/workspace.ts";
 import type { Job } from "../job.ts";
 import { wasOpened } from "./idle-copies.ts";
@@ -81,7 +81,8 @@ export async function takeSpare(
     mkdirSync(dirname(job.workspace as string), { recursive: true, mode: 0o700 });
     renameSync(path, job.workspace as string);
     rmSync(own(MANIFEST), { force: true });
-    for (const file of [INDEX, RULES, ...(kind ? [MANIFEST] : [])]) renameSync(join(folder, file), own(file));
+    for (const file of [INDEX, RULES, SWEPT, ...(kind ? [MANIFEST] : [])])
+      renameSync(join(folder, file), own(file));
     rmSync(folder, { recursive: true });
     return { furnished: kind };
   }
@@ -100,16 +101,18 @@ export async function sweepSpares(): Promise<void> {
 async function sweepSpare(name: string, signal: AbortSignal): Promise<boolean> {
   const [place, label] = [placeOf(name), readLabel(name)];
   const furnished = name.endsWith("-furnished");
-  const parts = ["copy", INDEX, RULES, ...(furnished ? [MANIFEST] : [])].map((each) =>
-    join(place.folder, each),
-  );
+  const parts = [
+    "copy",
+    INDEX,
+    RULES,
+    ...(furnished ? [MANIFEST] : []),
+    ...(label?.swept ? [SWEPT] : []),
+  ].map((each) => join(place.folder, each));
   try {
     // A shell or a server that was in the copy, or has a file of it open, has moved with it, and could write to the next job's files.
     if (label && parts.every(existsSync) && (label.swept || !isWorkedIn(place.folder))) {
       if (label.swept) return true;
-      clearWayTo(place);
-      const manifest = await sweep(place, signal);
-      if (furnished) saveManifest(place.folder, manifest);
+      await sweepAhead(place, signal);
       writePrivate(labelFile(name), JSON.stringify({ ...label, swept: true } satisfies Label));
       if (existsSync(join(place.folder, INDEX))) return true;
     }

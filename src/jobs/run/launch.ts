@@ -29,6 +29,8 @@ function viaShell(args: string[], errorLog: string) {
       CLAUDOR_HOME: stateHome(),
       // The engine sizes its heap by the machine's memory, and would let garbage from a fast stream pile up.
       BUN_JSC_forceRAMSize: String(64 * 1024 * 1024),
+      // Its top tier would take a core from a copy's fill, and be ready only when that is over.
+      BUN_JSC_useFTLJIT: "0",
     },
     detached: true,
   };

@@ -8,6 +8,7 @@ import { oneLine } from "../../text/printable.ts";
 import type { BringOptions } from "../../workspace/environment/bring.ts";
 import { isFurnished, type Manifest, readTaken, saveTaken } from "../../workspace/environment/manifest.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
+import { takeOutline } from "../../workspace/outline.ts";
 import { statAt, withoutSlash } from "../../workspace/paths.ts";
 import { copyIndex } from "../../workspace/private-index.ts";
 import {
@@ -59,6 +60,7 @@ function environmentFor(run: JobContext, { supplied }: { supplied: boolean }): B
   let shownAt: number | undefined;
   return {
     audience: "agent",
+    outline: takeOutline(run.job.id),
     supply: supplied ? () => takeFromIdleCopy(run.job, run.signal) : undefined,
     makeRoom,
     onProgress(done, files) {

@@ -14,6 +14,7 @@ import { row, transaction } from "../../store/database.ts";
 import { cacheFolder, jobFile, SUPERVISOR_LOG, stateHome, workspacePath } from "../../store/paths.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
+import { passOutline } from "../../workspace/outline.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { discardedFollowUps } from "../instructions.ts";
 import { type Job, type JobKind, type ResolvedAgent, sessionHasBegun, type Variant, writes } from "../job.ts";
@@ -97,6 +98,7 @@ export async function startJob(request: JobRequest): Promise<Job> {
     // Its supervisor copies their objects, so that nobody waits for that.
     if (source)
       notePins(source.repo, job.id, { head: source.snapshot.head, base: job.base, start: job.tree });
+    if (source?.outline && job.workspace) passOutline(job.id, source.outline);
     const launcher = launchDetached(["supervise", job.id], jobFile(job.id, SUPERVISOR_LOG));
     ringBell();
     return updateJob(job.id, ({ runtime }) => ({ runtime: { launcher: runtime.launcher && launcher } }));

@@ -4,9 +4,20 @@ import { join } from "node:path";
 import { type Bytes, bytePath, bytes, decode, encode, latin1 } from "../../git/bytes.ts";
 import { allFinished } from "../all-finished.ts";
 import { realPath } from "../move-path.ts";
+import type { Outline } from "../outline.ts";
 import { isInside, statInTree } from "../paths.ts";
 import { canClone, cloneFolders } from "./clone-folders.ts";
-import { breather, defaultFolderMode, hasCode, look, raw, removeAll, stampOf } from "./files.ts";
+import {
+  breather,
+  defaultFolderMode,
+  hasCode,
+  isSettled,
+  look,
+  lookIfPossible,
+  raw,
+  removeAll,
+  stampOf,
+} from "./files.ts";
 import { type Supply, takeIn } from "./hand-over.ts";
 import type { Entry } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
@@ -21,10 +32,14 @@ export interface Environment {
   proofOnly: string[];
   /** Changes when the checkout's environment does, but for its caches and logs. */
   readonly fingerprint: string;
+  /** Whether each file that was brought just now is known to have been the same at that time. */
+  isAsOf(time: number): boolean;
 }
 
 export interface BringOptions {
   audience: "agent" | "proof";
+  /** If git has only just listed it. */
+  outline?: Outline;
   /** Files out of another copy, to start from. It is called early, and awaited late. */
   supply?(): Promise<Supply | null>;
   /** Awaited before that many bytes are written. */
@@ -45,6 +60,7 @@ export interface Destination {
 }
 
 const FILES_AT_ONCE = 16;
+const FILES_TO_LOOK_AT_AGAIN = 2000;
 /** With fewer, starting a program for the folder takes longer than cloning each file. */
 const FILES_TO_CLONE_WHOLE = 200;
 
@@ -66,11 +82,12 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
       beforeMoving: () => to.holdsWork && saveManifest(folder, manifest),
     });
 
+  let lacking: Entry[];
   let unreadable: LeftOut<Bytes>[];
   const clones = encode(join(folder, "clones"));
   try {
     if (supply) receive(supply);
-    const lacking = removeOutdated(to, wanted, mover);
+    lacking = removeOutdated(to, wanted, mover);
     mover.expect(lacking.length);
     const sample = lacking.length >= FILES_TO_CLONE_WHOLE && lacking.find(({ stats }) => stats.isFile());
     const isCloned = !!sample && canClone(sample.source, folder);
@@ -95,6 +112,12 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
     get fingerprint() {
       return fingerprintOf(survey);
     },
+    isAsOf: (time) =>
+      lacking.length <= FILES_TO_LOOK_AT_AGAIN &&
+      lacking.every(({ source }) => {
+        const stats = lookIfPossible(source);
+        return !!stats && isSettled(stats, time);
+      }),
   };
 }
 

@@ -12,6 +12,15 @@ export function look(path: Bytes): Stats | undefined {
   return lstatSync(raw(path), { throwIfNoEntry: false });
 }
 
+/** For a caller that falls back on a slower way, which meets the same error and knows what it means. */
+export function lookIfPossible(path: Bytes): Stats | undefined {
+  try {
+    return look(path);
+  } catch {
+    return undefined;
+  }
+}
+
 export function namesIn(folder: Bytes): Bytes[] {
   return readdirSync(raw(folder), "latin1").sort().map(fromLatin1);
 }
@@ -89,4 +98,22 @@ export function breather(signal: AbortSignal): () => Promise<void> {
     }
     signal.throwIfAborted();
   };
+}
+
+const STEP = 200;
+
+/** Calls `visit` for each item, with a breather now and then. */
+export async function inSteps<Item>(
+  items: Item[],
+  signal: AbortSignal,
+  visit: (item: Item, at: number) => void,
+): Promise<void> {
+  const breathe = breather(signal);
+  const step = (from: number): void => {
+    for (let at = from; at < Math.min(from + STEP, items.length); at++) visit(items[at] as Item, at);
+  };
+  for (let from = 0; from < items.length; from += STEP) {
+    await breathe();
+    step(from);
+  }
 }

@@ -4,8 +4,11 @@ import { type Bytes, bytes, encode } from "../../git/bytes.ts";
 import type { GitPlace } from "../../git/git.ts";
 import {
   hasRecordedSizeAndTime,
+  type IndexFile,
   isSameTime,
   openIndexFile,
+  pathAt,
+  readIndexFile,
   recordedTime,
   recordTimes,
   writeIndexFile,
@@ -13,9 +16,18 @@ import {
 import type { Repo } from "../../git/repo.ts";
 import { changedEntries } from "../changes.ts";
 import { snapshotCheckout } from "../snapshot.ts";
-import { breather, hasCode, look, raw } from "./files.ts";
+import { hasCode, inSteps, look, raw } from "./files.ts";
+
+/** How a copy's index stood to the checkout's times, before git brought the copy to another tree. */
+export interface CheckedTimes {
+  at: number;
+  /** The latest change time in that index. What git has written since has a later one. */
+  latest: number;
+  mistimed: Set<Bytes>;
+}
 
 export interface TimeOptions {
+  checked: CheckedTimes;
   /** The tree that the files and the index have just been set to. */
   tree: string;
   /** For a copy that may hold builds of its own, which an earlier time would pass off as fresh. */
@@ -26,48 +38,62 @@ export interface TimeOptions {
 /** Up to here, reading both files is quicker than a snapshot of the checkout. */
 const FEW = { files: 500, bytes: 32 * 1024 ** 2 };
 
+/** Looks at each tracked file of the checkout, which git need not be waited for. The index is read at once. */
+export async function checkTimes(repo: Repo, indexPath: string, signal: AbortSignal): Promise<CheckedTimes> {
+  const checked: CheckedTimes = { at: Date.now(), latest: 0, mistimed: new Set() };
+  const [root, index] = [encode(repo.cwd), readIndexFile(indexPath)];
+  if (!index) return checked;
+  // A file that got the checkout's time in an earlier fill is right until the checkout's changes.
+  const check = (at: number): void => {
+    const [path, setAt] = [pathAt(index, at), recordedTime(index, at, "ctime")];
+    checked.latest = Math.max(checked.latest, setAt);
+    const original = hasSetTime(index, at) && regularFile(bytes`${root}/${path}`);
+    if (!original || original.ctimeMs >= setAt || !hasRecordedSizeAndTime(index, at, original))
+      checked.mistimed.add(path);
+  };
+  await inSteps(index.entries, signal, check);
+  return checked;
+}
+
+function hasSetTime(index: IndexFile, at: number): boolean {
+  return recordedTime(index, at, "ctime") !== recordedTime(index, at, "mtime");
+}
+
 /**
- * Gives the files that equal the checkout's its times, and the rest the present. Call it after bringing the build
- * output: whatever the user edits from then on cannot be in that.
+ * Gives the files that equal the checkout's its times, and the rest the present. That holds for build output from
+ * before they were `checked`: whatever the user edits from then on cannot be in that.
  */
 export async function keepTimes(
   repo: Repo,
   place: GitPlace & { index: string },
-  { tree, neverEarlier, signal }: TimeOptions,
+  { checked, tree, neverEarlier, signal }: TimeOptions,
 ): Promise<void> {
   const now = Date.now();
   const [root, copy] = [encode(repo.cwd), encode(place.cwd)];
   const index = await openIndexFile(place);
-  const breathe = breather(signal);
-
-  // A file that got the checkout's time in an earlier call is right until the checkout's changes.
-  const hasItsTime = (path: Bytes, at: number): boolean => {
-    const setAt = recordedTime(index, at, "ctime");
-    const original = setAt !== recordedTime(index, at, "mtime") && regularFile(bytes`${root}/${path}`);
-    return !!original && original.ctimeMs < setAt && hasRecordedSizeAndTime(index, at, original);
-  };
-  const pending: Bytes[] = [];
-  let seen = 0;
-  for (const [path, at] of index.entries) {
-    if (seen++ % 1000 === 0) await breathe();
-    if (!hasItsTime(path, at)) pending.push(path);
-  }
+  const pending = index.entries.filter(
+    (at) =>
+      recordedTime(index, at, "ctime") > checked.latest ||
+      !hasSetTime(index, at) ||
+      (checked.mistimed.size > 0 && checked.mistimed.has(pathAt(index, at))),
+  );
   if (pending.length === 0) return;
 
-  const differing = compareFew(root, copy, pending) ?? (await differingFromCheckout(repo, tree));
-  for (const path of pending) {
-    if (seen++ % 1000 === 0) await breathe();
+  const paths = pending.map((at) => pathAt(index, at));
+  const differing = compareFew(root, copy, paths) ?? (await differingFromCheckout(repo, tree));
+  await inSteps(pending, signal, (at) => {
+    const path = pathAt(index, at);
     const file = bytes`${copy}/${path}`;
     const present = regularFile(file);
-    if (!present) continue;
+    if (!present) return;
     const original = differing.has(path) ? undefined : regularFile(bytes`${root}/${path}`);
     const due = original && original.ctimeMs <= now ? Math.min(original.mtimeMs, now) : now;
     const time = neverEarlier ? Math.max(due, present.mtimeMs) : due;
-    if (isSameTime(time, present.mtimeMs)) continue;
+    if (isSameTime(time, present.mtimeMs)) return;
     utimesSync(raw(file), time / 1000, time / 1000);
     // Git would read the file again to learn its new time.
-    recordTimes(index, index.entries.get(path) as number, lstatSync(raw(file), { bigint: true }));
-  }
+    recordTimes(index, at, lstatSync(raw(file), { bigint: true }));
+  });
   writeIndexFile(place.index, index);
 }
 

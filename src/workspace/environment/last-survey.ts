@@ -5,7 +5,7 @@ import { version } from "../../../package.json";
 import { type Bytes, bytes, fromLatin1, latin1 } from "../../git/bytes.ts";
 import { writeCache } from "../../store/files.ts";
 import { packTable, readTable } from "../../store/table.ts";
-import { breather, findingsFile, hashOf, look, sourceStampOf } from "./files.ts";
+import { findingsFile, hashOf, inSteps, lookIfPossible, sourceStampOf } from "./files.ts";
 import { Kind, ZONES, type Zone } from "./kinds.ts";
 
 export interface Entry {
@@ -45,8 +45,8 @@ export async function recheckLastSurvey(
   const folders = new Map<Bytes, number>();
   /** How many had changed before each one. */
   const changes = new Uint32Array(count + 1);
-  const recheck = (row: number): void => {
-    const path = fromLatin1(texts[2 * row] as string);
+  const recheck = (name: string, row: number): void => {
+    const path = fromLatin1(name);
     const source = bytes`${root}/${path}`;
     const stats = lookIfPossible(source);
     const at = row * COLUMNS;
@@ -61,18 +61,14 @@ export async function recheckLastSurvey(
       source,
       stats,
       stamp,
-      link: texts[2 * row + 1] ? fromLatin1(texts[2 * row + 1] as string) : undefined,
+      link: texts[count + row] ? fromLatin1(texts[count + row] as string) : undefined,
       zone: ZONES[numbers[at + 1] as number] as Zone,
       kind: Kind.values[numbers[at + 2] as number] as Kind,
       forAgent: numbers[at + 3] === 1,
       lasting: below >= 0 ? { outer: ZONES[numbers[at + 4] as number] as Zone, below } : undefined,
     };
   };
-  const breathe = breather(signal);
-  for (let row = 0; row < count; row++) {
-    if (row % 200 === 0) await breathe();
-    recheck(row);
-  }
+  await inSteps(texts.slice(0, count), signal, recheck);
 
   return (included) => {
     const rules = hashOf([version, ...included].join("\0"));
@@ -96,15 +92,6 @@ export async function recheckLastSurvey(
   };
 }
 
-function lookIfPossible(path: Bytes): Stats | undefined {
-  try {
-    return look(path);
-  } catch {
-    // The survey meets the same error, and knows what it means.
-    return undefined;
-  }
-}
-
 function inLastingFolders(entries: Entry[]): Entry[] {
   const folders: Entry[][] = [];
   for (let at = 0; at < entries.length; at++) {
@@ -117,9 +104,12 @@ function inLastingFolders(entries: Entry[]): Entry[] {
 }
 
 function pack(entries: Entry[], rules: number): Buffer {
-  const [texts, numbers]: [string[], number[]] = [[], []];
-  for (const { path, link, stamp, zone, kind, forAgent, lasting } of entries) {
-    texts.push(latin1(path), link ? latin1(link) : "");
+  const texts = [
+    entries.map(({ path }) => latin1(path)),
+    entries.map(({ link }) => (link ? latin1(link) : "")),
+  ].flat();
+  const numbers: number[] = [];
+  for (const { stamp, zone, kind, forAgent, lasting } of entries) {
     numbers.push(stamp, ZONES.indexOf(zone), Kind.values.indexOf(kind), Number(forAgent));
     numbers.push(lasting ? ZONES.indexOf(lasting.outer) : -1, lasting?.below ?? -1);
   }

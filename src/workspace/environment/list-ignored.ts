@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytes, decode, encode, NO_BYTES, splitNul } from "../../git/bytes.ts";
 import { gitBytes } from "../../git/git.ts";
+import type { Outline } from "../outline.ts";
 import { statAt, within, withoutSlash } from "../paths.ts";
-import { SUBMODULE_MODE } from "../snapshot.ts";
+import { outlineOf } from "../snapshot.ts";
 import { readHiddenEntries, readStatus } from "../status.ts";
 import { look, raw } from "./files.ts";
 
@@ -15,18 +16,10 @@ export interface Ignored {
 }
 
 /** What the repository at `cwd` and those nested in it ignore. */
-export async function listIgnored(cwd: string): Promise<Ignored> {
-  const [{ ignored, untracked }, hidden, named] = await Promise.all([
-    readStatus({ cwd }, { ignored: true }),
-    readHiddenEntries({ cwd }),
-    listNamed(cwd),
-  ]);
+export async function listIgnored(cwd: string, known?: Outline): Promise<Ignored> {
+  const [{ ignored, nested }, named] = await Promise.all([known ?? readOutline(cwd), listNamed(cwd)]);
   const found = [{ folder: NO_BYTES, ignored, included: named.filter(within(ignored)) }];
-  const folders = [
-    ...untracked.filter((path) => path.endsWith("/")),
-    ...hidden.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => bytes`${path}/`),
-  ];
-  for (const folder of folders.filter((folder) => statAt(cwd, bytes`${folder}.git`))) {
+  for (const folder of nested.filter((folder) => statAt(cwd, bytes`${folder}.git`))) {
     // A submodule of a linked worktree also has its git directory below `worktrees`, but deeper.
     if (isWorktree(bytes`${encode(cwd)}/${folder}`))
       found.push({ folder, ignored: [NO_BYTES], included: [] });
@@ -35,6 +28,12 @@ export async function listIgnored(cwd: string): Promise<Ignored> {
   const gather = (kind: keyof Ignored): Bytes[] =>
     found.flatMap((each) => each[kind].map((path) => withoutSlash(bytes`${each.folder}${path}`)));
   return { ignored: gather("ignored"), included: gather("included") };
+}
+
+async function readOutline(cwd: string): Promise<Outline> {
+  return outlineOf(
+    ...(await Promise.all([readStatus({ cwd }, { ignored: true }), readHiddenEntries({ cwd })])),
+  );
 }
 
 async function listNamed(cwd: string): Promise<Bytes[]> {

@@ -3,7 +3,13 @@
 import { chmodSync, readdirSync, rmSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytePath, bytes, encode, fromLatin1, NO_BYTES } from "../../git/bytes.ts";
-import { isAsRecorded, readIndexFile } from "../../git/index-file.ts";
+import {
+  isAsRecorded,
+  pathAt,
+  readIndexFile,
+  withUnknownContent,
+  writeIndexFile,
+} from "../../git/index-file.ts";
 import { parentsOf } from "../paths.ts";
 import { breather, look, raw, stampOf } from "./files.ts";
 import { type Brought, MANIFEST, type Manifest, readManifest } from "./manifest.ts";
@@ -15,13 +21,15 @@ export interface Stock {
   foreign: Bytes[];
   /** The rest of the manifest. */
   lost: Bytes[];
+  /** The folders that are ours, but for the top, each with a slash. */
+  folders: Bytes[];
 }
 
 export interface StockOptions {
   signal: AbortSignal;
   /** Sets a folder's mode back and goes on inside, where it would be foreign otherwise. */
   restoreModes?: boolean;
-  /** Without this, tracked files are foreign. An index that cannot be read is removed. */
+  /** Without this, tracked files are foreign. The index is told which are not intact, or is removed if it cannot be read. */
   tracked?: { index: string; folderMode: number };
 }
 
@@ -44,9 +52,9 @@ export async function takeStock({ path, folder }: Place, options: StockOptions):
   const isLarge = sizeOf(join(folder, MANIFEST)) + sizeOf(options.tracked?.index) > BYTES_FOR_A_THREAD;
   const elsewhere = isLarge && walkOnThread({ path, folder }, options);
   const intact = readManifest(folder);
-  const { lost, foreign } = await (elsewhere || walk(encode(path), intact, options));
-  for (const each of lost) intact.delete(each);
-  return { intact, lost, foreign };
+  const findings = await (elsewhere || walk(encode(path), intact, options));
+  for (const each of findings.lost) intact.delete(each);
+  return { ...findings, intact };
 }
 
 async function walkOnThread(place: Place, options: StockOptions): Promise<Findings> {
@@ -113,21 +121,26 @@ async function walk(copy: Bytes, manifest: Manifest, options: StockOptions): Pro
     const seen = new Set(intact);
     for (const [path, brought] of manifest) if (brought.stamp && !seen.has(brought)) lost.push(path);
   }
-  return { lost, foreign };
+  tracked?.forgetTheRest();
+  return { lost, foreign, folders: folders.slice(1) };
 }
 
 function trackedTests({ index: file, folderMode }: NonNullable<StockOptions["tracked"]>) {
   const index = readIndexFile(file);
   if (!index) rmSync(file, { force: true });
+  const unseen = new Map(index?.entries.map((at) => [pathAt(index, at), at]));
   const folders = new Set<Bytes>();
-  for (const path of index?.entries.keys() ?? []) {
+  for (const path of unseen.keys()) {
     if (!folders.has(bytePath.dirname(path))) for (const parent of parentsOf(path)) folders.add(parent);
   }
   return {
     folderMode: (path: Bytes) => (folders.has(path) ? folderMode : undefined),
     isIntact(path: Bytes, stats: Stats): boolean {
-      const at = index?.entries.get(path);
-      return !!index && at !== undefined && isAsRecorded(index, at, stats);
+      const at = unseen.get(path);
+      return !!index && at !== undefined && isAsRecorded(index, at, stats) && unseen.delete(path);
+    },
+    forgetTheRest(): void {
+      if (index && unseen.size > 0) writeIndexFile(file, withUnknownContent(index, [...unseen.values()]));
     },
   };
 }

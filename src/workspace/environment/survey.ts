@@ -6,6 +6,7 @@ import { stateHome } from "../../store/paths.ts";
 import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
 import { allFinished } from "../all-finished.ts";
 import { assignsSecret } from "../hide-secrets.ts";
+import type { Outline } from "../outline.ts";
 import { isInside, parentsOf, within } from "../paths.ts";
 import { canClone } from "./clone-folders.ts";
 import { breather, hasCode, isSettled, look, namesIn, raw, realPath, sourceStampOf } from "./files.ts";
@@ -36,11 +37,15 @@ const PLACEHOLDER = /^\.(gitignore|gitkeep|keep)$/;
 class TooLarge extends Error {}
 
 /** `folder` is where the copy is kept, which tells whether files can be cloned. */
-export async function surveyCheckout(checkout: string, folder: string, signal: AbortSignal): Promise<Survey> {
+export async function surveyCheckout(
+  checkout: string,
+  folder: string,
+  { outline, signal }: { outline?: Outline; signal: AbortSignal },
+): Promise<Survey> {
   const startedAt = Date.now();
   const root = encode(checkout);
   const [{ ignored, included }, lastWith] = await allFinished([
-    listIgnored(checkout),
+    listIgnored(checkout, outline),
     recheckLastSurvey(root, signal),
   ]);
   const last = lastWith(included);

@@ -35,13 +35,13 @@ type PrivatePlace = GitPlace & { gitDir: string };
 /**
  * Gives the workspace at `path` a `.git` of its own, at the user's HEAD. It borrows the repository's objects
  * and has copies of its refs, so the agent's branches, stash and config stay its own. Only the agent uses it.
- * `index` settles once the files are in place.
+ * `index` settles once the tracked files are in place, and `filled` once all are.
  */
 export async function createPrivateGitDir(
   repo: Repo,
   path: string,
   { head, branch, tree, sealed, inert }: Snapshot,
-  { index, withheld }: { index: Promise<string>; withheld: string[] },
+  { index, filled, withheld }: { index: Promise<string>; filled: Promise<unknown>; withheld: string[] },
 ): Promise<void> {
   const start = { head, branch, idLength: tree.length, store: storeFor(repo) };
   const place = await (sealed ? initializeSealed : initialize)(repo, path, start);
@@ -57,6 +57,7 @@ export async function createPrivateGitDir(
   const later = new Date(Date.now() + 2000);
   utimesSync(ownIndex, later, later);
   await git(place, head ? ["read-tree", "--reset", "-i", head] : ["read-tree", "--empty"]);
+  await filled;
   if (!sealed) await adoptSubmodules(repo, place);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;
