@@ -31,6 +31,16 @@ describe("a script of the agent", () => {
     expect(repo.read("out.txt")).toBe("half\n");
   });
 
+  test("detaches a generator, and a resume tells the agent so before it lands", async () => {
+    await using repo = await sandbox({ files });
+    const { id } = await repo.jobRunning("sh generate.sh", "--apply");
+    repo.cursor.script([
+      { when: "stopped before they ended: sh slow.sh.", steps: [{ write: "out.txt", content: "whole" }] },
+    ]);
+    expect(await repo.json("resume", id, "--wait")).toMatchObject({ applied: true, warnings: [] });
+    expect(repo.read("out.txt")).toBe("whole");
+  });
+
   test.each([
     ["a server", "sh up.sh", "app.js"],
     ["a watcher", detach("sh -c 'echo > out.txt; exec sh tool --watch'", "out.txt"), "tool --watch"],
