@@ -24,6 +24,14 @@ test.each([
   ["deletes an edited file", MINE, "rm list"],
   ["cleans away a new file", "echo mine > draft", "git clean -fq"],
   ["puts back a binary file", "printf '\\0two' > pic.bin", "git show HEAD:pic.bin > pic.bin"],
+  ["writes other text in the place of a draft", INSERT, "sed -i 's/^my own note$/first\\nsecond/' list"],
+  ["writes a tracked file anew", MINE, "seq 100 130 > list"],
+  ["writes a new file anew", "echo 'Call the bank on Monday' > draft", "echo 'Usage: run the tool' > draft"],
+  [
+    "writes anew, with only keywords in common",
+    "echo 'export const retries = config.attempts ?? 3;' > a.js",
+    "echo 'export function parse(text) { return text; }' > a.js",
+  ],
   ["puts back a mode", "chmod +x list", `chmod -x list; ${EDIT}`],
 ])("--apply is held when a job %s", async (_, byUser, byJob) => {
   await using repo = await sandbox({ files });
@@ -40,10 +48,12 @@ test.each([
   [
     "fixes the draft after a stash and pop",
     MINE,
-    "git stash -q; git stash pop -q; sed -i 's/^my.*/done/' list",
+    "git stash -q; git stash pop -q; sed -i 's/^my.*/a clean draft/' list",
   ],
-  ["fills in a placeholder", INSERT, "sed -i 's/^my own note$/first\\nsecond/' list"],
-  ["rewrites a new file", "echo TODO > draft", "echo 'the real thing' > draft"],
+  ["fills in a placeholder", "echo '// TODO: retry' >> list", "sed -i 's/.*TODO.*/first\\nsecond/' list"],
+  ["fixes a draft of one word", "echo recieve >> list", "sed -i s/recieve/receive/ list"],
+  ["changes a value that the user had set", "sed -i 's/^line 9$/line 90/' list", "sed -i s/90/45/ list"],
+  ["fills in a new file", "echo TODO > draft", "echo 'the real thing' > draft"],
   ["moves the draft to another file", INSERT, `${REWRITE}; echo '  my own note' > notes`],
   ["renames a file and fixes the draft", MINE, "sed s/tpyo/typo/ list > other; rm list"],
   ["edits beside a deletion", "sed -i '/^line 9$/d' list", "sed -i 's/^line 8$/job/' list"],
@@ -57,6 +67,27 @@ test.each([
   await repo.sh(byUser);
   const job = await repo.jobRunning(byJob, "--apply");
   expect([job.applied, job.warnings.filter((text) => text.includes("uncommitted"))]).toEqual([true, []]);
+});
+
+test.each([
+  ["Rewrite `draft.md` in French.", true],
+  ['Say something else than "Good morning, all"', true],
+  ["Add a greeting to draft.md", false],
+])("lines that are written over land only if the task asks for that: %s", async (task, applied) => {
+  await using repo = await sandbox({
+    files,
+    cursor: [{ steps: [{ write: "draft.md", content: "Bonjour" }] }],
+  });
+  repo.write("draft.md", "Good morning, all\n");
+  expect(await repo.job(task, "--apply")).toMatchObject({ applied });
+});
+
+test("a job may write over another job's uncommitted lines, but not over the user's among them", async () => {
+  await using repo = await sandbox({ files });
+  await repo.jobRunning("echo first attempt > new", "--apply");
+  expect((await repo.jobRunning("echo something else > new", "--apply")).applied).toBe(true);
+  await repo.sh("echo my own note >> new");
+  expect((await repo.jobRunning("echo third try > new", "--apply")).applied).toBe(false);
 });
 
 test("a resumed job may take back its thread's lines, but not the user's in the same file", async () => {

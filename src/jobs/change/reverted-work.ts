@@ -3,12 +3,14 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Bytes, decode } from "../../git/bytes.ts";
+import { type Bytes, bytes, decode, encode } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git, gitBytes } from "../../git/git.ts";
+import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
-import { listTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
+import { listTree, readBlobs, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
+import { isEditOf, substantial } from "../../workspace/edited-text.ts";
 import {
   type Hunk,
   hunksNear,
@@ -20,11 +22,12 @@ import {
   versionsOf,
   wordsOf,
 } from "../../workspace/hunks.ts";
-import { within } from "../../workspace/paths.ts";
+import { parentsOf, statAt, within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
+import { liveInstructions } from "../instructions.ts";
 import { type Job, treesOf } from "../job.ts";
 import { logReader } from "../log.ts";
-import { makerOf, relativesOf, threadOf } from "../records.ts";
+import { inRecord, makerOf, relativesOf, selectJobs, threadOf } from "../records.ts";
 import { repoOf } from "./job-workspace.ts";
 
 /** One file that both changed: from HEAD to the job's base, and from there to the job's tree. */
@@ -65,9 +68,12 @@ export async function revertedByJob(job: Job): Promise<string[]> {
   for (const [at, overlap] of overlaps.entries()) {
     const [hunks = [], result = []] = [users[at], results[at]];
     const own = (await hunksOf(repo, overlap.own.map(versionsOf))).flat();
-    const isGone = (hunk: Hunk): boolean => isTakenAway(hunk, { result, written, discarded });
-    const gone = hunks.length > 0 ? withoutLinesOf(own, hunks).some(isGone) : isPutBack(overlap, discarded);
-    if (gone || losesMode(overlap)) reverted.push(decode(overlap.path));
+    const outcome = { result, written, discarded };
+    const isGone = (hunk: Hunk): boolean => isTakenAway(hunk, outcome);
+    const mine = withoutLinesOf(own, hunks);
+    const gone = hunks.length > 0 ? mine.some(isGone) : isPutBack(overlap, discarded);
+    if (gone || losesMode(overlap) || (await isWrittenOver(job, repo, overlap, mine, outcome)))
+      reverted.push(decode(overlap.path));
   }
   return reverted;
 }
@@ -89,18 +95,21 @@ async function findOverlaps(
   const isInSubmodule = within(
     uncommitted.filter(({ oldMode }) => oldMode === SUBMODULE_MODE).map(({ path }) => path),
   );
+  const isInNestedRepository = (path: Bytes): boolean =>
+    parentsOf(path).some((parent) => statAt(repo.cwd, bytes`${parent}/.git`));
   const sinceOwnHead = inSubmodules(repo);
   const overlaps: Overlap[] = [];
   for (const listed of uncommitted) {
     const { path } = listed;
     const entry = byName.get(renamed.get(decode(path)) ?? decode(path));
-    const user = entry && isInSubmodule(path) ? await sinceOwnHead(listed) : listed;
+    const user =
+      entry && (isInSubmodule(path) || isInNestedRepository(path)) ? await sinceOwnHead(listed) : listed;
     if (entry && user) overlaps.push({ path, user, job: entry, own: own.get(path) ?? [] });
   }
   return overlaps;
 }
 
-/** HEAD lacks a submodule's files, so they all look new. Its own HEAD tells what is uncommitted; null if nothing. */
+/** HEAD lacks the files of a submodule or a nested repository, so they all look new. Its own HEAD tells what is uncommitted; null if nothing. */
 function inSubmodules(repo: Repo): (file: TreeEntryChange) => Promise<TreeEntryChange | null> {
   const heads = new Map<string, Map<string, TreeEntry>>();
   return async (file) => {
@@ -153,8 +162,17 @@ interface Outcome {
   discarded: boolean;
 }
 
-/** Whether a hunk of the user's is gone, as opposed to kept, moved or edited. */
-function isTakenAway(hunk: Hunk, { result, written, discarded }: Outcome): boolean {
+/** Whether most of the hunk's lines are still there, or were moved. */
+function isKept({ added, removed }: Hunk, { result, written }: Outcome): boolean {
+  const kept = new Set(telling(result.flatMap((other) => other.added)));
+  const erased = telling(removed);
+  // Lines that the user only indented are among those that a revert writes.
+  return isMostly(telling(added), (line) => kept.has(line) || (written.has(line) && !erased.includes(line)));
+}
+
+/** Whether a hunk of the user's is gone, as opposed to kept, moved or replaced. */
+function isTakenAway(hunk: Hunk, outcome: Outcome): boolean {
+  const { result, discarded } = outcome;
   const { added, removed } = hunk;
   const near = hunksNear(hunk, result);
   const now = near.flatMap((other) => other.added);
@@ -165,19 +183,66 @@ function isTakenAway(hunk: Hunk, { result, written, discarded }: Outcome): boole
     const deleted = new Set(telling(result.flatMap((other) => other.removed)));
     return erased.length > 0 && !erased.some((line) => deleted.has(line));
   }
-  const kept = new Set(telling(result.flatMap((other) => other.added)));
-  // Lines that the user only indented are among those that a revert writes.
-  if (isMostly(typed, (line) => kept.has(line) || (written.has(line) && !erased.includes(line))))
-    return false;
+  if (isKept(hunk, outcome)) return false;
   if (now.length === 0) return true;
 
   const [mine, theirs, present] = [wordsOf(added), wordsOf(removed), wordsOf([...now, ...stillCommitted])];
   const [newWords, oldWords] = [telling([...mine.difference(theirs)]), telling([...theirs.difference(mine)])];
   if (newWords.length > 0 && isMostly(newWords, (word) => present.has(word))) return false;
-  // Other text stands in its place. That is an edit, unless it was made from the committed text.
+  // Other text stands in its place. That is no revert, unless it was made from the committed text.
   if (discarded) return true;
   if (removed.length > 0) return oldWords.length > 0 && oldWords.every((word) => present.has(word));
   return now.length <= near.flatMap((other) => other.removed).length;
+}
+
+/** Whether unrelated text stands in the place of a hunk, as when the agent writes a whole file anew. */
+async function isWrittenOver(
+  job: Job,
+  repo: Repo,
+  { path, user }: Overlap,
+  hunks: Hunk[],
+  outcome: Outcome,
+): Promise<boolean> {
+  const replaced = hunks.filter((hunk) => !isKept(hunk, outcome));
+  if (replaced.length === 0) return false;
+  const [committed] = await readBlobs(repo, [encode(user.oldObject)]);
+  const task = liveInstructions(makerOf(job)).join("\n");
+  const isLost = (hunk: Hunk): boolean => {
+    const erased = new Set(telling(hunk.removed));
+    // A line that the task quotes is one that the user meant to have changed.
+    const isQuoted = (line: string): boolean => /\s/.test(line) && task.includes(line);
+    const typed = substantial(hunk.added).filter((line) => !erased.has(line) && !isQuoted(line));
+    const now = hunksNear(hunk, outcome.result).flatMap(({ added }) => added);
+    return typed.length > 0 && !isEditOf(typed, now, committed ?? "");
+  };
+  if (!replaced.some(isLost) || asksToRewrite(task, decode(path))) return false;
+  return withoutLinesOf(await hunksOfOtherJobs(job, repo, path), replaced).some(isLost);
+}
+
+function asksToRewrite(task: string, path: string): boolean {
+  const asked =
+    /\b(?:rewrite|overwrite|replace|regenerate|translate) (?:the |my )?(?:file )?[`'"]?([^\s`'",:;]+)/gi;
+  const named = [...task.matchAll(asked)].map(([, name = ""]) => name.replace(/\.$/, ""));
+  return named.some((name) => name === "draft" || `/${path}`.endsWith(`/${name}`));
+}
+
+const OTHER_JOBS = 20;
+
+/** What the latest applied jobs put into a file. Those lines are uncommitted too, but their patches have them. */
+async function hunksOfOtherJobs({ spec }: Job, repo: Repo, path: Bytes): Promise<Hunk[]> {
+  const others = selectJobs(
+    `project = ? AND ${inRecord("inner.landed")} IS NOT NULL AND instr(${inRecord("files")}, ?) ORDER BY seq DESC LIMIT ?`,
+    spec.project,
+    JSON.stringify(decode(path)),
+    OTHER_JOBS,
+  );
+  const landings = await Promise.all(
+    others.map(async ({ id, runtime: { landed } }) =>
+      landed && (await isPinned(repo, id)) ? changedEntries(repo, landed.before, landed.after) : [],
+    ),
+  );
+  const entries = landings.flat().filter((entry) => entry.path === path);
+  return (await hunksOf(repo, entries.map(versionsOf))).flat();
 }
 
 const DISCARDS =
