@@ -1,9 +1,11 @@
 // What people naturally type that is no command, and the command that they meant.
 import { existsSync } from "node:fs";
 import type { Advice } from "../advice.ts";
-import { usageError } from "../errors.ts";
+import { ClaudorError, EXIT, usageError } from "../errors.ts";
 import { findJob } from "../jobs/find.ts";
+import { jobsThatFit } from "../jobs/fitting.ts";
 import type { Job } from "../jobs/job.ts";
+import { word as inWords } from "../render/advice.ts";
 import { shellQuote } from "../text/shell-quote.ts";
 
 const OTHER_NAMES: Record<string, string> = {
@@ -34,6 +36,20 @@ export async function commandMeant(word: string, cwd: string): Promise<Advice | 
   if (/\s/.test(word)) return { op: "delegate", text: word };
   const job = await jobNamed(word, cwd);
   return job && { op: "result", job: job.id };
+}
+
+/** For `resume` and `steer`, whose first word is an id even where it was meant as the text. Nothing is guessed. */
+export async function notAnId(op: "resume" | "steer", words: string[], cwd: string): Promise<ClaudorError> {
+  const [only, another] = await jobsThatFit(op === "resume" ? "continued" : "active", cwd);
+  const command = inWords({ op, job: only && !another ? only.id : "ID", text: words.join(" ") });
+  return new ClaudorError(
+    "unknown_job",
+    `No job has the id "${words[0]}". ${op} takes a first word for the id.`,
+    {
+      fix: `If it is your text, name the job: ${command}`,
+      exit: EXIT.usage,
+    },
+  );
 }
 
 /** Throws if the one argument of `proof`, `inspect` or `review` names something that another form takes. */

@@ -29,6 +29,9 @@ async function describe(news: News | null, { session }: HookEvent): Promise<stri
   if (!news) return undefined;
   const { withUserEdits } = await import("../jobs/find.ts");
   // The notice is marked as delivered, so a copy that cannot be read must not stop it.
-  const jobs = await Promise.all(news.jobs.map((job) => withUserEdits(job, job.repo).catch(() => job)));
+  const edited = await Promise.all(news.jobs.map((job) => withUserEdits(job, job.repo).catch(() => job)));
+  const jobs = edited.some(({ runtime }) => runtime.landed)
+    ? await (await import("../jobs/applied/in-checkout.ts")).allWithPresence(edited, { search: false })
+    : edited;
   return (await import("../render/job/notice.ts")).newsText({ ...news, jobs }, session);
 }

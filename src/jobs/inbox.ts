@@ -2,6 +2,7 @@
 import { currentBranch, findRoot } from "../git/find-root.ts";
 import { rows } from "../store/database.ts";
 import { findProject } from "../store/projects.ts";
+import { allWithPresence } from "./applied/in-checkout.ts";
 import { type ListOptions, withUserEdits } from "./find.ts";
 import { isActive, isUnread, type Job } from "./job.ts";
 import { firstTitle, selectJobs, storedJob } from "./records.ts";
@@ -25,7 +26,7 @@ export interface Inbox {
 }
 
 export interface InboxOptions extends ListOptions {
-  /** False not to look for the user's edits in opened copies, which is all that takes git. */
+  /** False not to look for the user's edits in opened copies, which takes git each time. */
   lookAtCopies?: boolean;
 }
 
@@ -54,7 +55,7 @@ export async function readInbox({ cwd, all, limit, lookAtCopies = true }: InboxO
     ? await Promise.all(jobs.map((job) => withUserEdits(job, cwd).catch(() => job)))
     : jobs;
   return {
-    tasks: tasksOf(present),
+    tasks: tasksOf(await allWithPresence(present)),
     more: { "needs you": moreNeeding, "ready to apply": moreReady, finished: moreUnread },
   };
 }

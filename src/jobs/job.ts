@@ -5,7 +5,7 @@ import { Failure } from "../errors.ts";
 import * as s from "../schema.ts";
 import type { LineCount } from "../workspace/change-types.ts";
 import { FileChanges, type Snapshot } from "../workspace/change-types.ts";
-import { Committed, LandingReport } from "./landing.ts";
+import { Committed, LandingReport, type Sighting } from "./landing.ts";
 import { Proof } from "./proof.ts";
 import { Review } from "./review.ts";
 import type { JobSpec, RuntimeState } from "./runtime.ts";
@@ -162,6 +162,8 @@ interface Base extends PublicFields {
   lines: LineCount[];
   spec: JobSpec;
   runtime: RuntimeState;
+  /** Never stored. `withPresence` sets it if the checkout does not show the change that landed. */
+  sinceApplied?: Sighting;
 }
 
 /** What sets a job apart from those of other kinds. */

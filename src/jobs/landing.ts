@@ -19,6 +19,16 @@ export const LandingReport = s.object({
 });
 export type LandingReport = s.Infer<typeof LandingReport>;
 
+/** How an applied change stood in the checkout when its files had this stamp. */
+export const Sighting = s.object({
+  stamp: s.string,
+  /** `changed` is for a part of it, or other text in its place. */
+  state: s.oneOf("there", "absent", "changed", "unknown"),
+  /** The first of those that do not show it. */
+  files: s.strings,
+});
+export type Sighting = s.Infer<typeof Sighting>;
+
 /** What `apply --only` has landed. */
 export const LandedPart = s.object({
   /** The job's base with that part. */

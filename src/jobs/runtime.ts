@@ -4,7 +4,7 @@ import { Host } from "../config/host.ts";
 import { ProcessIdentity } from "../process/identity.ts";
 import * as s from "../schema.ts";
 import { Snapshot } from "../workspace/change-types.ts";
-import { LandedPart } from "./landing.ts";
+import { LandedPart, Sighting } from "./landing.ts";
 import { Origin } from "./notify/origin.ts";
 import { NotedRun, Proof } from "./proof.ts";
 
@@ -87,7 +87,17 @@ export const RuntimeState = s.object({
   /** The versions of the checkout's ignored files that it edited, and that its change may therefore write over. */
   replaces: s.optional(s.strings),
   /** The checkout before and after `apply`, for `undo`. */
-  landed: s.nullable(s.object({ before: s.string, after: s.string, part: s.optional(LandedPart) })),
+  landed: s.nullable(
+    s.object({
+      before: s.string,
+      after: s.string,
+      part: s.optional(LandedPart),
+      /** The jobs whose change it landed on, and that were taken out since. */
+      without: s.optional(s.strings),
+    }),
+  ),
+  /** The latest look for what has landed. */
+  seen: s.optional(Sighting),
   /** When it was last applied or discarded. Pruning counts from then, so that there is time to take that back. */
   releasedAt: s.optional(s.number),
   /** Whether no later job of its thread stands in for its change, which was undone or whose follow-up was discarded. */

@@ -35,18 +35,32 @@ export interface Triage {
 }
 
 export function triage(job: Job): Triage {
+  const recorded = byRecord(job);
+  const since = job.sinceApplied?.state;
+  if (!since || !recorded.state || recorded.state !== fateOf(job)) return recorded;
+  if (since === "unknown") return { ...recorded, state: `was ${recorded.state}` };
+  const state = `${recorded.state}, ${since === "absent" ? "now absent" : "changed since"}`;
+  // Neither the proof nor the review is of the files that are there now.
+  return isPending(job) ? { ...recorded, state } : { ...recorded, state, evidence: null, verdict: null };
+}
+
+function byRecord(job: Job): Triage {
   if (isActive(job))
     return { group: "running", trouble: null, state: job.state, evidence: null, verdict: null };
   const trouble = troubleOf(job);
   const group = groupOf(job, trouble);
   const landedAs = landedInstead(job);
-  if (landedAs) {
-    const state = job.kind === "race" ? "entrant applied" : "applied";
-    return { group: "finished", trouble, state, evidence: landedAs.evidence, verdict: landedAs.verdict };
-  }
+  const fate = fateOf(job);
+  if (landedAs)
+    return {
+      group: "finished",
+      trouble,
+      state: fate,
+      evidence: landedAs.evidence,
+      verdict: landedAs.verdict,
+    };
   const named = nameOf(job, trouble);
   const said = trouble === "proof" || trouble === "review" ? null : named;
-  const fate = fateOf(job);
   const isGivenUp = job.discarded && !job.runtime.passedOver;
   const [evidence, verdict] = isGivenUp ? [null, null] : [evidenceOf(job), verdictOf(job)];
   const bare =
@@ -117,6 +131,7 @@ function troubleOf(job: Job): Trouble | null {
 }
 
 function fateOf(job: Job): string | null {
+  if (landedInstead(job)) return job.kind === "race" ? "entrant applied" : "applied";
   if (job.applied && job.in_place) return "in place";
   if (job.applied) return job.result.commit && !isOnBranch(job) ? "committed" : "applied";
   if (job.runtime.landed?.part) return "part applied";
@@ -134,12 +149,12 @@ function evidenceOf(job: Job): Mark | null {
     return files.length > 0 ? no("no proof") : null;
   const mark = proofMark(proof, review);
   const landedOther = runtime.landed
-    ? !!landing?.unproved.length
+    ? !!landing?.unproved.length || !!runtime.landed.without?.length
     : isOnBranch(job)
       ? !result.commit?.proof?.passed
       : runtime.firstChanged;
   // What landed is the commit, whatever uncommitted work lies beside it.
-  const committed = job.applied && result.commit?.proof;
+  const committed = job.applied && !runtime.landed?.without?.length && result.commit?.proof;
   if (mark.yes && committed && isYes(committed, null)) return proofMark(committed, null);
   const isHeldForIt = landing?.held === "proof" || landing?.held === "moved";
   return mark.yes && (landedOther || isHeldForIt) ? no("merge untested") : mark;

@@ -1,5 +1,6 @@
 // What the tools that start or await a job have in common.
 
+import { withPresence } from "../jobs/applied/in-checkout.ts";
 import { markCancelSeen, markRead } from "../jobs/find.ts";
 import { isActive, type Job } from "../jobs/job.ts";
 import { willBeAnnounced } from "../jobs/notify/sessions.ts";
@@ -27,13 +28,13 @@ export async function replyToStart(started: Job, call: Call, wait?: boolean): Pr
 }
 
 /** A long answer is cut here, so that the files, proof and errors after it still show. */
-export function replyWithResult(job: Job, call: Call, options?: ResultOptions): string {
+export async function replyWithResult(job: Job, call: Call, options?: ResultOptions): Promise<string> {
   const room = MAX_REPLY_LENGTH * 0.75;
   const cut =
     job.answer &&
     job.answer.length > room &&
     `${job.answer.slice(0, room)}\n[Cut. For all of it, the user must run: claudor result ${job.id}]`;
   // The reply to a cancelled call is thrown away.
-  const shown = call.cancelled.aborted ? job : markRead(job);
+  const shown = await withPresence(call.cancelled.aborted ? job : markRead(job));
   return resultText(cut ? { ...shown, answer: cut } : shown, options);
 }

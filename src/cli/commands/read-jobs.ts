@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { EXIT, usageError } from "../../errors.ts";
+import { allWithPresence, withPresence } from "../../jobs/applied/in-checkout.ts";
 import { findJob, jobsToAwait, listJobs, markRead, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
 import { type Inbox, readInbox } from "../../jobs/inbox.ts";
 import type { Job } from "../../jobs/job.ts";
@@ -24,11 +25,13 @@ export default {
   status: command(JOBS.status, {
     verbatim: true,
     async run({ args: [id], flags, cwd, json }): Promise<{ job?: Job; jobs?: Job[]; inbox?: Inbox }> {
-      if (id !== undefined) return { job: await findJob(id, cwd) };
+      if (id !== undefined) return { job: await withPresence(await findJob(id, cwd)) };
       const limit = flags.limit === undefined ? undefined : parseCount(flags.limit, "--limit");
       const options = { cwd, all: flags.all, limit };
       // Scripts get every job, and people one row for each task.
-      return json ? { jobs: await listJobs(options) } : { inbox: await readInbox(options) };
+      return json
+        ? { jobs: await allWithPresence(await listJobs(options)) }
+        : { inbox: await readInbox(options) };
     },
     text: ({ job, inbox }, { flags }) =>
       (job && wrap(cardText(job), terminalWidth())) ||
@@ -43,7 +46,7 @@ export default {
       const signal =
         timeout === undefined ? undefined : AbortSignal.timeout(parseTimeout(timeout, "--timeout"));
       const ids = await jobsToAwait(args, { all, cwd });
-      return (await import("../follow.ts")).follow(ids, signal);
+      return allWithPresence(await (await import("../follow.ts")).follow(ids, signal));
     },
     text: (jobs) =>
       jobs.map((job) => resultText(job, { width: terminalWidth() })).join("\n\n\n") || NOTHING_TO_AWAIT,
@@ -58,7 +61,7 @@ export default {
     verbatim: true,
     async run({ args: [id = ""], flags, cwd, json }) {
       if (flags.format && json) throw usageError("--format does not work with --json.", "Keep one of them.");
-      return markRead(await findJob(id, cwd));
+      return withPresence(markRead(await findJob(id, cwd)));
     },
     text: async (job, { flags: { format } }) =>
       format

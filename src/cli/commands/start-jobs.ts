@@ -1,9 +1,20 @@
+import { toFailure } from "../../errors.ts";
 import { findJob } from "../../jobs/find.ts";
+import type { Job } from "../../jobs/job.ts";
 import { JOBS } from "../../operations/jobs.ts";
 import { publicJob } from "../../render/job/json.ts";
 import { command } from "../command.ts";
 import { readInput } from "../read-input.ts";
 import { onBudget, startedJobOutput, waitIf } from "../started-job.ts";
+
+function jobBeforeText(op: "resume" | "steer", id: string, words: string[], cwd: string): Promise<Job> {
+  return findJob(id, cwd).catch(async (error) => {
+    // Ids have no vowels. Before a quoted text or `-`, the word can only be meant as one.
+    const isText = /[aeiou]/i.test(id) && !words.some((each) => each === "-" || /\s/.test(each));
+    if (!isText || toFailure(error).code !== "unknown_job") throw error;
+    throw await (await import("../guesses.ts")).notAnId(op, [id, ...words], cwd);
+  });
+}
 
 export default {
   delegate: command(JOBS.delegate, {
@@ -18,7 +29,7 @@ export default {
   resume: command(JOBS.resume, {
     async run({ args: [id = "", ...words], flags, cwd }) {
       const { resumeJob } = await import("../../features/delegate/resume.ts");
-      const job = await findJob(id, cwd);
+      const job = await jobBeforeText("resume", id, words, cwd);
       const text = await readInput(words, flags.file, "The text");
       return waitIf(flags.wait, await resumeJob(job, text, { ...flags, cwd, onBudget }));
     },
@@ -28,8 +39,9 @@ export default {
   steer: command(JOBS.steer, {
     async run({ args: [id = "", ...words], flags, cwd }) {
       const { steerJob } = await import("../../features/steer/steer.ts");
+      const job = await jobBeforeText("steer", id, words, cwd);
       const text = await readInput(words, flags.file, "The correction");
-      return steerJob(await findJob(id, cwd), text);
+      return steerJob(job, text);
     },
     text: async (steered) => (await import("../../render/job/actions.ts")).steeredText(steered),
     json: ({ job }) => publicJob(job),

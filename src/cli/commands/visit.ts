@@ -7,11 +7,12 @@ import {
   markOpened,
   openInEditor,
   runInCopy,
+  watchCopy,
 } from "../../features/visit/visit.ts";
 import { findJob } from "../../jobs/find.ts";
 import { latestInThread, makerOf } from "../../jobs/records.ts";
 import { JOBS } from "../../operations/jobs.ts";
-import { conversedText, openedText, ranText } from "../../render/job/actions.ts";
+import { conversedText, leftInCopyText, openedText, ranText } from "../../render/job/actions.ts";
 import { publicJob } from "../../render/job/json.ts";
 import { savedItemText } from "../../render/job/result.ts";
 import { command } from "../command.ts";
@@ -32,8 +33,13 @@ export default {
     async run({ args: [id = "", ...argv], cwd, json }) {
       if (json) throw usageError("run prints what its command does, and no JSON.", "Leave out --json.");
       const before = await enter(id, cwd);
+      const written = before.runtime.opened ? null : await watchCopy(before, cwd);
       const code = await runInCopy(before, argv);
-      if (!before.runtime.opened) return code;
+      if (written) {
+        const paths = await written();
+        if (paths.length > 0) tell(leftInCopyText(before, paths));
+        return code;
+      }
       const { job, paths } = await afterCommand(before, cwd);
       if (paths.length > 0) tell(ranText(before, job, paths));
       return code;

@@ -1,4 +1,5 @@
 // One job in words: beside the list, and as its result or its log on the whole screen.
+import { withPresence } from "../../jobs/applied/in-checkout.ts";
 import { markRead } from "../../jobs/find.ts";
 import { isActive, type Job } from "../../jobs/job.ts";
 import { logTail } from "../../jobs/log.ts";
@@ -68,8 +69,9 @@ function textView(name: "result" | "log", first: Job, layOut: (job: Job, size: S
     name,
     hints: ["↑↓ space scroll"],
     job: () => job,
-    refresh() {
-      job = storedJob(first.id);
+    async refresh() {
+      const stored = storedJob(first.id);
+      job = stored && (await withPresence(stored));
       if (job && name === "result") markRead(job);
     },
     onKey: (key) => scroll.onKey(key),

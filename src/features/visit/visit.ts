@@ -78,6 +78,20 @@ export async function afterCommand(before: Job, cwd: string): Promise<{ job: Job
   return { job, paths: entries.map(({ path }) => decode(path)) };
 }
 
+/** For a copy that is not opened. The function that it returns lists the files that were written since. */
+export async function watchCopy(job: JobWithCopy, cwd: string): Promise<() => Promise<string[]>> {
+  const repo = await repoOf(job, cwd);
+  // A copy that cannot be recorded, as with a huge file in it, must still run the command.
+  const treeNow = async (): Promise<string | undefined> =>
+    (await presentState(job, repo).catch(() => null))?.tree;
+  const before = await treeNow();
+  return async () => {
+    const after = before && (await treeNow());
+    if (!before || !after || after === before) return [];
+    return (await changedEntries(repo, before, after)).map(({ path }) => decode(path));
+  };
+}
+
 /** From here on the user's edits join the change. What was in the copy before, such as a command's output, does not. */
 export async function markOpened(job: JobWithCopy, caller: Caller, alsoBy: Authors = []): Promise<void> {
   const repo = await repoOf(job, caller.cwd);

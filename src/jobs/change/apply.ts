@@ -13,6 +13,8 @@ import { changedEntries, writePatch } from "../../workspace/changes.ts";
 import { land } from "../../workspace/landing/land.ts";
 import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { withConflictMarkers } from "../../workspace/merge.ts";
+import { stampOfChange } from "../applied/in-checkout.ts";
+import { notePutBack } from "../applied/on-top.ts";
 import { requireEnded } from "../find.ts";
 import { isActive, isGivenUp, type Job, treesOf } from "../job.ts";
 import type { LandingReport } from "../landing.ts";
@@ -97,12 +99,19 @@ export async function landChange(
       // A cancel that is on record is in time, even if the supervisor has yet to hear of it.
       if (isActive(getJob(id)) && getJob(id).runtime.cancelling) throw ClaudorError.from(CANCELLED);
       if (isActive(getJob(id)) && pendingSteers(getJob(id)).length > 0) throw steered();
+      const job = getJob(id);
+      if (!part && job.runtime.standsAlone) notePutBack(job);
       updateJob(id, ({ result }) => ({
         applied: !part,
         discarded: false,
         conflicts: [],
         result: { landing: record.landing, ...(result.landing?.held && { stopped: undefined }) },
-        runtime: { landed: record.landed, releasedAt: Date.now() },
+        runtime: {
+          landed: record.landed,
+          // An earlier part may be gone.
+          seen: job.runtime.landed ? undefined : { stamp: stampOfChange(job), state: "there", files: [] },
+          releasedAt: Date.now(),
+        },
       }));
     },
   });

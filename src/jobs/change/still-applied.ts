@@ -125,11 +125,15 @@ export function landedSince(job: Job): Job[] {
   const pathsOf = ({ files }: Job): string[] =>
     files.flatMap(({ path, from }) => (from ? [path, from] : [path]));
   const own = new Set(pathsOf(job));
+  return allLandedSince(job).filter((other) => pathsOf(other).some((path) => own.has(path)));
+}
+
+export function allLandedSince(job: Job): Job[] {
   return selectJobs(
     `project = ? AND id != ? AND ${inRecord("inner.landed")} IS NOT NULL
      AND coalesce(${inRecord("inner.releasedAt")}, ended_at) >= ?`,
     job.spec.project,
     job.id,
     Date.parse(job.created_at),
-  ).filter((other) => pathsOf(other).some((path) => own.has(path)));
+  );
 }

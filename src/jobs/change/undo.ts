@@ -9,13 +9,14 @@ import { jobFile, UNDONE_PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { ABSENT, changedEntries, writePatch } from "../../workspace/changes.ts";
+import { ABSENT, changedEntries, describeChange, writePatch } from "../../workspace/changes.ts";
 import { editTree, mixTrees, type TreeEntry } from "../../workspace/edit-tree.ts";
 import { land } from "../../workspace/landing/land.ts";
 import { shareOriginals } from "../../workspace/landing/originals.ts";
 import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { movedLines, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import { type StillStaged, unstage } from "../../workspace/landing/user-index.ts";
+import { describeOnTop, landedOnTop, noteUndone } from "../applied/on-top.ts";
 import { requireEnded } from "../find.ts";
 import { isGivenUp, type Job, type JobPatch, patched } from "../job.ts";
 import { branchName } from "../landing.ts";
@@ -32,6 +33,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
   let rest: Job["runtime"]["landed"] = null;
   let trees = { before: "", after: "" };
   let heirs: Heir[] = [];
+  let onTop: Job[] = [];
   const takeOut = (from?: string): Promise<Landing> =>
     land(repo, {
       originals: jobFile(job.id, ORIGINALS),
@@ -50,6 +52,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
         if (absent.length > 0) rest = await keepForLaterUndo(getJob(job.id), repo, trees, absent);
         for (const heir of heirs) await pin(repo, heir.job, { [`without-${job.id}`]: heir.before });
         handOnOriginals(getJob(job.id));
+        onTop = await landedOnTop(job, repo, trees);
         if (isGivenUp(getJob(job.id)))
           await writePatch(repo, landing.after, landing.before.tree, jobFile(job.id, UNDONE_PATCH));
       },
@@ -58,6 +61,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
           updateJob(id, ({ runtime: { landed } }) => ({
             runtime: { landed: landed && { ...landed, before } },
           }));
+        noteUndone(job, onTop);
         updateJob(
           job.id,
           rest
@@ -72,26 +76,68 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
     });
   const whole = await takeOut();
   const part = whole.conflicts.length > 0 && (await withoutWhatIsGone(repo, trees, whole));
-  const { conflicts } = part ? await takeOut(part) : whole;
-  if (conflicts.length > 0) {
-    const fix = advice`Take it out by hand; \`${{ op: "diff", job: job.id }}\` shows the change.`;
-    throw conflict(`Undoing job ${job.id} conflicts with your later edits in`, conflicts, fix);
-  }
+  const last = part ? await takeOut(part) : whole;
+  if (last.conflicts.length > 0) throw await undoConflict(job, repo, trees, last);
   ringBell();
   const staged = await unstage(repo, trees);
   const lacking = absent.map(({ path }) => decode(path));
-  if (staged.length > 0) throw stillStaged(job, staged, lacking);
-  const caveats = heirs.map(
-    ({ job: id, files }) =>
-      `What job ${id} brought too stays in ${listSome(files.map(decode).map(showPath), 20)}.`,
-  );
+  const left = describeOnTop(job, onTop);
+  if (staged.length > 0)
+    throw stillStaged(job, staged, [...(lacking.length > 0 ? [lacksFiles(job, lacking)] : []), ...left]);
+  const caveats = heirs
+    .map(
+      ({ job: id, files }) =>
+        `What job ${id} brought too stays in ${listSome(files.map(decode).map(showPath), 20)}.`,
+    )
+    .concat(left);
   if (lacking.length === 0)
     return patched(getJob(job.id), { result: { caveats: caveats.length > 0 ? caveats : undefined } });
-  throw new ClaudorError("partly_undone", `${lacksFiles(job, lacking)} The rest was taken out.`, {
-    fix: advice`If you took that out yourself, nothing is left to do. If it is stashed, bring it back, then: ${{ op: "undo", job: job.id }}`,
-    exit: EXIT.no,
-    extra: { files: lacking },
-  });
+  throw new ClaudorError(
+    "partly_undone",
+    [lacksFiles(job, lacking), "The rest was taken out.", ...left].join(" "),
+    {
+      fix: advice`If you took that out yourself, nothing is left to do. If it is stashed, bring it back, then: ${{ op: "undo", job: job.id }}`,
+      exit: EXIT.no,
+      extra: { files: lacking },
+    },
+  );
+}
+
+/** A file that is only in another place needs no merge by hand. */
+async function undoConflict(
+  { id }: Job,
+  repo: Repo,
+  trees: Trees,
+  { before, conflicts }: Landing,
+): Promise<ClaudorError> {
+  const { files } = await describeChange(repo, trees.after, before.tree);
+  const inTheWay = files.filter(
+    ({ path, from }) => conflicts.includes(path) || (from && conflicts.includes(from)),
+  );
+  const moves = inTheWay.flatMap(({ path, from }) => (from ? [[path, from]] : []));
+  const missing = inTheWay.filter(({ status }) => status === "deleted").map(({ path }) => path);
+  const again = { op: "undo", job: id } as const;
+  const byHand = advice`\`${{ op: "diff", job: id }}\` shows the change`;
+  if (moves.length > 0) {
+    const back = moves.map(
+      (paths) => `mv -i ${paths.map((path) => shellQuote(join(repo.cwd, path))).join(" ")}`,
+    );
+    const fix = advice`Take it out by hand; ${byHand}. Or move back what you moved (${back.join(" && ")}), then: ${again}`;
+    return conflict(`Undoing job ${id} conflicts with files that you have moved or edited:`, conflicts, fix);
+  }
+  if (missing.length > 0) {
+    const fix = advice`Take it out by hand; ${byHand}. Or bring back ${listSome(missing.map(showPath))}, then: ${again}`;
+    return conflict(
+      `Undoing job ${id} conflicts with files that you have removed or edited:`,
+      conflicts,
+      fix,
+    );
+  }
+  return conflict(
+    `Undoing job ${id} conflicts with your later edits in`,
+    conflicts,
+    advice`Take it out by hand; ${byHand}.`,
+  );
 }
 
 /** A change that was applied although the merged files had failed its proof is no more ready for being undone. */
@@ -107,7 +153,7 @@ function lacksFiles({ id }: Job, files: string[]): string {
   return `Your checkout does not have the change of job ${id} to ${listSome(files.map(showPath), 20)}.`;
 }
 
-function stillStaged(job: Job, staged: StillStaged[], lacking: string[]): ClaudorError {
+function stillStaged(job: Job, staged: StillStaged[], more: string[]): ClaudorError {
   const files = staged.flatMap(({ root, files }) =>
     files.map((file) => relative(job.repo, join(root, file))),
   );
@@ -116,15 +162,11 @@ function stillStaged(job: Job, staged: StillStaged[], lacking: string[]): Claudo
       `git -C ${shellQuote(root)} --literal-pathspecs reset -q -- ${files.map(shellQuote).join(" ")}`,
   );
   const message = `Job ${job.id} is out of your files, but may still be staged in ${listSome(files.map(showPath), 20)}, and so get into your next commit.`;
-  return new ClaudorError(
-    "still_staged",
-    lacking.length > 0 ? `${message} ${lacksFiles(job, lacking)}` : message,
-    {
-      fix: `To unstage all that is staged in those files: ${commands.join(" && ")}`,
-      exit: EXIT.no,
-      extra: { files },
-    },
-  );
+  return new ClaudorError("still_staged", [message, ...more].join(" "), {
+    fix: `To unstage all that is staged in those files: ${commands.join(" && ")}`,
+    exit: EXIT.no,
+    extra: { files },
+  });
 }
 
 /** An edit beside lines that are out already conflicts, although there is nothing to undo in that file. */
@@ -204,7 +246,7 @@ async function refuseIfElsewhere(
       ? advice`git switch ${shellQuote(branch)}, then: ${{ op: "undo", job: job.id }}`
       : trees.before === trees.after
         ? { op: "diff", job: job.id }
-        : `If it is stashed, bring that back first. To put it in again: ${await applyByHand(job, repo, { from: trees.before, to: trees.after })}`,
+        : `If it is stashed or moved away, bring that back first. To put it in again: ${await applyByHand(job, repo, { from: trees.before, to: trees.after })}`,
     exit: EXIT.no,
   });
 }

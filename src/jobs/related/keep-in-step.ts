@@ -60,6 +60,7 @@ function factsOf(job: Job): unknown[] {
     resumed_by,
     result.landing,
     runtime.branched,
+    runtime.landed?.without,
   ];
 }
 

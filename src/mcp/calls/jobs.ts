@@ -4,6 +4,7 @@ import { resumeJob } from "../../features/delegate/resume.ts";
 import { applyJobs } from "../../features/landing/apply.ts";
 import { race } from "../../features/race/race.ts";
 import { steerJob } from "../../features/steer/steer.ts";
+import { allWithPresence, withPresence } from "../../jobs/applied/in-checkout.ts";
 import { diffJob } from "../../jobs/change/diff.ts";
 import { discardJobs } from "../../jobs/change/discard.ts";
 import { undoJob } from "../../jobs/change/undo.ts";
@@ -43,7 +44,7 @@ export default {
   steer: async ({ id, text, cwd }) => steeredText(await steerJob(await findJob(id, cwd), text)),
 
   async status({ id, limit, cwd }) {
-    if (id !== undefined) return cardText(await findJob(id, cwd));
+    if (id !== undefined) return cardText(await withPresence(await findJob(id, cwd)));
     const inbox = await readInbox({
       cwd,
       limit: limit === undefined ? undefined : parseCount(limit, "limit"),
@@ -58,7 +59,7 @@ export default {
     );
     const jobs = await waitForJobs(ids, { signal: AbortSignal.any([call.over, asked]) });
     // Several results would not fit in one reply.
-    if (jobs.length > 1) return inboxText({ tasks: tasksOf(jobs), more: {} }, LAYOUT);
+    if (jobs.length > 1) return inboxText({ tasks: tasksOf(await allWithPresence(jobs)), more: {} }, LAYOUT);
     return jobs[0] ? replyWithResult(jobs[0], call) : NOTHING_TO_AWAIT;
   },
 

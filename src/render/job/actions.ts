@@ -233,6 +233,14 @@ export function ranText(before: Job, after: Job, paths: string[]): string {
   );
 }
 
+/** What becomes of the files that a command wrote in a copy that is not opened. */
+export function leftInCopyText({ id }: Job, paths: string[]): string {
+  return lines(
+    `The command changed ${listSome(paths.map(showPath))} in the copy, and not the change of job ${id}. That is saved as a patch when the copy is freed.`,
+    `For later edits to join the change, first: claudor open ${id}`,
+  );
+}
+
 export function openedText({ id, workspace }: Job, inEditor: boolean): string {
   return lines(
     `${inEditor ? "Opened" : "No editor is set in VISUAL or EDITOR. The copy is"} ${shellQuote(workspace ?? "")}`,

@@ -45,7 +45,7 @@ export function changeSummary(job: Job): string | null {
 }
 
 function changeState(job: Job): string {
-  if (job.applied) return job.in_place ? "in place" : "applied";
+  if (job.applied) return `${job.in_place ? "in place" : "applied"}${job.sinceApplied ? " earlier" : ""}`;
   if (job.runtime.landed?.part)
     return job.discarded ? "partly applied, the rest discarded" : "partly applied";
   if (isOnBranch(job)) return `on the branch ${oneLine(job.result.commit?.branch ?? "")}`;

@@ -18,6 +18,8 @@ type Showing<T> = Record<keyof T, unknown> & Record<string, unknown>;
 
 export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<CommonResult, "adopted">> {
   const { result } = job;
+  const since = job.sinceApplied;
+  const without = job.runtime.landed?.without;
   return {
     id: job.id,
     role: job.role,
@@ -75,6 +77,8 @@ export function publicJob(job: Job): Showing<PublicFields & Progress & Omit<Comm
     later_edits: result.saved?.findLast(({ what }) => what === "edits")?.path ?? result.later_edits,
     saved: result.saved,
     landing: result.landing,
+    since_applied: since && { state: since.state, files: since.files },
+    missing_beneath: without?.length ? without : undefined,
     pending: job.runtime.landed?.part?.pending,
     commit: result.commit,
     caveats: result.caveats,

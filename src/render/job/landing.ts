@@ -14,6 +14,22 @@ export function mergedFiles({ unproved }: LandingReport): string {
   return unproved.length > 0 ? "an earlier merge with your checkout" : "the merged files";
 }
 
+/** What has become of a change since it landed. */
+export function laterNotes(job: Job): string[] {
+  const since = job.sinceApplied;
+  const names = listSome(since?.files.map(showPath) ?? []);
+  const without = job.runtime.landed?.without ?? [];
+  const notes = [
+    since?.state === "absent" && `Note: its change to ${names} is not in your checkout now.`,
+    since?.state === "changed" &&
+      `Note: not all of its lines are in ${names} now: they were rewritten or taken out.`,
+    since?.state !== "absent" &&
+      without.length > 0 &&
+      `Note: it landed on top of ${listSome(without)}, which your checkout no longer has.${job.proof ? " No proof has seen it without that." : ""}`,
+  ];
+  return notes.filter((note) => typeof note === "string").map(printable);
+}
+
 export function landingNotes({ result, runtime, spec }: Job, { landed = true } = {}): string[] {
   if (!result.landing) return [];
   const { branch, during, proof, unproved, held } = result.landing;

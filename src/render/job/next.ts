@@ -6,6 +6,7 @@ import { unlandedBefore } from "../../jobs/change/prerequisites.ts";
 import { hasUnappliedChange, isActive, isOnBranch, type Job } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { isEarlyPass, standingOf } from "../../jobs/proof.ts";
+import { makerOf } from "../../jobs/records.ts";
 import { isPending, landedInstead } from "../../jobs/triage.ts";
 import { lines } from "../../text/layout.ts";
 import { oneLine } from "../../text/printable.ts";
@@ -19,15 +20,17 @@ export interface NextActions {
   next?: Advice;
   after?: Advice;
   undo?: Advice;
+  again?: Advice;
 }
 
-export function nextActionsText({ first, follow_up, next, after, undo }: NextActions): string {
+export function nextActionsText({ first, follow_up, next, after, undo, again }: NextActions): string {
   return lines(
     first && `First ${word(first)}.`,
     follow_up && `To follow up: ${word(follow_up)}`,
     next && `Next: ${word(next)}`,
     after && `Then: ${word(after)}`,
     undo && `To take it out: ${word(undo)}`,
+    again && `To put it in again: ${word(again)}`,
   );
 }
 
@@ -58,6 +61,11 @@ export function nextActionsOf(job: Job): NextActions {
     };
   const { first, follow_up, next } = job.result;
   if (next || follow_up) return { first, follow_up, next };
+  if (job.applied && job.sinceApplied?.state === "absent")
+    return {
+      next: { op: "diff", job: id },
+      again: { op: "apply", job: id, prove: job.proof ? true : undefined },
+    };
   if (job.applied) return { next: { op: "diff", job: id }, undo: { op: "undo", job: id } };
   if (isOnBranch(job)) return { next: { op: "diff", job: id } };
   if (hasUnappliedChange(job)) {
@@ -92,6 +100,12 @@ function wayBack({ spec, result: { landing } }: Job): string {
     : "bring your checkout to where the change belongs";
 }
 
+/** An edit by hand voids a pass, and leaves the command. */
+function hasProofToRun(job: Job): boolean {
+  const { params } = makerOf(job);
+  return !!job.proof || ("proof" in params && !!params.proof);
+}
+
 function wayToLand(job: Job): Advice {
   const before = unlandedBefore(job);
   const running = before.find(isActive);
@@ -99,6 +113,6 @@ function wayToLand(job: Job): Advice {
   if (before.some(({ discarded }) => discarded)) return { op: "resume", job: job.id, rebase: true };
   const first = before.length > 0 ? before.map(({ id }) => id) : undefined;
   // The jobs before it are proved too, so each needs a proof to run.
-  const prove = (job.runtime.firstChanged && [...before, job].every(({ proof }) => proof)) || undefined;
+  const prove = ((first || job.runtime.firstChanged) && [...before, job].every(hasProofToRun)) || undefined;
   return { op: "apply", first, job: job.id, prove };
 }

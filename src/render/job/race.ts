@@ -37,7 +37,17 @@ export function raceText(job: Job): string | null {
 export function raceOutcome(job: Job): string | null {
   if (job.kind !== "race" || !job.result.reason) return null;
   const { adopted: winner, reason } = job.result;
-  return winner ? `Winner: ${winner}, because ${reason}.` : `No winner: ${reason}.`;
+  const then = job.result.entrants ?? [];
+  const checksOf = ({ proof_passed, proof_evidence, verdict }: Entrant): string =>
+    [proof_passed, proof_evidence, verdict].join();
+  const since = childrenOf(job).flatMap((child) => {
+    const decided = then.find(({ id }) => id === child.id);
+    if (!decided || (winner && child.id !== winner)) return [];
+    if (child.runtime.opened?.paths.length) return `${child.id} was edited`;
+    return checksOf(decided) === checksOf(entrantOf(child)) ? [] : `${child.id} was proved again`;
+  });
+  if (since.length === 0) return winner ? `Winner: ${winner}, because ${reason}.` : `No winner: ${reason}.`;
+  return `${winner ? `Winner: ${winner}` : "No winner"}, as decided before ${since.join(" and ")}. At that time ${reason}.`;
 }
 
 export function raceTable(entrants: Entrant[], winner?: string | null): string {

@@ -31,7 +31,7 @@ import {
   usageSummary,
 } from "./facts.ts";
 import { publicJob } from "./json.ts";
-import { landingNotes, landingOf, mergedFiles } from "./landing.ts";
+import { landingNotes, landingOf, laterNotes, mergedFiles } from "./landing.ts";
 import { nextActionsOf, nextActionsText } from "./next.ts";
 import { progressText } from "./progress.ts";
 import { raceText } from "./race.ts";
@@ -149,6 +149,7 @@ function obstaclesText(job: Job): string {
     return lines(
       question && `The agent asked: ${printable(question)}`,
       error && oneLine(error.message, 2000),
+      ...laterNotes(job),
     );
   // The controls have shown that the earlier tests still pass, so added lines need no look.
   const isVouched = job.proof?.evidence === "fixes" || job.proof?.evidence === "keeps";
@@ -170,6 +171,7 @@ function obstaclesText(job: Job): string {
     denied.length > 0 && `${refusedLabel(job)}: ${listSome(denied)}`,
     allowText(job),
     ...(job.runtime.landed ? landingNotes(job) : []),
+    ...laterNotes(job),
   ];
   return lines(error && paint.red(failureText(error)), ...warnings.map((text) => text && paint.yellow(text)));
 }
