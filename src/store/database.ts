@@ -36,6 +36,16 @@ function prepareToWrite(): void {
   hasWritten = true;
 }
 
+/** One that is on the disk when this returns. Any other outlasts a crash, but not a power cut. */
+export function durableTransaction<T>(work: () => T): T {
+  withStore((database) => database.run("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"));
+  try {
+    return transaction(work);
+  } finally {
+    withStore((database) => database.run("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = OFF"));
+  }
+}
+
 function migrateIfOutdated(database: Database): void {
   if (outdated) migrate(database);
   outdated = false;

@@ -230,15 +230,17 @@ test.each(["replaced", "removed"])(
 
 /** Kills an apply once it has replaced the files, while it waits to record that. */
 async function killApply(repo: Sandbox, id: string, last: string): Promise<void> {
-  const gate = repo.gate();
-  beforeGit(repo, "checkout-index", gate.command);
-  const apply = repo.start("apply", id);
-  await gate.reached();
   using store = openStore(repo);
-  store.run("BEGIN IMMEDIATE");
-  gate.open();
-  await eventually(() => repo.has(last));
-  await kill(apply.pid);
+  store.run(`CREATE TRIGGER stall BEFORE INSERT ON documents WHEN NEW.kind = 'landing' AND json_extract(NEW.value, '$.final') BEGIN
+    SELECT count(*) FROM (WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n FROM endless) SELECT n FROM endless); END`);
+  const apply = repo.start("apply", id);
+  try {
+    await eventually(() => repo.has(last));
+  } finally {
+    apply.kill("SIGKILL");
+  }
+  await apply.exited;
+  store.run("DROP TRIGGER stall");
 }
 
 test("an apply killed halfway is rolled back by the next command", async () => {

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { diskUsage } from "../../src/store/disk.ts";
 import { lock } from "../../src/store/lock.ts";
+import { canMount, mountDisk } from "../support/disk.ts";
 import { eventually, type Sandbox, sandbox } from "../support/sandbox.ts";
 import { EVERYTHING, project, settled, VANDAL } from "./reuse-support.ts";
 
@@ -107,26 +107,6 @@ test("a month of tasks and races ends, after prune --all, with only the unapplie
   for (const id of ids) expect((await repo.run("apply", id)).code).toBe(0);
   expect(["src/day-7", "src/day-27"].map(repo.read)).toEqual(["one\n", "one\n"]);
 }, 600_000);
-
-/** A disk of its own, by default an XFS one, which clones. Undefined where we may not mount one. */
-function mountDisk(format = "mkfs.xfs -q -m reflink=1") {
-  const top = realpathSync(mkdtempSync(`${tmpdir()}/claudor-disk-`));
-  const script = `truncate -s 320M image; ${format} image; mkdir disk; mount -o loop image disk`;
-  const remove = () => rmSync(top, { recursive: true });
-  if (!Bun.spawnSync(["sh", "-ec", script], { cwd: top }).success) return void remove();
-  return {
-    path: `${top}/disk`,
-    [Symbol.dispose]() {
-      Bun.spawnSync(["umount", "--lazy", `${top}/disk`]);
-      remove();
-    },
-  };
-}
-
-const canMount = (() => {
-  using trial = mountDisk();
-  return !!trial;
-})();
 
 test.skipIf(!canMount)(
   "a large folder is cloned whole, and still moved (needs root and mkfs.xfs)",

@@ -71,6 +71,7 @@ export async function landChange(
   const part = change.pending && { tree: change.to, pending: change.pending };
   let record: { landed: Job["runtime"]["landed"]; landing: LandingReport };
   const { conflicts } = await land(repo, {
+    owner: id,
     originals: jobFile(id, ORIGINALS),
     replaces: getJob(id).runtime.replaces,
     choose() {

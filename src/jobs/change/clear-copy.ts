@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { type Bytes, bytes, decode, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
 import { transaction } from "../../store/database.ts";
 import { writePrivate } from "../../store/files.ts";
+import { flush } from "../../store/flush.ts";
 import { lock } from "../../store/lock.ts";
 import { savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
@@ -57,6 +58,8 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
   const isOurs = (): boolean => storedJob(job.id)?.resumed_by === null;
   if (!isOurs()) return;
   const { saved, paths } = await findLeftovers(getJob(job.id), copy, { freeing: !refill });
+  const written = saved.flatMap(({ path }) => [path, dirname(path)].map(encode));
+  await flush(written, written);
   // In one transaction, so that a resume cannot take the copy over in between.
   transaction(() => {
     if (!isOurs()) return;

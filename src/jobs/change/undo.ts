@@ -36,6 +36,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
   let onTop: Job[] = [];
   const takeOut = (from?: string): Promise<Landing> =>
     land(repo, {
+      owner: job.id,
       originals: jobFile(job.id, ORIGINALS),
       async choose() {
         const landed = landedTrees(getJob(job.id));

@@ -2,10 +2,13 @@ import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
 import { lockFile } from "../../store/lock.ts";
 
-/** Checkouts that an apply or undo is writing to, by root. `final` once it must no longer be rolled back. */
+/**
+ * Checkouts that an apply or undo is writing to, by root. One is `staging` until it may touch a file, and `final`
+ * once it must no longer be rolled back.
+ */
 export const landingsUnderWay = documents(
   "landing",
-  s.object({ root: s.string, originals: s.string, final: s.boolean }),
+  s.object({ root: s.string, originals: s.string, staging: s.optional(s.boolean), final: s.boolean }),
   "An apply or undo in that checkout may be half done.",
 );
 

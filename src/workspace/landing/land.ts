@@ -4,11 +4,12 @@ import type { Repo } from "../../git/repo.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
 import * as s from "../../schema.ts";
 import { damaged } from "../../store/damage.ts";
-import { transaction } from "../../store/database.ts";
+import { durableTransaction } from "../../store/database.ts";
 import { readJsonCache, writePrivate } from "../../store/files.ts";
 import { lock, tryLock } from "../../store/lock.ts";
 import { allFinished } from "../all-finished.ts";
 import { hasCode } from "../environment/files.ts";
+import { flushStaged, storedFiles } from "./durable.ts";
 import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
 import { findOriginals, keepOriginals, stageOriginals } from "./originals.ts";
 import { keepPermissions } from "./permissions.ts";
@@ -22,11 +23,13 @@ import {
   stageOnMounts,
   stagingFolder,
 } from "./staging.ts";
-import { planSwap, type Rollback, stageFiles, swapBack, swapIn } from "./swap-files.ts";
+import { planSwap, type Rollback, stageFiles, swapBack, swapIn, wasSavedSince } from "./swap-files.ts";
 
 type Change = { from: string; to: string };
 
 export interface LandSteps {
+  /** Whose pins keep the trees. */
+  owner: string;
   /** The folder that keeps the replaced files, for the landing that reverses this one. */
   originals: string;
   /** The versions of ignored files that the change began from. */
@@ -42,33 +45,36 @@ export interface LandSteps {
 /** Writes a change into the checkout, all or nothing. With conflicts it returns them and changes nothing. */
 export async function land(
   repo: Repo,
-  { originals, replaces, choose, prepare, commit }: LandSteps,
+  { owner, originals, replaces, choose, prepare, commit }: LandSteps,
 ): Promise<Landing> {
   const root = repo.cwd;
   using _only = await lock(landingLock(root));
   if ((await takeOverLanding(root))?.incomplete) throw halfDone(root);
   const { from, to } = await choose();
   try {
-    landingsUnderWay.set(root, { root, originals, final: false });
     for (const pause of [10, 100, 1000, 0]) {
+      landingsUnderWay.set(root, { root, originals, staging: true, final: false });
       const started = openStaging(root);
       const landing = await planLanding(repo, from, to, { replaces });
       if (landing.conflicts.length > 0) return landing;
+      const trees = { before: landing.before.tree, after: landing.after };
       const kept = findOriginals(landing.entries, originals);
-      const staged = stageFiles(repo, landing, kept).then(() => keepPermissions(repo, landing));
-      await allFinished([staged, prepare(landing)]);
+      const [stored] = await allFinished([
+        prepare(landing).then(() => storedFiles(repo, owner, [from, to, trees.before, trees.after])),
+        stageFiles(repo, landing, kept).then(() => keepPermissions(repo, landing)),
+      ]);
       stageOriginals(root, kept);
-      const steps = planSwap(root, landing.entries, stageOnMounts(root, landing.entries), started);
-      if (!steps) {
+      const steps = planSwap(root, landing.entries, stageOnMounts(root, landing.entries));
+      writeFileSync(swappingMark(originals), JSON.stringify(trees));
+      await flushStaged(root, steps, [swappingMark(originals), ...stored]);
+      durableTransaction(() => landingsUnderWay.set(root, { root, originals, final: false }));
+      // Last of all, since a flush can take long.
+      if (wasSavedSince(root, steps, started)) {
         await Bun.sleep(pause);
         continue;
       }
-      writeFileSync(
-        swappingMark(originals),
-        JSON.stringify({ before: landing.before.tree, after: landing.after }),
-      );
-      swapIn(root, steps);
-      transaction(() => {
+      await swapIn(root, steps);
+      durableTransaction(() => {
         commit(landing);
         landingsUnderWay.set(root, { root, originals, final: true });
       });
@@ -127,7 +133,7 @@ const Swapping = s.object({ before: s.string, after: s.string, restoring: s.opti
 async function rollBack(root: string, mark: string): Promise<Rollback> {
   const swapping = readJsonCache(mark, Swapping);
   // The plan in the staging folder is then that of the restoring.
-  const rollback = swapping?.restoring ? { edited: [], incomplete: true } : swapBack(root);
+  const rollback = swapping?.restoring ? { edited: [], incomplete: true } : await swapBack(root);
   if (!rollback.incomplete || !swapping) return rollback;
   writePrivate(mark, JSON.stringify({ ...swapping, restoring: true }));
   // If this fails too, as with a pruned snapshot, the user hears that it is half done.
@@ -138,13 +144,13 @@ async function finishLanding(root: string): Promise<Rollback | null> {
   const underWay = landingsUnderWay.get(root);
   if (!underWay) return null;
   const mark = swappingMark(underWay.originals);
-  const hasSwapped = existsSync(mark) || existsSync(planFile(root));
+  const hasSwapped = !underWay.staging && (existsSync(mark) || existsSync(planFile(root)));
   const rollback = underWay.final
     ? null
     : hasSwapped
       ? await rollBack(root, mark)
       : { edited: [], incomplete: false };
-  if (underWay.final) keepOriginals(root, underWay.originals);
+  if (underWay.final) await keepOriginals(root, underWay.originals);
   rmSync(mark, { force: true });
   closeStaging(root);
   landingsUnderWay.remove(root);

@@ -3,6 +3,8 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Bytes, bytePath, bytes, encode, onDisk } from "../../git/bytes.ts";
+import { linkOrCopy } from "../../store/files.ts";
+import { flush } from "../../store/flush.ts";
 import { ABSENT, type TreeEntryChange } from "../changes.ts";
 import { hasCode } from "../environment/files.ts";
 import { namesAt, statAt } from "../paths.ts";
@@ -38,18 +40,22 @@ export function stageOriginals(root: string, originals: Map<Bytes, string>): voi
 }
 
 /** Adds the files that a finished landing replaced to `folder`. Other versions there may not have been put back yet. */
-export function keepOriginals(root: string, folder: string): void {
+export async function keepOriginals(root: string, folder: string): Promise<void> {
   if (!existsSync(dirname(folder))) return;
   mkdirSync(folder, { recursive: true });
+  const copies: Bytes[] = [];
   for (const mount of stagedMounts(root)) {
     const replaced = inStaging(mount, bytes`old`);
     // The first landing's files move in one step.
     if (!statAt(root, replaced) || move(onDisk(root, replaced), folder)) continue;
     for (const name of namesAt(root, replaced)) {
       const source = onDisk(root, bytes`${replaced}/${name}`);
-      if (!move(source, onDisk(folder, name))) copyInto(folder, name, source);
+      if (move(source, onDisk(folder, name))) continue;
+      copyInto(folder, name, source);
+      copies.push(bytes`${encode(folder)}/${name}`);
     }
   }
+  if (copies.length > 0) await flush([...copies, encode(folder)], [encode(folder)]);
 }
 
 /** False if the target is on another mount, or is a folder that holds something. */
@@ -65,10 +71,7 @@ function move(source: Buffer, target: Buffer | string): boolean {
 
 /** Gives the folder `to` the versions that it lacks. */
 export function shareOriginals(from: string, to: string): void {
-  const has = filesIn(to);
-  mkdirSync(to, { recursive: true });
-  for (const name of filesIn(from))
-    if (!has.has(name)) copyInto(to, encode(name), onDisk(from, encode(name)));
+  for (const name of filesIn(from)) linkOrCopy(join(from, name), join(to, name));
 }
 
 /** Half a file must never pass for an original. */

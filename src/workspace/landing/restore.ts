@@ -5,11 +5,12 @@ import { openRepo } from "../../git/repo.ts";
 import { ABSENT, changedEntries } from "../changes.ts";
 import { editTree } from "../edit-tree.ts";
 import { statAt } from "../paths.ts";
+import { flushStaged } from "./durable.ts";
 import { keepPermissions } from "./permissions.ts";
 import { planLanding } from "./plan-landing.ts";
 import type { Trees } from "./presence.ts";
 import { openStaging, stageOnMounts, stagingFolder } from "./staging.ts";
-import { planSwap, type Rollback, stageFiles, swapIn } from "./swap-files.ts";
+import { planSwap, type Rollback, stageFiles, swapIn, wasSavedSince } from "./swap-files.ts";
 
 /** Takes back what is there of a landing. Null if files of the user's are in the way. */
 export async function restoreFromSnapshot(root: string, { before, after }: Trees): Promise<Rollback | null> {
@@ -32,9 +33,10 @@ export async function restoreFromSnapshot(root: string, { before, after }: Trees
     const staged = statAt(stagingFolder(root), bytes`new/${path}`);
     if (staged?.isFile()) chmodSync(onDisk(stagingFolder(root), bytes`new/${path}`), staged.mode & 0o700);
   }
-  const steps = planSwap(root, landing.entries, stageOnMounts(root, landing.entries), started);
-  if (!steps) return null;
-  swapIn(root, steps);
+  const steps = planSwap(root, landing.entries, stageOnMounts(root, landing.entries));
+  await flushStaged(root, steps);
+  if (wasSavedSince(root, steps, started)) return null;
+  await swapIn(root, steps);
   const edited = differing.filter(({ path }) => !chosen.has(path)).map(({ path }) => decode(path));
   return { edited, incomplete: false, fromSnapshot: true };
 }

@@ -16,6 +16,7 @@ import { ABSENT } from "../changes.ts";
 import { setIndexEntries } from "../edit-tree.ts";
 import { blockingParent, isInside, makeParent, namesAt, parentsOf, statAt, statInTree } from "../paths.ts";
 import { privateIndex } from "../private-index.ts";
+import { flushSwapped } from "./durable.ts";
 import { landingName } from "./journal.ts";
 import { versionName } from "./originals.ts";
 import type { Landing } from "./plan-landing.ts";
@@ -66,26 +67,16 @@ export async function stageFiles(
   await fillLfsPointers(repo, place, `${staging}/new`);
 }
 
-/**
- * Writes down what `swapIn` is about to do. `mounts` has the paths that are in a mounted subfolder.
- * Null if one of the files was saved after the time `since`.
- */
-export function planSwap(
-  root: string,
-  entries: TreeEntryChange[],
-  mounts: Map<Bytes, Bytes>,
-  since: number,
-): Step[] | null {
-  const savedAt = entries.map(({ path }) => statAt(root, path)?.ctimeMs);
-  if (savedAt.some((time = -1) => time >= since)) return null;
+/** Writes down what `swapIn` is about to do. `mounts` has the paths that are in a mounted subfolder. */
+export function planSwap(root: string, entries: TreeEntryChange[], mounts: Map<Bytes, Bytes>): Step[] {
   const steps = entries
-    .map(({ path, mode, oldMode, oldObject }, at): Step => {
+    .map(({ path, mode, oldMode, oldObject }): Step => {
       const mount = mounts.get(path) ?? NO_BYTES;
       return {
         path,
         kept: versionName(path, oldMode, oldObject),
         incoming: mode === ABSENT ? null : fingerprint(statAt(root, inStaging(mount, bytes`new/${path}`))),
-        replaces: oldMode !== ABSENT && savedAt[at] !== undefined,
+        replaces: oldMode !== ABSENT && !!statAt(root, path),
         mount,
       };
     })
@@ -95,7 +86,11 @@ export function planSwap(
   return steps;
 }
 
-export function swapIn(root: string, steps: Step[]): void {
+export function wasSavedSince(root: string, steps: Step[], time: number): boolean {
+  return steps.some(({ path }) => (statAt(root, path)?.ctimeMs ?? -1) >= time);
+}
+
+export async function swapIn(root: string, steps: Step[]): Promise<void> {
   for (const { path, kept, incoming, mount } of steps) {
     const old = statAt(root, path);
     if (old?.isDirectory()) removeEmptyTree(root, path);
@@ -105,10 +100,11 @@ export function swapIn(root: string, steps: Step[]): void {
     else if (old) renameSync(staged, onDisk(root, path));
     else moveTo(root, path, staged);
   }
+  await flushSwapped(root, steps);
 }
 
 /** Undoes as much of `swapIn` as happened. */
-export function swapBack(root: string): Rollback {
+export async function swapBack(root: string): Promise<Rollback> {
   const steps = readVitalJson(planFile(root), s.array(Step), recoverByHand(root));
   const rollback: Rollback = { edited: [], incomplete: !steps };
   for (const { path, kept, incoming, replaces, mount } of (steps ?? []).toReversed()) {
@@ -127,6 +123,7 @@ export function swapBack(root: string): Rollback {
     if (blockingParent(root, path) || holdsFile(root, path)) rollback.edited.push(decode(path));
     else moveTo(root, path, onDisk(root, old));
   }
+  await flushSwapped(root, steps ?? []);
   return rollback;
 }
 
