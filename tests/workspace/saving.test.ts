@@ -90,6 +90,24 @@ test.each([
   expect((await repo.json("result", id)).saved[0].names.sort()).toEqual(names);
 });
 
+test("edits in the midst of an install are saved, or else kept with it until the job is pruned", async () => {
+  await using repo = await sandbox({ files: { ...FILES, ".gitignore": "node_modules\n" } });
+  repo.write("node_modules/old/i.js", "brought\n");
+  const { id, workspace } = await repo.jobRunning("echo job > README.md");
+  await repo.json("open", id);
+  const script = `mkdir new; for n in $(seq 150); do echo installed > new/$n.js; done
+    echo during > old/i.js; echo unseen >> new/1.js; echo {} > .package-lock.json
+    until [ new/2.js -nt .package-lock.json ]; do echo after > new/2.js; done`;
+  await repo.sh(script, { cwd: `${workspace}/node_modules` });
+  const { stdout } = await repo.run("apply", id);
+  const [edits, install] = [/saved in (.*)/, /it is in (.*)/].map((where) => stdout.match(where)[1]);
+  expect(repo.listing(`${edits}/node_modules`)).toEqual({ "old/i.js": "during\n", "new/2.js": "after\n" });
+  expect(repo.read(`${install}/node_modules/new/1.js`)).toBe("installed\nunseen\n");
+  await supervisorGone(repo, id);
+  await repo.run("prune", "--all");
+  expect([repo.has(edits), repo.has(install)]).toEqual([true, false]);
+});
+
 test.each([1, 12])(
   "an agent's `git rm --cached` of %d files is told, with a command that does it",
   async (count) => {

@@ -6,7 +6,7 @@ import { transaction } from "../../store/database.ts";
 import { writePrivate } from "../../store/files.ts";
 import { flush } from "../../store/flush.ts";
 import { lock } from "../../store/lock.ts";
-import { savedFolder, threadFile } from "../../store/paths.ts";
+import { jobFile, savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
 import { findHandEdits } from "../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
@@ -41,6 +41,8 @@ const NAMES_KEPT = 100;
 interface Leftovers {
   saved: Saved[];
   paths: Bytes[];
+  /** Ignored folders that an install or a build of the user's wrote in. */
+  installs?: Bytes[];
 }
 
 /**
@@ -57,7 +59,7 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
   using _only = await lock(copyLock(job));
   const isOurs = (): boolean => storedJob(job.id)?.resumed_by === null;
   if (!isOurs()) return;
-  const { saved, paths } = await findLeftovers(getJob(job.id), copy, { freeing: !refill });
+  const { saved, paths, installs = [] } = await findLeftovers(getJob(job.id), copy, { freeing: !refill });
   const written = saved.flatMap(({ path }) => [path, dirname(path)].map(encode));
   await flush(written, written);
   // In one transaction, so that a resume cannot take the copy over in between.
@@ -70,7 +72,7 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
     }
     noteSaved(job.id, saved);
     // What a killed supervisor left half made cannot be built on.
-    if (!refill || !readReadiness(job)) free(getJob(job.id), copy);
+    if (!refill || !readReadiness(job)) free(getJob(job.id), copy, installs);
   });
   await fillAgain();
 }
@@ -92,7 +94,7 @@ async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boo
   // A job that has yet to reset the copy finds the files of an earlier one there.
   const holder = threadOf(job).findLast(({ runtime }) => !runtime.resetToTree) ?? job;
   const since = holder.ended_at && !holder.runtime.dirty ? Date.parse(holder.ended_at) : ready.at;
-  const asTheyAre = (): Leftovers => ({ saved: [], paths: writtenSince(job, copy, since) });
+  const asTheyAre = (): Leftovers => ({ saved: [], ...writtenSince(job, copy, since) });
   const parts = await Promise.all([
     // Git has failed on these files before, or hung.
     holder.runtime.dirty ? asTheyAre() : saveEdits(job, holder, copy, freeing).catch(asTheyAre),
@@ -100,7 +102,7 @@ async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boo
   ]);
   const paths = parts.flatMap(({ paths }) => paths);
   // A folder goes before what is in it.
-  return { saved: parts.flatMap(({ saved }) => saved), paths: paths.toSorted() };
+  return { saved: parts.flatMap(({ saved }) => saved), paths: paths.toSorted(), installs: parts[0].installs };
 }
 
 async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean): Promise<Leftovers> {
@@ -112,26 +114,29 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
   const made = (ended ? ignoredByJob(holder, present) : [])
     .map((path) => withoutSlash(encode(path)))
     .filter((path) => holdsNewer(copy, path, Date.parse(ended || "")));
-  const paths = freeing ? withHandEdits(job, copy, made, present.ignored) : [];
-  if (!holder.tree || tree === holder.tree) return { saved: [], paths };
+  const files = freeing ? withHandEdits(job, copy, made, present.ignored) : { paths: [] };
+  if (!holder.tree || tree === holder.tree) return { saved: [], ...files };
   const path = savedFolder(job.id, `edits-${tree.slice(0, 8)}.patch`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   await writePatch(repo, holder.tree, tree, path);
-  return { saved: [{ what: "edits", path }], paths };
+  return { saved: [{ what: "edits", path }], ...files };
 }
 
 /** The paths that are `kept` anyway, and what the user has edited at or below the `others` since going into the copy. */
-function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): Bytes[] {
+function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): Omit<Leftovers, "saved"> {
   const since = statSync(visitedMark(job), { throwIfNoEntry: false })?.ctimeMs;
-  if (since === undefined) return kept;
+  if (since === undefined) return { paths: kept };
   const isSettled = within([...kept, encode(LOCAL_FOLDER)]);
-  const edits = findHandEdits(copy, others, {
+  const { edits, bulk } = findHandEdits(copy, others, {
     manifest: readManifest(threadFile(job.thread), copy),
     since,
     // What `run` alone leaves among the rest is a command's output.
     among: wasOpened(job) ? "all" : "brought",
   });
-  return [...kept, ...edits.filter((path) => !isSettled(path))];
+  return {
+    paths: [...kept, ...edits.filter((path) => !isSettled(path))],
+    installs: [...bulk].flatMap(([top, files]) => (files.every(isSettled) ? [] : [top])),
+  };
 }
 
 /** More are a test suite's, and not worth the wait: they move out as they are. */
@@ -166,7 +171,7 @@ async function saveBundle(job: Job, suspect: Suspect, history: CopyHistory): Pro
 }
 
 /** Without git, times are all there is to tell work from what the copy began with. */
-function writtenSince(job: Job, copy: string, time: number): Bytes[] {
+function writtenSince(job: Job, copy: string, time: number): Omit<Leftovers, "saved"> {
   const names = namesAt(copy, NO_BYTES).filter((name) => name !== bytes`.git`);
   const isNew = (path: Bytes): boolean => holdsNewer(copy, path, time);
   const manifest = readManifest(threadFile(job.thread), copy);
@@ -200,14 +205,21 @@ function moveOut(copy: string, paths: Bytes[], folder: string): void {
   }
 }
 
-/** The agent's own state stays, and so do the ignored files that the job made. */
-function free(job: Job, copy: string): void {
+/** The agent's own state stays, and so do the ignored files that the job made and the user's `installs`. */
+function free(job: Job, copy: string, installs: Bytes[]): void {
   const made = readReadiness(job) ? job.ignored_files : [];
   moveOut(
     copy,
     made.map((path) => withoutSlash(encode(path))),
     keptFolder(job),
   );
+  const present = installs.filter((path) => statInTree(copy, path));
+  if (present.length > 0) {
+    // These are large and seldom wanted, so they go with the job.
+    const folder = jobFile(job.id, `install-${Date.now().toString(36)}`);
+    moveOut(copy, present, folder);
+    noteSaved(job.id, [{ what: "install", path: folder, names: present.slice(0, NAMES_KEPT).map(decode) }]);
+  }
   const wasReady = !!readReadiness(job);
   rmSync(threadFile(job.thread, "work.json"), { force: true });
   rmSync(visitedMark(job), { force: true });

@@ -232,6 +232,8 @@ export function savedItemText({ id, repo }: Job, { what, path, names, repository
     const which = names ? ` (${listSome(names.map(showPath), 20)})` : "";
     return `Files that existed only in its workspace${which} are saved in ${showPath(path)}`;
   }
+  if (what === "install")
+    return `An install or a build in its workspace (${listSome((names ?? []).map(showPath))}) may hold edits of yours. Until the job is pruned, it is in ${showPath(path)}`;
   if (what === "original") return `The change as the agent left it is saved in ${showPath(path)}`;
   if (what === "edits")
     return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;

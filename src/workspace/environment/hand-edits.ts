@@ -11,9 +11,22 @@ import type { Manifest } from "./manifest.ts";
 const MOST_AT_ONCE = 100;
 const PAUSE_MS = 1000;
 
+/** What package managers write last. */
+const INSTALL_RECORD =
+  /\/(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state[^/]*|\.yarn-(integrity|state\.yml)|[^/]+\.dist-info\/RECORD)$/;
+
 interface Edit {
   path: Bytes;
   at: number;
+  isLink: boolean;
+  /** Whether its folder is older than the visit. An install makes the folders of its packages anew. */
+  inOldFolder: boolean;
+}
+
+export interface HandEdits {
+  edits: Bytes[];
+  /** What an install or a build wrote, by the ignored path that it is in. Nothing can rule out an edit among it. */
+  bulk: Map<Bytes, Bytes[]>;
 }
 
 /** The files at or below the `ignored` paths that were written `since` then. `brought` looks only at dependencies that were. */
@@ -21,7 +34,7 @@ export function findHandEdits(
   copyPath: string,
   ignored: Bytes[],
   { manifest, since, among }: { manifest: Manifest; since: number; among: "all" | "brought" },
-): Bytes[] {
+): HandEdits {
   const copy = encode(copyPath);
   const isEdit = (path: Bytes, zone: Zone, stats: Stats): boolean => {
     const brought = manifest.get(path);
@@ -31,24 +44,42 @@ export function findHandEdits(
       return false;
     return !isCompiled(path) && !isProgram(bytes`${copy}/${path}`, stats);
   };
-  const visit = (path: Bytes, outer: Zone): Edit[] => {
+  const visit = (path: Bytes, outer: Zone, inOldFolder: boolean): Edit[] => {
     try {
       const stats = look(bytes`${copy}/${path}`);
       if (!stats?.isDirectory())
         return stats && stats.ctimeMs >= since && isEdit(path, outer, stats)
-          ? [{ path, at: stats.ctimeMs }]
+          ? [{ path, at: stats.ctimeMs, isLink: stats.isSymbolicLink(), inOldFolder }]
           : [];
       const names = namesIn(bytes`${copy}/${path}`);
       const zone = zoneOf(path, names, outer);
-      return zone === "cache" ? [] : names.flatMap((name) => visit(bytes`${path}/${name}`, zone));
+      return zone === "cache"
+        ? []
+        : names.flatMap((name) => visit(bytes`${path}/${name}`, zone, stats.birthtimeMs < since));
     } catch {
       // What we cannot read, the user's editor could not either.
       return [];
     }
   };
-  return ignored
-    .flatMap((path) => bursts(visit(withoutSlash(path), "unknown")))
-    .flatMap((burst) => (burst.length > MOST_AT_ONCE ? [] : burst.map(({ path }) => path)));
+  const found: HandEdits = { edits: [], bulk: new Map() };
+  for (const top of ignored.map(withoutSlash)) {
+    const written = visit(top, "unknown", true);
+    const edits = new Set(
+      bursts(written).flatMap((burst) => (burst.length > MOST_AT_ONCE ? strays(burst) : burst)),
+    );
+    const bulk = written.filter((edit) => !edits.has(edit)).map(({ path }) => path);
+    for (const { path } of edits) found.edits.push(path);
+    if (bulk.length > 0) found.bulk.set(top, bulk);
+  }
+  return found;
+}
+
+/** The files of a burst that came after the install was over, or that are in a package which it left alone. */
+function strays(burst: Edit[]): Edit[] {
+  const end = burst.findLast(({ path }) => path.match(INSTALL_RECORD))?.at ?? Infinity;
+  const files = burst.filter(({ path, isLink }) => !isLink && !path.match(INSTALL_RECORD));
+  const groups = [files.filter(({ at }) => at > end), files.filter(({ inOldFolder }) => inOldFolder)];
+  return groups.filter(({ length }) => length <= MOST_AT_ONCE).flat();
 }
 
 function bursts(edits: Edit[]): Edit[][] {
