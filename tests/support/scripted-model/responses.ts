@@ -4,7 +4,7 @@ import type { ModelRequest, Reply } from "../scripted-model.ts";
 /** A reply in the Responses format of OpenAI and xAI, whole and as a stream. */
 export function responsesReply(reply: Reply, { client, body }: ModelRequest) {
   const id = crypto.randomUUID().slice(0, 8);
-  const call = client === "codex" ? codexCall(reply) : grokCall(reply);
+  const call = client === "codex" ? codexCall(reply, body) : grokCall(reply);
   const content = [{ type: "output_text", text: reply.say, annotations: [] }];
   const output = [
     ...(reply.say === undefined ? [] : [{ type: "message", id: `msg_${id}`, role: "assistant", content }]),
@@ -38,13 +38,19 @@ export function responsesReply(reply: Reply, { client, body }: ModelRequest) {
   return { whole, events: events.map((event, sequence_number) => ({ ...event, sequence_number })) };
 }
 
-/** Codex's models call their tools from JavaScript. */
-function codexCall({ write, content = "", shell, read, tool, input = {} }: Reply) {
-  const exec = (name: string, argument: unknown) => ({
-    type: "custom_tool_call",
-    name: "exec",
-    input: `text(await tools.${name}(${JSON.stringify(argument)}))`,
-  });
+/** Codex's models call their tools from JavaScript. A version that does not know the model offers them as functions. */
+function codexCall(
+  { write, content = "", shell, read, tool, input = {} }: Reply,
+  { tools }: ModelRequest["body"],
+) {
+  const exec = (name: string, argument: unknown) =>
+    tools?.some((each) => each.type === "function" && each.name === name)
+      ? { type: "function_call", name, arguments: JSON.stringify(argument) }
+      : {
+          type: "custom_tool_call",
+          name: "exec",
+          input: `text(await tools.${name}(${JSON.stringify(argument)}))`,
+        };
   const added = content.replace(/\n$/, "").replace(/^/gm, "+");
   if (write) return exec("apply_patch", `*** Begin Patch\n*** Add File: ${write}\n${added}\n*** End Patch`);
   // By default Codex answers after ten seconds with what a command has printed so far.
