@@ -59,7 +59,10 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
   let lastSeen: Leftover[] = [];
   const lookAtCommands = (): void => {
     const found = leftByCommands(job, commandMark);
-    if (found.length > 0) lastSeen = found;
+    // A server that is being stopped has already closed its port.
+    const asServing = ({ keys }: Leftover) =>
+      lastSeen.find((seen) => seen.isService && keys.every((key) => seen.keys.includes(key)));
+    if (found.length > 0) lastSeen = found.map((each) => asServing(each) ?? each);
   };
 
   async function onCommandEnd(mark: string): Promise<void> {
