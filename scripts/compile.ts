@@ -15,7 +15,7 @@ const FLAGS = [
   // Each chunk has a cost of its own, which many tiny ones make the larger part of a hook.
   "--min-chunk-size=2000",
   "--minify",
-  // Most commands end before compiled code would pay for its compiling. main.ts lifts this for those that go on.
+  // Most commands end before compiled code would pay for its compiling. start.ts lifts this for those that go on.
   "--compile-jit-policy=512",
   // Otherwise the binary runs the preload and loads the .env of whatever folder it starts in.
   "--no-compile-autoload-bunfig",

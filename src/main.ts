@@ -1,23 +1,2 @@
-import { declareKinds } from "./jobs/stored/kind-table.ts";
-
-// Records are read synchronously, so this cannot be an `import()`.
-declareKinds(() => require("./features/kinds.ts").KINDS);
-
-const argv = process.argv.slice(2);
-const [name, flag, value] = argv;
-
-if (!Bun.isMainThread) {
-  // The only thread that claudor starts walks a copy.
-  Bun.unsafe.setJITPolicy(1);
-  await (await import("./workspace/environment/stock.ts")).answerTakeStock();
-} else if (name === "hook" && flag !== "--help" && flag !== "-h") {
-  // Hosts run this and the statusline on every turn, so they skip the parser, whose exit code 2 would also block the
-  // host. Setting the code, instead of exiting, lets large output drain into a pipe.
-  process.exitCode = await (await import("./hooks/run-hook.ts")).runHook({ wait: argv.includes("--wait") });
-} else if (name === "statusline" && (argv.length === 1 || (argv.length === 3 && flag === "--after"))) {
-  await (await import("./hooks/statusline.ts")).runStatusline({ after: value });
-} else {
-  if (name === "supervise") Bun.unsafe.setJITPolicy(1);
-  else setTimeout(() => Bun.unsafe.setJITPolicy(1), 30).unref();
-  process.exitCode = await (await import("./cli/run-cli.ts")).runCli(argv);
-}
+// The bundler joins no chunks under a module that awaits at its top, so this one imports nothing itself.
+await (await import("./start.ts")).start(process.argv.slice(2));

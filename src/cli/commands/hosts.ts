@@ -1,4 +1,4 @@
-// What the hosts run. main.ts reaches the hook and the statusline without these, unless the arguments are unusual.
+// What the hosts run. start.ts reaches the hook and the statusline without these, unless the arguments are unusual.
 import { detectHost } from "../../config/host.ts";
 import type { ExitCode } from "../../errors.ts";
 import { HOSTS_AND_SETTINGS } from "../../operations/hosts.ts";

@@ -1,4 +1,4 @@
-// The engine names no kind of job. main.ts tells it where to find what the records of each hold.
+// The engine names no kind of job. start.ts tells it where to find what the records of each hold.
 import type { Schema } from "../../schema.ts";
 
 type KindTable = Record<string, Record<"role" | "params" | "result", Schema<unknown>>>;
