@@ -2,10 +2,10 @@
 // about as much as a query does.
 import { runHook } from "./hooks/run-hook.ts";
 import { runStatusline } from "./hooks/statusline.ts";
-import { declareKinds } from "./jobs/stored/kind-table.ts";
+import { loadKindsWith } from "./jobs/stored/kind-table.ts";
 
-// Records are read synchronously, so this cannot be an `import()`.
-declareKinds(() => require("./features/kinds.ts").KINDS);
+// Records are read synchronously, so this cannot be an `import()`. What always reads one imports it, which is quicker.
+loadKindsWith(() => require("./features/kinds.ts"));
 
 export async function start(argv: string[]): Promise<void> {
   const [name, flag, value] = argv;

@@ -1,6 +1,7 @@
 // The one table of the kinds of job. Whatever reads a job loads it, so it imports schemas alone, and a supervisor
 // loads just its own job's work.
 import type { JobRunners } from "../jobs/run/context.ts";
+import { declareKinds } from "../jobs/stored/kind-table.ts";
 import * as s from "../schema.ts";
 import { PanelResult, ReviewParams } from "../verify/review/kind.ts";
 import { Route, RouteResult, TurnParams } from "./ask/kind.ts";
@@ -31,7 +32,7 @@ function kind<const Role extends string, Params, Result extends s.Fields = Recor
   return { role: s.oneOf(...roles), params, result: s.partial(result ?? ({} as Result)) };
 }
 
-export const KINDS = {
+const KINDS = {
   delegate: kind(["delegate"], DelegateParams, DelegateResult.fields),
   race: kind(["race"], RaceParams, RaceResult.fields),
   ask: kind(["ask"], Route, RouteResult.fields),
@@ -60,6 +61,8 @@ export const KINDS = {
   loop: kind(["loop"], UnattendedParams, UnattendedResult.fields),
   trial: kind(["proof"], TrialParams, { trial: Trial }),
 };
+
+declareKinds(KINDS);
 
 type Table = typeof KINDS;
 type KindTypes = {

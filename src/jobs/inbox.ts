@@ -97,9 +97,10 @@ function oneEach(jobs: Job[]): Job[] {
   const beingProved = new Set(
     distinct.flatMap((job) => (job.kind === "prove-job" && isActive(job) ? job.params.job : [])),
   );
-  const families = Map.groupBy(distinct, ({ spec }) => spec.rootJob);
-  const isOvertaken = (job: Job): boolean =>
-    !!families.get(job.spec.rootJob)?.some(({ created_at }) => created_at > job.created_at);
+  const latest = new Map<string, string>();
+  for (const { spec, created_at } of distinct)
+    if (created_at > (latest.get(spec.rootJob) ?? "")) latest.set(spec.rootJob, created_at);
+  const isOvertaken = (job: Job): boolean => latest.get(job.spec.rootJob) !== job.created_at;
   return distinct.filter(
     (job) =>
       !beingProved.has(job.id) && (isActive(job) || isPending(job) || isUnread(job) || !isOvertaken(job)),
@@ -118,9 +119,9 @@ function latestFinished(project: number | undefined, open: Job[], most: number):
     ...recent.flatMap(({ family, kept }) => (kept ? family : [])),
   ]);
   const found: Job[] = [];
-  for (const [family, members] of Map.groupBy(recent, ({ family }) => family)) {
+  const others = recent.filter(({ family }) => !shown.has(family));
+  for (const members of Map.groupBy(others, ({ family }) => family).values()) {
     if (found.length === most) break;
-    if (shown.has(family)) continue;
     const job = standingFor(members.map(({ seq }) => seq));
     if (job && !isActive(job) && subjectOf(job) === job) found.push(job);
   }

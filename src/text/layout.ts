@@ -2,8 +2,8 @@
 export function table(rows: string[][]): string {
   const widths: number[] = [];
   for (const row of rows) {
-    for (const [column, cell] of row.entries())
-      widths[column] = Math.max(widths[column] ?? 0, Bun.stringWidth(cell));
+    for (let column = 0; column < row.length; column++)
+      widths[column] = Math.max(widths[column] ?? 0, Bun.stringWidth(row[column] as string));
   }
   const line = (row: string[]): string =>
     row

@@ -2,11 +2,8 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { KINDS } from "../../src/features/kinds.ts";
-import { declareKinds } from "../../src/jobs/stored/kind-table.ts";
+import "../../src/features/kinds.ts";
 import { decodeJob, encodeJob } from "../../src/jobs/stored/layout.ts";
-
-declareKinds(() => KINDS);
 
 test("a record of the first release is written back in the layout that it was read in", () => {
   using store = new Database(":memory:");

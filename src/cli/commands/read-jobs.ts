@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { EXIT, usageError } from "../../errors.ts";
 import { allWithPresence, withPresence } from "../../jobs/applied/in-checkout.ts";
+import "../../features/kinds.ts";
 import { findJob, jobsToAwait, listJobs, markRead, NOTHING_TO_AWAIT } from "../../jobs/find.ts";
 import { type Inbox, readInbox } from "../../jobs/inbox.ts";
 import type { Job } from "../../jobs/job.ts";

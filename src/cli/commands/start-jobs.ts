@@ -1,4 +1,5 @@
 import { toFailure } from "../../errors.ts";
+import "../../features/kinds.ts";
 import { findJob } from "../../jobs/find.ts";
 import type { Job } from "../../jobs/job.ts";
 import { JOBS } from "../../operations/jobs.ts";

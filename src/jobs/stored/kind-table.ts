@@ -1,17 +1,22 @@
-// The engine names no kind of job. start.ts tells it where to find what the records of each hold.
+// The engine names no kind of job. features/kinds.ts tells it what the records of each hold.
 import type { Schema } from "../../schema.ts";
 
 type KindTable = Record<string, Record<"role" | "params" | "result", Schema<unknown>>>;
 
-let load = (): KindTable => ({});
 let table: KindTable | undefined;
+let load: (() => void) | undefined;
 
-/** The table is loaded for the first record that is read, since most hooks and many commands read none. */
-export function declareKinds(loader: () => KindTable): void {
+export function declareKinds(kinds: KindTable): void {
+  table = kinds;
+}
+
+/** Most hooks and many commands read no record, so the first that is read may have to load the table. */
+export function loadKindsWith(loader: () => void): void {
   load = loader;
 }
 
 export function kindTable(): KindTable {
-  table ??= load();
+  if (!table) load?.();
+  if (!table) throw new Error("No kinds of job are declared.");
   return table;
 }
