@@ -1,6 +1,8 @@
 import { ClaudorError, EXIT } from "../errors.ts";
+import { NOTHING_TO_AWAIT } from "../jobs/find.ts";
 import { doubtAboutUndoing, jobsThatFit } from "../jobs/fitting.ts";
 import { tasksOf } from "../jobs/inbox.ts";
+import { isActive, isUnread } from "../jobs/job.ts";
 import type { Fit } from "../operations/operation.ts";
 import { taskRows } from "../render/job/inbox.ts";
 import { oneLine } from "../text/printable.ts";
@@ -28,6 +30,8 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
     tell(oneLine(`Job ${job.id}: ${title}`, 80));
     return job.id;
   }
+  if (fit === "awaited" && !tasks.some(({ job }) => isActive(job) || isUnread(job)))
+    throw new ClaudorError("no_job", NOTHING_TO_AWAIT, { fix: { op: "status" }, exit: EXIT.usage });
   writeError(`${taskRows(tasks, { width: terminalWidth() }).join("\n")}\n`);
   const cannotLand = overrules && (trouble === "conflict" || !!job.runtime.blockedBy);
   const hasRivals =

@@ -76,7 +76,7 @@ export async function parse(name: string, operation: Operation, argv: string[]):
         throw usageError(`${name} waits by default.`, without(token.rawName));
       if (typed === "background" && declared.wait)
         throw usageError(`${name} runs in the background by default.`, without(token.rawName));
-      const guess = nearest(typed, [...keys.keys()]);
+      const guess = typed === "reviewer" && declared.with ? "with" : nearest(typed, [...keys.keys()]);
       throw usageError(`${name} has no flag ${token.rawName}.`, guess ? `Did you mean --${guess}?` : help);
     }
     if (!flag.value) {

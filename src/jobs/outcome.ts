@@ -17,6 +17,13 @@ export function changedTests({ files }: Job): string[] {
   return tests;
 }
 
+/** Less those that only gained lines, where the controls have shown that the earlier tests still pass. */
+export function testsToLookAt(job: Job): string[] {
+  const isVouched = job.proof?.evidence === "fixes" || job.proof?.evidence === "keeps";
+  if (!isVouched) return changedTests(job);
+  return changedTests({ ...job, files: job.files.filter((_, at) => job.lines[at]?.[1] !== 0) });
+}
+
 /** Whether the job ran to its end and a check said no. */
 export function checksFailed(job: Job): boolean {
   const { proof, review, conflicts, result } = job;

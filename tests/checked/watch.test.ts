@@ -57,6 +57,17 @@ describe.skipIf(!TMUX)("under tmux", () => {
     expect((await repo.json("status", running.id)).discarded).toBe(true);
   });
 
+  test("what needs the user stays in view while the selection fits below it", async () => {
+    await using repo = await sandbox({ cursor: [{ answer: "<question>Which?</question>" }] });
+    await repo.job("asking");
+    const done = [];
+    for (let at = 0; at < 9; at++) done.unshift(await repo.job(`task ${at}`));
+    await using board = await openBoard(repo);
+    await board.shows(/› \w+ +asking/);
+    await board.press("j", "j", "j", "j", "j");
+    expect(await board.shows(new RegExp(`› ${done[4].id}`))).toMatch(/Needs you\n.*asking/);
+  });
+
   test.each([80, 160])(
     "at %i columns, a finding is at its line, and a no is taken only on purpose",
     async (columns) => {

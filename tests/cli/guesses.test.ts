@@ -22,6 +22,7 @@ test.each([
   [["review", "PLAN.md"], "claudor review --plan PLAN.md"],
   [["loop", "run", "add it", "--wait"], "claudor loop run 'add it'\n"],
   [["delegate", "add it", "--background"], "claudor delegate 'add it'\n"],
+  [["inspect", "--reviewer", "codex"], "Did you mean --with?"],
   [["ls"], "Did you mean status?"],
   [["commit", "ID"], "Did you mean apply --commit?"],
   [["fix the $parser"], "claudor delegate 'fix the $parser'"],

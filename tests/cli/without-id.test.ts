@@ -96,3 +96,10 @@ test("a repeated discard or cancel does not move on to another task", async () =
   await repo.run("cancel", (await repo.pausedJob()).id);
   expect((await repo.json("cancel")).error.code).toBe("ambiguous_job");
 });
+
+test("with everything ended and read, wait says so instead of offering --all", async () => {
+  await using repo = await sandbox();
+  await repo.jobRunning("echo a > a.txt");
+  await repo.jobRunning("echo b > b.txt");
+  expect((await repo.json("wait")).error).toMatchObject({ code: "no_job", fix: "claudor status" });
+});

@@ -364,3 +364,14 @@ test("the desktop is notified with the task as data, unless that is turned off",
   expect(words.slice(-2)).toEqual([`claudor: cursor job ${id} finished: no change`, task]);
   expect(words.join()).not.toContain("not this one");
 });
+
+test("a notice, like the result, does not warn of a case that was added to a test", async () => {
+  await using repo = await sandbox({
+    files: { "lib.sh": "n=1\n", "tests/t.sh": "set -e; . ./lib.sh\ntest $n\n" },
+    cursor: [{ steps: [{ shell: "echo m=2 >> lib.sh; echo 'test $m' >> tests/t.sh" }] }],
+  });
+  await using mine = claudeSession(repo);
+  await finish(repo, "add m", "--proof", "sh tests/t.sh", { env: mine.env });
+  const heard = await mine.hook("UserPromptSubmit");
+  expect([heard.includes("proved"), heard.includes("existing tests")]).toEqual([true, false]);
+});

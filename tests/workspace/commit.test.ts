@@ -300,3 +300,10 @@ test("a file that a hook only unstages stops the commit, and is not lost", async
   await repo.run("apply", id);
   expect(repo.read("n.local")).toBe("n\n");
 });
+
+test("a commit that changes the dependencies says to install them", async () => {
+  await using repo = await sandbox({ files: { "package.json": "{}\n" } });
+  const edit = `echo '{"dependencies": {"a": "1"}}' > package.json`;
+  const { id } = await repo.jobRunning(edit, "--setup", "true", "--proof", "true");
+  expect((await repo.run("apply", id, "--commit")).stdout).toContain("Install them too");
+});

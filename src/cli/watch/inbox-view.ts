@@ -29,7 +29,8 @@ export function inboxView({ cwd, all }: { cwd: string; all: boolean }): InboxVie
     const lines = inboxGroups(inbox, { withRepo: all, width: columns - 2 }).flat();
     const at = lines.findIndex(({ task }) => task && task.job.id === selected);
     const marked = lines.map(({ text, task }, row) => (task ? pointed(text, row === at) : text));
-    return around(marked, at, rows);
+    // What needs the user is at the top, so that stays in view for as long as the selection does.
+    return at < rows ? marked.slice(0, rows) : around(marked, at, rows);
   }
 
   return {

@@ -122,6 +122,7 @@ function committedText(
     job.review && job.review.verdict !== "APPROVED" && `Note: its review said ${job.review.verdict}.`,
     flags.commit && began !== branch && printable(`Note: it began on ${branchName(began)}.`),
     ...caveatsOf(job),
+    ...(proof?.passed ? proof.notes : []).map(printable),
     pending && `Still pending: ${listSome(pending.map(showPath))}`,
     savedText(job),
     ...freedNotes(job),

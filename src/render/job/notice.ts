@@ -1,7 +1,7 @@
 import { hasUnappliedChange, type Job } from "../../jobs/job.ts";
 import { type News, startedBy } from "../../jobs/notify/notices.ts";
 import type { Session } from "../../jobs/notify/sessions.ts";
-import { changedTests } from "../../jobs/outcome.ts";
+import { testsToLookAt } from "../../jobs/outcome.ts";
 import { firstTitle } from "../../jobs/records.ts";
 import { listSome, plural } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
@@ -35,7 +35,7 @@ function noticeText(job: Job, session: Session): string {
       : change,
     job.proof && proofSummary(job.proof),
     job.review && `Review: ${verdictLabel(job.review)}, ${plural(job.review.findings.length, "finding")}`,
-    changedTests(job).length > 0 && "It changed or deleted existing tests.",
+    testsToLookAt(job).length > 0 && "It changed or deleted existing tests.",
     job.question && "The agent has a question for the user; the result has it.",
     job.denied.length > 0 && `${refusedLabel(job)}: ${plural(job.denied.length, "action")}`,
     ...(job.runtime.landed ? landingNotes(job) : []).map((note) => oneLine(note, 400)),

@@ -4,7 +4,7 @@ import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { isActive, type Job, type Saved } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { changedTests, isErasure, UNCOUNTED_NOTE } from "../../jobs/outcome.ts";
+import { isErasure, testsToLookAt, UNCOUNTED_NOTE } from "../../jobs/outcome.ts";
 import type { Proof } from "../../jobs/proof.ts";
 import { splitQuestion } from "../../jobs/question.ts";
 import { firstTitle, makerOf } from "../../jobs/records.ts";
@@ -151,10 +151,7 @@ function obstaclesText(job: Job): string {
       error && oneLine(error.message, 2000),
       ...laterNotes(job),
     );
-  // The controls have shown that the earlier tests still pass, so added lines need no look.
-  const isVouched = job.proof?.evidence === "fixes" || job.proof?.evidence === "keeps";
-  const files = isVouched ? job.files.filter((_, at) => job.lines[at]?.[1] !== 0) : job.files;
-  const tests = changedTests({ ...job, files });
+  const tests = testsToLookAt(job);
   const settings =
     job.proof?.evidence === "altered"
       ? job.files.map(({ path }) => path).filter((path) => kindOf(path) === "test-config")
