@@ -46,7 +46,9 @@ test("git is asked only after a file of the change was written, and an edit besi
 
 test("a list looks for five changes at a time, and speaks of the others in the past", async () => {
   await using repo = await sandbox({ files });
-  for (const name of "abcdef") await repo.jobRunning(`echo ${name} > ${name}`, "--apply");
+  let after = [];
+  for (const name of "abcdef")
+    after = ["--after", (await repo.jobRunning(`echo ${name} > ${name}`, "--apply", ...after)).id];
   await repo.sh("git stash -uq");
   const words = async () =>
     (await repo.run("status", "--limit", "9")).stdout.match(/was applied|now absent/g);

@@ -27,24 +27,29 @@ export function stampOfChange({ repo, files }: Job): string {
 }
 
 export function withPresence(job: Job): Promise<Job> {
-  return look(job, { files: Infinity, searches: Infinity });
+  return look(job, (each) => sight(each, { files: Infinity, searches: Infinity }));
 }
 
 /** The first in the list come first. With `search` false it never starts git. */
 export function allWithPresence(jobs: Job[], { search = true } = {}): Promise<Job[]> {
   const effort = { ...FOR_A_LIST, ...(!search && { searches: 0 }) };
-  return Promise.all(jobs.map((job) => look(job, effort)));
+  // A job may be listed, and be beneath another.
+  const found = new Map<string, ReturnType<Sight>>();
+  const once: Sight = (job) => {
+    if (!found.has(job.id)) found.set(job.id, sight(job, effort));
+    return found.get(job.id) as ReturnType<Sight>;
+  };
+  return Promise.all(jobs.map((job) => look(job, once)));
 }
 
-async function look(job: Job, effort: Effort): Promise<Job> {
+type Sight = (job: Job) => Promise<Sighting | undefined>;
+
+async function look(job: Job, see: Sight): Promise<Job> {
   const instead = landedInstead(job)?.job;
   const holder = instead ? storedJob(instead) : job;
   if (!holder?.runtime.landed) return job;
   const first = holder.runtime.after ? storedJob(holder.runtime.after) : undefined;
-  const [seen, beneath] = await Promise.all([
-    sight(holder, effort),
-    first?.runtime.landed ? sight(first, effort) : undefined,
-  ]);
+  const [seen, beneath] = await Promise.all([see(holder), first?.runtime.landed ? see(first) : undefined]);
   const shown = seen?.state === "there" ? job : { ...job, sinceApplied: seen };
   const { landed } = job.runtime;
   if (!first || beneath?.state !== "absent" || !landed) return shown;
