@@ -139,6 +139,14 @@ test.each([1, 12])(
   },
 );
 
+test("a folder that a fix round fills is no longer told of", async () => {
+  const cursor = ["mkdir logs; touch a", "touch logs/.gitkeep"].map((shell) => ({ steps: [{ shell }] }));
+  await using repo = await sandbox({ cursor });
+  const job = await repo.job("do it", "--proof", "test -d logs");
+  expect(job).toMatchObject({ proof: { passed: true }, warnings: [] });
+  expect(repo.cursor.calls()).toHaveLength(2);
+});
+
 test("prune saves a copy's edits, and keeps the job until its result has said where", async () => {
   await using repo = await sandbox({ files: FILES });
   const [edited, untouched] = [await repo.job("one"), await repo.job("two")];

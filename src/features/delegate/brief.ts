@@ -38,7 +38,7 @@ export function brief(job: Job, task: string, params: DelegateParams, story: str
       `Your change conflicts with the user's newer work in: ${unresolved.join(", ")}. Resolve that first, keeping what both sides meant, and leave no conflict marker.`,
     first &&
       proof &&
-      `When you finish, \`${proof.command}\` is run on a fresh copy of your change, without any ignored file that you made or edited. Do not weaken or delete tests to get past it.`,
+      `When you finish, \`${proof.command}\` is run on a fresh copy of your change, without empty folders or any ignored file that you made or edited. Do not weaken or delete tests to get past it.`,
     first &&
       "Nobody can answer while you work. End with a short account of what you did and what is left. Only if you cannot go on without the user's decision, end with one question between <question> and </question>.",
   ].filter(Boolean);

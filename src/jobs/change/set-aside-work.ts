@@ -16,7 +16,7 @@ import { isBeside, lookThrough } from "../../workspace/look-through.ts";
 import { statAt } from "../../workspace/paths.ts";
 import { ignoredAmong, untrackedByAgent } from "../../workspace/workspace.ts";
 import { type Job, writes } from "../job.ts";
-import { EMPTY_FOLDERS_NOTE, ERASES_NOTE, UNTRACKS_NOTE } from "../outcome.ts";
+import { EMPTY_FOLDERS_NOTE, ERASES_NOTE, isBeyondChange, UNTRACKS_NOTE } from "../outcome.ts";
 import { readReadiness, repoOf, visitedMark } from "./job-workspace.ts";
 import { commandsRun, revertedByJob } from "./reverted-work.ts";
 
@@ -32,6 +32,12 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
   ]);
   // A repository that the agent broke is no reason to fail its change.
   return [...erased, ...notes.flatMap((note) => (note.status === "fulfilled" ? note.value : []))];
+}
+
+const REFS_NOTE = "Work left only in the workspace's ";
+
+export function isLeftOutOfChange(warning: string): boolean {
+  return warning.startsWith(REFS_NOTE) || isBeyondChange(warning);
 }
 
 /** For the job whose files the copy holds. */
@@ -70,9 +76,7 @@ async function describeRefs(history: CopyHistory): Promise<string[]> {
     names.push(...own.map((name) => (suspect.workTree?.length === 0 ? name : `${name} in ${where}`)));
   }
   if (names.length === 0) return [];
-  return [
-    `Work left only in the workspace's ${listSome(names)} is not in the change. It is saved when the workspace is freed.`,
-  ];
+  return [`${REFS_NOTE}${listSome(names)} is not in the change. It is saved when the workspace is freed.`];
 }
 
 /** In the copy's own repository, and in each that the checkout has too. */

@@ -13,7 +13,7 @@ import { cacheFolder, jobFile, threadFile } from "../../store/paths.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
 import { workingFolder } from "../change/job-workspace.ts";
-import { describeSetAsideWork } from "../change/set-aside-work.ts";
+import { describeSetAsideWork, isLeftOutOfChange } from "../change/set-aside-work.ts";
 import { denialsBriefing, inheritedDenials, noteForbiddenRun } from "../inherited-rules.ts";
 import { agentOf, sessionHasBegun } from "../job.ts";
 import { splitQuestion } from "../question.ts";
@@ -115,7 +115,12 @@ export async function takeTurn(
 
   run.update(await captureChange(run.job));
   if (lostWorkspace(run.job)) throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: TRY_AGAIN });
-  for (const note of await describeSetAsideWork(run.job)) run.warn(note);
+  const notes = await describeSetAsideWork(run.job);
+  // This turn may have put right what an earlier one left out.
+  const isOutdated = (text: string): boolean => isLeftOutOfChange(text) && !notes.includes(text);
+  if (run.job.warnings.some(isOutdated))
+    run.update(({ warnings }) => ({ warnings: warnings.filter((text) => !isOutdated(text)) }));
+  for (const note of notes) run.warn(note);
   const changed = new Set(run.job.files.map(({ path }) => join(run.job.workspace ?? run.job.repo, path)));
   for (const { command, files } of writers)
     if (files.some((path) => changed.has(path))) run.warn(`${CUT_SHORT_NOTE}${command}`);
