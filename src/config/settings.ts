@@ -1,5 +1,4 @@
-import { splitNul } from "../git/bytes.ts";
-import { git } from "../git/git.ts";
+import { ownSettings } from "../git/git.ts";
 import { GENERAL_SETTINGS, variableFor } from "./definitions.ts";
 import type { Source } from "./source.ts";
 
@@ -41,20 +40,11 @@ export async function loadSettings(cwd: string): Promise<Settings> {
 }
 
 async function readGitConfig(cwd: string): Promise<Map<string, Found>> {
-  const args = ["config", "-z", "--show-scope", "--get-regexp", "^claudor\\."];
-  const fields = splitNul(await git({ cwd }, args, { accept: [1] }));
   const configured = new Map<string, Found>();
-  for (let at = 0; at < fields.length; at += 2) {
-    const [name = "", ...lines] = (fields[at + 1] ?? "").split("\n");
+  for (const { scope, key: name, value } of await ownSettings({ cwd })) {
     const key = name.slice("claudor.".length).toLowerCase();
-    // Git reads a key without a value as true.
-    const value = lines.length > 0 ? lines.join("\n") : "true";
     const earlier = key === "allowrun" ? configured.get(key)?.value : undefined;
-    configured.set(key, {
-      value: earlier ? `${earlier} ${value}` : value,
-      source: "config",
-      from: fields[at] ?? "",
-    });
+    configured.set(key, { value: earlier ? `${earlier} ${value}` : value, source: "config", from: scope });
   }
   return configured;
 }

@@ -44,15 +44,39 @@ export function writeToStore(places: string[], commonDir: string): void {
   for (const place of places) commonDirs.set(place, commonDir);
 }
 
-const settingsRead = new Map<string, { at: number; settings: Promise<Setting[]> }>();
+export interface ScopedSetting {
+  scope: string;
+  key: string;
+  value: string;
+}
+
+const settingsRead = new Map<string, { at: number; settings: Promise<ScopedSetting[]> }>();
+
+/** Those under `claudor.`, always read afresh. The same git finds the named settings, which a command often needs next. */
+export async function ownSettings(place: GitPlace): Promise<ScopedSetting[]> {
+  return (await readUsersSettings(place)).filter(isOwn);
+}
 
 /** The user's hooks, filters, merge drivers and LFS storage. One read serves a burst of commands. */
-export function namedSettings({ cwd, gitDir }: GitPlace): Promise<Setting[]> {
-  const earlier = settingsRead.get(gitDir ?? cwd);
-  if (earlier && performance.now() - earlier.at < 1000) return earlier.settings;
-  const settings = readSettings({ cwd, gitDir }, [], NAMED_BY_USER).then((all) =>
-    all.map(([key, value]): Setting => [decode(fromLatin1(key)), decode(fromLatin1(value))]),
-  );
+export async function namedSettings(place: GitPlace): Promise<Setting[]> {
+  const earlier = settingsRead.get(place.gitDir ?? place.cwd);
+  const all = await (earlier && performance.now() - earlier.at < 1000
+    ? earlier.settings
+    : readUsersSettings(place));
+  return all.filter((setting) => !isOwn(setting)).map(({ key, value }) => [key, value]);
+}
+
+const isOwn = ({ key }: ScopedSetting): boolean => key.startsWith("claudor.");
+
+function readUsersSettings({ cwd, gitDir }: GitPlace): Promise<ScopedSetting[]> {
+  const args = ["config", "-z", "--show-scope", "--get-regexp", `^claudor\\.|${NAMED_BY_USER}`];
+  const settings = git({ cwd, gitDir }, args, { accept: [1] }).then((listing) => {
+    const fields = splitNul(listing);
+    return Array.from({ length: fields.length / 2 }, (_, at) => {
+      const [key, value] = settingIn(fields[2 * at + 1] ?? "");
+      return { scope: fields[2 * at] ?? "", key, value };
+    });
+  });
   settingsRead.set(gitDir ?? cwd, { at: performance.now(), settings });
   return settings;
 }
@@ -62,10 +86,13 @@ export async function readSettings(place: GitPlace, source: string[], pattern: s
   const listing = await gitBytes(place, ["config", ...source, "-z", "--get-regexp", pattern], {
     accept: [1],
   });
-  return splitNul(latin1(listing)).map((entry) => {
-    const [key = "", ...lines] = entry.split("\n");
-    return [key, lines.length > 0 ? lines.join("\n") : "true"];
-  });
+  return splitNul(latin1(listing)).map(settingIn);
+}
+
+/** Git reads a key without a value as true. */
+function settingIn(entry: string): Setting {
+  const [key = "", ...lines] = entry.split("\n");
+  return [key, lines.length > 0 ? lines.join("\n") : "true"];
 }
 
 /** The settings that turn off each program which the user's config lets a file's attributes name. */

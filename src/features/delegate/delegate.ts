@@ -45,7 +45,7 @@ export async function prepareTask(options: DelegateOptions, earlierAuthors?: Aut
   const source = location.inGit ? takeSource(location.root) : null;
   // The snapshot runs beside the checks below, and their errors come first.
   source?.catch(() => {});
-  const settings = await loadSettings(location.cwd);
+  const settings = await loadSettings(location.root);
 
   const agent = parseAgent(options.agent ?? settings.get("agent") ?? otherSide(requireHost(options.host)));
   const worker = resolveAgent(settings, "delegate", {
