@@ -1,3 +1,4 @@
+import { existsSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../../errors.ts";
 import { writePrivate } from "../../store/files.ts";
@@ -90,6 +91,7 @@ export const adapter: Adapter = {
           })),
       },
       shellsWait: true,
+      cleanUp: watchMountPoints(turn),
     };
   },
   reader: codexReader,
@@ -104,6 +106,22 @@ export const adapter: Adapter = {
     return model_providers?.[name]?.env_key;
   },
 };
+
+/** Its Linux sandbox makes these folders to guard them, and leaves them behind if a command is cut short. */
+function watchMountPoints({ root, cwd }: Turn): () => void {
+  const absent = [root, cwd]
+    .flatMap((folder) => [".agents", ".aws", ".codex"].map((name) => join(folder, name)))
+    .filter((path) => !existsSync(path));
+  return () => {
+    for (const path of absent) {
+      try {
+        rmdirSync(path);
+      } catch {
+        // It was never made, or it holds the agent's files.
+      }
+    }
+  };
+}
 
 /** Later versions share one server among their windows, which has not the job's variables. */
 function withoutDaemon({ cli, cwd }: Turn): string[] {
