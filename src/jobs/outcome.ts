@@ -2,15 +2,20 @@ import { EXIT, type ExitCode } from "../errors.ts";
 import { hasUnappliedChange, isActive, type Job, writes } from "./job.ts";
 import { isEarlyPass, isYes, type Proof } from "./proof.ts";
 
-const TEST_PATH =
+export const TEST_PATH =
   /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|e2e|test[_-]?data|testsuite|(__)?fixtures(__)?|goldens?|snapshots|\w+\.Tests)\/|([._-](unit)?test|[._]spec)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|golden|expected|approved\.\w+|bats|feature|t)$/;
 
 export function isTestPath(path: string): boolean {
   return TEST_PATH.test(path);
 }
 
+/** `changedTests` of the lists of files whose record says so. */
+export const knownTests = new WeakMap<Job["files"], string[]>();
+
 /** Existing tests that the job changed or deleted, which can make a proof pass for the wrong reason. */
 export function changedTests({ files }: Job): string[] {
+  const known = knownTests.get(files);
+  if (known) return known;
   const tests: string[] = [];
   for (const { status, path, from = path } of files)
     if (status !== "added" && TEST_PATH.test(from)) tests.push(from);
@@ -20,7 +25,8 @@ export function changedTests({ files }: Job): string[] {
 /** Less those that only gained lines, where the controls have shown that the earlier tests still pass. */
 export function testsToLookAt(job: Job): string[] {
   const isVouched = job.proof?.evidence === "fixes" || job.proof?.evidence === "keeps";
-  if (!isVouched) return changedTests(job);
+  const tests = changedTests(job);
+  if (!isVouched || tests.length === 0) return tests;
   return changedTests({ ...job, files: job.files.filter((_, at) => job.lines[at]?.[1] !== 0) });
 }
 

@@ -5,6 +5,7 @@ import { LineCounts } from "../../workspace/change-types.ts";
 import { CommonResult, type Job, Progress, PublicFields } from "../job.ts";
 import { JobSpec, RuntimeState } from "../runtime.ts";
 import { kindTable } from "./kind-table.ts";
+import { NotedTests, noteTests, recallTests } from "./noted-tests.ts";
 
 const { rootJob, ...otherSpec } = JobSpec.fields;
 const { agentResponded, resetToTree, standsAlone, ...otherRuntime } = RuntimeState.fields;
@@ -20,6 +21,7 @@ const StoredState = s.object({
   work: s.object({ name: KindName, params: s.unknown }),
   details: s.partial({ ...otherResult, winner: adopted }),
   lines: LineCounts,
+  tests: NotedTests,
   family: rootJob,
   heard: agentResponded,
   fill: resetToTree,
@@ -36,7 +38,8 @@ function schemaOfKind(name: string): s.Schema<unknown> {
   return s.object({ role, inner: s.object({ work: s.object({ params }), details: result }) });
 }
 
-export function encodeJob({ kind, params, result, lines, spec, runtime, ...fields }: Job): string {
+export function encodeJob(job: Job): string {
+  const { kind, params, result, lines, spec, runtime, ...fields } = job;
   const { rootJob: family, ...otherSpec } = spec;
   const { agentResponded: heard, resetToTree: fill, standsAlone: undone, ...otherRuntime } = runtime;
   const { adopted: winner, ...details } = result;
@@ -46,6 +49,7 @@ export function encodeJob({ kind, params, result, lines, spec, runtime, ...field
     work: { name: kind, params },
     details: { ...details, winner },
     lines,
+    tests: noteTests(job),
     family,
     heard,
     fill,
@@ -58,13 +62,13 @@ export function encodeJob({ kind, params, result, lines, spec, runtime, ...field
 export function decodeJob(record: unknown, repo: string): Job {
   const { inner, ...fields } = StoredJob(record);
   kindSchemas.getOrInsertComputed(inner.work.name, schemaOfKind)(record);
-  const { work, details, lines, family, heard, fill, undone, ...state } = inner;
+  const { work, details, lines, tests, family, heard, fill, undone, ...state } = inner;
   const { winner, ...result } = details;
   const spec: Record<string, unknown> = { rootJob: family };
   const runtime: Record<string, unknown> = { agentResponded: heard, resetToTree: fill, standsAlone: undone };
   // One object stores both, and a field that only a later version knows stays with the runtime's.
   for (const key in state) (key in otherSpec ? spec : runtime)[key] = state[key as keyof typeof state];
-  return Object.assign(fields as object, {
+  const job = Object.assign(fields as object, {
     repo,
     kind: work.name,
     params: work.params,
@@ -73,4 +77,6 @@ export function decodeJob(record: unknown, repo: string): Job {
     spec,
     runtime,
   }) as unknown as Job;
+  recallTests(job, tests);
+  return job;
 }
