@@ -80,11 +80,13 @@ export async function filesHolding(
   for (let at = 0; at < paths.length; at += 500) {
     const some = [tree, "--", ...paths.slice(at, at + 500)];
     const grep = ["--literal-pathspecs", "grep", "--no-color", "-IzlF", "-e", text, ...some];
-    found.push(
-      ...splitNul(await git(repo, grep, { accept: [1] })).map((name) => name.slice(tree.length + 1)),
-    );
     // Git does not search where a link points.
-    const links = splitNul(await git(repo, ["--literal-pathspecs", "ls-tree", "-z", ...some]))
+    const [matches, listing] = await Promise.all([
+      git(repo, grep, { accept: [1] }),
+      git(repo, ["--literal-pathspecs", "ls-tree", "-z", ...some]),
+    ]);
+    found.push(...splitNul(matches).map((name) => name.slice(tree.length + 1)));
+    const links = splitNul(listing)
       .filter((line) => line.startsWith("120000"))
       .map((line) => line.slice(line.indexOf("\t") + 1));
     const targets = await readBlobs(

@@ -57,7 +57,8 @@ function placeOf(
 }
 
 export interface FillOptions {
-  tree: string;
+  /** Much is done before it is needed. */
+  tree: string | Promise<string>;
   /** Paths that the agent's git overlooks. */
   withheld: string[];
   /** What is in the copy now: a job's, whose ignored files stay; anything at all; or what a sweep has left. */
@@ -80,7 +81,7 @@ export async function fillWorkspace(
 ): Promise<Furnishings | null> {
   if (options.found !== "work") clearWayTo(workspace);
   const { indexed, filled } = fillFiles(workspace, options);
-  const progress = { index: indexed.then(() => indexOf(workspace)), filled, withheld: options.withheld };
+  const progress = { ...options, index: indexed.then(() => indexOf(workspace)), filled };
   const [furnishings] = await allFinished([
     filled,
     progress.index,
@@ -105,12 +106,12 @@ function fillFiles(
   const place = placeOf(workspace, indexOf(workspace));
   const setTracked = async (): Promise<Manifest> => {
     if (holdsWork) {
-      await resetWorkspace(workspace, tree, { remember: true });
+      await resetWorkspace(workspace, await tree, { remember: true });
       return readManifest(folder, path);
     }
     const manifest =
       found === "swept" ? await recheck(workspace, signal) : (await sweep(workspace, signal)).intact;
-    await checkOutOverSwept(workspace, tree);
+    await checkOutOverSwept(workspace, await tree);
     return manifest;
   };
   const tracked = setTracked();
@@ -118,7 +119,7 @@ function fillFiles(
 
   const setTimes = async (): Promise<number> => {
     const [checked] = await allFinished([checkTimes(repo, place.index, signal), tracked]);
-    await keepTimes(repo, place, { checked, tree, neverEarlier: holdsWork, signal });
+    await keepTimes(repo, place, { checked, tree: await tree, neverEarlier: holdsWork, signal });
     return checked.at;
   };
   const bring = async (): Promise<Furnishings> => {

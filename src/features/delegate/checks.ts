@@ -19,6 +19,7 @@ import type { Given } from "../../verify/approvals/record.ts";
 import { authorsOfJob } from "../../verify/authorship/code.ts";
 import { type EarlyRun, proveBaseEarly } from "../../verify/proof/controls.ts";
 import { type ProofHistory, prove } from "../../verify/proof/prove.ts";
+import { type HeadStart, headStart } from "../../verify/proof/ready-copy.ts";
 import { inspectBesideProof } from "../../verify/proof-beside-review.ts";
 import type { ReviewOrder } from "../../verify/review/kind.ts";
 import { inspectionPrompt, paragraphs } from "../../verify/review/prompts.ts";
@@ -29,22 +30,38 @@ import type { DelegateParams } from "./kind.ts";
 import { conversationBehind } from "./take-over.ts";
 import type { TaskKind } from "./work.ts";
 
-/** `proveBase` is for when the agent has started, whose launch it would slow. `check` records its findings. */
-export function checker(
-  whole: JobContext<TaskKind>,
-  params: DelegateParams,
-): AsyncDisposable & { proveBase(): void; check(run: JobContext<TaskKind>): Promise<void> } {
+export interface Checker extends AsyncDisposable {
+  /** For when the agent has started, whose launch it would slow. */
+  proveBase(): void;
+  /** For when it has finished. What this returns is disposed of after the `check`, or in its place. */
+  startAhead(): AsyncDisposable | undefined;
+  /** Records its findings. */
+  check(run: JobContext<TaskKind>): Promise<void>;
+}
+
+export function checker(whole: JobContext<TaskKind>, params: DelegateParams): Checker {
   const { proof: order, reviewer } = params;
   const base = params.proofBase ?? treesOf(whole.job).base;
   let early: EarlyRun | undefined;
   const proveBase = (): void => {
     if (order && order.controls !== "none") early ??= proveBaseEarly(whole, order, base);
   };
+  let ahead: HeadStart | undefined;
+  const startAhead = (): HeadStart | undefined => {
+    ahead = order && early?.isOver() ? headStart(whole, order) : undefined;
+    return ahead;
+  };
   const history: ProofHistory = { failedOn: new Set() };
 
   async function proveChange(run: JobContext, order: ProofOrder): Promise<Proof> {
     const attempt = (): ReturnType<typeof prove> =>
-      prove(run, order, { base, tree: treesOf(run.job).tree, history, early: early?.giveWay() });
+      prove(run, order, {
+        base,
+        tree: treesOf(run.job).tree,
+        history,
+        early: early?.giveWay(),
+        headStart: ahead,
+      });
     const { proof, treeAfter } = await attempt();
     return (await takeFixes(run, proof, treeAfter)) ? (await attempt()).proof : proof;
   }
@@ -88,7 +105,7 @@ export function checker(
       run.report({ stopped: "A model could not be identified, so this is no independent inspection." });
   }
 
-  return { proveBase, check, [Symbol.asyncDispose]: async () => early?.[Symbol.asyncDispose]() };
+  return { proveBase, startAhead, check, [Symbol.asyncDispose]: async () => early?.[Symbol.asyncDispose]() };
 }
 
 /** What a proof such as `eslint --fix && …` does to the job's own files joins its change, to be proved as it is. */

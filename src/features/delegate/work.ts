@@ -46,10 +46,12 @@ export async function makeChange(
     check: (successor) => checkSuccessor(run.job, successor, params),
   };
   const turn = async (prompt: string): Promise<void> => {
+    await using ahead = new AsyncDisposableStack();
     const { answer } = await takeTurn(run, prompt, {
       takeover: isEntrant ? undefined : takeover,
       steerable: true,
       onLaunch: checker?.proveBase,
+      onFinish: () => void ahead.use(checker?.startAhead()),
     }).catch(async (error) => {
       throw await withOfferToTakeOver(error, run.job, params);
     });

@@ -14,7 +14,7 @@ import { ensureProject } from "../../store/projects.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { takeProvingCopy } from "../../verify/proof/queue.ts";
-import { takeOver } from "../../verify/proof/run-proof.ts";
+import { takeOver } from "../../verify/proof/ready-copy.ts";
 import { changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { editTree, setIndexEntries } from "../../workspace/edit-tree.ts";
 import { formatSettings } from "../../workspace/git-dir/config.ts";

@@ -39,6 +39,8 @@ export interface TakeTurnOptions {
   steerable?: boolean;
   /** Called each time that the agent's program has been started. */
   onLaunch?(): void;
+  /** Called when the agent has finished well, before its change is saved. */
+  onFinish?(): void;
 }
 
 export const CONTINUE = "Your last turn was interrupted. Check what is already done, then finish the task.";
@@ -52,7 +54,7 @@ const INTERRUPTED = "Your last turn was interrupted, and any command that was ru
 export async function takeTurn(
   run: JobContext,
   firstPrompt: string,
-  { schema, takeover, steerable, onLaunch }: TakeTurnOptions = {},
+  { schema, takeover, steerable, onLaunch, onFinish }: TakeTurnOptions = {},
 ): Promise<Reply> {
   let prompt = firstPrompt;
   const before = run.job;
@@ -112,6 +114,7 @@ export async function takeTurn(
     run.update(({ attempts }) => ({ attempts: attempts + 1 }));
   }
   if (uncounted) recordUsage(run, null);
+  if (!result.failure) onFinish?.();
 
   run.update(await captureChange(run.job));
   if (lostWorkspace(run.job)) throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: TRY_AGAIN });

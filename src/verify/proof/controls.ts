@@ -39,6 +39,7 @@ export async function failsWhenBroken(
 export interface EarlyRun extends AsyncDisposable {
   /** Lets a real proof go first. Resolves with the run if that still got to its end. */
   giveWay(): Promise<ProofRun | undefined>;
+  isOver(): boolean;
 }
 
 /** A run that is nearly over is worth a short wait, since its answer is needed in any case. */
@@ -46,11 +47,12 @@ const GRACE_MS = { least: 2000, most: 30_000 };
 
 /** Runs the proof on the untouched base while the agent works. */
 export function proveBaseEarly(run: JobContext, order: ProofOrder, base: string): EarlyRun {
-  const stop = new AbortController();
+  const [stop, needed] = [new AbortController(), new AbortController()];
   const side = withSignal(run, stop.signal);
   let started: number | undefined;
   let grace: Timer | undefined;
   const giveWay = (): Promise<ProofRun | undefined> => {
+    needed.abort();
     if (started === undefined) stop.abort();
     else
       grace ??= setTimeout(
@@ -68,7 +70,15 @@ export function proveBaseEarly(run: JobContext, order: ProofOrder, base: string)
     );
   };
   const purpose = "running the proof without the change";
-  const ended = runProof(side, order, { tree: base, base, purpose, rank: "early", recall: true, onStart })
+  const ended = runProof(side, order, {
+    tree: base,
+    base,
+    purpose,
+    rank: "early",
+    recall: true,
+    onStart,
+    spareTime: needed.signal,
+  })
     // Whatever stopped it will stop the real proof too, which reports it.
     .catch(() => undefined)
     .finally(() => {
@@ -77,6 +87,7 @@ export function proveBaseEarly(run: JobContext, order: ProofOrder, base: string)
     });
   return {
     giveWay,
+    isOver: () => stop.signal.aborted,
     async [Symbol.asyncDispose]() {
       stop.abort();
       await ended;

@@ -11,6 +11,7 @@ import { planControls } from "./control-trees.ts";
 import { failsWhenBroken } from "./controls.ts";
 import { weighPass } from "./evidence.ts";
 import { kindOf } from "./file-kinds.ts";
+import type { HeadStart } from "./ready-copy.ts";
 import { type ProofRun, runProof } from "./run-proof.ts";
 
 const SLOW_MS = 5 * 60_000;
@@ -33,6 +34,7 @@ export interface ProofRequest {
   history?: ProofHistory;
   /** A run on the base that may still be going. */
   early?: Promise<ProofRun | undefined>;
+  headStart?: HeadStart;
   /** For a change whose evidence is known already, among other files. */
   passIsEnough?: boolean;
   /** Whether a remembered pass will do. */
@@ -43,9 +45,9 @@ export interface ProofRequest {
 export async function prove(
   run: JobContext,
   order: ProofOrder,
-  { base, tree, history = { failedOn: new Set() }, early, passIsEnough, recall }: ProofRequest,
+  { base, tree, history = { failedOn: new Set() }, early, headStart, passIsEnough, recall }: ProofRequest,
 ): Promise<{ proof: Proof; treeAfter: string }> {
-  const real = await runProof(run, order, { tree, base, recall, purpose: "running the proof" });
+  const real = await runProof(run, order, { tree, base, recall, headStart, purpose: "running the proof" });
   history.base ??= await early;
   const trial: Trial = { run, order, base, tree, real, history, baseIsRecent: false };
   const controlled = order.controls !== "none";

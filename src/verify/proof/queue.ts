@@ -36,6 +36,10 @@ export function isProofWaiting(project: number): boolean {
   return tickets(project).some((name) => name.startsWith(`ticket-${project}-0-`));
 }
 
+export function isAnyWaiting(project: number): boolean {
+  return tickets(project).length > 0;
+}
+
 export async function takeProvingCopy(
   project: number,
   { rank, copies, signal, onWait }: { rank: Rank; copies: number; signal: AbortSignal; onWait(): void },

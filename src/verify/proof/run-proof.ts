@@ -1,32 +1,27 @@
 // One run of a proof, on one tree, in the checkout's proving copy.
 
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
-import { makeRoom } from "../../jobs/change/caches.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { appendLog } from "../../jobs/log.ts";
 import type { NotedRun, ProofOrder } from "../../jobs/proof.ts";
-import type { JobContext } from "../../jobs/run/context.ts";
-import { earlyMark } from "../../jobs/run/finalize.ts";
+import { type JobContext, withSignal } from "../../jobs/run/context.ts";
 import { runCommand } from "../../jobs/run/run-command.ts";
-import { stopProcesses } from "../../process/stop-processes.ts";
+import { until } from "../../store/bell.ts";
+import { allFinished } from "../../workspace/all-finished.ts";
 import { ABSENT, changedEntries } from "../../workspace/changes.ts";
 import { secretHider } from "../../workspace/hide-secrets.ts";
-import {
-  type Environment,
-  type LeftOut,
-  type ProvingCopy,
-  provingCopy,
-} from "../../workspace/proving-copy.ts";
+import type { LeftOut } from "../../workspace/proving-copy.ts";
 import { dependencyChange } from "../project/dependencies.ts";
 import { kindOf } from "./file-kinds.ts";
 import { readOutput } from "./output.ts";
 import { passKey, recallPass, rememberPass } from "./passes.ts";
 import { keepingFailures } from "./proof-command.ts";
-import { type Rank, takeProvingCopy } from "./queue.ts";
+import { isAnyWaiting, type Rank } from "./queue.ts";
+import { type HeadStart, type ReadyCopy, readyCopy } from "./ready-copy.ts";
 import { removeStaleObjects } from "./stale-objects.ts";
 
 export interface RunRequest {
@@ -44,6 +39,9 @@ export interface RunRequest {
   /** Build output to remove first, so that it cannot stand in for a build that fails. */
   without?: string[];
   onStart?(): void;
+  /** For an early run. Until this aborts, or another run waits, it goes on to make the copy ready for the real one. */
+  spareTime?: AbortSignal;
+  headStart?: HeadStart;
 }
 
 export interface ProofRun {
@@ -67,31 +65,75 @@ const RECALLED = { passed: true, exitCode: 0, output: "", excerpt: "", unprepare
 export async function runProof(run: JobContext, order: ProofOrder, request: RunRequest): Promise<ProofRun> {
   const { tree, purpose, rank = "proof" } = request;
   const say = (text: string): void => void (rank === "early" || run.phase(text));
-  const offTheClock: JobContext["offTheClock"] = rank === "early" ? (work) => work() : run.offTheClock;
-  using lease = await offTheClock(() =>
-    takeProvingCopy(run.job.spec.project, {
-      rank,
-      copies: order.copies,
-      signal: run.signal,
-      onWait: () => say("waiting for the proving copy"),
-    }),
-  );
-  request.onStart?.();
-  say(purpose);
-  const mark = rank === "early" ? earlyMark(run.job.id) : undefined;
-  using _user = await takeOver(lease.folder, mark ?? run.job.id);
-  const repo = await repoOf(run.job);
-  const copy = provingCopy(repo, lease.folder, makeRoom);
-  const environment = await copy.bringTo({ ...treesOf(run.job).snapshot, tree }, run.signal);
+  const onStart = (): void => {
+    request.onStart?.();
+    say(purpose);
+  };
+  const onWait = (): void => say("waiting for the proving copy");
+  // Git answers while the copy is filled.
+  const asking = changesToPrepareFor(run, order, request);
+  asking.catch(() => {});
+  if (request.headStart) say(purpose);
+  using ready =
+    (await request.headStart?.take(tree, run.signal)) ??
+    (await readyCopy(run, order, { tree, rank, onWait, onStart }));
+  const bench: Bench = { ...ready, run, changes: await asking };
   // The fingerprint takes a while, which a real proof need not wait for.
-  const key = (): string => passKey(run.job, order, tree, environment.fingerprint);
+  const key = (): string => passKey(run.job, order, tree, ready.environment.fingerprint);
   const recalled = request.recall && recallPass(run.job, key());
-  if (recalled) return { ...RECALLED, ...recalled, leftOut: [], treeAfter: tree, rebuilt: [] };
-
-  const attempt = (): Promise<ProofRun> => runIn({ run, repo, copy, environment, mark }, order, request);
-  const result = await noted(run, request, () => (rank === "proof" ? attempt() : offTheClock(attempt)));
-  rememberPass(run.job, key(), result);
+  const attempt = (): Promise<ProofRun> => runIn(bench, order, request);
+  const result = recalled
+    ? { ...RECALLED, ...recalled, leftOut: [], treeAfter: tree, rebuilt: [] }
+    : await noted(run, request, () => (rank === "control" ? run.offTheClock(attempt) : attempt()));
+  if (!recalled) rememberPass(run.job, key(), result);
+  // Whatever goes wrong there is met again by the run that it is for.
+  if (request.spareTime) await getAhead(bench, order, request, { isUsed: !recalled }).catch(() => {});
   return result;
+}
+
+/** Does while the agent works what would hold up its proof: puts back what the run wrote, and fills rustc's cache. */
+async function getAhead(
+  bench: Bench,
+  order: ProofOrder,
+  request: RunRequest,
+  { isUsed }: { isUsed: boolean },
+): Promise<void> {
+  const { copy, environment } = bench;
+  const { tree, spareTime } = request;
+  const stop = new AbortController();
+  const run = withSignal(bench.run, AbortSignal.any([stop.signal, spareTime as AbortSignal]));
+  const putBack = async (): Promise<void> => {
+    run.signal.throwIfAborted();
+    await copy.bringTo(treesOf(run.job).snapshot, run.signal, tree);
+  };
+  const building: RunRequest = {
+    ...request,
+    purpose: "filling rustc's cache for the proof",
+    outcomes: ["done", "done"],
+  };
+  const build = (): Promise<ProofRun> =>
+    noted(run, building, () => runIn({ ...bench, run }, order, building));
+  const giveUp = (): void => stop.abort();
+  until(() => isAnyWaiting(run.job.spec.project) || undefined, { signal: run.signal, everyMs: 5000 }).then(
+    giveUp,
+    giveUp,
+  );
+  try {
+    if (isUsed) await putBack();
+    run.signal.throwIfAborted();
+    if (await copy.renewRustcCache(tree, environment, build)) await putBack();
+  } finally {
+    giveUp();
+  }
+}
+
+async function changesToPrepareFor({ job }: JobContext, { command }: ProofOrder, { base, tree }: RunRequest) {
+  const repo = await repoOf(job);
+  const [entries, dependencies] = await allFinished([
+    changedEntries(repo, base, tree),
+    dependencyChange(repo, base, tree, command),
+  ]);
+  return { entries, dependencies };
 }
 
 const RUNS_KEPT = 8;
@@ -118,21 +160,9 @@ async function noted(
   }
 }
 
-/** A killed supervisor frees the lock, and leaves its command running in the copy. */
-export async function takeOver(folder: string, mark: string): Promise<Disposable> {
-  const file = `${folder}.user`;
-  if (existsSync(file)) await stopProcesses({ job: readFileSync(file, "utf8"), leader: null });
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(file, mark);
-  return { [Symbol.dispose]: () => rmSync(file, { force: true }) };
-}
-
-interface Bench {
+interface Bench extends ReadyCopy {
   run: JobContext;
-  repo: Repo;
-  copy: ProvingCopy;
-  environment: Environment;
-  mark?: string;
+  changes: Awaited<ReturnType<typeof changesToPrepareFor>>;
 }
 
 async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Promise<ProofRun> {
@@ -172,8 +202,8 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   };
 
   for (const path of without) rmSync(join(copy.path, path), { force: true });
-  await removeStaleObjects(repo, copy.path, { base, tree });
-  const dependencies = await dependencyChange(repo, base, tree, order.command);
+  const { entries, dependencies } = bench.changes;
+  await removeStaleObjects(copy.path, entries);
   const prepare = run.job.spec.setup ?? dependencies?.install;
   const prepared = prepare ? await execute(prepare, copy.path, Math.max(order.timeoutMs, SETUP_MS)) : null;
   if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };

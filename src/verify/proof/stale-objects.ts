@@ -1,8 +1,7 @@
 import { rmSync } from "node:fs";
 import { decode, onDisk, splitNul } from "../../git/bytes.ts";
 import { gitBytes } from "../../git/git.ts";
-import type { Repo } from "../../git/repo.ts";
-import { ABSENT, changedEntries } from "../../workspace/changes.ts";
+import { ABSENT, type TreeEntryChange } from "../../workspace/changes.ts";
 
 const MAKEFILE = /(^|\/)((GNU)?makefile|[^/]+\.mk)$/i;
 const HEADER = /\.(h|hh|hpp|hxx|inc)$/;
@@ -14,12 +13,8 @@ const SELF_KEEPING = ["CMakeFiles", "node_modules", "target", "site-packages"];
  * A hand-written makefile takes an object for fresh after a change to its flags or, often, to a header, and links
  * one whose source is gone. After such a change, the checkout's objects must not answer for the new files.
  */
-export async function removeStaleObjects(
-  repo: Repo,
-  copy: string,
-  { base, tree }: { base: string; tree: string },
-): Promise<void> {
-  const outdates = (await changedEntries(repo, base, tree)).some(
+export async function removeStaleObjects(copy: string, changes: TreeEntryChange[]): Promise<void> {
+  const outdates = changes.some(
     ({ path, mode }) =>
       MAKEFILE.test(decode(path)) ||
       HEADER.test(decode(path)) ||

@@ -23,6 +23,7 @@ import type { Entry } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
 import { type Brought, broughtFolder, type Manifest, saveManifest } from "./manifest.ts";
 import { fileMover, type Mover } from "./move-file.ts";
+import { keptRustcCaches, rustcCachesAmong } from "./rustc-cache.ts";
 import type { Survey } from "./survey.ts";
 
 /** The checkout's ignored files, as a copy got them. */
@@ -30,6 +31,8 @@ export interface Environment {
   leftOut: LeftOut[];
   /** The files of data and secrets that agents do not get, relative to the top. */
   proofOnly: string[];
+  /** For a proof: where the checkout's builds keep rustc's incremental cache. */
+  rustcCaches: Bytes[];
   /** Changes when the checkout's environment does, but for its caches and logs. */
   readonly fingerprint: string;
   /** Whether each file that was brought just now is known to have been the same at that time. */
@@ -71,9 +74,10 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
   const { manifest, folder, isJobs = () => false } = to;
   const { audience, supply, signal } = task;
   const copy = encode(to.path);
-  const wanted = survey.entries.filter(
-    ({ forAgent, path }) => (forAgent || audience === "proof") && !isJobs(path),
-  );
+  const rustcCaches = audience === "proof" ? rustcCachesAmong(survey.entries) : [];
+  const wanted = survey.entries
+    .filter(({ forAgent, path }) => (forAgent || audience === "proof") && !isJobs(path))
+    .concat(keptRustcCaches(folder, rustcCaches));
   const mover = fileMover(survey, copy);
   const receive = (arriving: Supply): void =>
     takeIn(arriving, copy, {
@@ -109,6 +113,7 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
   return {
     leftOut: leftOut.map(({ path, why }) => ({ path: decode(path), why })),
     proofOnly: withheld.filter(({ stats }) => !stats.isDirectory()).map(({ path }) => decode(path)),
+    rustcCaches,
     get fingerprint() {
       return fingerprintOf(survey);
     },

@@ -20,6 +20,8 @@ export interface Entry {
   zone: Zone;
   kind: Kind;
   forAgent: boolean;
+  /** Whether it is known to need no search for the checkout's path. */
+  isPlain?: boolean;
   /** For a folder whose entries follow from their stamps alone: the zone that it lies in, and how many are below it. */
   lasting?: { outer: Zone; below: number };
 }

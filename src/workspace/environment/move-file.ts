@@ -94,7 +94,7 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   };
 
   const contentOf = async (entry: Entry): Promise<Buffer | "same" | "drop"> => {
-    if (plain.has(entry.stamp)) return "same";
+    if (entry.isPlain || plain.has(entry.stamp)) return "same";
     const content = await moved(entry);
     if (content === "same" && isSettled(entry.stats, startedAt)) plain.add(entry.stamp);
     return content;

@@ -15,6 +15,7 @@ import { type Entry, recheckLastSurvey } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
 import { planLink } from "./links.ts";
 import { isWorktree, listIgnored } from "./list-ignored.ts";
+import { isRustcCache } from "./rustc-cache.ts";
 
 export interface Survey {
   /** A folder comes before what it holds. */
@@ -122,6 +123,7 @@ export async function surveyCheckout(
       // Bytecode passes for any source of its size and second, and is quick to make again.
       if (name === bytes`__pycache__` && zone !== "dependencies") continue;
       if (name === bytes`.git` && (worktree || !isInside(root, source))) continue;
+      if (zone === "toolBuild" && isRustcCache(name, names)) continue;
       // Packages lie deeper. A secret at the very top of their folder is the user's.
       const isUsers =
         zone === "dependencies" &&

@@ -19,6 +19,8 @@ import type { Repo } from "../../git/repo.ts";
 import { findRepo, storeFor } from "../../git/repo.ts";
 import { allFinished } from "../all-finished.ts";
 import type { Snapshot } from "../change-types.ts";
+import { changedEntries, type TreeEntryChange } from "../changes.ts";
+import { setIndexEntries } from "../edit-tree.ts";
 import { statInTree } from "../paths.ts";
 import { SUBMODULE_MODE } from "../snapshot.ts";
 import { readHiddenEntries } from "../status.ts";
@@ -32,16 +34,24 @@ const SUBMODULES_AT_ONCE = 8;
 
 type PrivatePlace = GitPlace & { gitDir: string };
 
+/** The fill of the copy, which goes on meanwhile. */
+interface Fill {
+  tree: string | Promise<string>;
+  /** Ours, once the tracked files are in place. */
+  index: Promise<string>;
+  filled: Promise<unknown>;
+  withheld: string[];
+}
+
 /**
  * Gives the workspace at `path` a `.git` of its own, at the user's HEAD. It borrows the repository's objects
  * and has copies of its refs, so the agent's branches, stash and config stay its own. Only the agent uses it.
- * `index` settles once the tracked files are in place, and `filled` once all are.
  */
 export async function createPrivateGitDir(
   repo: Repo,
   path: string,
   { head, branch, tree, sealed, inert }: Snapshot,
-  { index, filled, withheld }: { index: Promise<string>; filled: Promise<unknown>; withheld: string[] },
+  { tree: files, index, filled, withheld }: Fill,
 ): Promise<void> {
   const start = { head, branch, idLength: tree.length, store: storeFor(repo) };
   const place = await (sealed ? initializeSealed : initialize)(repo, path, start);
@@ -50,19 +60,25 @@ export async function createPrivateGitDir(
       place,
       (await filtersOff(place)).map(([key, value]) => [latin1(encode(key)), value]),
     );
-  const ownIndex = join(place.gitDir, "index");
-  // Starting from our index keeps its time stamps, so the agent's first `git status` reads no file.
-  copyFileSync(await index, ownIndex);
-  // Git would reread every file that is as new as the index, though nothing has touched one since it wrote them.
-  const later = new Date(Date.now() + 2000);
-  utimesSync(ownIndex, later, later);
-  await git(place, head ? ["read-tree", "--reset", "-i", head] : ["read-tree", "--empty"]);
+  if (head) await startIndex(place, await changedEntries(repo, await files, head), await index);
+  else await git(place, ["read-tree", "--empty"]);
   await filled;
   if (!sealed) await adoptSubmodules(repo, place);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;
   const tracked = await gitBytes(place, ["--literal-pathspecs", "ls-files", "-z", "--", ...present]);
   await gitBytes(place, ["update-index", "--skip-worktree", "-z", "--stdin"], { input: tracked });
+}
+
+/** Starting from our index keeps its time stamps, so the agent's first `git status` reads no file. */
+async function startIndex(place: PrivatePlace, toHead: TreeEntryChange[], ours: string): Promise<void> {
+  const index = join(place.gitDir, "index");
+  copyFileSync(ours, index);
+  if (toHead.length === 0) return;
+  // Git would reread every file that is as new as the index, though nothing has touched one since it wrote them.
+  const later = new Date(Date.now() + 2000);
+  utimesSync(index, later, later);
+  await setIndexEntries(place, toHead);
 }
 
 /** Replaces `path`'s git directory with one that has everything but an index. */
