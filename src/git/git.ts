@@ -39,9 +39,17 @@ const READS_NO_OBJECT = /^(config|remote|check-ignore)$/;
 /** The directory that a repository's checkouts share, by each checkout's top and by its own git directory. */
 const commonDirs = new Map<string, string>();
 
-/** From now on, every git at one of these places writes its objects to the repository's snapshot store. */
-export function writeToStore(places: string[], commonDir: string): void {
-  for (const place of places) commonDirs.set(place, commonDir);
+/** Each checkout's own git directory, by its top. */
+const ownDirs = new Map<string, string>();
+
+/** From now on, every git in this checkout, or with its git directory, writes its objects to the snapshot store. */
+export function writeToStore({
+  cwd,
+  ownDir,
+  commonDir,
+}: Record<"cwd" | "ownDir" | "commonDir", string>): void {
+  for (const place of [cwd, ownDir]) commonDirs.set(place, commonDir);
+  ownDirs.set(cwd, ownDir);
 }
 
 export interface ScopedSetting {
@@ -51,6 +59,7 @@ export interface ScopedSetting {
 }
 
 const settingsRead = new Map<string, { at: number; settings: Promise<ScopedSetting[]> }>();
+const settingsKey = ({ cwd, gitDir }: GitPlace): string => gitDir ?? ownDirs.get(cwd) ?? cwd;
 
 /** Those under `claudor.`, always read afresh. The same git finds the named settings, which a command often needs next. */
 export async function ownSettings(place: GitPlace): Promise<ScopedSetting[]> {
@@ -59,7 +68,7 @@ export async function ownSettings(place: GitPlace): Promise<ScopedSetting[]> {
 
 /** The user's hooks, filters, merge drivers and LFS storage. One read serves a burst of commands. */
 export async function namedSettings(place: GitPlace): Promise<Setting[]> {
-  const earlier = settingsRead.get(place.gitDir ?? place.cwd);
+  const earlier = settingsRead.get(settingsKey(place));
   const all = await (earlier && performance.now() - earlier.at < 1000
     ? earlier.settings
     : readUsersSettings(place));
@@ -77,7 +86,7 @@ function readUsersSettings({ cwd, gitDir }: GitPlace): Promise<ScopedSetting[]> 
       return { scope: fields[2 * at] ?? "", key, value };
     });
   });
-  settingsRead.set(gitDir ?? cwd, { at: performance.now(), settings });
+  settingsRead.set(settingsKey({ cwd, gitDir }), { at: performance.now(), settings });
   return settings;
 }
 

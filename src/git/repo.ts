@@ -18,7 +18,7 @@ export interface Repo {
 /** From here on, git in this checkout sees the snapshot store, and writes objects only there. */
 export async function openRepo(folder: string): Promise<Repo> {
   const repo = await findRepo(folder);
-  writeToStore([repo.cwd, repo.ownDir], repo.commonDir);
+  writeToStore(repo);
   return repo;
 }
 

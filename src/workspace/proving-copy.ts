@@ -26,7 +26,11 @@ export interface ProvingCopy {
   /** The checkout's build output and caches that commands have rewritten here since `bringTo`. Never its data. */
   rebuiltFiles(): Promise<string[]>;
   /** After `bringTo(tree)`: if it is due, and `tree` is the checkout's own, keeps rustc's cache from a run of `build`. */
-  renewRustcCache(tree: string, environment: Environment, build: () => Promise<{ passed: boolean }>): Promise<boolean>;
+  renewRustcCache(
+    tree: string,
+    environment: Environment,
+    build: () => Promise<{ passed: boolean }>,
+  ): Promise<boolean>;
 }
 
 /** The caller holds the lock of the folder that it is `keptIn`. */

@@ -89,7 +89,7 @@ async function settingOf(
   };
 }
 
-async function canConfine(run: JobContext): Promise<boolean> {
+export async function canConfine(run: JobContext): Promise<boolean> {
   if (!(await loadSettings(run.job.repo)).get("proofSandbox")) return false;
   const obstacle = await confinementObstacle();
   if (obstacle) {

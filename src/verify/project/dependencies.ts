@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
-import { splitNul } from "../../git/bytes.ts";
-import { git } from "../../git/git.ts";
+import { decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 import { INSTALLERS } from "./install-commands.ts";
 import { type ChangedManifest, manifestAt, PACKAGE_PATCH } from "./manifests.ts";
 import { isSample, type ProjectFiles, projectFiles } from "./project-files.ts";
@@ -20,7 +20,7 @@ export async function dependencyChange(
   to: string,
   proof = "",
 ): Promise<DependencyChange | null> {
-  const changed = splitNul(await git(repo, ["diff-tree", "-r", "-z", "--name-only", from, to]));
+  const changed = (await changedEntries(repo, from, to)).map(({ path }) => decode(path));
   // The manifests in a vendor folder are the dependencies' own.
   const candidates = changed.filter(
     (path) => manifestAt(path) && !isSample(path) && !/(^|\/)vendor\//.test(path),

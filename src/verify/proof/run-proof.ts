@@ -9,7 +9,7 @@ import { treesOf } from "../../jobs/job.ts";
 import { appendLog } from "../../jobs/log.ts";
 import type { NotedRun, ProofOrder } from "../../jobs/proof.ts";
 import { type JobContext, withSignal } from "../../jobs/run/context.ts";
-import { runCommand } from "../../jobs/run/run-command.ts";
+import { canConfine, runCommand } from "../../jobs/run/run-command.ts";
 import { until } from "../../store/bell.ts";
 import { allFinished } from "../../workspace/all-finished.ts";
 import { ABSENT, changedEntries } from "../../workspace/changes.ts";
@@ -120,6 +120,7 @@ async function getAhead(
   );
   try {
     if (isUsed) await putBack();
+    else await canConfine(run);
     run.signal.throwIfAborted();
     if (await copy.renewRustcCache(tree, environment, build)) await putBack();
   } finally {

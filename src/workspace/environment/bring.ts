@@ -21,7 +21,7 @@ import {
 import { type Supply, takeIn } from "./hand-over.ts";
 import type { Entry } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
-import { type Brought, broughtFolder, type Manifest, saveManifest } from "./manifest.ts";
+import { type Brought, broughtFolder, hasLostNothing, type Manifest, saveManifest } from "./manifest.ts";
 import { fileMover, type Mover } from "./move-file.ts";
 import { keptRustcCaches, rustcCachesAmong } from "./rustc-cache.ts";
 import type { Survey } from "./survey.ts";
@@ -86,15 +86,15 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
       beforeMoving: () => to.holdsWork && saveManifest(folder, manifest),
     });
 
-  let lacking: Entry[];
+  let lacking: Entry[] | undefined;
   let unreadable: LeftOut<Bytes>[];
   const clones = encode(join(folder, "clones"));
   try {
     if (supply) receive(supply);
     lacking = removeOutdated(to, wanted, mover);
-    mover.expect(lacking.length);
     const sample = lacking.length >= FILES_TO_CLONE_WHOLE && lacking.find(({ stats }) => stats.isFile());
     const isCloned = !!sample && canClone(sample.source, folder);
+    mover.expect(lacking.length, isCloned);
     await task.makeRoom?.(isCloned ? 0 : lacking.reduce((sum, { stats }) => sum + stats.size, 0));
     if (isCloned) {
       removeAll(clones);
@@ -103,7 +103,7 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
     }
     unreadable = await copyFiles(await makeFolders(lacking, to, signal), to, mover, task);
   } finally {
-    saveManifest(folder, manifest);
+    if (supply || lacking?.length !== 0 || !hasLostNothing(manifest)) saveManifest(folder, manifest);
     removeAll(clones);
   }
   mover.saveFindings();

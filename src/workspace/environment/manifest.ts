@@ -31,6 +31,7 @@ export type Manifest = Map<Bytes, Brought>;
 
 export const MANIFEST = "environment.table";
 const COLUMNS = 5;
+const rowsRead = new WeakMap<Manifest, number>();
 /** The paths that were taken out of a copy, for as long as they have not been brought back. */
 export const TAKEN = "taken.json";
 
@@ -39,8 +40,10 @@ export const TAKEN = "taken.json";
  * deleted by the job, so given the `copy` it leaves out what was taken.
  */
 export function readManifest(folder: string, copy?: string): Manifest {
-  const { texts, numbers } = readTable(join(folder, MANIFEST)) ?? { texts: [], numbers: [] };
+  const table = readTable(join(folder, MANIFEST));
+  const { texts, numbers } = table ?? { texts: [], numbers: [] };
   const manifest: Manifest = new Map();
+  if (table) rowsRead.set(manifest, texts.length);
   for (let row = 0, at = 0; row < texts.length; row++, at += COLUMNS) {
     manifest.set(fromLatin1(texts[row] as string), {
       kind: KINDS[numbers[at] as number] as Brought["kind"],
@@ -56,6 +59,11 @@ export function readManifest(folder: string, copy?: string): Manifest {
   for (const path of manifest.keys())
     if (isGone(path) || (isTaken(path) && !statInTree(copy, path))) manifest.delete(path);
   return manifest;
+}
+
+/** For one that was read and has not been added to, which then needs no saving. */
+export function hasLostNothing(manifest: Manifest): boolean {
+  return rowsRead.get(manifest) === manifest.size;
 }
 
 export function saveManifest(folder: string, manifest: Manifest): void {

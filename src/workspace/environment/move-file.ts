@@ -1,5 +1,14 @@
 // Copies one ignored file so that it works on the copy's files and not on the checkout's.
-import { chmodSync, constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  fchmodSync,
+  futimesSync,
+  openSync,
+  readFileSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
 import type { Bytes } from "../../git/bytes.ts";
 import {
@@ -45,8 +54,8 @@ export interface Mover {
   isPlain(entry: Entry): Promise<boolean>;
   /** Writes the file to `target`, unless it is better dropped and made again. */
   move(entry: Entry, target: Bytes): Promise<"same" | "moved" | "drop">;
-  /** Says how many files are about to be copied. */
-  expect(files: number): void;
+  /** Says how many files are about to be copied, and whether the disk can clone them. */
+  expect(files: number, clones: boolean): void;
   saveFindings(): void;
 }
 
@@ -67,12 +76,16 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   let plain = new Set<number>();
   /** How many of them the cache has, once it is read. */
   let known: number | undefined;
+  let clones = false;
   const [mayMention, movePaths] = [mentionTest(moves), bytesMover(moves)];
 
   /** The content for the copy, `same`, or `drop`. */
-  const moved = async ({ path, source, stats, zone }: Entry): Promise<Buffer | "same" | "drop"> => {
+  const moved = async (
+    { path, source, stats, zone }: Entry,
+    small?: Buffer,
+  ): Promise<Buffer | "same" | "drop"> => {
     const name = decode(path);
-    const content = await readIfMovable(source, stats.size, PATH_INDEX.test(name));
+    const content = small ?? (await readIfMovable(source, stats.size, PATH_INDEX.test(name)));
     if (content && name.endsWith(".ninja_log"))
       return moveNinjaLog(content, bytePath.dirname(source), movePaths);
     if (content && name.endsWith(".ninja_deps")) return moveNinjaDeps(content, movePaths) ?? "drop";
@@ -93,9 +106,9 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
     return repointed ? content : "same";
   };
 
-  const contentOf = async (entry: Entry): Promise<Buffer | "same" | "drop"> => {
+  const contentOf = async (entry: Entry, small?: Buffer): Promise<Buffer | "same" | "drop"> => {
     if (entry.isPlain || plain.has(entry.stamp)) return "same";
-    const content = await moved(entry);
+    const content = await moved(entry, small);
     if (content === "same" && isSettled(entry.stats, startedAt)) plain.add(entry.stamp);
     return content;
   };
@@ -116,19 +129,22 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
       entry.stats.mtimeMs <= startedAt && (await contentOf(entry).catch(() => "drop")) === "same",
     async move(entry, destination) {
       const { source, stats } = entry;
-      const [target, content] = [raw(destination), await contentOf(entry)];
+      // Writing what has been read anyway is quicker than a copy on another thread.
+      const small = !clones && stats.size <= SMALL_BYTES ? readFileSync(raw(source)) : undefined;
+      const [target, content] = [raw(destination), await contentOf(entry, small)];
       if (content === "drop") return content;
-      if (content === "same") await copyFile(raw(source), target, constants.COPYFILE_FICLONE);
-      else {
-        writeFileSync(target, content, { flag: "wx", mode: 0o600 });
-        chmodSync(target, stats.mode & 0o777);
-      }
       // Output from the future would pass for newer than any edit.
       const time = Math.min(stats.mtimeMs, startedAt) / 1000;
-      utimesSync(target, time, time);
+      const whole = content === "same" ? small : content;
+      if (whole) writeNew(target, whole, { mode: stats.mode & 0o777, time });
+      else {
+        await copyFile(raw(source), target, constants.COPYFILE_FICLONE);
+        utimesSync(target, time, time);
+      }
       return content === "same" ? content : "moved";
     },
-    expect(files) {
+    expect(files, canClone) {
+      clones = canClone;
       if (files <= entries.length * WORTH_FINDINGS) return;
       const earlier = readTable(plainFile)?.numbers;
       plain = new Set(earlier?.[0] === key ? earlier.subarray(1) : []);
@@ -140,6 +156,21 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
       writeCache(plainFile, packTable({ texts: [], numbers: [key, ...present] }));
     },
   };
+}
+
+function writeNew(
+  target: string | Buffer,
+  content: Buffer,
+  { mode, time }: { mode: number; time: number },
+): void {
+  const file = openSync(target, "wx", 0o600);
+  try {
+    writeFileSync(file, content);
+    fchmodSync(file, mode);
+    futimesSync(file, time, time);
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** They add up, since a build that one shell configured is copied for jobs from any other. */
