@@ -89,6 +89,15 @@ test("a shallow clone with a commit is saved as it is", async () => {
   expect(await repo.git("-C", `${path}/c`, "show", "HEAD:m")).toBe("only");
 });
 
+const hasReftable = Bun.spawnSync(["git", "init", "-h"]).stdout.includes("ref-format");
+
+test.skipIf(!hasReftable)("a repository with a reftable is saved as it is (needs git 2.45)", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning(`git init -q --ref-format=reftable new; cd new; ${COMMIT}`);
+  const [{ path }] = await freeAndRecover(repo, "apply", id);
+  expect(await repo.git("-C", `${path}/new`, "show", "HEAD:m")).toBe("only");
+});
+
 test("a worktree's detached commits and edits are saved, also of one that was removed", async () => {
   await using repo = await sandbox({ files: FILES });
   const { id } = await repo.jobRunning(`for at in kept gone; do git worktree add -q --detach ../$at
