@@ -9,18 +9,21 @@ const MOST_ONE_BY_ONE = 128;
 
 /** Returns once these files and folders outlast a power cut. `disks` has a folder on each of their file systems. */
 export async function flush(paths: Bytes[], disks: Bytes[]): Promise<void> {
-  // Elsewhere no program flushes one file system, and `fsync` does not wait for the drive.
-  if (paths.length > MOST_ONE_BY_ONE && process.platform === "linux" && (await flushDisks(disks))) return;
+  if (flushesDisks(paths.length) && (await flushDisks(disks))) return;
   for (let at = 0; at < paths.length; at += MOST_ONE_BY_ONE)
     await Promise.all(paths.slice(at, at + MOST_ONE_BY_ONE).map(flushOne));
 }
 
-/** False where `sync` is missing or fails, so that the files themselves tell of a fault. */
+/** Whether a flush of this many paths takes in all else on their disks. */
+export function flushesDisks(count: number): boolean {
+  // Elsewhere no program flushes one file system, and `fsync` does not wait for the drive.
+  return count > MOST_ONE_BY_ONE && process.platform === "linux" && !!Bun.which("sync");
+}
+
+/** False if that fails, so that the files themselves tell of a fault. */
 async function flushDisks(folders: Bytes[]): Promise<boolean> {
-  const program = Bun.which("sync");
-  if (!program) return false;
   const byDevice = new Map(folders.map((folder) => [lstatSync(toBuffer(folder)).dev, decode(folder)]));
-  const child = Bun.spawn([program, "-f", ...byDevice.values()], {
+  const child = Bun.spawn(["sync", "-f", ...byDevice.values()], {
     env: childEnv(),
     stdio: ["ignore", "ignore", "ignore"],
   });

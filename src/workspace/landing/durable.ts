@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { type Bytes, bytes, encode, NO_BYTES } from "../../git/bytes.ts";
 import { objectsOf } from "../../git/objects.ts";
 import { type Repo, storeFor } from "../../git/repo.ts";
-import { flush } from "../../store/flush.ts";
+import { flush, flushesDisks } from "../../store/flush.ts";
 import { parentsOf } from "../paths.ts";
 import { inStaging, stagedMounts } from "./staging.ts";
 
@@ -13,8 +13,17 @@ interface Step {
   mount: Bytes;
 }
 
-/** The files in the snapshot store that a rollback or an `undo` may need of these trees. Git flushes packs itself. */
-export async function storedFiles(repo: Repo, owner: string, trees: string[]): Promise<string[]> {
+/**
+ * The files in the snapshot store that a rollback or an `undo` may need of these trees. Git flushes packs itself, and a
+ * flush of many `staged` files takes these along.
+ */
+export async function storedFiles(
+  repo: Repo,
+  owner: string,
+  trees: string[],
+  staged: number,
+): Promise<string[]> {
+  if (flushesDisks(staged)) return [];
   const [store, pins] = [storeFor(repo), join(storeFor(repo), "refs", owner)];
   const objects = await objectsOf(repo, trees, ["HEAD"]);
   const loose = objects.map((id) => join(store, "objects", id.slice(0, 2), id.slice(2))).filter(existsSync);

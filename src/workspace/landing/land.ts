@@ -60,7 +60,9 @@ export async function land(
       const trees = { before: landing.before.tree, after: landing.after };
       const kept = findOriginals(landing.entries, originals);
       const [stored] = await allFinished([
-        prepare(landing).then(() => storedFiles(repo, owner, [from, to, trees.before, trees.after])),
+        prepare(landing).then(() =>
+          storedFiles(repo, owner, [from, to, trees.before, trees.after], landing.entries.length),
+        ),
         stageFiles(repo, landing, kept).then(() => keepPermissions(repo, landing)),
       ]);
       stageOriginals(root, kept);
