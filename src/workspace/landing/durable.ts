@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { type Bytes, bytes, encode, NO_BYTES } from "../../git/bytes.ts";
 import { objectsOf } from "../../git/objects.ts";
 import { type Repo, storeFor } from "../../git/repo.ts";
-import { flush, flushesDisks } from "../../store/flush.ts";
+import { flush, flushesDisks } from "../flush.ts";
 import { parentsOf } from "../paths.ts";
 import { inStaging, stagedMounts } from "./staging.ts";
 

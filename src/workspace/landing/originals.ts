@@ -4,9 +4,9 @@ import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, renameSync
 import { dirname, join } from "node:path";
 import { type Bytes, bytePath, bytes, encode, onDisk } from "../../git/bytes.ts";
 import { linkOrCopy } from "../../store/files.ts";
-import { flush } from "../../store/flush.ts";
 import { ABSENT, type TreeEntryChange } from "../changes.ts";
 import { hasCode } from "../environment/files.ts";
+import { flush } from "../flush.ts";
 import { namesAt, statAt } from "../paths.ts";
 import { copyFileOrLink, inStaging, stagedMounts, stagingFolder } from "./staging.ts";
 
