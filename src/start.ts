@@ -10,9 +10,11 @@ loadKindsWith(() => require("./features/kinds.ts"));
 export async function start(argv: string[]): Promise<void> {
   const [name, flag, value] = argv;
   if (!Bun.isMainThread) {
-    // The only thread that claudor starts walks a copy.
     Bun.unsafe.setJITPolicy(1);
-    await (await import("./workspace/environment/stock.ts")).answerTakeStock();
+    await (await import("./workspace/environment/thread.ts")).answer({
+      walk: async () => (await import("./workspace/environment/stock.ts")).walkAlone,
+      copy: async () => (await import("./workspace/environment/copy-plain.ts")).copyPlain,
+    });
   } else if (name === "hook" && flag !== "--help" && flag !== "-h") {
     // Hosts run this and the statusline on every turn, so they skip the parser, whose exit code 2 would also block the
     // host. Setting the code, instead of exiting, lets large output drain into a pipe.

@@ -7,7 +7,7 @@ import { type GitPlace, git } from "./git.ts";
 
 const HASHES = { sha1: 20, sha256: 32 } as const;
 const FIELD = { ctime: 0, mtime: 8, inode: 20, size: 36, object: 40 };
-const [EXTENDED, LONGEST_NAME] = [0x4000, 0xfff];
+const [ASSUMED_UNCHANGED, EXTENDED, LONGEST_NAME] = [0x8000, 0x4000, 0xfff];
 /** Times are compared as floating-point milliseconds, and set in microseconds. */
 const SAME_MS = 0.002;
 
@@ -30,7 +30,11 @@ export function readIndexFile(path: string): IndexFile | null {
   const hash = (["sha1", "sha256"] as const).find((hash) =>
     checksum(content, hash).equals(content.subarray(-HASHES[hash])),
   );
-  if (!hash || content.readUInt32BE(4) > 3) return null;
+  return hash ? parseIndex(content, hash) : null;
+}
+
+export function parseIndex(content: Buffer, hash: IndexFile["hash"]): IndexFile | null {
+  if (content.readUInt32BE(4) > 3) return null;
   const index: IndexFile = { content, hash, entries: [], end: 12 };
   for (let left = content.readUInt32BE(8); left > 0; left--) {
     const at = index.end;
@@ -54,6 +58,24 @@ function pathEnd(index: IndexFile, at: number): number {
 
 export function pathAt(index: IndexFile, at: number): Bytes {
   return fromLatin1(index.content.toString("latin1", pathStart(index, at), pathEnd(index, at)));
+}
+
+/** Whether git may be told not to look at the file. */
+export function isMarked(index: IndexFile, at: number): boolean {
+  return (flagsAt(index, at) & (ASSUMED_UNCHANGED | EXTENDED)) !== 0;
+}
+
+/** Finds entries by their paths, which must be asked for in order. */
+export function entryFinder(index: IndexFile): (path: Bytes) => number | undefined {
+  let next = 0;
+  return (path) => {
+    for (let at = index.entries[next]; at !== undefined; at = index.entries[++next]) {
+      const found = pathAt(index, at);
+      if (found > path) break;
+      if (found === path) return index.entries[next++];
+    }
+    return undefined;
+  };
 }
 
 /** The index with these entries unlike those of any tree, so that the next `read-tree` writes or removes their files. */
@@ -93,7 +115,22 @@ export function isSameTime(a: number, b: number): boolean {
   return Math.abs(a - b) < SAME_MS;
 }
 
-export function hasRecordedSizeAndTime(index: IndexFile, at: number, { size, mtimeMs }: Stats): boolean {
+export type SizeAndTimes = Pick<Stats, "size" | "mtimeMs" | "ctimeMs">;
+
+/** Git may compare times by the second, so a file that it finds as recorded was last changed no later than this says. */
+export function vouchedFor(index: IndexFile, at: number): SizeAndTimes {
+  return {
+    size: index.content.readUInt32BE(at + FIELD.size),
+    mtimeMs: recordedTime(index, at, "mtime"),
+    ctimeMs: (index.content.readUInt32BE(at + FIELD.ctime) + 1) * 1000,
+  };
+}
+
+export function hasRecordedSizeAndTime(
+  index: IndexFile,
+  at: number,
+  { size, mtimeMs }: SizeAndTimes,
+): boolean {
   return (
     index.content.readUInt32BE(at + FIELD.size) === size % 2 ** 32 &&
     isSameTime(recordedTime(index, at, "mtime"), mtimeMs)

@@ -1,5 +1,4 @@
 // The user's index knows nothing of untracked files, so every snapshot would hash and compress the large ones again.
-import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, joinNul, latin1, splitNul } from "../git/bytes.ts";
 import { type GitPlace, gitBytes } from "../git/git.ts";
@@ -9,7 +8,7 @@ import { type Repo, storeFor } from "../git/repo.ts";
 import * as s from "../schema.ts";
 import { readJsonCache, writeCache } from "../store/files.ts";
 import { setIndexEntries } from "./edit-tree.ts";
-import { stampOf } from "./environment/files.ts";
+import { isSettled, stampOf } from "./environment/files.ts";
 import { statAt } from "./paths.ts";
 
 export const LARGE_BYTES = 1024 ** 2;
@@ -32,7 +31,7 @@ export async function recallLargeFiles(repo: Repo, place: GitPlace, untracked: B
   const now = Date.now();
   const large = untracked.flatMap((path) => {
     const stats = statAt(repo.cwd, path);
-    return stats && hasSettled(stats, now) ? { path, stats } : [];
+    return stats && isSettled(stats, now) ? { path, stats } : [];
   });
   if (large.length === 0) return { unchanged: new Set(), remember: async () => {} };
 
@@ -71,11 +70,6 @@ export async function recallLargeFiles(repo: Repo, place: GitPlace, untracked: B
       writeCache(cache, JSON.stringify(Object.fromEntries(read)));
     },
   };
-}
-
-/** A second write within one tick of the disk's clock would leave the same stamp. Some disks tick every two seconds. */
-function hasSettled({ ctimeMs }: Stats, now: number): boolean {
-  return now - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 20);
 }
 
 /** They choose the filter and the line endings, and so the object. */

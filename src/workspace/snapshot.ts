@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../errors.ts";
 import type { Bytes } from "../git/bytes.ts";
@@ -20,6 +20,8 @@ import { privateIndex } from "./private-index.ts";
 import { type HiddenEntry, readIndex, readStatus, type Status } from "./status.ts";
 
 export const SUBMODULE_MODE = "160000";
+/** With fewer than some 2,500 files, a look at each is as quick as passing the index on. */
+const LARGE_INDEX_BYTES = 200_000;
 const MAX_UNTRACKED_BYTES = 2 * 1024 ** 3;
 
 export interface SnapshotOptions {
@@ -30,31 +32,25 @@ export interface SnapshotOptions {
   /** Paths that are off the disk for now, and not deleted. */
   absent?: Bytes[];
   listIgnored?: boolean;
+  /** Leaves the index with the present times of all its files. */
+  refresh?: boolean;
 }
 
 /** The user's checkout as it is now, with nested repositories as plain folders. The user's index is not touched. */
 export async function snapshotCheckout(repo: Repo, options?: SnapshotOptions): Promise<Snapshot> {
-  return (await sourceOf(repo, options)).snapshot;
-}
-
-async function sourceOf(repo: Repo, options?: SnapshotOptions): Promise<Required<Source>> {
   using index = privateIndex(join(repo.ownDir, "index"));
-  const { tree, head, branch, ...outline } = await recordFiles(
-    { cwd: repo.cwd, index: index.path },
-    options,
-    repo,
-  );
-  return { repo, snapshot: { tree, head, branch }, outline };
+  const { tree, head, branch } = await recordFiles({ cwd: repo.cwd, index: index.path }, options, repo);
+  return { tree, head, branch };
 }
 
 /** Brings the private index of `place` up to date with the files, and writes it as a tree. A copy has no `checkout`. */
 export async function recordFiles(
   place: GitPlace & { index: string },
-  { include = [], exclude = [], absent = [], listIgnored }: SnapshotOptions = {},
+  { include = [], exclude = [], absent = [], listIgnored, refresh }: SnapshotOptions = {},
   checkout?: Repo,
 ): Promise<Snapshot & Outline> {
   const [status, { hidden, unlisted }] = await Promise.all([
-    readStatus(place, { ignored: listIgnored }),
+    readStatus(place, { ignored: listIgnored, refresh }),
     readIndex(place, include),
     // The later commands need them.
     namedSettings(place),
@@ -197,5 +193,11 @@ export interface Source {
 }
 
 export async function takeSource(folder: string): Promise<Source> {
-  return sourceOf(await openRepo(folder), { listIgnored: true });
+  const [repo, since] = [await openRepo(folder), Date.now()];
+  using index = privateIndex(join(repo.ownDir, "index"));
+  const refresh = (statSync(index.path, { throwIfNoEntry: false })?.size ?? 0) > LARGE_INDEX_BYTES;
+  const place = { cwd: repo.cwd, index: index.path };
+  const { tree, head, branch, ...listed } = await recordFiles(place, { listIgnored: true, refresh }, repo);
+  const outline = { ...listed, since, index: refresh ? readFileSync(index.path) : undefined };
+  return { repo, snapshot: { tree, head, branch }, outline };
 }

@@ -17,7 +17,11 @@ export interface Status {
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall"];
 
-export async function readStatus(place: GitPlace, { ignored = false } = {}): Promise<Status> {
+/** With `refresh`, a private index gets the present times of the files whose content is the same. */
+export async function readStatus(
+  place: GitPlace,
+  { ignored = false, refresh = false } = {},
+): Promise<Status> {
   const args = [...STATUS, "--ignore-submodules=all", `--ignored=${ignored ? "matching" : "no"}`];
   const status: Status = {
     head: null,
@@ -28,8 +32,9 @@ export async function readStatus(place: GitPlace, { ignored = false } = {}): Pro
     untracked: [],
     ignored: [],
   };
+  const env = refresh && place.index ? { GIT_OPTIONAL_LOCKS: "1" } : undefined;
   // The checkout's index and HEAD name only the user's objects, so this need not wait for the store.
-  for (const line of splitNul(await gitBytes(place, args, { withoutStore: !place.gitDir }))) {
+  for (const line of splitNul(await gitBytes(place, args, { withoutStore: !place.gitDir, env }))) {
     const after = (fields: number): Bytes => fromLatin1(line.split(" ").slice(fields).join(" "));
     if (line.startsWith("? ")) status.untracked.push(line.slice(2));
     else if (line.startsWith("! ")) status.ignored.push(line.slice(2));

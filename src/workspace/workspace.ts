@@ -1,16 +1,13 @@
 // A workspace is a copy of the checkout in a conversation's folder. claudor reads and writes it through the
 // user's git directory and an index of its own, so nothing that the agent puts in its `.git` is ever run.
-import { existsSync, rmSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
-import { type GitPlace, git, gitBytes, readSettings } from "../git/git.ts";
-import { PLAIN_INDEX } from "../git/index-file.ts";
-import { fillLfsPointers } from "../git/lfs.ts";
+import { type GitPlace, gitBytes } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { readIfPresent, writePrivate } from "../store/files.ts";
 import { allFinished } from "./all-finished.ts";
 import type { Snapshot } from "./change-types.ts";
-import { changedEntries } from "./changes.ts";
+import { checkOut, checkOutOverSwept } from "./check-out.ts";
 import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
 import { broughtTest, type Edits } from "./environment/edits.ts";
 import { checkTimes, keepTimes } from "./environment/keep-times.ts";
@@ -19,10 +16,10 @@ import { type Manifest, readManifest, readTaken, saveTaken } from "./environment
 import { surveyCheckout } from "./environment/survey.ts";
 import { createPrivateGitDir } from "./git-dir/create.ts";
 import { unmaskHistory } from "./git-dir/mask-history.ts";
+import type { Outline } from "./outline.ts";
 import { parentsOf, statAt, statInTree, within } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
-import { readHiddenEntries } from "./status.ts";
 import { clearWayTo, INDEX, recheck, sweep } from "./sweep.ts";
 import { listWithheld, returnWithheld } from "./withhold.ts";
 
@@ -111,14 +108,14 @@ function fillFiles(
     }
     const manifest =
       found === "swept" ? await recheck(workspace, signal) : (await sweep(workspace, signal)).intact;
-    await checkOutOverSwept(workspace, await tree);
+    await checkOutOverSwept(repo, place, { tree: await tree, folder });
     return manifest;
   };
   const tracked = setTracked();
   if (!wanted) return { indexed: tracked, filled: tracked.then(() => null) };
 
-  const setTimes = async (): Promise<number> => {
-    const [checked] = await allFinished([checkTimes(repo, place.index, signal), tracked]);
+  const setTimes = async (outline?: Outline): Promise<number> => {
+    const [checked] = await allFinished([checkTimes(repo, place.index, { outline, signal }), tracked]);
     await keepTimes(repo, place, { checked, tree: await tree, neverEarlier: holdsWork, signal });
     return checked.at;
   };
@@ -134,7 +131,7 @@ function fillFiles(
       manifest,
     };
   };
-  const [brought, indexed] = [bring(), setTimes()];
+  const [brought, indexed] = [bring(), setTimes(wanted.outline)];
   const filled = allFinished([brought, indexed]).then(async ([furnishings, checkedAt]) => {
     // A build that ran meanwhile may have read an edit that the times do not show yet.
     if (!furnishings.environment.isAsOf(checkedAt)) await setTimes();
@@ -179,7 +176,7 @@ export async function replenishWorkspace(
   ]);
   const destination = { path: copy, folder, manifest, holdsWork: true, isJobs };
   const environment = await bringEnvironment(survey, destination, { ...wanted, supply, signal });
-  const checked = await checkTimes(repo, place.index, signal);
+  const checked = await checkTimes(repo, place.index, { signal });
   await keepTimes(repo, place, { checked, tree, neverEarlier: true, signal });
   await outlastStamps(folder);
   return { environment, manifest };
@@ -197,63 +194,8 @@ export async function resetWorkspace(
     const now = await recordFiles(place, { exclude: broughtTest(workspace).isBrought });
     if (now.tree === tree && !remember) return;
   }
-  await checkOut(workspace, place, tree);
+  await checkOut(workspace.repo, place, tree);
   if (remember) copyIndex(index.path, indexOf(workspace));
-}
-
-/** The hash of all that decides how git writes a file out, besides its content. */
-export const RULES = "work.rules";
-
-/** Git keeps each file whose content stays the same, also when it would now write it out differently. */
-async function checkOutOverSwept(workspace: Workspace, tree: string): Promise<void> {
-  const { repo, folder } = workspace;
-  const place = placeOf(workspace, indexOf(workspace));
-  const isUsed = existsSync(place.index);
-  const [settings, attributes] = await allFinished([
-    readSettings(place, [], "^(core\\.(autocrlf|eol|symlinks|attributesfile|sparsecheckout.*)|filter\\..*)$"),
-    checkOut(workspace, place, tree, { isSwept: isUsed }).then(() =>
-      git(place, ["ls-files", "--stage", "*.gitattributes"]),
-    ),
-  ]);
-  const files = [join(repo.commonDir, "info/attributes"), join(repo.ownDir, "info/sparse-checkout")];
-  const rules = String(Bun.hash(JSON.stringify([settings, attributes, files.map(readIfPresent)])));
-  if (rules === readIfPresent(join(folder, RULES))) return;
-  rmSync(join(folder, RULES), { force: true });
-  if (isUsed) {
-    rmSync(place.index);
-    await checkOut(workspace, place, tree);
-  }
-  writePrivate(join(folder, RULES), rules);
-}
-
-/** After a sweep the index tells which files are right, so git need not look at each. */
-async function checkOut(
-  workspace: Workspace,
-  place: GitPlace,
-  tree: string,
-  { isSwept = false } = {},
-): Promise<void> {
-  const settings = [...PLAIN_INDEX, "-c", "checkout.workers=0"];
-  const readTree = (how: "-m" | "--reset"): Promise<string> =>
-    git(place, [...settings, "read-tree", how, "-u", "--no-recurse-submodules", tree]);
-  // A merge refuses to replace what is in its way, such as a brought file that the tree has too.
-  await (isSwept ? readTree("-m").catch(() => readTree("--reset")) : readTree("--reset"));
-  if (existsSync(join(workspace.repo.ownDir, "info/sparse-checkout")))
-    await writeUncommitted(workspace.repo, place, tree);
-  const filled = await fillLfsPointers(workspace.repo, place, workspace.path);
-  if (filled.length > 0) await gitBytes(place, ["update-index", "-z", "--stdin"], { input: joinNul(filled) });
-}
-
-/** A sparse checkout leaves out what is committed elsewhere, but work there must be on the disk. */
-async function writeUncommitted(repo: Repo, place: GitPlace, tree: string): Promise<void> {
-  const skipped = new Set(
-    (await readHiddenEntries(place)).filter(({ skipped }) => skipped).map(({ path }) => path),
-  );
-  if (skipped.size === 0) return;
-  const changed = (await changedEntries(repo, "HEAD", tree)).map(({ path }) => path);
-  const input = joinNul(changed.filter((path) => skipped.has(path)));
-  await gitBytes(place, ["update-index", "--no-skip-worktree", "-z", "--stdin"], { input });
-  await gitBytes(place, ["checkout-index", "--force", "-z", "--stdin"], { input });
 }
 
 /** Of the files that were brought, only changed ones of the `editable` kinds can be in the tree. */

@@ -114,6 +114,17 @@ test("the tree wins over an ignored path, and nothing is written through its lin
   expect(repo.listing(repo.copy.path)).toEqual(repo.listing());
 });
 
+test("a folder goes with the tree that had it, also after a run has rewritten its files", async () => {
+  await using repo = await project();
+  repo.write("added/deep/file", "1\n");
+  const changed = await repo.snapshot();
+  await repo.sh("rm -r added");
+  await repo.bring(changed);
+  await repo.inCopy("echo z > added/deep/file");
+  await repo.bring();
+  expect(repo.has(`${repo.copy.path}/added`)).toBe(false);
+});
+
 test.each([
   "rm work.rules",
   "echo '[[' > environment.table",

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, renameSync, statSync } from "node:fs";
+import { existsSync, globSync, readdirSync, renameSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { eventually, type Sandbox } from "../support/sandbox.ts";
 import { EVERYTHING, identity, project, settled, VANDAL } from "./reuse-support.ts";
 
@@ -235,8 +236,10 @@ test("nothing that a proof wrote or was trusted with reaches a job", async () =>
 test("a copy so large that a thread walks it passes on nothing that was written in it", async () => {
   await using repo = await project();
   for (let number = 0; number < 5000; number++) repo.write(`node_modules/many/${number}`, "");
+  repo.write("node_modules/shims/tool", `${repo.root}/src\n`);
   const before = await repo.sh(EVERYTHING);
   const first = await repo.jobRunning(VANDAL);
+  expect(repo.read(`${first.workspace}/node_modules/shims/tool`)).toBe(`${first.workspace}/src\n`);
   const second = await repo.jobRunning("true");
   expect(repo.has(`${first.workspace}/node_modules/z`)).toBe(false);
   expect(await inCopy(repo, second, EVERYTHING)).toBe(before);
@@ -248,6 +251,52 @@ test("a copy so large that a thread walks it passes on nothing that was written 
   expect(await inCopy(repo, third, EVERYTHING)).toBe(before);
   expect(["node_modules/z/i.js", "src/c"].map((path) => identity(third, path))).toEqual(untouched);
 }, 60_000);
+
+test("in a checkout so large that the snapshot vouches for its files, a new time is still seen", async () => {
+  await using repo = await project();
+  for (let number = 0; number < 2500; number++) repo.write(`tracked/many/a-file-numbered-${number}`, "");
+  await repo.commit();
+  await repo.sh("git update-index --assume-unchanged src/c");
+  await eventually(() => Date.now() - statSync(repo.path(".git/index")).ctimeMs > 1100);
+  await repo.run("discard", (await repo.jobRunning("true")).id);
+  await settled(repo);
+  await repo.sh("touch -t 202001010000 src/a src/c; echo 2 > src/b");
+  const { workspace } = await repo.jobRunning("true");
+  for (const path of ["src/a", "src/b", "src/c", "src/gone"])
+    expect(statSync(`${workspace}/${path}`).mtimeMs).toBeCloseTo(statSync(repo.path(path)).mtimeMs, 1);
+}, 60_000);
+
+test("a folder is judged again when anything changes that decided what a job gets of it", async () => {
+  await using repo = await project();
+  await repo.sh(`echo misc >> .gitignore; mkdir -p misc/in ../one ../two; echo 1 | tee misc/in/a.py misc/in/b.txt ../one/f
+    echo 2 > ../two/f; ln -s one ../outside; ln -s ../../outside dist/out`);
+  const got = async () => {
+    const written = Date.now();
+    await eventually(() => Date.now() - written > 50);
+    const job = await repo.jobRunning("true");
+    return await inCopy(repo, job, "ls misc/in || true; cat dist/out/f; ls node_modules/z");
+  };
+  expect(await got()).toBe("a.py\n1\ni.js");
+  await repo.sh(
+    `echo 'key = "AKIA${"A".repeat(16)}"' > misc/in/a.py; ln -sfn two ../outside; touch node_modules/z/k.js`,
+  );
+  expect(await got()).toBe("2\ni.js\nk.js");
+  repo.write(".worktreeinclude", "b.txt\n");
+  expect(await got()).toBe("b.txt\n2\ni.js\nk.js");
+});
+
+test("what is written in the proving copy while the agent works does not reach the proof", async () => {
+  await using repo = await project();
+  const proof = 'test "$(cat node_modules/z/i.js src/b dist/a.js)" = "1\n1\n1" && echo z > dist/a.js';
+  const { id, open } = await repo.pausedJob([{ write: "src/a", content: "2\n" }], "--proof", proof);
+  await eventually(async () => /without the change: passed/.test((await repo.run("status", id)).stdout));
+  const [copy] = globSync(`${repo.state}/proving/*/work/**/src`).map(dirname);
+  // The run's own writes are undone before the proof waits for that.
+  await eventually(() => repo.has(`${copy}/dist/a.js`) && repo.read(`${copy}/dist/a.js`) === "1\n");
+  await repo.sh("echo z | tee node_modules/z/i.js src/b", { cwd: copy });
+  open();
+  expect((await repo.json("wait", id)).proof).toMatchObject({ passed: true });
+});
 
 test("the first job's card shows how far the copy is", async () => {
   await using repo = await project();

@@ -7,6 +7,7 @@ import { writePrivate } from "../../store/files.ts";
 import { lock } from "../../store/lock.ts";
 import { jobFile, savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
+import { RULES } from "../../workspace/check-out.ts";
 import { findHandEdits } from "../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
@@ -15,7 +16,6 @@ import { bundleSetAside, uncommittedBeside } from "../../workspace/git-dir/bundl
 import { type CopyHistory, findSuspects, type Suspect } from "../../workspace/git-dir/suspects.ts";
 import { makeParent, namesAt, statInTree, within, withoutSlash } from "../../workspace/paths.ts";
 import { INDEX } from "../../workspace/sweep.ts";
-import { RULES } from "../../workspace/workspace.ts";
 import { isActive, type Job, type Saved, writes } from "../job.ts";
 import { getJob, storedJob, threadOf, updateJob } from "../records.ts";
 import { LOCAL_FOLDER } from "../surroundings/local-folder.ts";

@@ -63,6 +63,7 @@ export interface Destination {
 }
 
 const FILES_AT_ONCE = 16;
+const FILES_FOR_A_THREAD = 2000;
 const FILES_TO_LOOK_AT_AGAIN = 2000;
 /** With fewer, starting a program for the folder takes longer than cloning each file. */
 const FILES_TO_CLONE_WHOLE = 200;
@@ -225,13 +226,20 @@ async function copyFiles(
 ): Promise<LeftOut<Bytes>[]> {
   const copy = encode(copyPath);
   const unreadable: LeftOut<Bytes>[] = [];
-  const [queue, breathe] = [files.entries(), breather(signal)];
-  const work = async (_: unknown, worker: number): Promise<void> => {
+  // A job's own copy takes each file by a rename, which the thread does not do.
+  const isShared = !holdsWork && files.length >= FILES_FOR_A_THREAD;
+  const elsewhere = isShared ? files.slice(files.length >> 1).filter(mover.isSimple) : [];
+  const given = new Set(elsewhere);
+  const here = files.filter((entry) => !given.has(entry));
+  const breathe = breather(signal);
+  let done = 0;
+  const work = async (queue: Iterable<Entry>, worker: number): Promise<void> => {
     const draft = holdsWork ? encode(join(folder, `draft-${worker}`)) : null;
     if (draft) removeAll(draft);
-    for (const [done, entry] of queue) {
+    for (const entry of queue) {
       await breathe();
-      onProgress?.(done, files.length);
+      // The thread goes at about the same pace.
+      onProgress?.(Math.min(done++ / here.length, 1) * files.length, files.length);
       const { path, link } = entry;
       const target = bytes`${copy}/${path}`;
       try {
@@ -243,11 +251,21 @@ async function copyFiles(
       } catch (error) {
         if (draft) removeAll(draft);
         if (hasCode(error, "EACCES", "EPERM")) unreadable.push({ path, why: "unreadable" });
-        else if (!hasCode(error, "ENOENT", "EISDIR")) throw error;
+        else if (!hasCode(error, "ENOENT", "EISDIR", "EEXIST")) throw error;
       }
     }
   };
-  await allFinished(Array.from({ length: FILES_AT_ONCE }, work));
+  const moveAll = (queue: Iterable<Entry>) =>
+    allFinished(Array.from({ length: FILES_AT_ONCE }, (_, worker) => work(queue, worker)));
+  const [stamps] = await allFinished([
+    elsewhere.length > 0 ? mover.copyOnThread(elsewhere, signal) : [],
+    moveAll(here.values()),
+  ]);
+  for (const [at, entry] of elsewhere.entries()) {
+    const stamp = stamps[at];
+    if (stamp) manifest.set(entry.path, mover.record(entry, stamp));
+  }
+  await moveAll(elsewhere.filter((_, at) => !stamps[at]).values());
   return unreadable;
 }
 

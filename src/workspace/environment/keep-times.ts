@@ -3,18 +3,24 @@ import { lstatSync, readFileSync, type Stats, utimesSync } from "node:fs";
 import { type Bytes, bytes, encode } from "../../git/bytes.ts";
 import type { GitPlace } from "../../git/git.ts";
 import {
+  entryFinder,
   hasRecordedSizeAndTime,
   type IndexFile,
+  isMarked,
   isSameTime,
   openIndexFile,
+  parseIndex,
   pathAt,
   readIndexFile,
   recordedTime,
   recordTimes,
+  type SizeAndTimes,
+  vouchedFor,
   writeIndexFile,
 } from "../../git/index-file.ts";
 import type { Repo } from "../../git/repo.ts";
 import { changedEntries } from "../changes.ts";
+import type { Outline } from "../outline.ts";
 import { snapshotCheckout } from "../snapshot.ts";
 import { hasCode, inSteps, look, raw } from "./files.ts";
 
@@ -38,20 +44,35 @@ export interface TimeOptions {
 /** Up to here, reading both files is quicker than a snapshot of the checkout. */
 const FEW = { files: 500, bytes: 32 * 1024 ** 2 };
 
-/** Looks at each tracked file of the checkout, which git need not be waited for. The index is read at once. */
-export async function checkTimes(repo: Repo, indexPath: string, signal: AbortSignal): Promise<CheckedTimes> {
-  const checked: CheckedTimes = { at: Date.now(), latest: 0, mistimed: new Set() };
+/** Looks at each tracked file of the checkout that the `outline` does not vouch for. The index is read at once. */
+export async function checkTimes(
+  repo: Repo,
+  indexPath: string,
+  { outline, signal }: { outline?: Outline; signal: AbortSignal },
+): Promise<CheckedTimes> {
   const [root, index] = [encode(repo.cwd), readIndexFile(indexPath)];
+  const seen = index && outline?.index && parseIndex(outline.index, index.hash);
+  const checked: CheckedTimes = { at: (seen && outline.since) || Date.now(), latest: 0, mistimed: new Set() };
   if (!index) return checked;
-  // A file that got the checkout's time in an earlier fill is right until the checkout's changes.
-  const check = (at: number): void => {
-    const [path, setAt] = [pathAt(index, at), recordedTime(index, at, "ctime")];
-    checked.latest = Math.max(checked.latest, setAt);
-    const original = hasSetTime(index, at) && regularFile(bytes`${root}/${path}`);
-    if (!original || original.ctimeMs >= setAt || !hasRecordedSizeAndTime(index, at, original))
-      checked.mistimed.add(path);
+  const find = seen && entryFinder(seen);
+  const asSeen = (path: Bytes): SizeAndTimes | undefined => {
+    const at = find?.(path);
+    return seen && at !== undefined && !isMarked(seen, at) ? vouchedFor(seen, at) : undefined;
   };
-  await inSteps(index.entries, signal, check);
+  // A file that got the checkout's time in an earlier fill is right until the checkout's changes.
+  const isRight = (at: number, original?: SizeAndTimes): boolean =>
+    !!original &&
+    original.ctimeMs < recordedTime(index, at, "ctime") &&
+    hasRecordedSizeAndTime(index, at, original);
+  await inSteps(index.entries, signal, (at) => {
+    const path = pathAt(index, at);
+    checked.latest = Math.max(checked.latest, recordedTime(index, at, "ctime"));
+    if (
+      !hasSetTime(index, at) ||
+      !(isRight(at, asSeen(path)) || isRight(at, regularFile(bytes`${root}/${path}`)))
+    )
+      checked.mistimed.add(path);
+  });
   return checked;
 }
 

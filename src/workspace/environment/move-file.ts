@@ -1,14 +1,5 @@
 // Copies one ignored file so that it works on the copy's files and not on the checkout's.
-import {
-  closeSync,
-  constants,
-  fchmodSync,
-  futimesSync,
-  openSync,
-  readFileSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { constants, readFileSync, utimesSync } from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
 import type { Bytes } from "../../git/bytes.ts";
 import {
@@ -26,6 +17,7 @@ import { readJsonCache, writeCache } from "../../store/files.ts";
 import { packTable, readTable } from "../../store/table.ts";
 import type { Moves } from "../move-path.ts";
 import { bytesMover, mentionTest, spellingsOf } from "../move-path.ts";
+import { type PlainFiles, writeNew } from "./copy-plain.ts";
 import { findingsFile, hashOf, isSettled, raw, realPath } from "./files.ts";
 import type { Entry } from "./last-survey.ts";
 import type { Brought } from "./manifest.ts";
@@ -33,6 +25,7 @@ import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
 import { moveNinjaDeps, moveNinjaLog } from "./ninja.ts";
 import { relocateText } from "./relocate-text.ts";
 import type { Survey } from "./survey.ts";
+import { onThread } from "./thread.ts";
 
 const SMALL_BYTES = 256 * 1024;
 const MAX_READ_BYTES = 512 * 1024 ** 2;
@@ -54,6 +47,9 @@ export interface Mover {
   isPlain(entry: Entry): Promise<boolean>;
   /** Writes the file to `target`, unless it is better dropped and made again. */
   move(entry: Entry, target: Bytes): Promise<"same" | "moved" | "drop">;
+  isSimple(entry: Entry): boolean;
+  /** Returns the stamp of each one's copy, or 0 if it has yet to be moved. */
+  copyOnThread(simple: Entry[], signal: AbortSignal): Promise<number[]>;
   /** Says how many files are about to be copied, and whether the disk can clone them. */
   expect(files: number, clones: boolean): void;
   saveFindings(): void;
@@ -106,12 +102,15 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
     return repointed ? content : "same";
   };
 
+  const notePlain = ({ stats, stamp }: Entry): void => void (isSettled(stats, startedAt) && plain.add(stamp));
   const contentOf = async (entry: Entry, small?: Buffer): Promise<Buffer | "same" | "drop"> => {
     if (entry.isPlain || plain.has(entry.stamp)) return "same";
     const content = await moved(entry, small);
-    if (content === "same" && isSettled(entry.stats, startedAt)) plain.add(entry.stamp);
+    if (content === "same") notePlain(entry);
     return content;
   };
+  // Output from the future would pass for newer than any edit.
+  const timeFor = ({ stats }: Entry): number => Math.min(stats.mtimeMs, startedAt) / 1000;
   const keyHere = hashOf(`${key} ${copy}`);
   const origin = ({ link, stamp }: Entry): number => (link ? hashOf(latin1(link)) : stamp);
 
@@ -133,15 +132,31 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
       const small = !clones && stats.size <= SMALL_BYTES ? readFileSync(raw(source)) : undefined;
       const [target, content] = [raw(destination), await contentOf(entry, small)];
       if (content === "drop") return content;
-      // Output from the future would pass for newer than any edit.
-      const time = Math.min(stats.mtimeMs, startedAt) / 1000;
+      const time = timeFor(entry);
       const whole = content === "same" ? small : content;
-      if (whole) writeNew(target, whole, { mode: stats.mode & 0o777, time });
+      if (whole) writeNew(destination, whole, stats.mode, time);
       else {
         await copyFile(raw(source), target, constants.COPYFILE_FICLONE);
         utimesSync(target, time, time);
       }
       return content === "same" ? content : "moved";
+    },
+    isSimple: ({ path, stats }) =>
+      !clones && stats.isFile() && stats.size <= SMALL_BYTES && !path.includes(".ninja_"),
+    async copyOnThread(simple, signal) {
+      const files = simple.map((entry): PlainFiles["files"][0] => [
+        entry.path,
+        entry.source,
+        entry.stats.mode,
+        timeFor(entry),
+      ]);
+      const stamps = await onThread<number[]>(
+        "copy",
+        { copy, moves: [...moves], files } satisfies PlainFiles,
+        signal,
+      );
+      for (const [at, entry] of simple.entries()) if (stamps[at]) notePlain(entry);
+      return stamps;
     },
     expect(files, canClone) {
       clones = canClone;
@@ -156,21 +171,6 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
       writeCache(plainFile, packTable({ texts: [], numbers: [key, ...present] }));
     },
   };
-}
-
-function writeNew(
-  target: string | Buffer,
-  content: Buffer,
-  { mode, time }: { mode: number; time: number },
-): void {
-  const file = openSync(target, "wx", 0o600);
-  try {
-    writeFileSync(file, content);
-    fchmodSync(file, mode);
-    futimesSync(file, time, time);
-  } finally {
-    closeSync(file);
-  }
 }
 
 /** They add up, since a build that one shell configured is copied for jobs from any other. */

@@ -13,6 +13,7 @@ import {
 import { parentsOf } from "../paths.ts";
 import { breather, look, raw, stampOf } from "./files.ts";
 import { type Brought, MANIFEST, type Manifest, readManifest } from "./manifest.ts";
+import { onThread } from "./thread.ts";
 
 export interface Stock {
   /** The part of the manifest that still holds. */
@@ -41,7 +42,6 @@ interface Place {
 
 type Findings = Omit<Stock, "intact">;
 type Question = { place: Place; options: Omit<StockOptions, "signal"> };
-type Answer = Findings | { error: object };
 
 /** With a smaller manifest and index, of some 3,000 files, starting a thread takes longer than it saves. */
 const BYTES_FOR_A_THREAD = 250_000;
@@ -50,45 +50,20 @@ const BYTES_FOR_A_THREAD = 250_000;
 export async function takeStock({ path, folder }: Place, options: StockOptions): Promise<Stock> {
   const sizeOf = (file?: string): number => (file && statSync(file, { throwIfNoEntry: false })?.size) || 0;
   const isLarge = sizeOf(join(folder, MANIFEST)) + sizeOf(options.tracked?.index) > BYTES_FOR_A_THREAD;
-  const elsewhere = isLarge && walkOnThread({ path, folder }, options);
+  const { signal, ...rest } = options;
+  const question: Question = { place: { path, folder }, options: rest };
+  const elsewhere = isLarge && onThread<Findings>("walk", question, signal);
   const intact = readManifest(folder);
   const findings = await (elsewhere || walk(encode(path), intact, options));
   for (const each of findings.lost) intact.delete(each);
   return { ...findings, intact };
 }
 
-async function walkOnThread(place: Place, options: StockOptions): Promise<Findings> {
-  const { signal, ...rest } = options;
-  signal.throwIfAborted();
-  const thread = new Worker(Bun.main, {
-    argv: [JSON.stringify({ place, options: rest } satisfies Question)],
+export function walkAlone({ place, options }: Question): Promise<Findings> {
+  return walk(encode(place.path), readManifest(place.folder), {
+    ...options,
+    signal: new AbortController().signal,
   });
-  const stop = (): void => void thread.terminate();
-  signal.addEventListener("abort", stop);
-  try {
-    const answer = await new Promise<Answer>((resolve, reject) => {
-      thread.onmessage = ({ data }) => resolve(data);
-      thread.onerror = ({ message }) => reject(new Error(message));
-      thread.addEventListener("close", () =>
-        reject(signal.reason ?? new Error(`The walk over ${place.path} ended early.`)),
-      );
-    });
-    signal.throwIfAborted();
-    if ("error" in answer) throw Object.assign(new Error(), answer.error);
-    return answer;
-  } finally {
-    signal.removeEventListener("abort", stop);
-  }
-}
-
-/** What that thread does. It enters through `main.ts`, since the executable has no other entry. */
-export async function answerTakeStock(): Promise<void> {
-  const { place, options }: Question = JSON.parse(process.argv.at(-1) as string);
-  const signal = new AbortController().signal;
-  const answer = await walk(encode(place.path), readManifest(place.folder), { ...options, signal }).catch(
-    (error): Answer => ({ error: { ...error, message: error.message } }),
-  );
-  postMessage(answer);
 }
 
 async function walk(copy: Bytes, manifest: Manifest, options: StockOptions): Promise<Findings> {
