@@ -22,6 +22,16 @@ export function parseJson<T>(schema: Schema<T>, text: string): { value: T } | { 
   }
 }
 
+export function fits<T>(schema: Schema<T>, value: unknown): value is T {
+  try {
+    schema(value);
+    return true;
+  } catch (error) {
+    if (error instanceof Mismatch) return false;
+    throw error;
+  }
+}
+
 export function matching<T>(what: string, test: (value: unknown) => value is T): Schema<T> {
   return (value) => (test(value) ? value : expected(what));
 }

@@ -4,7 +4,8 @@ export type Payload = Record<string, unknown>;
 
 /** Nothing when run by hand on a terminal, where reading would wait for ever. */
 export function readInput(): string {
-  return fstatSync(0).isCharacterDevice() ? "" : new TextDecoder().decode(readFileSync(0));
+  const text = fstatSync(0).isCharacterDevice() ? "" : readFileSync(0, "utf8");
+  return text.startsWith("\uFEFF") ? text.slice(1) : text;
 }
 
 export function parsePayload(input: string): Payload {

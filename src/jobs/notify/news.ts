@@ -2,6 +2,7 @@
 import type { Job } from "../job.ts";
 import { isWorkedOn } from "../run/liveness.ts";
 import { type Listener, type News, startedBy, takeNews } from "./notices.ts";
+import { originIn } from "./origin.ts";
 import type { Session } from "./sessions.ts";
 import { type Glance, jobsUnderWay } from "./under-way.ts";
 
@@ -9,7 +10,7 @@ import { type Glance, jobsUnderWay } from "./under-way.ts";
 export async function collectNews(listener: Listener): Promise<News | null> {
   const { session, projects } = listener;
   const lost = jobsUnderWay().filter(
-    (job) => (projects.includes(job.project) || startedBy(session, job.origin)) && !isWorkedOn(job),
+    (job) => (projects.includes(job.project) || startedBy(session, originIn(job.origin))) && !isWorkedOn(job),
   );
   if (lost.length > 0) await (await import("../run/reap.ts")).reapDeadJobs(await inFull(lost));
   return takeNews(listener);
@@ -17,7 +18,7 @@ export async function collectNews(listener: Listener): Promise<News | null> {
 
 /** Null at once when the session has no job under way. */
 export async function awaitNews(session: Session, signal: AbortSignal): Promise<News | null> {
-  const own = jobsUnderWay().filter(({ origin }) => startedBy(session, origin));
+  const own = jobsUnderWay().filter(({ origin }) => startedBy(session, originIn(origin)));
   // A job may end just after the hook that runs beside this one has looked.
   const news = await takeNews({ session, projects: [] });
   if (news || own.length === 0) return news;

@@ -1,9 +1,8 @@
 // Who hears that a job has ended. Every query here is answered from an index, however many jobs are stored.
 import { isRunning } from "../../process/identity.ts";
-import { parseJson } from "../../schema.ts";
 import { row, rows, transaction } from "../../store/database.ts";
 import type { Job } from "../job.ts";
-import { Origin } from "./origin.ts";
+import { type Origin, originIn } from "./origin.ts";
 import { isGone, type Session } from "./sessions.ts";
 
 /** A session, and the projects whose ownerless jobs it will also hear of. */
@@ -85,12 +84,6 @@ function ownerlessBatches({ session, projects }: Listener): Batch[] {
     }
   }
   return batches;
-}
-
-/** The column only repeats the record. If it is damaged, the job's news is anyone's. */
-function originIn(column: string): Origin {
-  const parsed = parseJson(Origin, column);
-  return "value" in parsed ? parsed.value : { host: "shell", session: null, process: null };
 }
 
 function nextOrigin(project: number, after: string): { origin: string; ended_at: number } | undefined {

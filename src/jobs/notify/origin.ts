@@ -10,3 +10,9 @@ export const Origin = s.object({
   process: s.nullable(ProcessIdentity),
 });
 export type Origin = s.Infer<typeof Origin>;
+
+/** The column only repeats the record. If it is damaged, the job's news is anyone's. */
+export function originIn(column: string): Origin {
+  const parsed = s.parseJson(Origin, column);
+  return "value" in parsed ? parsed.value : { host: "shell", session: null, process: null };
+}

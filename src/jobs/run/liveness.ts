@@ -2,7 +2,6 @@ import { errorFileOf, exists, pidNamespace } from "../../process/identity.ts";
 import { isLocked } from "../../store/lock.ts";
 import { jobFile, SUPERVISOR_LOG } from "../../store/paths.ts";
 import type { Job } from "../job.ts";
-import type { RuntimeState } from "../runtime.ts";
 
 const LAUNCH_MS = 60_000;
 
@@ -13,7 +12,7 @@ export function supervisorLock(id: string): string {
 
 /** What tells whether something is working on a job. */
 export type Vitals = Pick<Job, "id" | "created_at"> & {
-  runtime: Pick<RuntimeState, "launcher" | "supervisor"> & { pidNamespace?: number | null };
+  runtime: { launcher: number | null; supervisor: { pid: number } | null; pidNamespace?: number | null };
 };
 
 /** Whether the record says that the job is under way while nothing is working on it. */
