@@ -38,14 +38,19 @@ async function starts(repo: Sandbox, then: string): Promise<Sample> {
 }
 
 /** Times from the agent's end, after `edit`, until the proof has run `command`. */
-async function proofAfter(repo: Sandbox, edit: string, command: string): Promise<Sample> {
+async function proofAfter(
+  repo: Sandbox,
+  edit: string,
+  command: string,
+  worksMs = AGENT_WORKS_MS,
+): Promise<Sample> {
   const [end, proved] = await Promise.all(["end", "proved"].map((name) => checkpoint(repo, name)));
   const proof = `${command} && if [ -e edited ]; then ${proved.announce}; sleep 60; fi`;
   return async () => {
     instantAgent(repo, `${edit}; touch edited; ${end.hold}`);
     const { stdout: id } = timeClaudor(repo, "delegate", "work", "--proof", proof);
     const release = await end.held();
-    await Bun.sleep(AGENT_WORKS_MS);
+    await Bun.sleep(worksMs);
     shell(repo, "sync");
     return dropAfter(repo, id, await timed(() => Promise.all([release(), proved.announced()])));
   };
@@ -154,6 +159,8 @@ const BUILDS = {
     first: "true",
     edit: "echo 'pub fn added() {}' >> c0/src/lib.rs",
     build: "cargo build --offline",
+    // And for the proving copy to fill rustc's cache, as it does once a day.
+    worksMs: 6000,
   },
   "tsc -b": {
     files: {
@@ -174,7 +181,7 @@ const BUILDS = {
 };
 
 async function builds({ row }: Bench) {
-  for (const [name, { files, first, edit, build }] of Object.entries(BUILDS)) {
+  for (const [name, { files, first, edit, build, worksMs }] of Object.entries(BUILDS)) {
     await using repo = await sandbox({ files: { ".gitignore": "build\ntarget\nCargo.lock\n", ...files } });
     repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
     shell(repo, `${first}; ${build}`);
@@ -183,7 +190,7 @@ async function builds({ row }: Bench) {
       shell(repo, `git checkout -q .; ${build}`);
       return ms;
     };
-    await row(`agent's end until a proof has built: ${name}`, await proofAfter(repo, edit, build), {
+    await row(`agent's end until a proof has built: ${name}`, await proofAfter(repo, edit, build, worksMs), {
       against: { name: "the checkout's build", sample },
       target: 1.3,
       runs: 3,

@@ -43,17 +43,17 @@ export async function describeChange(repo: Repo, from: string, to: string): Prom
   return change;
 }
 
-/** Several checks in a row ask about one change, and what two ids name stays the same. */
-let lastListed = { key: "", raw: "" };
+/** Several checks of a job ask about one change, and what two ids name stays the same. */
+const recent = new Map<string, string>();
+const RECENT = 4;
 
 export async function changedEntries(repo: GitPlace, from: string, to: string): Promise<TreeEntryChange[]> {
   if (from === to) return [];
   const key = `${from} ${to}`;
   const raw =
-    lastListed.key === key
-      ? lastListed.raw
-      : latin1(await gitBytes(repo, [...DIFF, "-z", "--no-renames", "--raw", from, to]));
-  if (/^[0-9a-f]{40,} [0-9a-f]{40,}$/.test(key)) lastListed = { key, raw };
+    recent.get(key) ?? latin1(await gitBytes(repo, [...DIFF, "-z", "--no-renames", "--raw", from, to]));
+  if (/^[0-9a-f]{40,} [0-9a-f]{40,}$/.test(key)) recent.set(key, raw);
+  for (const old of [...recent.keys()].slice(0, -RECENT)) recent.delete(old);
   return Array.from(
     raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g),
     ([, oldMode = "", mode = "", oldObject = "", object = "", path = ""]) => ({

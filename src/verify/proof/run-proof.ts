@@ -11,7 +11,6 @@ import type { NotedRun, ProofOrder } from "../../jobs/proof.ts";
 import { type JobContext, withSignal } from "../../jobs/run/context.ts";
 import { canConfine, runCommand } from "../../jobs/run/run-command.ts";
 import { until } from "../../store/bell.ts";
-import { allFinished } from "../../workspace/all-finished.ts";
 import { ABSENT, changedEntries } from "../../workspace/changes.ts";
 import { secretHider } from "../../workspace/hide-secrets.ts";
 import type { LeftOut } from "../../workspace/proving-copy.ts";
@@ -130,11 +129,8 @@ async function getAhead(
 
 async function changesToPrepareFor({ job }: JobContext, { command }: ProofOrder, { base, tree }: RunRequest) {
   const repo = await repoOf(job);
-  const [entries, dependencies] = await allFinished([
-    changedEntries(repo, base, tree),
-    dependencyChange(repo, base, tree, command),
-  ]);
-  return { entries, dependencies };
+  const entries = await changedEntries(repo, base, tree);
+  return { entries, dependencies: await dependencyChange(repo, base, tree, command) };
 }
 
 const RUNS_KEPT = 8;

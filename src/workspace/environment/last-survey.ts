@@ -76,6 +76,7 @@ export async function recheckLastSurvey(
     const rules = hashOf([version, ...included].join("\0"));
     if (numbers.at(-1) !== rules) folders.clear();
     let reused = 0;
+    const isReused = (folder: Entry): boolean => entries[folders.get(folder.path) ?? -1] === folder;
     return {
       unchanged(path, outer) {
         const row = folders.get(path) ?? -1;
@@ -87,8 +88,8 @@ export async function recheckLastSurvey(
         return entries.slice(row, end);
       },
       replace(present) {
-        const lasting = inLastingFolders(present);
-        if (lasting.length !== reused || count !== reused) writeCache(file, pack(lasting, rules));
+        if (reused === count && !present.some((entry) => entry.lasting && !isReused(entry))) return;
+        writeCache(file, pack(inLastingFolders(present), rules));
       },
     };
   };
