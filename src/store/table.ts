@@ -10,11 +10,11 @@ export interface Table {
 /** A checksum of the rest, and how many numbers come before the texts. */
 const HEAD_BYTES = 16;
 
-export function packTable({ texts, numbers }: { texts: string[]; numbers: number[] }): Buffer {
+export function packTable({ texts, numbers }: { texts: string[]; numbers: ArrayLike<number> }): Buffer {
   const content = Buffer.concat([
     Buffer.from(new Float64Array([0, numbers.length]).buffer),
     Buffer.from(new Float64Array(numbers).buffer),
-    Buffer.from([...texts, ""].join("\0"), "latin1"),
+    Buffer.from(texts.concat("").join("\0"), "latin1"),
   ]);
   content.writeBigUInt64LE(Bun.hash.xxHash3(content.subarray(8)));
   return content;

@@ -49,14 +49,16 @@ export function withoutSlash<Path extends TextOrBytes>(path: Path): Path {
 export function within<Path extends TextOrBytes>(paths: Iterable<Path>): (path: Path) => boolean {
   const known = new Set(Array.from(paths, withoutSlash));
   // Long lists come folder by folder.
-  let last = { folder: "", isInside: false };
+  let last = { folder: "", holder: "" };
   return (path) => {
     if (known.size === 0) return false;
     const name = withoutSlash(path);
+    if (last.holder && String(name).startsWith(last.holder)) return true;
     const folder = String(name).slice(0, String(name).lastIndexOf("/") + 1);
-    if (folder !== last.folder)
-      last = { folder, isInside: parentsOf(name).some((parent) => known.has(parent)) };
-    return last.isInside || known.has(name);
+    if (folder === last.folder) return known.has(name);
+    const holder = parentsOf(name).find((parent) => known.has(parent));
+    last = { folder, holder: holder === undefined ? "" : `${holder}/` };
+    return holder !== undefined || known.has(name);
   };
 }
 

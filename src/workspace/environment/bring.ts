@@ -21,7 +21,14 @@ import {
 import { type Supply, takeIn } from "./hand-over.ts";
 import type { Entry } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
-import { type Brought, broughtFolder, hasLostNothing, type Manifest, saveManifest } from "./manifest.ts";
+import {
+  type Brought,
+  broughtFolder,
+  hasLostNothing,
+  type Manifest,
+  noteContents,
+  saveManifest,
+} from "./manifest.ts";
 import { fileMover, type Mover } from "./move-file.ts";
 import { keptRustcCaches, rustcCachesAmong } from "./rustc-cache.ts";
 import type { Survey } from "./survey.ts";
@@ -103,6 +110,8 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
       if (folders.size > 0) receive(await cloneFolders(folders, clones, { mover, signal }));
     }
     unreadable = await copyFiles(await makeFolders(lacking, to, signal), to, mover, task);
+    const touched = lacking.map(({ path, stats }) => (stats.isDirectory() ? path : bytePath.dirname(path)));
+    if (!to.holdsWork) noteContents(manifest, copy, new Set(touched));
   } finally {
     if (supply || lacking?.length !== 0 || !hasLostNothing(manifest)) saveManifest(folder, manifest);
     removeAll(clones);

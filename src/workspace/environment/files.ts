@@ -41,7 +41,10 @@ export function hashOf(content: string | Float64Array): number {
 const stamped = new Float64Array(5);
 
 /** Differs after any write, rename or change of mode, since no program can set the change time. */
-export function stampOf(stats: Stats, ctimeMs = stats.ctimeMs): number {
+export function stampOf(
+  stats: Pick<Stats, "ino" | "size" | "mode" | "mtimeMs" | "ctimeMs">,
+  ctimeMs = stats.ctimeMs,
+): number {
   stamped[0] = stats.ino;
   stamped[1] = stats.size;
   stamped[2] = stats.mode;
@@ -88,6 +91,8 @@ export function removeAll(path: Bytes): void {
   }
 }
 
+const STEP = 100;
+
 /** A function to await in a long synchronous walk, which lets a cancel through now and then. */
 export function breather(signal: AbortSignal): () => Promise<void> {
   let last = performance.now();
@@ -100,20 +105,19 @@ export function breather(signal: AbortSignal): () => Promise<void> {
   };
 }
 
-const STEP = 200;
-
-/** Calls `visit` for each item, with a breather now and then. */
+/** Calls `visit` for each item, also for those that it adds, with a breather now and then. */
 export async function inSteps<Item>(
   items: Item[],
   signal: AbortSignal,
   visit: (item: Item, at: number) => void,
 ): Promise<void> {
   const breathe = breather(signal);
-  const step = (from: number): void => {
-    for (let at = from; at < Math.min(from + STEP, items.length); at++) visit(items[at] as Item, at);
+  let at = 0;
+  const step = (): void => {
+    for (const end = at + STEP; at < end && at < items.length; at++) visit(items[at] as Item, at);
   };
-  for (let from = 0; from < items.length; from += STEP) {
+  while (at < items.length) {
     await breathe();
-    step(from);
+    step();
   }
 }

@@ -44,9 +44,9 @@ export async function takeOut(from: Place, destination: string, signal: AbortSig
   }
   for (const path of parts) move(copy, root, path, intact);
   const isTaken = within(parts);
-  for (const [path, brought] of intact) {
-    if (brought.stamp && !isTaken(path) && !holders.has(path)) intact.delete(path);
-  }
+  intact.forEach(({ stamp }, path) => {
+    if (stamp && !isTaken(path) && !holders.has(path)) intact.delete(path);
+  });
   return { root, manifest: intact };
 }
 
@@ -74,7 +74,9 @@ export function takeIn(
     });
   const parts = plan(NO_BYTES);
   const isArriving = within(parts);
-  for (const [path, brought] of supply.manifest) if (isArriving(path)) manifest.set(path, brought);
+  supply.manifest.forEach((brought, path) => {
+    if (isArriving(path)) manifest.set(path, brought);
+  });
   beforeMoving?.();
   for (const path of parts) move(supply.root, copy, path, manifest);
 }

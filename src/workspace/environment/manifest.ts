@@ -1,19 +1,20 @@
 // What was put into a copy, so that bringing it up to date touches only what differs.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
-import { fromLatin1, latin1, StoredBytes } from "../../git/bytes.ts";
+import { bytes, fromLatin1, latin1, StoredBytes } from "../../git/bytes.ts";
 import * as s from "../../schema.ts";
 import { readJsonCache, writePrivate } from "../../store/files.ts";
 import { packTable, readTable } from "../../store/table.ts";
 import { statInTree, within } from "../paths.ts";
+import { lookIfPossible, namesIn, stampOf } from "./files.ts";
 import { Kind } from "./kinds.ts";
 
 const KINDS = [...Kind.values, "folder"] as const;
 
 export interface Brought {
   kind: (typeof KINDS)[number];
-  /** The stamp of the checkout's file; 0 if that cannot be relied on. */
+  /** The stamp of the checkout's file; 0 if that cannot be relied on. For a folder, see `noteContents`. */
   from: number;
   /** The hash of the paths that it was searched for. */
   rules: number;
@@ -61,16 +62,38 @@ export function readManifest(folder: string, copy?: string): Manifest {
   return manifest;
 }
 
+/** Notes of each folder that it holds only what is listed, if so. While its stamp stays, a walk need not list it. */
+export function noteContents(manifest: Manifest, copy: Bytes, folders: Iterable<Bytes>): void {
+  for (const path of folders) {
+    const [brought, folder] = [manifest.get(path), bytes`${copy}/${path}`];
+    const stats = brought?.kind === "folder" ? lookIfPossible(folder) : undefined;
+    if (!brought || !stats?.isDirectory()) continue;
+    const names = namesIn(folder);
+    if (names.every((name) => manifest.get(bytes`${path}/${name}`)?.stamp))
+      brought.from = contentsStamp(stats, names.length);
+  }
+}
+
+/** The count shows a row that has gone from the manifest while its file stayed. */
+export function contentsStamp({ ino, mode, mtimeMs, ctimeMs }: Stats, count: number): number {
+  return stampOf({ ino, size: count, mode, mtimeMs, ctimeMs });
+}
+
 /** For one that was read and has not been added to, which then needs no saving. */
 export function hasLostNothing(manifest: Manifest): boolean {
   return rowsRead.get(manifest) === manifest.size;
 }
 
 export function saveManifest(folder: string, manifest: Manifest): void {
-  const [texts, numbers]: [string[], number[]] = [[], []];
+  const texts: string[] = [];
+  const numbers = new Float64Array(manifest.size * COLUMNS);
   manifest.forEach(({ kind, from, rules, stamp, moved }, path) => {
-    texts.push(latin1(path));
-    numbers.push(KINDS.indexOf(kind), from, rules, stamp, Number(moved));
+    const at = (texts.push(latin1(path)) - 1) * COLUMNS;
+    numbers[at] = KINDS.indexOf(kind);
+    numbers[at + 1] = from;
+    numbers[at + 2] = rules;
+    numbers[at + 3] = stamp;
+    numbers[at + 4] = moved ? 1 : 0;
   });
   writePrivate(join(folder, MANIFEST), packTable({ texts, numbers }));
 }

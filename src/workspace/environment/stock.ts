@@ -2,7 +2,7 @@
 // no difference what has run in the copy, or where an earlier fill was killed.
 import { chmodSync, readdirSync, rmSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, bytes, encode, fromLatin1, NO_BYTES } from "../../git/bytes.ts";
+import { type Bytes, bytePath, bytes, encode, fromLatin1, latin1, NO_BYTES } from "../../git/bytes.ts";
 import {
   isAsRecorded,
   pathAt,
@@ -11,8 +11,8 @@ import {
   writeIndexFile,
 } from "../../git/index-file.ts";
 import { parentsOf } from "../paths.ts";
-import { breather, look, raw, stampOf } from "./files.ts";
-import { type Brought, MANIFEST, type Manifest, readManifest } from "./manifest.ts";
+import { inSteps, look, raw, stampOf } from "./files.ts";
+import { type Brought, contentsStamp, MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 import { onThread } from "./thread.ts";
 
 export interface Stock {
@@ -71,33 +71,40 @@ async function walk(copy: Bytes, manifest: Manifest, options: StockOptions): Pro
   const tracked = options.tracked && trackedTests(options.tracked);
   const intact: Brought[] = [];
   const foreign: Bytes[] = [];
-  const folders = [NO_BYTES];
+  const listed = byFolder(manifest);
+  /** Each with the paths in it, where those are known. */
+  const folders: [Bytes, Bytes[]?][] = [[NO_BYTES]];
   const visit = (path: Bytes): void => {
     const brought = manifest.get(path);
     const stats = (brought || tracked) && look(bytes`${copy}/${path}`);
     if (stats?.isDirectory()) {
       const mode = brought?.kind === "folder" ? brought.stamp : tracked?.folderMode(path);
       const isOurs = mode !== undefined && (restoreModes || ((stats.mode ^ mode) & 0o7777) === 0);
-      if (isOurs && (stats.mode ^ mode) & 0o7777) chmodSync(raw(bytes`${copy}/${path}`), mode & 0o7777);
-      if (isOurs && brought?.kind === "folder") intact.push(brought);
-      if (isOurs) folders.push(bytes`${path}/`);
-      else foreign.push(path);
+      if (!isOurs) return void foreign.push(path);
+      if ((stats.mode ^ mode) & 0o7777) chmodSync(raw(bytes`${copy}/${path}`), mode & 0o7777);
+      if (brought?.kind === "folder") intact.push(brought);
+      const [folder, inner] = [bytes`${path}/`, listed.get(path) ?? []];
+      folders.push([folder, brought?.from === contentsStamp(stats, inner.length) ? inner : undefined]);
     } else if (stats && brought && brought.stamp === stampOf(stats)) intact.push(brought);
     else if (!stats || !tracked?.isIntact(path, stats)) foreign.push(path);
   };
-  const breathe = breather(signal);
-  for (const folder of folders) {
-    await breathe();
-    for (const name of readdirSync(raw(bytes`${copy}/${folder}`), "latin1"))
-      visit(bytes`${folder}${fromLatin1(name)}`);
-  }
+  const list = (folder: Bytes): Bytes[] =>
+    readdirSync(raw(bytes`${copy}/${folder}`), "latin1").map((name) => bytes`${folder}${fromLatin1(name)}`);
+  await inSteps(folders, signal, ([folder, known]) => (known ?? list(folder)).forEach(visit));
   const lost: Bytes[] = [];
   if (intact.length < manifest.size) {
     const seen = new Set(intact);
     for (const [path, brought] of manifest) if (brought.stamp && !seen.has(brought)) lost.push(path);
   }
   tracked?.forgetTheRest();
-  return { lost, foreign, folders: folders.slice(1) };
+  return { lost, foreign, folders: folders.slice(1).map(([folder]) => folder) };
+}
+
+/** The paths of what was written, by their folder. */
+function byFolder(manifest: Manifest): Map<Bytes, Bytes[]> {
+  const written: Bytes[] = [];
+  manifest.forEach(({ stamp }, path) => void (stamp && written.push(path)));
+  return Map.groupBy(written, (path) => path.slice(0, Math.max(latin1(path).lastIndexOf("/"), 0)));
 }
 
 function trackedTests({ index: file, folderMode }: NonNullable<StockOptions["tracked"]>) {
