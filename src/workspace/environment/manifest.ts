@@ -1,5 +1,5 @@
 // What was put into a copy, so that bringing it up to date touches only what differs.
-import { existsSync, rmSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, rmSync, type Stats, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Bytes } from "../../git/bytes.ts";
 import { bytes, fromLatin1, latin1, StoredBytes } from "../../git/bytes.ts";
@@ -7,7 +7,7 @@ import * as s from "../../schema.ts";
 import { readJsonCache, writePrivate } from "../../store/files.ts";
 import { packTable, readTable } from "../../store/table.ts";
 import { statInTree, within } from "../paths.ts";
-import { lookIfPossible, namesIn, stampOf } from "./files.ts";
+import { lookIfPossible, namesIn, raw, stampOf } from "./files.ts";
 import { Kind } from "./kinds.ts";
 
 const KINDS = [...Kind.values, "folder"] as const;
@@ -64,13 +64,15 @@ export function readManifest(folder: string, copy?: string): Manifest {
 
 /** Notes of each folder that it holds only what is listed, if so. While its stamp stays, a walk need not list it. */
 export function noteContents(manifest: Manifest, copy: Bytes, folders: Iterable<Bytes>): void {
+  const earlier = new Date(Date.now() - 4000);
   for (const path of folders) {
     const [brought, folder] = [manifest.get(path), bytes`${copy}/${path}`];
-    const stats = brought?.kind === "folder" ? lookIfPossible(folder) : undefined;
-    if (!brought || !stats?.isDirectory()) continue;
+    if (brought?.kind !== "folder" || !lookIfPossible(folder)?.isDirectory()) continue;
     const names = namesIn(folder);
-    if (names.every((name) => manifest.get(bytes`${path}/${name}`)?.stamp))
-      brought.from = contentsStamp(stats, names.length);
+    if (!names.every((name) => manifest.get(bytes`${path}/${name}`)?.stamp)) continue;
+    // A file that is added within this tick of the clock must change the stamp too.
+    utimesSync(raw(folder), earlier, earlier);
+    brought.from = contentsStamp(lstatSync(raw(folder)), names.length);
   }
 }
 
