@@ -122,6 +122,7 @@ async function runOnce(
   using background = watchBackground(reader, {
     job,
     waitMs,
+    copy: turn.protect ? realpathSync(turn.root) : undefined,
     commandMark: adapter.commandMark,
     commandEnds: shellsWait ? commandEnds : undefined,
     env,

@@ -66,6 +66,8 @@ export interface Turn {
   keptOut?: string[];
   /** The denied patterns whose files its commands need, such as dependencies. */
   spared?: string[];
+  /** The HEAD files to hide from its commands, so that they cannot ask the checkout's git for a denied file. */
+  gitHeads?: string[];
   /** The commands that were forbidden to the agents who had the task before, as patterns for `Bash(…)`. */
   forbidden?: string[];
   /** Set on top of the user's, so that the agent's commands use the copy. */
@@ -114,9 +116,6 @@ export type TurnEvent =
   | { type: "stopped_writing"; command: string; files: string[] }
   /** Something that differs from what was asked for, which the result must say. */
   | { type: "warning"; text: string };
-
-/** How the warning starts that holds back an unread apply. */
-export const CUT_SHORT_NOTE = "The agent did not wait for a background command, which was cut short: ";
 
 export interface TurnResult {
   /** Null only when the agent's closing event reported success. */

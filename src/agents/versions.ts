@@ -56,6 +56,15 @@ function olderThan(oldest: string, program: string, { cacheDir, env }: VersionOp
   return version && version !== "0.0.0" && isOld(version) ? version : null;
 }
 
+export function isAgentOlderThan(
+  version: string,
+  agent: AgentName,
+  cli: string | null,
+  cacheDir: string,
+): boolean {
+  return !!cli && !!olderThan(version, cli, { cacheDir, env: agentEnv(agent) });
+}
+
 /** With `need`, this job asks for a later version than most do. */
 export function refuseOldAgent(
   agent: AgentName,

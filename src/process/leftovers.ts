@@ -90,7 +90,7 @@ export function isShell(command: string): boolean {
   return SHELL.test(command);
 }
 
-function inspect(listed: ListedProcess): JobProcess {
+export function inspect(listed: ListedProcess): JobProcess {
   const pid = String(listed.pid);
   const isLinux = process.platform === "linux";
   const command = isLinux
@@ -139,7 +139,7 @@ function descriptors(pid: number): { fd: string; target: string }[] {
   }
 }
 
-function lsof(pid: number, ...args: string[]): string {
+export function lsof(pid: number, ...args: string[]): string {
   try {
     const argv = ["/usr/sbin/lsof", "-w", "-n", "-P", "-a", "-p", String(pid), ...args];
     return Bun.spawnSync(argv, { env: {} }).stdout.toString();

@@ -16,6 +16,16 @@ export function listProcesses(entry: string): ListedProcess[] {
   return process.platform === "linux" ? listFromProc(entry) : listFromPs(entry);
 }
 
+export function withDescendants(
+  all: ListedProcess[],
+  isRoot: (each: ListedProcess) => boolean,
+): ListedProcess[] {
+  const children = Map.groupBy(all, (each) => each.parent);
+  const found = new Set(all.filter(isRoot));
+  for (const { pid } of found) for (const child of children.get(pid) ?? []) found.add(child);
+  return [...found];
+}
+
 /** The ids of this process's parent, its parent, and so on. */
 export function ancestors(): number[] {
   const table = process.platform === "linux" ? null : listFromPs("");

@@ -1,5 +1,5 @@
 import { exists, isRunning, type ProcessIdentity } from "./identity.ts";
-import { type ListedProcess, listProcesses } from "./list-processes.ts";
+import { type ListedProcess, listProcesses, withDescendants } from "./list-processes.ts";
 
 const TERM_GRACE_MS = 1000;
 /** A process stuck in the kernel outlasts SIGKILL, but will run no more code of its own. */
@@ -48,13 +48,6 @@ export async function stopProcesses({ job, leader, group }: StopTarget): Promise
 /** With no list to go by, a group that is known to be ours can still be signalled whole. */
 function asOneProcess(group: number | undefined): ListedProcess[] {
   return group && exists(-group) ? [{ pid: -group, parent: 0, group, key: "group", marked: false }] : [];
-}
-
-function withDescendants(all: ListedProcess[], isRoot: (each: ListedProcess) => boolean): ListedProcess[] {
-  const children = Map.groupBy(all, (each) => each.parent);
-  const found = new Set(all.filter(isRoot));
-  for (const { pid } of found) for (const child of children.get(pid) ?? []) found.add(child);
-  return [...found];
 }
 
 function send(pid: number, signal: NodeJS.Signals): void {

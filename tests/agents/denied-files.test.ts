@@ -59,6 +59,31 @@ test("git shows the agent no version of a denied file, and the user all of them 
   expect((await repo.run("run", job.id, "--", "git", "show", "HEAD:hr/pay.txt")).stdout).toContain("HIDDEN");
 });
 
+test("git shows no denied file that was removed, nor one that a later commit had", async () => {
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
+  const remove = "git rm -rq hr; git commit -qm gone";
+  const again = `mkdir hr; echo new HIDDEN-WORDS > hr/b; git add hr; git commit -qm b; ${remove}`;
+  for (const history of [remove, again]) {
+    await repo.sh(history);
+    const job = await repo.jobRunning(`git log -p > ${repo.top}/seen`);
+    expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
+    expect(job.warnings).toContainEqual(expect.stringMatching(/^Git in your checkout could show.*hr\//));
+  }
+});
+
+const SUBMODULE = `git init -q ../lib; cd ../lib; echo HIDDEN-WORDS > k.pem; echo OPEN-WORDS > o; git add .; git commit -qm k; cd -
+git -c protocol.file.allow=always submodule -q add ../lib sub; git commit -qm sub`;
+
+test("a submodule's git shows no denied file during the turn", async () => {
+  await using repo = await sandbox({ files: { ".claude/settings.json": deny("Read(**/*.pem)") } });
+  await repo.sh(SUBMODULE);
+  const job = await repo.jobRunning(`(git -C sub log -p; git -C sub diff) > ${repo.top}/seen; touch a`);
+  expect(job.files).toMatchObject([{ path: "a" }]);
+  expect(words(repo.read("../seen"))).toEqual(["OPEN-WORDS"]);
+  expect(repo.read("../seen")).toContain("[denied by");
+  expect((await repo.run("run", job.id, "--", "git", "-C", "sub", "show")).stdout).toContain("HIDDEN");
+});
+
 test("a file written in the place of a denied one does not land, and the proof sees the real one", async () => {
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
   expect((await repo.jobRunning("touch a", "--proof", "grep HIDDEN hr/pay.txt")).proof.passed).toBe(true);
@@ -152,6 +177,7 @@ test("in place, the result names what Cursor's commands could read", async () =>
   repo.cursor.script([{ steps: [{ read: "hr/pay.txt" }] }]);
   const job = await repo.job("look", "--in-place");
   expect(job.warnings).toContain("Cursor's commands could read what your settings deny: hr.");
+  expect(job.warnings).toContainEqual(expect.stringMatching(/^Git in your checkout could show.*hr\//));
   expect((await repo.run("logs", job.id)).stdout).toMatch(/denied.*hr\/pay\.txt|hr\/pay\.txt.*denied/);
 });
 
@@ -198,6 +224,26 @@ for (const agent of ["claude", "codex", "grok"] as const) {
       expect(job).toMatchObject({ error: null, files: [] });
       expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
       expect(job.warnings).toContainEqual(expect.stringContaining("could read what git needs"));
+    });
+
+    test("gets no denied file from the git of the checkout, its worktree or its submodule", async () => {
+      using model = scriptedModel([{ shell: "bash look.sh" }]);
+      await using repo = await sandbox({
+        files: { ...FILES, ".claude/settings.json": deny("Read(./hr/**)", "Read(./sub/k.pem)") },
+      });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      await repo.sh(
+        `${SUBMODULE}; git worktree add -q ../linked; echo new HIDDEN-WORDS > hr/new; git add hr`,
+      );
+      const asks = [".", "sub", "../linked"].map((path) => `git -C ${repo.path(path)} log -p`);
+      const own = "git -C sub log -p && git status && git log -p && touch made";
+      repo.write("look.sh", [...asks, `git -C ${repo.root} diff --cached`, own].join("\n"));
+      const job = await repo.job("look", "--agent", agent);
+      expect(job).toMatchObject({ error: null, files: [{ path: "made" }] });
+      // The oldest Codex cannot hide two files.
+      if (agent === "codex" && process.env.CLAUDOR_TEST_AGENTS)
+        expect(job.warnings.join()).toContain("could ask git in your checkout");
+      else expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
     });
 
     test.skipIf(agent === "codex" && !!process.env.CLAUDOR_TEST_AGENTS)(

@@ -14,6 +14,12 @@ const detach = (command: string, until: string) =>
 const files = {
   "slow.sh": "echo half > out.txt; sleep 600; echo whole > out.txt\n",
   "generate.sh": detach("nohup sh slow.sh", "out.txt"),
+  "bare.sh": detach(
+    `${BUN} -e 'require("child_process").spawn("sh", ["brief.sh"], { detached: true, stdio: "ignore", env: { PATH: "/usr/bin:/bin" } }).unref()'`,
+    "out.txt",
+  ),
+  // Nothing may stop it, so it ends with its folder.
+  "brief.sh": "echo half > out.txt; while test -e brief.sh; do sleep 0.2; done\n",
   "app.js": `${LISTEN} await Bun.write("out.txt", "up");`,
   "app.sh": `${BUN} app.js`,
   "begun.sh": "until test -s out.txt; do sleep 0.05; done",
@@ -35,10 +41,35 @@ describe("a script of the agent", () => {
     await using repo = await sandbox({ files });
     const { id } = await repo.jobRunning("sh generate.sh", "--apply");
     repo.cursor.script([
-      { when: "stopped before they ended: sh slow.sh.", steps: [{ write: "out.txt", content: "whole" }] },
+      {
+        when: "had not ended when your turn did: sh slow.sh.",
+        steps: [{ write: "out.txt", content: "whole" }],
+      },
     ]);
     expect(await repo.json("resume", id, "--wait")).toMatchObject({ applied: true, warnings: [] });
     expect(repo.read("out.txt")).toBe("whole");
+  });
+
+  test("detaches a generator: the hold outlasts turns that only talk or look", async () => {
+    await using repo = await sandbox({ files });
+    const { id } = await repo.jobRunning("sh generate.sh", "--apply");
+    for (const steps of [[], [{ shell: "git status" }]]) {
+      repo.cursor.script([{ steps }]);
+      expect(await repo.json("resume", id, "what did you do?", "--wait")).toMatchObject({
+        ...HELD,
+        warnings: [expect.stringMatching(/earlier turn.*sh slow\.sh$/)],
+      });
+    }
+    repo.cursor.script([{ steps: [{ write: "out.txt", content: "whole" }] }]);
+    expect(await repo.json("resume", id, "finish", "--wait")).toMatchObject({ applied: true, warnings: [] });
+  });
+
+  test("detaches a generator with an environment of its own: it holds, and is not signalled", async () => {
+    await using repo = await sandbox({ files });
+    expect(await repo.jobRunning("sh bare.sh", "--apply")).toMatchObject({
+      ...HELD,
+      warnings: [expect.stringMatching(/still running.*may be yours: sh brief\.sh$/)],
+    });
   });
 
   test.each([
@@ -100,6 +131,13 @@ for (const agent of ["claude", "codex", "grok"] as const) {
       expect(await jobRunning(["bash generate.sh"], ...flags)).toMatchObject({
         ...HELD,
         warnings: [expect.stringMatching(/cut short: sh slow\.sh$/)],
+      });
+    });
+
+    test("holds what a generator with an environment of its own began", async () => {
+      expect(await jobRunning(["bash bare.sh"])).toMatchObject({
+        ...HELD,
+        warnings: [expect.stringMatching(/: sh brief\.sh$/)],
       });
     });
 

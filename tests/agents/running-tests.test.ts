@@ -140,12 +140,15 @@ test.skipIf(skipRealAgent("codex") || noOwnLoopback)(
   },
 );
 
-test.skipIf(skipRealAgent("grok"))("Grok is told how to run a command that sets a variable", async () => {
+test.skipIf(skipRealAgent("grok"))("Grok is told how to set a variable or run `sed -i`", async () => {
   using t = realBench("grok");
-  t.script([{ write: `${t.root}/run.sh`, content: "A=1 printenv A > out\n" }, { shell: "bash run.sh" }]);
+  t.script([
+    { write: `${t.root}/run.sh`, content: 'A=1 printenv A > out; sed -i s/1/2/ out; rm -- "$0"' },
+    { shell: "bash run.sh" },
+  ]);
   await t.run();
-  expect(t.requests[0].text).toContain("Put such commands in a script");
-  expect(await t.read("project/out")).toBe("1\n");
+  expect(t.requests[0].text).toMatch(/sed -i.*Put such commands in a script/);
+  expect(await t.read("project/out")).toBe("2\n");
 });
 
 describe.skipIf(skipRealAgent("claude") || inTemporaryFolder)("Claude Code's excluded commands", () => {

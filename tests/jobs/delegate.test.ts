@@ -69,7 +69,7 @@ test("the card, the diff and the log are live", async () => {
     "write a.ts",
     "2 tool calls",
     "A a.ts",
-    "Refused, so not done: npm test",
+    "Refused, so not done in full: npm test",
     "cost unknown",
   ])
     expect(stdout).toContain(fact);
@@ -85,7 +85,7 @@ test("a run that changed nothing, or was refused its tools, says so", async () =
   repo.cursor.set({ sandbox: false });
   const { stdout } = await repo.run("delegate", "try", "--wait");
   expect(stdout).toContain("No files were changed.");
-  expect(stdout).toContain("Refused, so not done: touch made");
+  expect(stdout).toContain("Refused, so not done in full: touch made");
   expect(stdout).toContain("sandbox is not available");
 });
 

@@ -191,6 +191,27 @@ test.each([
   expect(error).toMatchObject({ code: "checkout_edited", message: expect.stringContaining("README.md") });
 });
 
+test.each(["make fmt", "npm run fmt"])(
+  "`%s` overwrites uncommitted work in the checkout, and the fix brings it back",
+  async (shell) => {
+    await using repo = await sandbox({
+      files: { Makefile: "fmt:\n\t@sh fmt.sh\n", "package.json": '{"scripts": {"fmt": "sh fmt.sh"}}' },
+    });
+    repo.write("fmt.sh", `cd ${repo.root} && for f in README.md 'my *' new; do echo z > "$f"; done`);
+    for (const path of ["README.md", "my *"]) repo.write(path, "my work\n");
+    // Neither program need be installed.
+    await repo.sh(
+      `for p in make npm; do printf '#!/bin/sh\\nsh fmt.sh' > ../bin/$p; chmod +x ../bin/$p; done`,
+    );
+    repo.cursor.script([{ steps: [{ shell }] }]);
+    const { id, error } = await repo.job("do it", "--allow-all");
+    expect(error.code).toBe("checkout_edited");
+    await repo.sh((await repo.run("result", id)).stdout.match(/`(GIT_.*?)`/)?.[1] as string);
+    expect([repo.read("README.md"), repo.read("my *")]).toEqual(["my work\n", "my work\n"]);
+    await repo.sh("git diff --cached --exit-code");
+  },
+);
+
 test("the user's own edits are not blamed on an agent that reads the checkout", async () => {
   await using repo = await sandbox();
   const { id, open } = await repo.pausedJob([{ shell: `cat ${repo.root}/README.md` }]);

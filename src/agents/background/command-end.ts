@@ -18,10 +18,12 @@ export function commandPrologue(folder: string | undefined): string {
   const mark = `export ${COMMAND_MARK}=$$-$RANDOM-$RANDOM\n`;
   if (!folder) return mark;
   const entry = `"${COMMAND_MARK}=$${COMMAND_MARK}"`;
-  const isLeaving = `[ -n "$(jobs -rp)" ] || command -p grep -qszx ${entry} /proc/[0-9]*/environ`;
+  // In a sandbox with process ids of its own, which start from 1, a later one is this command's, marked or not.
+  const findLater = `claudor_later=; [ $$ -gt 99 ] || for p in /proc/[0-9]*; do [ "\${p#/proc/}" -le $$ ] || claudor_later=1; done`;
+  const isLeaving = `[ -n "$claudor_later$(jobs -rp)" ] || command -p grep -qszx ${entry} /proc/[0-9]*/environ`;
   const wait = `command -p sh -c ${shellQuote(WAIT)} ${WAITER} ${shellQuote(folder)}/"$${COMMAND_MARK}"`;
   // A command that fails in a trap must not change the exit status under `set -e`.
-  return `${mark}trap ${shellQuote(`{ set +eux; if ${isLeaving}; then ${wait}; fi; } 2>/dev/null`)} EXIT\n`;
+  return `${mark}trap ${shellQuote(`{ set +eux; ${findLater}; if ${isLeaving}; then ${wait}; fi; } 2>/dev/null`)} EXIT\n`;
 }
 
 /**

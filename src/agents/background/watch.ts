@@ -1,14 +1,23 @@
 // What an agent leaves running: a command that its CLI waits for, one that it cuts short, or one that was detached.
-import { findLeftovers, isShell, type Leftover, lasting, namesService } from "../../process/leftovers.ts";
+import {
+  findLeftovers,
+  inspect,
+  isShell,
+  type Leftover,
+  lasting,
+  namesService,
+} from "../../process/leftovers.ts";
 import { type ListedProcess, listProcesses } from "../../process/list-processes.ts";
+import { inSandboxOf, orphansIn } from "../../process/strays.ts";
 import { listSome } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { oneLine } from "../../text/printable.ts";
 import { shellUnquote } from "../../text/shell-quote.ts";
 import type { Emit, Reader } from "../adapter.ts";
 import { redactor } from "../credentials.ts";
-import { CUT_SHORT_NOTE, type Turn, type TurnEvent } from "../types.ts";
+import type { Turn, TurnEvent } from "../types.ts";
 import { COMMAND_MARK, WAITER, watchCommandEnds } from "./command-end.ts";
+import { CUT_SHORT_NOTE, STILL_RUNNING_NOTE } from "./unfinished.ts";
 
 export const BACKGROUND_WAIT_MS = 120_000;
 
@@ -31,6 +40,8 @@ export interface BackgroundWatch extends Disposable {
 interface WatchOptions {
   job: string;
   waitMs: number;
+  /** The real path of the job's copy, if it has one. */
+  copy?: string;
   /** The variable that tells the agent's commands from its helpers. */
   commandMark: string;
   /** The folder in which its shells wait, if they do. */
@@ -48,7 +59,7 @@ export function waitSeconds({ backgroundWaitMs = BACKGROUND_WAIT_MS }: Turn): st
 }
 
 export function watchBackground(reader: Reader, options: WatchOptions): BackgroundWatch {
-  const { job, waitMs, commandMark, commandEnds, env, emit, endTurn } = options;
+  const { job, waitMs, copy, commandMark, commandEnds, env, emit, endTurn } = options;
   let timers: Timer[] = [];
   let shown: string | null = null;
   let timedOut: string[] | undefined;
@@ -102,7 +113,8 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
       if (event.outcome === "ok" && detaches(event.call.target)) detached.add(oneLine(event.call.target));
     },
     async lookLast(leader) {
-      for (const left of await lasting(() => leftByCommands(job, commandMark, { leader }))) stopped.add(left);
+      for (const left of await lasting(() => leftByCommands(job, commandMark, { leader, copy })))
+        stopped.add(left);
     },
     end() {
       const allServe = lastSeen.length > 0 && lastSeen.every(({ isService }) => isService);
@@ -110,17 +122,32 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
         command,
         isService: allServe || namesService(command),
         writing: lastSeen.flatMap(({ writing }) => writing),
+        keys: [] as string[],
       }));
       const redact = redactor(env);
+      const alive = new Set(stopped.size > 0 ? listProcesses("").map(({ key }) => key) : []);
       const all = [...named, ...stopped].map((each) => ({ ...each, command: oneLine(redact(each.command)) }));
-      const { services = [], others = [] } = Object.groupBy(all, (each) =>
-        each.isService ? "services" : "others",
-      );
+      const {
+        services = [],
+        others = [],
+        serving = [],
+        running = [],
+      } = Object.groupBy(all, ({ isService, keys }) => {
+        if (keys.some((key) => alive.has(key))) return isService ? "serving" : "running";
+        return isService ? "services" : "others";
+      });
       const list = (some: typeof all): string => listSome([...new Set(some.map(({ command }) => command))]);
       if (others.length > 0) emit({ type: "warning", text: `${CUT_SHORT_NOTE}${list(others)}` });
       if (services.length > 0)
         emit({ type: "warning", text: `Stopped what the agent left in the background: ${list(services)}` });
-      for (const { command, writing } of services) emit({ type: "stopped_writing", command, files: writing });
+      if (running.length > 0) emit({ type: "warning", text: `${STILL_RUNNING_NOTE}${list(running)}` });
+      if (serving.length > 0)
+        emit({
+          type: "warning",
+          text: `Left running in the job's copy, since it may be yours: ${list(serving)}`,
+        });
+      for (const { command, writing } of [...services, ...serving])
+        emit({ type: "stopped_writing", command, files: writing });
       // A sandbox that we cannot look into may have killed it.
       if (all.length === 0 && detached.size > 0)
         emit({
@@ -135,11 +162,14 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
   };
 }
 
-/** What bears `variable`. With `mark`, only that command's; with `leader`, only what is no longer under it. */
+/**
+ * What bears `variable`, or has shed our variables in a command's sandbox or in `copy`. With `mark`, only that
+ * command's; with `leader`, only what is no longer under it.
+ */
 function leftByCommands(
   job: string,
   variable: string,
-  { mark, leader }: { mark?: string; leader?: number } = {},
+  { mark, leader, copy }: { mark?: string; leader?: number; copy?: string } = {},
 ): Leftover[] {
   return findLeftovers(job, (own, all) => {
     const marked = own
@@ -147,8 +177,14 @@ function leftByCommands(
       .filter((each) => (mark ? each.variable(variable) === mark : each.variable(variable)));
     const waiters = marked.filter(({ command }) => command.includes(` ${WAITER} `)).map(({ pid }) => pid);
     const ending = waiters.flatMap((pid) => lineOf(pid, all));
+    const strays = [...waiters.flatMap((pid) => inSandboxOf(pid, all)), ...(copy ? orphansIn(copy, all) : [])]
+      .filter(({ pid }) => !ending.includes(pid))
+      .map(inspect)
+      .filter((each) => !each.variable("CLAUDOR_JOB") && !SANDBOX.test(each.command));
     const chosen = new Set(
-      marked.filter(({ pid }) => !lineOf(pid, all).some((each) => each === leader || waiters.includes(each))),
+      [...marked, ...strays].filter(
+        ({ pid }) => !lineOf(pid, all).some((each) => each === leader || waiters.includes(each)),
+      ),
     );
     // A shell that has set the variable does not show it, and nor do its subshells.
     for (const { parent } of chosen) {

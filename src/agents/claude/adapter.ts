@@ -145,6 +145,7 @@ function accessFlags(
       excludedCommands: commands,
       filesystem: {
         ...kept.sandbox.filesystem,
+        denyRead: [...kept.sandbox.filesystem.denyRead, ...(turn.gitHeads ?? [])],
         allowWrite: scratch ? [scratch] : [],
         ...(allowRead.length > 0 && { allowRead }),
       },

@@ -4,13 +4,13 @@ import { cacheFolder } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import type { Emit } from "../adapter.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
-import { borrowedReads, nameReadable } from "../restrictions/denied-reads.ts";
+import { borrowedReads, nameOpenGit, nameReadable } from "../restrictions/denied-reads.ts";
 import { outermost } from "../restrictions/find-matches.ts";
 import { hideable, sparingGit } from "../restrictions/hideable.ts";
 import { parseRule } from "../restrictions/path-rules.ts";
 import { nameLeftOut } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
-import { refuseOldAgent } from "../versions.ts";
+import { isAgentOlderThan, refuseOldAgent } from "../versions.ts";
 import { type CodexConfig, chosenProfiles } from "./config.ts";
 
 /** On Linux, an older sandbox runs no command once it has two files to hide. */
@@ -44,10 +44,19 @@ export function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): str
       text: `Outside the project, Codex could read what another agent's settings deny: ${listSome(open)}.`,
     });
   const hidden = outermost(sparingGit([...own, ...paths], turn, emit));
-  const files = hidden.filter((path) => existsSync(path) && !statSync(path).isDirectory());
-  if (process.platform === "linux" && files.length > 1)
-    refuseOldAgent(turn.agent, turn.cli, cacheFolder(), HIDES_FILES);
+  if (hasTwoFiles(hidden)) refuseOldAgent(turn.agent, turn.cli, cacheFolder(), HIDES_FILES);
+  const withGit = outermost([...hidden, ...(turn.gitHeads ?? [])]);
+  if (!hasTwoFiles(withGit) || !isAgentOlderThan(HIDES_FILES.version, turn.agent, turn.cli, cacheFolder()))
+    return withGit;
+  nameOpenGit(turn, emit);
   return hidden;
+}
+
+function hasTwoFiles(paths: string[]): boolean {
+  return (
+    process.platform === "linux" &&
+    paths.filter((path) => existsSync(path) && !statSync(path).isDirectory()).length > 1
+  );
 }
 
 function nameOtherRules(turn: Turn, emit: Emit): void {

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { writePrivate } from "../../store/files.ts";
+import { isInside } from "../../workspace/paths.ts";
 import { type Adapter, everythingUnder, flag, protectedFolder } from "../adapter.ts";
 import { waitSeconds } from "../background/watch.ts";
 import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
-import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
+import { borrowedReads, deniedReads, nameOpenGit, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { inGrokHome } from "./definition.ts";
 import { keepPath } from "./keep-path.ts";
@@ -12,9 +13,9 @@ import { PROFILE, putUpProfile } from "./profile.ts";
 import { grokReader } from "./reader.ts";
 import { checkGateway, denyRules, keyVariables } from "./user-settings.ts";
 
-// No allow rule covers these, and approving everything would also approve MCP tools.
+// Approving everything would also approve MCP tools, and a rule for `sed` would hold where the sandbox failed to apply.
 const SHELL_ADVICE =
-  "A shell command that sets a variable (`A=1 cmd`, `export`) or redirects to a file needs approval, which ends your turn. Put such commands in a script, run `bash SCRIPT`, and delete the script afterwards.";
+  'A shell command that sets a variable (`A=1 cmd`, `export`), redirects to a file, or is `sed -i`, `tee`, `cp`, `mv`, `ln`, `rm` or `rmdir` needs approval, which ends your turn, also inside `bash -c`. Use your edit tools, `git mv` and `git rm` where they do. Put such commands in a script otherwise, end it with `rm -- "$0"` so that it deletes itself, and run `bash SCRIPT`.';
 
 const BACKGROUND_FLAG = "--background-wait-timeout";
 
@@ -30,6 +31,8 @@ export const adapter: Adapter = {
     const advice = sandbox && turn.access.level === "default" && SHELL_ADVICE;
     const profile = sandbox && turn.access.level === "default" ? putUpProfile(turn, session, emit) : null;
     if (turn.access.level !== "read-only") nameReadable(turn, emit, profile?.covered);
+    const isOpen = (head: string): boolean => !profile?.covered.some((path) => isInside(path, head));
+    if (turn.access.level === "default" && turn.gitHeads?.some(isOpen)) nameOpenGit(turn, emit);
     return {
       args: [
         "--no-auto-update",

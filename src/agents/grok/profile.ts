@@ -34,10 +34,11 @@ export function putUpProfile(turn: Turn, session: string, emit: Emit): Profile |
   const own = [inGrokHome("."), turn.stateDir, turn.cli as string].flatMap((path) =>
     existsSync(path) ? realpathSync(path) : [],
   );
-  const covered = outermost(paths)
-    .filter(
-      (path) => !/[*?[]/.test(path) && !own.some((each) => isInside(path, each) || isInside(each, path)),
-    )
+  const isHideable = (path: string): boolean =>
+    !/[*?[]/.test(path) && !own.some((each) => isInside(path, each) || isInside(each, path));
+  const heads = turn.gitHeads ?? [];
+  const covered = outermost([...heads, ...paths])
+    .filter(isHideable)
     .slice(0, MOST_PATHS);
   if (covered.length === 0 && !turn.session) return null;
 
@@ -57,7 +58,12 @@ export function putUpProfile(turn: Turn, session: string, emit: Emit): Profile |
       type: "warning",
       text: `Outside the project, Grok CLI's commands could read what your settings deny: ${listSome(outside)}.`,
     });
-  const deny = JSON.stringify(sparingGit(covered, turn, emit));
+  const denied = sparingGit(
+    covered.filter((path) => !heads.includes(path)),
+    turn,
+    emit,
+  );
+  const deny = JSON.stringify(outermost([...denied, ...heads.filter(isHideable)]));
   mkdirSync(dirname(file), { recursive: true });
   const text = `${PROFILE_HEADING}\n[profiles.${PROFILE}]\nextends = "workspace"\ndeny = ${deny}\n`;
   writeFileSync(file, text, { flag: "wx" });

@@ -86,6 +86,14 @@ export function nameReadable(turn: Turn, emit: Emit, hidden: string[] = []): voi
   });
 }
 
+/** For a turn whose sandbox cannot hide its `gitHeads`. */
+export function nameOpenGit({ agent }: Turn, emit: Emit): void {
+  emit({
+    type: "warning",
+    text: `${AGENTS[agent].label}'s commands could ask git in your checkout for what your settings deny.`,
+  });
+}
+
 function holdsFile(path: string): boolean {
   if (!existsSync(path)) return false;
   if (!statSync(path).isDirectory()) return true;

@@ -1,4 +1,4 @@
-import { CUT_SHORT_NOTE } from "../../agents/types.ts";
+import { unfinishedCommands } from "../../agents/background/unfinished.ts";
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
 import { liveTurns } from "../../jobs/instructions.ts";
 import { agentTookPart, type Job, sessionHasBegun } from "../../jobs/job.ts";
@@ -20,9 +20,7 @@ export function brief(job: Job, task: string, params: DelegateParams, story: str
   const earlier = liveTurns(job).slice(0, -1);
   const previous = earlier.at(-1);
   const feedback = openFeedback(job, earlier);
-  const cutShort = (earlier.findLast(agentTookPart)?.warnings ?? []).flatMap(
-    (note) => note.split(CUT_SHORT_NOTE)[1] ?? [],
-  );
+  const cutShort = unfinishedCommands(earlier.findLast(agentTookPart)?.warnings ?? []);
   const notes = [
     job.workspace && (first || refreshed) && describeCopy(job),
     !first &&
@@ -33,7 +31,7 @@ export function brief(job: Job, task: string, params: DelegateParams, story: str
       "The user discarded the last follow-up in this conversation. Its instructions no longer hold and its edits are gone, so do not make them again.",
     !first && !!previous && pendingSteers(previous).length > 0 && CONTINUE,
     cutShort.length > 0 &&
-      `These background commands were stopped before they ended: ${cutShort.join(", ")}. What they write may be half made, so run those that matter again, in the foreground.`,
+      `These background commands had not ended when your turn did: ${cutShort.join(", ")}. What they write may be half made, so run those that matter again, in the foreground.`,
     unresolved.length > 0 &&
       `Your change conflicts with the user's newer work in: ${unresolved.join(", ")}. Resolve that first, keeping what both sides meant, and leave no conflict marker.`,
     first &&

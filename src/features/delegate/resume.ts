@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { NextAction } from "../../advice.ts";
 import { advice } from "../../advice.ts";
+import { CARRIED_NOTE, unfinishedCommands } from "../../agents/background/unfinished.ts";
 import { parseAgent } from "../../agents/options.ts";
 import type { Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings.ts";
@@ -98,6 +99,8 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
       ? await (await import("../loop/steps/resume-build.ts")).asBuildRound(previous, params, text)
       : null;
   const setup = previous.spec.setup ?? (writes(worker) && !writes(previous) ? settings.get("setup") : null);
+  const unfinished =
+    standing.applied || standing.discarded || standing.in_place ? [] : unfinishedCommands(standing.warnings);
   const budget = announceBudget(mostTurns(round ?? checks), limits, options, mostRuns(round ?? checks));
   const job = await startJob({
     cwd,
@@ -116,7 +119,7 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     limits,
     setup,
     order,
-    warnings: resumeBase?.warnings ?? warnings,
+    warnings: [...(resumeBase?.warnings ?? warnings), ...unfinished.map((command) => CARRIED_NOTE + command)],
     result: budget,
   });
   if (resumeBase?.rebased)

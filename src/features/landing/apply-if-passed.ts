@@ -1,6 +1,6 @@
 // `--apply`: a supervisor lands its own job's change, which nobody has read.
 
-import { CUT_SHORT_NOTE } from "../../agents/types.ts";
+import { unfinishedCommands } from "../../agents/background/unfinished.ts";
 import { git } from "../../git/git.ts";
 import { pausedOperation } from "../../git/operation.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -28,9 +28,10 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
   if (proof && !excused && !isYes(proof, review))
     return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
   // A proof need not read the file that was being written.
-  if (!review && !(forInspector && proof) && job.warnings.some((note) => note.includes(CUT_SHORT_NOTE)))
+  if (!review && !(forInspector && proof) && unfinishedCommands(job.warnings).length > 0)
     return run.report({
-      stopped: "It was not applied unread, since a command was cut short and the change may be half made.",
+      stopped:
+        "It was not applied unread, since a command did not run to its end and the change may be half made.",
     });
   const denied = objectionOfRules(job);
   if (denied) return run.report({ stopped: `It was not applied unread. ${denied}` });

@@ -1,13 +1,18 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { advice } from "../../advice.ts";
+import { type Advice, advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
-import { bytePath, decode } from "../../git/bytes.ts";
+import { bytePath, decode, joinNul, latin1 } from "../../git/bytes.ts";
+import { storeOf } from "../../git/snapshot-store.ts";
+import { writePrivate } from "../../store/files.ts";
+import { jobFile } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { oneLine } from "../../text/printable.ts";
+import { shellQuote } from "../../text/shell-quote.ts";
 import { changedEntries } from "../../workspace/changes.ts";
+import { listTree } from "../../workspace/edit-tree.ts";
 import { isInside, statAt } from "../../workspace/paths.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
 import { repoOf, workingFolder } from "../change/job-workspace.ts";
@@ -24,12 +29,28 @@ export async function checkAccess(job: Job, calls: FinishedCall[]): Promise<void
     throw new ClaudorError(
       "checkout_edited",
       `The agent edited your checkout, not its copy: ${listSome(edited)}.`,
-      {
-        fix: advice`Look at those files with \`git diff\`. The rest of its work is in \`${{ op: "diff", job: job.id }}\`.`,
-      },
+      { fix: await wayToRestore(job, edited) },
     );
   }
   if (!writes(job)) checkReadOnly(job, calls);
+}
+
+/** The user's git knows nothing of uncommitted work that was overwritten, but the job's snapshot has it. */
+async function wayToRestore(job: Job, edited: string[]): Promise<Advice> {
+  const rest = advice`The rest of its work is in \`${{ op: "diff", job: job.id }}\`.`;
+  const repo = await repoOf(job);
+  const tree = job.spec.snapshot?.tree;
+  const names = new Set(edited);
+  const kept = (tree ? await listTree(repo, tree) : []).filter(({ path }) => names.has(decode(path)));
+  if (kept.length === 0) return advice`Look at those files, which are new or ignored. ${rest}`;
+  const list = jobFile(job.id, "edited-in-checkout");
+  writePrivate(list, Buffer.from(latin1(joinNul(kept.map(({ path }) => path))), "latin1"));
+  const restore = [
+    `GIT_ALTERNATE_OBJECT_DIRECTORIES=${shellQuote(join(storeOf(repo.commonDir), "objects"))}`,
+    `git -C ${shellQuote(job.repo)} --literal-pathspecs restore --source=${tree}`,
+    `--pathspec-file-nul --pathspec-from-file=${shellQuote(list)}`,
+  ].join(" ");
+  return advice`Look at those files. To get back the ones that you had when the job's copy was made, with your uncommitted work and without any later edit: \`${restore}\`. ${rest}`;
 }
 
 function checkReadOnly(job: Job, calls: FinishedCall[]): void {
@@ -66,9 +87,12 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
   // On macOS, /tmp and /var are links into /private.
   const short = job.repo.replace(/^\/private(?=\/)/, "");
   const spellings = [job.repo, short, ...["~", "$HOME"].map((home) => job.repo.replace(homedir(), home))];
+  // A Makefile may name the checkout for any reason, which proves nothing where a sandbox kept the agent out.
+  const isLetOut =
+    job.access.level === "all" || (job.access.level === "default" && job.access.run.length > 0);
   const commands = calls
     .filter(({ kind, outcome }) => kind === "shell" && outcome !== "denied")
-    .map((call) => ({ ...call, target: withScripts(call.target, workingFolder(job)) }))
+    .map((call) => ({ ...call, target: withScripts(call.target, workingFolder(job), isLetOut) }))
     .map((call) => ({ ...call, target: call.target.replaceAll(workspace, "").replaceAll("\\ ", " ") }))
     .filter(({ target }) => spellings.some((root) => target.includes(root)));
   if (commands.length === 0 || !job.spec.snapshot) return [...new Set(written)];
@@ -91,20 +115,40 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
 const SCRIPT_RUN =
   /(?:^|[;&|(\n]|-l?c ["'])\s*(?:\w+=\S*\s+)*(?:(?:\S*\/)?(?:\w*sh|source|\.|python[\d.]*|node|bun|tsx|ruby|perl|php)\s+(?:-\S+\s+)*["']?([^\s;&|)"']+)|([^\s;&|)"']*\/[^\s;&|)"']+))/g;
 const SCRIPT_BYTES = 1 << 18;
+const MOST_SCRIPTS = 100;
 
-/** A command, followed by the text of each script that it runs. */
-function withScripts(command: string, cwd: string): string {
-  const scripts = [...command.matchAll(SCRIPT_RUN)].map(([, given, direct]) => {
-    const path = resolve(cwd, given ?? direct ?? "");
-    try {
-      const stats = statSync(path);
-      return stats.isFile() && stats.size < SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
-    } catch {
-      // A word of a command need not be a path.
-      return "";
-    }
-  });
-  return [command, ...scripts].join("\n");
+/** Task runners, each with the files that say what it runs. */
+const RUNNERS: [RegExp, string[]][] = [
+  [/\bmake\b/, ["GNUmakefile", "makefile", "Makefile"]],
+  [/\bjust\b/, ["justfile", "Justfile"]],
+  [/\b(npm|pnpm|yarn|bun)\b/, ["package.json"]],
+];
+
+/** A command, followed by the text of each script that it runs. With `deep`, also what those or a task runner run. */
+function withScripts(command: string, cwd: string, deep: boolean): string {
+  const texts = new Map([["", command]]);
+  for (const text of texts.values()) {
+    // A recipe may start with `@` or `-`, and one of package.json follows its name.
+    const lines = text.replace(/^\t[@-]+|": *"/gm, "\n");
+    const names = [
+      ...[...lines.matchAll(SCRIPT_RUN)].map(([, given, direct]) => given ?? direct ?? ""),
+      ...RUNNERS.flatMap(([runner, files]) => (deep && runner.test(text) ? files : [])),
+    ];
+    for (const path of names.map((name) => resolve(cwd, name)))
+      if (!texts.has(path) && texts.size < MOST_SCRIPTS) texts.set(path, readScript(path));
+    if (!deep) break;
+  }
+  return [...texts.values()].join("\n");
+}
+
+function readScript(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size < SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
+  } catch {
+    // A word of a command need not be a path.
+    return "";
+  }
 }
 
 /** Also for a file that has since been deleted. */

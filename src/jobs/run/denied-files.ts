@@ -1,9 +1,9 @@
 // Few agents' rules bind their commands. So what any agent's settings deny is kept out of the copy for the turn.
 import { join } from "node:path";
-import { AGENTS } from "../../agents/registry.ts";
+import { AGENTS, readsBy } from "../../agents/registry.ts";
 import { sandboxPaths } from "../../agents/restrictions/claude-settings.ts";
 import { deniedReads, ownReads } from "../../agents/restrictions/denied-reads.ts";
-import { matchAny } from "../../agents/restrictions/path-rules.ts";
+import { below, matchAny, partsOf } from "../../agents/restrictions/path-rules.ts";
 import { toolFolders } from "../../agents/restrictions/tool-folders.ts";
 import type { Whereabouts } from "../../agents/types.ts";
 import { decode, splitNul } from "../../git/bytes.ts";
@@ -11,7 +11,8 @@ import { gitBytes } from "../../git/git.ts";
 import { threadFile } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
-import { maskHistory } from "../../workspace/git-dir/mask-history.ts";
+import { type DeniedVersions, deniedVersions } from "../../workspace/git-dir/denied-versions.ts";
+import { headFiles, maskHistory } from "../../workspace/git-dir/mask-history.ts";
 import { listWithheld, withhold } from "../../workspace/withhold.ts";
 import { overlookWithheld } from "../../workspace/workspace.ts";
 import { projectConfigPaths, repoOf, workspaceOf } from "../change/job-workspace.ts";
@@ -49,6 +50,7 @@ export async function deniedIn(job: Job, tree: string | undefined, { spare = tru
 export interface Withheld {
   keptOut: string[];
   spared: string[];
+  gitHeads: string[];
   /** What the agent must be told of it. */
   briefing: string;
 }
@@ -63,16 +65,14 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
     withhold(place, [...keptOut, ...projectConfigPaths(job, job.spec.folder)]);
     if (listWithheld(place).length > 0) await overlookWithheld(workspaceOf(job, await repoOf(job)));
   }
-  if (job.workspace && tree && files.length > 0 && !job.spec.snapshot?.sealed) {
-    const isDenied = matchAny(patterns);
-    await maskHistory(await repoOf(job), job.workspace, {
-      trees: [tree, job.spec.snapshot?.head ?? []].flat(),
-      isDenied: (path) => isDenied(`${job.repo}/${path}`),
-    });
-  }
+  const inGit = tree ? await deniedInGit(job, tree, patterns) : [];
+  if (job.workspace && inGit.length > 0 && !job.spec.snapshot?.sealed)
+    await maskHistory(await repoOf(job), job.workspace, inGit);
 
   const { label, program } = AGENTS[agentOf(job)];
-  const isUnbound = job.access.level === "all" || (writes(job) && program?.sandbox.readsAll);
+  const { access } = job;
+  const letsOut = job.agent === "claude" && access.level === "default" && access.run.length > 0;
+  const isUnbound = access.level === "all" || letsOut || (writes(job) && program?.sandbox.readsAll);
   const hidden = hiddenByOwnSandbox(job, spared);
   const folders = [...new Set(spared.values())].filter((folder) => !hidden.includes(folder));
   if (hidden.length > 0)
@@ -81,6 +81,10 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
     warn(
       `Kept out of the agent's copy, since your settings deny reading: ${listed(keptOut)}.${isUnbound ? " Its commands could still find them in your checkout." : ""}`,
     );
+  const recorded = [...new Set(inGit.flatMap(({ versions }) => [...versions.values()]))].sort();
+  const unsaid = job.workspace ? recorded.filter((path) => isUnbound && !keptOut.includes(path)) : recorded;
+  if (unsaid.length > 0)
+    warn(`Git in your checkout could show the agent what your settings deny reading: ${listed(unsaid)}.`);
   if (folders.length > 0)
     warn(
       `The agent was told not to read, but not kept from, what builds and tests need: ${listed(folders)}.`,
@@ -96,7 +100,25 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
     folders.length > 0 &&
       `The user's settings deny reading these folders: ${listed(folders, 20)}. Builds and tests may use them, but do not open, print or search their files.`,
   ];
-  return { keptOut, spared: [...spared.keys()], briefing: briefing.filter(Boolean).join("\n\n") };
+  return {
+    keptOut,
+    spared: [...spared.keys()],
+    gitHeads: job.workspace ? inGit.flatMap(({ repo }) => headFiles(repo)) : [],
+    briefing: briefing.filter(Boolean).join("\n\n"),
+  };
+}
+
+/** What git could show an agent that runs commands. */
+async function deniedInGit(job: Job, tree: string, patterns: string[]): Promise<DeniedVersions[]> {
+  const top = partsOf(job.repo.toLowerCase());
+  const inCheckout = patterns.filter((pattern) => below(partsOf(pattern.toLowerCase()), top).length > 0);
+  if (inCheckout.length === 0 || !(writes(job) || readsBy(job) === "shell")) return [];
+  const isDenied = matchAny(inCheckout);
+  return deniedVersions(
+    await repoOf(job),
+    { key: inCheckout.join("\0"), isDenied: (path) => isDenied(`${job.repo}/${path}`) },
+    { trees: job.workspace ? [tree, job.spec.snapshot?.head ?? []].flat() : [] },
+  );
 }
 
 /** Claude Code and Codex apply their own rules to every command, as they do for the user. */

@@ -2,10 +2,11 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRY_AGAIN } from "../../advice.ts";
+import { CARRIED_NOTE, CUT_SHORT_NOTE } from "../../agents/background/unfinished.ts";
 import { isOutOfUsage } from "../../agents/failures.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import { runTurn } from "../../agents/run-turn.ts";
-import { CUT_SHORT_NOTE, type Turn, type TurnEvent, type TurnResult } from "../../agents/types.ts";
+import type { Turn, TurnEvent, TurnResult } from "../../agents/types.ts";
 import { addUsage } from "../../agents/usage.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";
@@ -120,7 +121,15 @@ export async function takeTurn(
   if (lostWorkspace(run.job)) throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: TRY_AGAIN });
   const notes = await describeSetAsideWork(run.job);
   // This turn may have put right what an earlier one left out.
-  const isOutdated = (text: string): boolean => isLeftOutOfChange(text) && !notes.includes(text);
+  const isTakenUp = (command: string): boolean =>
+    run.job.tree !== before.tree ||
+    calls.some(
+      ({ kind, outcome, target }) => kind === "shell" && outcome === "ok" && target.includes(command),
+    );
+  const isOutdated = (text: string): boolean =>
+    text.startsWith(CARRIED_NOTE)
+      ? !result.failure && isTakenUp(text.slice(CARRIED_NOTE.length))
+      : isLeftOutOfChange(text) && !notes.includes(text);
   if (run.job.warnings.some(isOutdated))
     run.update(({ warnings }) => ({ warnings: warnings.filter((text) => !isOutdated(text)) }));
   for (const note of notes) run.warn(note);
@@ -229,7 +238,7 @@ export async function prepareTurn(
   const { job } = run;
   const stateDir = threadFile(job.thread, "agent");
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  const { keptOut, spared, briefing } = await withholdForTurn(run);
+  const { keptOut, spared, gitHeads, briefing } = await withholdForTurn(run);
 
   const [variables, settings] = await Promise.all([
     agentVariables(job),
@@ -249,6 +258,7 @@ export async function prepareTurn(
     protect: job.workspace && job.repo,
     keptOut,
     spared,
+    gitHeads,
     stateDir,
     variables,
     backgroundWaitMs: settings.get("backgroundWait"),

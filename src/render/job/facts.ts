@@ -82,9 +82,9 @@ export function routeText(facts: Partial<Record<Fact, unknown>>): string {
   );
 }
 
-/** What one agent was refused, the next may have done. */
+/** A sandbox stops a command part of the way, and what one agent was refused, the next may have done. */
 export function refusedLabel({ taken_over_from }: Job): string {
   return taken_over_from.some(({ took_part }) => took_part)
     ? "Refused, though an agent that took over may have done it"
-    : "Refused, so not done";
+    : "Refused, so not done in full";
 }

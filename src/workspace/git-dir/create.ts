@@ -63,7 +63,7 @@ export async function createPrivateGitDir(
   if (head) await startIndex(place, await changedEntries(repo, await files, head), await index);
   else await git(place, ["read-tree", "--empty"]);
   await filled;
-  if (!sealed) await adoptSubmodules(repo, place);
+  if (!sealed) await adoptSubmodules(repo, place, start.store);
   const present = withheld.filter((name) => existsSync(join(path, name)));
   if (present.length === 0) return;
   const tracked = await gitBytes(place, ["--literal-pathspecs", "ls-files", "-z", "--", ...present]);
@@ -85,7 +85,7 @@ async function startIndex(place: PrivatePlace, toHead: TreeEntryChange[], ours: 
 async function initialize(
   repo: Repo,
   path: string,
-  { head, branch, idLength, store }: Pick<Snapshot, "head" | "branch"> & { idLength: number; store?: string },
+  { head, branch, idLength, store }: Pick<Snapshot, "head" | "branch"> & { idLength: number; store: string },
 ): Promise<PrivatePlace> {
   const gitDir = join(path, ".git");
   rmSync(gitDir, { recursive: true, force: true });
@@ -99,7 +99,7 @@ async function initialize(
   ]);
   for (const folder of ["info", "objects/info"]) mkdirSync(join(gitDir, folder), { recursive: true });
   // The file holds one path a line. Others are not quoted, since a local `git clone` would take that for part of the path.
-  const alternates = [repo.commonDir, ...(store ? [store] : [])]
+  const alternates = [repo.commonDir, store]
     .map((folder) => join(folder, "objects"))
     .map((folder) => (folder.includes("\n") ? quote(folder) : folder));
   writeFileSync(join(gitDir, "objects/info/alternates"), joinLines(alternates));
@@ -122,7 +122,7 @@ function addSettings({ gitDir }: PrivatePlace, settings: Setting[]): void {
  * A snapshot holds submodules as plain files, which `git submodule update` would refuse to clone over. Each gets
  * a git directory of its own instead, and a rule that keeps an update from changing its files.
  */
-async function adoptSubmodules(repo: Repo, place: PrivatePlace): Promise<void> {
+async function adoptSubmodules(repo: Repo, place: PrivatePlace, store: string): Promise<void> {
   if (!existsSync(join(repo.cwd, ".gitmodules"))) return;
   const [declared, remotes, entries] = await allFinished([
     // A broken file is for `git submodule` to report, to whoever runs it.
@@ -141,7 +141,7 @@ async function adoptSubmodules(repo: Repo, place: PrivatePlace): Promise<void> {
   const links = entries.filter(({ mode }) => mode === SUBMODULE_MODE);
   for (let at = 0; at < links.length; at += SUBMODULES_AT_ONCE) {
     const batch = links.slice(at, at + SUBMODULES_AT_ONCE);
-    const rules = await allFinished(batch.map((link) => adoptSubmodule(repo, place, link)));
+    const rules = await allFinished(batch.map((link) => adoptSubmodule(repo, place, link, store)));
     for (const [position, { path }] of batch.entries()) {
       const rule = rules[position];
       const key = declared
@@ -161,6 +161,7 @@ async function adoptSubmodule(
   outer: Repo,
   place: PrivatePlace,
   { path, object }: { path: Bytes; object: string },
+  store: string,
 ): Promise<"!true" | "none" | "removed" | null> {
   const [source, folder] = [join(outer.cwd, decode(path)), join(place.cwd, decode(path))];
   // A link in its place could lead into the user's checkout.
@@ -174,10 +175,15 @@ async function adoptSubmodule(
   const found = await git(repo, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { accept: [128] });
   const [, head, branch] = found.match(/^([0-9a-f]+)\n(?:refs\/heads\/(.*))?/) ?? [];
   if (repo.cwd !== source || !head) return "none";
-  const inner = await initialize(repo, folder, { head, branch: branch ?? null, idLength: head.length });
+  const inner = await initialize(repo, folder, {
+    head,
+    branch: branch ?? null,
+    idLength: head.length,
+    store,
+  });
   writeOrigin(inner.gitDir, head, source);
   await git(inner, ["read-tree", head]);
-  await adoptSubmodules(repo, inner);
+  await adoptSubmodules(repo, inner, store);
   // A command that does nothing lets --recursive go on inside, but git would first fetch a commit that is missing.
   return head === object ? "!true" : "none";
 }
