@@ -187,7 +187,7 @@ test.skipIf(skipRealAgent("codex"))(
     expect(await repo.job("x", "--agent", "codex", "--apply")).toMatchObject({
       state: "done",
       applied: false,
-      stopped: expect.stringContaining("cut short"),
+      stopped: expect.stringContaining("may be half made"),
       warnings: [expect.stringContaining(`cut short: ${cmd}`)],
     });
   },
