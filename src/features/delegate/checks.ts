@@ -34,7 +34,7 @@ export interface Checker extends AsyncDisposable {
   /** For when the agent has started, whose launch it would slow. */
   proveBase(): void;
   /** For when it has finished. What this returns is disposed of after the `check`, or in its place. */
-  startAhead(): AsyncDisposable | undefined;
+  startAhead(tree: Promise<string>): AsyncDisposable | undefined;
   /** Records its findings. */
   check(run: JobContext<TaskKind>): Promise<void>;
 }
@@ -47,8 +47,8 @@ export function checker(whole: JobContext<TaskKind>, params: DelegateParams): Ch
     if (order && order.controls !== "none") early ??= proveBaseEarly(whole, order, base);
   };
   let ahead: HeadStart | undefined;
-  const startAhead = (): HeadStart | undefined => {
-    ahead = order && early?.isOver() ? headStart(whole, order) : undefined;
+  const startAhead = (tree: Promise<string>): HeadStart | undefined => {
+    ahead = order && early?.isOver() ? headStart(whole, order, tree) : undefined;
     return ahead;
   };
   const history: ProofHistory = { failedOn: new Set() };

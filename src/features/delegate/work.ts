@@ -51,7 +51,7 @@ export async function makeChange(
       takeover: isEntrant ? undefined : takeover,
       steerable: true,
       onLaunch: checker?.proveBase,
-      onFinish: () => void ahead.use(checker?.startAhead()),
+      onFinish: (tree) => void ahead.use(checker?.startAhead(tree)),
     }).catch(async (error) => {
       throw await withOfferToTakeOver(error, run.job, params);
     });

@@ -53,7 +53,11 @@ export function lostWorkspace({ workspace }: Job): boolean {
 }
 
 /** Saves what the job has changed so that nothing can lose it: a pinned tree, and a patch beside the record. */
-export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
+export async function captureChange(
+  job: Job,
+  cwd?: string,
+  onTree?: (tree: string) => void,
+): Promise<JobPatch> {
   // A reader in the checkout sees the user's edits, which are not its own.
   if (!job.base || (job.in_place && !writes(job))) return { runtime: { dirty: false } };
   const repo = await repoOf(job, cwd);
@@ -71,6 +75,7 @@ export async function captureChange(job: Job, cwd?: string): Promise<JobPatch> {
     present.tree,
     late.map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject })),
   );
+  onTree?.(tree);
   const change = await recordChange(job, repo, job.base, tree);
   // Without them the change is still whole, and meets the user's files as a conflict.
   const versions = await versionsEdited(repo, job.base, present.edited ?? new Map()).catch(() => []);

@@ -40,8 +40,8 @@ export interface TakeTurnOptions {
   steerable?: boolean;
   /** Called each time that the agent's program has been started. */
   onLaunch?(): void;
-  /** Called when the agent has finished well, before its change is saved. */
-  onFinish?(): void;
+  /** Called when the agent has finished well, before its change is saved. That may fail before the `tree` is known. */
+  onFinish?(tree: Promise<string>): void;
 }
 
 export const CONTINUE = "Your last turn was interrupted. Check what is already done, then finish the task.";
@@ -115,9 +115,10 @@ export async function takeTurn(
     run.update(({ attempts }) => ({ attempts: attempts + 1 }));
   }
   if (uncounted) recordUsage(run, null);
-  if (!result.failure) onFinish?.();
 
-  run.update(await captureChange(run.job));
+  const tree = Promise.withResolvers<string>();
+  if (!result.failure) onFinish?.(tree.promise);
+  run.update(await captureChange(run.job, undefined, tree.resolve));
   if (lostWorkspace(run.job)) throw new ClaudorError("workspace_missing", WORKSPACE_LOST, { fix: TRY_AGAIN });
   const notes = await describeSetAsideWork(run.job);
   // This turn may have put right what an earlier one left out.

@@ -46,33 +46,36 @@ export async function readyCopy(
 }
 
 export interface HeadStart extends AsyncDisposable {
-  /** Null if it came to nothing, or was taken before. */
+  /** Null if it came to nothing, is of another tree, or was taken before. */
   take(tree: string, signal: AbortSignal): Promise<ReadyCopy | null>;
 }
 
 /** If the proving copy is free, starts to fill it while the agent's change is still being saved. */
-export function headStart(run: JobContext, order: ProofOrder): HeadStart {
+export function headStart(run: JobContext, order: ProofOrder, expected: Promise<string>): HeadStart {
   const [stop, tree] = [new AbortController(), Promise.withResolvers<string>()];
   const giveUp = (): void => stop.abort();
   stop.signal.addEventListener("abort", () => tree.reject(stop.signal.reason));
   tree.promise.catch(() => {});
+  expected.then(tree.resolve);
   const request: CopyRequest = { tree: tree.promise, rank: "proof", onWait: giveUp };
   // The proof meets any failure again, and reports it.
   const ready = readyCopy(withSignal(run, stop.signal), order, request).catch(() => null);
   let isTaken = false;
+  const drop = async (): Promise<null> => {
+    isTaken = true;
+    giveUp();
+    (await ready)?.[Symbol.dispose]();
+    return null;
+  };
   return {
     async take(wanted, signal) {
       if (isTaken) return null;
       isTaken = true;
       signal.addEventListener("abort", giveUp);
       tree.resolve(wanted);
-      return await ready;
+      return (await tree.promise.catch(() => null)) === wanted ? await ready : await drop();
     },
-    async [Symbol.asyncDispose]() {
-      isTaken = true;
-      giveUp();
-      (await ready)?.[Symbol.dispose]();
-    },
+    [Symbol.asyncDispose]: async () => void (await drop()),
   };
 }
 
