@@ -13,7 +13,7 @@ export async function start(argv: string[]): Promise<void> {
     Bun.unsafe.setJITPolicy(1);
     await (await import("./workspace/environment/thread.ts")).answer({
       walk: async () => (await import("./workspace/environment/stock.ts")).walkAlone,
-      copy: async () => (await import("./workspace/environment/copy-plain.ts")).copyPlain,
+      copy: async () => (await import("./workspace/environment/moving/copy-plain.ts")).copyPlain,
     });
   } else if (name === "hook" && flag !== "--help" && flag !== "-h") {
     // Hosts run this and the statusline on every turn, so they skip the parser, whose exit code 2 would also block the

@@ -13,14 +13,14 @@ import { broughtTest, type Edits } from "./environment/edits.ts";
 import { checkTimes, keepTimes } from "./environment/keep-times.ts";
 import type { Kind } from "./environment/kinds.ts";
 import { type Manifest, readManifest, readTaken, saveTaken } from "./environment/manifest.ts";
+import type { Outline } from "./environment/outline.ts";
 import { surveyCheckout } from "./environment/survey.ts";
+import { clearWayTo, INDEX, recheck, sweep } from "./environment/sweep.ts";
 import { createPrivateGitDir } from "./git-dir/create.ts";
 import { unmaskHistory } from "./git-dir/mask-history.ts";
-import type { Outline } from "./outline.ts";
 import { parentsOf, statAt, statInTree, within } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
-import { clearWayTo, INDEX, recheck, sweep } from "./sweep.ts";
 import { listWithheld, returnWithheld } from "./withhold.ts";
 
 export interface Workspace {

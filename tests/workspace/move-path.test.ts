@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { decode, encode } from "../../src/git/bytes.ts";
-import { relocateText } from "../../src/workspace/environment/relocate-text.ts";
+import { relocateText } from "../../src/workspace/environment/moving/relocate-text.ts";
 import { bytesMover, pathMover } from "../../src/workspace/move-path.ts";
 
 test("a path moves by whole components, in each spelling and notation", () => {

@@ -11,7 +11,7 @@ import { lock, lockFile, tryLock } from "../../store/lock.ts";
 import { provingFolder, provingLock, spareFolder, stateHome, threadFile } from "../../store/paths.ts";
 import { parseSize } from "../../text/size.ts";
 import { MANIFEST } from "../../workspace/environment/manifest.ts";
-import { INDEX } from "../../workspace/sweep.ts";
+import { INDEX } from "../../workspace/environment/sweep.ts";
 import { idleJobs, stripIdleCopy } from "./idle-copies.ts";
 import { emptyTrash, moveToTrash } from "./job-workspace.ts";
 import { readLabel, spareLock, spareNames, sweepSpares } from "./spare-copies.ts";

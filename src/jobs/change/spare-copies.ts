@@ -9,7 +9,7 @@ import { lock, lockFile, tryLock } from "../../store/lock.ts";
 import { spareFolder, threadFile } from "../../store/paths.ts";
 import { RULES } from "../../workspace/check-out.ts";
 import { isFurnished, MANIFEST } from "../../workspace/environment/manifest.ts";
-import { INDEX, SWEPT, sweepAhead } from "../../workspace/sweep.ts";
+import { INDEX, SWEPT, sweepAhead } from "../../workspace/environment/sweep.ts";
 import type { Job } from "../job.ts";
 import { wasOpened } from "./idle-copies.ts";
 import { moveToTrash, visitLock } from "./job-workspace.ts";

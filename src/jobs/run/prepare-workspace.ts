@@ -7,8 +7,8 @@ import { threadFile } from "../../store/paths.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { BringOptions } from "../../workspace/environment/bring.ts";
 import { isFurnished, type Manifest, readTaken, saveTaken } from "../../workspace/environment/manifest.ts";
+import { takeOutline } from "../../workspace/environment/outline.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
-import { takeOutline } from "../../workspace/outline.ts";
 import { statAt, withoutSlash } from "../../workspace/paths.ts";
 import { copyIndex } from "../../workspace/private-index.ts";
 import {

@@ -14,7 +14,7 @@ import { row, transaction } from "../../store/database.ts";
 import { cacheFolder, jobFile, SUPERVISOR_LOG, stateHome, workspacePath } from "../../store/paths.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { oneLine } from "../../text/printable.ts";
-import { passOutline } from "../../workspace/outline.ts";
+import { passOutline } from "../../workspace/environment/outline.ts";
 import type { Source } from "../../workspace/snapshot.ts";
 import { discardedFollowUps } from "../instructions.ts";
 import { type Job, type JobKind, type ResolvedAgent, sessionHasBegun, type Variant, writes } from "../job.ts";

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { type Bytes, bytePath, bytes, decode, encode, latin1 } from "../../git/bytes.ts";
 import { allFinished } from "../all-finished.ts";
 import { realPath } from "../move-path.ts";
-import type { Outline } from "../outline.ts";
 import { isInside, statInTree } from "../paths.ts";
 import { canClone, cloneFolders } from "./clone-folders.ts";
 import {
@@ -29,7 +28,8 @@ import {
   noteContents,
   saveManifest,
 } from "./manifest.ts";
-import { fileMover, type Mover } from "./move-file.ts";
+import { fileMover, type Mover } from "./moving/move-file.ts";
+import type { Outline } from "./outline.ts";
 import { keptRustcCaches, rustcCachesAmong } from "./rustc-cache.ts";
 import type { Survey } from "./survey.ts";
 

@@ -8,7 +8,7 @@ import { breather, look, namesIn, raw, removeAll, stampOf } from "./files.ts";
 import type { Supply } from "./hand-over.ts";
 import type { Entry } from "./last-survey.ts";
 import { broughtFolder, type Manifest } from "./manifest.ts";
-import type { Mover } from "./move-file.ts";
+import type { Mover } from "./moving/move-file.ts";
 
 /** `folder` is on the disk that the clone would go to. */
 export function canClone(source: Bytes, folder: string): boolean {

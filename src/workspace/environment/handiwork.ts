@@ -5,7 +5,7 @@ import { parentsOf } from "../paths.ts";
 import { look, namesIn, raw, stampOf } from "./files.ts";
 import { isCompiled, isVendorFolder, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { Manifest } from "./manifest.ts";
-import { isNativeCode } from "./native-code.ts";
+import { isNativeCode } from "./moving/native-code.ts";
 
 export interface HandiworkOptions {
   manifest: Manifest;

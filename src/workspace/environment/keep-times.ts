@@ -20,9 +20,9 @@ import {
 } from "../../git/index-file.ts";
 import type { Repo } from "../../git/repo.ts";
 import { changedEntries } from "../changes.ts";
-import type { Outline } from "../outline.ts";
 import { snapshotCheckout } from "../snapshot.ts";
 import { hasCode, inSteps, look, raw } from "./files.ts";
+import type { Outline } from "./outline.ts";
 
 /** How a copy's index stood to the checkout's times, before git brought the copy to another tree. */
 export interface CheckedTimes {

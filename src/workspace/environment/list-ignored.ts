@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytes, decode, encode, NO_BYTES, splitNul } from "../../git/bytes.ts";
 import { gitBytes } from "../../git/git.ts";
-import type { Outline } from "../outline.ts";
 import { statAt, within, withoutSlash } from "../paths.ts";
 import { outlineOf } from "../snapshot.ts";
 import { readHiddenEntries, readStatus } from "../status.ts";
 import { look, raw } from "./files.ts";
+import type { Outline } from "./outline.ts";
 
 export interface Ignored {
   /** The outermost ignored paths. */

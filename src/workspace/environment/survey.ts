@@ -6,7 +6,6 @@ import { stateHome } from "../../store/paths.ts";
 import { holdsKnownKey, isSecretName } from "../../text/secrets.ts";
 import { allFinished } from "../all-finished.ts";
 import { assignsSecret } from "../hide-secrets.ts";
-import type { Outline } from "../outline.ts";
 import { isInside, parentsOf, within } from "../paths.ts";
 import { canClone } from "./clone-folders.ts";
 import { breather, hasCode, isSettled, look, namesIn, raw, realPath, sourceStampOf } from "./files.ts";
@@ -15,6 +14,7 @@ import { type Entry, recheckLastSurvey } from "./last-survey.ts";
 import type { LeftOut } from "./left-out.ts";
 import { planLink } from "./links.ts";
 import { isWorktree, listIgnored } from "./list-ignored.ts";
+import type { Outline } from "./outline.ts";
 import { isRustcCache } from "./rustc-cache.ts";
 
 export interface Survey {

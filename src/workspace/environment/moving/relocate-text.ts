@@ -1,5 +1,5 @@
-import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../../git/bytes.ts";
-import { shellQuote } from "../../text/shell-quote.ts";
+import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES } from "../../../git/bytes.ts";
+import { shellQuote } from "../../../text/shell-quote.ts";
 
 const MAX_SHEBANG = { portable: 127, linux: 255 };
 

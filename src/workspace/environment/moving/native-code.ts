@@ -1,8 +1,8 @@
 // A path inside compiled code cannot grow, so it cannot simply be replaced.
 
-import { type Bytes, bytePath, bytes, fromLatin1, latin1 } from "../../git/bytes.ts";
-import type { Moves } from "../move-path.ts";
-import { isInside } from "../paths.ts";
+import { type Bytes, bytePath, bytes, fromLatin1, latin1 } from "../../../git/bytes.ts";
+import type { Moves } from "../../move-path.ts";
+import { isInside } from "../../paths.ts";
 
 const ELF = "\x7fELF";
 const ARCHIVE = "!<arch>\n";

@@ -1,10 +1,10 @@
 // What git sees of the checkout besides its content. A snapshot finds that out too, and passes it to its job's
 // supervisor, which then need not look at each tracked file twice more.
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { StoredBytes } from "../git/bytes.ts";
-import * as s from "../schema.ts";
-import { readJsonCache, writeCache } from "../store/files.ts";
-import { jobFile } from "../store/paths.ts";
+import { StoredBytes } from "../../git/bytes.ts";
+import * as s from "../../schema.ts";
+import { readJsonCache, writeCache } from "../../store/files.ts";
+import { jobFile } from "../../store/paths.ts";
 
 const Stored = s.object({
   /** When git listed it. */

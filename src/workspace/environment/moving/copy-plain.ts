@@ -1,8 +1,8 @@
 // Small files that do not name the checkout are most of a first copy, and need so little that a thread can do them.
 import { closeSync, fchmodSync, futimesSync, openSync, readFileSync, writeFileSync } from "node:fs";
-import { type Bytes, bytes } from "../../git/bytes.ts";
-import { mentionTest } from "../move-path.ts";
-import { hasCode, look, raw, stampOf } from "./files.ts";
+import { type Bytes, bytes } from "../../../git/bytes.ts";
+import { mentionTest } from "../../move-path.ts";
+import { hasCode, look, raw, stampOf } from "../files.ts";
 
 export interface PlainFiles {
   copy: Bytes;

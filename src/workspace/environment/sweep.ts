@@ -1,13 +1,13 @@
 // Makes a used copy as good as new, for a proof or for the next job. What is removed here, a fill brings again.
 import { chmodSync, existsSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { bytePath, bytes, encode, fromLatin1, latin1 } from "../git/bytes.ts";
-import { writePrivate } from "../store/files.ts";
-import { packTable, readTable } from "../store/table.ts";
-import { defaultFolderMode, look, lookIfPossible, namesIn, raw, removeAll } from "./environment/files.ts";
-import { MANIFEST, type Manifest, readManifest, saveManifest } from "./environment/manifest.ts";
-import { type Stock, takeStock } from "./environment/stock.ts";
-import { parentsOf } from "./paths.ts";
+import { bytePath, bytes, encode, fromLatin1, latin1 } from "../../git/bytes.ts";
+import { writePrivate } from "../../store/files.ts";
+import { packTable, readTable } from "../../store/table.ts";
+import { parentsOf } from "../paths.ts";
+import { defaultFolderMode, look, lookIfPossible, namesIn, raw, removeAll } from "./files.ts";
+import { MANIFEST, type Manifest, readManifest, saveManifest } from "./manifest.ts";
+import { type Stock, takeStock } from "./stock.ts";
 
 interface Place {
   path: string;

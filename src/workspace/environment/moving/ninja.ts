@@ -1,7 +1,7 @@
 // Ninja builds a file again when its command differs, and CMake's commands hold the folder's path. So Ninja's two
 // records are moved with the rest. Whatever is not understood here costs a rebuild and nothing else.
-import { type Bytes, decode, fromLatin1, toBuffer } from "../../git/bytes.ts";
-import { childEnv } from "../../process/child-env.ts";
+import { type Bytes, decode, fromLatin1, toBuffer } from "../../../git/bytes.ts";
+import { childEnv } from "../../../process/child-env.ts";
 
 type Move = (content: Bytes) => Bytes;
 

@@ -1,7 +1,7 @@
 // Copies one ignored file so that it works on the copy's files and not on the checkout's.
 import { constants, readFileSync, utimesSync } from "node:fs";
 import { copyFile, open, readFile } from "node:fs/promises";
-import type { Bytes } from "../../git/bytes.ts";
+import type { Bytes } from "../../../git/bytes.ts";
 import {
   bytePath,
   bytes,
@@ -11,21 +11,21 @@ import {
   latin1,
   StoredBytes,
   toBuffer,
-} from "../../git/bytes.ts";
-import * as s from "../../schema.ts";
-import { readJsonCache, writeCache } from "../../store/files.ts";
-import { packTable, readTable } from "../../store/table.ts";
-import type { Moves } from "../move-path.ts";
-import { bytesMover, mentionTest, spellingsOf } from "../move-path.ts";
+} from "../../../git/bytes.ts";
+import * as s from "../../../schema.ts";
+import { readJsonCache, writeCache } from "../../../store/files.ts";
+import { packTable, readTable } from "../../../store/table.ts";
+import type { Moves } from "../../move-path.ts";
+import { bytesMover, mentionTest, spellingsOf } from "../../move-path.ts";
+import { findingsFile, hashOf, isSettled, raw, realPath } from "../files.ts";
+import type { Entry } from "../last-survey.ts";
+import type { Brought } from "../manifest.ts";
+import type { Survey } from "../survey.ts";
+import { onThread } from "../thread.ts";
 import { type PlainFiles, writeNew } from "./copy-plain.ts";
-import { findingsFile, hashOf, isSettled, raw, realPath } from "./files.ts";
-import type { Entry } from "./last-survey.ts";
-import type { Brought } from "./manifest.ts";
 import { isNativeCode, repointLibraries, usesFolders } from "./native-code.ts";
 import { moveNinjaDeps, moveNinjaLog } from "./ninja.ts";
 import { relocateText } from "./relocate-text.ts";
-import type { Survey } from "./survey.ts";
-import { onThread } from "./thread.ts";
 
 const SMALL_BYTES = 256 * 1024;
 const MAX_READ_BYTES = 512 * 1024 ** 2;
