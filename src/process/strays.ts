@@ -1,6 +1,5 @@
 // Processes that a script started with an environment of its own, so that they lack the job's mark.
 import { readlinkSync } from "node:fs";
-import { isInside } from "../workspace/paths.ts";
 import { ps } from "./identity.ts";
 import { lsof } from "./leftovers.ts";
 import { ancestors, type ListedProcess, readProc, withDescendants } from "./list-processes.ts";
@@ -27,7 +26,7 @@ export function orphansIn(folder: string, all: ListedProcess[]): ListedProcess[]
   return withDescendants(unmarked, (each) => {
     if (![1, ...adopters].includes(each.parent) || !(startOf(each) >= began)) return false;
     const cwd = workingFolder(each.pid);
-    return !!cwd && isInside(folder, cwd) && !hasTerminal(each.pid);
+    return `${cwd}/`.startsWith(`${folder}/`) && !hasTerminal(each.pid);
   });
 }
 
