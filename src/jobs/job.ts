@@ -121,7 +121,7 @@ export type ResolvedAgent = s.Infer<typeof ResolvedAgent>;
 
 /** Work that existed only in a copy, and is gone from there: a patch, a git bundle or a folder. */
 export const Saved = s.object({
-  what: s.oneOf("edits", "branches", "repository", "files", "install", "original"),
+  what: s.oneOf("edits", "branches", "repository", "files", "install", "original", "joined"),
   path: s.string,
   /** The submodule or nested repository that a bundle is of. */
   repository: s.optional(s.string),
@@ -232,6 +232,11 @@ export function writes(job: Pick<Job, "access">): boolean {
 /** A later job of the thread carries the change of an earlier one. */
 export function isCarriedOn(job: Job): boolean {
   return job.resumed_by !== null && !job.runtime.standsAlone;
+}
+
+/** Whether the checkout had all of the change before it was applied, so that `undo` has nothing to take out. */
+export function landedNothing({ runtime: { landed } }: Job): boolean {
+  return !!landed && landed.before === landed.after;
 }
 
 /** `apply` refuses such a job. */

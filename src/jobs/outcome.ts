@@ -44,9 +44,11 @@ export const UNTRACKS_NOTE = "A change cannot stop git from tracking a file, as 
 
 export const EMPTY_FOLDERS_NOTE = "A change cannot hold an empty folder, so it and its proof lack ";
 
+export const SUBMODULE_NOTE = "A change holds only the files of a submodule, so it does not ";
+
 /** Whether the warning is of something that the agent did and `apply` does not. */
 export function isBeyondChange(warning: string): boolean {
-  return warning.startsWith(UNTRACKS_NOTE) || warning.startsWith(EMPTY_FOLDERS_NOTE);
+  return [UNTRACKS_NOTE, EMPTY_FOLDERS_NOTE, SUBMODULE_NOTE].some((note) => warning.startsWith(note));
 }
 
 export const UNCOUNTED_NOTE =

@@ -128,6 +128,8 @@ export const RuntimeState = s.object({
   blockedBy: s.optional(s.object({ job: s.string, discarded: s.boolean })),
   /** Whether the result of `after` is still to come. Until then it holds no place in the queue. */
   waiting: s.optional(s.boolean),
+  /** Its `tree` as the agent left it, once the user's edits have joined that. */
+  unedited: s.optional(s.string),
   /** Set by `open`, from when the user's edits in the copy join the change. */
   opened: s.optional(
     s.object({

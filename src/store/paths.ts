@@ -29,6 +29,8 @@ export const SUPERVISOR_LOG = "supervisor.log";
 export const PATCH = "change.patch";
 /** What `undo` took out of a job that `apply` no longer takes. */
 export const UNDONE_PATCH = "undone.patch";
+/** Puts back the uncommitted lines of the user's that the change replaces. */
+export const REPLACED_PATCH = "replaced.patch";
 
 /** What a conversation keeps across its jobs: the workspace and the agent's private state. */
 export function threadFile(thread: string, name = ""): string {

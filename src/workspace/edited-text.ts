@@ -7,7 +7,7 @@ const MOST_PLACEHOLDERS = 3;
 const SAMPLE = 20;
 
 /** One checksum counts as the same word as another. */
-function termsOf(text: string): string[] {
+export function termsOf(text: string): string[] {
   const words = text.toLowerCase().replace(/[\w+/=]{40,}/g, "checksum");
   return [...new Set(words.match(/[\p{L}\p{N}]+/gu))];
 }

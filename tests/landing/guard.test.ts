@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { type Sandbox, sandbox } from "../support/sandbox.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { numbered } from "./support.ts";
 
@@ -80,6 +81,108 @@ test.each([
   });
   repo.write("draft.md", "Good morning, all\n");
   expect(await repo.job(task, "--apply")).toMatchObject({ applied });
+});
+
+const CODE = "def same(text):\n    return text\n";
+const define = (name, body) => `\ndef ${name}(text):\n    text = same(text)\n    return ${body}\n`;
+const [HEX, SHOUT] = [define("hex_encode", "text.hex()"), define("shout", "text.upper()")];
+const IDEAS = ["apples", "figs", "dates", "hops", "plums"].map((idea) => `# buy ${idea}\n`);
+const NOISY = HEX.replace("    return", "    print(1)\n    print(2)\n    print(3)\n    return");
+
+/** The user has appended `mine` to a committed file, and the job leaves `result` in its place. */
+async function overDraft(task: string, mine: string, result: string) {
+  const steps = [{ write: "code.py", content: CODE + result }];
+  const repo = await sandbox({ files: { "code.py": CODE }, cursor: [{ steps }] });
+  repo.write("code.py", CODE + mine);
+  return Object.assign(repo, { ended: await repo.job(task, "--apply") });
+}
+
+test.each([
+  ["drops one function of two", "Add a test", HEX + SHOUT, HEX, false],
+  ["drops most of a list", "Note the release", IDEAS.join(""), `${IDEAS[0]}# buy time\n`, false],
+  ["puts a like function in a function's place", "Add b32_text", HEX, define("b32_text", "b32(text)"), false],
+  ["puts its twin in its place", "Add hex_decode, like hex_encode", HEX, define("hex_decode", "text"), false],
+  ["drops what it was told to keep", "Do not remove shout", HEX + SHOUT, HEX, false],
+  ["drops more than it was told to", "Remove the banner", HEX + SHOUT, HEX, false],
+  ["renames as asked", "Rename hex_encode to dump", HEX, define("dump", "text.hex()"), true],
+  ["removes a function as asked", "Remove shout", HEX + SHOUT, HEX, true],
+  ["removes lines as asked", "Drop the debug output", NOISY, HEX, true],
+  ["tidies two lines", "Fix the bug", NOISY, HEX.replace("    return", "    print(3)\n    return"), true],
+  ["mends a name's spelling", "Fix the bug", HEX.replace("encode", "encdoe"), HEX, true],
+  ["joins lines", "Format", "f(\n  a,\n  b,\n  c,\n  d,\n)\n", "f(a, b, c, d)\n", true],
+])("within a draft, a job that %s", async (_, task, mine, result, applied) => {
+  await using repo = await overDraft(task, mine, result);
+  expect([repo.ended.applied, repo.read("code.py")]).toEqual([applied, CODE + (applied ? result : mine)]);
+});
+
+test("pruning saves the lines that an applied job took out, and nothing of a draft that it only edited", async () => {
+  await using repo = await overDraft("Fix the bug", NOISY, NOISY.replace("    print(2)\n", ""));
+  expect((await repo.jobRunning("sed -i 's/hex()/hex().lower()/' code.py", "--apply")).applied).toBe(true);
+  await repo.jobRunning("git checkout code.py").then(({ id }) => repo.run("discard", id));
+  expect((await repo.json("prune", "--all")).pruned).toHaveLength(3);
+  expect(readdirSync(`${repo.state}/saved`)).toEqual([repo.ended.id]);
+  await repo.sh(`git apply -C1 ${repo.state}/saved/${repo.ended.id}/replaced.patch`);
+  expect(repo.read("code.py")).toBe(CODE + NOISY.replace("hex()", "hex().lower()"));
+});
+
+/** A job with edits by hand in its opened copy, and a way to follow it up. */
+async function editedByHand(repo: Sandbox) {
+  const { id, workspace } = await repo.jobRunning(EDIT);
+  await repo.json("open", id);
+  await repo.sh(`cd '${workspace}'; ${INSERT}; echo 'by hand' > mine.py`);
+  const resume = (shell) => {
+    repo.cursor.script([{ steps: [{ shell }] }]);
+    return repo.json("resume", id, "try again", "--wait", "--apply");
+  };
+  return { id, resume };
+}
+
+test.each(["pending", "applied"])(
+  "a follow-up may not take away the hand edits of a change that is %s",
+  async (state) => {
+    await using repo = await sandbox({ files });
+    const { id, resume } = await editedByHand(repo);
+    if (state === "applied") await repo.run("apply", id);
+    const job = await resume("git reset -q --hard; git clean -fdq; echo again > other");
+    expect(job).toMatchObject({ applied: false, stopped: expect.stringContaining("uncommitted work") });
+    expect(job.warnings.join()).toContain("uncommitted work in list, mine.py.");
+  },
+);
+
+test("a follow-up that keeps the hand edits lands, also if it takes back the agent's own", async () => {
+  await using repo = await sandbox({ files });
+  const { resume } = await editedByHand(repo);
+  expect((await resume("sed -i 's/^job$/line 1/' list")).applied).toBe(true);
+  expect(repo.read("list")).toBe(numbered({ 9: "line 9\nmy own note" }));
+});
+
+test("hand edits that joined a change outlast its discard and its pruning", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await editedByHand(repo);
+  expect((await repo.run("discard", id)).stdout).toContain(`saved/${id}/joined.patch`);
+  expect((await repo.json("prune", "--all")).pruned).toEqual([id]);
+  await repo.sh(`for name in original joined; do git apply ${repo.state}/saved/${id}/$name.patch; done`);
+  expect([repo.read("list"), repo.read("mine.py")]).toEqual([
+    numbered({ 1: "job", 9: "line 9\nmy own note" }),
+    "by hand\n",
+  ]);
+});
+
+test("hand edits that had joined a change outlast a reset in its copy", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await editedByHand(repo);
+  await repo.run("run", id, "--", "sh", "-c", "git reset -q --hard; git clean -fq; echo later > other");
+  expect(await repo.sh(`cat ${repo.state}/saved/${id}/joined-*.patch`)).toMatch(/my own note[\s\S]*by hand/);
+});
+
+test("a job that reverts another job's lines is held, and the warning says whose they are", async () => {
+  await using repo = await sandbox({ files });
+  await repo.jobRunning(EDIT, "--apply");
+  const job = await repo.jobRunning(REWRITE, "--apply");
+  expect([job.applied, job.warnings.join()]).toEqual([
+    false,
+    expect.stringContaining("an applied job put there"),
+  ]);
 });
 
 test("a job may write over another job's uncommitted lines, but not over the user's among them", async () => {

@@ -88,6 +88,7 @@ test("a checkout that keeps moving is proved twice, within the budget, and the r
 test.each([
   ["--apply", "lib.sh"],
   ["--prove", "settings.json"],
+  ["--prove", "src/words.txt"],
   ["--prove --commit", "requirements.txt"],
 ])("%s holds a change when %s moves during both proofs", async (flags, file) => {
   await using repo = await sandbox({ files: SHELL_PROJECT, env: { CLAUDOR_PROOF_SANDBOX: "false" } });
@@ -102,7 +103,7 @@ test.each([
   for (const gate of gates) {
     await gate.reached();
     repo.write("notes", gates[1].command);
-    await repo.sh(`echo '# more' >> ${file}`);
+    await repo.sh(`mkdir -p src; echo '# more' >> ${file}`);
     gate.open();
   }
   const { code, stdout, stderr } = await ended;

@@ -104,3 +104,12 @@ test("undo says how to move back a file that the job made", async () => {
   await repo.sh(`mv ../a.txt .; claudor undo ${id}`);
   expect(repo.listing()).toEqual(files);
 });
+
+test("an apply that finds its change in the checkout offers no undo, which would refuse", async () => {
+  await using repo = await sandbox({ files: { list: "one\n" } });
+  const { id } = await repo.jobRunning("echo two > list");
+  repo.write("list", "two\n");
+  const said = [await repo.run("apply", id), await repo.run("result", id), await repo.run("apply", id)];
+  expect(said[0].stdout).toContain("had it already");
+  expect(said.map(({ stdout, stderr }) => stdout + stderr).join()).not.toContain("claudor undo");
+});

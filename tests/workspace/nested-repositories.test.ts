@@ -41,6 +41,8 @@ test.each([
     expect.stringMatching(
       /'s branch bump, branch fix in lib, stash in lib\/deep, commit \w+ in lib\/deep is not/,
     ),
+    expect.stringContaining("does not move lib to commit"),
+    expect.stringContaining("does not move lib/deep to commit"),
   ]);
   repo.cursor.script([{ steps: [] }]);
   await freeAndRecover(repo, command, id, ...flags);

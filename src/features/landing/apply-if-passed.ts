@@ -8,13 +8,15 @@ import { unappliedChange } from "../../jobs/change/apply.ts";
 import { objectionOfRules } from "../../jobs/change/denied-change.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { gapsBeneath, inCheckoutBefore, unlandedBefore } from "../../jobs/change/prerequisites.ts";
-import { revertedByJob } from "../../jobs/change/reverted-work.ts";
+import { lossesBy } from "../../jobs/change/reverted-work.ts";
 import { describeGap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
+import { emptiedRepositories } from "../../jobs/change/submodules.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { branchName } from "../../jobs/landing.ts";
 import { checksFailed } from "../../jobs/outcome.ts";
 import { isYes, standingOf } from "../../jobs/proof.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
+import { showPath } from "../../text/printable.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
 import { landJob, WORKING_FILES } from "./land-job.ts";
 import { proofOrderOf } from "./prove-tree.ts";
@@ -43,9 +45,14 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
     return run.report({
       stopped: `It was not applied unread, since it builds on job ${gap.job}. ${describeGap(gap)}`,
     });
-  if ((await revertedByJob(job)).length > 0)
+  if ((await lossesBy(job)).reverted.length > 0)
     return run.report({
       stopped: "It was not applied unread, since it takes away uncommitted work of yours.",
+    });
+  const [emptied] = await emptiedRepositories(job);
+  if (emptied)
+    return run.report({
+      stopped: `It was not applied unread, since it deletes every file of ${showPath(emptied)}, a repository of its own.`,
     });
 
   const repo = await repoOf(job);

@@ -4,6 +4,7 @@ import { ClaudorError, EXIT } from "../../errors.ts";
 import { type Bytes, bytes, decode, encode, fromLatin1, latin1 } from "../../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
+import { addedSubmodules, GITMODULES } from "../../jobs/change/submodules.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { ABSENT, changedEntries } from "../../workspace/changes.ts";
@@ -53,9 +54,13 @@ export async function commitTree(repo: Repo, change: TreeChange, onto?: string):
 async function refuseInnerRepositories(repo: Repo, change: TreeChange, parentTree: string): Promise<void> {
   const entries = await changedEntries(repo, change.from, change.to);
   const links = new Set((await linksIn(repo, parentTree)).map(({ path }) => path));
-  const inner = [...new Set(entries.flatMap(({ path }) => [...parentsOf(path), path]))].find(
-    (path) => links.has(path) || statInTree(repo.cwd, bytes`${path}/.git`),
-  );
+  const declares = entries.some(({ path }) => decode(path) === GITMODULES);
+  const [added] = declares ? await addedSubmodules(repo, change.from, change.to) : [];
+  const inner = added
+    ? encode(added[0])
+    : [...new Set(entries.flatMap(({ path }) => [...parentsOf(path), path]))].find(
+        (path) => links.has(path) || statInTree(repo.cwd, bytes`${path}/.git`),
+      );
   if (!inner) return;
   throw new ClaudorError(
     "submodule",

@@ -16,7 +16,7 @@ import { withConflictMarkers } from "../../workspace/merge.ts";
 import { stampOfChange } from "../applied/in-checkout.ts";
 import { notePutBack } from "../applied/on-top.ts";
 import { requireEnded } from "../find.ts";
-import { isActive, isGivenUp, type Job, treesOf } from "../job.ts";
+import { isActive, isGivenUp, type Job, landedNothing, treesOf } from "../job.ts";
 import type { LandingReport } from "../landing.ts";
 import type { Proof } from "../proof.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
@@ -26,6 +26,7 @@ import { withSavedChange } from "./diff.ts";
 import { releaseJob, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
 import { joinLandings, type PendingChange } from "./part.ts";
+import { lossesBy, writeReplaced } from "./reverted-work.ts";
 
 export const ORIGINALS = "originals";
 
@@ -88,6 +89,8 @@ export async function landChange(
     async prepare({ before, after }) {
       await admit(before, after);
       const job = getJob(id);
+      // A turn that was cut short has not looked.
+      if (job.error) await writeReplaced(job, await lossesBy(job));
       const trees = { before: before.tree, after };
       const whole = job.runtime.landed ? await joinLandings(repo, job.runtime.landed, trees) : trees;
       const [landing] = await allFinished([
@@ -158,7 +161,13 @@ export function unappliedChange(job: Job, lost: string[] = []): PendingChange {
     throw new ClaudorError(code, `Job ${job.id} ${message}`, { fix });
   };
   if (job.applied && !lost.includes(job.id))
-    refuse("already_applied", "is already applied.", advice`To take it out: ${{ op: "undo", job: job.id }}`);
+    refuse(
+      "already_applied",
+      "is already applied.",
+      landedNothing(job)
+        ? { op: "diff", job: job.id }
+        : advice`To take it out: ${{ op: "undo", job: job.id }}`,
+    );
   if (isGivenUp(job)) refuse("discarded", "was discarded.", gitApply(jobFile(job.id, PATCH), job.repo));
   if (!job.base || !job.tree || job.files.length === 0) {
     return refuse("no_change", "has no change to apply.", { op: "result", job: job.id });

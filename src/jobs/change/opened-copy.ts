@@ -66,13 +66,20 @@ export async function takeUserEdits(named: Job, cwd?: string): Promise<Job> {
   const edits = await changedEntries(repo, opened.seen ?? tree, seen);
   if (edits.length === 0) return getJob(named.id);
 
-  const [edited] = await Promise.all([editTree(repo, tree, edits), pin(repo, job.id, { seen })]);
+  const unedited = job.runtime.unedited ?? tree;
+  const [edited] = await Promise.all([editTree(repo, tree, edits), pin(repo, job.id, { seen, unedited })]);
   const paths = [...new Set([...opened.paths, ...edits.map(({ path }) => decode(path))])];
-  const isFirst = !job.warnings.some((text) => text.startsWith(NOTE));
-  const original = isFirst && tree !== base ? [await saveOriginal(job, repo)] : [];
+  // An edit may replace the agent's work. And a discard, an undo or a follow-up may leave the edit in no checkout.
+  const saved = [
+    ...(job.runtime.unedited ? [] : await savePatch(job, repo, "original", base, tree)),
+    ...((await putsBack(repo, { base, unedited, tree }, edited))
+      ? await savePatch(job, repo, "joined", unedited, tree, `joined-${tree.slice(0, 8)}`)
+      : []),
+    ...(await savePatch(job, repo, "joined", unedited, edited)),
+  ];
   // The copy's own job goes last: until it has `seen`, the next command does all this again.
   for (const each of sharersOf(job)) {
-    noteSaved(each.id, original);
+    noteSaved(each.id, saved);
     await pin(repo, each.id, { part: each.runtime.landed && (each.runtime.landed.part?.tree ?? tree) });
     const change = await recordChange(each, repo, base, edited);
     // What is in the checkout already is from now on a part of the change.
@@ -85,7 +92,11 @@ export async function takeUserEdits(named: Job, cwd?: string): Promise<Job> {
         ...warnings.filter((text) => !text.startsWith(NOTE)),
         `${NOTE}${listSome(paths.map(showPath))}.`,
       ],
-      runtime: { opened: { ...opened, seen, paths }, ...(part && { landed: { ...landed, part } }) },
+      runtime: {
+        ...(each.id === job.id && { unedited }),
+        opened: { ...opened, seen, paths },
+        ...(part && { landed: { ...landed, part } }),
+      },
     }));
   }
   return getJob(named.id);
@@ -96,13 +107,37 @@ function withoutYeses({ proof, review }: Job): Pick<Job, "proof" | "review"> {
   return { proof: proof?.passed ? null : proof, review: review?.verdict === "APPROVED" ? null : review };
 }
 
-/** An edit may replace the agent's work, or take all of it out. */
-async function saveOriginal(job: Job, repo: Repo): Promise<Saved> {
-  const { base, tree } = treesOf(job);
-  const path = savedFolder(job.id, "original.patch");
+/** Whether a file that was edited by hand is as it was before that again, as after `git reset --hard` in the copy. */
+async function putsBack(
+  repo: Repo,
+  { base, unedited, tree }: Record<"base" | "unedited" | "tree", string>,
+  edited: string,
+): Promise<boolean> {
+  if (unedited === tree) return false;
+  const differing = async (from: string, to: string): Promise<Set<string>> =>
+    new Set((await changedEntries(repo, from, to)).map(({ path }) => decode(path)));
+  const [byHand, latest, fromAgent, fromBase] = await Promise.all([
+    differing(unedited, tree),
+    differing(tree, edited),
+    differing(unedited, edited),
+    differing(base, edited),
+  ]);
+  return !byHand.intersection(latest).isSubsetOf(fromAgent.intersection(fromBase));
+}
+
+async function savePatch(
+  job: Job,
+  repo: Repo,
+  what: Saved["what"],
+  from: string,
+  to: string,
+  name: string = what,
+): Promise<Saved[]> {
+  if (from === to) return [];
+  const path = savedFolder(job.id, `${name}.patch`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  await writePatch(repo, base, tree, path);
-  return { what: "original", path };
+  await writePatch(repo, from, to, path);
+  return [{ what, path }];
 }
 
 async function partLanded(repo: Repo, tree: string, whole: string): Promise<LandedPart> {

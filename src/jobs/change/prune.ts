@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../config/settings.ts";
 import { deleteOldRefs } from "../../git/old-refs.ts";
@@ -10,7 +10,14 @@ import { anyWorktreeOf, checkouts } from "../../store/checkouts.ts";
 import { execute, row, rows, transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
 import { isLocked, lockFile } from "../../store/lock.ts";
-import { jobFile, SUPERVISOR_LOG, stateHome, threadFile } from "../../store/paths.ts";
+import {
+  jobFile,
+  REPLACED_PATCH,
+  SUPERVISOR_LOG,
+  savedFolder,
+  stateHome,
+  threadFile,
+} from "../../store/paths.ts";
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { checkBranches } from "./branched.ts";
@@ -140,6 +147,7 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
       spared.push(id);
       return [];
     });
+    for (const job of jobs) if (job.runtime.landed) saveReplaced(job);
     for (const job of jobs) {
       execute("DELETE FROM jobs WHERE id = ?", job.id);
       execute("DELETE FROM documents WHERE key = ? AND json_valid(value)", `job:${job.id}`);
@@ -151,6 +159,14 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
     }
     return jobs;
   });
+}
+
+/** Pruning ends `undo`, which was the way back to the user's lines that the change replaced. */
+function saveReplaced({ id, result }: Job): void {
+  const patch = [id, result.adopted ?? id].map((each) => jobFile(each, REPLACED_PATCH)).find(existsSync);
+  if (!patch) return;
+  mkdirSync(savedFolder(id), { recursive: true, mode: 0o700 });
+  renameSync(patch, savedFolder(id, REPLACED_PATCH));
 }
 
 async function removeLeftovers(): Promise<void> {

@@ -1,27 +1,32 @@
 // A job begins with the user's uncommitted work. It may edit that, as in fixing a draft, but a change that takes
-// a hunk of it away would erase it from the checkout, where nothing else has it.
+// a hunk of it away would erase it from the checkout, where nothing else has it. Edits that joined the change in an
+// opened copy are the user's work too.
 
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Bytes, bytes, decode, encode } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git, gitBytes } from "../../git/git.ts";
 import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
-import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
-import { listTree, readBlobs, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
-import { isEditOf, substantial } from "../../workspace/edited-text.ts";
+import { jobFile, REPLACED_PATCH } from "../../store/paths.ts";
+import type { FileChange } from "../../workspace/change-types.ts";
 import {
-  type Hunk,
-  hunksNear,
-  hunksOf,
-  isMostly,
-  linesLeft,
-  telling,
-  type Versions,
-  versionsOf,
-  wordsOf,
-} from "../../workspace/hunks.ts";
+  ABSENT,
+  changedEntries,
+  describeChange,
+  type TreeEntryChange,
+  writePatch,
+} from "../../workspace/changes.ts";
+import { editTree, listTree, readBlobs, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
+import { type Hunk, hunksOf, type Versions, versionsOf } from "../../workspace/hunks.ts";
+import {
+  isTakenAway,
+  isWrittenOver,
+  losesLines,
+  losesPart,
+  withoutLinesOf,
+} from "../../workspace/landing/lost-lines.ts";
 import { parentsOf, statAt, within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { liveInstructions } from "../instructions.ts";
@@ -37,61 +42,111 @@ interface Overlap {
   job: TreeEntryChange;
   /** What the job's own thread had applied to it, which is not the user's. */
   own: TreeEntryChange[];
+  /** The user's edits that were a part of that. */
+  byHand: TreeEntryChange[];
 }
 
-/** The files in which the job's change takes away work that was uncommitted when it began. */
-export async function revertedByJob(job: Job): Promise<string[]> {
-  const { base, tree, spec } = job;
-  if (!spec.snapshot || !base || !tree || job.files.length === 0) return [];
-  const repo = await repoOf(job);
-  const head = spec.snapshot.head ?? (await git(repo, ["mktree"])).trim();
-  const uncommitted = await changedEntries(repo, head, base);
-  if (uncommitted.length === 0) return [];
-  const changed = await changedEntries(repo, base, tree);
-  const overlaps = await findOverlaps(job, repo, uncommitted, changed);
-  if (overlaps.length === 0) return [];
+/** What the job's change does to work of the user's that no commit has. */
+export interface Losses {
+  /** The files in which it takes some away, as a warning names them. */
+  reverted: string[];
+  /** The checkout's files in which lines go with nothing like them left, whether or not that is plausibly meant. */
+  replaced: TreeEntryChange[];
+}
 
-  const [users, results, byJob, discarded] = await Promise.all([
-    hunksOf(
-      repo,
-      overlaps.map(({ user }) => versionsOf(user)),
+export async function lossesBy(job: Job): Promise<Losses> {
+  const { base, tree, spec } = job;
+  if (!spec.snapshot || !base || !tree) return { reverted: [], replaced: [] };
+  const repo = await repoOf(job);
+  const thread = threadOf(makerOf(job)).filter(({ id }) => !spec.withdrawn?.includes(id));
+  const byHand = await Promise.all(
+    thread.map(({ runtime: { unedited }, tree }) =>
+      unedited && tree ? changedEntries(repo, unedited, tree) : [],
     ),
-    hunksOf(
-      repo,
-      overlaps.map(({ user, job }): Versions => [versionsOf(user)[0], versionsOf(job)[1]]),
-    ),
-    hunksOf(repo, changed.map(versionsOf)),
+  );
+  const losses = await compare(job, repo, base, await overlapsInCheckout(job, repo, byHand.flat()));
+  // Once edits that joined the change have landed, they are among the checkout's.
+  const landedAt = thread.findLastIndex(({ runtime }) => runtime.landed);
+  for (const [at, edits] of byHand.entries()) {
+    const edited = thread[at]?.tree;
+    if (at <= landedAt || !edited || edits.length === 0) continue;
+    const inResult = await changeOfFile(repo, edited, tree, (await describeChange(repo, edited, tree)).files);
+    const overlaps = edits.flatMap((user) => {
+      const entry = inResult(user.path);
+      return entry ? [{ path: user.path, user, job: entry, own: [], byHand: [] }] : [];
+    });
+    losses.reverted.push(...(await compare(job, repo, edited, overlaps)).reverted);
+  }
+  return { ...losses, reverted: [...new Set(losses.reverted)] };
+}
+
+/** `start` is the tree that holds the user's work. */
+async function compare(job: Job, repo: Repo, start: string, overlaps: Overlap[]): Promise<Losses> {
+  const losses: Losses = { reverted: [], replaced: [] };
+  if (overlaps.length === 0) return losses;
+  const hunksFrom = (versions: (overlap: Overlap) => Versions): Promise<Hunk[][]> =>
+    hunksOf(repo, overlaps.map(versions));
+  const [users, results, edits, byJob, discarded, texts] = await Promise.all([
+    hunksFrom(({ user }) => versionsOf(user)),
+    hunksFrom(({ user, job }) => [versionsOf(user)[0], versionsOf(job)[1]]),
+    hunksFrom(({ user, job }) => [versionsOf(user)[1], versionsOf(job)[1]]),
+    changedEntries(repo, start, treesOf(job).tree).then((changed) => hunksOf(repo, changed.map(versionsOf))),
     ranDiscardingCommand(job),
+    readBlobs(
+      repo,
+      overlaps.map(({ user }) => encode(user.oldObject)),
+    ),
   ]);
   const written = new Set(byJob.flat().flatMap(({ added }) => added.map((line) => line.trim())));
-  const reverted: string[] = [];
+  const task = liveInstructions(makerOf(job)).join("\n");
+  const linesOf = async (entries: TreeEntryChange[]): Promise<Hunk[]> =>
+    (await hunksOf(repo, entries.map(versionsOf))).flat();
   for (const [at, overlap] of overlaps.entries()) {
-    const [hunks = [], result = []] = [users[at], results[at]];
-    const own = (await hunksOf(repo, overlap.own.map(versionsOf))).flat();
-    const outcome = { result, written, discarded };
+    const [hunks = [], result = [], edit = []] = [users[at], results[at], edits[at]];
+    const path = decode(overlap.path);
+    const outcome = { path, task, committed: texts[at] ?? "", result, edit, written, discarded };
+    const byHand = await linesOf(overlap.byHand);
+    const without = async (entries: TreeEntryChange[], from: Hunk[]): Promise<Hunk[]> =>
+      withoutLinesOf(withoutLinesOf(byHand, await linesOf(entries)), from);
+    const mine = await without(overlap.own, hunks);
     const isGone = (hunk: Hunk): boolean => isTakenAway(hunk, outcome);
-    const mine = withoutLinesOf(own, hunks);
-    const gone = hunks.length > 0 ? mine.some(isGone) : isPutBack(overlap, discarded);
-    if (gone || losesMode(overlap) || (await isWrittenOver(job, repo, overlap, mine, outcome)))
-      reverted.push(decode(overlap.path));
+    const isWhole = losesMode(overlap) || (hunks.length === 0 && isPutBack(overlap, discarded));
+    const isWrittenAway = (from: Hunk[]): boolean => isWrittenOver(from, outcome) || losesPart(from, outcome);
+    if (!isWhole && !mine.some(isGone) && !isWrittenAway(mine) && !losesLines(mine, outcome)) continue;
+
+    const others = await landedByOtherJobs(job, repo, overlap.path);
+    const typed = await without(others, mine);
+    const isUsers = isWhole || typed.some(isGone) || isWrittenAway(typed);
+    if (isUsers) losses.reverted.push(path);
+    else if (mine.some(isGone)) losses.reverted.push(`${path} (lines that an applied job put there)`);
+    if (isUsers || losesLines(typed, outcome)) losses.replaced.push(overlap.user);
   }
-  return reverted;
+  return losses;
 }
 
-async function findOverlaps(
-  job: Job,
+/** Finds what became of a file, also under a new name. */
+async function changeOfFile(
   repo: Repo,
-  uncommitted: TreeEntryChange[],
-  changed: TreeEntryChange[],
-): Promise<Overlap[]> {
-  const byName = new Map(changed.map((entry) => [decode(entry.path), entry]));
-  const renamed = new Map(job.files.map(({ from, path }) => [from, path]));
+  from: string,
+  to: string,
+  files: FileChange[],
+): Promise<(path: Bytes) => TreeEntryChange | undefined> {
+  const byName = new Map((await changedEntries(repo, from, to)).map((entry) => [decode(entry.path), entry]));
+  const renamed = new Map(files.map(({ from, path }) => [from, path]));
+  return (path) => byName.get(renamed.get(decode(path)) ?? decode(path));
+}
+
+async function overlapsInCheckout(job: Job, repo: Repo, byHand: TreeEntryChange[]): Promise<Overlap[]> {
+  if (job.files.length === 0) return [];
+  const { base, tree, snapshot } = treesOf(job);
+  const uncommitted = await changedEntries(repo, snapshot.head ?? (await git(repo, ["mktree"])).trim(), base);
+  if (uncommitted.length === 0) return [];
+  const inResult = await changeOfFile(repo, base, tree, job.files);
   const landings = relativesOf(job).flatMap(({ id, runtime }) => (id !== job.id && runtime.landed) || []);
   // Nor is the result of the job that it came after.
-  const { base, snapshot } = treesOf(job);
   if (job.runtime.after) landings.push({ before: snapshot.tree, after: base });
   const landed = await Promise.all(landings.map(({ before, after }) => changedEntries(repo, before, after)));
-  const own = Map.groupBy(landed.flat(), ({ path }) => path);
+  const [own, joined] = [landed.flat(), byHand].map((entries) => Map.groupBy(entries, ({ path }) => path));
   const isInSubmodule = within(
     uncommitted.filter(({ oldMode }) => oldMode === SUBMODULE_MODE).map(({ path }) => path),
   );
@@ -101,12 +156,21 @@ async function findOverlaps(
   const overlaps: Overlap[] = [];
   for (const listed of uncommitted) {
     const { path } = listed;
-    const entry = byName.get(renamed.get(decode(path)) ?? decode(path));
+    const entry = inResult(path);
     const user =
       entry && (isInSubmodule(path) || isInNestedRepository(path)) ? await sinceOwnHead(listed) : listed;
-    if (entry && user) overlaps.push({ path, user, job: entry, own: own.get(path) ?? [] });
+    if (entry && user)
+      overlaps.push({ path, user, job: entry, own: own?.get(path) ?? [], byHand: joined?.get(path) ?? [] });
   }
   return overlaps;
+}
+
+/** The guard can miss, and only `undo` has what it missed. So pruning an applied job keeps this patch. */
+export async function writeReplaced(job: Job, { replaced }: Losses): Promise<void> {
+  const file = jobFile(job.id, REPLACED_PATCH);
+  if (replaced.length === 0) return rmSync(file, { force: true });
+  const [repo, { tree }] = [await repoOf(job), treesOf(job)];
+  await writePatch(repo, tree, await editTree(repo, tree, replaced), file);
 }
 
 /** HEAD lacks the files of a submodule or a nested repository, so they all look new. Its own HEAD tells what is uncommitted; null if nothing. */
@@ -129,9 +193,10 @@ function inSubmodules(repo: Repo): (file: TreeEntryChange) => Promise<TreeEntryC
 }
 
 /** For a file without lines: a binary or an empty one. */
-function isPutBack({ user, job, own }: Overlap, discarded: boolean): boolean {
+function isPutBack({ user, job, own, byHand }: Overlap, discarded: boolean): boolean {
   if (user.object === user.oldObject || user.object === job.object) return false;
-  if (own.some(({ object }) => object === user.object)) return false;
+  const wrote = ({ object }: TreeEntryChange): boolean => object === user.object;
+  if (own.some(wrote) && !byHand.some(wrote)) return false;
   return job.object === user.oldObject || job.mode === ABSENT || (discarded && user.oldMode !== ABSENT);
 }
 
@@ -140,96 +205,10 @@ function losesMode({ user: { oldMode, mode }, job, own }: Overlap): boolean {
   return changedByUser && oldMode !== ABSENT && job.mode === oldMode;
 }
 
-function withoutLinesOf(own: Hunk[], hunks: Hunk[]): Hunk[] {
-  if (own.length === 0) return hunks;
-  const [added, removed] = [
-    new Set(own.flatMap(({ added }) => added)),
-    new Set(own.flatMap(({ removed }) => removed)),
-  ];
-  return hunks
-    .filter(
-      (hunk) =>
-        hunk.added.some((line) => !added.has(line)) || hunk.removed.some((line) => !removed.has(line)),
-    )
-    .map((hunk) => ({ ...hunk, added: hunk.added.filter((line) => !added.has(line)) }));
-}
-
-interface Outcome {
-  /** The file's hunks from HEAD to the job's tree. */
-  result: Hunk[];
-  /** Every line that the job wrote, in any file. */
-  written: Set<string>;
-  discarded: boolean;
-}
-
-/** Whether most of the hunk's lines are still there, or were moved. */
-function isKept({ added, removed }: Hunk, { result, written }: Outcome): boolean {
-  const kept = new Set(telling(result.flatMap((other) => other.added)));
-  const erased = telling(removed);
-  // Lines that the user only indented are among those that a revert writes.
-  return isMostly(telling(added), (line) => kept.has(line) || (written.has(line) && !erased.includes(line)));
-}
-
-/** Whether a hunk of the user's is gone, as opposed to kept, moved or replaced. */
-function isTakenAway(hunk: Hunk, outcome: Outcome): boolean {
-  const { result, discarded } = outcome;
-  const { added, removed } = hunk;
-  const near = hunksNear(hunk, result);
-  const now = near.flatMap((other) => other.added);
-  const stillCommitted = linesLeft(hunk, near);
-  const [typed, erased] = [telling(added), telling(removed)];
-  if (typed.length === 0) {
-    // Where lines repeat, git may place the same deletion elsewhere.
-    const deleted = new Set(telling(result.flatMap((other) => other.removed)));
-    return erased.length > 0 && !erased.some((line) => deleted.has(line));
-  }
-  if (isKept(hunk, outcome)) return false;
-  if (now.length === 0) return true;
-
-  const [mine, theirs, present] = [wordsOf(added), wordsOf(removed), wordsOf([...now, ...stillCommitted])];
-  const [newWords, oldWords] = [telling([...mine.difference(theirs)]), telling([...theirs.difference(mine)])];
-  if (newWords.length > 0 && isMostly(newWords, (word) => present.has(word))) return false;
-  // Other text stands in its place. That is no revert, unless it was made from the committed text.
-  if (discarded) return true;
-  if (removed.length > 0) return oldWords.length > 0 && oldWords.every((word) => present.has(word));
-  return now.length <= near.flatMap((other) => other.removed).length;
-}
-
-/** Whether unrelated text stands in the place of a hunk, as when the agent writes a whole file anew. */
-async function isWrittenOver(
-  job: Job,
-  repo: Repo,
-  { path, user }: Overlap,
-  hunks: Hunk[],
-  outcome: Outcome,
-): Promise<boolean> {
-  const replaced = hunks.filter((hunk) => !isKept(hunk, outcome));
-  if (replaced.length === 0) return false;
-  const [committed] = await readBlobs(repo, [encode(user.oldObject)]);
-  const task = liveInstructions(makerOf(job)).join("\n");
-  const isLost = (hunk: Hunk): boolean => {
-    const erased = new Set(telling(hunk.removed));
-    // A line that the task quotes is one that the user meant to have changed.
-    const isQuoted = (line: string): boolean => /\s/.test(line) && task.includes(line);
-    const typed = substantial(hunk.added).filter((line) => !erased.has(line) && !isQuoted(line));
-    const now = hunksNear(hunk, outcome.result).flatMap(({ added }) => added);
-    return typed.length > 0 && !isEditOf(typed, now, committed ?? "");
-  };
-  if (!replaced.some(isLost) || asksToRewrite(task, decode(path))) return false;
-  return withoutLinesOf(await hunksOfOtherJobs(job, repo, path), replaced).some(isLost);
-}
-
-function asksToRewrite(task: string, path: string): boolean {
-  const asked =
-    /\b(?:rewrite|overwrite|replace|regenerate|translate) (?:the |my )?(?:file )?[`'"]?([^\s`'",:;]+)/gi;
-  const named = [...task.matchAll(asked)].map(([, name = ""]) => name.replace(/\.$/, ""));
-  return named.some((name) => name === "draft" || `/${path}`.endsWith(`/${name}`));
-}
-
 const OTHER_JOBS = 20;
 
 /** What the latest applied jobs put into a file. Those lines are uncommitted too, but their patches have them. */
-async function hunksOfOtherJobs({ spec }: Job, repo: Repo, path: Bytes): Promise<Hunk[]> {
+async function landedByOtherJobs({ spec }: Job, repo: Repo, path: Bytes): Promise<TreeEntryChange[]> {
   const others = selectJobs(
     `project = ? AND ${inRecord("inner.landed")} IS NOT NULL AND instr(${inRecord("files")}, ?) ORDER BY seq DESC LIMIT ?`,
     spec.project,
@@ -241,8 +220,7 @@ async function hunksOfOtherJobs({ spec }: Job, repo: Repo, path: Bytes): Promise
       landed && (await isPinned(repo, id)) ? changedEntries(repo, landed.before, landed.after) : [],
     ),
   );
-  const entries = landings.flat().filter((entry) => entry.path === path);
-  return (await hunksOf(repo, entries.map(versionsOf))).flat();
+  return landings.flat().filter((entry) => entry.path === path);
 }
 
 const DISCARDS =

@@ -18,10 +18,13 @@ import { ignoredAmong, untrackedByAgent } from "../../workspace/workspace.ts";
 import { type Job, writes } from "../job.ts";
 import { EMPTY_FOLDERS_NOTE, ERASES_NOTE, isBeyondChange, UNTRACKS_NOTE } from "../outcome.ts";
 import { readReadiness, repoOf, visitedMark } from "./job-workspace.ts";
-import { commandsRun, revertedByJob } from "./reverted-work.ts";
+import { commandsRun, lossesBy, writeReplaced } from "./reverted-work.ts";
+import { describeSubmodules } from "./submodules.ts";
 
 export async function describeSetAsideWork(job: Job): Promise<string[]> {
-  const [reverted, ready] = [await revertedByJob(job), readReadiness(job)];
+  const [losses, ready] = [await lossesBy(job), readReadiness(job)];
+  await writeReplaced(job, losses);
+  const { reverted } = losses;
   const erased = reverted.length > 0 ? [`${ERASES_NOTE}${listSome(reverted)}.`] : [];
   if (!ready || !writes(job)) return erased;
   const history = historyOf(job, job.workspace as string, ready.at);
@@ -29,6 +32,7 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
     describeRefs(history),
     describeUntracked(job, history),
     describeEmptyFolders(job, history),
+    describeSubmodules(job, history),
   ]);
   // A repository that the agent broke is no reason to fail its change.
   return [...erased, ...notes.flatMap((note) => (note.status === "fulfilled" ? note.value : []))];

@@ -17,13 +17,13 @@ import type { Landing } from "../../workspace/landing/plan-landing.ts";
 import { movedLines, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import { type StillStaged, unstage } from "../../workspace/landing/user-index.ts";
 import { describeOnTop, landedOnTop, noteUndone } from "../applied/on-top.ts";
+import { type Heir, keepSharedLines } from "../applied/shared-lines.ts";
 import { requireEnded } from "../find.ts";
 import { isGivenUp, type Job, type JobPatch, patched } from "../job.ts";
 import { branchName } from "../landing.ts";
 import { describeProof } from "../proof.ts";
 import { getJob, updateJob } from "../records.ts";
 import { applyByHand, conflict, ORIGINALS, repoHolding } from "./apply.ts";
-import { type Heir, keepSharedLines } from "./shared-lines.ts";
 import { landedSince } from "./still-applied.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since and what other jobs brought too. */

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { gitApply } from "../../advice.ts";
 import { findRoot } from "../../git/find-root.ts";
-import { hasUnappliedChange, isActive, isGivenUp, type Job } from "../../jobs/job.ts";
+import { hasUnappliedChange, isActive, isGivenUp, type Job, landedNothing } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
 import { isBeyondChange, needsAnswer } from "../../jobs/outcome.ts";
 import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
@@ -44,7 +44,7 @@ export function appliedText(job: Job, flags: ApplyInput): string {
   const what = job.applied ? `${job.id}${where}: ${sizeOfChange(job)}` : `part of ${job.id}${where}`;
   const proof = landing?.proof ?? job.proof;
   return lines(
-    `Applied ${what}. To take it out: ${word({ op: "undo", job: job.id })}`,
+    `Applied ${what}. ${landedNothing(job) ? "Your checkout had it already, so no file was changed." : `To take it out: ${word({ op: "undo", job: job.id })}`}`,
     job.error && `Note: the job ended as ${job.state}, so its change may be incomplete.`,
     landing?.proof && `On ${mergedFiles(landing)}, its proof ${describeProof(landing.proof)}.`,
     job.proof &&

@@ -3,7 +3,7 @@
 import type { Advice } from "../../advice.ts";
 import { unlandedBefore } from "../../jobs/change/prerequisites.ts";
 
-import { hasUnappliedChange, isActive, isOnBranch, type Job } from "../../jobs/job.ts";
+import { hasUnappliedChange, isActive, isOnBranch, type Job, landedNothing } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { isEarlyPass, standingOf } from "../../jobs/proof.ts";
 import { makerOf } from "../../jobs/records.ts";
@@ -66,6 +66,7 @@ export function nextActionsOf(job: Job): NextActions {
       next: { op: "diff", job: id },
       again: { op: "apply", job: id, prove: job.proof ? true : undefined },
     };
+  if (job.applied && landedNothing(job)) return { next: { op: "diff", job: id } };
   if (job.applied) return { next: { op: "diff", job: id }, undo: { op: "undo", job: id } };
   if (isOnBranch(job)) return { next: { op: "diff", job: id } };
   if (hasUnappliedChange(job)) {

@@ -221,7 +221,9 @@ export function ignoredText(job: Job): string | null {
 }
 
 export function savedText(job: Job): string {
-  return lines(...(job.result.saved ?? []).map((item) => savedItemText(job, item)));
+  // An applied change has the edits that joined it.
+  const items = (job.result.saved ?? []).filter(({ what }) => what !== "joined" || !job.applied);
+  return lines(...items.map((item) => savedItemText(job, item)));
 }
 
 export function savedItemText({ id, repo }: Job, { what, path, names, repository }: Saved): string {
@@ -232,6 +234,7 @@ export function savedItemText({ id, repo }: Job, { what, path, names, repository
   if (what === "install")
     return `An install or a build in its workspace (${listSome((names ?? []).map(showPath))}) may hold edits of yours. Until the job is pruned, it is in ${showPath(path)}`;
   if (what === "original") return `The change as the agent left it is saved in ${showPath(path)}`;
+  if (what === "joined") return `Your edits on top of the agent's change are saved in ${showPath(path)}`;
   if (what === "edits")
     return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;
   const saved = `The commits, stash and staged files that only its workspace had${repository ? ` in ${showPath(repository)}` : ""} are saved`;

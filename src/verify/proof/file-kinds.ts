@@ -54,9 +54,12 @@ const INERT = named(
   "readme|notes|todo|changelog|changes|news|authors|licen[cs]e|copying|\\.DS_Store",
 );
 
+/** Plain text is as often a program's data, so it is prose only at the top or among documents. */
+const MAYBE_DATA = /(^|\/)data\/|^(?!(docs?|notes)\/).*\/([^/]+\.te?xt|[^/.]+)$/i;
+
 /** Prose, logs and pictures, which a change to other files does not break. Settings and data are not among them. */
 export function isInert(path: string): boolean {
-  return INERT.test(path) && kindOf(path) === "other";
+  return INERT.test(path) && !MAYBE_DATA.test(path) && kindOf(path) === "other";
 }
 
 /** Code that a tool loads to set itself up. That a proof reads it says nothing of the code beside it. */
