@@ -90,7 +90,7 @@ export async function landChange(
       await admit(before, after);
       const job = getJob(id);
       // A turn that was cut short has not looked.
-      if (job.error) await writeReplaced(job, await lossesBy(job));
+      if (job.error) await writeReplaced(job, await lossesBy(job, repo.cwd), repo.cwd);
       const trees = { before: before.tree, after };
       const whole = job.runtime.landed ? await joinLandings(repo, job.runtime.landed, trees) : trees;
       const [landing] = await allFinished([

@@ -54,10 +54,10 @@ export interface Losses {
   replaced: TreeEntryChange[];
 }
 
-export async function lossesBy(job: Job): Promise<Losses> {
+export async function lossesBy(job: Job, cwd?: string): Promise<Losses> {
   const { base, tree, spec } = job;
   if (!spec.snapshot || !base || !tree) return { reverted: [], replaced: [] };
-  const repo = await repoOf(job);
+  const repo = await repoOf(job, cwd);
   const thread = threadOf(makerOf(job)).filter(({ id }) => !spec.withdrawn?.includes(id));
   const byHand = await Promise.all(
     thread.map(({ runtime: { unedited }, tree }) =>
@@ -166,10 +166,10 @@ async function overlapsInCheckout(job: Job, repo: Repo, byHand: TreeEntryChange[
 }
 
 /** The guard can miss, and only `undo` has what it missed. So pruning an applied job keeps this patch. */
-export async function writeReplaced(job: Job, { replaced }: Losses): Promise<void> {
+export async function writeReplaced(job: Job, { replaced }: Losses, cwd?: string): Promise<void> {
   const file = jobFile(job.id, REPLACED_PATCH);
   if (replaced.length === 0) return rmSync(file, { force: true });
-  const [repo, { tree }] = [await repoOf(job), treesOf(job)];
+  const [repo, { tree }] = [await repoOf(job, cwd), treesOf(job)];
   await writePatch(repo, tree, await editTree(repo, tree, replaced), file);
 }
 
