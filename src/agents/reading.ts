@@ -29,7 +29,7 @@ export function on<Events>(handlers: Handlers<Events>): (event: { type?: unknown
 export interface ToolTracker {
   /** Does nothing for a call that is already open, so a completion can stand in for a lost start. */
   start(call: ToolCall): void;
-  finish(id: string, outcome: ToolOutcome): void;
+  finish(id: string, outcome: ToolOutcome, byRule?: boolean): void;
   /** The commands that have started and not ended. */
   running(): string[];
   /** Ends the calls that the stream never completed. */
@@ -39,10 +39,10 @@ export interface ToolTracker {
 /** Makes both halves of every tool call arrive, in order, with the target that the first half named. */
 export function trackTools(emit: Emit): ToolTracker {
   const open = new Map<string, ToolCall>();
-  const finish = (id: string, outcome: ToolOutcome) => {
+  const finish = (id: string, outcome: ToolOutcome, byRule = false) => {
     const call = open.get(id);
     open.delete(id);
-    if (call) emit({ type: "tool_finished", call, outcome });
+    if (call) emit({ type: "tool_finished", call, outcome, ...(byRule && { byRule }) });
   };
   return {
     start(call) {

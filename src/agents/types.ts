@@ -102,7 +102,12 @@ export type TurnEvent =
   | { type: "session"; session?: string; model?: string; cliVersion?: string }
   | { type: "message"; text: string }
   | { type: "tool_started"; call: ToolCall }
-  | { type: "tool_finished"; call: ToolCall; outcome: ToolOutcome }
+  | {
+      type: "tool_finished";
+      call: ToolCall;
+      outcome: ToolOutcome /** Refused by a deny rule, which no grant outranks. */;
+      byRule?: boolean;
+    }
   /** The message with this id has joined the conversation. */
   | { type: "received"; id: string }
   /** Passing news, such as a reconnect. */

@@ -46,9 +46,17 @@ export const EMPTY_FOLDERS_NOTE = "A change cannot hold an empty folder, so it a
 
 export const SUBMODULE_NOTE = "A change holds only the files of a submodule, so it does not ";
 
+export const NOT_CARRIED_NOTE =
+  "The change lacks what the agent's git (a merge, say) did to files that were kept from it. Do that yourself for ";
+
+export const STAND_IN_NOTE =
+  "Left out of the change, since the agent wrote git's stand-in for a denied file there: ";
+
 /** Whether the warning is of something that the agent did and `apply` does not. */
 export function isBeyondChange(warning: string): boolean {
-  return [UNTRACKS_NOTE, EMPTY_FOLDERS_NOTE, SUBMODULE_NOTE].some((note) => warning.startsWith(note));
+  return [UNTRACKS_NOTE, EMPTY_FOLDERS_NOTE, SUBMODULE_NOTE, NOT_CARRIED_NOTE, STAND_IN_NOTE].some((note) =>
+    warning.startsWith(note),
+  );
 }
 
 export const UNCOUNTED_NOTE =

@@ -72,6 +72,8 @@ export const RuntimeState = s.object({
   mending: s.optional(Proof),
   /** What the agent ran although the rules of one before it forbid that. */
   forbiddenRuns: s.optional(s.strings),
+  /** Those of the refused calls that a deny rule matched, which no grant outranks. */
+  deniedByRule: s.optional(s.strings),
   /** The latest few, while it is under way. */
   proofRuns: s.optional(s.array(NotedRun)),
 

@@ -260,6 +260,15 @@ export async function untrackedByAgent(
   return present.map((path) => ({ path, isIgnored: ignored.has(path) }));
 }
 
+/** The paths that the agent's index has otherwise than `head`. */
+export async function stagedByAgent(
+  workspace: Pick<Workspace, "repo" | "path" | "inert">,
+  { head, gitDir }: { head: string; gitDir: string },
+): Promise<Bytes[]> {
+  const compare = ["diff-index", "--cached", "--no-renames", "--name-only", "-z", head];
+  return splitNul(await gitBytes(placeOf(workspace, join(gitDir, "index")), compare, { accept: [128] }));
+}
+
 export async function ignoredAmong(
   { repo, path }: Pick<Workspace, "repo" | "path">,
   paths: Bytes[],

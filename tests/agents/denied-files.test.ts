@@ -84,6 +84,75 @@ test("a submodule's git shows no denied file during the turn", async () => {
   expect((await repo.run("run", job.id, "--", "git", "-C", "sub", "show")).stdout).toContain("HIDDEN");
 });
 
+const NOT_CARRIED = /^The change lacks what the agent's git.* for hr\/new\.txt, hr\/pay\.txt\.$/;
+const BRANCH = `git checkout -qb feat; echo feat HIDDEN-WORDS | tee -a hr/pay.txt > hr/new.txt; touch f
+git add .; git commit -qm f; git checkout -q -`;
+
+test.each([
+  ["git merge --no-edit feat", "touch z; git add z; git commit -qm z"],
+  ["git rebase feat", "touch z; git add z; git commit -qm z"],
+  ["git cherry-pick feat", "echo mine >> hr/pay.txt; git commit -qam both"],
+])("`%s` leaves denied files as they were, and the result says so", async (command, history) => {
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
+  await repo.sh(`${BRANCH}; ${history}`);
+  const before = repo.listing();
+  const job = await repo.jobRunning(command);
+  expect(job.warnings).toContainEqual(expect.stringMatching(NOT_CARRIED));
+  expect((await repo.run("apply", job.id)).stdout).toContain("hr/pay.txt");
+  expect(repo.listing()).toEqual({ ...before, f: "" });
+});
+
+test("a stand-in is in no change, under any name or between conflict markers", async () => {
+  await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
+  repo.write("hr/pay.txt", "uncommitted HIDDEN-WORDS\n");
+  const before = repo.listing();
+  const show = "git show HEAD:hr/pay.txt";
+  const job = await repo.jobRunning(
+    `${show} | tee moved > hr/pay.txt; (echo '<<<<<<<'; ${show}; echo =======) >> open.txt; touch a`,
+    "--proof",
+    "grep uncommitted hr/pay.txt && test ! -e moved",
+  );
+  expect(job).toMatchObject({ files: [{ path: "a" }], proof: { passed: true } });
+  expect(job.warnings).toContainEqual(expect.stringMatching(/stand-in.*: hr\/pay.txt, moved, open.txt\.$/));
+  expect((await repo.run("run", job.id, "--", "cat", "hr/pay.txt")).stdout).toContain("uncommitted");
+  repo.cursor.script([{}]);
+  await repo.run("resume", job.id, "go on", "--wait", "--apply");
+  expect(repo.listing()).toEqual({ ...before, a: "" });
+});
+
+test.each([["true"], ["git sparse-checkout set hr .claude"]])(
+  "the agent can go back in history, return, and add files, after `%s`",
+  async (prepare) => {
+    await using repo = await sandbox({
+      files: { ...FILES, ...CLAUDES, "far/a": "", ".cursor/hooks.json": "{}" },
+    });
+    await repo.sh(`${BRANCH}; git merge -q feat; ${prepare}`);
+    const steps = [
+      "git checkout -q HEAD~; git checkout -q -",
+      "git bisect start HEAD HEAD~; git bisect reset; git reset -q --hard",
+      "mkdir new; touch new/a; git add -A; git commit -qm a",
+      `find . -name .git -prune -o -type f -print | grep -E 'hr|far|hooks' > ${repo.top}/seen || :`,
+      "touch ended",
+    ];
+    const job = await repo.jobRunning(`set -e; ${steps.join("; ")}`, "--apply");
+    expect(job).toMatchObject({ applied: true, files: [{ path: "ended" }, { path: "new/a" }] });
+    expect(job.warnings.join()).not.toMatch(/lacks|stand-in/);
+    expect(repo.read("../seen")).toBe(repo.has("far/a") ? "./far/a\n" : "");
+    expect((await repo.run("run", job.id, "--", "git", "status")).stdout).not.toMatch(
+      repo.has("far/a") ? /sparse|hr/ : /hr/,
+    );
+  },
+);
+
+test("--allow-run is not offered for what a deny rule refused", async () => {
+  await using repo = await sandbox({ files: { ".cursor/cli.json": deny("Shell(rm)") } });
+  repo.cursor.set({ sandbox: false, signedIn: true });
+  repo.cursor.script([{ steps: [{ shell: "rm a" }, { shell: "touch a" }] }]);
+  const { id, denied } = await repo.job("go");
+  expect(denied).toEqual(["rm a", "touch a"]);
+  expect((await repo.run("result", id)).stdout).toContain('refused" --allow-run touch\n');
+});
+
 test("a file written in the place of a denied one does not land, and the proof sees the real one", async () => {
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });
   expect((await repo.jobRunning("touch a", "--proof", "grep HIDDEN hr/pay.txt")).proof.passed).toBe(true);
@@ -214,6 +283,26 @@ for (const agent of ["claude", "codex", "grok"] as const) {
       expect(model.requests.at(-1)?.text).toContain("deny reading these folders: node_modules, dist.");
     });
 
+    test("runs a tool that walks a copy with a denied folder", async () => {
+      using model = scriptedModel([{ shell: "bash walk.sh" }]);
+      const walk = 'test -z "$(find hr -perm 0)" && find . > /dev/null && touch walked';
+      await using repo = await sandbox({ files: { ...FILES, ...CLAUDES, "walk.sh": walk } });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      expect((await repo.job("test", "--agent", agent)).files).toMatchObject([{ path: "walked" }]);
+    });
+
+    // Codex has no --allow-run.
+    test.skipIf(agent === "codex")("is offered no --allow-run against a deny rule", async () => {
+      using model = scriptedModel([{ shell: "cat hr/pay.txt" }, { shell: "uname -a" }]);
+      await using repo = await sandbox({
+        files: { ...FILES, ".claude/settings.json": deny("Read(./hr/**)", "Bash(uname *)") },
+      });
+      Object.assign(repo.env, useRealAgent(agent, { ...repo, model }));
+      const { id, denied } = await repo.job("look", "--agent", agent);
+      expect(denied).toContain("uname -a");
+      expect((await repo.run("result", id)).stdout).not.toContain("--allow-run");
+    });
+
     test.each(["Read(./.git/**)", "Read(.git/config)"])("can use git in its copy under %s", async (rule) => {
       using model = scriptedModel([{ shell: "bash look.sh" }]);
       await using repo = await sandbox({ files: { ...FILES, ".claude/settings.json": deny(rule) } });
@@ -303,6 +392,7 @@ test.skipIf(skipRealAgent("codex"))(
     expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
     expect(job.warnings).toEqual(
       expect.arrayContaining([
+        expect.stringMatching(/^Codex's sandbox hides tracked files.*`git diff`.*hr\//),
         "Codex ran without the rules against Bash(git push *) from .claude/settings.json.",
         `Outside the project, Codex could read what another agent's settings deny: ${repo.home}/**/*.kdbx.`,
       ]),
@@ -348,5 +438,17 @@ test.skipIf(skipRealAgent("claude"))(
       "Claude Code's own settings hide from its commands what builds and tests may need: node_modules.",
     ]);
     expect(words(model.requests.at(-1)?.text)).toEqual(["OPEN-WORDS"]);
+  },
+);
+
+test.skipIf(skipRealAgent("claude"))(
+  "the real Claude Code can `git add -A` among its placeholders",
+  async () => {
+    using model = scriptedModel([{ shell: "touch a; git add -A && git diff --cached --name-only > staged" }]);
+    await using repo = await sandbox();
+    Object.assign(repo.env, useRealAgent("claude", { ...repo, model }));
+    repo.write(".claude/agents/mine.md", "mine\n");
+    await repo.job("add", "--agent", "claude", "--apply");
+    expect(repo.read("staged")).toBe(".claude/agents/mine.md\na\n");
   },
 );

@@ -1,6 +1,8 @@
+import { globSync, lstatSync } from "node:fs";
+import { join } from "node:path";
 import { inHome } from "../../store/files.ts";
 import { type AgentDefinition, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
-import { placeholders } from "./placeholders.ts";
+import type { Turn } from "../types.ts";
 
 export const claude: AgentDefinition = {
   label: "Claude Code",
@@ -66,3 +68,13 @@ export const claude: AgentDefinition = {
   listModels: "Use opus, sonnet, haiku, or an id that /model lists in Claude Code",
   load: async () => (await import("./adapter.ts")).adapter,
 };
+
+/** The empty read-only files that its sandbox leaves. */
+export function placeholders({ root, cwd }: Pick<Turn, "root" | "cwd">): string[] {
+  return [...new Set([root, cwd])]
+    .flatMap((folder) => globSync([".*", ".claude/*"], { cwd: folder }).map((name) => join(folder, name)))
+    .filter((path) => {
+      const file = lstatSync(path, { throwIfNoEntry: false });
+      return file?.isFile() && file.size === 0 && (file.mode & 0o222) === 0;
+    });
+}

@@ -24,6 +24,7 @@ const System = z.object({
   model: text,
   claude_code_version: text,
   tool_use_id: text,
+  message: text,
   error: text,
   attempt: count,
   tasks: maybe(z.array(z.object({ description: text }))),
@@ -80,6 +81,7 @@ const WINDOW_NAMES: Record<string, string> = { five_hour: "5h", seven_day: "7d" 
 const TARGETS = ["command", "file_path", "notebook_path", "pattern", "url", "query"];
 const REFUSAL =
   /^(<tool_use_error>)?(Error: No such tool available|File is in a directory that is denied|Permission )/;
+const BY_RULE = /^Permission to use \w+ with command .* has been denied\./s;
 const API_ERRORS = new Map<string | undefined, FailureCode>([
   ["authentication_failed", "auth"],
   ["billing_error", "plan"],
@@ -113,7 +115,8 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
     }
     if (event.subtype === "background_tasks_changed")
       backgroundTasks = (event.tasks ?? []).map(({ description }) => description ?? "a command");
-    if (event.subtype === "permission_denied") tools.finish(event.tool_use_id ?? "", "denied");
+    if (event.subtype === "permission_denied")
+      tools.finish(event.tool_use_id ?? "", "denied", BY_RULE.test(event.message ?? ""));
     if (event.subtype !== "api_retry") return;
     emit({
       type: "progress",
@@ -153,7 +156,7 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
         why?.startsWith("permission") ||
         REFUSAL.test(content) ||
         (isSandboxed && SANDBOX_DENIAL.test(content));
-      tools.finish(id, !is_error ? "ok" : refused ? "denied" : "error");
+      tools.finish(id, !is_error ? "ok" : refused ? "denied" : "error", refused && BY_RULE.test(content));
     }
   }
 

@@ -6,7 +6,7 @@ import type { Emit } from "../adapter.ts";
 import { claudeSettings } from "../restrictions/claude-settings.ts";
 import { borrowedReads, nameOpenGit, nameReadable } from "../restrictions/denied-reads.ts";
 import { outermost } from "../restrictions/find-matches.ts";
-import { hideable, sparingGit } from "../restrictions/hideable.ts";
+import { hideable, isEmptied, sparingGit } from "../restrictions/hideable.ts";
 import { parseRule } from "../restrictions/path-rules.ts";
 import { nameLeftOut } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
@@ -43,7 +43,9 @@ export function hiddenPaths(configs: CodexConfig[], turn: Turn, emit: Emit): str
       type: "warning",
       text: `Outside the project, Codex could read what another agent's settings deny: ${listSome(open)}.`,
     });
-  const hidden = outermost(sparingGit([...own, ...paths], turn, emit));
+  const hidden = outermost(
+    sparingGit([...own.filter((path) => !isEmptied(path, turn)), ...paths], turn, emit),
+  );
   if (hasTwoFiles(hidden)) refuseOldAgent(turn.agent, turn.cli, cacheFolder(), HIDES_FILES);
   const withGit = outermost([...hidden, ...(turn.gitHeads ?? [])]);
   if (!hasTwoFiles(withGit) || !isAgentOlderThan(HIDES_FILES.version, turn.agent, turn.cli, cacheFolder()))

@@ -122,7 +122,7 @@ export function cursorReader(turn: Turn, emit: Emit): Reader {
               text: `A shell could not start, so \`${oneLine(call.target)}\` did not run: ${oneLine(spawnError.error ?? "")}`,
             });
           const blocked = turn.access.level === "default" && SANDBOX_DENIAL.test(failure?.stderr ?? "");
-          tools.finish(call.id, blocked ? "denied" : outcome);
+          tools.finish(call.id, blocked ? "denied" : outcome, "permissionDenied" in result);
         },
       ],
       result: [

@@ -159,8 +159,8 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
             background.push({ what: targets.get(toolCallId) ?? "a command", pid: rawOutput?.pid });
           targets.delete(toolCallId);
           if (status === "completed" && !rawOutput?.exit_code) return tools.finish(toolCallId, "ok");
-          const refused = content.some((part) => REFUSAL.test(part.content?.text ?? ""));
-          tools.finish(toolCallId, refused ? "denied" : "error");
+          const says = (words: RegExp) => content.some((part) => words.test(part.content?.text ?? ""));
+          tools.finish(toolCallId, says(REFUSAL) ? "denied" : "error", says(/\bdeny rule\b/));
         },
       ],
       error: [

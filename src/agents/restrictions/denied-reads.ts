@@ -94,7 +94,7 @@ export function nameOpenGit({ agent }: Turn, emit: Emit): void {
   });
 }
 
-function holdsFile(path: string): boolean {
+export function holdsFile(path: string): boolean {
   if (!existsSync(path)) return false;
   if (!statSync(path).isDirectory()) return true;
   return entriesOf(path).some((entry) => !entry.isDirectory() || holdsFile(join(path, entry.name)));

@@ -5,7 +5,7 @@ import { isInside } from "../../workspace/paths.ts";
 import type { Emit } from "../adapter.ts";
 import { AGENTS } from "../registry.ts";
 import type { Turn } from "../types.ts";
-import { deniedReads } from "./denied-reads.ts";
+import { deniedReads, holdsFile } from "./denied-reads.ts";
 import { findMatches } from "./find-matches.ts";
 import { matchAny, treesOf } from "./path-rules.ts";
 
@@ -13,10 +13,15 @@ import { matchAny, treesOf } from "./path-rules.ts";
 export function hideable(patterns: string[], turn: Turn): { paths: string[]; open: string[] } {
   const { paths, partial } = findMatches(patterns, treesOf(turn));
   const { around = [], apart = [] } = Object.groupBy(
-    paths.filter(existsSync).map((path) => realpathSync(path)),
+    paths.filter((path) => existsSync(path) && !isEmptied(path, turn)).map((path) => realpathSync(path)),
     (path) => (path !== turn.root && isInside(path, turn.root) ? "around" : "apart"),
   );
   return { paths: apart, open: [...partial, ...around] };
+}
+
+/** A folder of the copy with nothing left to hide. Masked, it would stop every tool that walks the project. */
+export function isEmptied(path: string, { root, protect }: Turn): boolean {
+  return !!protect && isInside(root, path) && existsSync(path) && !holdsFile(path);
 }
 
 /** What git reads in a copy: its own folder, which claudor made, and the objects that it borrows. */

@@ -4,8 +4,9 @@ import { mkdirSync } from "node:fs";
 import { withInterface } from "../../agents/run-cli.ts";
 import type { Caller } from "../../config/host.ts";
 import { ClaudorError } from "../../errors.ts";
+import { stateAfterTurn } from "../../jobs/change/capture.ts";
 import { recordObjection } from "../../jobs/change/denied-change.ts";
-import { repoOf, workspaceOf } from "../../jobs/change/job-workspace.ts";
+import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { conversationLock, refuseOpenConversation, takeUserEdits } from "../../jobs/change/opened-copy.ts";
 import { sessionHasBegun } from "../../jobs/job.ts";
 import { getJob } from "../../jobs/records.ts";
@@ -14,7 +15,6 @@ import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import { prepareTurn } from "../../jobs/run/take-turn.ts";
 import { lock } from "../../store/lock.ts";
 import { observedVendor } from "../../verify/review/independence.ts";
-import { restoreWithheld } from "../../workspace/workspace.ts";
 import { isTask } from "../delegate/work.ts";
 import { attend, type JobWithCopy, markOpened } from "./visit.ts";
 
@@ -40,7 +40,10 @@ export async function converse(
     { ...turn, prompt: "" },
     (event) => event.type === "warning" && warn(event.text),
     (argv, env) => attend(argv, turn.cwd, { ...env, PWD: turn.cwd, CLAUDOR_JOB: job.id }),
-  ).finally(async () => restoreWithheld(workspaceOf(job, await repoOf(job))));
+  ).finally(async () => {
+    const { standInNote } = await stateAfterTurn(getJob(job.id), await repoOf(job));
+    if (standInNote) warn(standInNote);
+  });
   const objection = recordObjection(await takeUserEdits(getJob(job.id), caller.cwd));
   if (objection) warn(objection);
   return code;

@@ -7,6 +7,7 @@ import type { Repo } from "../../git/repo.ts";
 import { identify } from "../../process/identity.ts";
 import { jobFile, PATCH } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
+import { showPath } from "../../text/printable.ts";
 import {
   ABSENT,
   changedEntries,
@@ -16,26 +17,59 @@ import {
 } from "../../workspace/changes.ts";
 import { editTree } from "../../workspace/edit-tree.ts";
 import { versionsEdited } from "../../workspace/environment/edits.ts";
+import { findStandIns } from "../../workspace/git-dir/mask-history.ts";
 import { statAt } from "../../workspace/paths.ts";
 import { privateIndex } from "../../workspace/private-index.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
-import { restoreWithheld, snapshotWorkspace, type WorkspaceState } from "../../workspace/workspace.ts";
+import {
+  resetWorkspace,
+  restoreWithheld,
+  snapshotWorkspace,
+  type WorkspaceState,
+} from "../../workspace/workspace.ts";
 import { isActive, type Job, type JobPatch, treesOf, writes } from "../job.ts";
+import { STAND_IN_NOTE } from "../outcome.ts";
 import { threadOf } from "../records.ts";
 import { silentSince } from "../run/heartbeat.ts";
 import type { Diff } from "./diff.ts";
 import { ignoredByJob, readIgnoredAtStart } from "./ignored-files.ts";
 import { repoOf, workingFolder, workspaceOf } from "./job-workspace.ts";
 
+interface PresentState extends WorkspaceState {
+  /** Names the files that hold a stand-in for a denied one. The tree has them as they were before. */
+  standInNote?: string;
+}
+
 /** The job's files as they are now. */
-export async function presentState(job: Job, repo: Repo): Promise<WorkspaceState> {
+export async function presentState(job: Job, repo: Repo): Promise<PresentState> {
   const transient = sandboxFiles(job).map((path) => encode(relative(job.workspace ?? job.repo, path)));
   if (job.workspace) {
     const workspace = workspaceOf(job, repo);
-    return snapshotWorkspace({ ...workspace, brought: [...workspace.brought, ...transient] });
+    const state = await snapshotWorkspace({ ...workspace, brought: [...workspace.brought, ...transient] });
+    const standIns = await findStandIns(workspace, job.tree ?? job.base ?? state.tree, state.tree);
+    if (standIns.length === 0) return state;
+    const names = listSome(standIns.map(({ path }) => showPath(decode(path))));
+    return {
+      ...state,
+      tree: await takeBack(repo, state.tree, standIns),
+      standInNote: `${STAND_IN_NOTE}${names}.`,
+    };
   }
   const { tree } = await snapshotCheckout(repo, { exclude: [...readIgnoredAtStart(job), ...transient] });
   return { tree, ignored: [] };
+}
+
+/** The same once a turn has ended, with the real files back in the copy. */
+export async function stateAfterTurn(job: Job, repo: Repo): Promise<PresentState> {
+  if (job.workspace) await restoreWithheld(workspaceOf(job, repo));
+  const present = await presentState(job, repo);
+  if (present.standInNote) await resetWorkspace(workspaceOf(job, repo), present.tree);
+  return present;
+}
+
+function takeBack(repo: Repo, tree: string, changes: TreeEntryChange[]): Promise<string> {
+  const entries = changes.map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject }));
+  return editTree(repo, tree, entries);
 }
 
 /** What the agent's sandbox has among the files during a turn, which is not the job's work. */
@@ -67,14 +101,10 @@ export async function captureChange(
   }
   // A killed supervisor never cleared these away. In the checkout, one might be the user's.
   if (job.workspace) for (const path of sandboxFiles(job)) rmSync(path, { force: true });
-  if (job.workspace) await restoreWithheld(workspaceOf(job, repo));
-  const present = await presentState(job, repo);
+  const present = await stateAfterTurn(job, repo);
   const late = await writtenAfterJob(job, repo, present.tree);
-  const tree = await editTree(
-    repo,
-    present.tree,
-    late.map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject })),
-  );
+  const tree = await takeBack(repo, present.tree, late);
+  const warning = late.length > 0 ? lateWarning(late) : present.standInNote;
   onTree?.(tree);
   const change = await recordChange(job, repo, job.base, tree);
   // Without them the change is still whole, and meets the user's files as a conflict.
@@ -86,7 +116,7 @@ export async function captureChange(
   const landed = job.in_place && tree !== job.base ? { before: job.base, after: tree } : null;
   return {
     ...change,
-    ...(late.length > 0 && { warnings: [...job.warnings, lateWarning(late)] }),
+    ...(warning && { warnings: [...new Set([...job.warnings, warning])] }),
     ignored_files: ignoredByJob(job, present),
     applied: landed !== null,
     runtime: { landed, replaces, dirty: false },

@@ -3,7 +3,8 @@
 
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, bytes, decode, joinNul, toBuffer } from "../../git/bytes.ts";
+import { matchDenied } from "../../agents/restrictions/denied-reads.ts";
+import { type Bytes, bytePath, bytes, decode, encode, joinNul, toBuffer } from "../../git/bytes.ts";
 import { findRepo, storeFor } from "../../git/repo.ts";
 import { jobFile, threadFile } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
@@ -11,13 +12,21 @@ import { showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { AGENT_FOLDER } from "../../workspace/environment/kinds.ts";
 import { nameSetAside } from "../../workspace/git-dir/bundle.ts";
+import { wasMasked } from "../../workspace/git-dir/mask-history.ts";
 import { type CopyHistory, findSuspects, gitWroteSince, originOf } from "../../workspace/git-dir/suspects.ts";
 import { isBeside, lookThrough } from "../../workspace/look-through.ts";
-import { statAt } from "../../workspace/paths.ts";
-import { ignoredAmong, untrackedByAgent } from "../../workspace/workspace.ts";
+import { statAt, within } from "../../workspace/paths.ts";
+import { ignoredAmong, stagedByAgent, untrackedByAgent } from "../../workspace/workspace.ts";
 import { type Job, writes } from "../job.ts";
-import { EMPTY_FOLDERS_NOTE, ERASES_NOTE, isBeyondChange, UNTRACKS_NOTE } from "../outcome.ts";
-import { readReadiness, repoOf, visitedMark } from "./job-workspace.ts";
+import {
+  EMPTY_FOLDERS_NOTE,
+  ERASES_NOTE,
+  isBeyondChange,
+  NOT_CARRIED_NOTE,
+  STAND_IN_NOTE,
+  UNTRACKS_NOTE,
+} from "../outcome.ts";
+import { projectConfigPaths, readReadiness, repoOf, visitedMark } from "./job-workspace.ts";
 import { commandsRun, lossesBy, writeReplaced } from "./reverted-work.ts";
 import { describeSubmodules } from "./submodules.ts";
 
@@ -30,7 +39,7 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
   const history = historyOf(job, job.workspace as string, ready.at);
   const notes = await Promise.allSettled([
     describeRefs(history),
-    describeUntracked(job, history),
+    describeIndexes(job, history),
     describeEmptyFolders(job, history),
     describeSubmodules(job, history),
   ]);
@@ -41,7 +50,8 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
 const REFS_NOTE = "Work left only in the workspace's ";
 
 export function isLeftOutOfChange(warning: string): boolean {
-  return warning.startsWith(REFS_NOTE) || isBeyondChange(warning);
+  // A stand-in is gone from the copy once it is named, so no later look finds it.
+  return warning.startsWith(REFS_NOTE) || (isBeyondChange(warning) && !warning.startsWith(STAND_IN_NOTE));
 }
 
 /** For the job whose files the copy holds. */
@@ -84,7 +94,7 @@ async function describeRefs(history: CopyHistory): Promise<string[]> {
 }
 
 /** In the copy's own repository, and in each that the checkout has too. */
-async function describeUntracked(job: Job, history: CopyHistory): Promise<string[]> {
+async function describeIndexes(job: Job, history: CopyHistory): Promise<string[]> {
   const { copy, contents, changed, readyAt } = history;
   const notes: string[] = [];
   for (const gitDir of contents.gitDirs.filter((each) => gitWroteSince(copy, each, "index", readyAt))) {
@@ -93,8 +103,15 @@ async function describeUntracked(job: Job, history: CopyHistory): Promise<string
     const root = join(job.repo, decode(twin));
     const repo = twin.length > 0 ? await findRepo(root) : await repoOf(job);
     const place = { repo, path: join(copy, decode(twin)), inert: job.spec.snapshot?.inert };
-    const found = await untrackedByAgent(place, { head, gitDir: join(copy, decode(gitDir)) });
+    const index = { head, gitDir: join(copy, decode(gitDir)) };
     const inCopy = (path: Bytes): string => decode(bytePath.join(twin, path));
+    const staged = wasMasked({ folder: threadFile(job.thread) }) ? await stagedByAgent(place, index) : [];
+    const missed = keptFromAgent(
+      job,
+      staged.map(inCopy).filter((path) => !changed.has(path)),
+    );
+    if (missed.length > 0) notes.push(`${NOT_CARRIED_NOTE}${listSome(missed.map(showPath))}.`);
+    const found = (await untrackedByAgent(place, index)).filter(({ path }) => !missed.includes(inCopy(path)));
     // A file that was moved or removed with git, and then written anew, is out of the index too.
     const isMeant = found.length > 0 && /\brm\b[^;&|\n]*--cached|--force-remove/.test(await commandsRun(job));
     const paths = found
@@ -108,6 +125,12 @@ async function describeUntracked(job: Job, history: CopyHistory): Promise<string
     );
   }
   return notes;
+}
+
+function keptFromAgent(job: Job, paths: string[]): string[] {
+  const isDenied = matchDenied(job.repo, ["Read"], job.spec.folder || ".");
+  const isConfig = within(projectConfigPaths(job, job.spec.folder).map(encode));
+  return paths.filter((path) => isDenied(path) || isConfig(encode(path)));
 }
 
 /** Those that the agent made, and that the checkout lacks. One that it only emptied is a deletion. */

@@ -67,7 +67,7 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
   }
   const inGit = tree ? await deniedInGit(job, tree, patterns) : [];
   if (job.workspace && inGit.length > 0 && !job.spec.snapshot?.sealed)
-    await maskHistory(await repoOf(job), job.workspace, inGit);
+    await maskHistory(workspaceOf(job, await repoOf(job)), inGit);
 
   const { label, program } = AGENTS[agentOf(job)];
   const { access } = job;
@@ -82,9 +82,19 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
       `Kept out of the agent's copy, since your settings deny reading: ${listed(keptOut)}.${isUnbound ? " Its commands could still find them in your checkout." : ""}`,
     );
   const recorded = [...new Set(inGit.flatMap(({ versions }) => [...versions.values()]))].sort();
+  const tracked = files.filter((path) => recorded.includes(path));
   const unsaid = job.workspace ? recorded.filter((path) => isUnbound && !keptOut.includes(path)) : recorded;
   if (unsaid.length > 0)
     warn(`Git in your checkout could show the agent what your settings deny reading: ${listed(unsaid)}.`);
+  if (
+    !job.workspace &&
+    access.level === "default" &&
+    (job.agent === "claude" || job.agent === "codex") &&
+    tracked.length > 0
+  )
+    warn(
+      `${label}'s sandbox hides tracked files that your settings deny reading, so its \`git diff\` or \`git add\` can fail, or take them for deleted: ${listed(tracked)}. That does not happen in a copy.`,
+    );
   if (folders.length > 0)
     warn(
       `The agent was told not to read, but not kept from, what builds and tests need: ${listed(folders)}.`,
@@ -96,7 +106,7 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
   const briefing = [
     keptOut.length > 0 &&
       writes(job) &&
-      `The user's settings deny reading these files, so they are out of your copy until your turn ends: ${listed(keptOut, 20)}. They are not deleted. Do not look for them, or write or generate anything in their place. \`git mv\` refuses a folder that holds one, with a message about sparse checkout: move the other files, and say which you had to leave.`,
+      `The user's settings deny reading these files, so they are out of your copy until your turn ends: ${listed(keptOut, 20)}. They are not deleted, and what a merge or a checkout does to them is not in your change. Do not look for them, or write or generate anything in their place. \`git mv\` refuses a folder that holds one, with a message about sparse checkout: move the other files, and say which you had to leave.`,
     folders.length > 0 &&
       `The user's settings deny reading these folders: ${listed(folders, 20)}. Builds and tests may use them, but do not open, print or search their files.`,
   ];

@@ -65,7 +65,7 @@ export function liveCard(run: JobContext): LiveCard {
       tool_calls += 1;
       startedAt.set(event.call.id, Date.now());
       note(event.call.kind, named(event.call));
-    } else if (event.type === "tool_finished") onFinished(event.call, event.outcome);
+    } else if (event.type === "tool_finished") onFinished(event.call, event.outcome, event.byRule);
   }
 
   function onQuota(quota: Quota): void {
@@ -79,7 +79,7 @@ export function liveCard(run: JobContext): LiveCard {
     run.update({ question: withQuestion(question, text) });
   }
 
-  function onFinished(call: ToolCall, outcome: ToolOutcome): void {
+  function onFinished(call: ToolCall, outcome: ToolOutcome, byRule = false): void {
     const key = `${call.kind} ${outcome} ${call.target}`;
     const from = calls.get(key)?.from ?? startedAt.get(call.id) ?? 0;
     startedAt.delete(call.id);
@@ -87,7 +87,13 @@ export function liveCard(run: JobContext): LiveCard {
       calls.set(key, { ...call, outcome, from, to: Date.now() });
     if (outcome === "denied") {
       const what = oneLine(call.kind === "shell" ? call.target : `${call.kind} ${named(call)}`);
-      if (!denied.includes(what) && denied.length < MAX_DENIED) denied = [...denied, what];
+      if (!denied.includes(what) && denied.length < MAX_DENIED) {
+        denied = [...denied, what];
+        if (byRule)
+          run.update(({ runtime }) => ({
+            runtime: { deniedByRule: [...(runtime.deniedByRule ?? []), what] },
+          }));
+      }
       note("denied", what);
     } else if (writes(run.job) && call.kind !== "read" && call.kind !== "search") refreshFiles.request();
   }

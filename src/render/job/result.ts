@@ -251,6 +251,7 @@ function allowText({ id, kind, agent, access, denied, ...job }: Job): string | n
   if (!mayAllow || access.level !== "default" || !job.ended_at) return null;
   // Any command of a line may be the one that was refused.
   const programs = denied
+    .filter((call) => !job.runtime.deniedByRule?.includes(call))
     .filter((call) => !/^(read|search|write|mcp|web|other) /.test(call))
     .flatMap((line) => line.replace(/'[^']*'?|"[^"]*"?|<<.*/gs, "").split(/&&|[;|]/))
     .flatMap((command) => command.match(/^ *(?:\w+=\S* +)*(\w[\w.+-]*)(?= |$)/)?.[1] ?? []);
