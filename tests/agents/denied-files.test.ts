@@ -91,6 +91,10 @@ git add .; git commit -qm f; git checkout -q -`;
 test.each([
   ["git merge --no-edit feat", "touch z; git add z; git commit -qm z"],
   ["git rebase feat", "touch z; git add z; git commit -qm z"],
+  [
+    "git merge feat || (git add --sparse hr/pay.txt && git commit -qm merged) || touch stuck",
+    "git rm -q hr/pay.txt; git commit -qm gone",
+  ],
   ["git cherry-pick feat", "echo mine >> hr/pay.txt; git commit -qam both"],
 ])("`%s` leaves denied files as they were, and the result says so", async (command, history) => {
   await using repo = await sandbox({ files: { ...FILES, ...CLAUDES } });

@@ -106,7 +106,7 @@ export async function withholdForTurn({ job, warn }: JobContext): Promise<Withhe
   const briefing = [
     keptOut.length > 0 &&
       writes(job) &&
-      `The user's settings deny reading these files, so they are out of your copy until your turn ends: ${listed(keptOut, 20)}. They are not deleted, and what a merge or a checkout does to them is not in your change. Do not look for them, or write or generate anything in their place. \`git mv\` refuses a folder that holds one, with a message about sparse checkout: move the other files, and say which you had to leave.`,
+      `The user's settings deny reading these files, so they are out of your copy until your turn ends: ${listed(keptOut, 20)}. They are not deleted, and what a merge or a checkout does to them is not in your change (end a conflict in one with \`git add --sparse\`). Do not look for them, or write or generate anything in their place. \`git mv\` refuses a folder that holds one, with a message about sparse checkout: move the other files, and say which you had to leave.`,
     folders.length > 0 &&
       `The user's settings deny reading these folders: ${listed(folders, 20)}. Builds and tests may use them, but do not open, print or search their files.`,
   ];
