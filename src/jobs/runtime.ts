@@ -88,6 +88,8 @@ export const RuntimeState = s.object({
   dirty: s.boolean,
   /** The versions of the checkout's ignored files that it edited, and that its change may therefore write over. */
   replaces: s.optional(s.strings),
+  /** The first of the ignored files that were in the way of its latest landing. */
+  inWay: s.optional(s.strings),
   /** The checkout before and after `apply`, for `undo`. */
   landed: s.nullable(
     s.object({

@@ -2,6 +2,9 @@
 import { nearest } from "../text/nearest.ts";
 
 const PLACEHOLDER = /\b(todo|fixme|xxx|tbd|stub|placeholder)\b|(not ?|un)implemented|^pass$/i;
+/** Words that any code may have. */
+export const KEYWORD =
+  /^(?:if|else|try|except|catch|finally|return|break|continue|pass|end|done|fi|true|false|none|null|nil|undefined|err|error|self|this|from|import|export|const|assert|expect)$/;
 const MOST_PLACEHOLDERS = 3;
 /** Lines are compared in pairs, so only this many of the old ones are. */
 const SAMPLE = 20;
@@ -36,4 +39,25 @@ export function isEditOf(old: string[], now: string[], surrounding: string): boo
   };
   const sample = old.filter((_, at) => at % Math.ceil(old.length / SAMPLE) === 0);
   return sample.filter(isAlike).length * 3 >= sample.length;
+}
+
+/**
+ * Whether `now` has only the form of `old`, as one import or list item has another's: every word that was its own is
+ * gone, and none was respelt. A new value for the same key, one changed number or a word that the task names is an edit.
+ */
+export function isLookalike(old: string[], now: string[], surrounding: string, task: string): boolean {
+  const usual = new Set(termsOf(surrounding));
+  const isOwn = (term: string): boolean =>
+    !usual.has(term) && !KEYWORD.test(term) && !/^\p{L}{1,3}$/u.test(term);
+  const own = termsOf(old.join("\n")).filter(isOwn);
+  const isNumber = (term: string): boolean => /^\d+$/.test(term);
+  if (own.length <= Number(own.every(isNumber))) return false;
+  const [present, named] = [termsOf(now.join("\n")), termsOf(task)];
+  const known = new Set([...present, ...named]);
+  if (own.some((term) => known.has(term))) return false;
+  const fresh = present.filter(isOwn).slice(0, SAMPLE * 10);
+  if (own.slice(0, SAMPLE).some((term) => !isNumber(term) && nearest(term, fresh))) return false;
+  const keyOf = (line: string): string | undefined => line.trim().match(/^(?![-*] )[^=:]+[=:]/)?.[0];
+  const keys = new Set(now.flatMap((line) => keyOf(line) ?? []));
+  return !old.every((line) => keys.has(keyOf(line) ?? ""));
 }

@@ -104,6 +104,44 @@ test.each([
   ["puts its twin in its place", "Add hex_decode, like hex_encode", HEX, define("hex_decode", "text"), false],
   ["drops what it was told to keep", "Do not remove shout", HEX + SHOUT, HEX, false],
   ["drops more than it was told to", "Remove the banner", HEX + SHOUT, HEX, false],
+  [
+    "puts a like import in its place",
+    "Export rotate_key",
+    "from .mask import mask_token as mask_token\nmask_token()\n",
+    "from .rotate import rotate_key as rotate_key\nrotate_key()\n",
+    false,
+  ],
+  [
+    "puts a like item in its place",
+    "Note the uploader",
+    "# Fix the crash in the date parser\n",
+    "# Fix the retry limit in the uploader\n",
+    false,
+  ],
+  [
+    "puts a like check in the place of two",
+    "Test zero",
+    "assert same(255)\nassert same(65536)\n",
+    "assert same(0)\n",
+    false,
+  ],
+  [
+    "guts another function than the named one",
+    "Finish shout",
+    NOISY + SHOUT,
+    `\ndef hex_encode(text):\n    pass\n${SHOUT}`,
+    false,
+  ],
+  ["drops an import that is used", "Fix the lint errors", "import text\n", "", false],
+  ["drops an unused import", "Fix the lint errors", "import os\n", "", true],
+  [
+    "finishes the named function",
+    "Finish hex_encode",
+    NOISY,
+    "\ndef hex_encode(text):\n    return encoded\n",
+    true,
+  ],
+  ["sets another value", "Use staging", "host = 'alpha.local'\n", "host = 'beta.test'\n", true],
   ["renames as asked", "Rename hex_encode to dump", HEX, define("dump", "text.hex()"), true],
   ["removes a function as asked", "Remove shout", HEX + SHOUT, HEX, true],
   ["removes lines as asked", "Drop the debug output", NOISY, HEX, true],
@@ -115,14 +153,17 @@ test.each([
   expect([repo.ended.applied, repo.read("code.py")]).toEqual([applied, CODE + (applied ? result : mine)]);
 });
 
-test("pruning saves the lines that an applied job took out, and nothing of a draft that it only edited", async () => {
+test("pruning saves the lines that an applied job took out, or edited, and nothing for one that left them or was discarded", async () => {
   await using repo = await overDraft("Fix the bug", NOISY, NOISY.replace("    print(2)\n", ""));
-  expect((await repo.jobRunning("sed -i 's/hex()/hex().lower()/' code.py", "--apply")).applied).toBe(true);
+  const editing = await repo.jobRunning("sed -i 's/hex()/hex().lower()/' code.py", "--apply");
+  await repo.jobRunning("echo '# end' >> code.py", "--apply");
   await repo.jobRunning("git checkout code.py").then(({ id }) => repo.run("discard", id));
-  expect((await repo.json("prune", "--all")).pruned).toHaveLength(3);
-  expect(readdirSync(`${repo.state}/saved`)).toEqual([repo.ended.id]);
-  await repo.sh(`git apply -C1 ${repo.state}/saved/${repo.ended.id}/replaced.patch`);
-  expect(repo.read("code.py")).toBe(CODE + NOISY.replace("hex()", "hex().lower()"));
+  expect((await repo.json("prune", "--all")).pruned).toHaveLength(4);
+  expect(readdirSync(`${repo.state}/saved`).sort()).toEqual([repo.ended.id, editing.id].sort());
+  await repo.sh("sed -i '/# end/d' code.py");
+  for (const { id } of [editing, repo.ended])
+    await repo.sh(`git apply ${repo.state}/saved/${id}/replaced.patch`);
+  expect(repo.read("code.py")).toBe(CODE + NOISY);
 });
 
 /** A job with edits by hand in its opened copy, and a way to follow it up. */

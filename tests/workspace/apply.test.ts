@@ -45,7 +45,7 @@ test.each([
     "an ignored folder of the user's",
     "echo job > out",
     "echo out/ >> .git/info/exclude; mkdir out; touch out/a",
-    "out",
+    "out/a",
   ],
   ["a link out of the checkout", "mkdir lib; touch lib/a", "ln -s ../outside lib", "lib"],
   [
@@ -54,14 +54,17 @@ test.each([
     "echo lib >> .git/info/exclude; ln -s ../outside lib",
     "lib",
   ],
-])("a conflict with %s names the file, changes nothing and exits 3", async (_, byJob, byUser, file) => {
+])("a conflict with %s names the file, changes nothing and exits 3", async (what, byJob, byUser, file) => {
   await using repo = await sandbox();
   const { id } = await repo.jobRunning(`touch harmless; ${byJob}`);
   await repo.sh(`mkdir ../outside; ${byUser}`);
   const before = await userState(repo);
   for (const flags of [["--check"], []]) {
     const { code, stderr } = await repo.run("apply", id, ...flags);
-    expect(stderr).toContain(`in ${file}. Nothing was changed. Fix: claudor resume ${id} --rebase`);
+    const fix = what.includes("ignored")
+      ? `Move that aside, then: claudor apply ${id}`
+      : `claudor resume ${id} --rebase`;
+    expect(stderr).toContain(` ${file}. Nothing was changed. Fix: ${fix}`);
     expect(code).toBe(3);
   }
   expect(await userState(repo)).toEqual(before);

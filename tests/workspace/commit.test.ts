@@ -66,6 +66,30 @@ test("a change that needs uncommitted work stops, by its lines or by its proof",
   ]);
 });
 
+const DRAFT = "def mask(token):\n    hidden = len(token) - 4\n    return token[hidden:]\n";
+
+test.each([
+  ["moves a draft", "tail -n 3 a.txt > mask.py; git show HEAD:a.txt > a.txt", "a.txt"],
+  ["copies an untracked file", "cp local.cfg example.cfg", "local.cfg"],
+  ["copies a binary file", "cp pic.bin logo.bin", "pic.bin"],
+  ["shares only common and committed lines", "head -n 4 local.cfg > new.cfg", null],
+])("no commit carries uncommitted work: a job that %s", async (_, shell, from) => {
+  await using repo = await sandbox({ files: { "a.txt": LINES, old: "licensed under the usual terms\n" } });
+  repo.write("a.txt", LINES + DRAFT);
+  repo.write(
+    "local.cfg",
+    "licensed under the usual terms\nimport configparser\nreturn None\n}\nnote=private draft\n",
+  );
+  repo.write("pic.bin", "\0mine");
+  const { id } = await repo.jobRunning(shell);
+  const { error } = await repo.json("apply", id, "--branch", "x");
+  if (!from) return expect([error, await changed(repo, "x")]).toEqual([null, "new.cfg"]);
+  expect(error).toMatchObject({ code: "needs_uncommitted", files: [from] });
+  expect((await repo.json("apply", id, "--commit")).error.code).toBe("needs_uncommitted");
+  await repo.commit();
+  expect((await repo.json("apply", id, "--branch", "x")).commit.branch).toBe("x");
+});
+
 test("cited evidence is of the commit's own tree, and an approval of other files is not cited", async () => {
   await using repo = await sandbox();
   const checked = async (name) => {
@@ -173,7 +197,10 @@ test("--branch leaves the checkout alone, stacks several changes, and takes no b
   const first = await repo.jobRunning("echo one > a.txt");
   const second = await repo.jobRunning("echo two >> a.txt", "--after", first.id);
   const before = await stateOf(repo);
-  expect((await repo.json("apply", first.id, "--branch", "main")).error.code).toBe("branch_exists");
+  expect((await repo.json("apply", first.id, "--branch", "main")).error).toMatchObject({
+    code: "branch_exists",
+    fix: `claudor apply ${first.id} --branch main-2`,
+  });
   expect((await repo.json("apply", first.id, "--branch", "a..b")).error.code).toBe("usage");
   const { fix } = (await repo.json("apply", second.id, "--branch", "fix/a")).error;
   expect(fix).toBe(`claudor apply ${first.id} ${second.id} --branch fix/a`);

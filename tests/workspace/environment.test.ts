@@ -262,7 +262,7 @@ test.each([
   repo.write("dist/x.js", "mine\n");
   expect((await repo.run("apply", job.id)).stderr).toMatch(/conflicts.* dist\/x\.js\. Nothing/);
   const during = await repo.jobRunning(`echo job > dist/x.js; ${how}; echo later > '${repo.root}/dist/x.js'`);
-  expect((await repo.run("apply", during.id)).stderr).toMatch(/conflicts.* dist\/x\.js\. Nothing/);
+  expect((await repo.run("apply", during.id)).stderr).toMatch(/would overwrite.* dist\/x\.js\. Nothing/);
   expect(repo.read("dist/x.js")).toBe("later\n");
 });
 

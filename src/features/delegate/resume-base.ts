@@ -1,3 +1,4 @@
+import { decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { maybeUnresolved, unappliedChange } from "../../jobs/change/apply.ts";
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
@@ -8,7 +9,10 @@ import { threadOf } from "../../jobs/records.ts";
 import type { CarriedChange } from "../../jobs/run/start.ts";
 import { listSome } from "../../text/count.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
+import { changedEntries } from "../../workspace/changes.ts";
+import { describeInWay, ignoredInWay, inWayError } from "../../workspace/landing/ignored-in-way.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
+import { parentsOf } from "../../workspace/paths.ts";
 import { snapshotCheckout } from "../../workspace/snapshot.ts";
 import type { DelegateParams } from "./kind.ts";
 
@@ -26,10 +30,18 @@ export function needsRebase({ conflicts, result, runtime }: Job): boolean {
   return conflicts.length > 0 || result.landing?.held === "proof" || !!runtime.landed?.part;
 }
 
+interface ResumeRequest {
+  rebase?: boolean;
+  writing: boolean;
+  named?: Job;
+  /** The agent gets nothing else to do. */
+  onlyRebase?: boolean;
+}
+
 export async function findResumeBase(
   previous: Job,
   repo: Repo,
-  { rebase, writing, named = previous }: { rebase?: boolean; writing: boolean; named?: Job },
+  { rebase, writing, named = previous, onlyRebase }: ResumeRequest,
 ): Promise<ResumeBase> {
   const { base, tree, files, lines, ignored_files, spec, runtime } = previous;
   const stillMarked = maybeUnresolved(previous);
@@ -63,12 +75,21 @@ export async function findResumeBase(
   if (!unlandedBefore(holder, isThere).some(({ discarded }) => discarded))
     requireFirstLanded(holder, isThere);
   const { from, to } = unappliedChange(holder, lost);
-  const { before, after, conflicts } = await planLanding(repo, from, to, {
-    whole: true,
-    replaces: holder.runtime.replaces,
-  });
+  const { replaces } = holder.runtime;
+  const paths = (await changedEntries(repo, from, to)).map(({ path }) => decode(path));
+  const hidden = await ignoredInWay(repo, paths, replaces);
+  const real = await planLanding(repo, from, to, { whole: true, replaces });
+  const inWay = await ignoredInWay(repo, real.conflicts, replaces);
+  const blocked = new Set(inWay.flatMap((path) => [...parentsOf(path), path]));
+  // The agent cannot resolve what its copy does not have.
+  const conflicts = real.conflicts.filter((path) => !blocked.has(path));
+  if (inWay.length > 0 && conflicts.length === 0 && onlyRebase)
+    throw inWayError(holder.id, inWay, real.conflicts);
+  const { before, after } =
+    hidden.length > 0 ? await planLanding(repo, from, to, { whole: true, replaces, hidden }) : real;
   const resolving = conflicts.length > 0 ? `, for the agent to resolve ${listSome(conflicts)}` : "";
   const warnings = [...known, `The change was moved onto your checkout as it is now${resolving}.`];
+  if (inWay.length > 0) warnings.push(`As it was, the change ${describeInWay(inWay)}`);
   return {
     snapshot: before,
     carried: {

@@ -62,8 +62,9 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     ? await checkInPlace(worker, findRoot(join(cwd, previous.spec.folder)))
     : [];
   const rebase = options.rebase || needsRebase(named);
+  const onlyRebase = text === "" && !previous.error && !checksFailed({ ...previous, conflicts: [] });
   const resumeBase =
-    repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker), named }));
+    repo && (await findResumeBase(previous, repo, { rebase, writing: writes(worker), named, onlyRebase }));
 
   const order = await inheritOrder(previous, resumeBase ?? {});
 

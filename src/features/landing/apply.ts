@@ -12,9 +12,10 @@ import { type Job, type JobPatch, patched } from "../../jobs/job.ts";
 import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";
 import { getJob, makerOf, updateJob } from "../../jobs/records.ts";
 import { isUnwritable } from "../../store/failures.ts";
+import { inWayError } from "../../workspace/landing/ignored-in-way.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
-import { type Destination, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
+import { type Destination, inWayOf, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
 import { applyFlags, type ShipOptions } from "./options.ts";
 import { type Candidate, proofOrderOf, type Waiting } from "./prove-tree.ts";
 
@@ -148,7 +149,7 @@ async function applyOne(
     over,
     onPhase: say,
   });
-  refuseConflicts(job, job.conflicts);
+  refuseConflicts(job, job.conflicts, job.runtime.inWay);
   const { landing } = job.result;
   if (landing?.held && landing.proof) throw proofFailed(job, landing.proof, landing.of_commit);
   if (landing?.held === "moved")
@@ -191,7 +192,11 @@ async function checkOne(shipment: Shipment, destination: Destination, tried: Tri
   const noted =
     !onTop && destination === WORKING_FILES && !change.pending ? noteConflicts(job, conflicts) : job;
   const merged = last ? await mergeTrees(repo, from ?? change.from, last.after, change.to) : null;
-  refuseConflicts(job, conflicts.length > 0 ? conflicts : (merged?.conflicts ?? []));
+  refuseConflicts(
+    job,
+    conflicts.length > 0 ? conflicts : (merged?.conflicts ?? []),
+    await inWayOf(job, repo, conflicts),
+  );
   const candidate = { before, after: merged?.tree ?? after };
   tried.push({ ...shipment, ...candidate });
   return patched(noted, { result: { landing: await reportOn(job, repo, candidate, job.proof) } });
@@ -207,13 +212,10 @@ function noteConflicts(job: Job, conflicts: string[]): Job {
   return patched(job, { conflicts });
 }
 
-function refuseConflicts({ id }: Job, files: string[]): void {
-  if (files.length > 0)
-    throw conflict(`Job ${id} conflicts with your checkout in`, files, {
-      op: "resume",
-      job: id,
-      rebase: true,
-    });
+function refuseConflicts({ id }: Job, files: string[], ignored: string[] = []): void {
+  if (files.length === 0) return;
+  if (ignored.length > 0) throw inWayError(id, ignored, files);
+  throw conflict(`Job ${id} conflicts with your checkout in`, files, { op: "resume", job: id, rebase: true });
 }
 
 function proofFailed({ id, applied }: Job, proof: Proof, ofCommit?: boolean): ClaudorError {

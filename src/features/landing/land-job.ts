@@ -16,6 +16,7 @@ import { showPath } from "../../text/printable.ts";
 import { isInert } from "../../verify/proof/file-kinds.ts";
 import { MOST_MERGED_PROOFS } from "../../verify/proof/order.ts";
 import type { Snapshot } from "../../workspace/change-types.ts";
+import { ignoredInWay } from "../../workspace/landing/ignored-in-way.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Candidate, isPass, openProofs, proveTree, stillProving, type Waiting } from "./prove-tree.ts";
 
@@ -83,6 +84,19 @@ class Held extends Error {
 
 /** A change that does not land comes back with `conflicts`, or with `landing.held` and the reason in `stopped`. */
 export async function landJob(shipment: Shipment, rules: LandingRules): Promise<Job> {
+  const job = await tryLanding(shipment, rules);
+  if (job.conflicts.length === 0) return job;
+  return updateJob(job.id, {
+    runtime: { inWay: (await inWayOf(job, shipment.repo, job.conflicts)).slice(0, 100) },
+  });
+}
+
+export function inWayOf({ runtime }: Job, repo: Repo, conflicts: string[]): Promise<string[]> {
+  // A checkout that is too large for a snapshot still has its conflict.
+  return ignoredInWay(repo, conflicts, runtime.replaces).catch(() => []);
+}
+
+async function tryLanding(shipment: Shipment, rules: LandingRules): Promise<Job> {
   const { job, repo } = shipment;
   const { destination, order, objection } = rules;
   const admit = async (checkout: Snapshot): Promise<void> => {

@@ -14,6 +14,8 @@ import { mergeTrees } from "../../workspace/merge.ts";
 import { parentsOf, statInTree } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 
+export const NEEDS_COMMIT = "Commit that work first, or apply the change without committing it.";
+
 export interface TreeChange {
   /** The job that made it. */
   job: string;
@@ -76,7 +78,7 @@ async function explainConflicts(repo: Repo, change: TreeChange, files: string[])
   const details = { exit: EXIT.no, extra: { files } };
   return fitsCheckout
     ? new ClaudorError("needs_uncommitted", `Job ${job} builds on your uncommitted work in ${where}`, {
-        fix: "Commit that work first, or apply the change without committing it.",
+        fix: NEEDS_COMMIT,
         ...details,
       })
     : new ClaudorError("conflict", `Job ${job} conflicts with what is committed in ${where}`, {

@@ -1,4 +1,5 @@
 // Writing a commit, and putting it on a branch. Until that last step nothing of the user's has changed.
+import type { Advice } from "../../advice.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { gitAsUser, userSetting } from "../../git/as-user.ts";
 import { git } from "../../git/git.ts";
@@ -29,15 +30,21 @@ export async function tipOf(repo: Repo, branch: string): Promise<string | null> 
   );
 }
 
-export async function requireNewBranch(repo: Repo, name: string): Promise<void> {
+export async function requireNewBranch(
+  repo: Repo,
+  name: string,
+  retryOn: (branch: string) => Advice,
+): Promise<void> {
   // This also expands `@{-1}`, which is no name.
   const read = await git(repo, ["check-ref-format", "--branch", name], { accept: [1, 128] });
   if (read.trim() !== name || name === "" || name === "@")
     throw usageError(`"${oneLine(name)}" cannot be a branch's name.`, "Use one like fix/login.");
-  if ((await tipOf(repo, name)) || name === (await currentBranch(repo)))
-    throw new ClaudorError("branch_exists", `The branch ${name} exists already.`, {
-      fix: "Give a new name.",
-    });
+  if (!(await tipOf(repo, name)) && name !== (await currentBranch(repo))) return;
+  let number = 2;
+  while (await tipOf(repo, `${name}-${number}`)) number++;
+  throw new ClaudorError("branch_exists", `The branch ${name} exists already.`, {
+    fix: retryOn(`${name}-${number}`),
+  });
 }
 
 /** In the user's name, and signed if they sign. */

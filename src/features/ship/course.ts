@@ -1,5 +1,5 @@
 // Which branch a command's commits go to, decided before any is made.
-import { inCliWords } from "../../advice.ts";
+import { advice, inCliWords, option } from "../../advice.ts";
 import { ClaudorError, EXIT, usageError } from "../../errors.ts";
 import { git } from "../../git/git.ts";
 import { pausedOperation } from "../../git/operation.ts";
@@ -33,14 +33,15 @@ export async function chooseCourse(jobs: Job[], options: ShipOptions): Promise<C
     throw usageError("These jobs belong to different checkouts.", "Commit those of each by themselves.");
   const repo = await repoOf(first, options.cwd);
   const hooks = await findHooks(repo);
+  const ids = jobs.map(({ id }) => id);
+  const again = {
+    op: "apply" as const,
+    first: ids.slice(0, -1),
+    job: ids.at(-1) ?? null,
+    ...applyFlags(options),
+  };
   if (options.withoutHooks && hooks.names.length > 0 && !options.check) {
-    const ids = jobs.map(({ id }) => id);
-    const command = inCliWords({
-      op: "apply",
-      first: ids.slice(0, -1),
-      job: ids.at(-1) ?? null,
-      ...applyFlags(options),
-    });
+    const command = inCliWords(again);
     throw new ClaudorError(
       "hooks_need_shell",
       `A commit would run your ${hooks.names[0]} hook, and a tool runs no command.`,
@@ -60,7 +61,12 @@ export async function chooseCourse(jobs: Job[], options: ShipOptions): Promise<C
   const earlier = await unfinishedBranch(repo, jobs, options.branch);
   if (earlier) return { repo, hooks, branch: earlier.branch, toCheckout: false, tip: earlier.id };
   const branch = options.branch ?? `claudor/${first.id}`;
-  await requireNewBranch(repo, branch);
+  await requireNewBranch(repo, branch, (free) =>
+    // An action has no words for these two.
+    options.only?.length || options.message !== undefined
+      ? advice`Run the same command with ${option("branch", free)}`
+      : { ...again, branch: free },
+  );
   return { repo, hooks, branch, toCheckout: false };
 }
 

@@ -18,6 +18,7 @@ import { type Presence, presenceIn } from "../../workspace/landing/presence.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import type { Destination, Shipment } from "../landing/land-job.ts";
 import { applyFlags, type ShipOptions } from "../landing/options.ts";
+import { refuseCarriedWork } from "./carried-work.ts";
 import { commitToBranch, commitToCheckout, writeCommit } from "./commit.ts";
 import { commitTree, type Draft, filesOf, headOf, treeOfCommit } from "./commit-tree.ts";
 import { type Course, chooseCourse } from "./course.ts";
@@ -57,6 +58,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
     const plain = await commitTree(repo, { job: job.id, ...whole }, course.tip);
     const key = `${plain.parent} ${plain.tree}`;
     if (!known.has(key)) {
+      await refuseCarriedWork(job, repo, plain);
       const tree = options.check ? plain.tree : await runPreCommit({ repo, hooks, draft: plain, branch });
       const [files, parentFiles] = await Promise.all([filesOf(repo, tree), filesOf(repo, plain.parentTree)]);
       const to = toCheckout ? await withRewrites(job, repo, change.to, plain.tree, tree) : change.to;

@@ -21,10 +21,12 @@ import {
 import { editTree, listTree, readBlobs, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
 import { type Hunk, hunksOf, type Versions, versionsOf } from "../../workspace/hunks.ts";
 import {
+  isIdleImport,
   isTakenAway,
   isWrittenOver,
   losesLines,
   losesPart,
+  withoutAskedWork,
   withoutLinesOf,
 } from "../../workspace/landing/lost-lines.ts";
 import { parentsOf, statAt, within } from "../../workspace/paths.ts";
@@ -50,7 +52,7 @@ interface Overlap {
 export interface Losses {
   /** The files in which it takes some away, as a warning names them. */
   reverted: string[];
-  /** The checkout's files in which lines go with nothing like them left, whether or not that is plausibly meant. */
+  /** The checkout's files in which any of it goes or is edited, whether or not that is plausibly meant. */
   replaced: TreeEntryChange[];
 }
 
@@ -109,17 +111,22 @@ async function compare(job: Job, repo: Repo, start: string, overlaps: Overlap[])
     const without = async (entries: TreeEntryChange[], from: Hunk[]): Promise<Hunk[]> =>
       withoutLinesOf(withoutLinesOf(byHand, await linesOf(entries)), from);
     const mine = await without(overlap.own, hunks);
-    const isGone = (hunk: Hunk): boolean => isTakenAway(hunk, outcome);
+    const isGone = (hunk: Hunk): boolean => isTakenAway(hunk, outcome) && !isIdleImport(hunk, outcome);
     const isWhole = losesMode(overlap) || (hunks.length === 0 && isPutBack(overlap, discarded));
-    const isWrittenAway = (from: Hunk[]): boolean => isWrittenOver(from, outcome) || losesPart(from, outcome);
-    if (!isWhole && !mine.some(isGone) && !isWrittenAway(mine) && !losesLines(mine, outcome)) continue;
+    const isWrittenAway = (from: Hunk[]): boolean => {
+      const unasked = withoutAskedWork(from, outcome);
+      return isWrittenOver(unasked, outcome) || losesPart(unasked, outcome);
+    };
+    const isRewritten = hunks.length === 0 && rewritesWhole(overlap);
+    if (!isWhole && !isRewritten && !mine.some(isGone) && !isWrittenAway(mine) && !losesLines(mine, outcome))
+      continue;
 
     const others = await landedByOtherJobs(job, repo, overlap.path);
     const typed = await without(others, mine);
     const isUsers = isWhole || typed.some(isGone) || isWrittenAway(typed);
     if (isUsers) losses.reverted.push(path);
     else if (mine.some(isGone)) losses.reverted.push(`${path} (lines that an applied job put there)`);
-    if (isUsers || losesLines(typed, outcome)) losses.replaced.push(overlap.user);
+    if (isUsers || isRewritten || losesLines(typed, outcome)) losses.replaced.push(overlap.user);
   }
   return losses;
 }
@@ -193,10 +200,15 @@ function inSubmodules(repo: Repo): (file: TreeEntryChange) => Promise<TreeEntryC
 }
 
 /** For a file without lines: a binary or an empty one. */
-function isPutBack({ user, job, own, byHand }: Overlap, discarded: boolean): boolean {
+function rewritesWhole({ user, job, own, byHand }: Overlap): boolean {
   if (user.object === user.oldObject || user.object === job.object) return false;
   const wrote = ({ object }: TreeEntryChange): boolean => object === user.object;
-  if (own.some(wrote) && !byHand.some(wrote)) return false;
+  return !own.some(wrote) || byHand.some(wrote);
+}
+
+function isPutBack(overlap: Overlap, discarded: boolean): boolean {
+  const { user, job } = overlap;
+  if (!rewritesWhole(overlap)) return false;
   return job.object === user.oldObject || job.mode === ABSENT || (discarded && user.oldMode !== ABSENT);
 }
 
@@ -208,7 +220,7 @@ function losesMode({ user: { oldMode, mode }, job, own }: Overlap): boolean {
 const OTHER_JOBS = 20;
 
 /** What the latest applied jobs put into a file. Those lines are uncommitted too, but their patches have them. */
-async function landedByOtherJobs({ spec }: Job, repo: Repo, path: Bytes): Promise<TreeEntryChange[]> {
+export async function landedByOtherJobs({ spec }: Job, repo: Repo, path: Bytes): Promise<TreeEntryChange[]> {
   const others = selectJobs(
     `project = ? AND ${inRecord("inner.landed")} IS NOT NULL AND instr(${inRecord("files")}, ?) ORDER BY seq DESC LIMIT ?`,
     spec.project,

@@ -8,8 +8,10 @@ import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { isEarlyPass, standingOf } from "../../jobs/proof.ts";
 import { makerOf } from "../../jobs/records.ts";
 import { isPending, landedInstead } from "../../jobs/triage.ts";
+import { listSome } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
-import { oneLine } from "../../text/printable.ts";
+import { oneLine, showPath } from "../../text/printable.ts";
+import { within } from "../../workspace/paths.ts";
 import { word } from "../advice.ts";
 
 export interface NextActions {
@@ -47,6 +49,12 @@ export function nextActionsOf(job: Job): NextActions {
       next: blocker.discarded ? { op: "resume", job: id, rebase: true } : { op: "result", job: blocker.job },
     };
   const held = hasUnappliedChange(job) && job.result.landing?.held;
+  const inWay = hasUnappliedChange(job) ? (job.runtime.inWay ?? []).filter(within(job.conflicts)) : [];
+  if (inWay.length > 0)
+    return {
+      first: `move aside ${listSome(inWay.map(showPath))}, which git ignores`,
+      next: { op: "apply", job: id },
+    };
   if ((job.conflicts.length > 0 && hasUnappliedChange(job)) || held === "proof")
     return { next: { op: "resume", job: id, rebase: true } };
   if (needsAnswer(job) && !job.applied && !job.discarded)

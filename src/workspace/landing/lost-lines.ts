@@ -1,7 +1,7 @@
 // Whether a job has edited the user's uncommitted lines in a file, or taken them away.
 import { basename } from "node:path";
 import { nearest } from "../../text/nearest.ts";
-import { isEditOf, substantial, termsOf } from "../edited-text.ts";
+import { isEditOf, isLookalike, substantial, termsOf } from "../edited-text.ts";
 import { type Hunk, hunksNear, isMostly, linesLeft, telling, wordsOf } from "../hunks.ts";
 
 export function withoutLinesOf(own: Hunk[], hunks: Hunk[]): Hunk[] {
@@ -77,7 +77,7 @@ export function isWrittenOver(hunks: Hunk[], outcome: Outcome): boolean {
   const isLost = (hunk: Hunk): boolean => {
     const typed = typedIn(hunk, task);
     const now = hunksNear(hunk, result).flatMap(({ added }) => added);
-    return typed.length > 0 && !isEditOf(typed, now, committed);
+    return typed.length > 0 && (!isEditOf(typed, now, committed) || isLookalike(typed, now, committed, task));
   };
   return hunks.some((hunk) => !isKept(hunk, outcome) && isLost(hunk)) && !asksToRewrite(task, path);
 }
@@ -100,12 +100,53 @@ function cutsIn(hunks: Hunk[], { task, edit, written }: Outcome): Hunk[] {
   return cuts.filter(({ removed }) => removed.length > 0);
 }
 
-/** Whether any line of the user's goes, other than for a line that is like it. */
-export function losesLines(hunks: Hunk[], outcome: Outcome): boolean {
-  const isLineForLine = ({ removed, added }: Hunk): boolean =>
-    removed.length <= added.length && isEditOf(removed, added, outcome.committed);
-  const cuts = cutsIn(hunks, outcome);
-  return !cuts.every(isLineForLine) || lostNames(cuts, outcome).length > 0;
+/** Whether any line of the user's goes or is edited, or one that they deleted is back. Nothing is excused. */
+export function losesLines(hunks: Hunk[], { edit }: Outcome): boolean {
+  const filled = (lines: string[]): string[] => lines.filter((line) => line.trim() !== "");
+  const cut = new Set(filled(edit.flatMap(({ removed }) => removed)));
+  const put = new Set(filled(edit.flatMap(({ added }) => added)));
+  return hunks.some(
+    ({ added, removed }) => added.some((line) => cut.has(line)) || removed.some((line) => put.has(line)),
+  );
+}
+
+const IMPORTED = /^(?:from \S+ import|import(?: type)?|use) (?!["'])(.+?)(?: from .*)?$/;
+
+/** Whether the hunk only imports names that the job's file does not use, as a linter would remove. */
+export function isIdleImport(
+  { added, removed }: Hunk,
+  { path, committed, result, discarded }: Outcome,
+): boolean {
+  // A package's `__init__.py` imports in order to export.
+  if (discarded || removed.length > 0 || basename(path).startsWith("__init__.")) return false;
+  const text = [committed, ...result.flatMap((hunk) => hunk.added)].flatMap((lines) => lines.split("\n"));
+  const used = wordsOf(text.filter((line) => !IMPORTED.test(line.trim())));
+  return telling(added).every((line) => {
+    const names = line.match(IMPORTED)?.[1]?.split(",") ?? [];
+    const isIdle = (name: string): boolean => !used.has(name.match(/(\w+)\W*$/)?.[1] ?? "");
+    return /\.(py|[cm]?[jt]sx?|rs|java|kt)$/.test(path) && names.length > 0 && names.every(isIdle);
+  });
+}
+
+/** Leaves out idle imports, and each definition that the task names and that is still there: it is worked on as asked. */
+export function withoutAskedWork(hunks: Hunk[], outcome: Outcome): Hunk[] {
+  const { task, result } = outcome;
+  const said = wordsOf([task]);
+  const left = definedIn(telling(result.flatMap(({ added }) => added)));
+  const asked = left.filter((name) => (name.length > 2 ? said.has(name) : task.includes(`${name}(`)));
+  return hunks
+    .filter((hunk) => !isIdleImport(hunk, outcome))
+    .map((hunk) => {
+      let depth = Infinity;
+      const added = hunk.added.filter((line) => {
+        const [indent, [name]] = [line.search(/\S/), definedIn([line.trim()])];
+        // A definition within it, such as a class's method, has to be named itself.
+        if (name) depth = asked.includes(name) ? indent : Infinity;
+        else if (indent <= depth && /^\s*[^\s)\]}]/.test(line)) depth = Infinity;
+        return depth === Infinity;
+      });
+      return { ...hunk, added };
+    });
 }
 
 /** As many lines as tidying may take out. */
@@ -134,10 +175,12 @@ const DEFINITIONS = [
   /^(?!(?:if|else|for|while|switch|catch|return|do|try|match)\b)(?:[\w<>[\],:*&]+ )*\*?(\w+)\([^()]*\)(?:: [^=(]+)? ?\{$/,
 ];
 
+function definedIn(lines: string[]): string[] {
+  return lines.flatMap((line) => DEFINITIONS.flatMap((form) => line.slice(0, 300).match(form)?.[1] ?? []));
+}
+
 /** The functions and types whose definitions are cut, and that the job writes nowhere, nor with their spelling mended. */
 function lostNames(cuts: Hunk[], { task, committed, written }: Outcome): string[] {
-  const definedIn = (lines: string[]): string[] =>
-    lines.flatMap((line) => DEFINITIONS.flatMap((form) => line.slice(0, 300).match(form)?.[1] ?? []));
   const plain = (name: string): string => name.replaceAll("_", "").toLowerCase();
   const names = cuts.flatMap(({ removed, added }) => {
     // What the task names is the job's own addition, however like the user's it is.

@@ -7,7 +7,7 @@ import { shellQuote } from "../../text/shell-quote.ts";
 import type { Snapshot } from "../change-types.ts";
 import type { TreeEntryChange } from "../changes.ts";
 import { ABSENT, changedEntries } from "../changes.ts";
-import { editTree } from "../edit-tree.ts";
+import { editTree, mixTrees } from "../edit-tree.ts";
 import { versionOf } from "../environment/edits.ts";
 import { mergeTrees } from "../merge.ts";
 import { blockingParent, namesAt, parentsOf, statAt, statOnce, withoutSlash } from "../paths.ts";
@@ -28,20 +28,26 @@ export interface Landing {
 /**
  * Merges the change `from` → `to` with the checkout as it is now. Writes no file. Untracked files that are too large
  * for a snapshot, and that the change knows nothing of, are left out of both trees unless `whole` is asked for.
+ * The files of `hidden` count as unchanged since `from`, so neither tree has their text.
  */
 export async function planLanding(
   repo: Repo,
   from: string,
   to: string,
-  { whole = false, replaces = [] }: { whole?: boolean; replaces?: string[] } = {},
+  {
+    whole = false,
+    replaces = [],
+    hidden = [],
+  }: { whole?: boolean; replaces?: string[]; hidden?: string[] } = {},
 ): Promise<Landing> {
   const wanted = await changedEntries(repo, from, to);
   // A file of the user's at one of these paths takes part in the merge even if it is ignored.
   const include = wanted.map(({ path }) => path);
-  const before = await snapshotCheckout(repo, { include }).catch(async (error) => {
+  const found = await snapshotCheckout(repo, { include }).catch(async (error) => {
     if (whole || toFailure(error).code !== "snapshot_too_large") throw error;
     return snapshotCheckout(repo, { include, exclude: await unrelatedBulk(repo, from, include) });
   });
+  const before = { ...found, tree: await mixTrees(repo, found.tree, from, hidden) };
   const base = await withReplaced(repo, from, before.tree, { wanted, replaces });
   const { tree: after, conflicts } = await mergeTrees(repo, base, before.tree, to);
   if (conflicts.length > 0) return { before, after, conflicts, entries: [] };
