@@ -95,7 +95,7 @@ test("a changed file is newer than every build of the checkout's, and an equal o
   await repo.bring(changed);
   expect(repo.stat("src/a").mtimeMs).toBeGreaterThan(repo.stat("dist/a.js").mtimeMs);
   await repo.bring();
-  expect(repo.stat("src/a").mtimeMs).toBe(statSync(repo.path("src/a")).mtimeMs);
+  expect(repo.stat("src/a").mtimeMs).toBeCloseTo(statSync(repo.path("src/a")).ctimeMs, 1);
   expect(await repo.inCopy("cat src/a; git diff-files --name-only")).toBe("a");
 });
 

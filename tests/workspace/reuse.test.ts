@@ -263,7 +263,7 @@ test("in a checkout so large that the snapshot vouches for its files, a new time
   await repo.sh("touch -t 202001010000 src/a src/c; echo 2 > src/b");
   const { workspace } = await repo.jobRunning("true");
   for (const path of ["src/a", "src/b", "src/c", "src/gone"])
-    expect(statSync(`${workspace}/${path}`).mtimeMs).toBeCloseTo(statSync(repo.path(path)).mtimeMs, 1);
+    expect(statSync(`${workspace}/${path}`).mtimeMs).toBeCloseTo(statSync(repo.path(path)).ctimeMs, 1);
 }, 60_000);
 
 test("a folder is judged again when anything changes that decided what a job gets of it", async () => {
@@ -361,4 +361,27 @@ test("another project's install, which links to the same files, costs no new cop
   const second = await repo.jobRunning("true");
   expect(identity(second, "node_modules/z/i.js")).toBe(untouched);
   expect(repo.read(`${second.workspace}/node_modules/x/i.js`)).toBe("9\n");
+});
+
+test.each([false, true])("a folder's new mode is seen (the copy was freed: %p)", async (freed) => {
+  await using repo = await project();
+  await settled(repo);
+  const first = await repo.jobRunning("echo 2 > src/a");
+  if (freed) await repo.run("discard", first.id);
+  await repo.sh("chmod 700 node_modules/x");
+  for (const _ of ["changed", "kept"]) {
+    const { id, workspace } = await repo.jobRunning("true");
+    expect(statSync(`${workspace}/node_modules/x`).mode & 0o777).toBe(0o700);
+    await repo.run("discard", id);
+  }
+});
+
+test("a proof builds again what an older file was moved over", async () => {
+  await using repo = await project();
+  repo.write("Makefile", "dist/answer: src/c\n\tcp src/c dist/answer\n");
+  await repo.sh("echo bad > ../older; touch -t 202001010000 ../older; echo good > src/c; make -s");
+  const proof = ["--proof", "make -s && grep good dist/answer"];
+  expect((await repo.jobRunning("echo 2 > src/a", ...proof)).proof.passed).toBe(true);
+  await repo.sh("mv ../older src/c");
+  expect((await repo.jobRunning("echo 3 > src/a", ...proof)).proof.passed).toBe(false);
 });

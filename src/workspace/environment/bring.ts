@@ -1,5 +1,5 @@
 // Brings a copy's ignored files up to date with the checkout's. Agents' copies and proving copies both use it.
-import { mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytePath, bytes, decode, encode, latin1 } from "../../git/bytes.ts";
 import { allFinished } from "../all-finished.ts";
@@ -145,11 +145,26 @@ function removeOutdated(
   const isCurrent = (entry: Entry, brought: Brought): boolean =>
     brought.kind === "folder" ? entry.stats.isDirectory() : mover.isCurrent(entry, brought);
   const [others, outdated]: [Entry[], Bytes[]] = [[], []];
+  const [umask, givenMode] = [process.umask(), new Set<Bytes>()];
+  const followMode = (entry: Entry, { stamp: had }: Brought): void => {
+    const mode = folderMode(entry.stats.mode) & ~umask;
+    if ((had & 0o777) === mode) return;
+    const present = statInTree(copy, entry.path);
+    // Another mode than we gave it is the job's doing.
+    if (!present?.isDirectory() || (present.mode ^ had) & 0o777) return;
+    chmodSync(raw(bytes`${encode(copy)}/${entry.path}`), (had & 0o7000) | mode);
+    manifest.set(entry.path, broughtFolder((had & ~0o777) | mode));
+    givenMode.add(entry.path);
+    others.push(entry);
+  };
   let listed = 0;
   for (const entry of wanted) {
     const brought = manifest.get(entry.path);
     if (brought) listed++;
-    if (brought && isCurrent(entry, brought)) continue;
+    if (brought && isCurrent(entry, brought)) {
+      if (brought.kind === "folder") followMode(entry, brought);
+      continue;
+    }
     others.push(entry);
     if (brought) outdated.push(entry.path);
   }
@@ -170,7 +185,12 @@ function removeOutdated(
     else if (present) continue;
     manifest.delete(path);
   }
-  return others.filter(({ path }) => !manifest.has(path));
+  return others.filter(({ path }) => !manifest.has(path) || givenMode.has(path));
+}
+
+/** We must be able to fill and empty it. */
+function folderMode(inCheckout: number): number {
+  return (inCheckout & 0o777) | 0o700;
 }
 
 /** The large folders that the copy lacks altogether, each with what is wanted in it. */
@@ -200,7 +220,7 @@ async function makeFolders(lacking: Entry[], to: Destination, signal: AbortSigna
     const present = parent === "old" ? look(folder) : undefined;
     const state =
       parent === "blocked" || present?.isDirectory() === false ? "blocked" : present ? "old" : "new";
-    if (state === "new") mkdirSync(raw(folder), (mode & 0o777) | 0o700);
+    if (state === "new") mkdirSync(raw(folder), folderMode(mode));
     if (state === "new" || (state === "old" && !manifest.has(path))) {
       // An old folder's present mode may be a job's doing.
       manifest.set(

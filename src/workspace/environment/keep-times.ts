@@ -57,7 +57,8 @@ export async function checkTimes(
   const find = seen && entryFinder(seen);
   const asSeen = (path: Bytes): SizeAndTimes | undefined => {
     const at = find?.(path);
-    return seen && at !== undefined && !isMarked(seen, at) ? vouchedFor(seen, at) : undefined;
+    if (!seen || at === undefined || isMarked(seen, at)) return undefined;
+    return dated(vouchedFor(seen, at), recordedTime(seen, at, "ctime"));
   };
   // A file that got the checkout's time in an earlier fill is right until the checkout's changes.
   const isRight = (at: number, original?: SizeAndTimes): boolean =>
@@ -67,10 +68,7 @@ export async function checkTimes(
   await inSteps(index.entries, signal, (at) => {
     const path = pathAt(index, at);
     checked.latest = Math.max(checked.latest, recordedTime(index, at, "ctime"));
-    if (
-      !hasSetTime(index, at) ||
-      !(isRight(at, asSeen(path)) || isRight(at, regularFile(bytes`${root}/${path}`)))
-    )
+    if (!hasSetTime(index, at) || !(isRight(at, asSeen(path)) || isRight(at, checkoutFile(root, path))))
       checked.mistimed.add(path);
   });
   return checked;
@@ -107,7 +105,7 @@ export async function keepTimes(
     const file = bytes`${copy}/${path}`;
     const present = regularFile(file);
     if (!present) return;
-    const original = differing.has(path) ? undefined : regularFile(bytes`${root}/${path}`);
+    const original = differing.has(path) ? undefined : checkoutFile(root, path);
     const due = original && original.ctimeMs <= now ? Math.min(original.mtimeMs, now) : now;
     const time = neverEarlier ? Math.max(due, present.mtimeMs) : due;
     if (isSameTime(time, present.mtimeMs)) return;
@@ -116,6 +114,16 @@ export async function keepTimes(
     recordTimes(index, at, lstatSync(raw(file), { bigint: true }));
   });
   writeIndexFile(place.index, index);
+}
+
+function checkoutFile(root: Bytes, path: Bytes): SizeAndTimes | undefined {
+  const stats = regularFile(bytes`${root}/${path}`);
+  return stats && dated(stats, stats.ctimeMs);
+}
+
+/** `mv` and `cp -p` put a file in place with an old time, which would pass off a build of what it replaced as fresh. */
+function dated({ size, mtimeMs, ctimeMs }: SizeAndTimes, changedAt: number): SizeAndTimes {
+  return { size, mtimeMs: Math.max(mtimeMs, changedAt), ctimeMs };
 }
 
 function regularFile(path: Bytes): Stats | undefined {
