@@ -6,25 +6,33 @@ import { isActive, isUnread } from "../jobs/job.ts";
 import type { Fit } from "../operations/operation.ts";
 import { taskRows } from "../render/job/inbox.ts";
 import { oneLine } from "../text/printable.ts";
+import { shellQuote } from "../text/shell-quote.ts";
 import { tell, terminalWidth, writeError } from "./output.ts";
 
 const NONE: Record<Fit, string> = {
-  active: "No job of this repository is running.",
-  applied: "No job's change is applied in this repository.",
-  change: "No job of this repository has a change that is pending.",
-  awaited: "This repository has no jobs.",
-  continued: "This repository has no jobs.",
-  shown: "This repository has no jobs.",
+  active: "No job of this checkout is running.",
+  applied: "No job's change is applied in this checkout.",
+  change: "No job of this checkout has a change that is pending.",
+  awaited: "This checkout has no jobs.",
+  continued: "This checkout has no jobs.",
+  shown: "This checkout has no jobs.",
 };
 
+interface Typed {
+  name: string;
+  /** All that followed the name, which a suggested command must keep. */
+  words: string[];
+  writes: boolean;
+}
+
 /** The id that a command was typed without, which is told to the user. It throws unless exactly one job fits. */
-export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<string> {
+export async function onlyJob({ name, words, writes }: Typed, fit: Fit, cwd: string): Promise<string> {
   const tasks = tasksOf(await jobsThatFit(fit, cwd));
   const [first] = tasks;
   if (!first) throw new ClaudorError("no_job", NONE[fit], { fix: { op: "status" }, exit: EXIT.usage });
   const { job, title, group, trouble } = first;
   // A person can always overrule a no, but only by naming the job.
-  const overrules = name === "apply" && group === "needs you";
+  const overrules = name === "apply" && writes && group === "needs you";
   const doubt = fit === "applied" && tasks.length === 1 && (await doubtAboutUndoing(job, cwd));
   if (tasks.length === 1 && !overrules && !doubt) {
     tell(oneLine(`Job ${job.id}: ${title}`, 80));
@@ -37,6 +45,7 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
   const hasRivals =
     ["change", "active", "continued"].includes(fit) &&
     tasks.slice(1).every(({ job }) => job.applied || job.discarded);
+  const naming = (id: string): string => ["claudor", name, id, ...words.map(shellQuote)].join(" ");
   // No id is offered among several, since an agent would paste it.
   const [message, fix] =
     tasks.length > 1
@@ -44,13 +53,11 @@ export async function onlyJob(name: string, fit: Fit, cwd: string): Promise<stri
           hasRivals
             ? `${name} needs an id, since you applied or discarded another task more recently.`
             : `${name} fits several jobs.`,
-          `Name one: claudor ${name} ID${name === "wait" ? ", or claudor wait --all" : ""}`,
+          `Name one: ${naming("ID")}${name === "wait" ? `, or ${naming("--all")}` : ""}`,
         ]
       : [
           doubt ? `The only applied change ${doubt}.` : "The only pending change needs a look first.",
-          cannotLand
-            ? `claudor result ${job.id}`
-            : `To ${name} it all the same, name it: claudor ${name} ${job.id}`,
+          cannotLand ? `claudor result ${job.id}` : `To ${name} it all the same, name it: ${naming(job.id)}`,
         ];
   const extra = { jobs: tasks.map(({ job }) => job.id) };
   throw new ClaudorError("ambiguous_job", message, { fix, exit: EXIT.usage, extra });

@@ -37,7 +37,10 @@ async function dispatch(argv: string[], json: boolean): Promise<ExitCode> {
   if (!command.standalone)
     for (const note of await (await import("../jobs/run/reap.ts")).recoverLandings()) tell(note);
   const cwd = await projectFolder();
-  if (idLeftOut) args.unshift(await (await import("./only-job.ts")).onlyJob(name, idLeftOut, cwd));
+  if (idLeftOut) {
+    const typed = { name, words: rest, writes: !flags.check };
+    args.unshift(await (await import("./only-job.ts")).onlyJob(typed, idLeftOut, cwd));
+  }
   const invocation = { args, flags, json, cwd, runCli };
   let data: unknown;
   try {

@@ -67,6 +67,13 @@ export async function doubtAboutUndoing(job: Job, cwd: string): Promise<string |
     job.id,
   );
   if (newer) return `is older than job ${newer.id}, which is not applied`;
+  const [handled] = selectJobs(
+    `project = ? AND family != ? AND ${inRecord("inner.releasedAt")} > ? ORDER BY seq DESC LIMIT 1`,
+    job.spec.project,
+    job.spec.rootJob,
+    job.runtime.releasedAt ?? Date.parse(job.created_at),
+  );
+  if (handled) return `landed before you last dealt with job ${handled.id}`;
   const { isCommitted } = await import("./change/branched.ts");
   return (await isCommitted(job, cwd)) ? "is already committed" : null;
 }

@@ -5,7 +5,7 @@ import { findProject } from "../store/projects.ts";
 import { allWithPresence } from "./applied/in-checkout.ts";
 import { type ListOptions, withUserEdits } from "./find.ts";
 import { isActive, isUnread, type Job } from "./job.ts";
-import { firstTitle, selectJobs, storedJob } from "./records.ts";
+import { firstTitle, selectJobs, storedJob, threadOf } from "./records.ts";
 import { reapActiveJobs } from "./run/reap.ts";
 import { countIn, newestIn, type Tray } from "./trays.ts";
 import { GROUPS, type Group, isPending, type Triage, triage } from "./triage.ts";
@@ -55,7 +55,7 @@ export async function readInbox({ cwd, all, limit, lookAtCopies = true }: InboxO
     ? await Promise.all(jobs.map((job) => withUserEdits(job, cwd).catch(() => job)))
     : jobs;
   return {
-    tasks: tasksOf(await allWithPresence(present)),
+    tasks: await withEarlierLandings(tasksOf(await allWithPresence(present))),
     more: { "needs you": moreNeeding, "ready to apply": moreReady, finished: moreUnread },
   };
 }
@@ -70,6 +70,22 @@ export function tasksOf(jobs: Job[]): Task[] {
       return { job, title: firstTitle(subjectOf(job)), branch, ...triage(job) };
     })
     .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
+}
+
+/** A follow-up that came to nothing must not hide that the task's change is in the checkout. */
+async function withEarlierLandings(tasks: Task[]): Promise<Task[]> {
+  const listed = new Set(tasks.map(({ job }) => job.id));
+  const earlier = tasks.flatMap(({ job }) =>
+    job.resumed_from && !isActive(job) && job.files.length === 0 && !job.applied
+      ? (threadOf(job).findLast(({ id, applied }) => applied && !listed.has(id)) ?? [])
+      : [],
+  );
+  if (earlier.length === 0) return tasks;
+  const fates = new Map((await allWithPresence(earlier)).map((job) => [job.thread, triage(job).state]));
+  return tasks.map((task) => {
+    const fate = task.job.files.length === 0 && task.state && fates.get(task.job.thread);
+    return fate ? { ...task, state: `${fate}, follow-up ${task.state}` } : task;
+  });
 }
 
 function take(trays: Tray[], projects: number[], most: number): [jobs: Job[], more: number] {

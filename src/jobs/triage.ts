@@ -87,6 +87,12 @@ export function isPending(job: Job): boolean {
   return hasUnappliedChange(job) && !isOnBranch(job);
 }
 
+/** Whether it wrote straight into the checkout and then failed, or its checks did. */
+export function isUnsoundInPlace(job: Job): boolean {
+  const { in_place, applied, error, proof, sinceApplied } = job;
+  return in_place && applied && !sinceApplied && !isClosed(job) && (!!error || proof?.passed === false);
+}
+
 /** What landed in the job's stead, unless its own change has landed too, or is pending again. */
 export function landedInstead(job: Job): Job["runtime"]["landedAs"] {
   return job.applied || isPending(job) ? undefined : job.runtime.landedAs;

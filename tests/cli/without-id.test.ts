@@ -103,3 +103,27 @@ test("with everything ended and read, wait says so instead of offering --all", a
   await repo.jobRunning("echo b > b.txt");
   expect((await repo.json("wait")).error).toMatchObject({ code: "no_job", fix: "claudor status" });
 });
+
+test("a suggested command keeps the flags and the text that were typed", async () => {
+  await using repo = await sandbox();
+  const failed = await repo.jobRunning("echo a > a.txt", "--proof", "test ! -e a.txt");
+  expect((await repo.run("apply", "--branch", "try")).stderr).toContain(
+    `claudor apply ${failed.id} --branch try`,
+  );
+  const checked = await repo.run("apply", "--check");
+  expect([checked.code, checked.stderr]).toEqual([0, expect.stringContaining(`Job ${failed.id}`)]);
+  await repo.jobRunning("echo b > b.txt");
+  expect((await repo.run("resume", "only look", "--read-only")).stderr).toContain(
+    "claudor resume ID 'only look' --read-only",
+  );
+  expect(repo.has("a.txt")).toBe(false);
+});
+
+test("a repeated undo does not move on to another task", async () => {
+  await using repo = await sandbox();
+  const [older, newer] = [await repo.jobRunning("echo a > a.txt"), await repo.jobRunning("echo b > b.txt")];
+  await repo.run("apply", newer.id, older.id);
+  await repo.run("undo", older.id);
+  expect((await repo.json("undo")).error.code).toBe("ambiguous_job");
+  expect(repo.has("b.txt")).toBe(true);
+});

@@ -174,3 +174,19 @@ test("a checked task that changed nothing says so, and applying an earlier attem
   expect((await repo.run("apply", first.id)).stdout).toContain(`The task went on in ${second.id}`);
   expect((await repo.run("apply", second.id)).stdout).not.toContain("earlier attempt");
 });
+
+test("a follow-up that failed does not hide that the task is applied", async () => {
+  await using repo = await sandbox();
+  repo.cursor.script([writing("b.txt"), { fail: "auth" }]);
+  const first = await repo.job("add b", "--apply");
+  const { id } = await repo.json("resume", first.id, "and more", "--wait");
+  expect((await inbox(repo)).Finished).toEqual([`${id} add b cursor applied, follow-up failed`]);
+});
+
+test("a change in place that failed its proof says that it is in the checkout", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo a > a.txt", "--in-place", "--proof", "test ! -e a.txt");
+  const { stdout } = await repo.run("result", id);
+  expect(stdout).toContain("in place, proof failed. It is in your checkout all the same");
+  expect(stdout).toContain(`Then: claudor resume ${id}\nTo take it out: claudor undo ${id}`);
+});

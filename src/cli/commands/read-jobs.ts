@@ -37,7 +37,7 @@ export default {
     text: ({ job, inbox }, { flags }) =>
       (job && wrap(cardText(job), terminalWidth())) ||
       (inbox && inboxText(inbox, { withRepo: flags.all, width: terminalWidth() })) ||
-      `No jobs${flags.all ? "" : " in this repository"}. Start one: claudor delegate "what to do"`,
+      `No jobs${flags.all ? "" : " in this checkout (--all lists those of others)"}.\nStart one: claudor delegate "what to do"`,
     json: ({ job, jobs }) => (job ? publicJob(job) : jobs?.map(publicJob)),
   }),
 

@@ -70,7 +70,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
             : {
                 applied: false,
                 result: heldAgain(getJob(job.id)),
-                runtime: { landed: null, standsAlone: true, read: true },
+                runtime: { landed: null, standsAlone: true, read: true, releasedAt: Date.now() },
               },
         );
       },

@@ -49,7 +49,7 @@ export default {
       cwd,
       limit: limit === undefined ? undefined : parseCount(limit, "limit"),
     });
-    return inboxText(inbox, LAYOUT) || "No jobs in this repository.";
+    return inboxText(inbox, LAYOUT) || "No jobs in this checkout.";
   },
 
   async wait({ ids: id, all, seconds, cwd }, call) {

@@ -5,6 +5,7 @@ import type { Mark } from "../../jobs/runtime.ts";
 import {
   type Group,
   isPending,
+  isUnsoundInPlace,
   landedInstead,
   type Triage,
   type Trouble,
@@ -41,7 +42,9 @@ export function decisionText(job: Job): string | null {
   const isOther = landed && landed !== job.result.adopted;
   const advice = isPending(job)
     ? adviceOn(job, standing)
-    : isOther && `What landed is the change of job ${landed}.`;
+    : isOther
+      ? `What landed is the change of job ${landed}.`
+      : isUnsoundInPlace(job) && "It is in your checkout all the same: mend it or take it out.";
   return `${paint.bold(groupLabel(group))}: ${triageLabel(standing)}.${advice ? ` ${advice}` : ""}`;
 }
 

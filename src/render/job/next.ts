@@ -7,7 +7,7 @@ import { hasUnappliedChange, isActive, isOnBranch, type Job, landedNothing } fro
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { isEarlyPass, standingOf } from "../../jobs/proof.ts";
 import { makerOf } from "../../jobs/records.ts";
-import { isPending, landedInstead } from "../../jobs/triage.ts";
+import { isPending, isUnsoundInPlace, landedInstead } from "../../jobs/triage.ts";
 import { listSome } from "../../text/count.ts";
 import { lines } from "../../text/layout.ts";
 import { oneLine, showPath } from "../../text/printable.ts";
@@ -74,6 +74,8 @@ export function nextActionsOf(job: Job): NextActions {
       next: { op: "diff", job: id },
       again: { op: "apply", job: id, prove: job.proof ? true : undefined },
     };
+  if (isUnsoundInPlace(job) && job.role === "delegate")
+    return { next: { op: "diff", job: id }, after: { op: "resume", job: id }, undo: { op: "undo", job: id } };
   if (job.applied && landedNothing(job)) return { next: { op: "diff", job: id } };
   if (job.applied) return { next: { op: "diff", job: id }, undo: { op: "undo", job: id } };
   if (isOnBranch(job)) return { next: { op: "diff", job: id } };
