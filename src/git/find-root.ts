@@ -27,12 +27,21 @@ export function findRoot(folder: string): Location {
   }
 }
 
+export function gitDirOf(root: string): string {
+  const entry = join(root, ".git");
+  const isLink = statSync(entry, { throwIfNoEntry: false })?.isFile();
+  const linked = isLink && readFileSync(entry, "utf8").match(/^gitdir: (.*)/)?.[1];
+  return linked ? resolve(root, linked) : entry;
+}
+
+export function sharedGitDir(gitDir: string): string {
+  return gitDir.replace(/\/worktrees\/[^/]+$/, "");
+}
+
 /** Also without a process. Null for a detached HEAD, and where only git can tell, as with a reftable. */
 export function currentBranch(root: string): string | null {
   try {
-    const entry = join(root, ".git");
-    const linked = statSync(entry).isFile() && readFileSync(entry, "utf8").match(/^gitdir: (.*)/)?.[1];
-    const head = readFileSync(join(linked ? resolve(root, linked) : entry, "HEAD"), "utf8");
+    const head = readFileSync(join(gitDirOf(root), "HEAD"), "utf8");
     return head.match(/^ref: refs\/heads\/(?!\.invalid$)(.*)$/m)?.[1] ?? null;
   } catch {
     // The checkout is gone, or is no repository.

@@ -254,6 +254,11 @@ export function isOnBranch({ runtime, tree }: Job): boolean {
   return runtime.branched === tree && !runtime.branchGone;
 }
 
+/** The commit that holds all that landed in the checkout, unless a reset has dropped it. */
+export function commitOfLanding({ result: { commit }, runtime }: Job): Committed | undefined {
+  return commit && commit.id === runtime.landed?.commit && !runtime.branchGone ? commit : undefined;
+}
+
 export function isUnread(job: Job): boolean {
   return !isActive(job) && !job.runtime.read && !job.spec.quiet;
 }

@@ -98,6 +98,8 @@ export const RuntimeState = s.object({
       part: s.optional(LandedPart),
       /** The jobs whose change it landed on, and that were taken out since. */
       without: s.optional(s.strings),
+      /** The commit on the checkout's branch that holds all of this landing. */
+      commit: s.optional(s.string),
     }),
   ),
   /** The latest look for what has landed. */
@@ -121,8 +123,10 @@ export const RuntimeState = s.object({
 
   /** Its `tree` when all of its change went to a branch of its own. */
   branched: s.optional(s.string),
-  /** Whether pruning last found that commit on no branch, and its change not in HEAD. */
+  /** Whether its commit was last found on no branch, and its change not in HEAD. */
   branchGone: s.optional(s.boolean),
+  /** The stamp of that commit's branch at the time. */
+  branchSeen: s.optional(s.string),
   /** The job whose result is in its base, and must land before it. */
   after: s.optional(s.string),
   /** That result's tree, and whether what must land before it has become another since. */

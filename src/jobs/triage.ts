@@ -1,5 +1,14 @@
 // Where a job stands with the user, and the words for that. The inbox, the statusline, notices and results all ask here.
-import { hasUnappliedChange, isActive, isCarriedOn, isOnBranch, isUnread, type Job, writes } from "./job.ts";
+import {
+  commitOfLanding,
+  hasUnappliedChange,
+  isActive,
+  isCarriedOn,
+  isOnBranch,
+  isUnread,
+  type Job,
+  writes,
+} from "./job.ts";
 import { checksFailed, isErasure, needsAnswer } from "./outcome.ts";
 import { isEarlyPass, isYes, type Proof } from "./proof.ts";
 import type { Review } from "./review.ts";
@@ -139,7 +148,7 @@ function troubleOf(job: Job): Trouble | null {
 function fateOf(job: Job): string | null {
   if (landedInstead(job)) return job.kind === "race" ? "entrant applied" : "applied";
   if (job.applied && job.in_place) return "in place";
-  if (job.applied) return job.result.commit && !isOnBranch(job) ? "committed" : "applied";
+  if (job.applied) return commitOfLanding(job) ? "committed" : "applied";
   if (job.runtime.landed?.part) return "part applied";
   if (isOnBranch(job)) return "on a branch";
   if (job.runtime.passedOver) return job.kind === "race" ? "entrant applied" : "passed over";
@@ -160,7 +169,7 @@ function evidenceOf(job: Job): Mark | null {
       ? !result.commit?.proof?.passed
       : runtime.firstChanged;
   // What landed is the commit, whatever uncommitted work lies beside it.
-  const committed = job.applied && !runtime.landed?.without?.length && result.commit?.proof;
+  const committed = job.applied && !runtime.landed?.without?.length && commitOfLanding(job)?.proof;
   if (mark.yes && committed && isYes(committed, null)) return proofMark(committed, null);
   const isHeldForIt = landing?.held === "proof" || landing?.held === "moved";
   return mark.yes && (landedOther || isHeldForIt) ? no("merge untested") : mark;

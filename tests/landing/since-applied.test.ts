@@ -1,14 +1,10 @@
 import { expect, test } from "bun:test";
 import { sandbox } from "../support/sandbox.ts";
-import { numbered } from "./support.ts";
+import { numbered, rowOf } from "./support.ts";
 
 const files = { "a.txt": numbered() };
 const EDIT = "perl -pi -e 's/^line 1$/job/' a.txt; seq 50 > new.txt";
 const PROOF = ["--proof", "grep job a.txt"];
-
-/** The words at the end of the job's row. */
-const rowOf = async (repo, id: string) =>
-  (await repo.run("status")).stdout.match(new RegExp(`^${id}.*-\\d+ +(.*)$`, "m"))?.[1];
 
 test.each([
   ["git stash -uq", "git stash pop -q"],

@@ -18,3 +18,7 @@ export async function finish(repo: Sandbox, { id, open }: { id: string; open(): 
   open();
   return await repo.json("wait", id);
 }
+
+/** The words at the end of the job's row. */
+export const rowOf = async (repo, id: string) =>
+  (await repo.run("status")).stdout.match(new RegExp(`^${id}.*-\\d+ +(.*)$`, "m"))?.[1];

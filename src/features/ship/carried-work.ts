@@ -1,18 +1,22 @@
-// A change that moves or copies the user's uncommitted work to another place merges cleanly, and would commit it.
+// Changes that merge cleanly, and yet would commit the user's uncommitted work or take it away.
 
+import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
-import { decode } from "../../git/bytes.ts";
+import { decode, encode } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import { landedByOtherJobs } from "../../jobs/change/reverted-work.ts";
+import type { PendingChange } from "../../jobs/change/part.ts";
+import { landedByOtherJobs, lossesBy } from "../../jobs/change/reverted-work.ts";
 import { liveInstructions } from "../../jobs/instructions.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
 import { makerOf } from "../../jobs/records.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
+import { readBlobs } from "../../workspace/edit-tree.ts";
 import { KEYWORD, termsOf } from "../../workspace/edited-text.ts";
-import { hunksOf, isMostly, versionsOf } from "../../workspace/hunks.ts";
+import { type Hunk, hunksOf, isMostly, versionsOf } from "../../workspace/hunks.ts";
+import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { statAt, within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { type Draft, NEEDS_COMMIT, treeOfCommit } from "./commit-tree.ts";
@@ -24,6 +28,15 @@ const BOILERPLATE =
 const LEAST_LETTERS = 8;
 /** A part of a hunk counts from this many lines in a row, or letters in them. */
 const RUN = { lines: 3, letters: 60 };
+/** How many lines before and after a hunk show that it was copied with them, whatever it says. A deletion needs both. */
+const CONTEXTS = {
+  added: [
+    [2, 0],
+    [1, 1],
+    [0, 2],
+  ],
+  deleted: [[2, 2]],
+};
 /** Larger files are compared whole. */
 const MOST_BYTES = 1024 ** 2;
 
@@ -34,6 +47,47 @@ export async function refuseCarriedWork(job: Job, repo: Repo, draft: Draft): Pro
     "needs_uncommitted",
     `Job ${job.id} moves or copies your uncommitted work from ${listSome(files.map(showPath), 20)}. Nothing was changed.`,
     { fix: NEEDS_COMMIT, exit: EXIT.no, extra: { files } },
+  );
+}
+
+/** Nothing tells the agent's edits in the checkout from those that the user made meanwhile. */
+export function refuseUnreadInPlace({ id, in_place, files }: Job): void {
+  if (!in_place) return;
+  const paths = files.map(({ path }) => path);
+  throw new ClaudorError(
+    "needs_uncommitted",
+    `Job ${id} worked in your checkout, so its change to ${listSome(paths.map(showPath), 20)} may hold your own edits of that time. Nothing was changed.`,
+    {
+      fix: advice`Read \`${{ op: "diff", job: id }}\`, then name the files to commit with --only.`,
+      exit: EXIT.no,
+      extra: { files: paths },
+    },
+  );
+}
+
+/** No commit has what the change takes away, so only the working files would show that. */
+export async function refuseErasure(
+  job: Job,
+  repo: Repo,
+  draft: Draft,
+  { from, to }: PendingChange,
+): Promise<void> {
+  const { reverted } = await lossesBy(job, repo.cwd);
+  if (reverted.length === 0) return;
+  const { before, entries } = await planLanding(repo, from, to);
+  const written = new Set(entries.map(({ path }) => path));
+  const files = (await changedEntries(repo, draft.parentTree, before.tree))
+    .filter(({ path }) => written.has(path) && reverted.includes(decode(path)))
+    .map(({ path }) => decode(path));
+  if (files.length === 0) return;
+  throw new ClaudorError(
+    "needs_uncommitted",
+    `Job ${job.id} takes away your uncommitted work in ${listSome(files.map(showPath), 20)}. Nothing was changed.`,
+    {
+      fix: "To keep it, use --branch, or name the other files with --only. To give it up, apply the change first.",
+      exit: EXIT.no,
+      extra: { files },
+    },
   );
 }
 
@@ -53,11 +107,24 @@ async function carriedFrom(job: Job, repo: Repo, { parentTree, tree }: Draft): P
   const sizeOf = ({ path }: TreeEntryChange): number => statAt(repo.cwd, path)?.size ?? 0;
   const small = mine.filter((entry) => sizeOf(entry) <= MOST_BYTES);
   const entries = await changedEntries(repo, parentTree, tree);
-  const [typed, written] = await Promise.all([linesOf(small), linesOf(entries)]);
+  const [edits, texts, written] = await Promise.all([
+    hunksOf(repo, small.map(versionsOf)),
+    readBlobs(
+      repo,
+      small.map(({ oldObject }) => encode(oldObject)),
+    ),
+    linesOf(entries),
+  ]);
+  const typed = edits.map((hunks) => hunks.map(({ added }) => added.map((line) => line.trim())));
   const [added, objects] = [new Set(written.flat(2)), new Set(entries.map(({ object }) => object))];
   const task = liveInstructions(makerOf(job)).join("\n");
-  const isOwn = (line: string): boolean =>
-    lettersIn([line]) > 0 && !BOILERPLATE.test(line) && !task.includes(line);
+  const isUnasked = (line: string): boolean =>
+    termsOf(line).length > 0 && !BOILERPLATE.test(line) && !task.includes(line);
+  const isOwn = (line: string): boolean => lettersIn([line]) > 0 && isUnasked(line);
+  const passages = written.flat().map(asPassage).join("-");
+  const copiedIn = new Map(
+    small.map((entry, at) => [entry, copiedWithContext(edits[at] ?? [], texts[at] ?? "", passages)]),
+  );
   const shared = new Set(typed.flat(2).filter((line) => added.has(line) && isOwn(line)));
   const committed = await linesAmong(repo, parentTree, [...shared]);
   const hunksIn = new Map(small.map((entry, at) => [entry, typed[at] ?? []]));
@@ -66,17 +133,52 @@ async function carriedFrom(job: Job, repo: Repo, { parentTree, tree }: Draft): P
   for (const entry of mine) {
     const hunks = hunksIn.get(entry) ?? [];
     const isCopy = hunks.length === 0 && objects.has(entry.object) && sizeOf(entry) > 0;
-    if (!isCopy && !hunks.some((lines) => lines.some((line) => shared.has(line)))) continue;
+    const copied = copiedIn.get(entry) ?? [];
+    if (!isCopy && copied.length === 0 && !hunks.some((lines) => lines.some((line) => shared.has(line))))
+      continue;
     const landed = await landedByOtherJobs(job, repo, entry.path);
-    const ofJobs = new Set((await linesOf(landed)).flat(2));
+    const ofJobs = new Set((await hunksOf(repo, landed.map(versionsOf))).flat().flatMap(linesThatTell));
     const isUsers = (line: string): boolean => isOwn(line) && !committed.has(line) && !ofJobs.has(line);
     const isCarried = isCopy
       ? !landed.some(({ object }) => object === entry.object) &&
         !(await git(repo, ["ls-tree", "-r", parentTree])).includes(entry.object)
-      : hunks.some((lines) => isRepeated(lines.filter(isUsers), added));
+      : hunks.some((lines) => isRepeated(lines.filter(isUsers), added)) ||
+        copied.flatMap(linesThatTell).some((line) => isUnasked(line) && !ofJobs.has(line));
     if (isCarried) files.push(decode(entry.path));
   }
   return files;
+}
+
+function linesThatTell({ added, removed }: Hunk): string[] {
+  return (added.length > 0 ? added : removed).map((line) => line.trim());
+}
+
+/** Without indentation and blank lines, and such that one is found in another only by whole lines. */
+function asPassage(lines: string[]): string {
+  return `\n${lines.flatMap((line) => line.trim() || []).join("\n")}\n`;
+}
+
+/** A flipped switch is too short to know by itself, but not among the lines of the `old` file that it stands between. */
+function copiedWithContext(hunks: Hunk[], old: string, passages: string): Hunk[] {
+  const lines = old.split("\n");
+  const filled = (from: number, to: number): string[] =>
+    lines.slice(Math.max(from, 0), to).filter((line) => line.trim());
+  return hunks.filter(({ at, removed, added }, place) => {
+    const end = at + removed.length;
+    const [previous, next] = [hunks[place - 1], hunks[place + 1]];
+    const before = [
+      ...(previous?.added ?? []),
+      ...filled(previous ? previous.at + previous.removed.length : at - 10, at),
+    ];
+    const after = [...filled(end, next?.at ?? end + 10), ...(next?.added ?? [])];
+    return CONTEXTS[added.length > 0 ? "added" : "deleted"].some(([above = 0, below = 0]) => {
+      const context = [before.slice(Math.max(before.length - above, 0)), after.slice(0, below)] as const;
+      const passage = [...context[0], ...added, ...context[1]];
+      const isFramed =
+        added.length > 0 ? context.flat().length > 0 : context.every((side) => side.length > 0);
+      return isFramed && lettersIn(passage) >= LEAST_LETTERS && passages.includes(asPassage(passage));
+    });
+  });
 }
 
 function lettersIn(lines: string[]): number {

@@ -4,6 +4,7 @@ import { ClaudorError, EXIT } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
 import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
+import { stampOfBranch } from "../../jobs/applied/in-checkout.ts";
 import { landChange, unappliedChange } from "../../jobs/change/apply.ts";
 import { buildsOn, changesBefore } from "../../jobs/change/prerequisites.ts";
 import { isOnBranch, type Job, treesOf } from "../../jobs/job.ts";
@@ -18,7 +19,7 @@ import { type Presence, presenceIn } from "../../workspace/landing/presence.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import type { Destination, Shipment } from "../landing/land-job.ts";
 import { applyFlags, type ShipOptions } from "../landing/options.ts";
-import { refuseCarriedWork } from "./carried-work.ts";
+import { refuseCarriedWork, refuseErasure, refuseUnreadInPlace } from "./carried-work.ts";
 import { commitToBranch, commitToCheckout, writeCommit } from "./commit.ts";
 import { commitTree, type Draft, filesOf, headOf, treeOfCommit } from "./commit-tree.ts";
 import { type Course, chooseCourse } from "./course.ts";
@@ -58,7 +59,9 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
     const plain = await commitTree(repo, { job: job.id, ...whole }, course.tip);
     const key = `${plain.parent} ${plain.tree}`;
     if (!known.has(key)) {
+      if (!options.only?.length) refuseUnreadInPlace(job);
       await refuseCarriedWork(job, repo, plain);
+      if (toCheckout && !job.applied) await refuseErasure(job, repo, plain, change);
       const tree = options.check ? plain.tree : await runPreCommit({ repo, hooks, draft: plain, branch });
       const [files, parentFiles] = await Promise.all([filesOf(repo, tree), filesOf(repo, plain.parentTree)]);
       const to = toCheckout ? await withRewrites(job, repo, change.to, plain.tree, tree) : change.to;
@@ -122,7 +125,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         ...evidence,
         pending: change.pending,
       };
-      return updateJob(job.id, ({ result }) => ({
+      return updateJob(job.id, ({ result, runtime: { landed } }) => ({
         conflicts: [],
         result: {
           commit: committed,
@@ -132,6 +135,8 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
           releasedAt: Date.now(),
           branched: toCheckout || change.pending ? undefined : treesOf(job).tree,
           branchGone: undefined,
+          branchSeen: stampOfBranch(repo.cwd, branch),
+          landed: landed && toCheckout && !change.pending ? { ...landed, commit: commit.id } : landed,
         },
       }));
     },

@@ -82,6 +82,7 @@ export async function runPreCommit(request: HookRequest): Promise<string> {
     if (entries.length > 0)
       refuseUnstaged(
         entries,
+        await changedEntries(repo, draft.parentTree, draft.tree),
         await changedEntries(repo, await filesOf(repo, draft.tree), await presentTree()),
       );
     await takeObjects(repo, { cwd }, entries);
@@ -90,21 +91,29 @@ export async function runPreCommit(request: HookRequest): Promise<string> {
 }
 
 /** With `git commit`, what a hook only unstages stays in the files. Here it would be in neither them nor the commit. */
-function refuseUnstaged(restaged: TreeEntryChange[], rewritten: TreeEntryChange[]): void {
+function refuseUnstaged(
+  restaged: TreeEntryChange[],
+  change: TreeEntryChange[],
+  rewritten: TreeEntryChange[],
+): void {
   const edited = new Set(rewritten.map(({ path }) => path));
-  const files = restaged
-    .filter(({ path, object, oldObject }) => object !== oldObject && !edited.has(path))
-    .map(({ path }) => decode(path));
-  if (files.length === 0) return;
-  throw new ClaudorError(
-    "hook_refused",
-    `Your pre-commit hook keeps ${listSome(files.map(showPath), 20)} out of the commit. Nothing was changed.`,
-    {
-      fix: "Commit the other files with --only, or apply the change and commit it yourself.",
-      exit: EXIT.no,
-      extra: { files },
-    },
+  const unwritten = restaged.filter(
+    ({ path, object, oldObject }) => object !== oldObject && !edited.has(path),
   );
+  if (unwritten.length === 0) return;
+  const own = new Set(change.map(({ path }) => path));
+  const ignored = unwritten.filter(({ path }) => !own.has(path));
+  const files = (ignored.length > 0 ? ignored : unwritten).map(({ path }) => decode(path));
+  const names = listSome(files.map(showPath), 20);
+  const [what, way] =
+    ignored.length > 0
+      ? [`stages ${names}, which the change does not hold`, "Commit the rule that ignores it"]
+      : [`keeps ${names} out of the commit`, "Commit the other files with --only"];
+  throw new ClaudorError("hook_refused", `Your pre-commit hook ${what}. Nothing was changed.`, {
+    fix: `${way}, or apply the change and commit it yourself.`,
+    exit: EXIT.no,
+    extra: { files },
+  });
 }
 
 /** The message as the hooks leave it. */

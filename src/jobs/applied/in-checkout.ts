@@ -1,10 +1,11 @@
-// For those who only show a job: whether the checkout still has its applied change. The answer is kept with the stamp
-// of the change's files, so git is asked only after one of those was written.
+// For those who only show a job: whether the checkout still has its applied change, and its commit. Each answer is kept
+// with the stamp of the change's files or of the branch, so git is asked only after one of those was written.
 import { encode } from "../../git/bytes.ts";
+import { gitDirOf, sharedGitDir } from "../../git/find-root.ts";
 import { isUnwritable } from "../../store/failures.ts";
 import { stampOf } from "../../workspace/environment/files.ts";
 import { statAt } from "../../workspace/paths.ts";
-import { type Job, patched } from "../job.ts";
+import { hasUnappliedChange, type Job, type JobPatch, patched } from "../job.ts";
 import type { Sighting } from "../landing.ts";
 import { storedJob, updateJob } from "../records.ts";
 import { landedInstead } from "../triage.ts";
@@ -19,15 +20,26 @@ interface Effort {
 const FOR_A_LIST: Effort = { files: 1000, searches: 5 };
 
 export function stampOfChange({ repo, files }: Job): string {
-  const stamps = files
-    .flatMap(({ path, from }) => (from ? [from, path] : [path]))
-    .map((path) => statAt(repo, encode(path)))
-    .map((stats) => stats && stampOf(stats));
+  return stampOfFiles(
+    repo,
+    files.flatMap(({ path, from }) => (from ? [from, path] : [path])),
+  );
+}
+
+export function stampOfBranch(root: string, branch: string | null): string {
+  const own = gitDirOf(root);
+  if (!branch) return stampOfFiles(own, ["HEAD", "reftable/tables.list"]);
+  return stampOfFiles(sharedGitDir(own), [`refs/heads/${branch}`, "packed-refs", "reftable/tables.list"]);
+}
+
+function stampOfFiles(root: string, paths: string[]): string {
+  const stamps = paths.map((path) => statAt(root, encode(path))).map((stats) => stats && stampOf(stats));
   return Bun.hash(stamps.join()).toString(32);
 }
 
-export function withPresence(job: Job): Promise<Job> {
-  return look(job, (each) => sight(each, { files: Infinity, searches: Infinity }));
+export async function withPresence(job: Job): Promise<Job> {
+  const effort = { files: Infinity, searches: Infinity };
+  return look(await withCommitChecked(job, effort), (each) => sight(each, effort));
 }
 
 /** The first in the list come first. With `search` false it never starts git. */
@@ -39,7 +51,25 @@ export function allWithPresence(jobs: Job[], { search = true } = {}): Promise<Jo
     if (!found.has(job.id)) found.set(job.id, sight(job, effort));
     return found.get(job.id) as ReturnType<Sight>;
   };
-  return Promise.all(jobs.map((job) => look(job, once)));
+  const forCommits = { ...effort };
+  return Promise.all(jobs.map(async (job) => look(await withCommitChecked(job, forCommits), once)));
+}
+
+/** A reset or a deleted branch can drop the commit that `apply` made. */
+async function withCommitChecked(job: Job, effort: Effort): Promise<Job> {
+  const { runtime, result, tree, repo } = job;
+  const { commit } = result;
+  if (!commit || !(job.applied || (hasUnappliedChange(job) && runtime.branched === tree))) return job;
+  try {
+    const branchSeen = stampOfBranch(repo, commit.branch);
+    if (branchSeen === runtime.branchSeen || effort.searches-- <= 0) return job;
+    const { isCommitGone } = await import("../change/branched.ts");
+    const patch = { runtime: { branchSeen, branchGone: await isCommitGone(job) } };
+    remember(job.id, (now) => now.result.commit?.id === commit.id, patch);
+    return patched(job, patch);
+  } catch {
+    return job;
+  }
 }
 
 type Sight = (job: Job) => Promise<Sighting | undefined>;
@@ -69,19 +99,20 @@ async function sight(job: Job, effort: Effort): Promise<Sighting | undefined> {
     const { gapsIn } = await import("../change/still-applied.ts");
     const gap = (await gapsIn(job)).find((each) => each.job === job.id);
     const state = !gap ? "there" : gap.kind === "lost" ? "absent" : "changed";
-    return remember(job.id, landed, { stamp, state, files: gap?.files.slice(0, 20) ?? [] });
+    const found: Sighting = { stamp, state, files: gap?.files.slice(0, 20) ?? [] };
+    remember(job.id, (now) => Bun.deepEquals(now.runtime.landed, landed), { runtime: { seen: found } });
+    return found;
   } catch {
     // A checkout that cannot be read must not take the job's record with it.
     return unknown;
   }
 }
 
-function remember(id: string, landed: Job["runtime"]["landed"], seen: Sighting): Sighting {
+/** It may have been undone or applied again meanwhile. */
+function remember(id: string, stillHolds: (now: Job) => boolean, patch: JobPatch): void {
   try {
-    // It may have been undone or applied again meanwhile.
-    updateJob(id, ({ runtime }) => (Bun.deepEquals(runtime.landed, landed) ? { runtime: { seen } } : {}));
+    updateJob(id, (now) => (stillHolds(now) ? patch : {}));
   } catch (error) {
     if (!isUnwritable(error)) throw error;
   }
-  return seen;
 }

@@ -1,11 +1,12 @@
 // A change on a branch of its own is safe without its job only for as long as that branch is there.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { sharedGitDir } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
 import { presenceIn } from "../../workspace/landing/presence.ts";
 import { hasUnappliedChange, type Job, treesOf } from "../job.ts";
 import { inRecord, selectJobs, updateJob } from "../records.ts";
-import { repoOf, sharedGitDir } from "./job-workspace.ts";
+import { repoOf } from "./job-workspace.ts";
 
 /** Makes each job that ended by `cutoff` pending while it has the only copy of its change, or git cannot tell. */
 export async function checkBranches(cutoff: number, project: number | null): Promise<void> {
@@ -15,9 +16,13 @@ export async function checkBranches(cutoff: number, project: number | null): Pro
     project,
   );
   for (const job of jobs.filter((job) => hasUnappliedChange(job) && job.runtime.branched === job.tree)) {
-    const isSafe = (await isOnSomeRef(job).catch(() => false)) || (await reachedHead(job).catch(() => false));
-    if (isSafe === !!job.runtime.branchGone) updateJob(job.id, { runtime: { branchGone: !isSafe } });
+    const branchGone = await isCommitGone(job).catch(() => true);
+    if (branchGone !== !!job.runtime.branchGone) updateJob(job.id, { runtime: { branchGone } });
   }
+}
+
+export async function isCommitGone(job: Job): Promise<boolean> {
+  return !(await isOnSomeRef(job).catch(() => false)) && !(await reachedHead(job));
 }
 
 async function isOnSomeRef({ repo, spec, result }: Job): Promise<boolean> {
@@ -30,7 +35,7 @@ async function isOnSomeRef({ repo, spec, result }: Job): Promise<boolean> {
 /** Whether any of what the job landed is in a commit, be that claudor's or the user's. */
 export async function isCommitted(job: Job, cwd: string): Promise<boolean> {
   const { landed } = job.runtime;
-  if (job.result.commit || !landed) return !!job.result.commit;
+  if (!landed) return false;
   const repo = await repoOf(job, cwd);
   const head = (await git(repo, ["rev-parse", "-q", "--verify", "HEAD^{tree}"], { accept: [1] })).trim();
   return !!head && (await presenceIn(repo, landed, head)).values().some((presence) => presence === "there");

@@ -130,10 +130,6 @@ export async function repoOf(job: Job, cwd = job.repo): Promise<Repo> {
 }
 
 /** The main git directory, which outlasts a linked worktree. */
-export function sharedGitDir(gitDir: string): string {
-  return gitDir.replace(/\/worktrees\/[^/]+$/, "");
-}
-
 export function keptFolder(job: Job): string {
   return jobFile(job.id, "kept");
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../config/settings.ts";
+import { sharedGitDir } from "../../git/find-root.ts";
 import { deleteOldRefs } from "../../git/old-refs.ts";
 import { adoptOldRefs, dropPins } from "../../git/pins.ts";
 import { openRepo } from "../../git/repo.ts";
@@ -12,19 +13,21 @@ import { documents } from "../../store/documents.ts";
 import { isLocked, lockFile } from "../../store/lock.ts";
 import {
   jobFile,
+  PATCH,
   REPLACED_PATCH,
   SUPERVISOR_LOG,
   savedFolder,
   stateHome,
   threadFile,
 } from "../../store/paths.ts";
-import type { Job } from "../job.ts";
+import { withPresence } from "../applied/in-checkout.ts";
+import { commitOfLanding, isOnBranch, type Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { checkBranches } from "./branched.ts";
 import { tendCaches } from "./caches.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
 import { noteAllContributions } from "./contributions.ts";
-import { hasCopy, moveToTrash, sharedGitDir } from "./job-workspace.ts";
+import { hasCopy, moveToTrash } from "./job-workspace.ts";
 import { takeUserEdits } from "./opened-copy.ts";
 
 const BATCH = 200;
@@ -74,6 +77,7 @@ async function removeExpired(cutoff: number, project: number | null): Promise<st
   await rememberAuthors(cutoff, project);
   await checkBranches(cutoff, project);
   await freeExpiredCopies(cutoff, project);
+  await lookForLanded(cutoff, project);
   const pruned: string[] = [];
   const spared: string[] = [];
   for (let jobs = takeExpired(cutoff, project, spared); jobs; jobs = takeExpired(cutoff, project, spared)) {
@@ -136,6 +140,15 @@ async function freeExpiredCopies(cutoff: number, project: number | null): Promis
   }
 }
 
+/** Leaves in each record whether the checkout still has the change. */
+async function lookForLanded(cutoff: number, project: number | null): Promise<void> {
+  const landed = selectJobs(
+    `family IN (SELECT value FROM json_each(?)) AND ${inRecord("inner.landed")} IS NOT NULL`,
+    JSON.stringify(expiredFamilies(cutoff, project, [], -1)),
+  );
+  for (const job of landed) await withPresence(job);
+}
+
 /** Null when none is left. A family that is damaged, or still has a copy, joins `spared`. */
 function takeExpired(cutoff: number, project: number | null, spared: string[]): Job[] | null {
   return transaction(() => {
@@ -147,7 +160,7 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
       spared.push(id);
       return [];
     });
-    for (const job of jobs) if (job.runtime.landed) saveReplaced(job);
+    for (const job of jobs) if (job.runtime.landed) saveLastCopies(job);
     for (const job of jobs) {
       execute("DELETE FROM jobs WHERE id = ?", job.id);
       execute("DELETE FROM documents WHERE key = ? AND json_valid(value)", `job:${job.id}`);
@@ -161,12 +174,16 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
   });
 }
 
-/** Pruning ends `undo`, which was the way back to the user's lines that the change replaced. */
-function saveReplaced({ id, result }: Job): void {
-  const patch = [id, result.adopted ?? id].map((each) => jobFile(each, REPLACED_PATCH)).find(existsSync);
-  if (!patch) return;
-  mkdirSync(savedFolder(id), { recursive: true, mode: 0o700 });
-  renameSync(patch, savedFolder(id, REPLACED_PATCH));
+/** Pruning ends `undo`, the way back to the user's replaced lines, and `apply`, the way back from a reset. */
+function saveLastCopies(job: Job): void {
+  const { id, result, runtime } = job;
+  const isNowhere = runtime.seen?.state === "absent" && !commitOfLanding(job) && !isOnBranch(job);
+  for (const name of isNowhere && !job.discarded ? [REPLACED_PATCH, PATCH] : [REPLACED_PATCH]) {
+    const patch = [id, result.adopted ?? id].map((each) => jobFile(each, name)).find(existsSync);
+    if (!patch) continue;
+    mkdirSync(savedFolder(id), { recursive: true, mode: 0o700 });
+    renameSync(patch, savedFolder(id, name));
+  }
 }
 
 async function removeLeftovers(): Promise<void> {

@@ -5,7 +5,7 @@ import { gitApply } from "../../advice.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { hasUnappliedChange, isActive, isGivenUp, type Job, landedNothing } from "../../jobs/job.ts";
 import { branchName, type Committed } from "../../jobs/landing.ts";
-import { isBeyondChange, needsAnswer } from "../../jobs/outcome.ts";
+import { isBeyondChange, isErasure, needsAnswer } from "../../jobs/outcome.ts";
 import { describeProof, isEarlyPass, isYes } from "../../jobs/proof.ts";
 import { relativesOf, threadOf } from "../../jobs/records.ts";
 import { isPending } from "../../jobs/triage.ts";
@@ -64,7 +64,7 @@ function caveatsOf(job: Job): string[] {
   const unanswered = needsAnswer(job)
     ? [`The agent's question is unanswered, so its change may be incomplete: ${job.question}`]
     : [];
-  const beyond = job.warnings.filter(isBeyondChange);
+  const beyond = job.warnings.filter((text) => isBeyondChange(text) || isErasure(text));
   return [...unanswered, ...beyond, ...(job.result.caveats ?? []), ...userEdits(job), ...laterWork(job)].map(
     (caveat) => printable(`Note: ${caveat}`),
   );
@@ -185,7 +185,7 @@ export function prunedText({
 }): string {
   return lines(
     `Pruned ${plural(pruned.length, "job")} and freed ${formatSize(freed_bytes)}. Unread results and unapplied changes are always kept.`,
-    saved && `Work that existed only in jobs' copies stays in ${showPath(saved)} until you delete it.`,
+    saved && `Work that only jobs held stays in ${showPath(saved)} until you delete it.`,
   );
 }
 

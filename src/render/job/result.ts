@@ -187,7 +187,7 @@ function detailsText(job: Job, session: boolean): string {
   return lines(
     changeSummary(job),
     filesText(job.files),
-    result.commit && commitText(result.commit),
+    result.commit && commitText(result.commit, job),
     ignoredText(job),
     savedText(job),
     ...[...notes].map((note) => `Note: ${printable(note)}`),
@@ -197,9 +197,10 @@ function detailsText(job: Job, session: boolean): string {
   );
 }
 
-function commitText({ id, branch, pull_request }: Committed): string {
+function commitText({ id, branch, pull_request, pending }: Committed, { runtime }: Job): string {
+  const where = runtime.branchGone ? "no branch any more" : branchName(branch);
   return printable(
-    `Commit: ${id.slice(0, 7)} on ${branchName(branch)}${pull_request ? `, ${pull_request}` : ""}`,
+    `Commit${pending ? " of a part" : ""}: ${id.slice(0, 7)} on ${where}${pull_request ? `, ${pull_request}` : ""}`,
   );
 }
 

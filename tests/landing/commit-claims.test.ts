@@ -1,0 +1,104 @@
+import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
+import { sandbox } from "../support/sandbox.ts";
+import { numbered, rowOf } from "./support.ts";
+
+const files = { "a.txt": numbered(), "b.txt": "b\n" };
+const EDIT = "perl -pi -e 's/^line 1$/job/' a.txt; seq 50 > new.txt";
+const PROOF = ["--proof", "grep job a.txt && ! grep BAD b.txt"];
+
+test.each([
+  ["--branch f", ""],
+  ["", "--branch f"],
+  ["--commit; claudor undo; git reset -q --hard HEAD~", ""],
+])("a commit's proof is not credited to another landing (apply %s, then apply %s)", async (first, second) => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT, ...PROOF);
+  const apply = (flags) => `claudor apply ${id} ${flags.replace("undo", `undo ${id}`)}`;
+  const spoil = "echo BAD >> b.txt";
+  await repo.sh(
+    (first ? [apply(first), spoil, apply(second)] : [spoil, apply(first), apply(second)]).join("\n"),
+  );
+  expect(await rowOf(repo, id)).toBe("applied, merge untested");
+});
+
+test("a job is committed only while a commit has all of it", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT, "--apply");
+  await repo.run("apply", id, "--only", "a.txt", "--commit");
+  expect(await rowOf(repo, id)).toBe("applied, no proof");
+  await repo.run("apply", id, "--commit");
+  await repo.git("commit", "-q", "--amend", "-m", "reworded");
+  expect(await rowOf(repo, id)).toBe("committed, no proof");
+  await repo.git("reset", "-q", "HEAD~");
+  expect(await rowOf(repo, id)).toBe("applied, no proof");
+  expect((await repo.run("result", id)).stdout).toContain("on no branch any more");
+});
+
+test("a change whose branch was deleted is pending again, until the branch is back", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT);
+  const { commit } = await repo.json("apply", id, "--branch", "f");
+  await repo.git("branch", "-qD", "f");
+  expect((await repo.run("status")).stdout).toStartWith(`Ready to apply\n${id}`);
+  await repo.git("branch", "f", commit.id);
+  expect(await rowOf(repo, id)).toBe("on a branch, no proof");
+});
+
+test("pruning keeps the patch of an applied change that the checkout has lost, and no other", async () => {
+  await using repo = await sandbox({ files });
+  const lost = await repo.jobRunning(EDIT, "--apply");
+  await repo.sh("git reset -q --hard; git clean -qfd");
+  const there = await repo.jobRunning("echo more >> b.txt", "--apply");
+  const { pruned, saved } = await repo.json("prune", "--all");
+  expect([pruned.toSorted(), await repo.sh(`ls ${saved}`)]).toEqual([[lost.id, there.id].sort(), lost.id]);
+  await repo.git("apply", `${saved}/${lost.id}/change.patch`);
+  expect(repo.read("a.txt")).toContain("\njob\n");
+});
+
+const SETTINGS = "HOST = 'a'\nPORT = 80\n\nDEBUG = False\ncheck_auth()\nserve()\n";
+
+test.each([
+  ["a flipped switch", "s/False/True/", "cp app.py prod.py", true],
+  ["a bare keyword", "s/check_auth.*/pass/", "tail -n 3 app.py > prod.py", true],
+  ["a deletion", "/check_auth/d", "cp app.py prod.py", true],
+  [
+    "the same switch among other lines",
+    "s/False/True/",
+    "printf 'NAME = 1\\nDEBUG = True\\n' > prod.py",
+    false,
+  ],
+])("no commit carries %s that was copied with its surroundings", async (_, mine, shell, stops) => {
+  await using repo = await sandbox({ files: { "app.py": SETTINGS } });
+  await repo.sh(`sed '${mine}' app.py > ../mine; cp ../mine app.py`);
+  const { error } = await repo.json("apply", (await repo.jobRunning(shell)).id, "--commit");
+  expect(error?.files).toEqual(stops ? ["app.py"] : undefined);
+});
+
+test("a change in place is committed only by the names of its files", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning("echo job > new.txt; echo mine >> b.txt", "--in-place");
+  expect((await repo.json("apply", id, "--commit")).error.code).toBe("needs_uncommitted");
+  await repo.run("apply", id, "--commit", "--only", "new.txt");
+  expect(await repo.git("show", "--format=", "--name-only")).toBe("new.txt");
+});
+
+test("--commit takes away no uncommitted work, and a plain apply says that it does", async () => {
+  await using repo = await sandbox({ files });
+  await repo.sh("echo my own words >> b.txt; echo my own notes > u.txt");
+  const { id } = await repo.jobRunning(`git checkout -- .; git clean -fd; ${EDIT}`);
+  const { error } = await repo.json("apply", id, "--commit");
+  expect(error).toMatchObject({ code: "needs_uncommitted", files: ["b.txt", "u.txt"] });
+  await repo.run("apply", id, "--commit", "--only", "a.txt", "--only", "new.txt");
+  expect(await repo.git("status", "--short")).toMatch(/^ ?M b\.txt\n\?\? u\.txt$/);
+  expect((await repo.run("apply", id)).stdout).toContain("takes away your uncommitted work in b.txt, u.txt");
+});
+
+test("a hook that stages a file which only an uncommitted rule ignores is said to do that", async () => {
+  await using repo = await sandbox({ files });
+  repo.write(".git/hooks/pre-commit", "#!/bin/sh\ngit add -A\n");
+  chmodSync(repo.path(".git/hooks/pre-commit"), 0o755);
+  await repo.sh("echo mine > notes.txt; echo notes.txt > .gitignore");
+  const { error } = await repo.json("apply", (await repo.jobRunning(EDIT)).id, "--commit");
+  expect(error.message).toContain("hook stages notes.txt");
+});
