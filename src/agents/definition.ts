@@ -106,9 +106,12 @@ export interface Account {
   models: string[] | null;
   /** The unset variable from which the user's own provider takes its key. */
   missingKey?: string;
+  /** It has a stored login, which has run out and cannot be renewed. */
+  expired?: true;
 }
 
 export const SIGNED_OUT: Account = { signedIn: false, billing: null, models: null };
+export const EXPIRED: Account = { ...SIGNED_OUT, expired: true };
 export const UNKNOWN: Account = { ...SIGNED_OUT, signedIn: null };
 
 export function paidBy(billing: Account["billing"]): Account {

@@ -47,7 +47,7 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions): Promi
   return probe;
 }
 
-function asker(cli: string, env: Record<string, string>): Ask {
+export function asker(cli: string, env: Record<string, string>): Ask {
   return async (...args) => {
     // Outside the project, so that nothing in it is loaded.
     const child = Bun.spawn([cli, ...args], {

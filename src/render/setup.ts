@@ -1,5 +1,6 @@
 import { AGENTS } from "../agents/registry.ts";
 import type { Check } from "../setup/doctor/check.ts";
+import type { FieldChange } from "../setup/entry-updates.ts";
 import type { Change, Plan } from "../setup/plan.ts";
 import type { Entry } from "../setup/settings-edits.ts";
 import { indent, lines, table } from "../text/layout.ts";
@@ -38,8 +39,29 @@ function changesText(changes: Change[]): string[] {
 }
 
 function changeText(change: Change): string {
-  const { path, adds = [], removes = [] } = change;
-  return lines(`${actionOf(change)} ${path}`, ...entriesText("-", removes), ...entriesText("+", adds));
+  const { path, adds = [], removes = [], updates = [] } = change;
+  const isWhole = (entry: Entry): boolean => !updates.some(({ was, now }) => entry === was || entry === now);
+  return lines(
+    `${actionOf(change)} ${path}`,
+    ...entriesText("-", removes.filter(isWhole)),
+    ...updates.flatMap(({ fields }) => fields.flatMap(fieldText)),
+    ...entriesText("+", adds.filter(isWhole)),
+  );
+}
+
+function fieldText({ name, from, to }: FieldChange): string[] {
+  const [was, now] = [from, to].map((value) =>
+    typeof value === "string" ? withoutUsersCommand(value) : JSON.stringify(value),
+  );
+  if (was === now) return [`  ~ ${name}: follows the change to your own command`];
+  return Object.entries({ "-": was, "+": now }).flatMap(([sign, text]) =>
+    text === undefined ? [] : `  ${sign} ${name}: ${text}`,
+  );
+}
+
+/** The user's own statusline command may hold a key. */
+function withoutUsersCommand(text: string): string {
+  return text.replace(/(?<= statusline --after ).*/s, "YOUR-COMMAND");
 }
 
 function entriesText(sign: string, entries: Entry[]): string[] {
@@ -50,7 +72,7 @@ function entriesText(sign: string, entries: Entry[]): string[] {
 
 function valueText(value: unknown): string {
   const { hooks, command, args = [] } = value as { hooks?: unknown[]; command?: string; args?: string[] };
-  return hooks ? hooks.map(valueText).join(", ") : [command ?? value, ...args].join(" ");
+  return hooks ? hooks.map(valueText).join(", ") : withoutUsersCommand([command ?? value, ...args].join(" "));
 }
 
 export function checksText(checks: Check[]): string {

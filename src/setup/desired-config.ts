@@ -12,6 +12,7 @@ import { shellQuote } from "../text/shell-quote.ts";
 import { embed } from "./embed.ts" with { type: "macro" };
 import { valueAt } from "./json-text.ts";
 import { type Place, placeOf } from "./places.ts";
+import { readReceipt } from "./receipt.ts";
 import type { Entry } from "./settings-edits.ts";
 
 const SKILLS = embed("skills/*/**");
@@ -105,13 +106,16 @@ function hookEntries({ host }: Place): Entry[] {
   );
 }
 
-function serverEntry({ host, mcp }: Place): Entry {
+function serverEntry(place: Place): Entry {
+  const { host, mcp } = place;
   // A host may start its servers without the user's variables, and all ways in must share one store.
   const moved = process.env.CLAUDOR_HOME || process.env.XDG_STATE_HOME;
   // Cursor gives a server only six variables. It fills these in itself, so no value is written down.
-  const present = Object.entries(valueAt(readIfPresent(mcp) ?? "", ["mcpServers", "claudor", "env"]) ?? {});
+  const written = readReceipt(place)?.settings[mcp]?.added[0]?.value as { env?: object } | undefined;
   // A name from an earlier setup stays, though this shell may lack it.
-  const already = present.flatMap(([name, value]) => (value === `\${env:${name}}` ? name : []));
+  const already = Object.entries(written?.env ?? {}).flatMap(([name, value]) =>
+    value === `\${env:${name}}` ? name : [],
+  );
   const names = host === "cursor" ? forwardedVariables(already) : [];
   const env = {
     ...Object.fromEntries(names.map((name) => [name, `\${env:${name}}`])),

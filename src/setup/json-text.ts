@@ -9,6 +9,7 @@ import {
   type ParseError,
   parseTree,
   printParseErrorCode,
+  visit,
 } from "jsonc-parser";
 import { ClaudorError } from "../errors.ts";
 
@@ -40,12 +41,44 @@ export function checkJson(file: string, text: string): void {
     const problem = printParseErrorCode(first.error)
       .replace(/\B[A-Z]/g, " $&")
       .toLowerCase();
-    throw unusable(file, `${problem} on line ${text.slice(0, first.offset).split("\n").length}`);
+    throw unusable(file, `${problem} on line ${lineAt(text, first.offset)}`);
   }
   if (root && root.type !== "object") throw unusable(file, "it is not a JSON object");
   const repeated = root && repeatedKey(root);
   // Hosts read the last one, and an edit would go to the first.
   if (repeated) throw unusable(file, `it has "${repeated}" twice`);
+}
+
+/** The first comment or trailing comma, in a text that has passed `checkJson`. */
+export function beyondPlainJson(text: string): string | null {
+  const found: string[] = [];
+  const note = (what: string, offset: number): void =>
+    void found.push(`the ${what} on line ${lineAt(text, offset)}`);
+  let comma = 0;
+  visit(
+    text.replace(/^\uFEFF/, " "),
+    {
+      onComment: (offset) => note("comment", offset),
+      onSeparator: (_, offset) => {
+        comma = offset;
+      },
+      onError: () => note("trailing comma", comma),
+    },
+    { allowEmptyContent: true },
+  );
+  return found[0] ?? null;
+}
+
+export function checkPlainJson(file: string, text: string): void {
+  const extra = beyondPlainJson(text);
+  if (!extra) return;
+  throw new ClaudorError("settings_invalid", `The host rejects all of ${file}, because of ${extra}.`, {
+    fix: `Remove ${extra} and any others, and run this again.`,
+  });
+}
+
+function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
 }
 
 function repeatedKey({ type, children = [] }: Node): string | undefined {

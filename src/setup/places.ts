@@ -41,6 +41,11 @@ export function placeOf(host: SetupHost, project: string | null): Place {
   return { host, project, folder, hooks: settings, mcp, settings };
 }
 
+/** Whether the host rejects a comment or a trailing comma in this file. */
+export function readsPlainJson({ host, settings }: Place, file: string): boolean {
+  return host === "claude" || file === settings;
+}
+
 /** As in the home folder. A project's entries there would take the place of the user's own. */
 export function coversUser({ host, project, folder }: Place): boolean {
   const real = (path: string): string =>

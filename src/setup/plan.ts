@@ -9,10 +9,11 @@ import {
   hasPlugin,
   stablePath,
 } from "./desired-config.ts";
-import { checkJson, nodeAt } from "./json-text.ts";
+import type { FieldChange } from "./entry-updates.ts";
 import type { Place } from "./places.ts";
+import { planSettings } from "./plan-settings.ts";
 import { emptyReceipt, fingerprint, type Receipt, readReceipt } from "./receipt.ts";
-import { type Added, addEntries, type Entry, findEntry, removeEntries } from "./settings-edits.ts";
+import type { Entry } from "./settings-edits.ts";
 import { isLink, missingFolders, readExactly } from "./user-files.ts";
 
 export interface Change {
@@ -23,6 +24,14 @@ export interface Change {
   /** For a settings file, the entries that come and go. */
   adds?: Entry[];
   removes?: Entry[];
+  /** Those of them that are one entry, changed where it stands. */
+  updates?: Update[];
+}
+
+export interface Update {
+  was: Entry;
+  now: Entry;
+  fields: FieldChange[];
 }
 
 export interface Plan {
@@ -90,37 +99,4 @@ function planRemoval({ changes, notes, previous }: Plan, path: string): void {
   if (before === null) return;
   if (fingerprint(before) === previous.files[path]) changes.push({ path, before, after: null });
   else notes.push(`Kept ${path}, which you edited.`);
-}
-
-function planSettings(
-  { changes, notes, previous, receipt }: Plan,
-  { file, seed, entries }: DesiredSettings,
-): void {
-  const before = readExactly(file);
-  checkJson(file, before ?? "");
-  const recorded = previous.settings[file] ?? { added: [] };
-  const present = recorded.added.filter((entry) => findEntry(before ?? "", entry));
-  const theirs = removeEntries(before, recorded);
-  const desired = entries(theirs ?? "");
-  const { text, record } =
-    desired.length > 0 ? addEntries(file, theirs, desired, seed) : { text: theirs, record: { added: [] } };
-  if (desired.some((entry) => entry.path[0] === "mcpServers" && !findEntry(text ?? "", entry)))
-    notes.push(`Kept the MCP server "claudor" in ${file}, which setup did not add.`);
-  if (
-    desired.length === 0 &&
-    /claudor['"]? statusline/.test(nodeAt(text ?? "", ["statusLine", "command"])?.value ?? "")
-  )
-    notes.push(`Kept the statusline in ${file}, which you edited. It still runs claudor.`);
-
-  const adds = without(record.added, present);
-  const removes = without(present, record.added);
-  // With nothing to add or remove, the file stays as the user has arranged it since.
-  const same = adds.length + removes.length === 0 && (desired.length > 0 || text === before);
-  if (record.added.length > 0) receipt.settings[file] = same ? recorded : record;
-  if (!same) changes.push({ path: file, before, after: text, adds, removes });
-}
-
-function without(entries: Added[], others: Added[]): Entry[] {
-  const plain = ({ how, path, value }: Added): Entry => ({ how, path, value });
-  return entries.map(plain).filter((entry) => !others.some((other) => Bun.deepEquals(plain(other), entry)));
 }

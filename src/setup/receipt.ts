@@ -23,7 +23,7 @@ export function fingerprint(text: string): string {
   return Bun.hash(text).toString(36);
 }
 
-function receiptFile({ host, folder }: Place): string {
+export function receiptFile({ host, folder }: Place): string {
   return join(stateHome(), "setup", `${host}-${fingerprint(folder)}.json`);
 }
 

@@ -77,6 +77,8 @@ export function removeEntries(current: string | null, { added, started }: Settin
   if (current === null) return null;
   let text = current;
   for (const entry of added.toReversed()) {
+    // Cursor needs the version for the hooks that the user has added since.
+    if (entry.path[0] === "version" && nodeAt(text, ["hooks"])?.children?.length) continue;
     const node = findEntry(text, entry);
     if (!node) text = unwrapStatusline(removeTimer(removeFromGroups(text, entry), entry), entry);
     else text = entry.replaced ? splice(text, node.offset, endOf(node), entry.replaced) : remove(text, node);

@@ -5,6 +5,7 @@ import { findRoot } from "../git/find-root.ts";
 import { forgetSessions } from "../jobs/notify/sessions.ts";
 import type { Options } from "../operations/catalog.ts";
 import { storePath } from "../store/paths.ts";
+import { obstaclesIn } from "./obstacles.ts";
 import { coversUser, isInstalled, namedHosts, type Place, placeOf } from "./places.ts";
 import { type Plan, planSetup, planUninstall } from "./plan.ts";
 import { readReceipt, saveReceipt } from "./receipt.ts";
@@ -28,7 +29,17 @@ export async function setup(options: SetupOptions): Promise<Outcome> {
       fix: advice`Install one, or name it: ${{ op: "setup", host: "claude" }}`,
     });
   }
-  return await carryOut(places, (place) => leavingReadOnlySettings(planSetup(place)), options);
+  const { root } = findRoot(options.cwd);
+  return await carryOut(
+    places,
+    (place) => notingObstacles(leavingReadOnlySettings(planSetup(place)), root),
+    options,
+  );
+}
+
+function notingObstacles(plan: Plan, root: string): Plan {
+  const notes = obstaclesIn(plan.place.host, root).map(({ detail, fix }) => `Note that ${detail}. ${fix}.`);
+  return { ...plan, notes: [...plan.notes, ...notes] };
 }
 
 /** A settings file that another tool manages, such as Nix, is read-only on purpose. Its entries are shown instead. */

@@ -131,3 +131,99 @@ test.skipIf(["claude", "codex", "grok"].some(skipRealAgent))(
     expect(model.requests).toEqual([]);
   },
 );
+
+test.each([
+  [".claude/settings.json", '{\n"a": 1,\n}', "trailing comma on line 2"],
+  [".claude/settings.json", '{\n"a": [1,\n]}', "trailing comma on line 2"],
+  [".claude.json", "// mine\n{}", "comment on line 1"],
+  [".cursor/cli-config.json", "{ /* mine */ }", "comment on line 1"],
+])("setup and doctor name what makes the host reject %s (%#)", async (path, text, cause) => {
+  await using repo = await sandbox();
+  const [file, host] = [join(repo.home, path), path.slice(1, 7)];
+  await repo.run("setup", "--host", host, "--yes");
+  repo.write(file, text);
+  expect((await repo.json("setup", "--yes")).error.message).toContain(`${file}, because of the ${cause}`);
+  expect((await checks(repo))[`${host} setup`]).toMatchObject({
+    status: "problem",
+    fix: expect.stringContaining(cause),
+  });
+  expect([(await repo.run("uninstall", "--yes")).code, repo.read(file)]).toEqual([0, text]);
+});
+
+test("a byte order mark is no fault, and a project's switch for hooks or the server is", async () => {
+  await using repo = await sandbox();
+  repo.write(join(repo.home, ".claude/settings.json"), '\uFEFF{"url": "a://b,}"}');
+  await repo.run("setup", "--yes");
+  const found = async () => (await checks(repo))["claude setup"];
+  expect((await found()).status).toBe("ok");
+  repo.write(".claude/settings.json", '{"disableAllHooks":true}');
+  const fix = `Remove disableAllHooks from ${repo.path(".claude/settings.json")}`;
+  expect(await found()).toMatchObject({ status: "warning", fix });
+  expect((await repo.run("setup")).stdout).toContain(fix);
+  repo.write(".claude/settings.local.json", '{"disableAllHooks":false}');
+  expect((await found()).status).toBe("ok");
+  const file = join(repo.home, ".claude.json");
+  const projects = { [repo.root]: { disabledMcpServers: ["claudor"] } };
+  repo.write(file, JSON.stringify({ ...JSON.parse(repo.read(file)), projects }));
+  expect((await found()).fix).toContain("/mcp");
+});
+
+test.skipIf(skipRealAgent("claude"))(
+  "doctor tells a setting that voids Claude Code's file from one that it skips",
+  async () => {
+    await using repo = await sandbox();
+    using model = scriptedModel();
+    const env = useRealAgent("claude", { ...repo, model });
+    const file = join(repo.home, ".claude/settings.json");
+    repo.write(file, '{"permissions":{"allow":["bash(("]}}');
+    await repo.run("setup", "--yes", { env });
+    expect((await checks(repo, { env }))["claude setup"].status).toBe("ok");
+    repo.write(file, repo.read(file).replace("{", '{"cleanupPeriodDays":"30",'));
+    expect((await checks(repo, { env }))["claude setup"]).toMatchObject({
+      status: "problem",
+      detail: expect.stringContaining("cleanupPeriodDays: Expected number"),
+    });
+  },
+);
+
+test.skipIf(process.platform !== "linux" || ["claude", "codex"].some(skipRealAgent))(
+  "an expired token is a login only while it can be renewed",
+  async () => {
+    await using repo = await sandbox();
+    using model = scriptedModel();
+    const env = Object.assign(
+      {},
+      ...["claude", "codex"].map((name) => useRealAgent(name, { ...repo, model })),
+      { ANTHROPIC_API_KEY: undefined },
+    );
+    rmSync(join(repo.home, ".codex/config.toml"));
+    const token = `e30.${Buffer.from('{"exp":1000}').toString("base64url")}.x`;
+    for (const [refresh, said] of [
+      ["", "its login has expired"],
+      ["made-up", "signed in, your subscription"],
+    ]) {
+      const claudeAiOauth = {
+        accessToken: "made-up",
+        refreshToken: refresh,
+        expiresAt: 1000,
+        scopes: ["user:inference"],
+      };
+      const tokens = { id_token: token, access_token: token, refresh_token: refresh };
+      repo.write(join(repo.home, ".claude/.credentials.json"), JSON.stringify({ claudeAiOauth }));
+      repo.write(join(repo.home, ".codex/auth.json"), JSON.stringify({ tokens }));
+      const { claude, codex } = await checks(repo, { env });
+      for (const { detail } of [claude, codex]) expect(detail).toContain(said);
+    }
+  },
+);
+
+test("a job that failed to sign in takes the tick away, until one succeeds", async () => {
+  await using repo = await sandbox({ cursor: [{ fail: "auth" }, {}] });
+  await repo.run("delegate", "x", "--wait");
+  expect((await checks(repo)).cursor).toMatchObject({
+    status: "warning",
+    fix: expect.stringContaining("cursor-agent login"),
+  });
+  await repo.run("delegate", "x", "--wait");
+  expect((await checks(repo)).cursor.status).toBe("ok");
+});

@@ -161,7 +161,7 @@ const SAVED = {
   "comments and a trailing comma":
     '{\n    // mine\n    "model": "opus", // keep\n    "permissions": { "allow": ["Bash(ls)", "Bash(claudor diff *)"] },\n}\n',
   "a BOM, CRLF and tabs":
-    '\uFEFF{\r\n\t"model": "opus",\r\n\t"hooks": {\r\n\t\t"Stop": [\r\n\t\t\t{ "hooks": [] } /* x */\r\n\t\t]\r\n\t}\r\n}',
+    '\uFEFF{\r\n\t"version": 1,\r\n\t"model": "opus",\r\n\t"hooks": {\r\n\t\t"stop": [\r\n\t\t\t{ "hooks": [] } /* x */\r\n\t\t]\r\n\t}\r\n}',
   "one line": '{"model":"opus","hooks":{},"permissions":{"allow":[]},"statusLine":null}',
   "nothing in it": "",
   "only a comment": "// later",
@@ -170,13 +170,14 @@ const SAVED = {
 
 test.each(Object.entries(SAVED))("settings with %s keep their text, mode and link", async (_, text) => {
   await using repo = await withHosts();
-  const [link, real] = [repo.at(".claude/settings.json"), repo.at("dotfiles/claude.json")];
+  const [link, real] = [repo.at(".cursor/hooks.json"), repo.at("dotfiles/hooks.json")];
+  mkdirSync(repo.at(".cursor"), { recursive: true });
   repo.write(real, text);
   chmodSync(real, 0o664);
-  symlinkSync("../dotfiles/claude.json", link);
-  expect((await repo.run("setup", "--host", "claude", "--yes")).code).toBe(0);
+  symlinkSync("../dotfiles/hooks.json", link);
+  expect((await repo.run("setup", "--host", "cursor", "--yes")).code).toBe(0);
   const edited = readFileSync(real, "utf8");
-  expect(repo.parsed(".claude/settings.json").hooks.Stop.at(-1).hooks).toHaveLength(2);
+  expect(repo.parsed(".cursor/hooks.json").hooks.stop.at(-1).command).toBe(`${repo.binary} hook`);
   for (const kept of text.match(/\/\/ \w+|\/\* x \*\/|"model": ?"opus"/g) ?? [])
     expect(edited).toContain(kept);
   expect(/(?<!\r)\n/.test(edited) && text.includes("\r")).toBe(false);

@@ -1,7 +1,7 @@
 import { globSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { inHome } from "../../store/files.ts";
-import { type AgentDefinition, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
+import { inHome, readCache } from "../../store/files.ts";
+import { type AgentDefinition, EXPIRED, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
 import type { Turn } from "../types.ts";
 
 export const claude: AgentDefinition = {
@@ -59,7 +59,8 @@ export const claude: AgentDefinition = {
       if (/"apiProvider":\s*"(?!firstParty)/.test(text)) return paidBy("provider");
       // Without a terminal, Claude Code prefers a key to a login.
       const usesKey = hasKey || /"apiKeySource"|"authMethod":\s*"api_key/.test(text);
-      return paidBy(usesKey ? "api_key" : "subscription");
+      if (usesKey) return paidBy("api_key");
+      return /"authMethod":\s*"claude\.ai"/.test(text) && loginExpired() ? EXPIRED : paidBy("subscription");
     },
   },
   routing: { known: [] },
@@ -68,6 +69,16 @@ export const claude: AgentDefinition = {
   listModels: "Use opus, sonnet, haiku, or an id that /model lists in Claude Code",
   load: async () => (await import("./adapter.ts")).adapter,
 };
+
+/** `auth status` shows only that there is a token. On macOS the keychain has it, and a file may be stale. */
+function loginExpired(): boolean {
+  if (process.platform === "darwin") return false;
+  const file = join(process.env.CLAUDE_CONFIG_DIR || inHome(".claude"), ".credentials.json");
+  return !!readCache(file, (text) => {
+    const { refreshToken, expiresAt } = JSON.parse(text).claudeAiOauth;
+    return !refreshToken && !!expiresAt && expiresAt < Date.now();
+  });
+}
 
 /** The empty read-only files that its sandbox leaves. */
 export function placeholders({ root, cwd }: Pick<Turn, "root" | "cwd">): string[] {

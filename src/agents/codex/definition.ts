@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { inHome } from "../../store/files.ts";
+import { inHome, readCache } from "../../store/files.ts";
 import {
   type Account,
   type AgentDefinition,
+  EXPIRED,
   paidBy,
   SIGNED_OUT,
   UNKNOWN,
@@ -47,7 +48,8 @@ export const codex: AgentDefinition = {
       if (provider) return provider;
       if (hasKey) return paidBy("api_key");
       const { ok, text } = await ask("login", "status");
-      if (ok) return paidBy(/API key/i.test(text) ? "api_key" : "subscription");
+      if (ok && /API key/i.test(text)) return paidBy("api_key");
+      if (ok) return /ChatGPT/.test(text) && loginExpired() ? EXPIRED : paidBy("subscription");
       return /Not logged in/.test(text) ? SIGNED_OUT : UNKNOWN;
     },
   },
@@ -60,6 +62,15 @@ export const codex: AgentDefinition = {
 
 export function codexHome(): string {
   return process.env.CODEX_HOME || inHome(".codex");
+}
+
+/** `login status` shows only that there is a token. */
+function loginExpired(): boolean {
+  return !!readCache(join(codexHome(), "auth.json"), (text) => {
+    const { access_token, refresh_token } = JSON.parse(text).tokens;
+    const { exp } = JSON.parse(Buffer.from(access_token.split(".")[1], "base64url").toString());
+    return !refresh_token && exp * 1000 < Date.now();
+  });
 }
 
 /** Codex needs no login for a provider of the user's own, only its key. Null when the login decides. */

@@ -5,8 +5,10 @@ import type { AgentName } from "../../agents/types.ts";
 import { refuseOldAgent } from "../../agents/versions.ts";
 import type { Settings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
+import type { PastJob } from "../../jobs/history.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import type { Check } from "./check.ts";
+import { ago } from "./hosts.ts";
 import { checkSandbox } from "./sandbox.ts";
 
 const BILLED = {
@@ -15,12 +17,21 @@ const BILLED = {
   provider: "your own provider is billed",
 };
 
-export async function checkAgent(agent: AgentName, settings: Settings | null, cwd: string): Promise<Check[]> {
-  const { install, signIn, program } = AGENTS[agent];
+/** A program that the user chose and that is missing is an error, unlike one that was never installed. */
+export function chosenCli(agent: AgentName, settings: Settings | null): string | null {
   const chosen = settings?.find(`${agent}.bin`)?.value;
-  const { cli, version, signedIn, billing, missingKey } = await probeAgent(agent, {
-    // A program that the user chose and that is missing is an error, unlike one that was never installed.
-    cli: chosen && findCli(agent, chosen),
+  return chosen ? findCli(agent, chosen) : null;
+}
+
+export async function checkAgent(
+  agent: AgentName,
+  settings: Settings | null,
+  cwd: string,
+  past: PastJob[],
+): Promise<Check[]> {
+  const { install, signIn, program } = AGENTS[agent];
+  const { cli, version, signedIn, billing, missingKey, expired } = await probeAgent(agent, {
+    cli: chosenCli(agent, settings),
     cacheDir: cacheFolder(),
     fresh: true,
   });
@@ -34,9 +45,14 @@ export async function checkAgent(agent: AgentName, settings: Settings | null, cw
   const unset = missingKey
     ? { message: `your provider's key ${missingKey} is not set`, fix: `Export ${missingKey}.` }
     : null;
-  const reason = unset ?? (signedIn === false ? program?.hiddenLogin?.() : null);
+  const lapsed = expired ? { message: "its login has expired", fix: signIn } : null;
+  const reason = unset ?? lapsed ?? (signedIn === false ? program?.hiddenLogin?.() : null);
   const account: Check = billing
-    ? { name, status: "ok", detail: `${found}signed in, ${BILLED[billing]}` }
+    ? (refusal(agent, billing, found, past) ?? {
+        name,
+        status: "ok",
+        detail: `${found}signed in, ${BILLED[billing]}`,
+      })
     : {
         name,
         status: "warning",
@@ -44,4 +60,23 @@ export async function checkAgent(agent: AgentName, settings: Settings | null, cw
         fix: reason?.fix ?? signIn,
       };
   return cli && program ? [account, await checkSandbox(agent, cli, program.sandbox)] : [account];
+}
+
+/** A key or login that was revoked looks good from here. Only a job shows it. */
+function refusal(
+  agent: AgentName,
+  billing: keyof typeof BILLED,
+  found: string,
+  past: PastJob[],
+): Check | null {
+  const last = past.find((job) => job.agent === agent && (job.state === "done" || job.error === "auth"));
+  if (last?.error !== "auth" || Date.now() - last.ended_at > 86_400_000) return null;
+  const [what, renew] =
+    billing === "subscription" ? ["login", `Run ${AGENTS[agent].signIn}`] : ["key", "Replace the key"];
+  return {
+    name: agent,
+    status: "warning",
+    detail: `${found}has a ${what}, but a job failed to sign in ${ago(last.ended_at)}`,
+    fix: `${renew}, unless you have since. The next job that succeeds clears this.`,
+  };
 }

@@ -9,6 +9,7 @@ import { inHostSandbox } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git } from "../../git/git.ts";
+import { type PastJob, recentJobs } from "../../jobs/history.ts";
 import { quotaOf } from "../../jobs/quota.ts";
 import type { Options } from "../../operations/catalog.ts";
 import { row, transaction } from "../../store/database.ts";
@@ -18,7 +19,7 @@ import { plural } from "../../text/count.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { stablePath } from "../desired-config.ts";
 import { namedHosts } from "../places.ts";
-import { checkAgent } from "./agents.ts";
+import { checkAgent, chosenCli } from "./agents.ts";
 import { attempt, type Check } from "./check.ts";
 import { checkDisk } from "./disk.ts";
 import { checkHookFault, checkHookRuns, checkSetup } from "./hosts.ts";
@@ -63,12 +64,17 @@ export async function doctor(options: DoctorOptions): Promise<Check[]> {
 }
 
 /** Looks at everything that a job and its notice depend on. */
-async function checkMachine({ cwd, host }: Options<"doctor">): Promise<Check[]> {
+async function checkMachine({ cwd, host, live }: Options<"doctor">): Promise<Check[]> {
   const hosts = namedHosts(host);
   const settings = await loadSettings(cwd).catch(() => null);
   const store = await attempt("store", checkStore);
+  const hasStore = store[0]?.status === "ok";
+  // A live check finds out afresh whether a login is accepted.
+  const past = (): PastJob[] => (hasStore && !live ? recentJobs(200) : []);
   const agents = (
-    await Promise.all(AGENT_NAMES.map((agent) => attempt(agent, () => checkAgent(agent, settings, cwd))))
+    await Promise.all(
+      AGENT_NAMES.map((agent) => attempt(agent, () => checkAgent(agent, settings, cwd, past()))),
+    )
   ).flat();
   if (agents.every(({ status }) => status === "info"))
     agents.push({
@@ -80,7 +86,7 @@ async function checkMachine({ cwd, host }: Options<"doctor">): Promise<Check[]> 
   const installed = AGENT_NAMES.filter((agent) =>
     agents.some(({ name, status }) => name === agent && status === "ok"),
   );
-  for (const agent of store[0]?.status === "ok" ? installed : []) {
+  for (const agent of hasStore ? installed : []) {
     const quota = { agent, known: quotaOf(agent) };
     agents.splice(agents.findIndex(({ name }) => name === agent) + 1, 0, {
       name: `${agent} quota`,
@@ -97,12 +103,16 @@ async function checkMachine({ cwd, host }: Options<"doctor">): Promise<Check[]> 
       return [];
     }),
     store,
-    store[0]?.status === "ok" ? attempt("disk", checkDisk) : [],
+    hasStore ? attempt("disk", checkDisk) : [],
     agents,
-    ...hosts.flatMap((each) => [
-      attempt(`${each} setup`, () => checkSetup(each, findRoot(cwd).root)),
-      store[0]?.status === "ok" ? checkHookRuns(each) : [],
-    ]),
+    ...hosts.map(async (each) => {
+      const { root } = findRoot(cwd);
+      const setup = await attempt(`${each} setup`, () => checkSetup(each, root, chosenCli(each, settings)));
+      return [
+        ...setup,
+        ...(hasStore ? await attempt(`${each} hooks`, () => checkHookRuns(each, setup, root)) : []),
+      ];
+    }),
     attempt("hook", checkHookFault),
   ]);
   return checks.flat();

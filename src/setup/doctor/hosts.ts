@@ -1,58 +1,100 @@
+import { agentEnv } from "../../agents/credentials.ts";
+import { installedCli } from "../../agents/find-cli.ts";
+import { asker } from "../../agents/probe.ts";
 import { readIfPresent } from "../../store/files.ts";
 import { listSome } from "../../text/count.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { hasPlugin } from "../desired-config.ts";
 import { hookRuns, lastFault } from "../hook-health.ts";
-import { valueAt } from "../json-text.ts";
-import { coversUser, isInstalled, placeOf, type SetupHost } from "../places.ts";
+import { beyondPlainJson } from "../json-text.ts";
+import { type Obstacle, obstaclesIn } from "../obstacles.ts";
+import { coversUser, isInstalled, type Place, placeOf, readsPlainJson, type SetupHost } from "../places.ts";
 import { planSetup } from "../plan.ts";
 import { readReceipt } from "../receipt.ts";
 import type { Check } from "./check.ts";
 
-const ago = (at: number): string => `${formatDuration(Date.now() - at)} ago`;
+export const ago = (at: number): string => `${formatDuration(Date.now() - at)} ago`;
 
-/** The installed files are right when setup would change nothing. */
-export function checkSetup(host: SetupHost, root: string): Check[] {
+/** The installed files are right when setup would change nothing, and the host loads them. */
+export async function checkSetup(host: SetupHost, root: string, chosenCli: string | null): Promise<Check[]> {
   const name = `${host} setup`;
   const user = placeOf(host, null);
   const places = [user, placeOf(host, root)].filter((place) => !coversUser(place) && readReceipt(place));
   const setup = { op: "setup", host } as const;
-  if (places.length === 0) {
-    if (!isInstalled(host)) return [];
-    const detail = hasPlugin(user) ? "the plugin is installed, with no statusline" : "not set up";
-    return [{ name, status: "warning", detail, fix: setup }];
-  }
-  return places.flatMap((place): Check[] => {
-    const { changes, notes } = planSetup(place);
+  if (places.length === 0 && !hasPlugin(user))
+    return isInstalled(host) ? [{ name, status: "warning", detail: "not set up", fix: setup }] : [];
+  const plans = places.map(planSetup);
+  if (plans.length === 0 && !isInstalled(host)) return [];
+  const rejected = host === "claude" ? await rejectedByClaude(user.hooks, chosenCli) : [];
+  const limits = [...obstaclesIn(host, root), ...places.flatMap(doubtfulFiles)];
+  const faults = [
+    ...rejected.map((fault): Check => ({ name, status: "problem", ...fault })),
+    ...limits.map((fault): Check => ({ name, status: "warning", ...fault })),
+  ];
+  if (plans.length === 0)
+    return [
+      ...faults,
+      { name, status: "warning", detail: "the plugin is installed, with no statusline", fix: setup },
+    ];
+  const installed = plans.flatMap(({ place, changes, notes }): Check[] => {
     const stale = `missing or out of date: ${listSome(
       changes.map(({ path }) => path),
       3,
     )}`;
-    const checks: Check[] = [
+    return [
       changes.length > 0
         ? { name, status: "problem", detail: stale, fix: place.project ? { ...setup, project: true } : setup }
-        : { name, status: "ok", detail: `up to date in ${place.folder}` },
+        : { name, status: faults.length > 0 ? "info" : "ok", detail: `up to date in ${place.folder}` },
       ...notes.map((detail): Check => ({ name, status: "info", detail })),
     ];
-    if (valueAt(readIfPresent(place.hooks) ?? "", ["disableAllHooks"]) === true)
-      checks.push({
-        name,
-        status: "warning",
-        detail: "hooks are turned off",
-        fix: `Remove disableAllHooks from ${place.hooks}`,
-      });
-    return checks;
+  });
+  return [...faults, ...installed];
+}
+
+/** One value of the wrong type voids the whole file, and only Claude Code knows its own schema. */
+async function rejectedByClaude(file: string, chosenCli: string | null): Promise<Obstacle[]> {
+  const cli = installedCli("claude", chosenCli);
+  if (!cli) return [];
+  const { text } = await asker(cli, { ...agentEnv("claude"), CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" })(
+    "doctor",
+  );
+  return text
+    .split("\n")
+    .flatMap((line) =>
+      line.startsWith(`- ${file}`) ? line.slice(file.length + 2).replace(/^( ›|:) /, "") : [],
+    )
+    .filter(
+      (reason) => /Expected|Invalid|malformed/.test(reason) && !/\b(skipped|ignored|removed)\b/.test(reason),
+    )
+    .map((reason) => ({
+      detail: `Claude Code rejects all of ${file}: ${reason}`,
+      fix: `Correct that in ${file}`,
+    }));
+}
+
+/** Where the host is not known to accept more than plain JSON, nor to reject it. */
+function doubtfulFiles(place: Place): Obstacle[] {
+  return [place.hooks, place.mcp].flatMap((file) => {
+    const extra = !readsPlainJson(place, file) && beyondPlainJson(readIfPresent(file) ?? "");
+    return extra
+      ? {
+          detail: `the host may ignore ${file}, which is not plain JSON`,
+          fix: `Remove ${extra} and any others`,
+        }
+      : [];
   });
 }
 
-export function checkHookRuns(host: SetupHost): Check[] {
+/** That hooks once ran is no sign of health while `setup` has a fault. */
+export function checkHookRuns(host: SetupHost, setup: Check[], root: string): Check[] {
   const name = `${host} hooks`;
+  const obstacles = obstaclesIn(host, root);
   const runs = hookRuns.all().filter((run) => run.host === host);
   if (runs.length > 0)
     return [
       {
         name,
-        status: "ok",
+        status: setup.every(({ status }) => status !== "problem") && obstacles.length === 0 ? "ok" : "info",
         detail: `last ran: ${runs.map(({ event, at }) => `${event} ${ago(at)}`).join(", ")}`,
       },
     ];
