@@ -75,13 +75,13 @@ export const SANDBOX_DENIAL = /Read-only file system|Operation not permitted/;
 
 const Questions = z.object({
   title: text,
-  questions: maybe(z.array(z.object({ prompt: text, question: text }))),
+  questions: maybe(z.array(z.object({ prompt: text, question: text, title: text }))),
 });
 
 /** The input of a tool that asks the user, in words. */
 export function questionsIn(input: unknown): string {
   const { title, questions = [] } = Questions.safeParse(input).data ?? {};
-  const asked = questions.map(({ prompt, question }) => prompt ?? question).filter(Boolean);
+  const asked = questions.map((each) => each.prompt ?? each.question ?? each.title).filter(Boolean);
   return asked.join("\n") || title || "The agent asked a question; its log has it.";
 }
 

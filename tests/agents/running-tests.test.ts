@@ -140,6 +140,23 @@ test.skipIf(skipRealAgent("codex") || noOwnLoopback)(
   },
 );
 
+describe.skipIf(skipRealAgent("codex") || noOwnLoopback)("a command of Codex", () => {
+  test("outlives a request that it can do without, such as an update check", async () => {
+    using t = realBench("codex");
+    using outside = outsideServer();
+    t.script([{ shell: `curl -m5 ${outside.url}latest; sleep 1; touch ran` }]);
+    expect((await t.run()).tools).toEqual([expect.stringMatching(/: ok$/)]);
+    expect(await t.read("project/ran")).toBe("");
+    expect(outside.hits).toEqual([]);
+  });
+
+  test("that fails for want of a network is reported as refused", async () => {
+    using t = realBench("codex");
+    t.script([{ shell: "echo 'curl: (6) Could not resolve host'; exit 6" }]);
+    expect((await t.run()).tools).toEqual([expect.stringMatching(/: denied$/)]);
+  });
+});
+
 test.skipIf(skipRealAgent("grok"))("Grok is told how to set a variable or run `sed -i`", async () => {
   using t = realBench("grok");
   t.script([

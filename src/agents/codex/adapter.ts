@@ -9,7 +9,7 @@ import { promptWithin } from "../long-prompt.ts";
 import { deniedReads } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { type CodexConfig, checkGateway, userConfig } from "./config.ts";
-import { LOOPBACK_PROXY, type Network, networkFor } from "./loopback.ts";
+import { FORGET_PROXY, LOOPBACK_PROXY, type Network, NO_UPDATE_CHECK, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
 import { mustIgnoreRules, restrictions, ruleFiles } from "./restrictions.ts";
 import { findRollout } from "./rollout.ts";
@@ -31,6 +31,7 @@ export const adapter: Adapter = {
     const overrides = {
       ...settings,
       ...kept.settings,
+      ...(network === "loopback" && NO_UPDATE_CHECK),
       ...(model && { model }),
       ...(effort && { model_reasoning_effort: effort }),
       approval_policy: "never",
@@ -84,7 +85,7 @@ export const adapter: Adapter = {
       env: {
         ...env,
         ...(commandEnds &&
-          shellStartup(commandPrologue(commandEnds), {
+          shellStartup((network === "loopback" ? FORGET_PROXY : "") + commandPrologue(commandEnds), {
             stateDir: turn.stateDir,
             when: THREAD_VARIABLE,
             env: agentEnv("codex", turn.variables),

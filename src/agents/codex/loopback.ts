@@ -15,6 +15,15 @@ const LOOPBACK_FLAGS = [
 ];
 export const LOOPBACK_PROXY = { enabled: true, allow_local_binding: true };
 
+/**
+ * For bash and zsh, before a command. Codex kills a command at any request to its proxy, even a tool's update check
+ * or telemetry. With no proxy named, the request only fails, as it does on a closed network.
+ */
+export const FORGET_PROXY = `unset $(command -p env | command -p sed -nE 's/^([A-Za-z_]*(PROXY|proxy))=.*/\\1/p') CODEX_NETWORK_PROXY_ACTIVE\n`;
+
+/** The commonest such request, for a shell that does not get `FORGET_PROXY`. */
+export const NO_UPDATE_CHECK = { "shell_environment_policy.set.npm_config_update_notifier": "false" };
+
 export type Network = "open" | "loopback" | "closed";
 
 /**

@@ -5,11 +5,13 @@ import type { Emit, Reader, Reading } from "../adapter.ts";
 import { classify, failure } from "../failures.ts";
 import { count, maybe, on, SANDBOX_DENIAL, text, trackTools } from "../reading.ts";
 import { warnOfEffortSwap } from "../swaps.ts";
-import type { ToolCall, Turn, Usage } from "../types.ts";
+import type { ToolCall, ToolOutcome, Turn, Usage } from "../types.ts";
+import { skippedQuestions } from "./questions.ts";
 import { refusedCalls } from "./refusals.ts";
 import { findRollout, readRollout } from "./rollout.ts";
 
-const Thread = z.object({ thread_id: z.string().check(z.regex(/^[\w-]+$/)) });
+const ThreadId = z.string().check(z.regex(/^[\w-]+$/));
+const Thread = z.object({ thread_id: ThreadId });
 const Item = z.object({
   id: z.string(),
   type: z.string(),
@@ -21,6 +23,7 @@ const Item = z.object({
   query: text,
   server: text,
   tool: text,
+  receiver_thread_ids: maybe(z.array(ThreadId)),
   changes: maybe(z.array(z.object({ path: z.string() }))),
 });
 const Totals = z.object({
@@ -33,6 +36,9 @@ const Message = z.object({ message: z.string() });
 type Item = z.infer<typeof Item>;
 type Totals = z.infer<typeof Totals>;
 
+const NO_NETWORK =
+  /Could not resolve host|Temporary failure in name resolution|EAI_AGAIN|Network is unreachable|ENETUNREACH/i;
+
 export function codexReader(turn: Turn, emit: Emit): Reader {
   const tools = trackTools(emit);
   const reading: Reading = { ending: null, answer: null, usage: null };
@@ -41,6 +47,7 @@ export function codexReader(turn: Turn, emit: Emit): Reader {
   let reroutedTo: string | undefined;
   let sawItem = false;
   const denied = new Set<string>();
+  const subagents = new Set<string>();
   const totalsFile = () => join(turn.stateDir, `codex-usage-${thread}.json`);
 
   function observeModel(): void {
@@ -55,11 +62,13 @@ export function codexReader(turn: Turn, emit: Emit): Reader {
     // By the model's first word the rollout names it, so a live card need not wait for the end.
     if (!sawItem && item.type !== "error") observeModel();
     sawItem ||= item.type !== "error";
+    for (const id of item.receiver_thread_ids ?? []) subagents.add(id);
     for (const call of toolCalls(item)) {
       tools.start(call);
       if (!completed) continue;
-      tools.finish(call.id, outcome(item));
-      if (outcome(item) === "denied") denied.add(call.target);
+      const ended = outcome(item, turn);
+      tools.finish(call.id, ended);
+      if (ended === "denied") denied.add(call.target);
     }
     if (!completed) return;
     if (item.type === "agent_message") {
@@ -126,8 +135,11 @@ export function codexReader(turn: Turn, emit: Emit): Reader {
       tools.abandon();
       observeModel();
       // Until the model has acted, the rollout's latest turn may be the one before this.
-      const refused = rollout && (sawItem || reading.ending) ? refusedCalls(rollout) : [];
-      for (const call of refused.filter(({ target }) => !denied.has(target))) {
+      if (!rollout || !(sawItem || reading.ending)) return reading;
+      for (const file of [rollout, ...[...subagents].flatMap((id) => findRollout(id) ?? [])]) {
+        for (const question of skippedQuestions(file)) emit({ type: "question", text: question });
+      }
+      for (const call of refusedCalls(rollout).filter(({ target }) => !denied.has(target))) {
         tools.start(call);
         tools.finish(call.id, "denied");
       }
@@ -146,8 +158,9 @@ function toolCalls({ id, type, command = "", changes = [], server, tool, query }
   return [{ id, kind: "shell", target: quoted ?? bare ?? command }];
 }
 
-function outcome({ status = "completed", aggregated_output = "" }: Item) {
+function outcome({ status = "completed", aggregated_output = "" }: Item, { access }: Turn): ToolOutcome {
   if (status === "completed") return "ok";
-  const sandboxed = SANDBOX_DENIAL.test(aggregated_output);
+  const sandboxed =
+    SANDBOX_DENIAL.test(aggregated_output) || (access.level !== "all" && NO_NETWORK.test(aggregated_output));
   return status === "declined" || sandboxed ? "denied" : "error";
 }

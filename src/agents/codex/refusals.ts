@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
 import { maybe, SANDBOX_DENIAL, text } from "../reading.ts";
 import type { ToolCall } from "../types.ts";
+import { latestTurn } from "./rollout.ts";
 
 const Line = z.object({
   payload: z.object({
@@ -18,12 +18,9 @@ const FAILED_COMMAND = /"exit_code":[1-9]|exited with code [1-9]/;
 
 /** The calls of the latest turn that the sandbox refused. They leave no event, only a line in the rollout. */
 export function refusedCalls(rollout: string): ToolCall[] {
-  const bytes = readFileSync(rollout);
-  const lines = bytes.toString("utf8", Math.max(0, bytes.lastIndexOf('"type":"task_started"'))).split("\n");
   const sources = new Map<string, string>();
-  return lines.flatMap((line) => {
-    const call =
-      line.includes('"call_id"') && Line.safeParse(Bun.JSONL.parseChunk(line).values[0]).data?.payload;
+  return latestTurn(rollout, /"call_id"/).flatMap((line) => {
+    const call = Line.safeParse(line).data?.payload;
     if (!call) return [];
     const { call_id: id, output } = call;
     if (output === undefined) sources.set(id, call.input ?? call.arguments ?? "");

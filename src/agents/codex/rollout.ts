@@ -25,6 +25,15 @@ export function findRollout(thread: string): string | undefined {
   return path;
 }
 
+/** The parsed lines of the thread's latest turn that have `sign` in them. */
+export function latestTurn(rollout: string, sign: RegExp): unknown[] {
+  const bytes = readFileSync(rollout);
+  return bytes
+    .toString("utf8", Math.max(0, bytes.lastIndexOf('"type":"task_started"')))
+    .split("\n")
+    .flatMap((line) => (sign.test(line) ? Bun.JSONL.parseChunk(line).values : []));
+}
+
 /** The model and effort of the thread's latest turn, and the version of the CLI that began the thread. */
 export function readRollout(path: string): {
   model?: string;

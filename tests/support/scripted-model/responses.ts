@@ -38,14 +38,22 @@ export function responsesReply(reply: Reply, { client, body }: ModelRequest) {
   return { whole, events: events.map((event, sequence_number) => ({ ...event, sequence_number })) };
 }
 
-/** Codex's models call their tools from JavaScript. A version that does not know the model offers them as functions. */
+/**
+ * Codex's models call their tools from JavaScript, but for those that reach the user or another agent.
+ * A version that does not know the model offers them all as functions.
+ */
 function codexCall(
   { write, content = "", shell, read, tool, input = {} }: Reply,
   { tools }: ModelRequest["body"],
 ) {
   const exec = (name: string, argument: unknown) =>
-    tools?.some((each) => each.type === "function" && each.name === name)
-      ? { type: "function_call", name, arguments: JSON.stringify(argument) }
+    /user|_agent$/.test(name) || tools?.some((each) => each.type === "function" && each.name === name)
+      ? {
+          type: "function_call",
+          name,
+          ...(name.endsWith("_agent") && { namespace: "collaboration" }),
+          arguments: JSON.stringify(argument),
+        }
       : {
           type: "custom_tool_call",
           name: "exec",
