@@ -1,5 +1,6 @@
 // What a script detaches, which no agent's CLI follows.
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { namesOnlyServices } from "../../src/process/leftovers.ts";
 import { shellQuote } from "../../src/text/shell-quote.ts";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -22,10 +23,23 @@ const files = {
   "brief.sh": "echo half > out.txt; while test -e brief.sh; do sleep 0.2; done\n",
   "app.js": `${LISTEN} await Bun.write("out.txt", "up");`,
   "app.sh": `${BUN} app.js`,
+  "both.sh": `${BUN} app.js & sh slow.sh`,
   "begun.sh": "until test -s out.txt; do sleep 0.05; done",
   "up.sh": detach(`nohup ${BUN} app.js`, "out.txt"),
 };
 const HELD = { state: "done", applied: false, stopped: expect.stringContaining("may be half made") };
+
+test.each([
+  ["npm run dev", true],
+  ["cd web && PORT=1 npm run dev 2>&1 | tee dev.log", true],
+  ['/bin/bash -lc "python3 -m http.server & wait"', true],
+  ["python3 -m http.server & sleep 1; python3 gen.py", false],
+  ['concurrently "npm run dev" "npm run gen"', false],
+  ["npm run dev:seed", false],
+  ["Start dev server and generate snapshots", false],
+])("with no process to look at, %j is only a service: %p", (line, expected) => {
+  expect(namesOnlyServices(line)).toBe(expected);
+});
 
 describe("a script of the agent", () => {
   test("detaches a generator: it is named, and holds --apply even with a proof, until a person applies it", async () => {
@@ -81,6 +95,31 @@ describe("a script of the agent", () => {
       applied: true,
       warnings: [expect.stringMatching(`^Stopped what the agent left.*${name}$`)],
     });
+  });
+
+  test.each([
+    ["a launcher with a server's name", `${BUN} run dev`, false],
+    ["a server that starts a generator", `${BUN} parent.js`, false],
+    ["a program that starts a server", `${BUN} client.js`, false],
+    ["a server beside a bare environment", `sh -c '${BUN} app.js & env -i sh brief.sh; :'`, false],
+    [
+      "a server beside a busy shell",
+      `sh -c '${BUN} app.js & while :; do echo >> out.txt; /bin/true; done'`,
+      false,
+    ],
+    ["a launcher whose server is piped to a log", `${BUN} run start`, true],
+  ])("detaches %s: only a service in every part lands", async (_, command, applied) => {
+    const scripts = { dev: "sh both.sh", start: `${BUN} app.js | tee /dev/null` };
+    await using repo = await sandbox({
+      files: {
+        ...files,
+        "package.json": JSON.stringify({ scripts }),
+        "parent.js": `${LISTEN} Bun.spawn(["sh", "slow.sh"]);`,
+        "client.js": 'await Bun.spawn([process.execPath, "app.js"]).exited;',
+        "go.sh": detach(command, "out.txt"),
+      },
+    });
+    expect(await repo.jobRunning("sh go.sh", "--apply")).toMatchObject(applied ? { applied } : HELD);
   });
 
   test("detaches a server that is in the middle of writing the change, which is held", async () => {
@@ -148,14 +187,22 @@ for (const agent of ["claude", "codex", "grok"] as const) {
       });
     });
 
+    const inBackground = (command: string, description = "d"): Reply =>
+      ({
+        claude: { tool: "Bash", input: { command, description, run_in_background: true } },
+        codex: { tool: "exec_command", input: { cmd: command, yield_time_ms: 250 } },
+        grok: { tool: "run_terminal_command", input: { command, description, background: true } },
+      })[agent];
+    const begun = "bash begun.sh";
+
+    test.each(["bash app.sh --watch & bash slow.sh", "bash both.sh --watch"])(
+      "holds `%s`, which is a server only in part",
+      async (command) => {
+        expect(await jobRunning([inBackground(command, "Start dev server"), begun])).toMatchObject(HELD);
+      },
+    );
+
     test("holds a command that its CLI stops, unless that listens on a port", async () => {
-      const inBackground = (command: string): Reply =>
-        ({
-          claude: { tool: "Bash", input: { command, description: "d", run_in_background: true } },
-          codex: { tool: "exec_command", input: { cmd: command, yield_time_ms: 250 } },
-          grok: { tool: "run_terminal_command", input: { command, description: "d", background: true } },
-        })[agent];
-      const begun = "bash begun.sh";
       expect(await jobRunning([inBackground("bash slow.sh"), begun])).toMatchObject(HELD);
       expect(await jobRunning([inBackground("bash app.sh"), begun])).toMatchObject({
         applied: true,

@@ -5,7 +5,7 @@ import {
   isShell,
   type Leftover,
   lasting,
-  namesService,
+  namesOnlyServices,
 } from "../../process/leftovers.ts";
 import { type ListedProcess, listProcesses } from "../../process/list-processes.ts";
 import { inSandboxOf, orphansIn } from "../../process/strays.ts";
@@ -118,9 +118,12 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
     },
     end() {
       const allServe = lastSeen.length > 0 && lastSeen.every(({ isService }) => isService);
-      const named = (timedOut ?? reader.unfinished?.() ?? []).map((command) => ({
+      const commands = timedOut ?? reader.unfinished?.() ?? [];
+      // Names cannot outvote a process that was seen at work. They only tell which command that belongs to.
+      const namesCount = lastSeen.length === 0 || !commands.every(namesOnlyServices);
+      const named = commands.map((command) => ({
         command,
-        isService: allServe || namesService(command),
+        isService: allServe || (namesCount && namesOnlyServices(command)),
         writing: lastSeen.flatMap(({ writing }) => writing),
         keys: [] as string[],
       }));
