@@ -50,6 +50,8 @@ export interface Variables {
   own: RegExp;
   /** The one that holds an API key. */
   key: string;
+  /** Others that hold a key, and that it prefers. */
+  otherKeys?: string[];
   /** Others that users commonly set for it, which a host must be told to pass on. */
   usual?: string[];
   /** A settings file in which `env_key` can name more. */

@@ -10,22 +10,25 @@ const SIGNS = [
   ["cli_version", /^error: (unknown option|unexpected argument)/im],
   ["policy", /administrator has disabled|cannot be used with root|disabled by (your |managed )?polic/i],
   ["access_fixed", /cannot resume this session under sandbox profile/],
-  ["too_long", /Prompt is too long|exceeds the (maximum length|context window)|maximum prompt length/i],
+  [
+    "too_long",
+    /(Prompt|Input) is too long|exceeds? (the )?(maximum length|context (window|limit|size))|maximum (prompt|context) length|context_length_exceeded|ran out of room in the model.s context|Request too large \(max/i,
+  ],
   ["trust", /Workspace Trust Required|not inside a trusted directory/i],
   ["session_lost", /no rollout found|No conversation found|session\b.{0,60}\bnot found/i],
   ["quota", /hit your usage limit.*try again/i],
   // No wait helps with these.
   [
     "plan",
-    /not included in your \w+ usage|Named models unavailable|unpaid invoice|Quota exceeded|credit balance|seat type doesn.t include|usage allocation has been disabled|upgrade to Plus/i,
+    /not included in your \w+ usage|Named models unavailable|unpaid invoice|Quota exceeded|credit balance|seat type doesn.t include|usage allocation has been disabled|upgrade to Plus|insufficient[ _](credits?|balance|funds|quota)|requires more credits|exceeded your current quota|Payment Required|(API Error|status|HTTP):? 402\b|doesn.t have any credits|disabled organization|organization has been disabled/i,
   ],
   [
     "quota",
-    /hit your (?!rate)[\w -]*(limit|cap)|out of (extra )?usage|(usage|weekly|session|\d-hour) limit reached|usage credits? (cap is reached|are capped)|available credits|spend(ing)? limit/i,
+    /hit your (?!rate)[\w -]*(limit|cap)|out of (extra )?usage|(usage|weekly|session|\d-hour) limit reached|usage credits? (cap is reached|are capped)|available credits|spend(ing)? limit|reached your [\w -]*usage limits?/i,
   ],
   [
     "auth",
-    /Authentication required|API key (provided )?is invalid|(Incorrect|Invalid) API key|keychain is locked|Not (signed|logged) in|not authenticated|401 Unauthorized|Unauthorized \(401\)|status:? 401|Missing environment variable/i,
+    /Authentication required|API key (provided )?is invalid|(Incorrect|Invalid) (API |x-api-)key|keychain is locked|Not (signed|logged) in|not authenticated|401 Unauthorized|Unauthorized \(401\)|status:? 401|Missing environment variable|security token included|Could not load (the default )?credentials/i,
   ],
   [
     "model",
@@ -40,6 +43,8 @@ const SIGNS = [
   ],
 ] as const;
 
+const CLOUD_CREDENTIALS = /security token included|ExpiredToken|Could not load (the default )?credentials/i;
+
 export type FailureCode =
   (typeof SIGNS)[number][0] | "crash" | "no_result" | "agent_error" | "refused" | "aborted";
 
@@ -47,7 +52,7 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
   const { label, signIn, listModels, install } = AGENTS[agent];
   const [what, fix] = (
     {
-      auth: ["is not signed in", signIn],
+      auth: ["is not signed in", credentialFix(detail) ?? signIn],
       quota: ["is out of quota", advice`Wait for the quota to come back, then: ${TRY_AGAIN}`],
       plan: [
         "was refused by its plan or billing",
@@ -96,6 +101,19 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
   };
 }
 
+/** For credentials that no login replaces. */
+function credentialFix(detail: string): Advice | undefined {
+  if (CLOUD_CREDENTIALS.test(detail)) return advice`Renew your cloud's credentials, then: ${TRY_AGAIN}`;
+  if (/external API key/.test(detail))
+    return advice`Replace the key that its settings or apiKeyHelper give, then: ${TRY_AGAIN}`;
+  return undefined;
+}
+
+/** Whether a failure to sign in says that something other than a key was used. */
+export function blamesNoKey(message: string): boolean {
+  return /OAuth token|Not logged in/i.test(message) || CLOUD_CREDENTIALS.test(message);
+}
+
 /** Names the failure that an agent's own words describe, quoting from the line that says so. */
 export function classify(agent: AgentName, words: string, otherwise: FailureCode): Failure {
   const text = printable(words);
@@ -106,12 +124,12 @@ export function classify(agent: AgentName, words: string, otherwise: FailureCode
   return failure(agent, otherwise, text.trim().slice(-400));
 }
 
-/** A failure to sign in, reworded for a provider that takes its key from a variable. */
+/** A failure to sign in, reworded for an agent that takes its key from a variable, where no login would help. */
 export function keyFailure({ message }: Failure, variable: string): Failure {
   return {
     code: "auth",
-    message: message.replace("is not signed in", "has no valid key for your provider"),
-    ...fixed(advice`Export ${printable(variable)} with your provider's key, then: ${TRY_AGAIN}`),
+    message: message.replace("is not signed in", "has no valid key"),
+    ...fixed(advice`Export ${printable(variable)} with a valid key, then: ${TRY_AGAIN}`),
   };
 }
 

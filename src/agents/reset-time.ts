@@ -1,6 +1,6 @@
 const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 const ANNOUNCED =
-  /(?:try again (?:at|in)|cycle ends on|resets?(?: (?:at|on|in))?) (?!when)(.+?)\.?(?:\. | · |$)/i;
+  /(?:try again (?:at|in)|cycle ends on|regain access on|resets?(?: (?:at|on|in))?) (?!when)(.+?)\.?(?:\. | · |$)/i;
 const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
@@ -9,8 +9,15 @@ export function resetTime(message: string, now = Date.now()): string | undefined
   const words = message.match(ANNOUNCED)?.[1];
   if (!words) return undefined;
   const time =
-    afterWaiting(words, now) ?? onCalendar(words.toLowerCase(), words.match(/\(([\w/+-]+)\)/)?.[1], now);
+    inUtc(words) ??
+    afterWaiting(words, now) ??
+    onCalendar(words.toLowerCase(), words.match(/\(([\w/+-]+)\)/)?.[1], now);
   return time === undefined ? words : new Date(time).toISOString();
+}
+
+function inUtc(words: string): number | undefined {
+  const [, day, clock] = words.match(/^(\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/) ?? [];
+  return Date.parse(`${day}T${clock}Z`) || undefined;
 }
 
 function afterWaiting(words: string, now: number): number | undefined {

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { type Failure, toFailure } from "../errors.ts";
 import type { Reading, SessionPlace } from "./adapter.ts";
-import { failure, isRetryable, keyFailure, lostSession } from "./failures.ts";
+import { agentEnv } from "./credentials.ts";
+import { blamesNoKey, failure, isRetryable, keyFailure, lostSession } from "./failures.ts";
 import { checkOptions } from "./options.ts";
 import { AGENTS } from "./registry.ts";
 import { runCli } from "./run-cli.ts";
@@ -62,6 +63,13 @@ export async function sessionHolds(
   }
 }
 
+/** The vendor's variable that signed the turn in, since a key outranks a login. */
+function ownKeyVariable({ agent, variables }: Turn, { message }: Failure): string | undefined {
+  const { key, otherKeys = [] } = AGENTS[agent].variables;
+  const env = agentEnv(agent, variables);
+  return blamesNoKey(message) ? undefined : [...otherKeys, key].find((name) => env[name]);
+}
+
 async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {
   try {
     checkOptions(turn);
@@ -71,7 +79,8 @@ async function attempt(turn: Turn, options: TurnOptions): Promise<Reading> {
     if (typeof loaded === "function") return await loaded(turn, options);
     const reading = await runCli(loaded, turn, options);
     const { ending } = reading;
-    const variable = ending !== "success" && ending?.code === "auth" && loaded.keyVariable?.(turn);
+    if (ending === "success" || ending?.code !== "auth") return reading;
+    const variable = loaded.keyVariable?.(turn) ?? ownKeyVariable(turn, ending);
     return variable ? { ...reading, ending: keyFailure(ending, variable) } : reading;
   } catch (error) {
     return { ending: toFailure(error), answer: null, usage: null };

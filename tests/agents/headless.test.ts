@@ -3,7 +3,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { skipRealAgent, useRealAgent } from "../support/real-agents.ts";
 import { eventually, isAlive, sandbox } from "../support/sandbox.ts";
-import { scriptedModel } from "../support/scripted-model.ts";
+import { type ModelRequest, type Reply, scriptedModel } from "../support/scripted-model.ts";
 import { bench } from "./bench.ts";
 import { ALLOW_ALL, READ_ONLY, realBench } from "./real-bench.ts";
 
@@ -192,6 +192,70 @@ test.skipIf(skipRealAgent("codex"))(
     });
   },
 );
+
+describe.skipIf(skipRealAgent("codex"))("a question of the real Codex", () => {
+  const ASKS = { tool: "request_user_input_async", input: { questions: [{ title: "May I?" }] } };
+  const options = ["yes", "no"].map((label) => ({ label, description: label }));
+
+  test.each([
+    ASKS,
+    { tool: "send_message_to_user_async", input: { message: "May I?" } },
+    {
+      tool: "request_user_input",
+      input: { questions: [{ id: "a", header: "a", question: "May I?", options }] },
+    },
+  ])("by $tool holds --apply until it is answered", async (asks) => {
+    using model = scriptedModel([asks, { shell: "rm README.md" }]);
+    await using repo = await sandbox();
+    Object.assign(repo.env, useRealAgent("codex", { ...repo, model }));
+    const job = await repo.job("x", "--agent", "codex", "--model", "gpt-6.3-astra", "--apply");
+    expect(job).toMatchObject({ question: "May I?", applied: false });
+    expect(await repo.json("resume", job.id, "yes", "--wait")).toMatchObject({
+      question: null,
+      applied: true,
+    });
+  });
+
+  test("outlasts a steer", async () => {
+    using model = scriptedModel([ASKS, { shell: "rm README.md" }, { gate: new Promise(() => {}) }]);
+    await using repo = await sandbox();
+    Object.assign(repo.env, useRealAgent("codex", { ...repo, model }));
+    const { id } = await repo.json("delegate", "x", "--agent", "codex", "--apply");
+    await eventually(() => model.requests.length === 3);
+    await repo.run("steer", id, "go on");
+    expect(await repo.json("wait", id)).toMatchObject({ state: "done", question: "May I?", applied: false });
+  });
+
+  test("counts when a subagent asks it", async () => {
+    using t = realBench("codex");
+    const scripts: Record<string, Reply[]> = {};
+    const turns = [
+      [{ tool: "spawn_agent", input: { task_name: "a", message: "a" } }, { tool: "wait_agent" }],
+      [ASKS],
+    ];
+    const next = ({ headers }: ModelRequest): Reply => {
+      const thread = JSON.parse(headers.get("x-codex-turn-metadata") ?? "").thread_id;
+      scripts[thread] ??= turns.shift() ?? [];
+      return scripts[thread].shift() ?? { say: "Done." };
+    };
+    t.script(Array(10).fill(next));
+    expect((await t.run()).events).toContainEqual({ type: "question", text: "May I?" });
+  });
+});
+
+for (const [agent, variable] of [
+  ["claude", "ANTHROPIC_API_KEY"],
+  ["grok", "XAI_API_KEY"],
+] as const) {
+  test.skipIf(skipRealAgent(agent))(`a refused ${variable} is no reason to log in`, async () => {
+    using t = realBench(agent);
+    t.script([{ status: 401, body: { error: { message: "Incorrect API key provided" } }, repeat: true }]);
+    expect((await t.run(READ_ONLY)).failure).toMatchObject({
+      code: "auth",
+      fix: expect.stringMatching(`^Export ${variable} `),
+    });
+  });
+}
 
 describe.skipIf(skipRealAgent("grok"))("the real Grok", () => {
   const inBackground = (command: string) => ({

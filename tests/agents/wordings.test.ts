@@ -26,11 +26,20 @@ const WORDINGS = {
     "Your seat type doesn't include extra usage": "plan",
     "Your usage allocation has been disabled by your admin": "plan",
     "Credit balance is too low": "plan",
+    "API Error: 400 You have reached your specified API usage limits.": "quota",
+    "API Error: 400 You have reached your specified workspace API usage limits.": "quota",
+    "API Error: 402 Insufficient credits": "plan",
+    "Your ANTHROPIC_API_KEY belongs to a disabled organization": "plan",
+    "API Error: 400 Input is too long for requested model.": "too_long",
+    "API Error: 403 The security token included in the request is expired": "auth",
   },
   codex: {
     "You’ve hit your usage limit. Upgrade to Plus to go on, or try again at 6:00 PM.": "quota",
     "Quota exceeded. Check your plan and billing details.": "plan",
     "exceeded retry limit, last status: 429 Too Many Requests": "rate_limit",
+    "unexpected status 402 Payment Required: Add more": "plan",
+    "Codex ran out of room in the model's context window.": "too_long",
+    "This model's maximum context length is 128000 tokens.": "too_long",
     "Missing environment variable: `WORK_KEY`.": "auth",
   },
   grok: {
@@ -46,6 +55,12 @@ for (const [agent, wordings] of Object.entries(WORDINGS)) {
   });
 }
 
+test("credentials that no login replaces are not told to log in", () => {
+  const fix = (words: string) => classify("claude", words, "crash").fix;
+  expect(fix("The security token included in the request is expired")).toContain("cloud's credentials");
+  expect(fix("Invalid API key · Fix external API key")).toContain("Replace the key");
+});
+
 test("a plan's refusal does not advise waiting, and the Free plan is told to use auto", () => {
   expect(classify("cursor", "Named models unavailable", "crash").fix).toContain("--model auto");
   expect(classify("cursor", "You have an unpaid invoice", "crash").fix).toContain("billing");
@@ -60,6 +75,7 @@ test.each([
   ["resets Jan 5, 3pm (America/New_York) · see /usage", "2027-01-05T20:00:00.000Z"],
   ["try again at Jan 3rd, 2027 6:00 PM.", new Date(2027, 0, 3, 18).toISOString()],
   ["Your limits will reset when your monthly cycle ends on 2/1/2027.", new Date(2027, 1, 1).toISOString()],
+  ["You will regain access on 2027-02-01 at 00:00 UTC.", "2027-02-01T00:00:00.000Z"],
   ["It resets at the end of the month.", "the end of the month"],
   ["resets 3pm (Nowhere/Land)", "3pm (Nowhere/Land)"],
   ["You're out of usage", undefined],
