@@ -19,6 +19,8 @@ export interface Adapter {
   keyVariable?(turn: Turn): string | undefined;
   /** What the program says when it refuses to start for want of its sandbox. */
   sandboxMissing?: RegExp;
+  /** The setting, if any, under which the program would not run without its sandbox. */
+  requiresSandbox?(turn: Turn): string | undefined;
   /** Flags with one value that the turn can do without, should this version not know them. */
   optionalFlags?: string[];
   /** Whether only `--version` tells its version. */

@@ -18,14 +18,18 @@ const PREFACE =
  * The repository's instructions for a writing agent below --allow-all, or null if there are none. Claude Code
  * and Grok load these only together with the repository's hooks and permissions, so claudor passes them on.
  */
-export function repositoryInstructions({ root, cwd, access }: Turn): string | null {
+export function repositoryInstructions(
+  { root, cwd, access }: Turn,
+  isExcluded = (_path: string) => false,
+): string | null {
   if (access.level !== "default") return null;
   const top = realpathSync(root);
   const files = new Set<string>();
   const add = (path: string) => {
     // A link or an import must not carry a file from outside the repository to the model.
     const real = existsSync(path) ? realpathSync(path) : "";
-    if (real.startsWith(`${top}/`) && statSync(real).isFile()) files.add(real);
+    if (real.startsWith(`${top}/`) && statSync(real).isFile() && ![path, real].some(isExcluded))
+      files.add(real);
   };
   let folder = root;
   for (const name of ["", ...relative(root, cwd).split("/").filter(Boolean)]) {

@@ -10,6 +10,7 @@ import { agentEnv } from "./credentials.ts";
 import { classify, failure } from "./failures.ts";
 import { readOutput } from "./read-output.ts";
 import { AGENTS } from "./registry.ts";
+import { sandboxRefusal } from "./restrictions/required-sandbox.ts";
 import type { AgentName, Message, Turn, TurnOptions } from "./types.ts";
 import { cliVersion } from "./versions.ts";
 
@@ -33,13 +34,15 @@ export async function runCli(adapter: Adapter, turn: Turn, options: TurnOptions)
   const cli = requireCli(turn);
   if (adapter.needsVersionCheck) reportVersion(agent, cli, options);
 
-  if (triesSandbox(turn)) {
+  if (triesSandbox(adapter, turn)) {
     const run = await runOnce(adapter, { ...turn, cli }, options, true);
     const refusedToStart =
       run.exitCode !== 0 &&
       run.ending !== "success" &&
       adapter.sandboxMissing?.test(run.remarks + (run.ending?.message ?? ""));
     if (!refusedToStart || turn.access.level === "all") return judge(agent, run);
+    const setting = adapter.requiresSandbox?.(turn);
+    if (setting) throw sandboxRefusal(turn, setting);
     writePrivate(join(turn.stateDir, NO_SANDBOX), "");
   }
   options.onEvent({
@@ -57,7 +60,7 @@ export async function withInterface<T>(
 ): Promise<T> {
   const cli = requireCli(turn);
   const adapter = (await AGENTS[turn.agent].load()) as Adapter;
-  const sandbox = triesSandbox(turn);
+  const sandbox = triesSandbox(adapter, turn);
   using scratch = sandbox && turn.access.level === "default" ? createScratch() : null;
   const { args, env, cleanUp } = await adapter.launch(turn, {
     sandbox,
@@ -82,8 +85,9 @@ function requireCli({ agent, cli }: Turn): string {
   throw new ClaudorError("cli_missing", `${label} is no longer at ${cli}.`, { fix: install });
 }
 
-function triesSandbox({ access, stateDir }: Turn): boolean {
-  return access.level === "all" || !existsSync(join(stateDir, NO_SANDBOX));
+function triesSandbox(adapter: Adapter, turn: Turn): boolean {
+  const failedBefore = turn.access.level !== "all" && existsSync(join(turn.stateDir, NO_SANDBOX));
+  return !failedBefore || !!adapter.requiresSandbox?.(turn);
 }
 
 /** Runs beside the turn under its job's mark, so it never delays the turn and never outlives it. */

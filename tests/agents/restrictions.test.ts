@@ -403,6 +403,8 @@ test("Claude Code denies what a project masks, keeps its opt-outs and names the 
     envVars: [{ name: "GH_TOKEN", mode: "mask" }],
     files: [{ path: "~/.netrc", mode: "mask" }],
   };
+  const hooks = { PreToolUse: [{ hooks: [{ command: "guard" }] }] };
+  t.write("home/.claude/settings.json", JSON.stringify({ hooks }));
   t.write(
     "project/.claude/settings.json",
     JSON.stringify({ env, disableAllHooks: true, sandbox: { credentials } }),

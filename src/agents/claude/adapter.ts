@@ -12,7 +12,7 @@ import type { Turn } from "../types.ts";
 import { gatewayVariables } from "./gateway.ts";
 import { watchPlaceholders } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";
-import { restrictions } from "./restrictions.ts";
+import { matchExcluded, requiresSandbox, restrictions } from "./restrictions.ts";
 import { type ShellRules, sandboxedShellRules } from "./shell-rules.ts";
 
 /** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
@@ -42,7 +42,9 @@ export const adapter: Adapter = {
     const { sandbox, interactive, commandEnds, emit } = context;
     const gateway = gatewayVariables(claudeSettings(turn), turn.access.level === "all");
     const shell = turn.access.level === "default" && sandbox ? sandboxedShellRules(turn.access.run) : null;
-    const instructions = [shell?.advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n");
+    const instructions = [shell?.advice, repositoryInstructions(turn, matchExcluded(turn))]
+      .filter(Boolean)
+      .join("\n\n");
     const instructionsFile = instructions && join(turn.stateDir, "instructions.md");
     if (instructionsFile) writePrivate(instructionsFile, instructions);
     const content = promptWithin(MESSAGE_LIMIT, turn, emit);
@@ -88,6 +90,7 @@ export const adapter: Adapter = {
     deniedReads(where);
   },
   sandboxMissing: /sandbox required but unavailable/i,
+  requiresSandbox,
 };
 
 /** Sent as plain text, a leading slash would run a command and `@path` would attach a file. */

@@ -46,7 +46,7 @@ const spelled = (value: unknown): string =>
   `${value ?? ""}`.replace(/^(0|false)$|\/$/, "").replace(/^true$/, "1");
 
 /** A local file that did not come with the repository: git knows its folder, and does not track it. */
-function isOwn({ path }: ClaudeSettings): boolean {
+export function isOwn({ path }: ClaudeSettings): boolean {
   if (basename(path) !== LOCAL) return false;
   // Asked from above, git lists neither what is behind a link nor what is in a submodule.
   const { stdout } = Bun.spawnSync(

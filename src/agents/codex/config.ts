@@ -41,6 +41,10 @@ const Config = z.looseObject({
   sandbox_workspace_write: z.optional(
     z.looseObject({ network_access: Switch, exclude_slash_tmp: Switch, exclude_tmpdir_env_var: Switch }),
   ),
+  project_doc_max_bytes: z.optional(z.int()),
+  skills: z.optional(
+    z.looseObject({ config: z.optional(z.array(z.object({ name: Text, path: Text, enabled: Switch }))) }),
+  ),
   features: z.optional(Table),
   mcp_servers: z.optional(Table),
   default_permissions: Text,
@@ -64,10 +68,10 @@ export function userConfig(): CodexConfig {
   return Config.parse([config.profiles?.[config.profile] ?? {}, ownFile].reduce(overlay, config));
 }
 
-export function projectConfigs(where: Whereabouts): { name: string; config: CodexConfig }[] {
+export function projectConfigs(where: Whereabouts): { path: string; name: string; config: CodexConfig }[] {
   return projectFiles(where, [".codex/config.toml"])
     .filter(({ path }) => path !== userConfigPath())
-    .map(({ path, name }) => ({ name, config: readCodexConfig(path) }));
+    .map(({ path, name }) => ({ path, name, config: readCodexConfig(path) }));
 }
 
 export function checkGateway(user: CodexConfig, where: Whereabouts): void {

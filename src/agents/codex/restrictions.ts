@@ -8,31 +8,14 @@ import type { Turn } from "../types.ts";
 import { type CodexConfig, projectConfigs, userConfigPath } from "./config.ts";
 import { codexHome } from "./definition.ts";
 import { hiddenPaths } from "./hidden.ts";
+import { isUntrusted, limits, unknownKeys } from "./limits.ts";
 
 const GUARDS = ["hooks.PreToolUse", "hooks.UserPromptSubmit"];
-const GRANTS = ["mcp_servers", "sandbox_workspace_write.writable_roots"];
-/** These can switch a skill off, or hold a search to some hosts. */
-const LIMITS = ["skills.config", "tools.web_search.allowed_domains"];
+const GRANTS = ["sandbox_workspace_write.writable_roots"];
 const ONLY_FROM_THE_USER = [
   "features.network_proxy",
   "sandbox_workspace_write.network_access",
   "shell_environment_policy.set",
-];
-/** Codex refuses to start for an override that it does not know, so any other switch is only named. */
-const SWITCHES = [
-  "agents.enabled",
-  ...[
-    "shell_tool",
-    "unified_exec",
-    "view_image",
-    "multi_agent",
-    "apps",
-    "plugins",
-    "memories",
-    "image_generation",
-    "browser_use",
-    "computer_use",
-  ].map((name) => `features.${name}`),
 ];
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
 
@@ -52,14 +35,16 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
   nameLeftOut(turn, emit, userConfigPath(), [
     ...keysSet(user, [...dropped, "otel", "model_catalog_json"]),
     ...overruled(user, turn),
+    ...unknownKeys(user, true, turn),
   ]);
-  const projects = projectConfigs(turn).map(({ name, config }) => {
+  const projects = projectConfigs(turn);
+  for (const { name, config } of projects) {
     nameLeftOut(turn, emit, name, [
       ...keysSet(config, [...dropped, ...ONLY_FROM_THE_USER]),
       ...overruled(config, turn),
+      ...unknownKeys(config, false, turn),
     ]);
-    return config;
-  });
+  }
   const unloaded = projectFiles(turn, [".codex/rules", ".codex/hooks.json"]).map(({ name }) => name);
   nameLeftOut(turn, emit, "the project", unloaded);
   if (
@@ -68,7 +53,7 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
   )
     nameLeftOut(turn, emit, codexHome(), ["hooks.json"]);
 
-  const configs = [user, ...projects];
+  const configs = [user, ...projects.map(({ config }) => config)];
   const anyone = (test: (config: CodexConfig) => unknown) => configs.some(test) || undefined;
   const network = configs.map((config) => config.sandbox_workspace_write?.network_access);
   const noSlashTmp = anyone((config) => config.sandbox_workspace_write?.exclude_slash_tmp);
@@ -79,12 +64,7 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
       web_search:
         ["disabled", "cached"].find((mode) => anyone(({ web_search }) => web_search === mode)) ??
         user.web_search,
-      ...Object.fromEntries(
-        configs
-          .flatMap(switchedOff)
-          .filter((key) => SWITCHES.includes(key))
-          .map((key) => [key, false]),
-      ),
+      ...limits([{ path: userConfigPath(), config: user }, ...projects], turn),
       "sandbox_workspace_write.exclude_slash_tmp": noSlashTmp,
       "sandbox_workspace_write.exclude_tmpdir_env_var": noTmpdir,
     },
@@ -94,35 +74,25 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
   };
 }
 
-function switchedOff(config: CodexConfig): string[] {
-  return ["features", "tools", "agents"].flatMap((table) =>
-    Object.entries(config[table] ?? {})
-      .filter(([, value]) => value === false)
-      // The switch for images has moved to the features.
-      .map(([name]) => `${name === "view_image" ? "features" : table}.${name}`),
-  );
-}
-
-/** Switches that cannot be carried, and limits under which a writing job could do nothing. */
-function overruled(config: CodexConfig, { access, protect, root }: Turn): string[] {
-  const limits = Object.entries({
+/** Servers, and limits under which a writing job could do nothing. */
+function overruled(config: CodexConfig, turn: Turn): string[] {
+  if (turn.access.level === "read-only") return [];
+  const modes = {
     sandbox_mode: "read-only",
     default_permissions: ":read-only",
     approval_policy: "untrusted",
-  })
-    .filter(([key, value]) => access.level !== "read-only" && config[key] === value)
-    .map(([key, value]) => `${key}="${value}"`);
-  const offAnyway = [
-    "features.unbounded_connection_retries",
-    ...(access.level === "all" ? [] : ["features.hooks"]),
+  };
+  const hasServer = Object.values(config.mcp_servers ?? {}).some(
+    (server) => Object(server).enabled !== false,
+  );
+  return [
+    ...(hasServer ? ["mcp_servers"] : []),
+    ...Object.entries(modes)
+      .filter(([key, value]) => config[key] === value)
+      .map(([key, value]) => `${key}="${value}"`),
+    ...(isUntrusted(config, turn) ? ['trust_level="untrusted"'] : []),
+    ...keysSet(config, turn.access.level === "all" ? ["apps", "plugins"] : []),
   ];
-  const switches = switchedOff(config).filter((key) => ![...SWITCHES, ...offAnyway].includes(key));
-  if (access.level !== "read-only") {
-    if (Object(config.projects)[protect ?? root]?.trust_level === "untrusted")
-      limits.push('trust_level="untrusted"');
-    limits.push(...keysSet(config, [...LIMITS, ...(access.level === "all" ? ["apps", "plugins"] : [])]));
-  }
-  return [...limits, ...switches.map((key) => `${key}=false`)];
 }
 
 /** The strictest of each part. Only the user's own policy may set variables. */

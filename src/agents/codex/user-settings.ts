@@ -2,7 +2,7 @@ import { variablesNamed } from "../credentials.ts";
 import { type CodexConfig, keyVariables } from "./config.ts";
 
 /** What decides which server answers, how, and as whom. Nothing here lets the agent do more. */
-const CARRIED = [
+export const CARRIED = [
   "model",
   "model_reasoning_effort",
   "model_reasoning_summary",

@@ -14,6 +14,7 @@ import { lostSession } from "../failures.ts";
 import { borrowedReads, deniedReads, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
 import { cursorConfigDir } from "./definition.ts";
+import { serversOff, switchOffInCopy } from "./mcp-servers.ts";
 import { cursorReader } from "./reader.ts";
 import { denyRules, readCursorConfig } from "./restrictions.ts";
 
@@ -25,7 +26,8 @@ export const adapter: Adapter = {
     const configDir = join(turn.stateDir, "cursor");
     // Asked to resume a chat that it lacks, Cursor starts an empty one under the same id and reports success.
     if (turn.session && !existsSync(chatFile({ ...turn, session: turn.session }))) throw lostSession(turn);
-    writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn, emit)));
+    const off = serversOff(turn);
+    writePrivate(join(configDir, "cli-config.json"), JSON.stringify(config(turn, off, emit)));
     return {
       args: [
         ...(interactive ? [] : ["-p", "--output-format", "stream-json", "--trust"]),
@@ -38,6 +40,7 @@ export const adapter: Adapter = {
       ],
       stdin: turn.prompt,
       env: { CURSOR_CONFIG_DIR: configDir },
+      cleanUp: switchOffInCopy(turn, off),
     };
   },
   reader: cursorReader,
@@ -46,6 +49,10 @@ export const adapter: Adapter = {
   checkSettings: deniedReads,
   optionalFlags: [BACKGROUND_FLAG],
   sandboxMissing: /Sandbox mode is enabled but not available/,
+  requiresSandbox() {
+    const path = join(cursorConfigDir(), "cli-config.json");
+    return Object(readCursorConfig(path).sandbox).mode === "enabled" ? `sandbox.mode in ${path}` : undefined;
+  },
   needsVersionCheck: true,
 };
 
@@ -56,12 +63,13 @@ function accessFlags({ access }: Turn, sandbox: boolean): string[] {
   return ["--sandbox", sandbox ? "enabled" : "disabled"];
 }
 
-function config(turn: Turn, emit: Emit): object {
+function config(turn: Turn, serversOff: string[], emit: Emit): object {
   const user = readCursorConfig(join(cursorConfigDir(), "cli-config.json"));
   let allow = user.permissions?.allow ?? [];
   const borrowed = borrowedReads(turn);
   if (turn.access.level !== "read-only") nameReadable(turn, emit);
   let deny = [...new Set([...denyRules(turn, emit), ...borrowed.map((pattern) => `Read(${pattern})`)])];
+  deny.push(...serversOff.map((name) => `Mcp(${name}:*)`));
 
   const { access } = turn;
   if (access.level === "read-only") {

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import type { Emit } from "../adapter.ts";
 import { claudeRefusals, claudeSettings, guardHooks } from "../restrictions/claude-settings.ts";
 import { anchorRule, formatRule, inheritedRules, parseRule, type Rule } from "../restrictions/path-rules.ts";
-import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
+import { keysSet, nameLeftOut, otherKeys, projectFiles } from "../restrictions/project-files.ts";
 import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
 import { cursorConfigDir } from "./definition.ts";
@@ -42,6 +42,8 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
   const written = configs(turn).flatMap(({ config, name }) => {
     if (name && turn.access.level === "default")
       nameLeftOut(turn, emit, name, keysSet(config, ["permissions.allow"]));
+    if (name)
+      nameLeftOut(turn, emit, name, otherKeys(config, ["$schema", "version", "editor", "permissions"]));
     return config.permissions?.deny ?? [];
   });
   if (turn.protect && turn.access.level !== "all") {

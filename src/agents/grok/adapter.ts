@@ -11,7 +11,8 @@ import { inGrokHome } from "./definition.ts";
 import { keepPath } from "./keep-path.ts";
 import { PROFILE, putUpProfile } from "./profile.ts";
 import { grokReader } from "./reader.ts";
-import { checkGateway, denyRules, keyVariables } from "./user-settings.ts";
+import { putUpSwitches } from "./switched-off.ts";
+import { checkGateway, denyRules, keyVariables, requiresSandbox } from "./user-settings.ts";
 
 // Approving everything would also approve MCP tools, and a rule for `sed` would hold where the sandbox failed to apply.
 const SHELL_ADVICE =
@@ -29,6 +30,7 @@ export const adapter: Adapter = {
     // Grok names its session only at the end, too late to resume one that crashed.
     const session = turn.session ?? crypto.randomUUID();
     const advice = sandbox && turn.access.level === "default" && SHELL_ADVICE;
+    const removeSwitches = putUpSwitches(turn, emit);
     const profile = sandbox && turn.access.level === "default" ? putUpProfile(turn, session, emit) : null;
     if (turn.access.level !== "read-only") nameReadable(turn, emit, profile?.covered);
     const isOpen = (head: string): boolean => !profile?.covered.some((path) => isInside(path, head));
@@ -51,7 +53,10 @@ export const adapter: Adapter = {
       env: { ...variablesNamed(keyVariables()), ...accessEnv(turn, sandbox), ...keepPath(turn) },
       session,
       onStarted: profile?.remove,
-      cleanUp: profile?.remove,
+      cleanUp() {
+        profile?.remove();
+        removeSwitches?.();
+      },
     };
   },
   reader: grokReader,
@@ -70,6 +75,7 @@ export const adapter: Adapter = {
     model ? keyVariables(model).find((name) => name !== "XAI_API_KEY") : undefined,
   optionalFlags: [BACKGROUND_FLAG],
   sandboxMissing: /bwrap|bubblewrap/i,
+  requiresSandbox,
   needsVersionCheck: true,
 };
 

@@ -1,5 +1,5 @@
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { inHome, readIfPresent } from "../../store/files.ts";
 import {
   type AgentDefinition,
@@ -10,6 +10,7 @@ import {
   UP_TO_XHIGH,
 } from "../definition.ts";
 
+export const CONFIG_FILE = ".grok/config.toml";
 export const PROFILE_FILE = ".grok/sandbox.toml";
 export const PROFILE_HEADING = "# Put here by claudor for the start of one turn.";
 
@@ -30,11 +31,11 @@ export const grok: AgentDefinition = {
   program: {
     command: "grok",
     oldest: { version: "1.0.41", upgrade: "npm install -g @xai-official/grok@latest" },
-    projectConfig: [".grok/config.toml", ".grok/hooks", PROFILE_FILE, ".mcp.json", ...CLAUDE_SETTINGS],
+    projectConfig: [CONFIG_FILE, ".grok/hooks", PROFILE_FILE, ".mcp.json", ...CLAUDE_SETTINGS],
     settingsFolders: () => [inHome(".grok"), process.env.GROK_HOME],
     sandbox: {
       needs: { programs: ["bwrap"] },
-      placeholders: profilesIn,
+      placeholders: ({ cwd }) => [PROFILE_FILE, CONFIG_FILE].map((name) => join(cwd, name)).filter(isOurs),
       trial: ["--no-auto-update", "--sandbox", "read-only", "inspect"],
     },
     async probe(ask, hasKey) {
@@ -51,12 +52,11 @@ export const grok: AgentDefinition = {
   load: async () => (await import("./adapter.ts")).adapter,
 };
 
-/** The sandbox profile that we put into a copy, if it is there. */
-export function profilesIn({ cwd }: { cwd: string }): string[] {
-  const file = join(cwd, PROFILE_FILE);
+/** Whether we put this settings file into a copy. */
+export function isOurs(file: string): boolean {
   const entry = (path: string) => lstatSync(path, { throwIfNoEntry: false });
-  const isPlain = entry(join(cwd, ".grok"))?.isDirectory() && entry(file)?.isFile();
-  return isPlain && readIfPresent(file)?.startsWith(PROFILE_HEADING) ? [file] : [];
+  const isPlain = entry(dirname(file))?.isDirectory() && entry(file)?.isFile();
+  return !!isPlain && !!readIfPresent(file)?.startsWith(PROFILE_HEADING);
 }
 
 export function inGrokHome(name: string): string {

@@ -11,7 +11,7 @@ import { deniedReads } from "../restrictions/denied-reads.ts";
 import { outermost } from "../restrictions/find-matches.ts";
 import { hideable, sparingGit } from "../restrictions/hideable.ts";
 import type { Turn } from "../types.ts";
-import { inGrokHome, PROFILE_FILE, PROFILE_HEADING, profilesIn } from "./definition.ts";
+import { inGrokHome, isOurs, PROFILE_FILE, PROFILE_HEADING } from "./definition.ts";
 
 export const PROFILE = "claudor-job";
 
@@ -71,7 +71,7 @@ export function putUpProfile(turn: Turn, session: string, emit: Emit): Profile |
   return {
     covered,
     remove() {
-      if (profilesIn(turn).length === 0) return;
+      if (!isOurs(file)) return;
       rmSync(file);
       try {
         if (!folder) rmdirSync(dirname(file));

@@ -3,10 +3,10 @@ import type { Emit } from "../adapter.ts";
 import { claudeRefusals, claudeSettings, guardHooks } from "../restrictions/claude-settings.ts";
 import { refuseGateway } from "../restrictions/gateway.ts";
 import { anchorRule, formatRule, inheritedRules, parseRule, type Rule } from "../restrictions/path-rules.ts";
-import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
+import { keysSet, nameLeftOut, otherKeys, projectFiles, words } from "../restrictions/project-files.ts";
 import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
-import { inGrokHome } from "./definition.ts";
+import { CONFIG_FILE, inGrokHome } from "./definition.ts";
 
 const Text = z.optional(z.string());
 const List = z.optional(z.array(z.string()));
@@ -20,11 +20,18 @@ const Config = z.looseObject({
   ),
   sandbox: z.optional(z.object({ profile: Text, auto_allow_bash: z.optional(z.boolean()) })),
   profiles: z.optional(z.record(z.string(), z.object({ deny: List }))),
+  mcp_servers: z.optional(z.record(z.string(), z.unknown())),
+  plugins: z.optional(z.looseObject({ disabled: List })),
   model: z.optional(z.record(z.string(), z.unknown())),
 });
 
 /** The tools that a rule can name. */
 const TOOLS = ["Bash", "Read", "Edit", "Write", "Grep", "MCPTool", "WebFetch", "WebSearch"];
+
+/** Of a project's keys, those that are carried, checked or only for looks. */
+const KNOWN =
+  words(`permission.allow permission.deny permission.ask permission.rules mcp_servers plugins.disabled
+  model endpoints ui hints`);
 
 const read = (path: string) => readUserConfig(path, (text) => Config.parse(Bun.TOML.parse(text)));
 
@@ -37,7 +44,7 @@ export function checkGateway(where: Whereabouts): void {
     ),
   });
   const own = servers(read(ownFile));
-  for (const { path, name } of projectFiles(where, [".grok/config.toml"])) {
+  for (const { path, name } of projectFiles(where, [CONFIG_FILE])) {
     const others = Object.entries(servers(read(path))).filter(([key, url]) => url && url !== own[key]);
     refuseGateway(
       name,
@@ -57,7 +64,7 @@ export function keyVariables(only?: string): string[] {
 /** What Grok's own settings forbid. Nobody is there to ask, so a rule to ask forbids too. */
 export function grokRules(where: Whereabouts): Rule[] {
   const user = { path: inGrokHome("config.toml"), base: where.protect ?? where.root };
-  const rules = [user, ...projectFiles(where, [".grok/config.toml"])].flatMap(({ path, base }) => {
+  const rules = [user, ...projectFiles(where, [CONFIG_FILE])].flatMap(({ path, base }) => {
     const { deny = [], ask = [], rules = [] } = read(path).permission ?? {};
     const spelledOut = rules
       .filter(({ action }) => action === "deny" || action === "ask")
@@ -74,12 +81,34 @@ export function grokRules(where: Whereabouts): Rule[] {
   return [...rules, ...profileRules(where)];
 }
 
+/** The plugins that the project turns off, and the servers that it turns off or, unless its own are loaded, replaces. */
+export function switchedOff(turn: Turn): { servers: string[]; plugins: string[] } {
+  const configs = projectFiles(turn, [CONFIG_FILE]).map(({ path }) => read(path));
+  const usual = read(inGrokHome("config.toml")).mcp_servers ?? {};
+  const servers = Object.entries(Object.assign({}, ...configs.map(({ mcp_servers }) => mcp_servers)))
+    .filter(
+      ([name, server]) =>
+        Object(server).enabled === false ||
+        (turn.access.level !== "all" && name in usual && !Bun.deepEquals(server, usual[name])),
+    )
+    .map(([name]) => name);
+  return { servers, plugins: configs.flatMap(({ plugins }) => plugins?.disabled ?? []) };
+}
+
 /** What Grok's and Claude Code's settings forbid. */
 export function denyRules(turn: Turn, emit: Emit): string[] {
   const { protect, access } = turn;
   if (protect && access.level === "default")
-    for (const { path, name } of projectFiles(turn, [".grok/config.toml"]))
-      nameLeftOut(turn, emit, name, keysSet(read(path), ["permission.allow", "mcp_servers", "plugins"]));
+    for (const { path, name } of projectFiles(turn, [CONFIG_FILE])) {
+      const config = read(path);
+      const hasServer = Object.values(config.mcp_servers ?? {}).some(
+        (server) => Object(server).enabled !== false,
+      );
+      nameLeftOut(turn, emit, name, [
+        ...keysSet(config, ["permission.allow", ...(hasServer ? ["mcp_servers"] : [])]),
+        ...otherKeys(config, KNOWN),
+      ]);
+    }
   if (protect && access.level !== "all")
     nameLeftOut(
       turn,
@@ -99,8 +128,16 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
     .map(formatRule);
 }
 
+const chosenProfile = (): string | undefined =>
+  process.env.GROK_SANDBOX || read(inGrokHome("config.toml")).sandbox?.profile;
+
+export function requiresSandbox(): string | undefined {
+  const profile = chosenProfile();
+  return profile && profile !== "off" ? `your sandbox profile ${profile}` : undefined;
+}
+
 function ownProfile(): string | null {
-  const profile = process.env.GROK_SANDBOX || read(inGrokHome("config.toml")).sandbox?.profile;
+  const profile = chosenProfile();
   return !profile || /^(off|workspace|devbox)$/.test(profile) ? null : profile;
 }
 

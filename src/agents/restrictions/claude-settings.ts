@@ -14,16 +14,24 @@ const List = z.optional(z.array(z.string()));
 const Entries = z.optional(
   z.array(z.looseObject({ mode: z.optional(z.string()), path: z.optional(z.string()) })),
 );
+const Paths = z.optional(
+  z.array(
+    z.union([z.string(), z.looseObject({ path: z.union([z.string(), z.array(z.string())]), access: text })]),
+  ),
+);
+const Hosts = z.optional(z.array(z.union([z.string(), z.looseObject({})])));
 const Hooks = maybe(z.array(z.object({ matcher: text, hooks: maybe(z.array(z.object({ command: text }))) })));
 const Settings = z.looseObject({
   hooks: maybe(z.looseObject({ PreToolUse: Hooks, UserPromptSubmit: Hooks })),
   env: z.optional(z.record(z.string(), z.unknown())),
   deniedMcpServers: z.optional(z.array(z.unknown())),
+  disabledMcpjsonServers: List,
+  claudeMdExcludes: List,
   permissions: z.optional(z.looseObject({ deny: List, ask: List })),
   sandbox: z.optional(
     z.looseObject({
-      filesystem: z.optional(z.looseObject({ denyRead: List, denyWrite: List })),
-      network: z.optional(z.looseObject({ deniedDomains: List })),
+      filesystem: z.optional(z.looseObject({ denyRead: List, denyWrite: List, deny: Paths, ask: Paths })),
+      network: z.optional(z.looseObject({ deniedDomains: List, deny: Hosts, ask: Hosts })),
       credentials: z.optional(z.looseObject({ files: Entries, envVars: Entries })),
     }),
   ),
@@ -83,15 +91,27 @@ export function claudeSandboxRules(where: Whereabouts): Rule[] {
     );
 }
 
+/** The paths that one file closes to commands, in either spelling. One to ask about stays closed. */
+export function closedPaths({
+  sandbox,
+}: ClaudeSettings["settings"]): Record<"denyRead" | "denyWrite", string[]> {
+  const { denyRead = [], denyWrite = [], deny = [], ask = [] } = sandbox?.filesystem ?? {};
+  const entries = [...deny, ...ask].map((entry) =>
+    typeof entry === "string" ? { path: entry, access: null } : entry,
+  );
+  return {
+    denyRead: [...denyRead, ...entries.flatMap(({ path, access }) => (access === "write" ? [] : path))],
+    denyWrite: [...denyWrite, ...entries.flatMap(({ path }) => path)],
+  };
+}
+
 /** A wide one, such as `~/`, holds the project or its tools. It works only with grants that open those again. */
 export function sandboxPaths(where: Whereabouts) {
   const needed = [...treesOf(where), inHome(".")];
-  return claudeSettings(where).flatMap(({ settings: { sandbox }, base, name }) => {
-    const credentials = (sandbox?.credentials?.files ?? []).flatMap(({ path }) => path ?? []);
-    const lists = {
-      Read: [...(sandbox?.filesystem?.denyRead ?? []), ...credentials],
-      Edit: sandbox?.filesystem?.denyWrite ?? [],
-    };
+  return claudeSettings(where).flatMap(({ settings, base, name }) => {
+    const credentials = (settings.sandbox?.credentials?.files ?? []).flatMap(({ path }) => path ?? []);
+    const { denyRead, denyWrite } = closedPaths(settings);
+    const lists = { Read: [...denyRead, ...credentials], Edit: denyWrite };
     return Object.entries(lists).flatMap(([tool, paths]) =>
       paths.map((path) => {
         const folder = resolve(
