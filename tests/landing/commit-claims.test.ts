@@ -71,8 +71,12 @@ test.each([
 ])("no commit carries %s that was copied with its surroundings", async (_, mine, shell, stops) => {
   await using repo = await sandbox({ files: { "app.py": SETTINGS } });
   await repo.sh(`sed '${mine}' app.py > ../mine; cp ../mine app.py`);
-  const { error } = await repo.json("apply", (await repo.jobRunning(shell)).id, "--commit");
+  const { id } = await repo.jobRunning(shell);
+  const { error } = await repo.json("apply", id, "--commit");
   expect(error?.files).toEqual(stops ? ["app.py"] : undefined);
+  if (!stops) return;
+  await repo.commit();
+  expect((await repo.json("apply", id, "--commit")).applied).toBe(true);
 });
 
 test("a change in place is committed only by the names of its files", async () => {
@@ -101,4 +105,35 @@ test("a hook that stages a file which only an uncommitted rule ignores is said t
   await repo.sh("echo mine > notes.txt; echo notes.txt > .gitignore");
   const { error } = await repo.json("apply", (await repo.jobRunning(EDIT)).id, "--commit");
   expect(error.message).toContain("hook stages notes.txt");
+});
+
+const DRAFT = "def mask(token):\n    hidden = len(token) - 4\n    return token[hidden:]\n";
+
+test.each([
+  ["a draft", "tail -n 3 b.txt > moved.py; echo b > b.txt", "b.txt"],
+  ["a binary file", "mv pic.bin logo.bin", "pic.bin"],
+])(
+  "%s that a job moved is still the user's once it is applied, stashed or copied on",
+  async (_, move, from) => {
+    await using repo = await sandbox({ files });
+    repo.write("b.txt", `b\n${DRAFT}`);
+    repo.write("pic.bin", "\0mine");
+    const first = await repo.jobRunning(move, "--apply");
+    const second = await repo.jobRunning("cat moved.py logo.bin > copy; true");
+    const refusal = async ({ id }) => (await repo.json("apply", id, "--branch", "x")).error;
+    const refused = { code: "needs_uncommitted" };
+    expect([await refusal(first), await refusal(second)]).toMatchObject([refused, refused]);
+    await repo.git("stash", "-uq");
+    repo.cursor.script([{ steps: [{ write: "more", content: "x\n" }] }]);
+    const third = await repo.json("resume", second.id, "go on", "--rebase", "--wait");
+    expect(await refusal(third)).toMatchObject({ ...refused, files: [from] });
+  },
+);
+
+test("pruning keeps what an undo took out of the checkout with a change in place", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning("echo mine > notes", "--in-place");
+  await repo.sh(`claudor undo ${id}; claudor discard ${id}`);
+  await repo.git("apply", `${(await repo.json("prune", "--all")).saved}/${id}/change.patch`);
+  expect(repo.read("notes")).toBe("mine\n");
 });

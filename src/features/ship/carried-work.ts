@@ -2,14 +2,16 @@
 
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
-import { decode, encode } from "../../git/bytes.ts";
+import { bytes, decode, encode } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
+import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { PendingChange } from "../../jobs/change/part.ts";
+import { changesBefore } from "../../jobs/change/prerequisites.ts";
 import { landedByOtherJobs, lossesBy } from "../../jobs/change/reverted-work.ts";
 import { liveInstructions } from "../../jobs/instructions.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
-import { makerOf } from "../../jobs/records.ts";
+import { makerOf, threadOf } from "../../jobs/records.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
@@ -17,7 +19,7 @@ import { readBlobs } from "../../workspace/edit-tree.ts";
 import { KEYWORD, termsOf } from "../../workspace/edited-text.ts";
 import { type Hunk, hunksOf, isMostly, versionsOf } from "../../workspace/hunks.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
-import { statAt, within } from "../../workspace/paths.ts";
+import { within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { type Draft, NEEDS_COMMIT, treeOfCommit } from "./commit-tree.ts";
 
@@ -41,7 +43,7 @@ const CONTEXTS = {
 const MOST_BYTES = 1024 ** 2;
 
 export async function refuseCarriedWork(job: Job, repo: Repo, draft: Draft): Promise<void> {
-  const files = await carriedFrom(job, repo, draft);
+  const files = await carriedBy(job, repo, draft);
   if (files.length === 0) return;
   throw new ClaudorError(
     "needs_uncommitted",
@@ -91,66 +93,110 @@ export async function refuseErasure(
   );
 }
 
-/** The files whose uncommitted work, as the job found it, the commit adds somewhere. */
-async function carriedFrom(job: Job, repo: Repo, { parentTree, tree }: Draft): Promise<string[]> {
-  const { snapshot } = treesOf(job);
+/** The work may have come by way of an earlier turn or another job, and be stashed or gone by now. */
+async function carriedBy(job: Job, repo: Repo, draft: Draft): Promise<string[]> {
+  const maker = makerOf(job);
+  const thread = threadOf(maker).filter(({ created_at }) => created_at <= maker.created_at);
+  const origins = [job, ...thread, ...changesBefore(job)];
+  const task = liveInstructions(maker).join("\n");
+  const seen = new Set<string>();
+  for (const origin of origins) {
+    const start = origin.spec.snapshot?.tree;
+    if (!start || seen.has(start) || !(await isPinned(repo, origin.id))) continue;
+    seen.add(start);
+    const { files, through } = await carriedFrom(origin, task, repo, draft);
+    if (files.length > 0) return files;
+    origins.push(...through);
+  }
+  return [];
+}
+
+/** The files whose uncommitted work, as `origin` found it, the commit adds somewhere; and the jobs that landed the rest. */
+async function carriedFrom(
+  origin: Job,
+  task: string,
+  repo: Repo,
+  { parentTree, tree }: Draft,
+): Promise<{ files: string[]; through: Job[] }> {
+  const { snapshot } = treesOf(origin);
   const listed = await changedEntries(repo, await treeOfCommit(repo, snapshot.head), snapshot.tree);
   const isInSubmodule = within(
     listed.filter(({ oldMode }) => oldMode === SUBMODULE_MODE).map(({ path }) => path),
   );
   const mine = listed.filter(({ path, mode }) => mode !== ABSENT && !isInSubmodule(path));
-  if (mine.length === 0) return [];
-  const linesOf = async (entries: TreeEntryChange[]): Promise<string[][][]> =>
-    (await hunksOf(repo, entries.map(versionsOf))).map((hunks) =>
-      hunks.map(({ added }) => added.map((line) => line.trim())),
-    );
-  const sizeOf = ({ path }: TreeEntryChange): number => statAt(repo.cwd, path)?.size ?? 0;
+  const [files, through]: [string[], Job[]] = [[], []];
+  if (mine.length === 0) return { files, through };
+  const input = mine.map(({ object }) => `${object}\n`).join("");
+  const measured = (await git(repo, ["cat-file", "--batch-check=%(objectsize)"], { input })).split("\n");
+  const sizes = new Map(mine.map((entry, at) => [entry, Number(measured[at])]));
+  const sizeOf = (entry: TreeEntryChange): number => sizes.get(entry) || 0;
   const small = mine.filter((entry) => sizeOf(entry) <= MOST_BYTES);
   const entries = await changedEntries(repo, parentTree, tree);
-  const [edits, texts, written] = await Promise.all([
+  const [edits, texts, atHead, written] = await Promise.all([
     hunksOf(repo, small.map(versionsOf)),
     readBlobs(
       repo,
       small.map(({ oldObject }) => encode(oldObject)),
     ),
-    linesOf(entries),
+    readBlobs(
+      repo,
+      small.map(({ path }) => bytes`${encode(parentTree)}:${path}`),
+    ),
+    hunksOf(repo, entries.map(versionsOf)).then(addedLines),
   ]);
-  const typed = edits.map((hunks) => hunks.map(({ added }) => added.map((line) => line.trim())));
+  const typed = addedLines(edits);
   const [added, objects] = [new Set(written.flat(2)), new Set(entries.map(({ object }) => object))];
-  const task = liveInstructions(makerOf(job)).join("\n");
   const isUnasked = (line: string): boolean =>
     termsOf(line).length > 0 && !BOILERPLATE.test(line) && !task.includes(line);
   const isOwn = (line: string): boolean => lettersIn([line]) > 0 && isUnasked(line);
   const passages = written.flat().map(asPassage).join("-");
+  const isNewlyWritten = (committed: string) => (passage: string) =>
+    passages.includes(passage) && !asPassage(committed.split("\n")).includes(passage);
   const copiedIn = new Map(
-    small.map((entry, at) => [entry, copiedWithContext(edits[at] ?? [], texts[at] ?? "", passages)]),
+    small.map((entry, at) => [
+      entry,
+      copiedWithContext(edits[at] ?? [], texts[at] ?? "", isNewlyWritten(atHead[at] ?? "")),
+    ]),
   );
   const shared = new Set(typed.flat(2).filter((line) => added.has(line) && isOwn(line)));
   const committed = await linesAmong(repo, parentTree, [...shared]);
   const hunksIn = new Map(small.map((entry, at) => [entry, typed[at] ?? []]));
 
-  const files: string[] = [];
   for (const entry of mine) {
     const hunks = hunksIn.get(entry) ?? [];
     const isCopy = hunks.length === 0 && objects.has(entry.object) && sizeOf(entry) > 0;
     const copied = copiedIn.get(entry) ?? [];
     if (!isCopy && copied.length === 0 && !hunks.some((lines) => lines.some((line) => shared.has(line))))
       continue;
-    const landed = await landedByOtherJobs(job, repo, entry.path);
-    const ofJobs = new Set((await hunksOf(repo, landed.map(versionsOf))).flat().flatMap(linesThatTell));
-    const isUsers = (line: string): boolean => isOwn(line) && !committed.has(line) && !ofJobs.has(line);
+    const landed = await landedByOtherJobs(origin, repo, entry.path);
+    through.push(...landed.map(({ by }) => by));
+    const theirs = (await hunksOf(repo, landed.map(versionsOf))).flat();
+    const linesOfJobs = (side: Side): Set<string> => new Set(theirs.flatMap((hunk) => trimmed(hunk[side])));
+    const ofJobs = { added: linesOfJobs("added"), removed: linesOfJobs("removed") };
+    const isByUser = (hunk: Hunk): boolean =>
+      trimmed(hunk[sideOf(hunk)]).some((line) => isUnasked(line) && !ofJobs[sideOf(hunk)].has(line));
+    const isUsers = (line: string): boolean => isOwn(line) && !committed.has(line) && !ofJobs.added.has(line);
     const isCarried = isCopy
       ? !landed.some(({ object }) => object === entry.object) &&
         !(await git(repo, ["ls-tree", "-r", parentTree])).includes(entry.object)
-      : hunks.some((lines) => isRepeated(lines.filter(isUsers), added)) ||
-        copied.flatMap(linesThatTell).some((line) => isUnasked(line) && !ofJobs.has(line));
+      : hunks.some((lines) => isRepeated(lines.filter(isUsers), added)) || copied.some(isByUser);
     if (isCarried) files.push(decode(entry.path));
   }
-  return files;
+  return { files, through };
 }
 
-function linesThatTell({ added, removed }: Hunk): string[] {
-  return (added.length > 0 ? added : removed).map((line) => line.trim());
+type Side = "added" | "removed";
+
+function sideOf({ added }: Hunk): Side {
+  return added.length > 0 ? "added" : "removed";
+}
+
+function trimmed(lines: string[]): string[] {
+  return lines.map((line) => line.trim());
+}
+
+function addedLines(files: Hunk[][]): string[][][] {
+  return files.map((hunks) => hunks.map(({ added }) => trimmed(added)));
 }
 
 /** Without indentation and blank lines, and such that one is found in another only by whole lines. */
@@ -159,7 +205,7 @@ function asPassage(lines: string[]): string {
 }
 
 /** A flipped switch is too short to know by itself, but not among the lines of the `old` file that it stands between. */
-function copiedWithContext(hunks: Hunk[], old: string, passages: string): Hunk[] {
+function copiedWithContext(hunks: Hunk[], old: string, isWritten: (passage: string) => boolean): Hunk[] {
   const lines = old.split("\n");
   const filled = (from: number, to: number): string[] =>
     lines.slice(Math.max(from, 0), to).filter((line) => line.trim());
@@ -176,7 +222,7 @@ function copiedWithContext(hunks: Hunk[], old: string, passages: string): Hunk[]
       const passage = [...context[0], ...added, ...context[1]];
       const isFramed =
         added.length > 0 ? context.flat().length > 0 : context.every((side) => side.length > 0);
-      return isFramed && lettersIn(passage) >= LEAST_LETTERS && passages.includes(asPassage(passage));
+      return isFramed && lettersIn(passage) >= LEAST_LETTERS && isWritten(asPassage(passage));
     });
   });
 }

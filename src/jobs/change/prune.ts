@@ -160,7 +160,7 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
       spared.push(id);
       return [];
     });
-    for (const job of jobs) if (job.runtime.landed) saveLastCopies(job);
+    for (const job of jobs) if (job.runtime.landed || job.in_place) saveLastCopies(job);
     for (const job of jobs) {
       execute("DELETE FROM jobs WHERE id = ?", job.id);
       execute("DELETE FROM documents WHERE key = ? AND json_valid(value)", `job:${job.id}`);
@@ -178,7 +178,11 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
 function saveLastCopies(job: Job): void {
   const { id, result, runtime } = job;
   const isNowhere = runtime.seen?.state === "absent" && !commitOfLanding(job) && !isOnBranch(job);
-  for (const name of isNowhere && !job.discarded ? [REPLACED_PATCH, PATCH] : [REPLACED_PATCH]) {
+  // A change in place may hold edits of the user's, which `undo` took out with it.
+  const isLast = job.in_place
+    ? job.files.length > 0 && (isNowhere || !runtime.landed)
+    : isNowhere && !job.discarded;
+  for (const name of isLast ? [REPLACED_PATCH, PATCH] : [REPLACED_PATCH]) {
     const patch = [id, result.adopted ?? id].map((each) => jobFile(each, name)).find(existsSync);
     if (!patch) continue;
     mkdirSync(savedFolder(id), { recursive: true, mode: 0o700 });

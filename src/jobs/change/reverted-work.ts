@@ -220,7 +220,11 @@ function losesMode({ user: { oldMode, mode }, job, own }: Overlap): boolean {
 const OTHER_JOBS = 20;
 
 /** What the latest applied jobs put into a file. Those lines are uncommitted too, but their patches have them. */
-export async function landedByOtherJobs({ spec }: Job, repo: Repo, path: Bytes): Promise<TreeEntryChange[]> {
+export async function landedByOtherJobs(
+  { id: own, spec }: Job,
+  repo: Repo,
+  path: Bytes,
+): Promise<(TreeEntryChange & { by: Job })[]> {
   const others = selectJobs(
     `project = ? AND ${inRecord("inner.landed")} IS NOT NULL AND instr(${inRecord("files")}, ?) ORDER BY seq DESC LIMIT ?`,
     spec.project,
@@ -228,11 +232,14 @@ export async function landedByOtherJobs({ spec }: Job, repo: Repo, path: Bytes):
     OTHER_JOBS,
   );
   const landings = await Promise.all(
-    others.map(async ({ id, runtime: { landed } }) =>
-      landed && (await isPinned(repo, id)) ? changedEntries(repo, landed.before, landed.after) : [],
-    ),
+    others.map(async (by) => {
+      const { landed } = by.runtime;
+      if (!landed || by.id === own || !(await isPinned(repo, by.id))) return [];
+      const entries = await changedEntries(repo, landed.before, landed.after);
+      return entries.filter((entry) => entry.path === path).map((entry) => ({ ...entry, by }));
+    }),
   );
-  return landings.flat().filter((entry) => entry.path === path);
+  return landings.flat();
 }
 
 const DISCARDS =
