@@ -85,7 +85,7 @@ export async function jobsToAwait(
 export function markRead(job: Job): Job {
   if (isActive(job) || job.runtime.read) return job;
   try {
-    return updateJob(job.id, { runtime: { read: true } });
+    return updateJob(job.id, { runtime: { read: true, readAt: Date.now() } });
   } catch (error) {
     // As on a full disk, or in a host's sandbox. The result still matters more.
     if (isUnwritable(error)) return job;

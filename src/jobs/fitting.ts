@@ -46,7 +46,7 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
   return fit === "continued" ? withRivals(open, latest) : open;
 }
 
-/** A task that was started, applied or discarded since is as likely to be on the user's mind as the only one that is still open. */
+/** A task that was started, read, applied or discarded since is as likely to be on the user's mind as the only one that is still open. */
 function withRivals(open: Job[], latest: () => Job[]): Job[] {
   const [only, another] = open;
   if (!only || another) return open;
@@ -54,7 +54,8 @@ function withRivals(open: Job[], latest: () => Job[]): Job[] {
   const isRival = (job: Job): boolean =>
     job.thread !== only.thread &&
     (job.role === "delegate" || job.kind === "race" || job.files.length > 0) &&
-    Math.max(Date.parse(job.created_at), job.runtime.releasedAt ?? 0) > since;
+    (Math.max(Date.parse(job.created_at), job.runtime.releasedAt ?? 0) > since ||
+      (job.runtime.readAt ?? 0) > Math.max(since, only.runtime.readAt ?? 0));
   return [only, ...latest().filter(isRival)];
 }
 

@@ -127,3 +127,15 @@ test("a repeated undo does not move on to another task", async () => {
   expect((await repo.json("undo")).error.code).toBe("ambiguous_job");
   expect(repo.has("b.txt")).toBe(true);
 });
+
+test("a bare discard does not pass over the task that was just read", async () => {
+  await using repo = await sandbox();
+  const slow = await repo.pausedJob();
+  const good = await repo.jobRunning("echo b > b.txt");
+  slow.open();
+  await repo.run("wait");
+  expect((await repo.json("discard")).error).toMatchObject({
+    code: "ambiguous_job",
+    jobs: [good.id, slow.id],
+  });
+});

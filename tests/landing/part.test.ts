@@ -74,3 +74,10 @@ test("the reasons for a held commit each have a line", async () => {
   const { id } = await repo.jobRunning("echo a > lib", "--proof", "test -e helper -a -e lib");
   expect((await repo.json("apply", id, "--commit")).error.message).toContain("\nA commit has none");
 });
+
+test("once the rest is discarded, a part's result still says that the proof was of the whole", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo a > a.txt; echo b > b.txt", "--proof", "cat a.txt b.txt");
+  await repo.sh(`claudor apply ${id} --only a.txt; claudor discard ${id}`);
+  expect((await repo.run("result", id)).stdout).toContain("its proof was of the whole change");
+});

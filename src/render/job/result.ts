@@ -149,6 +149,9 @@ function obstaclesText(job: Job): string {
     return lines(
       question && `The agent asked: ${printable(question)}`,
       error && oneLine(error.message, 2000),
+      job.proof &&
+        job.runtime.landed?.part &&
+        "Note: its proof was of the whole change, and only a part landed.",
       ...laterNotes(job),
     );
   const tests = testsToLookAt(job);
