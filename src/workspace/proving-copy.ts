@@ -6,7 +6,7 @@ import { workspacePath } from "../store/paths.ts";
 import type { Snapshot } from "./change-types.ts";
 import type { BringOptions, Environment } from "./environment/bring.ts";
 import { stampOf } from "./environment/files.ts";
-import { readManifest } from "./environment/manifest.ts";
+import { type Brought, readManifest } from "./environment/manifest.ts";
 import { isRenewalDue, renewRustcCaches } from "./environment/rustc-cache.ts";
 import { realPath } from "./move-path.ts";
 import { statInTree } from "./paths.ts";
@@ -24,7 +24,7 @@ export interface ProvingCopy {
   /** The files that git does not ignore, as they are now. */
   presentTree(): Promise<string>;
   /** The checkout's build output and caches that commands have rewritten here since `bringTo`. Never its data. */
-  rebuiltFiles(): Promise<string[]>;
+  rebuiltFiles(): Promise<{ path: string; kind: Brought["kind"] }[]>;
   /** After `bringTo(tree)`: if it is due, and `tree` is the checkout's own, keeps rustc's cache from a run of `build`. */
   renewRustcCache(
     tree: string,
@@ -33,8 +33,16 @@ export interface ProvingCopy {
   ): Promise<boolean>;
 }
 
+interface ProvingOptions extends Pick<BringOptions, "makeRoom"> {
+  mayHaveBuiltOutside?(): boolean;
+}
+
 /** The caller holds the lock of the folder that it is `keptIn`. */
-export function provingCopy(repo: Repo, keptIn: string, makeRoom?: BringOptions["makeRoom"]): ProvingCopy {
+export function provingCopy(
+  repo: Repo,
+  keptIn: string,
+  { makeRoom, mayHaveBuiltOutside }: ProvingOptions = {},
+): ProvingCopy {
   // Tools see their real working folder, so that is what moved files and variables must name.
   const folder = realPath(keptIn);
   const workspace: Workspace = { repo, folder, path: workspacePath(folder, repo.cwd), brought: [] };
@@ -48,6 +56,7 @@ export function provingCopy(repo: Repo, keptIn: string, makeRoom?: BringOptions[
         withheld: [],
         found: "leftovers",
         environment: { audience: "proof", makeRoom },
+        neverEarlier: mayHaveBuiltOutside?.(),
         signal,
       });
       return (furnishings as Furnishings).environment;
@@ -64,7 +73,7 @@ export function provingCopy(repo: Repo, keptIn: string, makeRoom?: BringOptions[
         const present = ["build", "cache", "source"].includes(kind) && statInTree(workspace.path, path);
         return present && stampOf(present) !== stamp;
       });
-      return rebuilt.map(([path]) => decode(path)).sort();
+      return rebuilt.map(([path, { kind }]) => ({ path: decode(path), kind }));
     },
   };
 }

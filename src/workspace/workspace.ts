@@ -62,6 +62,8 @@ export interface FillOptions {
   found: "work" | "leftovers" | "swept";
   /** Left out for a copy that is only read. */
   environment?: BringOptions;
+  /** Whether builds of what was in the copy may outlive it, so that no file may get an earlier date. */
+  neverEarlier?: boolean;
   signal: AbortSignal;
 }
 
@@ -96,7 +98,7 @@ async function outlastStamps(onThatDisk: string): Promise<void> {
 /** `indexed` settles once the tracked files are in place, with their times. The ignored ones are brought meanwhile. */
 function fillFiles(
   workspace: Workspace,
-  { tree, found, environment: wanted, signal }: FillOptions,
+  { tree, found, environment: wanted, neverEarlier = found === "work", signal }: FillOptions,
 ): { indexed: Promise<unknown>; filled: Promise<Furnishings | null> } {
   const { repo, folder, path } = workspace;
   const holdsWork = found === "work";
@@ -116,7 +118,7 @@ function fillFiles(
 
   const setTimes = async (outline?: Outline): Promise<number> => {
     const [checked] = await allFinished([checkTimes(repo, place.index, { outline, signal }), tracked]);
-    await keepTimes(repo, place, { checked, tree: await tree, neverEarlier: holdsWork, signal });
+    await keepTimes(repo, place, { checked, tree: await tree, neverEarlier, signal });
     return checked.at;
   };
   const bring = async (): Promise<Furnishings> => {

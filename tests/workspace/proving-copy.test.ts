@@ -162,5 +162,8 @@ test("rebuiltFiles names build output and caches, never data or dependencies", a
   await using repo = await project();
   await repo.bring();
   await repo.inCopy("echo 2 | tee dist/a.js node_modules/.cache/c node_modules/x/i.js a.db a.log .env");
-  expect(await repo.copy.rebuiltFiles()).toEqual(["dist/a.js", "node_modules/.cache/c"]);
+  expect(await repo.copy.rebuiltFiles()).toEqual([
+    { path: "dist/a.js", kind: "build" },
+    { path: "node_modules/.cache/c", kind: "cache" },
+  ]);
 });

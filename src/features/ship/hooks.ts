@@ -8,17 +8,15 @@ import { decode, encode, latin1 } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Setting } from "../../git/overrides.ts";
 import { findRepo, type Repo } from "../../git/repo.ts";
-import { makeRoom } from "../../jobs/change/caches.ts";
 import { prepareSurroundings } from "../../jobs/surroundings/surroundings.ts";
 import { ensureProject } from "../../store/projects.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { takeProvingCopy } from "../../verify/proof/queue.ts";
-import { takeOver } from "../../verify/proof/ready-copy.ts";
+import { provingCopyOf, takeOver } from "../../verify/proof/ready-copy.ts";
 import { changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { editTree, setIndexEntries } from "../../workspace/edit-tree.ts";
 import { formatSettings } from "../../workspace/git-dir/config.ts";
-import { provingCopy } from "../../workspace/proving-copy.ts";
 import { type Draft, filesOf, takeObjects } from "./commit-tree.ts";
 
 const MESSAGE_HOOKS = ["prepare-commit-msg", "commit-msg"];
@@ -135,7 +133,8 @@ async function inCopy<T>(
   work: (cwd: string, runHook: RunHook, presentTree: () => Promise<string>) => Promise<T>,
 ): Promise<T> {
   const { signal } = new AbortController();
-  using lease = await takeProvingCopy(ensureProject(repo.cwd), {
+  const project = ensureProject(repo.cwd);
+  using lease = await takeProvingCopy(project, {
     rank: "proof",
     copies: 1,
     signal,
@@ -143,7 +142,7 @@ async function inCopy<T>(
   });
   const mark = `hooks-${crypto.randomUUID()}`;
   using _user = await takeOver(lease.folder, mark);
-  const { path: cwd, bringTo, presentTree } = provingCopy(repo, lease.folder, makeRoom);
+  const { path: cwd, bringTo, presentTree } = provingCopyOf(project, repo, lease.folder);
   await bringTo({ tree: await filesOf(repo, draft.tree), head: draft.parent, branch }, signal);
   await setIndexEntries({ cwd }, await changedEntries(repo, draft.parentTree, draft.tree));
   await git({ cwd }, ["update-index", "-q", "--refresh"], { accept: [1] });

@@ -8,7 +8,7 @@ import { redirectGlobalInstalls } from "./global-installs.ts";
 import { pythonRedirect } from "./python-redirect.ts";
 import { twinPythons } from "./python-twins.ts";
 import { linkSiblings } from "./siblings.ts";
-import { moveVariables, separateBuildCaches } from "./variables.ts";
+import { moveVariables, separateBuildCaches, withoutRecalledTests } from "./variables.ts";
 
 export interface Surroundings {
   /** The variables to set on top of the user's. */
@@ -39,6 +39,7 @@ export async function prepareSurroundings(
     variables: {
       ...moved,
       ...separateBuildCaches(copy, env),
+      ...(command ? withoutRecalledTests(env) : {}),
       ...pythonRedirect(checkout, copy, env),
       ...pythons.variables,
       ...globals.variables,

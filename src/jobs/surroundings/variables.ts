@@ -59,6 +59,17 @@ export function separateBuildCaches(copy: string, env: Record<string, string>): 
   return Object.fromEntries(shared.map((name) => [name, localPath(copy, name.toLowerCase())]));
 }
 
+/** Go recalls a test's pass by its folder, and overlooks what the test's own commands read. */
+export function withoutRecalledTests(env: Record<string, string>): Record<string, string> {
+  const settings =
+    process.platform === "darwin"
+      ? inHome("Library/Application Support")
+      : env.XDG_CONFIG_HOME || inHome(".config");
+  // The variable hides what `go env -w` has saved.
+  const saved = readIfPresent(env.GOENV || join(settings, "go/env"))?.match(/^GOFLAGS=(.*)$/m)?.[1];
+  return { GOFLAGS: `-count=1 ${env.GOFLAGS || saved || ""}`.trim() };
+}
+
 /** The build folders in the user's Cargo settings, by the variable that overrides each. */
 function cargoFolders(env: Record<string, string>): Record<string, string | undefined> {
   const home = env.CARGO_HOME || inHome(".cargo");

@@ -9,6 +9,7 @@ import { type JobContext, withSignal } from "../../jobs/run/context.ts";
 import { earlyMark } from "../../jobs/run/finalize.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
 import { type Environment, type ProvingCopy, provingCopy } from "../../workspace/proving-copy.ts";
+import { mayHaveBuiltOutside } from "./outside-builds.ts";
 import { type Rank, takeProvingCopy } from "./queue.ts";
 
 export interface ReadyCopy extends Disposable {
@@ -39,10 +40,14 @@ export async function readyCopy(
   const mark = rank === "early" ? earlyMark(job.id) : undefined;
   held.use(await takeOver(folder, mark ?? job.id));
   const repo = await repoOf(job);
-  const copy = provingCopy(repo, folder, makeRoom);
+  const copy = provingCopyOf(job.spec.project, repo, folder);
   const environment = await copy.bringTo(treesOf(job).snapshot, signal, tree);
   const turn = held.move();
   return { repo, copy, environment, mark, [Symbol.dispose]: () => turn.dispose() };
+}
+
+export function provingCopyOf(project: number, repo: Repo, folder: string): ProvingCopy {
+  return provingCopy(repo, folder, { makeRoom, mayHaveBuiltOutside: () => mayHaveBuiltOutside(project) });
 }
 
 export interface HeadStart extends AsyncDisposable {

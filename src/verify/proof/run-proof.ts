@@ -17,6 +17,7 @@ import type { LeftOut } from "../../workspace/proving-copy.ts";
 import { dependencyChange } from "../project/dependencies.ts";
 import { kindOf } from "./file-kinds.ts";
 import { readOutput } from "./output.ts";
+import { noteBuiltInside, noteRun } from "./outside-builds.ts";
 import { passKey, recallPass, rememberPass } from "./passes.ts";
 import { keepingFailures } from "./proof-command.ts";
 import { isAnyWaiting, type Rank } from "./queue.ts";
@@ -202,6 +203,8 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   const { entries, dependencies } = bench.changes;
   await removeStaleObjects(copy.path, entries);
   const prepare = run.job.spec.setup ?? dependencies?.install;
+  const commands = [prepare, order.command].join("\n");
+  noteRun(run.job, commands);
   const prepared = prepare ? await execute(prepare, copy.path, Math.max(order.timeoutMs, SETUP_MS)) : null;
   if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };
 
@@ -216,10 +219,11 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
     copy.presentTree(),
     rank === "proof" ? copy.rebuiltFiles() : [],
   ]);
+  if (rebuilt.some(({ kind }) => kind === "build")) noteBuiltInside(run.job, commands);
   return {
     ...result,
     treeAfter,
-    rebuilt,
+    rebuilt: rebuilt.map(({ path }) => path).sort(),
     rewrote: await rewrittenFiles(repo, { base, tree, start, treeAfter }),
   };
 }

@@ -1,0 +1,44 @@
+// A proof may keep its build outside the copy, as with `cmake -B /tmp/build`, where nothing clears it away. If a file
+// that one job changed got its old date back, that job's objects would pass for fresh in the next job's proof.
+import type { Job } from "../../jobs/job.ts";
+import * as s from "../../schema.ts";
+import { documents } from "../../store/documents.ts";
+
+/** By project: the commands that were seen to rebuild the checkout's output in the copy, and the others that ran there. */
+const commandsRun = documents(
+  "proof-builds",
+  s.object({ inside: s.strings, unknown: s.strings }),
+  "If a proof builds outside the checkout, delete that build.",
+);
+
+const COMMANDS_KEPT = 10;
+const NAMES_OUTSIDE = /(^|[\s="'])(-\w)?(~\/|\/(?!(dev|usr|bin|opt)\/)\w)|\$\{?(TMPDIR|HOME|XDG_)/;
+
+export function mayHaveBuiltOutside(project: number): boolean {
+  return !!commandsRun.get(String(project))?.unknown.length;
+}
+
+/** Before the command runs. A trial breaks every source file, which is not worth a whole build on a mere doubt. */
+export function noteRun({ kind, spec }: Job, command: string): void {
+  const [key, name] = [String(spec.project), nameOf(command)];
+  if (kind === "trial" && !NAMES_OUTSIDE.test(command)) return;
+  if (Object.values(commandsRun.get(key) ?? {}).some((names) => names.includes(name))) return;
+  commandsRun.change(key, ({ inside, unknown } = { inside: [], unknown: [] }) => ({
+    inside,
+    unknown: [...unknown, name].slice(-COMMANDS_KEPT),
+  }));
+}
+
+export function noteBuiltInside({ spec }: Job, command: string): void {
+  const [key, name] = [String(spec.project), nameOf(command)];
+  if (NAMES_OUTSIDE.test(command) || commandsRun.get(key)?.inside.includes(name)) return;
+  commandsRun.change(key, ({ inside, unknown } = { inside: [], unknown: [] }) => ({
+    inside: [...inside, name].slice(-COMMANDS_KEPT),
+    unknown: unknown.filter((each) => each !== name),
+  }));
+}
+
+/** A command may hold a secret, and this record outlives its job. */
+function nameOf(command: string): string {
+  return Bun.hash(command).toString(32);
+}

@@ -1,0 +1,52 @@
+// What a tool keeps outside the proving copy must not carry one job's work into the next one's proof.
+import { expect, test } from "bun:test";
+import { sandbox } from "../support/sandbox.ts";
+import { skipToolchain, TOOLCHAIN_PATH } from "../support/toolchains.ts";
+
+test.skipIf(skipToolchain("make")).each([
+  ["the proof names", (out) => `make OUT=${out}`, ""],
+  ["only the makefile names", () => "make", ""],
+  ["outlives the proving copy", () => "make", "claudor prune --all"],
+])("a discarded job's build in a folder that %s proves no other job", async (_, make, between) => {
+  await using repo = await sandbox({ files: { ".gitignore": "dist\n", value: "1\n", "run.sh": "exit 1\n" } });
+  const out = `${repo.top}/out`;
+  repo.write("Makefile", `OUT = ${out}\ncheck: $(OUT)\n\tsh run.sh $(OUT)\n$(OUT): value\n\tcp value $@\n`);
+  repo.write("dist/a.js", "");
+  await repo.commit();
+  const first = await repo.jobRunning("echo 2 > value", "--proof", make(out));
+  // A control may have built last, so this stands for a proof that had none.
+  await repo.sh(`claudor discard ${first.id}; echo 2 > ${out}; ${between}`);
+  const second = await repo.jobRunning(`echo 'grep 2 $1' > run.sh`, "--proof", make(out), "--apply");
+  expect([second.proof.passed, second.applied]).toEqual([false, false]);
+});
+
+test.skipIf(skipToolchain("go"))("go test recalls no pass of another job's", async () => {
+  await using repo = await sandbox({
+    files: {
+      "go.mod": "module x\n\ngo 1.19\n",
+      "x.go": "package x\n\nconst Ready = false\n",
+      "gen.sh": "exit 1\n",
+      "x_test.go": `package x
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestX(t *testing.T) {
+	if !Ready || exec.Command("/bin/sh", "gen.sh").Run() != nil {
+		t.Fail()
+	}
+}
+`,
+    },
+  });
+  repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+  await repo.sh("go env -w GOFLAGS=-tags=mine");
+  const [ready, proof] = [
+    "perl -pi -e s/false/true/ x.go",
+    ["--proof", "go env GOFLAGS | grep tags=mine && go test ./..."],
+  ];
+  expect((await repo.jobRunning(`${ready}; echo true > gen.sh`, ...proof)).proof.passed).toBe(true);
+  expect((await repo.jobRunning(ready, ...proof)).proof.passed).toBe(false);
+});
