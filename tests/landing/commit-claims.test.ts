@@ -137,3 +137,25 @@ test("pruning keeps what an undo took out of the checkout with a change in place
   await repo.git("apply", `${(await repo.json("prune", "--all")).saved}/${id}/change.patch`);
   expect(repo.read("notes")).toBe("mine\n");
 });
+
+test("what an undo took out beside a stash is pending again", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT, ...PROOF, "--apply");
+  await repo.git("stash", "-q");
+  expect((await repo.json("undo", id)).error.code).toBe("partly_undone");
+  await repo.git("stash", "pop", "-q");
+  expect(await repo.json("status", id)).toMatchObject({ applied: false, pending: ["new.txt"] });
+  expect((await repo.json("prune", "--all")).pruned).toEqual([]);
+  expect((await repo.json("apply", id, "--commit")).applied).toBe(true);
+  expect(await repo.sh("git show --format= --name-only; git status --short")).toBe("a.txt\nnew.txt");
+});
+
+test("a part that is applied can be committed alone", async () => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT);
+  await repo.run("apply", id, "--only", "a.txt");
+  expect((await repo.json("apply", id, "--only", "a.txt", "--commit")).pending).toEqual(["new.txt"]);
+  expect(await repo.sh("git show --format= --name-only; git status --short")).toBe("a.txt");
+  await repo.run("apply", id, "--commit");
+  expect(await repo.sh("git show --format= --name-only; git status --short")).toBe("new.txt");
+});

@@ -4,7 +4,7 @@ import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT, toFailure, usageError } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
 import { conflict, readyToLand, refuseGivenUp, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
-import { partOfChange } from "../../jobs/change/part.ts";
+import { type PendingChange, partOfChange } from "../../jobs/change/part.ts";
 import { gapsBeneath, inCheckoutBefore, requireFirstLanded } from "../../jobs/change/prerequisites.ts";
 import { describeGap, type Gap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
 import { findJob } from "../../jobs/find.ts";
@@ -15,7 +15,7 @@ import { isUnwritable } from "../../store/failures.ts";
 import { inWayError } from "../../workspace/landing/ignored-in-way.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
-import { type Destination, inWayOf, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
+import { type Destination, inWayOf, isInFiles, landJob, type Shipment, WORKING_FILES } from "./land-job.ts";
 import { applyFlags, type ShipOptions } from "./options.ts";
 import { type Candidate, proofOrderOf, type Waiting } from "./prove-tree.ts";
 
@@ -116,11 +116,32 @@ async function shipmentOf(
   // The record stays as it is until the change lands again, since a stash may yet be popped.
   const job = lost.includes(recorded.id) ? patched(recorded, { applied: false }) : recorded;
   const whole = destination.changeOf?.(job) ?? unappliedChange(job, lost);
-  const change = only?.length ? await partOfChange(job, repo, whole, { only, cwd }) : whole;
+  const change = only?.length
+    ? await chosenPart({ job, repo, change: whole }, destination, { only, cwd })
+    : whole;
   const again = { lost, releasedAt: job.runtime.releasedAt };
   // A landing from another base is no part of this change.
   const isOwn = doubt && !lost.includes(doubt.job) && getJob(doubt.job).base === job.base;
   return { job, repo, change: { ...change, again }, doubt: isOwn ? doubt : undefined };
+}
+
+/** Of what is pending or else, for a commit, of the part that has landed. */
+async function chosenPart(
+  { job, repo, change }: Shipment,
+  destination: Destination,
+  typed: { only: string[]; cwd: string },
+): Promise<PendingChange> {
+  const { landed } = job.runtime;
+  try {
+    return await partOfChange(job, repo, change, typed);
+  } catch (error) {
+    if (!landed?.part || destination === WORKING_FILES) throw error;
+    const part = await partOfChange(job, repo, { from: landed.before, to: landed.after }, typed).catch(
+      () => null,
+    );
+    if (!part) throw error;
+    return { ...part, pending: [...(part.pending ?? []), ...landed.part.pending], isApplied: true };
+  }
 }
 
 function maybeApplied(gap: Gap): ClaudorError {
@@ -139,7 +160,7 @@ async function applyOne(
 ): Promise<Job> {
   const { prove, signal, over, onPhase } = options;
   const say = (text: string): void => onPhase?.(shipment.job, text);
-  const proveFiles = prove && destination.alsoWritesFiles && !shipment.job.applied;
+  const proveFiles = prove && destination.alsoWritesFiles && !isInFiles(shipment);
   const job = await landJob(shipment, {
     destination,
     order,
@@ -162,7 +183,7 @@ async function applyOne(
     });
   const unproved =
     destination.alsoWritesFiles &&
-    shipment.job.applied &&
+    isInFiles(shipment) &&
     job.result.commit?.proof &&
     (await differFromCheckout(shipment.repo, job.result.commit.files));
   const onlyCommit =

@@ -26,6 +26,10 @@ export interface Shipment {
   change: PendingChange;
 }
 
+export function isInFiles({ job, change }: Pick<Shipment, "job" | "change">): boolean {
+  return job.applied || !!change.isApplied;
+}
+
 /** Where a change goes. It decides which tree must be proved, and how the change lands. */
 export interface Destination {
   /** Whether it cites the proof's evidence, which must then be of the very tree that lands. */

@@ -17,7 +17,7 @@ import { changedEntries } from "../../workspace/changes.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Presence, presenceIn } from "../../workspace/landing/presence.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
-import type { Destination, Shipment } from "../landing/land-job.ts";
+import { type Destination, isInFiles, type Shipment } from "../landing/land-job.ts";
 import { applyFlags, type ShipOptions } from "../landing/options.ts";
 import { refuseCarriedWork, refuseErasure, refuseUnreadInPlace } from "./carried-work.ts";
 import { commitToBranch, commitToCheckout, writeCommit } from "./commit.ts";
@@ -61,7 +61,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
     if (!known.has(key)) {
       if (!options.only?.length) refuseUnreadInPlace(job);
       await refuseCarriedWork(job, repo, plain);
-      if (toCheckout && !job.applied) await refuseErasure(job, repo, plain, change);
+      if (toCheckout && !isInFiles({ job, change })) await refuseErasure(job, repo, plain, change);
       const tree = options.check ? plain.tree : await runPreCommit({ repo, hooks, draft: plain, branch });
       const [files, parentFiles] = await Promise.all([filesOf(repo, tree), filesOf(repo, plain.parentTree)]);
       const to = toCheckout ? await withRewrites(job, repo, change.to, plain.tree, tree) : change.to;
@@ -82,7 +82,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
       const { draft, files, parentFiles, to } = await prepare(shipment);
       const { job, change } = shipment;
       const { conflicts = [] } =
-        toCheckout && !job.applied
+        toCheckout && !isInFiles(shipment)
           ? await planLanding(repo, change.from, to, { replaces: job.runtime.replaces })
           : {};
       return { before: { tree: parentFiles, head: draft.parent, branch }, after: files, conflicts };
@@ -107,7 +107,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         await commitToCheckout(repo, commit, {
           branch,
           async landFiles() {
-            if (job.applied) return true;
+            if (isInFiles(shipment)) return true;
             const request = { ...checks, change: { ...change, to }, exact: true };
             return (await landChange(job, repo, request)).conflicts.length === 0;
           },

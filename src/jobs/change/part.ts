@@ -14,6 +14,8 @@ export interface PendingChange {
   to: string;
   /** The files that it leaves for later, if it is not all of the job's change. */
   pending?: string[];
+  /** It is a part that the working files have already, which only a commit can take. */
+  isApplied?: boolean;
   /** For a change that lands again: the landings that the checkout has lost, as seen at the job's `releasedAt`. */
   again?: { lost: string[]; releasedAt: Job["runtime"]["releasedAt"] };
 }

@@ -23,7 +23,7 @@ import { isGivenUp, type Job, type JobPatch, patched } from "../job.ts";
 import { branchName } from "../landing.ts";
 import { describeProof } from "../proof.ts";
 import { getJob, updateJob } from "../records.ts";
-import { applyByHand, conflict, ORIGINALS, repoHolding } from "./apply.ts";
+import { applyByHand, conflict, ORIGINALS, repoHolding, unappliedChange } from "./apply.ts";
 import { landedSince } from "./still-applied.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since and what other jobs brought too. */
@@ -66,7 +66,7 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
         updateJob(
           job.id,
           rest
-            ? { runtime: { landed: rest, read: true } }
+            ? { applied: false, runtime: { landed: rest, seen: undefined, standsAlone: true, read: true } }
             : {
                 applied: false,
                 result: heldAgain(getJob(job.id)),
@@ -207,16 +207,21 @@ async function refuseIfMoved(
   throw conflict(`Undoing job ${id} would leave lines of it that were moved in`, [...files], fix);
 }
 
+/** Those `files` count as a part that is still applied, and the rest is pending again. */
 async function keepForLaterUndo(
   job: Job,
   repo: Repo,
   { before }: Trees,
   files: TreeEntry[],
 ): Promise<Job["runtime"]["landed"]> {
-  const part = job.runtime.landed?.part;
+  const alone = patched(job, { discarded: false, runtime: { standsAlone: true } });
+  const { from, to } = unappliedChange(alone, [job.id]);
+  const staying = files.map(({ path }) => decode(path));
+  const tree = await mixTrees(repo, from, job.runtime.landed?.part?.tree ?? to, staying);
+  const pending = (await describeChange(repo, tree, to)).files.map(({ path }) => path);
   const after = await editTree(repo, before, files);
-  await pin(repo, job.id, { before, after, part: part?.tree ?? null });
-  return { before, after, part };
+  await pin(repo, job.id, { before, after, part: tree });
+  return { before, after, part: { tree, pending } };
 }
 
 function landedTrees({ id, runtime }: Job): { before: string; after: string } {

@@ -123,7 +123,7 @@ function committedText(
     flags.commit && began !== branch && printable(`Note: it began on ${branchName(began)}.`),
     ...caveatsOf(job),
     ...(proof?.passed ? proof.notes : []).map(printable),
-    pending && `Still pending: ${listSome(pending.map(showPath))}`,
+    pending && `${job.applied ? "Not in this commit" : "Still pending"}: ${listSome(pending.map(showPath))}`,
     savedText(job),
     ...freedNotes(job),
     job.applied && ignoredText(job),
