@@ -44,14 +44,14 @@ export async function onlyJob({ name, words, writes }: Typed, fit: Fit, cwd: str
   const cannotLand = overrules && (trouble === "conflict" || !!job.runtime.blockedBy);
   const hasRivals =
     ["change", "active", "continued"].includes(fit) &&
-    tasks.slice(1).every(({ job }) => job.applied || job.discarded);
+    tasks.slice(1).every(({ job, group }) => group === "finished" || job.parent);
   const naming = (id: string): string => ["claudor", name, id, ...words.map(shellQuote)].join(" ");
   // No id is offered among several, since an agent would paste it.
   const [message, fix] =
     tasks.length > 1
       ? [
           hasRivals
-            ? `${name} needs an id, since you applied or discarded another task more recently.`
+            ? `${name} needs an id, since you dealt with another task more recently.`
             : `${name} fits several jobs.`,
           `Name one: ${naming("ID")}${name === "wait" ? `, or ${naming("--all")}` : ""}`,
         ]

@@ -82,6 +82,8 @@ async function projectFolder(): Promise<string> {
   if (CLAUDOR_HOOK_FOR && here.includes("/proving/")) return CLAUDOR_HOOK_FOR;
   const real = here.includes("/threads/") && (await import("../jobs/real-checkout.ts")).realCheckout(here);
   if (!real) return here;
-  tell(`This folder is in the copy of job ${real.job}, so claudor works on ${showPath(real.folder)}.`);
+  // To stand in its copy is to name it.
+  (await import("../jobs/last-named.ts")).noteNamed(real.job);
+  tell(`This folder is in the copy of job ${real.job.id}, so claudor works on ${showPath(real.folder)}.`);
   return real.folder;
 }

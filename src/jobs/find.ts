@@ -4,6 +4,7 @@ import { findRoot } from "../git/find-root.ts";
 import { isUnwritable } from "../store/failures.ts";
 import { findProject } from "../store/projects.ts";
 import { isActive, isUnread, type Job } from "./job.ts";
+import { noteNamed } from "./last-named.ts";
 import { type JobRow, jobIn, selectJobs, selectRows, unknownJob, updateJob } from "./records.ts";
 import { reapActiveJobs, reapIfDead } from "./run/reap.ts";
 
@@ -23,6 +24,7 @@ export async function findJob(prefix: string, cwd: string): Promise<Job> {
       exit: EXIT.usage,
     });
   }
+  noteNamed(jobIn(job));
   return withUserEdits(await reapIfDead(jobIn(job)), cwd);
 }
 
@@ -85,7 +87,8 @@ export async function jobsToAwait(
 export function markRead(job: Job): Job {
   if (isActive(job) || job.runtime.read) return job;
   try {
-    return updateJob(job.id, { runtime: { read: true, readAt: Date.now() } });
+    if (!job.parent && !job.spec.quiet) noteNamed(job);
+    return updateJob(job.id, { runtime: { read: true } });
   } catch (error) {
     // As on a full disk, or in a host's sandbox. The result still matters more.
     if (isUnwritable(error)) return job;

@@ -3,6 +3,7 @@ import { findRoot } from "../git/find-root.ts";
 import type { Fit } from "../operations/operation.ts";
 import { findProject } from "../store/projects.ts";
 import { hasUnappliedChange, isActive, isUnread, type Job, writes } from "./job.ts";
+import { namedInstead } from "./last-named.ts";
 import { inRecord, selectJobs } from "./records.ts";
 import { reapActiveJobs } from "./run/reap.ts";
 
@@ -30,7 +31,7 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
     .reverse();
   const latest = (limit?: number): Job[] =>
     select(`${inRecord("resumed_by")} IS NULL ORDER BY seq DESC`, limit);
-  if (fit === "active") return withRivals(active, latest);
+  if (fit === "active") return withRivals(active, latest, ({ state }) => state === "cancelled");
   // A job may have ended between the two reads.
   const ended = select("kept ORDER BY +seq DESC", -1).filter(
     (job) => !active.some(({ id }) => id === job.id) && (hasUnappliedChange(job) || !job.resumed_by),
@@ -47,16 +48,26 @@ export async function jobsThatFit(fit: Fit, cwd: string): Promise<Job[]> {
 }
 
 /** A task that was started, read, applied or discarded since is as likely to be on the user's mind as the only one that is still open. */
-function withRivals(open: Job[], latest: () => Job[]): Job[] {
+function withRivals(
+  open: Job[],
+  latest: () => Job[],
+  mayBeMeant: (named: Job) => boolean = () => true,
+): Job[] {
   const [only, another] = open;
   if (!only || another) return open;
   const since = Math.max(Date.parse(only.created_at), only.runtime.releasedAt ?? 0);
-  const isRival = (job: Job): boolean =>
-    job.thread !== only.thread &&
-    (job.role === "delegate" || job.kind === "race" || job.files.length > 0) &&
-    (Math.max(Date.parse(job.created_at), job.runtime.releasedAt ?? 0) > since ||
-      (job.runtime.readAt ?? 0) > Math.max(since, only.runtime.readAt ?? 0));
-  return [only, ...latest().filter(isRival)];
+  const later = latest().filter(
+    (job) =>
+      job.thread !== only.thread && Math.max(Date.parse(job.created_at), job.runtime.releasedAt ?? 0) > since,
+  );
+  const named = namedInstead(only, since);
+  const others =
+    named && mayBeMeant(named) && !later.some(({ id }) => id === named.id) ? [named, ...later] : later;
+  return [only, ...others.filter(isTask)];
+}
+
+function isTask({ role, kind, files }: Job): boolean {
+  return role === "delegate" || kind === "race" || files.length > 0;
 }
 
 /** Why the only applied job may not be the one that a bare `undo` means, if so. */
@@ -68,13 +79,14 @@ export async function doubtAboutUndoing(job: Job, cwd: string): Promise<string |
     job.id,
   );
   if (newer) return `is older than job ${newer.id}, which is not applied`;
-  const [handled] = selectJobs(
+  const landedAt = job.runtime.releasedAt ?? Date.parse(job.created_at);
+  const [handled = namedInstead(job, landedAt)] = selectJobs(
     `project = ? AND family != ? AND ${inRecord("inner.releasedAt")} > ? ORDER BY seq DESC LIMIT 1`,
     job.spec.project,
     job.spec.rootJob,
-    job.runtime.releasedAt ?? Date.parse(job.created_at),
+    landedAt,
   );
-  if (handled) return `landed before you last dealt with job ${handled.id}`;
+  if (handled && isTask(handled)) return `landed before you last dealt with job ${handled.id}`;
   const { isCommitted } = await import("./change/branched.ts");
   return (await isCommitted(job, cwd)) ? "is already committed" : null;
 }

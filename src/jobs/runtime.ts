@@ -104,8 +104,6 @@ export const RuntimeState = s.object({
   ),
   /** The latest look for what has landed. */
   seen: s.optional(Sighting),
-  /** When a command first showed its result. */
-  readAt: s.optional(s.number),
   /** When it was last applied, undone or discarded. Pruning counts from then, so that there is time to take that back. */
   releasedAt: s.optional(s.number),
   /** Whether no later job of its thread stands in for its change, which was undone or whose follow-up was discarded. */

@@ -90,7 +90,7 @@ test("a repeated discard or cancel does not move on to another task", async () =
   await repo.run("discard", (await repo.jobRunning("echo junk > b.txt")).id);
   expect((await repo.json("discard")).error).toMatchObject({
     code: "ambiguous_job",
-    message: expect.stringContaining("discarded another task more recently"),
+    message: expect.stringContaining("another task more recently"),
   });
   await repo.pausedJob();
   await repo.run("cancel", (await repo.pausedJob()).id);
@@ -138,4 +138,34 @@ test("a bare discard does not pass over the task that was just read", async () =
     code: "ambiguous_job",
     jobs: [good.id, slow.id],
   });
+});
+
+test.each(["result", "diff", "status", "logs"])(
+  "nothing is written to a task after `%s` of another",
+  async (read) => {
+    await using repo = await sandbox();
+    const applied = await repo.jobRunning("echo a > a.txt", "--apply");
+    const pending = await repo.jobRunning("echo b > b.txt");
+    await repo.run(read, applied.id);
+    expect((await repo.json("discard")).error.code).toBe("ambiguous_job");
+    await repo.run(read, pending.id);
+    expect((await repo.json("discard")).id).toBe(pending.id);
+  },
+);
+
+test("to stand in one task's copy, or to read a race's runner-up, is no way to mean another change", async () => {
+  await using repo = await sandbox();
+  const first = await repo.jobRunning("echo a > a.txt", "--apply");
+  await repo.run("run", first.id, "--", "true");
+  const second = await repo.jobRunning("echo b > b.txt");
+  expect((await repo.json("discard", { cwd: first.workspace })).error.code).toBe("ambiguous_job");
+  await repo.run("discard", second.id);
+
+  repo.cursor.script(["42\n", "42\nmore\n"].map((content) => ({ steps: [{ write: "answer", content }] })));
+  const entrants = ["--with", "cursor:composer-2.5", "--with", "cursor:grok-4.7-high"];
+  const race = await repo.json("race", "answer", ...entrants, "--proof", "grep -qx 42 answer", "--wait");
+  await repo.run("diff", race.entrants.find(({ id }) => id !== race.adopted).id);
+  expect((await repo.json("apply")).error.code).toBe("ambiguous_job");
+  await repo.run("diff", race.adopted);
+  expect((await repo.json("apply")).applied).toBe(true);
 });

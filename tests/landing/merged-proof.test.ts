@@ -212,15 +212,16 @@ test("a command that is cut short and repeated takes up its proof, although the 
   expect(repo.has("../third")).toBe(false);
 });
 
-test("--prove runs a passed proof again only when the ignored files have changed", async () => {
-  await using repo = await sandbox({ files: { ".gitignore": ".env\n" } });
-  repo.write(".env", "MODE=good\n");
-  const proof = `echo >> ${repo.top}/runs; grep -q good .env && test -e new`;
-  const { id } = await repo.jobRunning("touch new", "--proof", proof);
-  const runs = repo.read("../runs");
+test("--prove runs a passed proof again, and so sees what has changed outside the checkout", async () => {
+  await using repo = await sandbox();
+  repo.write("../installed", "good\n");
+  const { id } = await repo.jobRunning(
+    "touch new",
+    "--proof",
+    `grep -q good ${repo.top}/installed && test -e new`,
+  );
   expect((await repo.run("apply", id, "--prove")).code).toBe(0);
-  expect(repo.read("../runs")).toBe(runs);
   await repo.run("undo", id);
-  repo.write(".env", "MODE=bad\n");
+  repo.write("../installed", "bad\n");
   expect([(await repo.run("apply", id, "--prove")).code, repo.has("new")]).toEqual([3, false]);
 });

@@ -247,3 +247,12 @@ test("the way back from a discard works from a subfolder", async () => {
   await repo.sh((await repo.json("apply", id, { cwd: "sub" })).error.fix, { cwd: "sub" });
   expect(repo.listing()).toMatchObject({ "README.md": "job\n", "sub/x": "job\n" });
 });
+
+test("an edit to a dependency is saved from a copy that was entered with a plain cd", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "node_modules\n" } });
+  repo.write("node_modules/x/i.js", "1\n");
+  const { id, workspace } = await repo.jobRunning("echo a > a.txt");
+  await repo.sh("echo patched >> node_modules/x/i.js", { cwd: workspace });
+  const [{ path }] = (await repo.json("apply", id)).saved;
+  expect(repo.read(`${path}/node_modules/x/i.js`)).toBe("1\npatched\n");
+});

@@ -9,7 +9,5 @@ export const ProveTreeParams = s.object({
   change: s.string,
   /** The change's own proof has had its controls, so a pass needs none. */
   passIsEnough: s.boolean,
-  /** The change has passed on these files, so a run is needed only if the environment differs. */
-  recall: s.optional(s.boolean),
 });
 export type ProveTreeParams = s.Infer<typeof ProveTreeParams>;

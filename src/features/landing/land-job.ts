@@ -70,7 +70,7 @@ export interface LandingRules extends Waiting {
   order: ProofOrder | null;
   /** Whether the working files must pass it as well, where they are not what the destination plans. */
   proveFiles?: boolean;
-  /** Whether the job's own pass counts only in the environment that it had. */
+  /** Whether the proof runs even on files that the job has passed on. */
   asItIsNow?: boolean;
   /** Why the checkout must not take the change now, if so. */
   objection?(checkout: Snapshot): Promise<string | null>;

@@ -35,7 +35,7 @@ export interface TreeProofOptions extends Waiting {
   change: string;
   /** Run the controls too, although the job's own proof had them, for evidence that is of this very tree. */
   withEvidence?: boolean;
-  /** Take the job's own pass only if the ignored files and the variables are still as they were. */
+  /** Run it although the job passed on this tree, since what it reads outside the checkout may have changed. */
   asItIsNow?: boolean;
 }
 
@@ -85,7 +85,7 @@ export async function proveTree(
   const after = own?.tree ?? merged;
   const passIsEnough = !!own || (!!passed && !withEvidence);
   signal?.throwIfAborted();
-  if (!own) onPhase?.(PROVING);
+  onPhase?.(PROVING);
   const settings = await loadSettings(repo.cwd);
   const { id } =
     openProofs(job, order, change).findLast(
@@ -96,7 +96,7 @@ export async function proveTree(
       kind: "prove-tree",
       role: "proof",
       task: order.command,
-      params: { proof: order, change, passIsEnough, recall: !!own },
+      params: { proof: order, change, passIsEnough },
       worker: null,
       source: { repo, snapshot: { ...before, tree: after } },
       carried: { base: before.tree },
@@ -134,12 +134,12 @@ export function stillProving({ id }: Job): ClaudorError {
   });
 }
 
-export const proveTreeWork: JobRunner<"prove-tree"> = async (run, { proof: order, passIsEnough, recall }) => {
+export const proveTreeWork: JobRunner<"prove-tree"> = async (run, { proof: order, passIsEnough }) => {
   const { proveAgain } = await import("../../verify/proof/prove.ts");
   const { base, tree } = treesOf(run.job);
   const { proof: own, result } = getJob(run.job.parent as string);
   const earlier = [result.landing?.proof, own].find((proof) => proof?.tree === tree) ?? null;
-  const proof = await proveAgain(run, order, { base, tree, passIsEnough, recall }, earlier);
+  const proof = await proveAgain(run, order, { base, tree, passIsEnough }, earlier);
   // The sandbox is not to blame where the job has passed the same command.
   const canPass = own?.passed && own.command === order.command;
   run.update({

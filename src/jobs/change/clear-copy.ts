@@ -8,7 +8,7 @@ import { lock } from "../../store/lock.ts";
 import { jobFile, savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
 import { RULES } from "../../workspace/check-out.ts";
-import { findHandEdits } from "../../workspace/environment/hand-edits.ts";
+import { findHandEdits, hasEditedDependency } from "../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
 import { INDEX } from "../../workspace/environment/sweep.ts";
@@ -124,11 +124,15 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
 
 /** The paths that are `kept` anyway, and what the user has edited at or below the `others` since going into the copy. */
 function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): Omit<Leftovers, "saved"> {
-  const since = statSync(visitedMark(job), { throwIfNoEntry: false })?.ctimeMs;
+  const visitedAt = statSync(visitedMark(job), { throwIfNoEntry: false })?.ctimeMs;
+  const since = visitedAt ?? (job.ended_at ? Date.parse(job.ended_at) : undefined);
   if (since === undefined) return { paths: kept };
+  const manifest = readManifest(threadFile(job.thread), copy);
+  // A plain `cd` leaves no mark.
+  if (visitedAt === undefined && !hasEditedDependency(copy, manifest, since)) return { paths: kept };
   const isSettled = within([...kept, encode(LOCAL_FOLDER)]);
   const { edits, bulk } = findHandEdits(copy, others, {
-    manifest: readManifest(threadFile(job.thread), copy),
+    manifest,
     since,
     // What `run` alone leaves among the rest is a command's output.
     among: wasOpened(job) ? "all" : "brought",

@@ -37,17 +37,15 @@ export interface ProofRequest {
   headStart?: HeadStart;
   /** For a change whose evidence is known already, among other files. */
   passIsEnough?: boolean;
-  /** Whether a remembered pass will do. */
-  recall?: boolean;
 }
 
 /** Runs the proof on `tree`, then the controls that say what that is worth. `treeAfter` has what it rewrote. */
 export async function prove(
   run: JobContext,
   order: ProofOrder,
-  { base, tree, history = { failedOn: new Set() }, early, headStart, passIsEnough, recall }: ProofRequest,
+  { base, tree, history = { failedOn: new Set() }, early, headStart, passIsEnough }: ProofRequest,
 ): Promise<{ proof: Proof; treeAfter: string }> {
-  const real = await runProof(run, order, { tree, base, recall, headStart, purpose: "running the proof" });
+  const real = await runProof(run, order, { tree, base, headStart, purpose: "running the proof" });
   history.base ??= await early;
   const trial: Trial = { run, order, base, tree, real, history, baseIsRecent: false };
   const controlled = order.controls !== "none";
@@ -84,7 +82,7 @@ export async function prove(
 export async function proveAgain(
   run: JobContext,
   order: ProofOrder,
-  request: Pick<ProofRequest, "base" | "tree" | "passIsEnough" | "recall">,
+  request: Pick<ProofRequest, "base" | "tree" | "passIsEnough">,
   earlier: Proof | null,
 ): Promise<Proof> {
   const same = earlier?.command === order.command && earlier.tree === request.tree;

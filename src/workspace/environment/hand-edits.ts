@@ -2,7 +2,7 @@
 import type { Stats } from "node:fs";
 import { type Bytes, bytes, encode } from "../../git/bytes.ts";
 import { withoutSlash } from "../paths.ts";
-import { look, namesIn, stampOf } from "./files.ts";
+import { look, lookIfPossible, namesIn, stampOf } from "./files.ts";
 import { isProgram } from "./handiwork.ts";
 import { isCompiled, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { Manifest } from "./manifest.ts";
@@ -27,6 +27,16 @@ export interface HandEdits {
   edits: Bytes[];
   /** What an install or a build wrote, by the ignored path that it is in. Nothing can rule out an edit among it. */
   bulk: Map<Bytes, Bytes[]>;
+}
+
+/** A quick look, for a copy that nobody is known to have entered. */
+export function hasEditedDependency(copyPath: string, manifest: Manifest, since: number): boolean {
+  const copy = encode(copyPath);
+  for (const [path, { kind, stamp }] of manifest) {
+    const stats = kind === "dependencies" && lookIfPossible(bytes`${copy}/${path}`);
+    if (stats && stats.ctimeMs >= since && stampOf(stats) !== stamp) return true;
+  }
+  return false;
 }
 
 /** The files at or below the `ignored` paths that were written `since` then. `brought` looks only at dependencies that were. */
