@@ -5,17 +5,30 @@ import { AGENTS } from "./registry.ts";
 import type { AgentName } from "./types.ts";
 
 const VARIABLES = Object.values(AGENTS).map(({ variables }) => variables);
+const KEYS = VARIABLES.flatMap(({ key, otherKeys = [] }) => [key, ...otherKeys]);
 
 /** The user's environment, less the host's markers and every other vendor's variables. */
 export function agentEnv(agent: AgentName, added: Record<string, string> = {}): Record<string, string> {
   const belongs = (name: string) =>
     !isSessionMarker(name) && (AGENTS[agent].variables.own.test(name) || !isVendors(name));
-  return Object.fromEntries(Object.entries({ ...childEnv(), ...added }).filter(([name]) => belongs(name)));
+  return variablesThat(belongs, added);
 }
 
 /** Those of these variables that are set. */
 export function variablesNamed(names: string[]): Record<string, string> {
-  return Object.fromEntries(Object.entries(childEnv()).filter(([name]) => names.includes(name)));
+  return variablesThat((name) => names.includes(name));
+}
+
+/** A blank key is no key, though an agent would prefer it to the user's login. */
+function variablesThat(
+  belongs: (name: string) => boolean,
+  added: Record<string, string> = {},
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries({ ...childEnv(), ...added }).filter(
+      ([name, value]) => belongs(name) && (value.trim() || !KEYS.includes(name)),
+    ),
+  );
 }
 
 /** What agents need to reach their servers and find their settings, besides each one's `variables.usual`. */
@@ -24,9 +37,16 @@ const SHARED_VARIABLES = [
   ...["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CONFIG_HOME"],
   // A login that is kept in the Linux keyring is reached through these.
   ...["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"],
+  "DO_NOT_TRACK",
 ];
 
-const PROVIDER_VARIABLE = /^(ANTHROPIC|AWS|AZURE|OPENAI|XAI|VERTEX_REGION|CLAUDE_CODE_(USE|SKIP|CLIENT))_/;
+/** Besides the vendors' own: the clouds', the switches that have no vendor's prefix, and claudor's settings. */
+const FAMILIES =
+  /^(AWS|AZURE|VERTEX_REGION|GOOGLE_CLOUD|DISABLE|ENABLE|OTEL|MCP|MAX_(MCP|THINKING)|BASH_(MAX|DEFAULT)|CLAUDOR)_/;
+
+/** In those families, but set by a sandbox or by claudor itself. */
+const NOT_THE_USERS =
+  /_TMPDIR$|^DISABLE_V8_|^CLAUDOR_(CHECKOUT|COMMAND|COPY|DEBUG|HOME|HOOK_FOR|JOB|LAUNCHER|PWD|PROVIDER_\w+)$/;
 
 export const USUAL_VARIABLES = [
   ...new Set([...SHARED_VARIABLES, ...VARIABLES.flatMap(({ key, usual = [] }) => [key, ...usual])]),
@@ -34,7 +54,9 @@ export const USUAL_VARIABLES = [
 
 /** The names that a host must pass to claudor's server: the usual ones, and any other that this user's agents read. */
 export function forwardedVariables(already: string[]): string[] {
-  const set = Object.keys(childEnv()).filter((name) => PROVIDER_VARIABLE.test(name));
+  const set = Object.keys(childEnv()).filter(
+    (name) => (isVendors(name) || FAMILIES.test(name)) && !isSessionMarker(name) && !NOT_THE_USERS.test(name),
+  );
   const named = VARIABLES.flatMap(({ namedIn }) => [
     ...((namedIn && readIfPresent(namedIn())) || "").matchAll(/\benv_key\s*=\s*["'](\w+)/g),
   ]).map(([, name = ""]) => name);

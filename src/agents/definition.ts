@@ -74,6 +74,8 @@ export interface Program {
   /** Where the user's own settings may be, which a project's commands must not write. */
   settingsFolders(): (string | undefined)[];
   sandbox: Sandbox;
+  /** Why the program refuses to load the user's own settings, in its words. */
+  settingsFault?(ask: Ask): Promise<string | undefined>;
   /** Asks the program who is signed in. It calls no model. */
   probe(ask: Ask, hasKey: boolean): Promise<Account>;
 }

@@ -10,7 +10,7 @@ export function findCli(agent: AgentName, override?: string): string | null {
   const { label, program, variables, install } = AGENTS[agent];
   if (!program) {
     if (override) throw usageError(`The ${label} has no program for --cli to name.`, "Drop --cli");
-    if (process.env[variables.key]) return null;
+    if (process.env[variables.key]?.trim()) return null;
     throw new ClaudorError("auth", `The ${label} needs ${variables.key}, which is not set.`, {
       fix: install,
     });

@@ -39,7 +39,7 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions): Promi
   if (known?.probe?.signedIn && Date.now() - known.at < CACHE_MS) return known.probe;
 
   const [version, account] = await Promise.all([
-    cliVersion(cli, { cacheDir: options.cacheDir, env }),
+    cliVersion(cli, { cacheDir: options.cacheDir, env, fresh: options.fresh }),
     program.probe(asker(cli, env), hasKey),
   ]);
   const probe = { cli, version, ...account };

@@ -12,7 +12,7 @@ import { readOutput } from "./read-output.ts";
 import { AGENTS } from "./registry.ts";
 import { sandboxRefusal } from "./restrictions/required-sandbox.ts";
 import type { AgentName, Message, Turn, TurnOptions } from "./types.ts";
-import { cliVersion } from "./versions.ts";
+import { cliVersion, refuseAgentVersion } from "./versions.ts";
 
 /** How long a program may stay after its closing event, to save its session and give its exit code. */
 const LINGER_MS = 500;
@@ -32,6 +32,7 @@ export async function runCli(adapter: Adapter, turn: Turn, options: TurnOptions)
   const { agent } = turn;
   const { label } = AGENTS[agent];
   const cli = requireCli(turn);
+  await checkVersion({ ...turn, cli }, options);
   if (adapter.needsVersionCheck) reportVersion(agent, cli, options);
 
   if (triesSandbox(adapter, turn)) {
@@ -88,6 +89,17 @@ function requireCli({ agent, cli }: Turn): string {
 function triesSandbox(adapter: Adapter, turn: Turn): boolean {
   const failedBefore = turn.access.level !== "all" && existsSync(join(turn.stateDir, NO_SANDBOX));
   return !failedBefore || !!adapter.requiresSandbox?.(turn);
+}
+
+/** The job was accepted on a remembered version, which a shim can outdate. */
+async function checkVersion(
+  turn: Turn & { cli: string },
+  { cacheDir, job, signal }: TurnOptions,
+): Promise<void> {
+  const { agent, cli, cwd, variables } = turn;
+  if (!cacheDir || signal.aborted || !AGENTS[agent].program?.oldest) return;
+  const env = { ...agentEnv(agent, variables), CLAUDOR_JOB: job };
+  refuseAgentVersion(agent, cli, await cliVersion(cli, { cacheDir, env, cwd, signal, fresh: true }));
 }
 
 /** Runs beside the turn under its job's mark, so it never delays the turn and never outlives it. */

@@ -11,11 +11,27 @@ import type { AgentName } from "./types.ts";
 interface VersionOptions {
   cacheDir: string;
   env: Record<string, string>;
+  /** Ask again: a version manager's shim stays the same file when what it runs changes. */
+  fresh?: boolean;
+  /** Where it will run, since a shim may choose by the folder. */
+  cwd?: string;
+  signal?: AbortSignal;
+}
+
+interface Need {
+  version: string;
+  purpose: string;
 }
 
 const VERSION = /\d+\.\d+\.\d+[\w.-]*/;
 // Outside the project, so that nothing in it is loaded.
-const ASKING = { cwd: "/", stderr: "ignore", maxBuffer: 65_536 } as const;
+const ASKING = {
+  cwd: "/",
+  stderr: "ignore",
+  maxBuffer: 65_536,
+  timeout: 15_000,
+  killSignal: "SIGKILL",
+} as const;
 
 /** A package manager may give every build the same modification time, but not the same inode and change time. */
 function cacheFor(program: string, cacheDir: string): string {
@@ -34,26 +50,31 @@ function remember(cache: string, printed: string): string | null {
 }
 
 /** The program's version, asked for once per installed build. Null when it would not say. */
-export async function cliVersion(cli: string, { cacheDir, env }: VersionOptions): Promise<string | null> {
+export async function cliVersion(cli: string, options: VersionOptions): Promise<string | null> {
+  const { cacheDir, env, fresh, cwd = ASKING.cwd, signal } = options;
   const cache = cacheFor(cli, cacheDir);
-  return (
-    readCache(cache, String) ??
-    remember(cache, await Bun.spawn([cli, "--version"], { ...ASKING, env }).stdout.text())
-  );
+  const known = fresh ? null : readCache(cache, String);
+  if (known) return known;
+  const child = Bun.spawn([cli, "--version"], { ...ASKING, env, cwd, signal });
+  const printed = child.stdout.text();
+  // A shim whose target is gone fails, and names the versions that it could run.
+  return (await child.exited) === 0 ? remember(cache, await printed) : null;
+}
+
+/** A build from source calls itself 0.0.0. */
+function isOlder(version: string, oldest: string): boolean {
+  return version !== "0.0.0" && Bun.semver.order(version.match(/^\d+\.\d+\.\d+/)?.[0] ?? oldest, oldest) < 0;
 }
 
 /** The program's version, if it is known to be older than `oldest`. */
-function olderThan(oldest: string, program: string, { cacheDir, env }: VersionOptions): string | null {
-  const isOld = (version: string) =>
-    Bun.semver.order(version.match(/^\d+\.\d+\.\d+/)?.[0] ?? oldest, oldest) < 0;
+function olderThan(oldest: string, program: string, { cacheDir, env, fresh }: VersionOptions): string | null {
   const cache = cacheFor(program, cacheDir);
-  const known = readCache(cache, String);
+  const known = fresh ? null : readCache(cache, String);
   // An old one is asked again: a version manager's shim stays the same file through an upgrade.
-  if (known && !isOld(known)) return null;
-  const { stdout } = Bun.spawnSync([program, "--version"], { ...ASKING, env, timeout: 15_000 });
+  if (known && !isOlder(known, oldest)) return null;
+  const { stdout } = Bun.spawnSync([program, "--version"], { ...ASKING, env });
   const version = remember(cache, stdout.toString());
-  // A build from source calls itself 0.0.0.
-  return version && version !== "0.0.0" && isOld(version) ? version : null;
+  return version && isOlder(version, oldest) ? version : null;
 }
 
 export function isAgentOlderThan(
@@ -66,29 +87,29 @@ export function isAgentOlderThan(
 }
 
 /** With `need`, this job asks for a later version than most do. */
-export function refuseOldAgent(
-  agent: AgentName,
-  cli: string | null,
-  cacheDir: string,
-  need?: { version: string; purpose: string },
-): void {
+export function refuseOldAgent(agent: AgentName, cli: string | null, cacheDir: string, need?: Need): void {
+  const oldest = AGENTS[agent].program?.oldest;
+  if (!cli || !oldest) return;
+  const found = olderThan((need ?? oldest).version, cli, { cacheDir, env: agentEnv(agent) });
+  refuseAgentVersion(agent, cli, found, need);
+}
+
+/** For a version that the program has just given. */
+export function refuseAgentVersion(agent: AgentName, cli: string, found: string | null, need?: Need): void {
   const { label, program } = AGENTS[agent];
-  if (!cli || !program?.oldest) return;
+  if (!found || !program?.oldest) return;
   const { version, upgrade } = { ...program.oldest, ...need };
-  const found = olderThan(version, cli, { cacheDir, env: agentEnv(agent) });
-  if (!found) return;
+  if (!isOlder(found, version)) return;
   throw new ClaudorError(
     "cli_version",
     `${label} ${found} (${cli}) is too old: claudor needs ${version} or later${need ? ` ${need.purpose}` : ""}.`,
-    {
-      fix: upgrade,
-    },
+    { fix: upgrade },
   );
 }
 
-export function refuseOldGit(cacheDir: string): void {
+export function refuseOldGit(cacheDir: string, { fresh = false } = {}): void {
   const git = Bun.which("git");
-  const found = git && olderThan(OLDEST_GIT, git, { cacheDir, env: childEnv() });
+  const found = git && olderThan(OLDEST_GIT, git, { cacheDir, env: childEnv(), fresh });
   if (!found) return;
   throw new ClaudorError(
     "git_version",

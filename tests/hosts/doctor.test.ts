@@ -52,6 +52,27 @@ test("doctor notices missing files, and says when each hook last ran", async () 
   expect((await repo.run("doctor")).code).toBe(0);
 });
 
+test("there is no tick for removed hooks, a program that cannot start, or another claudor", async () => {
+  await using repo = await sandbox();
+  await repo.run("setup", "--yes");
+  await repo.run("hook", { stdin: JSON.stringify({ hook_event_name: "stop", conversation_id: "c" }) });
+  await repo.run("uninstall", "--yes");
+  const first = join(repo.top, "first");
+  for (const [name, script] of [
+    ["codex", "echo 'No version is set'; exit 126"],
+    ["claudor", "echo 0.0.1"],
+  ]) {
+    repo.write(join(first, name), `#!/bin/sh\n${script}\n`);
+    chmodSync(join(first, name), 0o755);
+  }
+  const env = { PATH: `${first}:${repo.env.PATH}`, CODEX_API_KEY: "made-up" };
+  expect(await checks(repo, { env })).toMatchObject({
+    "cursor hooks": { status: "info" },
+    codex: { status: "problem", detail: expect.stringContaining("No version is set") },
+    claudor: { status: "warning" },
+  });
+});
+
 test("each broken part is reported beside the others", async () => {
   await using repo = await sandbox();
   repo.write(join(repo.state, "claudor.db"), "not a database, and long enough to be read as one".repeat(9));
@@ -128,6 +149,36 @@ test.skipIf(["claude", "codex", "grok"].some(skipRealAgent))(
       env: { ...env, ANTHROPIC_API_KEY: undefined, XAI_API_KEY: undefined },
     });
     for (const name of ["claude", "codex", "grok"]) expect(bare[name].detail).toContain("not signed in");
+    for (const blank of ["", " "]) {
+      const keys = { ANTHROPIC_API_KEY: blank, CODEX_API_KEY: blank, XAI_API_KEY: blank };
+      const found = await checks(repo, { env: { ...env, ...keys, CURSOR_API_KEY: blank } });
+      for (const name of ["claude", "codex", "grok"]) expect(found[name].detail).toContain("not signed in");
+      expect(found.cursor.detail).toContain("subscription");
+      expect(found.xai.detail).toBe("no API key");
+    }
+
+    repo.write(
+      join(repo.home, ".grok/config.toml"),
+      'features.remote_fetch = false\n[model."grok-4.6"]\nenv_key = "MINE"',
+    );
+    const others = {
+      ANTHROPIC_API_KEY: "",
+      XAI_API_KEY: "",
+      ANTHROPIC_AUTH_TOKEN: "made-up",
+      MINE: "made-up",
+    };
+    const gateways = await checks(repo, { env: { ...env, ...others } });
+    for (const name of ["claude", "grok"]) expect(gateways[name].detail).toContain("an API key is billed");
+
+    repo.write(
+      join(repo.home, ".codex/config.toml"),
+      'model_provider = "x"\n[model_providers.x]\nname = "x"\nwire_api = "chat"',
+    );
+    repo.write(join(repo.home, ".grok/config.toml"), "ui = 4\nfeatures.remote_fetch = false");
+    const refusing = await checks(repo, { env });
+    expect(refusing.codex.detail).toMatch(/refuses its settings: .*wire_api/);
+    expect(refusing.grok.detail).toMatch(/refuses its settings: .*`ui`/);
+    expect(refusing).not.toContainKey("codex sandbox");
     expect(model.requests).toEqual([]);
   },
 );
@@ -183,6 +234,13 @@ test.skipIf(skipRealAgent("claude"))(
       status: "problem",
       detail: expect.stringContaining("cleanupPeriodDays: Expected number"),
     });
+    repo.write(file, repo.read(file).replace('"30"', "0"));
+    expect((await checks(repo, { env }))["claude setup"].detail).toContain("must be greater than 0");
+
+    repo.write(file, repo.read(file).replace('"cleanupPeriodDays":0,', ""));
+    repo.write(".claude/settings.local.json", '{"cleanupPeriodDays":0}');
+    await repo.run("setup", "--project", "--yes", { env });
+    expect((await checks(repo, { env }))["claude setup"].detail).toMatch(/rejects all of .*local\.json/);
   },
 );
 

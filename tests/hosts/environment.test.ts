@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import plugin from "../../.cursor-plugin/plugin.json";
 import { dropUnsetVariables, USUAL_VARIABLES } from "../../src/agents/credentials.ts";
@@ -29,6 +29,39 @@ test("Cursor's MCP entry forwards variables by name, and a poorer shell does not
   );
 });
 
+test("the switches that protect a key go with it, and a host's session does not", async () => {
+  await using repo = await sandbox();
+  const set = [
+    "CLAUDE_CODE_DISABLE_NEW",
+    "DISABLE_NEW",
+    "CODEX_NEW",
+    "GROK_NEW",
+    "CURSOR_NEW",
+    "CLAUDOR_XAI_BASE_URL",
+  ];
+  const markers = [
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CODEX_THREAD_ID",
+    "GROK_SESSION_ID",
+  ];
+  const env = Object.fromEntries([...set, ...markers].map((name) => [name, "1"]));
+  await repo.run("setup", "--host", "cursor", "--yes", { env });
+  const entry = JSON.parse(repo.read(join(repo.home, ".cursor/mcp.json"))).mcpServers.claudor;
+  expect(entry.env).toContainKeys(set);
+  expect(entry.env).not.toContainAnyKeys(markers);
+  for (const each of [entry, plugin.mcpServers.claudor])
+    expect(each.env).toContainKeys([
+      "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB",
+      "DO_NOT_TRACK",
+      "GROK_TELEMETRY_ENABLED",
+    ]);
+
+  mkdirSync(join(repo.home, ".cursor/plugins/local/claudor"), { recursive: true });
+  const { stdout } = await repo.run("doctor", { env: { CLAUDE_CODE_DISABLE_NEW: "1" } });
+  expect(stdout).toContain("does not get CLAUDE_CODE_DISABLE_NEW");
+});
+
 test("a forwarded variable that was not set is dropped", () => {
   using _ = bench("cursor");
   Object.assign(process.env, { WORK_KEY: placeholder("WORK_KEY"), CODEX_HOME: "", NO_PROXY: "a.test" });
@@ -49,7 +82,7 @@ test("a job cannot start another, even without its variable", async () => {
   expect(JSON.parse(readFileSync(seen, "utf8")).error.code).toBe("nested_job");
 });
 
-test("an old agent is refused before it runs, and a good one is asked for its version once", async () => {
+test("an old agent is refused before it runs, and delegate itself asks a good one for its version only once", async () => {
   await using repo = await sandbox();
   const [calls, version] = [join(repo.top, "calls"), join(repo.top, "version")];
   const env = {
@@ -71,7 +104,42 @@ test("an old agent is refused before it runs, and a good one is asked for its ve
   writeFileSync(calls, "");
   await delegate();
   await delegate();
-  expect(readFileSync(calls, "utf8")).toBe("--version\n-p\n-p\n");
+  expect(readFileSync(calls, "utf8")).toBe("--version\n--version\n-p\n--version\n-p\n");
+});
+
+test("a shim that now runs an old version, or an old one in this project, spends nothing", async () => {
+  await using repo = await sandbox();
+  const [calls, version] = [join(repo.top, "calls"), join(repo.top, "version")];
+  const script = `[ "$1" = -p ] && echo turn >>${calls}; cat .pinned 2>/dev/null || cat ${version}`;
+  const env = { CLAUDOR_CLAUDE_BIN: program(repo, "claude", script) };
+  const delegate = () => repo.json("delegate", "x", "--agent", "claude", "--wait", { env });
+  const doctor = async () =>
+    (await repo.json("doctor", { env })).checks.find(({ name }) => name === "claude");
+  writeFileSync(calls, "");
+  for (const look of [doctor, delegate]) {
+    writeFileSync(version, "2.1.358");
+    await doctor();
+    writeFileSync(version, "2.0.14");
+    expect(JSON.stringify(await look())).toContain("is too old");
+  }
+  writeFileSync(version, "2.1.358");
+  repo.write(".pinned", "2.0.14");
+  expect((await delegate()).error.code).toBe("cli_version");
+  expect(readFileSync(calls, "utf8")).toBe("");
+});
+
+test("a shim that now runs an old git spends nothing", async () => {
+  await using repo = await sandbox();
+  const old = join(repo.top, "old");
+  program(repo, "git", `[ "$1" = --version ] && cat ${old} 2>/dev/null || exec ${Bun.which("git")} "$@"`);
+  const env = { PATH: `${join(repo.top, "other")}:${repo.env.PATH}` };
+  for (const args of [["doctor"], ["delegate", "x", "--wait"]]) {
+    rmSync(old, { force: true });
+    await repo.run("doctor", { env });
+    writeFileSync(old, "git version 2.34.1");
+    expect((await repo.run(...args, "--json", { env })).stdout).toContain("is too old");
+  }
+  expect(repo.cursor.calls()).toEqual([]);
 });
 
 test.each([

@@ -34,9 +34,24 @@ export const claude: AgentDefinition = {
       ],
       ...["GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT"],
       ...["CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_RESOURCE"],
+      ...["CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "CLAUDE_CODE_SCRIPT_CAPS", "CLAUDE_CODE_SHELL_PREFIX"],
+      ...[
+        "DISABLE_TELEMETRY",
+        "DISABLE_ERROR_REPORTING",
+        "DISABLE_AUTOUPDATER",
+        "ENABLE_CLAUDEAI_MCP_SERVERS",
+      ],
+      ...[
+        "NONESSENTIAL_TRAFFIC",
+        "AUTO_MEMORY",
+        "CLAUDE_MDS",
+        "WEB_FETCH",
+        "ARTIFACT",
+        "EXPERIMENTAL_BETAS",
+      ].map((what) => `CLAUDE_CODE_DISABLE_${what}`),
     ],
     sessionMarkers:
-      /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|ENV_FILE|PLUGIN_\w+)|CLAUDE_CODE_(SESSION_\w+|MESSAGING_\w+|ENTRYPOINT|SSE_PORT))$/,
+      /^(CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE|PLUGIN_\w+)|CLAUDE_CODE_((SESSION|MESSAGING|CHILD|PERSONS|STARTER)_\w+|ENTRYPOINT|EXECPATH|(SSE|HOST_\w+)_PORT))$/,
   },
   program: {
     command: "claude",
@@ -60,7 +75,7 @@ export const claude: AgentDefinition = {
       if (/"apiProvider":\s*"(?!firstParty)/.test(text)) return paidBy("provider");
       // Without a terminal, Claude Code prefers a key to a login.
       const usesKey = hasKey || /"apiKeySource"|"authMethod":\s*"api_key/.test(text);
-      if (usesKey) return paidBy("api_key");
+      if (usesKey || hasBearerKey()) return paidBy("api_key");
       return /"authMethod":\s*"claude\.ai"/.test(text) && loginExpired() ? EXPIRED : paidBy("subscription");
     },
   },
@@ -71,10 +86,22 @@ export const claude: AgentDefinition = {
   load: async () => (await import("./adapter.ts")).adapter,
 };
 
+function configDir(): string {
+  return process.env.CLAUDE_CONFIG_DIR || inHome(".claude");
+}
+
+/** A gateway's key, which `auth status` words like a subscription's token. */
+function hasBearerKey(): boolean {
+  const inSettings = readCache(join(configDir(), "settings.json"), (text) =>
+    JSON.parse(text).env.ANTHROPIC_AUTH_TOKEN.trim(),
+  );
+  return !!(inSettings || process.env.ANTHROPIC_AUTH_TOKEN?.trim());
+}
+
 /** `auth status` shows only that there is a token. On macOS the keychain has it, and a file may be stale. */
 function loginExpired(): boolean {
   if (process.platform === "darwin") return false;
-  const file = join(process.env.CLAUDE_CONFIG_DIR || inHome(".claude"), ".credentials.json");
+  const file = join(configDir(), ".credentials.json");
   return !!readCache(file, (text) => {
     const { refreshToken, expiresAt } = JSON.parse(text).claudeAiOauth;
     return !refreshToken && !!expiresAt && expiresAt < Date.now();

@@ -35,7 +35,7 @@ export const codex: AgentDefinition = {
       "AZURE_OPENAI_API_KEY",
     ],
     namedIn: () => join(codexHome(), "config.toml"),
-    sessionMarkers: /^CODEX_THREAD_ID$/,
+    sessionMarkers: /^CODEX_((THREAD|SESSION|TOOL_CALL)_ID|VERSION|CI)$/,
   },
   program: {
     command: "codex",
@@ -43,6 +43,9 @@ export const codex: AgentDefinition = {
     projectConfig: [],
     settingsFolders: () => [inHome(".codex"), codexHome()],
     sandbox: { needs: null, trial: ["sandbox", "--", "true"] },
+    async settingsFault(ask) {
+      return (await ask("login", "status")).text.match(/^Error loading configuration: (.+)/m)?.[1];
+    },
     async probe(ask, hasKey) {
       const provider = await providerAccount();
       if (provider) return provider;

@@ -20,7 +20,8 @@ export const cursor: AgentDefinition = {
     own: /^CURSOR_/,
     key: "CURSOR_API_KEY",
     usual: ["CURSOR_CONFIG_DIR"],
-    sessionMarkers: /^CURSOR_(AGENT|CONVERSATION_ID|PROJECT_DIR|VERSION|SANDBOX)$/,
+    sessionMarkers:
+      /^CURSOR_(AGENT|CONVERSATION_ID|TRACE_ID|PROJECT_DIR|PLUGIN_ROOT|TRANSCRIPT_PATH|VERSION|SANDBOX)$/,
   },
   program: {
     command: "cursor-agent",

@@ -24,7 +24,11 @@ export const grok: AgentDefinition = {
   variables: {
     own: /^(XAI|GROK)_/,
     key: "XAI_API_KEY",
-    usual: ["GROK_HOME"],
+    usual: [
+      ...["GROK_HOME", "GROK_CONFIG_PATH", "GROK_MODELS_BASE_URL", "GROK_CLI_CHAT_PROXY_BASE_URL"],
+      ...["GROK_TELEMETRY_ENABLED", "GROK_TELEMETRY_TRACE_UPLOAD", "GROK_TELEMETRY_MIXPANEL_ENABLED"],
+      ...["GROK_FEEDBACK_ENABLED", "GROK_MEMORY", "GROK_WEB_FETCH", "GROK_RESPECT_GITIGNORE"],
+    ],
     sessionMarkers: /^GROK_(AGENT|SESSION_ID)$/,
     namedIn: () => inGrokHome("config.toml"),
   },
@@ -38,10 +42,16 @@ export const grok: AgentDefinition = {
       placeholders: ({ cwd }) => [PROFILE_FILE, CONFIG_FILE].map((name) => join(cwd, name)).filter(isOurs),
       trial: ["--no-auto-update", "--sandbox", "read-only", "inspect"],
     },
+    async settingsFault(ask) {
+      const { text } = await ask("--no-auto-update", "inspect");
+      const [, reason, key] = text.match(/the config does not load: (.+)(?:\n(in `.+))?/) ?? [];
+      return key ? `${reason} ${key}` : reason;
+    },
     async probe(ask, hasKey) {
       if (hasKey) return paidBy("api_key");
       const { ok, text } = await ask("models");
       if (/not authenticated/i.test(text)) return SIGNED_OUT;
+      if (/using (its own API key|\w+_API_KEY)/.test(text)) return paidBy("api_key");
       return ok ? paidBy("subscription") : UNKNOWN;
     },
   },

@@ -1,9 +1,11 @@
+import { refuseOldGit } from "../../agents/versions.ts";
 import { ClaudorError, type Failure, toFailure } from "../../errors.ts";
 import { markGit } from "../../git/git.ts";
 import { securePins } from "../../git/pins.ts";
 import { identify } from "../../process/identity.ts";
 import { row } from "../../store/database.ts";
 import { lock } from "../../store/lock.ts";
+import { cacheFolder } from "../../store/paths.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { allFinished } from "../../workspace/all-finished.ts";
 import { repoOf } from "../change/job-workspace.ts";
@@ -55,6 +57,8 @@ export async function supervise(id: string, runners: JobRunners): Promise<Job> {
     await takePlace(id, stop.signal);
     using deadline = startDeadline(job.spec.timeoutMs, () => stop.abort(timedOut(job)));
     const run = createContext(getJob(id), stop.signal, deadline.pausedFor);
+    // The job was accepted on a remembered version, which a shim can outdate.
+    if (job.spec.snapshot) refuseOldGit(cacheFolder(), { fresh: true });
     const [work] = await Promise.all([loadWork(runners, run, job), prepareStoppably(run, secured)]);
     stop.signal.throwIfAborted();
     await work();

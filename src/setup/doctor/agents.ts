@@ -1,9 +1,11 @@
+import { agentEnv } from "../../agents/credentials.ts";
 import { findCli } from "../../agents/find-cli.ts";
-import { probeAgent } from "../../agents/probe.ts";
+import { asker, probeAgent } from "../../agents/probe.ts";
 import { AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
-import { refuseOldAgent } from "../../agents/versions.ts";
+import { refuseAgentVersion } from "../../agents/versions.ts";
 import type { Settings } from "../../config/settings.ts";
+import { ClaudorError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
 import type { PastJob } from "../../jobs/history.ts";
 import { cacheFolder } from "../../store/paths.ts";
@@ -36,7 +38,7 @@ export async function checkAgent(
     fresh: true,
   });
   const name = agent;
-  refuseOldAgent(agent, cli, cacheFolder());
+  if (cli) await refuseUnusable(agent, cli, version);
   if (!cli && !signedIn)
     return [{ name, status: "info", detail: program ? "not installed" : "no API key", fix: install }];
   const adapter = await AGENTS[agent].load();
@@ -60,6 +62,23 @@ export async function checkAgent(
         fix: reason?.fix ?? signIn,
       };
   return cli && program ? [account, await checkSandbox(agent, cli, program.sandbox)] : [account];
+}
+
+/** A program that cannot start would otherwise pass on the strength of a key. */
+async function refuseUnusable(agent: AgentName, cli: string, version: string | null): Promise<void> {
+  refuseAgentVersion(agent, cli, version);
+  const { label, install, program } = AGENTS[agent];
+  const ask = asker(cli, agentEnv(agent));
+  const started = version ? null : await ask("--version");
+  if (started && !started.ok) {
+    const reason = started.text.trim().split("\n")[0] || "it gave no reason";
+    throw new ClaudorError("cli_missing", `${cli} does not start: ${reason}`, { fix: install });
+  }
+  const fault = await program?.settingsFault?.(ask);
+  if (fault)
+    throw new ClaudorError("agent_config", `${label} refuses its settings: ${fault}`, {
+      fix: `Correct that in ${label}'s config.toml`,
+    });
 }
 
 /** A key or login that was revoked looks good from here. Only a job shows it. */

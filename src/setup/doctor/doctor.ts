@@ -1,6 +1,8 @@
-import { dirname } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { version } from "../../../package.json";
 import { parseAgent } from "../../agents/options.ts";
+import { asker } from "../../agents/probe.ts";
 import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { refuseOldGit } from "../../agents/versions.ts";
@@ -12,6 +14,7 @@ import { git } from "../../git/git.ts";
 import { type PastJob, recentJobs } from "../../jobs/history.ts";
 import { quotaOf } from "../../jobs/quota.ts";
 import type { Options } from "../../operations/catalog.ts";
+import { childEnv } from "../../process/child-env.ts";
 import { row, transaction } from "../../store/database.ts";
 import { corrupt } from "../../store/failures.ts";
 import { cacheFolder, storePath } from "../../store/paths.ts";
@@ -118,16 +121,35 @@ async function checkMachine({ cwd, host, live }: Options<"doctor">): Promise<Che
   return checks.flat();
 }
 
-function checkBinary(): Check[] {
+async function checkBinary(): Promise<Check[]> {
   const [name, path] = ["claudor", stablePath()];
-  if (Bun.which(name)) return [{ name, status: "ok", detail: `${path} (${version})` }];
+  const first = Bun.which(name);
+  if (first && !(await runsThisVersion(first, path))) {
+    const detail = `the skills run ${first}, which is not this version (${version})`;
+    return [
+      {
+        name,
+        status: "warning",
+        detail,
+        fix: `Remove it, or put ${shellQuote(dirname(path))} first on PATH`,
+      },
+    ];
+  }
+  if (first) return [{ name, status: "ok", detail: `${path} (${version})` }];
   const fix = `Add ${shellQuote(dirname(path))} to PATH`;
   return [{ name, status: "warning", detail: `${path} is not on PATH, where the skills look for it`, fix }];
 }
 
+async function runsThisVersion(program: string, own: string): Promise<boolean> {
+  const real = realpathSync(program);
+  // Asking the plugin's launcher could start a build.
+  if (real === realpathSync(own) || existsSync(join(real, "../../.claude-plugin"))) return true;
+  return (await asker(program, childEnv())("--version")).text.includes(version);
+}
+
 async function checkGit(cwd: string): Promise<Check[]> {
   const found = (await git({ cwd }, ["--version"])).match(/\d+\.\d+\.\d+/)?.[0] ?? "0.0.0";
-  refuseOldGit(cacheFolder());
+  refuseOldGit(cacheFolder(), { fresh: true });
   return [{ name: "git", status: "ok", detail: `${Bun.which("git")} (${found})` }];
 }
 
