@@ -164,8 +164,8 @@ test("to stand in one task's copy, or to read a race's runner-up, is no way to m
   repo.cursor.script(["42\n", "42\nmore\n"].map((content) => ({ steps: [{ write: "answer", content }] })));
   const entrants = ["--with", "cursor:composer-2.5", "--with", "cursor:grok-4.7-high"];
   const race = await repo.json("race", "answer", ...entrants, "--proof", "grep -qx 42 answer", "--wait");
-  await repo.run("diff", race.entrants.find(({ id }) => id !== race.adopted).id);
+  await repo.run("diff", race.entrants.find(({ id }) => id !== race.winner).id);
   expect((await repo.json("apply")).error.code).toBe("ambiguous_job");
-  await repo.run("diff", race.adopted);
+  await repo.run("diff", race.winner);
   expect((await repo.json("apply")).applied).toBe(true);
 });

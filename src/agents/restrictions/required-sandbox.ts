@@ -11,7 +11,9 @@ export function sandboxRefusal({ agent }: Turn, setting: string): ClaudorError {
     .filter((name) => !Bun.which(name, { PATH: process.env.PATH }))
     .map((name) => (name === "bwrap" ? "bubblewrap" : name));
   const step =
-    missing.length > 0 ? `Install ${missing.join(" and ")}` : "Do what `claudor doctor` says of the sandbox";
+    missing.length > 0
+      ? `Install ${missing.join(" and ")}`
+      : advice`Do what \`${{ op: "doctor" }}\` says of the sandbox`;
   return new ClaudorError(
     "policy",
     `${label}'s sandbox cannot start on this machine, and ${setting} requires it. Nothing was sent.`,
