@@ -210,6 +210,11 @@ for (const agent of ["claude", "codex", "grok"] as const) {
       });
     });
 
+    test.if(agent === "codex")("knows a server that is killed as the answer comes", async () => {
+      const serve = { tool: "exec_command", input: { cmd: "bash app.sh", yield_time_ms: 4000 } };
+      expect(await jobRunning([serve])).toMatchObject({ applied: true });
+    });
+
     test.if(agent !== "grok")("holds what a subshell began", async () => {
       const cmd = detach("(echo half > out.txt; sleep 600; echo whole > out.txt)", "out.txt");
       const shell = Bun.which("zsh") ?? "bash";

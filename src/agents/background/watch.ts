@@ -24,6 +24,9 @@ export const BACKGROUND_WAIT_MS = 120_000;
 /** What is alive this long after its command has ended was not killed with it. */
 const OUTLIVES_MS = 1000;
 
+/** How often to look at commands that will die with the turn. Without /proc, a look starts programs. */
+const POLL_MS = process.platform === "linux" ? 500 : 3000;
+
 /** The programs that agents put around a command. */
 const SANDBOX = /^(\S*\/)?(bwrap|codex-linux-sandbox|cursorsandbox)( |$)/;
 
@@ -68,13 +71,20 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
   const stopped = new Set<Leftover>();
   // A CLI names the commands that it stops, and only their processes show what they are.
   let lastSeen: Leftover[] = [];
-  const lookAtCommands = (): void => {
+  const lookAtCommands = (before = lastSeen): Leftover[] => {
     const found = leftByCommands(job, commandMark);
     // A server that is being stopped has already closed its port.
     const asServing = ({ keys }: Leftover) =>
-      lastSeen.find((seen) => seen.isService && keys.every((key) => seen.keys.includes(key)));
+      before.find((seen) => seen.isService && keys.every((key) => seen.keys.includes(key)));
     if (found.length > 0) lastSeen = found.map((each) => asServing(each) ?? each);
+    return found;
   };
+  // A CLI that cannot wait kills its commands as it answers, when it is too late to look.
+  let polled: Leftover[] = [];
+  const poll = (): void => {
+    polled = openCalls.size > 0 && !reader.closed() ? lookAtCommands(polled) : [];
+  };
+  const polling = reader.background ? undefined : setInterval(poll, POLL_MS);
 
   async function onCommandEnd(mark: string): Promise<void> {
     if (reader.closed()) return;
@@ -160,6 +170,7 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
     },
     [Symbol.dispose]() {
       for (const timer of timers) clearTimeout(timer);
+      clearInterval(polling);
       ends?.[Symbol.dispose]();
     },
   };
