@@ -7,6 +7,7 @@ import type { AgentName, Turn } from "./types.ts";
 
 // The first match wins: a quota error may mention a model, and comes with status 403 or 429.
 const SIGNS = [
+  ["agent_config", /^Error loading (config\.toml|configuration)\b/m],
   ["cli_version", /^error: (unknown option|unexpected argument)/im],
   ["policy", /administrator has disabled|cannot be used with root|disabled by (your |managed )?polic/i],
   ["access_fixed", /cannot resume this session under sandbox profile/],
@@ -46,7 +47,7 @@ const SIGNS = [
 const CLOUD_CREDENTIALS = /security token included|ExpiredToken|Could not load (the default )?credentials/i;
 
 export type FailureCode =
-  (typeof SIGNS)[number][0] | "crash" | "no_result" | "agent_error" | "refused" | "aborted";
+  (typeof SIGNS)[number][0] | "crash" | "no_result" | "agent_error" | "refused" | "halted" | "aborted";
 
 export function failure(agent: AgentName, code: FailureCode, detail: string): Failure {
   const { label, signIn, listModels, install } = AGENTS[agent];
@@ -80,6 +81,11 @@ export function failure(agent: AgentName, code: FailureCode, detail: string): Fa
         "stopped at a tool call that it may not make",
         { again: { example: "That call was refused. Go on without it." } },
       ],
+      halted: [
+        "was stopped by a hook",
+        advice`See to what the hook asks, or change the hook, then: ${TRY_AGAIN}`,
+      ],
+      agent_config: ["cannot use its settings", advice`Correct them as it says, then: ${TRY_AGAIN}`],
       access_fixed: [
         "cannot change a conversation's access",
         "Resume with the access it began with, or start a new job",

@@ -41,6 +41,7 @@ const WORDINGS = {
     "Codex ran out of room in the model's context window.": "too_long",
     "This model's maximum context length is 128000 tokens.": "too_long",
     "Missing environment variable: `WORK_KEY`.": "auth",
+    'Error loading config.toml: `wire_api = "chat"` is no longer supported.': "agent_config",
   },
   grok: {
     'Internal error: "Unauthorized (401) from https://api.x.ai/v1/responses': "auth",

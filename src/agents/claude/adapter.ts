@@ -10,9 +10,9 @@ import { deniedReads } from "../restrictions/denied-reads.ts";
 import { openedForGit } from "../restrictions/hideable.ts";
 import type { Turn } from "../types.ts";
 import { gatewayVariables } from "./gateway.ts";
-import { watchPlaceholders } from "./placeholders.ts";
+import { watchPlaceholders, watchScrubFiles } from "./placeholders.ts";
 import { claudeReader } from "./reader.ts";
-import { matchExcluded, requiresSandbox, restrictions } from "./restrictions.ts";
+import { checkBypass, matchExcluded, requiresSandbox, restrictions } from "./restrictions.ts";
 import { type ShellRules, sandboxedShellRules } from "./shell-rules.ts";
 
 /** In characters. A longer message would all but fill the largest context, and Claude Code refuses those. */
@@ -40,6 +40,7 @@ const NO_BYPASS =
 export const adapter: Adapter = {
   launch(turn, context) {
     const { sandbox, interactive, commandEnds, emit } = context;
+    if (turn.access.level === "all") checkBypass(turn);
     const gateway = gatewayVariables(claudeSettings(turn), turn.access.level === "all");
     const shell = turn.access.level === "default" && sandbox ? sandboxedShellRules(turn.access.run) : null;
     const instructions = [shell?.advice, repositoryInstructions(turn, matchExcluded(turn))]
@@ -49,6 +50,7 @@ export const adapter: Adapter = {
     if (instructionsFile) writePrivate(instructionsFile, instructions);
     const content = promptWithin(MESSAGE_LIMIT, turn, emit);
     const clearPlaceholders = shell && watchPlaceholders(turn);
+    const scrubFiles = watchScrubFiles(turn);
     // Only its sandbox kills what a command leaves.
     const shellsWait = !!shell && !!commandEnds;
     const prologue = join(turn.stateDir, "prologue.sh");
@@ -69,8 +71,10 @@ export const adapter: Adapter = {
         ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
         ...flag("--resume", turn.session),
       ],
+      onStarted: scrubFiles.mark,
       cleanUp() {
         clearPlaceholders?.();
+        scrubFiles.clear();
         rmSync(settingsFile(turn), { force: true });
       },
       stdin: messageLine({ id: turn.promptId, text: content }),

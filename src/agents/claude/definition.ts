@@ -1,4 +1,4 @@
-import { globSync, lstatSync } from "node:fs";
+import { existsSync, globSync, lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { inHome, readCache } from "../../store/files.ts";
 import { type AgentDefinition, EXPIRED, paidBy, SIGNED_OUT, UNKNOWN, UP_TO_XHIGH } from "../definition.ts";
@@ -86,13 +86,9 @@ export const claude: AgentDefinition = {
   load: async () => (await import("./adapter.ts")).adapter,
 };
 
-function configDir(): string {
-  return process.env.CLAUDE_CONFIG_DIR || inHome(".claude");
-}
-
 /** A gateway's key, which `auth status` words like a subscription's token. */
 function hasBearerKey(): boolean {
-  const inSettings = readCache(join(configDir(), "settings.json"), (text) =>
+  const inSettings = readCache(join(claudeHome(), "settings.json"), (text) =>
     JSON.parse(text).env.ANTHROPIC_AUTH_TOKEN.trim(),
   );
   return !!(inSettings || process.env.ANTHROPIC_AUTH_TOKEN?.trim());
@@ -101,19 +97,51 @@ function hasBearerKey(): boolean {
 /** `auth status` shows only that there is a token. On macOS the keychain has it, and a file may be stale. */
 function loginExpired(): boolean {
   if (process.platform === "darwin") return false;
-  const file = join(configDir(), ".credentials.json");
+  const file = join(claudeHome(), ".credentials.json");
   return !!readCache(file, (text) => {
     const { refreshToken, expiresAt } = JSON.parse(text).claudeAiOauth;
     return !refreshToken && !!expiresAt && expiresAt < Date.now();
   });
 }
 
-/** The empty read-only files that its sandbox leaves. */
+export function claudeHome(): string {
+  return process.env.CLAUDE_CONFIG_DIR || inHome(".claude");
+}
+
+/** Where an administrator's settings may be. */
+export function managedFiles(): string[] {
+  return [
+    join(claudeHome(), "remote-settings.json"),
+    ...globSync(
+      "/{etc/claude-code,Library/Application Support/ClaudeCode}/managed-settings{.json,.d/*.json}",
+    ),
+  ];
+}
+
+/** With CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, it makes an ordinary empty file for each of these as it starts. */
+export const SCRUB_FILES =
+  `.env .env.local .env.development .env.development.local .env.production .env.production.local .env.test
+  .env.test.local .gitmodules .npmrc .yarnrc .yarnrc.yml bunfig.toml package.json package-lock.json pnpm-lock.yaml
+  yarn.lock`.split(/\s+/);
+/** The time of last change that marks such a file. Any write takes the mark off, and no crash does. */
+export const SCRUB_MARK = new Date("2000-01-02T03:04:06Z");
+
+/** The empty files that its sandbox leaves: read-only ones, and marked ones. */
 export function placeholders({ root, cwd }: Pick<Turn, "root" | "cwd">): string[] {
-  return [...new Set([root, cwd])]
-    .flatMap((folder) => globSync([".*", ".claude/*"], { cwd: folder }).map((name) => join(folder, name)))
-    .filter((path) => {
-      const file = lstatSync(path, { throwIfNoEntry: false });
-      return file?.isFile() && file.size === 0 && (file.mode & 0o222) === 0;
-    });
+  const found = [...new Set([root, cwd])].flatMap((folder) => [
+    ...globSync([".*", ".claude/*"], { cwd: folder })
+      .map((name) => join(folder, name))
+      .filter((path) => ((emptyFile(path)?.mode ?? 0o222) & 0o222) === 0),
+    ...SCRUB_FILES.map((name) => join(folder, name)).filter((path) => emptyFile(path) && isMarked(path)),
+  ]);
+  return [...new Set(found)];
+}
+
+export function isMarked(path: string): boolean {
+  return existsSync(path) && lstatSync(path).mtimeMs === SCRUB_MARK.getTime();
+}
+
+export function emptyFile(path: string): Stats | undefined {
+  const file = lstatSync(path, { throwIfNoEntry: false });
+  return file?.isFile() && file.size === 0 ? file : undefined;
 }

@@ -1,4 +1,4 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lutimesSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { bytes, encode, onDisk } from "../../git/bytes.ts";
 import { literalPattern } from "../../workspace/git-dir/sparse.ts";
@@ -6,13 +6,16 @@ import { readInTree } from "../../workspace/look-through.ts";
 import { statAt, statInTree } from "../../workspace/paths.ts";
 import { protectedFolder } from "../adapter.ts";
 import type { Turn } from "../types.ts";
-import { placeholders } from "./definition.ts";
+import { emptyFile, isMarked, placeholders, SCRUB_FILES, SCRUB_MARK } from "./definition.ts";
 
 const GUARDED =
   ".bash_profile .bashrc .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode .zprofile .zshrc";
 /** Real files here would be loaded as settings, so these stay devices. */
 const GUARDED_SETTINGS =
   "agents commands hooks launch.json loop.md output-styles routines scheduled_tasks.json settings.json settings.local.json skills workflows";
+
+/** Each comes before the one that holds it. */
+const SCRUB_FOLDERS = [".claude/agents", ".claude/commands", "node_modules/.bin", "node_modules"];
 
 const EXCLUDE = bytes`.git/info/exclude`;
 const [FIRST_LINE, LAST_LINE] = ["# The sandbox's placeholders", "# End of the placeholders"];
@@ -44,7 +47,42 @@ export function watchPlaceholders(turn: Turn): () => void {
   };
 }
 
-function missing({ root, cwd }: Turn, names: string[]): string[] {
+/**
+ * The same for the files of CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, at any access. An administrator's server can set that
+ * too, so it is known by its effect: most of them are there by the first output, before the agent has acted.
+ */
+export function watchScrubFiles(turn: Turn): { mark(): void; clear(): void } {
+  const places = [...new Set([turn.root, turn.cwd])].map((folder) => ({ root: folder, cwd: folder }));
+  const absent = places.map((place) => ({
+    files: missing(place, SCRUB_FILES),
+    folders: missing(place, SCRUB_FOLDERS),
+  }));
+  function mark(): void {
+    for (const { files, folders } of absent.splice(0)) {
+      const empty = files.filter(emptyFile);
+      if (empty.length <= files.length / 2) continue;
+      for (const path of [...empty, ...folders.filter((each) => existsSync(each))])
+        lutimesSync(path, SCRUB_MARK, SCRUB_MARK);
+    }
+  }
+  return {
+    mark,
+    clear() {
+      mark();
+      for (const path of placeholders(turn).filter(isMarked)) rmSync(path, { force: true });
+      const folders = places.flatMap(({ root }) => SCRUB_FOLDERS.map((name) => join(root, name)));
+      for (const folder of folders.filter(isMarked)) {
+        try {
+          rmdirSync(folder);
+        } catch {
+          // The agent has put something in it.
+        }
+      }
+    },
+  };
+}
+
+function missing({ root, cwd }: Pick<Turn, "root" | "cwd">, names: string[]): string[] {
   return [...new Set([root, cwd])]
     .flatMap((folder) => names.map((name) => join(folder, name)))
     .filter((path) => !statAt("/", encode(path.slice(1))));

@@ -17,6 +17,7 @@ import {
 } from "../reading.ts";
 import type { Turn, Usage } from "../types.ts";
 import { addUsage } from "../usage.ts";
+import { cutShort, Ending, haltReason } from "./ending.ts";
 
 const System = z.object({
   subtype: z.string(),
@@ -59,10 +60,9 @@ const ModelUsage = z.object({
   cacheCreationInputTokens: count,
   costUSD: maybe(z.number()),
 });
-const Result = z.object({
+const Result = z.extend(Ending, {
   subtype: z.string(),
   is_error: z.boolean(),
-  result: text,
   errors: maybe(z.array(z.string())),
   structured_output: maybe(z.unknown()),
   // Unlike `total_cost_usd` this does not add up across resumes, and unlike `usage` it counts subagents.
@@ -104,6 +104,10 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
   /** What it had answered when the user's Stop hook made it go on. */
   let beforeHook = "";
   let closed = false;
+  let session = "";
+  /** No later round, for a message or a background task, makes up for the one that a hook halted. */
+  let halted: Failure | undefined;
+  let isReasonSaved = false;
 
   function onSystem(event: z.infer<typeof System>): void {
     if (event.subtype === "init") {
@@ -111,6 +115,7 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
       reading.ending = null;
       closed = false;
       model = event.model;
+      session = event.session_id ?? session;
       emit({ type: "session", session: event.session_id, model, cliVersion: event.claude_code_version });
     }
     if (event.subtype === "background_tasks_changed")
@@ -164,11 +169,14 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
     const succeeded = event.subtype === "success" && !event.is_error;
     const words = [...new Set([beforeHook, event.result])].filter(Boolean).join("\n\n");
     const answer = event.structured_output == null ? words : JSON.stringify(event.structured_output);
-    reading.ending = succeeded
-      ? "success"
+    const fault = succeeded
+      ? cutShort(event)
       : explain(event.errors?.join(" ") || event.result || event.subtype);
-    reading.answer = (succeeded && answer) || null;
-    closed = backgroundTasks.length === 0;
+    if (fault?.code === "halted") halted ??= fault;
+    isReasonSaved ||= event.terminal_reason === "hook_stopped";
+    reading.ending = halted ?? fault ?? "success";
+    reading.answer = (reading.ending === "success" && answer) || null;
+    closed = backgroundTasks.length === 0 || !!halted;
 
     const { model_usage_since_last_result: recent, modelUsage: total } = event;
     if (recent) reading.usage = Object.values(recent).map(toUsage).reduce(addUsage, reading.usage);
@@ -226,6 +234,7 @@ export function claudeReader(turn: Turn, emit: Emit): Reader {
     unfinished: () => (reading.ending === "success" ? backgroundTasks : []),
     finish() {
       tools.abandon();
+      if (isReasonSaved) reading.ending = failure("claude", "halted", haltReason(session));
       return reading;
     },
   };

@@ -1,3 +1,5 @@
+import { ClaudorError } from "../../errors.ts";
+import { readCache } from "../../store/files.ts";
 import type { Emit } from "../adapter.ts";
 import {
   type ClaudeSettings,
@@ -13,9 +15,9 @@ import {
   matchAny,
   takesPaths,
 } from "../restrictions/path-rules.ts";
-import { nameLeftOut } from "../restrictions/project-files.ts";
+import { nameLeftOut, valueAt } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
-import { claude } from "./definition.ts";
+import { claude, managedFiles } from "./definition.ts";
 import { leftOut } from "./left-out.ts";
 import { serversOff } from "./mcp-servers.ts";
 import { switches, withKeys } from "./switches.ts";
@@ -116,4 +118,20 @@ export function requiresSandbox(turn: Turn): string | undefined {
   if (!files.some(({ settings }) => settings.sandbox?.enabled === true)) return;
   const file = files.find(({ settings }) => settings.sandbox?.failIfUnavailable === true);
   return file && `sandbox.failIfUnavailable in ${file.name}`;
+}
+
+/** Claude Code would not refuse: it falls back to asking, and for root never sees a bypass. */
+export function checkBypass(turn: Turn): void {
+  const managed = managedFiles().map((name) => ({ name, settings: readCache(name, Bun.JSONC.parse) }));
+  const file = [...managed, ...claudeSettings(turn)].find(
+    ({ settings }) => valueAt(Object(settings), "permissions.disableBypassPermissionsMode") === "disable",
+  );
+  if (!file) return;
+  throw new ClaudorError(
+    "policy",
+    `Claude Code may not run with everything allowed: ${file.name} sets permissions.disableBypassPermissionsMode. Nothing was sent.`,
+    {
+      fix: "Start the job without --allow-all (--allow-run lets one program out of the sandbox), or remove that setting",
+    },
+  );
 }

@@ -3,7 +3,8 @@
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { inHome, readIfPresent } from "../../store/files.ts";
+import { readIfPresent } from "../../store/files.ts";
+import { claudeHome, managedFiles } from "./definition.ts";
 
 const Rules = z.optional(z.array(z.string()));
 const Settings = z.object({
@@ -25,10 +26,9 @@ const NO_RULES: ShellRules = { allow: [], ask: [], advice: ADVICE };
 
 /** The rules that approve every sandboxed command and no other. `run` is what --allow-run lets out. */
 export function sandboxedShellRules(run: string[]): ShellRules {
-  const folder = process.env.CLAUDE_CONFIG_DIR || inHome(".claude");
-  const user = readSettings(join(folder, "settings.json"));
+  const user = readSettings(join(claudeHome(), "settings.json"));
   // Some versions run a whole command line outside when one part is excluded, so no approved part may be.
-  if (!user || run.length > 0 || mayBeManaged(folder)) return NO_RULES;
+  if (!user || run.length > 0 || mayBeManaged()) return NO_RULES;
 
   const ask: string[] = [];
   for (const pattern of user.sandbox?.excludedCommands ?? []) {
@@ -56,15 +56,11 @@ function readSettings(path: string): z.infer<typeof Settings> | null {
 }
 
 /** An administrator's settings outrank ours, and can exclude commands or turn the sandbox off. */
-function mayBeManaged(folder: string): boolean {
-  const files = [
-    join(folder, "remote-settings.json"),
-    ...globSync(
-      "/{etc/claude-code,Library/Application Support/ClaudeCode}/managed-settings{.json,.d/*.json}",
-    ),
-  ];
+function mayBeManaged(): boolean {
   return (
-    files.map(readSettings).some((settings) => settings === null || settings.sandbox !== undefined) ||
+    managedFiles()
+      .map(readSettings)
+      .some((settings) => settings === null || settings.sandbox !== undefined) ||
     globSync("/Library/Managed Preferences/{,*/}com.anthropic.claudecode.plist").length > 0
   );
 }

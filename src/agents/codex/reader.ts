@@ -70,6 +70,8 @@ export function codexReader(turn: Turn, emit: Emit): Reader {
       tools.finish(call.id, ended);
       if (ended === "denied") denied.add(call.target);
     }
+    // Words before a tool call are no answer. Codex also completes a turn that a hook ends there.
+    if (!completed && toolCalls(item).length > 0) reading.answer = null;
     if (!completed) return;
     if (item.type === "agent_message") {
       reading.answer = item.text?.trim() ? item.text : null;
@@ -115,9 +117,11 @@ export function codexReader(turn: Turn, emit: Emit): Reader {
       "turn.completed": [
         z.object({ usage: maybe(Totals) }),
         ({ usage }) => {
-          reading.ending = reading.answer
-            ? "success"
-            : failure("codex", "no_result", "its last message is empty.");
+          // It keeps a hook's reason to itself.
+          const why = sawItem
+            ? "its last message is empty."
+            : "it said nothing. A hook may have blocked the prompt.";
+          reading.ending = reading.answer ? "success" : failure("codex", "no_result", why);
           reading.usage = usage ? usageSinceLastTurn(usage) : null;
         },
       ],

@@ -7,10 +7,10 @@ import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { borrowedReads, deniedReads, nameOpenGit, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
-import { inGrokHome } from "./definition.ts";
 import { keepPath } from "./keep-path.ts";
 import { PROFILE, putUpProfile } from "./profile.ts";
 import { grokReader } from "./reader.ts";
+import { sessionFiles } from "./session.ts";
 import { putUpSwitches } from "./switched-off.ts";
 import { checkGateway, denyRules, keyVariables, requiresSandbox } from "./user-settings.ts";
 
@@ -61,12 +61,7 @@ export const adapter: Adapter = {
   },
   reader: grokReader,
   commandMark: "GROK_AGENT",
-  sessionFiles: ({ session }) => [
-    ...new Bun.Glob(`*/${session}/chat_history.jsonl`).scanSync({
-      cwd: inGrokHome("sessions"),
-      absolute: true,
-    }),
-  ],
+  sessionFiles: ({ session }) => sessionFiles(session, "chat_history.jsonl"),
   checkSettings(where) {
     checkGateway(where);
     deniedReads(where);

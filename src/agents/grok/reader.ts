@@ -15,6 +15,7 @@ import {
 } from "../reading.ts";
 import { grokEffort, warnOfEffortSwap } from "../swaps.ts";
 import type { Turn } from "../types.ts";
+import { haltReason } from "./session.ts";
 
 const ToolStart = z.object({ toolCallId: z.string(), toolName: z.string(), rawInput: maybe(z.unknown()) });
 const ToolEnd = z.object({
@@ -75,6 +76,7 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
   const background: { what: string; pid?: number }[] = [];
   const leftRunning = (): string[] => background.map(({ what }) => what);
   let gaveUp = false;
+  let cancelledSession: string | undefined;
   /** When it ended a reply with words, unless a tool call has followed. */
   let spokeAt: number | null = null;
   /** Grok's wait counts from its first answer, however often a task wakes it. */
@@ -107,6 +109,7 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
     // A call that needs approval ends the whole turn, with exit code 0.
     else if (stopReason === "cancelled") reading.ending = failure("grok", "refused", lastTarget);
     else reading.ending ??= failure("grok", "agent_error", `it stopped early (${stopReason}).`);
+    cancelledSession = stopReason === "cancelled" ? sessionId : undefined;
     if (!usage) return;
     reading.usage = {
       input_tokens: usage.input_tokens,
@@ -182,6 +185,8 @@ export function grokReader(turn: Turn, emit: Emit): Reader {
     ],
     finish() {
       tools.abandon();
+      const halt = cancelledSession && haltReason(cancelledSession);
+      if (halt) reading.ending = failure("grok", "halted", halt);
       return reading;
     },
   };

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { inHome } from "../../store/files.ts";
 import { isInside } from "../../workspace/paths.ts";
+import { claudeHome } from "../claude/definition.ts";
 import { CLAUDE_SETTINGS } from "../definition.ts";
 import { maybe, text } from "../reading.ts";
 import type { Turn, Whereabouts } from "../types.ts";
@@ -44,7 +45,7 @@ export interface ClaudeSettings extends ProjectFile {
 
 /** The user's file, then the project's. */
 export function claudeSettings(turn: Whereabouts): ClaudeSettings[] {
-  const path = join(process.env.CLAUDE_CONFIG_DIR || inHome(".claude"), "settings.json");
+  const path = join(claudeHome(), "settings.json");
   const project = [
     ...projectFiles(turn, CLAUDE_SETTINGS),
     // Claude Code shares one local file among all of a repository's worktrees.
