@@ -46,6 +46,7 @@ export function provingCopy(
   // Tools see their real working folder, so that is what moved files and variables must name.
   const folder = realPath(keptIn);
   const workspace: Workspace = { repo, folder, path: workspacePath(folder, repo.cwd), brought: [] };
+  let untouched: FillOptions["untouched"];
   return {
     path: workspace.path,
     async bringTo(snapshot, signal, tree = snapshot.tree) {
@@ -57,15 +58,17 @@ export function provingCopy(
         found: "leftovers",
         environment: { audience: "proof", makeRoom },
         neverEarlier: mayHaveBuiltOutside?.(),
+        untouched,
         signal,
       });
+      untouched = undefined;
       return (furnishings as Furnishings).environment;
     },
     presentTree: async () => (await snapshotWorkspace(workspace, ["source"])).tree,
     async renewRustcCache(tree, { rustcCaches }, build) {
       if (rustcCaches.length === 0 || !isRenewalDue(folder)) return false;
       if ((await snapshotCheckout(repo)).tree !== tree) return false;
-      await renewRustcCaches({ ...workspace, index: indexOf(workspace) }, rustcCaches, build);
+      untouched = await renewRustcCaches({ ...workspace, index: indexOf(workspace) }, rustcCaches, build);
       return true;
     },
     async rebuiltFiles() {

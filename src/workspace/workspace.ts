@@ -10,7 +10,7 @@ import type { Snapshot } from "./change-types.ts";
 import { checkOut, checkOutOverSwept } from "./check-out.ts";
 import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
 import { broughtTest, type Edits } from "./environment/edits.ts";
-import { checkTimes, keepTimes } from "./environment/keep-times.ts";
+import { checkTimes, keepTimes, type TimeOptions } from "./environment/keep-times.ts";
 import type { Kind } from "./environment/kinds.ts";
 import { type Manifest, readManifest, readTaken, saveTaken } from "./environment/manifest.ts";
 import type { Outline } from "./environment/outline.ts";
@@ -64,6 +64,7 @@ export interface FillOptions {
   environment?: BringOptions;
   /** Whether builds of what was in the copy may outlive it, so that no file may get an earlier date. */
   neverEarlier?: boolean;
+  untouched?: TimeOptions["untouched"];
   signal: AbortSignal;
 }
 
@@ -98,7 +99,7 @@ async function outlastStamps(onThatDisk: string): Promise<void> {
 /** `indexed` settles once the tracked files are in place, with their times. The ignored ones are brought meanwhile. */
 function fillFiles(
   workspace: Workspace,
-  { tree, found, environment: wanted, neverEarlier = found === "work", signal }: FillOptions,
+  { tree, found, environment: wanted, neverEarlier = found === "work", untouched, signal }: FillOptions,
 ): { indexed: Promise<unknown>; filled: Promise<Furnishings | null> } {
   const { repo, folder, path } = workspace;
   const holdsWork = found === "work";
@@ -118,7 +119,7 @@ function fillFiles(
 
   const setTimes = async (outline?: Outline): Promise<number> => {
     const [checked] = await allFinished([checkTimes(repo, place.index, { outline, signal }), tracked]);
-    await keepTimes(repo, place, { checked, tree: await tree, neverEarlier, signal });
+    await keepTimes(repo, place, { checked, tree: await tree, neverEarlier, untouched, signal });
     return checked.at;
   };
   const bring = async (): Promise<Furnishings> => {

@@ -17,6 +17,7 @@ const EDIT = "echo 'pub fn made_by_job() {}' >> src/lib.rs";
 const CACHE = "target/debug/incremental";
 /** rustc links what it can reuse into its new session, so such a file keeps its time. */
 const PROOF = `! grep -rq made_by_job ${CACHE} && touch target/start && cargo build --offline &&
+  echo "touched: $(find src/other.rs -newer target/CACHEDIR.TAG | wc -l)" &&
   echo "reused: $(find ${CACHE} -name '*.o' ! -newer target/start | wc -l)" && echo made_by_job > ${CACHE}/left`;
 
 test.skipIf(skipToolchain("cargo", "rustc"))(
@@ -29,7 +30,10 @@ test.skipIf(skipToolchain("cargo", "rustc"))(
     const before = kept();
     open();
     for (const job of [await repo.json("wait", id), await repo.jobRunning(EDIT, "--proof", PROOF)]) {
-      expect(job.proof).toMatchObject({ passed: true, output: expect.stringMatching(/reused: *[1-9]/) });
+      expect(job.proof).toMatchObject({
+        passed: true,
+        output: expect.stringMatching(/touched: *0\nreused: *[1-9]/),
+      });
       expect(kept()).toEqual(before);
     }
   },

@@ -38,6 +38,8 @@ export interface TimeOptions {
   tree: string;
   /** For a copy that may hold builds of its own, which an earlier time would pass off as fresh. */
   neverEarlier: boolean;
+  /** For files that were only touched: the times that they may go back to all the same. */
+  untouched?: Map<Bytes, number>;
   signal: AbortSignal;
 }
 
@@ -85,7 +87,7 @@ function hasSetTime(index: IndexFile, at: number): boolean {
 export async function keepTimes(
   repo: Repo,
   place: GitPlace & { index: string },
-  { checked, tree, neverEarlier, signal }: TimeOptions,
+  { checked, tree, neverEarlier, untouched, signal }: TimeOptions,
 ): Promise<void> {
   const now = Date.now();
   const [root, copy] = [encode(repo.cwd), encode(place.cwd)];
@@ -107,7 +109,7 @@ export async function keepTimes(
     if (!present) return;
     const original = differing.has(path) ? undefined : checkoutFile(root, path);
     const due = original && original.ctimeMs <= now ? Math.min(original.mtimeMs, now) : now;
-    const time = neverEarlier ? Math.max(due, present.mtimeMs) : due;
+    const time = neverEarlier ? Math.max(due, untouched?.get(path) ?? present.mtimeMs) : due;
     if (isSameTime(time, present.mtimeMs)) return;
     utimesSync(raw(file), time / 1000, time / 1000);
     // Git would read the file again to learn its new time.
