@@ -171,6 +171,8 @@ function evidenceOf(job: Job): Mark | null {
   // What landed is the commit, whatever uncommitted work lies beside it.
   const committed = job.applied && !runtime.landed?.without?.length && commitOfLanding(job)?.proof;
   if (mark.yes && committed && isYes(committed, null)) return proofMark(committed, null);
+  // Only a hook's amending leaves a proved change in a commit without a proof.
+  if (mark.yes && committed === null) return no("merge untested");
   const isHeldForIt = landing?.held === "proof" || landing?.held === "moved";
   return mark.yes && (landedOther || isHeldForIt) ? no("merge untested") : mark;
 }

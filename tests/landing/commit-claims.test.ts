@@ -159,3 +159,36 @@ test("a part that is applied can be committed alone", async () => {
   await repo.run("apply", id, "--commit");
   expect(await repo.sh("git show --format= --name-only; git status --short")).toBe("new.txt");
 });
+
+const REWRITE = (from, to) => `perl -pi -e 's/^${from}$/${to}/' a.txt`;
+
+test.each([
+  ["a kept part is reset", "--only a.txt", "claudor discard $id; git reset -q --hard", "change.patch"],
+  ["a kept part is undone", "--only a.txt", "claudor discard $id; claudor undo $id", "undone.patch"],
+  ["its new file is cleaned away", "", "git clean -qfd", "change.patch"],
+  [
+    "it is committed and then rewritten",
+    "",
+    `git add .; git commit -qm job; ${REWRITE("job", "mine")}`,
+    null,
+  ],
+])("pruning keeps the last copy of a change after %s", async (_, flags, script, patch) => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT);
+  await repo.sh(`id=${id}; claudor apply $id ${flags}; ${script}`);
+  const { pruned, saved } = await repo.json("prune", "--all");
+  expect([pruned, saved && (await repo.sh(`ls ${saved}/${id}`))]).toEqual([[id], patch ?? undefined]);
+});
+
+test("a commit that a post-commit hook has amended is not called proved", async () => {
+  await using repo = await sandbox({ files });
+  repo.write(
+    ".git/hooks/post-commit",
+    "#!/bin/sh\ngrep -q BAD b.txt && exit\necho BAD >> b.txt\ngit commit -qa --amend --no-edit\n",
+  );
+  chmodSync(repo.path(".git/hooks/post-commit"), 0o755);
+  const { id } = await repo.jobRunning(EDIT, ...PROOF);
+  const { commit } = await repo.json("apply", id, "--commit");
+  expect(commit).toMatchObject({ id: await repo.git("rev-parse", "HEAD"), proof: null });
+  expect(await rowOf(repo, id)).toBe("committed, merge untested");
+});

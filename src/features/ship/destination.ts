@@ -2,6 +2,7 @@
 
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
+import { git } from "../../git/git.ts";
 import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { stampOfBranch } from "../../jobs/applied/in-checkout.ts";
@@ -118,11 +119,14 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         await commitToBranch(repo, commit, branch as string, !course.tip);
         course.tip = commit.id;
       }
+      const amended =
+        toCheckout && hooks.names.includes("post-commit") && (await amendedBy(repo, commit.id, files));
       const committed: Committed = {
         id: commit.id,
         subject: commit.subject,
         branch,
         ...evidence,
+        ...amended,
         pending: change.pending,
       };
       return updateJob(job.id, ({ result, runtime: { landed } }) => ({
@@ -136,7 +140,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
           branched: toCheckout || change.pending ? undefined : treesOf(job).tree,
           branchGone: undefined,
           branchSeen: stampOfBranch(repo.cwd, branch),
-          landed: landed && toCheckout && !change.pending ? { ...landed, commit: commit.id } : landed,
+          landed: landed && toCheckout && !change.pending ? { ...landed, commit: committed.id } : landed,
         },
       }));
     },
@@ -157,6 +161,14 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         updateJob(id, { result: { commit: { ...commit, pull_request, pushed_with: unpushed } } });
     },
   };
+}
+
+/** What a post-commit hook has put in the commit's place. No proof has seen other `files` than the commit had. */
+async function amendedBy(repo: Repo, id: string, files: string): Promise<Partial<Committed> | null> {
+  const head = await headOf(repo);
+  if (!head || !(await git(repo, ["rev-list", "-1", id, "--not", head])).trim()) return null;
+  const now = await filesOf(repo, await treeOfCommit(repo, head));
+  return now === files ? { id: head } : { id: head, files: now, proof: null };
 }
 
 /** The jobs that it came after or follows up may be applied, and yet in no commit. `from` is what its change starts from. */

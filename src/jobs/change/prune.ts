@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../config/settings.ts";
 import { sharedGitDir } from "../../git/find-root.ts";
@@ -11,17 +11,9 @@ import { anyWorktreeOf, checkouts } from "../../store/checkouts.ts";
 import { execute, row, rows, transaction } from "../../store/database.ts";
 import { documents } from "../../store/documents.ts";
 import { isLocked, lockFile } from "../../store/lock.ts";
-import {
-  jobFile,
-  PATCH,
-  REPLACED_PATCH,
-  SUPERVISOR_LOG,
-  savedFolder,
-  stateHome,
-  threadFile,
-} from "../../store/paths.ts";
-import { withPresence } from "../applied/in-checkout.ts";
-import { commitOfLanding, isOnBranch, type Job } from "../job.ts";
+import { jobFile, SUPERVISOR_LOG, stateHome, threadFile } from "../../store/paths.ts";
+import { goneFromCheckout, saveLastCopies } from "../applied/last-copies.ts";
+import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { checkBranches } from "./branched.ts";
 import { tendCaches } from "./caches.ts";
@@ -77,12 +69,11 @@ async function removeExpired(cutoff: number, project: number | null): Promise<st
   await rememberAuthors(cutoff, project);
   await checkBranches(cutoff, project);
   await freeExpiredCopies(cutoff, project);
-  await lookForLanded(cutoff, project);
+  const gone = await goneFromCheckout(expiredFamilies(cutoff, project, [], -1));
   const pruned: string[] = [];
   const spared: string[] = [];
-  for (let jobs = takeExpired(cutoff, project, spared); jobs; jobs = takeExpired(cutoff, project, spared)) {
-    pruned.push(...jobs.map(({ id }) => id));
-  }
+  const take = (): Job[] | null => takeExpired(cutoff, project, spared, gone);
+  for (let jobs = take(); jobs; jobs = take()) pruned.push(...jobs.map(({ id }) => id));
   return pruned;
 }
 
@@ -140,17 +131,13 @@ async function freeExpiredCopies(cutoff: number, project: number | null): Promis
   }
 }
 
-/** Leaves in each record whether the checkout still has the change. */
-async function lookForLanded(cutoff: number, project: number | null): Promise<void> {
-  const landed = selectJobs(
-    `family IN (SELECT value FROM json_each(?)) AND ${inRecord("inner.landed")} IS NOT NULL`,
-    JSON.stringify(expiredFamilies(cutoff, project, [], -1)),
-  );
-  for (const job of landed) await withPresence(job);
-}
-
 /** Null when none is left. A family that is damaged, or still has a copy, joins `spared`. */
-function takeExpired(cutoff: number, project: number | null, spared: string[]): Job[] | null {
+function takeExpired(
+  cutoff: number,
+  project: number | null,
+  spared: string[],
+  gone: Set<string>,
+): Job[] | null {
   return transaction(() => {
     const roots = expiredFamilies(cutoff, project, spared, BATCH);
     if (roots.length === 0) return null;
@@ -160,7 +147,7 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
       spared.push(id);
       return [];
     });
-    for (const job of jobs) if (job.runtime.landed || job.in_place) saveLastCopies(job);
+    for (const job of jobs) saveLastCopies(job, gone.has(job.id));
     for (const job of jobs) {
       execute("DELETE FROM jobs WHERE id = ?", job.id);
       execute("DELETE FROM documents WHERE key = ? AND json_valid(value)", `job:${job.id}`);
@@ -172,22 +159,6 @@ function takeExpired(cutoff: number, project: number | null, spared: string[]): 
     }
     return jobs;
   });
-}
-
-/** Pruning ends `undo`, the way back to the user's replaced lines, and `apply`, the way back from a reset. */
-function saveLastCopies(job: Job): void {
-  const { id, result, runtime } = job;
-  const isNowhere = runtime.seen?.state === "absent" && !commitOfLanding(job) && !isOnBranch(job);
-  // A change in place may hold edits of the user's, which `undo` took out with it.
-  const isLast = job.in_place
-    ? job.files.length > 0 && (isNowhere || !runtime.landed)
-    : isNowhere && !job.discarded;
-  for (const name of isLast ? [REPLACED_PATCH, PATCH] : [REPLACED_PATCH]) {
-    const patch = [id, result.adopted ?? id].map((each) => jobFile(each, name)).find(existsSync);
-    if (!patch) continue;
-    mkdirSync(savedFolder(id), { recursive: true, mode: 0o700 });
-    renameSync(patch, savedFolder(id, name));
-  }
 }
 
 async function removeLeftovers(): Promise<void> {

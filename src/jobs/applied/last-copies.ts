@@ -1,0 +1,51 @@
+// Pruning ends `undo`, the way back to the user's replaced lines, and `apply`, the way back from a reset. So the
+// patches that nothing else can stand in for outlive their job.
+import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { missingFromRepository } from "../../git/objects.ts";
+import { jobFile, PATCH, REPLACED_PATCH, savedFolder, UNDONE_PATCH } from "../../store/paths.ts";
+import { changedEntries } from "../../workspace/changes.ts";
+import { versionsOf } from "../../workspace/hunks.ts";
+import { repoOf } from "../change/job-workspace.ts";
+import { commitOfLanding, isOnBranch, type Job } from "../job.ts";
+import { inRecord, selectJobs } from "../records.ts";
+import { withPresence } from "./in-checkout.ts";
+
+/** The applied jobs of these families whose change is no longer whole in the checkout, and that git never had. */
+export async function goneFromCheckout(families: string[]): Promise<Set<string>> {
+  const applied = selectJobs(
+    `family IN (SELECT value FROM json_each(?)) AND ${inRecord("inner.landed")} IS NOT NULL`,
+    JSON.stringify(families),
+  );
+  const gone = new Set<string>();
+  for (const recorded of applied) {
+    const job = await withPresence(recorded);
+    const state = job.sinceApplied?.state;
+    if (!state || state === "unknown" || commitOfLanding(job) || isOnBranch(job)) continue;
+    // A file that was only staged is in git too, but under no name.
+    if (state === "absent" || !(await hasReachedGit(job).catch(() => false))) gone.add(job.id);
+  }
+  return gone;
+}
+
+async function hasReachedGit(job: Job): Promise<boolean> {
+  const [repo, { landed }] = [await repoOf(job), job.runtime];
+  const entries = landed ? await changedEntries(repo, landed.before, landed.after) : [];
+  const files = entries.flatMap((entry) => versionsOf(entry)[1] ?? []);
+  return (await missingFromRepository(repo, files)).length === 0;
+}
+
+export function saveLastCopies({ id, result, runtime, in_place, files }: Job, isGone: boolean): void {
+  // A change in place may hold edits of the user's, which `undo` took out with it.
+  const wasUndone = !runtime.landed && files.length > 0 && (in_place || !!runtime.standsAlone);
+  const names = [
+    runtime.landed && REPLACED_PATCH,
+    (isGone || (wasUndone && in_place)) && PATCH,
+    wasUndone && UNDONE_PATCH,
+  ].filter((name) => typeof name === "string");
+  for (const name of names) {
+    const patch = [id, result.adopted ?? id].map((each) => jobFile(each, name)).find(existsSync);
+    if (!patch) continue;
+    mkdirSync(savedFolder(id), { recursive: true, mode: 0o700 });
+    renameSync(patch, savedFolder(id, name));
+  }
+}
