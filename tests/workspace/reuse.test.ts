@@ -385,3 +385,14 @@ test("a proof builds again what an older file was moved over", async () => {
   await repo.sh("mv ../older src/c");
   expect((await repo.jobRunning("echo 3 > src/a", ...proof)).proof.passed).toBe(false);
 });
+
+test("a proof sees a hard-linked dependency that was rewritten under its old size and date", async () => {
+  await using repo = await project();
+  await repo.sh("ln node_modules/x/i.js ../stored");
+  await settled(repo);
+  const prove = async () =>
+    (await repo.jobRunning("echo 2 > src/a", "--proof", "grep 1 node_modules/x/i.js")).proof;
+  expect((await prove()).passed).toBe(true);
+  await repo.sh("touch -r ../stored ../time; echo 9 > ../stored; touch -r ../time ../stored");
+  expect((await prove()).passed).toBe(false);
+});

@@ -86,7 +86,7 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
   const wanted = survey.entries
     .filter(({ forAgent, path }) => (forAgent || audience === "proof") && !isJobs(path))
     .concat(keptRustcCaches(folder, rustcCaches));
-  const mover = fileMover(survey, copy);
+  const mover = fileMover(survey, copy, { forProof: audience === "proof" });
   const receive = (arriving: Supply): void =>
     takeIn(arriving, copy, {
       manifest,

@@ -17,7 +17,7 @@ import { readJsonCache, writeCache } from "../../../store/files.ts";
 import { packTable, readTable } from "../../../store/table.ts";
 import type { Moves } from "../../move-path.ts";
 import { bytesMover, mentionTest, spellingsOf } from "../../move-path.ts";
-import { findingsFile, hashOf, isSettled, raw, realPath } from "../files.ts";
+import { findingsFile, hashOf, isSettled, raw, realPath, stampOf } from "../files.ts";
 import type { Entry } from "../last-survey.ts";
 import type { Brought } from "../manifest.ts";
 import type { Survey } from "../survey.ts";
@@ -55,7 +55,11 @@ export interface Mover {
   saveFindings(): void;
 }
 
-export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): Mover {
+export function fileMover(
+  { twins, entries, startedAt }: Survey,
+  copy: Bytes,
+  { forProof }: { forProof: boolean },
+): Mover {
   const root = twins.keys().next().value as Bytes;
   const [aliasesFile, plainFile] = [findingsFile(root, "aliases.json"), findingsFile(root, "plain")];
   const knownAliases = readJsonCache(aliasesFile, s.array(StoredBytes)) ?? [];
@@ -112,7 +116,9 @@ export function fileMover({ twins, entries, startedAt }: Survey, copy: Bytes): M
   // Output from the future would pass for newer than any edit.
   const timeFor = ({ stats }: Entry): number => Math.min(stats.mtimeMs, startedAt) / 1000;
   const keyHere = hashOf(`${key} ${copy}`);
-  const origin = ({ link, stamp }: Entry): number => (link ? hashOf(latin1(link)) : stamp);
+  // A proof cannot afford to overlook the change time of a hard-linked file, and its copy is filled while the agent works.
+  const origin = ({ link, stamp, stats }: Entry): number =>
+    link ? hashOf(latin1(link)) : forProof && stats.nlink > 1 ? stampOf(stats) : stamp;
 
   return {
     isCurrent: (entry, { from, rules, moved }) =>
