@@ -54,5 +54,10 @@ function underAlias({ command, version }: NonNullable<Program["alias"]>): string
   const path = which(command);
   if (!path) return null;
   const { stdout } = Bun.spawnSync([path, "--version"], { env: childEnv(), timeout: 15_000 });
-  return version.test(stdout.toString().trim()) ? path : null;
+  return stdout
+    .toString()
+    .split("\n")
+    .some((line) => version.test(line.trim()))
+    ? path
+    : null;
 }

@@ -24,6 +24,8 @@ interface Need {
 }
 
 const VERSION = /\d+\.\d+\.\d+[\w.-]*/;
+/** How the programs word theirs. A wrapper may print Node's, or its own, before or after that line. */
+const OWN_LINE = /^(git version|codex-cli|grok) \d|^\S+ \(Claude Code\)|^\d{4}\.\d\d\.\d\d-/;
 // Outside the project, so that nothing in it is loaded.
 const ASKING = {
   cwd: "/",
@@ -37,14 +39,19 @@ const ASKING = {
 function cacheFor(program: string, cacheDir: string): string {
   const path = realpathSync(program);
   const { ino, size, ctimeMs } = statSync(path);
-  return join(
-    cacheDir,
-    `cli-version-${Bun.hash(`${program}:${path}:${ino}:${size}:${ctimeMs}`).toString(36)}`,
-  );
+  return join(cacheDir, `version-${Bun.hash(`${program}:${path}:${ino}:${size}:${ctimeMs}`).toString(36)}`);
+}
+
+/** The version in what `--version` printed. */
+export function versionIn(printed: string): string | null {
+  const lines = Bun.stripANSI(printed)
+    .split("\n")
+    .filter((line) => VERSION.test(line));
+  return (lines.find((line) => OWN_LINE.test(line)) ?? lines.at(-1))?.match(VERSION)?.[0] ?? null;
 }
 
 function remember(cache: string, printed: string): string | null {
-  const version = printed.match(VERSION)?.[0] ?? null;
+  const version = versionIn(printed);
   if (version) writeCache(cache, version);
   return version;
 }

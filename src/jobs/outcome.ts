@@ -52,11 +52,18 @@ export const NOT_CARRIED_NOTE =
 export const STAND_IN_NOTE =
   "Left out of the change, since the agent wrote git's stand-in for a denied file there: ";
 
+export const WORKTREE_NOTE = "The change lacks the work that the agent left in a worktree of its own: ";
+
 /** Whether the warning is of something that the agent did and `apply` does not. */
 export function isBeyondChange(warning: string): boolean {
-  return [UNTRACKS_NOTE, EMPTY_FOLDERS_NOTE, SUBMODULE_NOTE, NOT_CARRIED_NOTE, STAND_IN_NOTE].some((note) =>
-    warning.startsWith(note),
-  );
+  return [
+    UNTRACKS_NOTE,
+    EMPTY_FOLDERS_NOTE,
+    SUBMODULE_NOTE,
+    NOT_CARRIED_NOTE,
+    STAND_IN_NOTE,
+    WORKTREE_NOTE,
+  ].some((note) => warning.startsWith(note));
 }
 
 export const UNCOUNTED_NOTE =

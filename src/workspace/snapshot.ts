@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { ClaudorError } from "../errors.ts";
 import type { Bytes } from "../git/bytes.ts";
 import { bytes, decode, joinNul, onDisk, splitNul } from "../git/bytes.ts";
@@ -15,7 +15,7 @@ import type { TreeEntry } from "./edit-tree.ts";
 import { setIndexEntries } from "./edit-tree.ts";
 import type { Outline } from "./environment/outline.ts";
 import { LARGE_BYTES, recallLargeFiles, UNCOMPRESSED } from "./large-files.ts";
-import { statAt, statInTree, statOnce, within, withoutSlash } from "./paths.ts";
+import { isInside, statAt, statInTree, statOnce, within, withoutSlash } from "./paths.ts";
 import { privateIndex } from "./private-index.ts";
 import { type HiddenEntry, readIndex, readStatus, type Status } from "./status.ts";
 
@@ -123,11 +123,14 @@ export function outlineOf({ ignored, untracked }: Status, hidden: HiddenEntry[])
   };
 }
 
-/** A worktree inside the checkout holds other work. One that an agent made in its copy holds the agent's. */
+/** A worktree holds other work, and a second set of the project's files. In a copy, only one of the copy's own counts. */
 function isOtherWorktree({ cwd, gitDir }: GitPlace, path: Bytes): boolean {
-  if (gitDir || !path.endsWith("/")) return false;
   const link = bytes`${path}.git`;
-  return !!statAt(cwd, link)?.isFile() && /\/worktrees\/[^/]+$/.test(readFileSync(onDisk(cwd, link), "utf8"));
+  if (!path.endsWith("/") || !statAt(cwd, link)?.isFile()) return false;
+  const target = readFileSync(onDisk(cwd, link), "utf8").match(/^gitdir: (.*\/worktrees\/[^/]+)$/s)?.[1];
+  if (!target || !gitDir) return !!target;
+  const copy = realpathSync(cwd);
+  return isInside(join(copy, ".git"), resolve(copy, decode(path), target));
 }
 
 /** The checkout's private index is thrown away, so it can do without a checksum. Git before 2.40 ignores this. */
@@ -163,6 +166,7 @@ async function listNested(outer: GitPlace, folder: Bytes): Promise<Bytes[]> {
   );
   const files: Bytes[][] = [];
   for (const path of paths.map((path) => bytes`${folder}/${withoutSlash(path)}`)) {
+    if (outer.gitDir && isOtherWorktree(outer, bytes`${path}/`)) continue;
     files.push(statAt(outer.cwd, path)?.isDirectory() ? await listNested(outer, path) : [path]);
   }
   return files.flat();

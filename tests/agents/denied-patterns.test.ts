@@ -112,8 +112,8 @@ test("an ignored .cursorignore keeps a file from Cursor's copy and from its revi
   ).toEqual(["OPEN-WORDS"]);
 });
 
-const guard = (command: string, matcher?: string) =>
-  JSON.stringify({ hooks: { PreToolUse: [{ matcher, hooks: [{ type: "command", command }] }] } });
+const guard = (command: string, matcher?: string, event = "PreToolUse") =>
+  JSON.stringify({ hooks: { [event]: [{ matcher, hooks: [{ type: "command", command }] }] } });
 const [CLAUDES, CODEXS, GROKS] = [
   "home/.claude/settings.json",
   "home/.codex/config.toml",
@@ -128,6 +128,12 @@ test.each([
   ["claude", CLAUDES, guard("exit 2", "Bash"), null, READ_ONLY],
   ["claude", CLAUDES, guard("'/my bin/claudor' hook"), null, READ_ONLY],
   ["claude", PROJECTS, '{"allowedMcpServers":[]}', "allowedMcpServers", {}],
+  ["claude", PROJECTS, guard("./check.sh", "Edit", "PostToolUse"), "hooks.PostToolUse", {}],
+  ["claude", PROJECTS, guard("npx prettier -w . || exit 2", "", "Stop"), "hooks.Stop", {}],
+  ["claude", PROJECTS, guard("jq -r .file | xargs npx prettier -w", "Edit", "PostToolUse"), null, {}],
+  ["claude", PROJECTS, guard("./greet.sh", "", "SessionStart"), null, {}],
+  ["codex", "home/.codex/hooks.json", guard("./check.sh", "", "PostToolUse"), "hooks.json", {}],
+  ["codex", CODEXS, 'hooks.Stop = [{ hooks = [{ command = "./check.sh" }] }]', "hooks.Stop", {}],
   ["cursor", PROJECTS, guard("exit 2", "Edit"), "hooks.PreToolUse", {}],
   ["grok", CLAUDES, guard("exit 2"), "hooks.PreToolUse", {}],
   ["grok", GROKS, 'sandbox.profile = "read-only"', "profile read-only", {}],

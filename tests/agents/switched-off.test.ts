@@ -236,3 +236,37 @@ test("Cursor does not go on without a sandbox that the user has turned on", asyn
   t.write("home/.cursor/cli-config.json", '{"sandbox": {"mode": "enabled"}}');
   expect((await t.run({ model: "composer-2.5" })).failure?.code).toBe("policy");
 });
+
+test.skipIf(skipRealAgent("grok"))(
+  "the real grok keeps to respect_gitignore in the checkout too",
+  async () => {
+    using t = inCopy("grok");
+    process.env.GROK_RESPECT_GITIGNORE = "1";
+    t.write("checkout/.gitignore", ".env\n");
+    t.write("checkout/.env", "hidden-word-env");
+    t.write("project/a.txt", "open-word-file");
+    for (const access of [{}, READ_ONLY, ALLOW_ALL]) {
+      t.script([{ read: `${t.checkout}/.env` }, { read: `${t.root}/a.txt` }, { say: "Done." }]);
+      expect((await t.run(access)).failure).toBeNull();
+      expect(t.words()).toEqual(["open-word-file"]);
+    }
+  },
+);
+
+test.skipIf(skipRealAgent("grok"))("the real grok is offered no tool that would end its turn", async () => {
+  using t = inCopy("grok");
+  t.script([{ say: "Done." }]);
+  await t.run();
+  expect(t.sent()).toContain('"name":"run_terminal_command"');
+  expect(t.sent()).not.toMatch(/"name":"(scheduler_|spawn_subagent|workflow|send_feedback|image_)/);
+});
+
+test.skipIf(skipRealAgent("claude"))("the real claude is refused a subagent in a worktree", async () => {
+  using t = inCopy("claude");
+  t.script([
+    { tool: "Agent", input: { description: "d", prompt: "p", isolation: "worktree" } },
+    { say: "Done." },
+  ]);
+  await t.run();
+  expect(t.sent()).toContain("Agent with isolation:worktree has been denied");
+});

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import plugin from "../../.cursor-plugin/plugin.json";
 import { dropUnsetVariables, USUAL_VARIABLES } from "../../src/agents/credentials.ts";
+import { versionIn } from "../../src/agents/versions.ts";
 import { bench } from "../agents/bench.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 
@@ -168,4 +169,14 @@ test("an old git is refused before the agent runs", async () => {
     expect.objectContaining({ name: "git", status: "problem" }),
   );
   expect(repo.cursor.calls()).toEqual([]);
+});
+
+test.each([
+  ["codex-cli 0.50.0", "0.50.0"],
+  ["2.1.200 (Claude Code)", "2.1.200"],
+  ["grok 1.0.41 (4220f3b224a6)", "1.0.41"],
+  ["2026.11.22-e9042b2", "2026.11.22-e9042b2"],
+  ["git version 2.39.5 (Apple Git-154)", "2.39.5"],
+])("a wrapper's banner is not taken for the version in %s", (line, version) => {
+  expect(versionIn(`Now using node v22.1.0 (npm v10.7.0)\n${line}\nmise 2026.1.2 is out\n`)).toBe(version);
 });

@@ -156,3 +156,27 @@ test("`git rm --cached` is told without an ignore rule, and in a submodule, but 
   expect(await repo.git("ls-files", "--recurse-submodules", "sub", "lib/lib.c")).toBe("");
   expect((await repo.jobRunning("git mv README.md old.md; echo new > README.md")).warnings).toEqual([]);
 });
+
+test.each([
+  ["trees/w", "echo edited > sub/x", true],
+  ["trees/w", "rm sub/x", true],
+  ["vendor/w", "echo edited > sub/x; git add -u", true],
+  ["../w", COMMIT, true],
+  ["trees/w", "git status", false],
+  ["trees/w", "echo edited > sub/x; cp sub/x ../../sub", false],
+  ["trees/w", `${COMMIT}; cd ../..; git merge -q w`, false],
+])("the worktree %s never lands, and holds --apply for work of its own: %s", async (at, work, held) => {
+  await using repo = await sandbox({ files: FILES });
+  const job = await repo.jobRunning(`git worktree add -q ${at}; (cd ${at}; ${work}); echo n > n`, "--apply");
+  expect(job.files.filter(({ path }) => path.includes("w/"))).toEqual([]);
+  expect(job.applied).toBe(!held);
+  expect(job.warnings.join().includes(`worktree of its own: ${at}.`)).toBe(held);
+});
+
+test("an edit in a worktree in the copy is saved, and the next job's copy is without it", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id } = await repo.jobRunning("git worktree add -q --detach w; echo edited > w/sub/x; echo n > n");
+  const [{ path }] = await freeAndRecover(repo, "apply", id);
+  expect(repo.listing(path)).toEqual({ "w/sub/x": "edited\n" });
+  expect((await repo.jobRunning("test -e w && touch found; true")).files).toEqual([]);
+});

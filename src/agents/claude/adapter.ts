@@ -26,6 +26,8 @@ const NEEDS_A_SESSION = [
   "CronList",
   "EnterWorktree",
   "ExitWorktree",
+  "Agent(isolation:worktree)",
+  "Agent(isolation:remote)",
 ];
 
 const HEADLESS = [

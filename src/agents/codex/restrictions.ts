@@ -3,6 +3,7 @@ import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../../store/files.ts";
 import type { Emit } from "../adapter.ts";
+import { guardEvents } from "../restrictions/guard-hooks.ts";
 import { keysSet, nameLeftOut, projectFiles } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
 import { type CodexConfig, projectConfigs, userConfigPath } from "./config.ts";
@@ -10,7 +11,6 @@ import { codexHome } from "./definition.ts";
 import { hiddenPaths } from "./hidden.ts";
 import { isUntrusted, limits, unknownKeys } from "./limits.ts";
 
-const GUARDS = ["hooks.PreToolUse", "hooks.UserPromptSubmit"];
 const GRANTS = ["sandbox_workspace_write.writable_roots"];
 const ONLY_FROM_THE_USER = [
   "features.network_proxy",
@@ -29,10 +29,20 @@ export interface Restrictions {
   network: boolean;
 }
 
+function ownHooks(): unknown {
+  try {
+    return JSON.parse(readIfPresent(join(codexHome(), "hooks.json")) ?? "{}").hooks;
+  } catch {
+    // Codex cannot load them either.
+    return undefined;
+  }
+}
+
 export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restrictions {
   const { level } = turn.access;
-  const dropped = [...GUARDS, ...(level === "read-only" ? [] : GRANTS)];
+  const dropped = level === "read-only" ? [] : GRANTS;
   nameLeftOut(turn, emit, userConfigPath(), [
+    ...guardEvents(user.hooks),
     ...keysSet(user, [...dropped, "otel", "model_catalog_json"]),
     ...overruled(user, turn),
     ...unknownKeys(user, true, turn),
@@ -40,6 +50,7 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
   const projects = projectConfigs(turn);
   for (const { name, config } of projects) {
     nameLeftOut(turn, emit, name, [
+      ...guardEvents(config.hooks),
       ...keysSet(config, [...dropped, ...ONLY_FROM_THE_USER]),
       ...overruled(config, turn),
       ...unknownKeys(config, false, turn),
@@ -47,10 +58,7 @@ export function restrictions(user: CodexConfig, turn: Turn, emit: Emit): Restric
   }
   const unloaded = projectFiles(turn, [".codex/rules", ".codex/hooks.json"]).map(({ name }) => name);
   nameLeftOut(turn, emit, "the project", unloaded);
-  if (
-    level !== "all" &&
-    /PreToolUse|UserPromptSubmit/.test(readIfPresent(join(codexHome(), "hooks.json")) ?? "")
-  )
+  if (level !== "all" && guardEvents(ownHooks()).length > 0)
     nameLeftOut(turn, emit, codexHome(), ["hooks.json"]);
 
   const configs = [user, ...projects.map(({ config }) => config)];

@@ -7,6 +7,7 @@ import { variablesNamed } from "../credentials.ts";
 import { repositoryInstructions } from "../instructions.ts";
 import { borrowedReads, deniedReads, nameOpenGit, nameReadable } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
+import { CLOSED_ADVICE, closedCheckout } from "./closed-checkout.ts";
 import { keepPath } from "./keep-path.ts";
 import { PROFILE, putUpProfile } from "./profile.ts";
 import { grokReader } from "./reader.ts";
@@ -18,13 +19,27 @@ import { checkGateway, denyRules, keyVariables, requiresSandbox } from "./user-s
 const SHELL_ADVICE =
   'A shell command that sets a variable (`A=1 cmd`, `export`), redirects to a file, or is `sed -i`, `tee`, `cp`, `mv`, `ln`, `rm` or `rmdir` needs approval, which ends your turn, also inside `bash -c`. Use your edit tools, `git mv` and `git rm` where they do. Put such commands in a script otherwise, end it with `rm -- "$0"` so that it deletes itself, and run `bash SCRIPT`.';
 
+/** A schedule outlasts the turn. */
+const SCHEDULER = ["scheduler_create", "scheduler_delete", "scheduler_list"];
+/** No rule can approve these, and a call that needs approval ends the turn. `Agent` stands for subagents. */
+const NEEDS_APPROVAL = [
+  ...["Agent", "workflow", "send_feedback"],
+  ...["image_gen", "image_edit", "image_to_video", "reference_to_video"],
+];
+const NOT_OFFERED: Record<Turn["access"]["level"], string[]> = {
+  "read-only": ["search_tool", "use_tool"],
+  default: [...SCHEDULER, ...NEEDS_APPROVAL],
+  all: SCHEDULER,
+};
+
 const BACKGROUND_FLAG = "--background-wait-timeout";
 
 export const adapter: Adapter = {
   launch(turn, { sandbox, interactive, emit }) {
     checkGateway(turn);
-    const borrowed = borrowedReads(turn);
-    const denied = new Set([...denyRules(turn, emit), ...borrowed.map((pattern) => `Read(${pattern})`)]);
+    const closed = closedCheckout(turn);
+    const unread = [...borrowedReads(turn), ...closed];
+    const denied = new Set([...denyRules(turn, emit), ...unread.map((pattern) => `Read(${pattern})`)]);
     const promptFile = join(turn.stateDir, "prompt.txt");
     writePrivate(promptFile, turn.prompt);
     // Grok names its session only at the end, too late to resume one that crashed.
@@ -42,8 +57,17 @@ export const adapter: Adapter = {
           ? []
           : ["--output-format", "streaming-json", "--verbatim", "--prompt-file", promptFile]),
         ...accessFlags(turn, sandbox, profile ? PROFILE : "workspace"),
+        ...flag(
+          "--disallowed-tools",
+          interactive && turn.access.level !== "read-only" ? null : NOT_OFFERED[turn.access.level].join(","),
+        ),
         ...[...denied].flatMap((rule) => ["--deny", rule]),
-        ...flag("--rules", [advice, repositoryInstructions(turn)].filter(Boolean).join("\n\n")),
+        ...flag(
+          "--rules",
+          [advice, closed.length > 0 && CLOSED_ADVICE, repositoryInstructions(turn)]
+            .filter(Boolean)
+            .join("\n\n"),
+        ),
         ...flag(BACKGROUND_FLAG, interactive ? null : waitSeconds(turn)),
         ...flag("--model", turn.model),
         ...flag("--effort", turn.effort),
@@ -86,14 +110,7 @@ function accessFlags(turn: Turn, sandbox: boolean, writersProfile: string): stri
   if (access.level === "read-only") {
     return [
       ...confined("read-only"),
-      ...[
-        "--tools",
-        "read_file,grep,list_dir",
-        "--disallowed-tools",
-        "search_tool,use_tool",
-        "--deny",
-        "MCPTool",
-      ],
+      ...["--tools", "read_file,grep,list_dir", "--deny", "MCPTool"],
       ...["--no-subagents", "--disable-web-search"],
     ];
   }

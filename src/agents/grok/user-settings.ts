@@ -18,6 +18,7 @@ const Config = z.looseObject({
       rules: z.optional(z.array(z.object({ action: Text, tool: Text, pattern: Text }))),
     }),
   ),
+  tools: z.optional(z.looseObject({ respect_gitignore: z.optional(z.boolean()) })),
   sandbox: z.optional(z.object({ profile: Text, auto_allow_bash: z.optional(z.boolean()) })),
   profiles: z.optional(z.record(z.string(), z.object({ deny: List }))),
   mcp_servers: z.optional(z.record(z.string(), z.unknown())),
@@ -126,6 +127,12 @@ export function denyRules(turn: Turn, emit: Emit): string[] {
   return [...grokRules(turn), ...claudeRefusals(turn), ...inheritedRules(turn)]
     .filter(({ tool }) => TOOLS.includes(tool) || tool.startsWith("mcp__"))
     .map(formatRule);
+}
+
+export function respectsGitignore(): boolean {
+  const forced = process.env.GROK_RESPECT_GITIGNORE ?? "";
+  if (/^(0|false)$/i.test(forced)) return false;
+  return /^(1|true)$/i.test(forced) || !!read(inGrokHome("config.toml")).tools?.respect_gitignore;
 }
 
 const chosenProfile = (): string | undefined =>

@@ -5,9 +5,10 @@ import { inHome } from "../../store/files.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { claudeHome } from "../claude/definition.ts";
 import { CLAUDE_SETTINGS } from "../definition.ts";
-import { maybe, text } from "../reading.ts";
+import { text } from "../reading.ts";
 import type { Turn, Whereabouts } from "../types.ts";
 import { readUserConfig } from "../user-config.ts";
+import { guardEvents } from "./guard-hooks.ts";
 import { anchorRule, parseRule, type Rule, takesPaths, treesOf } from "./path-rules.ts";
 import { mainCheckoutFile, type ProjectFile, projectFiles } from "./project-files.ts";
 
@@ -21,9 +22,7 @@ const Paths = z.optional(
   ),
 );
 const Hosts = z.optional(z.array(z.union([z.string(), z.looseObject({})])));
-const Hooks = maybe(z.array(z.object({ matcher: text, hooks: maybe(z.array(z.object({ command: text }))) })));
 const Settings = z.looseObject({
-  hooks: maybe(z.looseObject({ PreToolUse: Hooks, UserPromptSubmit: Hooks })),
   env: z.optional(z.record(z.string(), z.unknown())),
   deniedMcpServers: z.optional(z.array(z.unknown())),
   disabledMcpjsonServers: List,
@@ -75,12 +74,7 @@ function readings(pattern: string): string[] {
 /** The events with a hook that can stop what the turn does, other than claudor's own. */
 export function guardHooks({ settings }: ClaudeSettings, { access }: Turn): string[] {
   const reachesTurn = (matcher = "") => access.level !== "read-only" || /^$|\*|Read|Glob|Grep/.test(matcher);
-  const isOurs = ({ command = "" }) => /(^|\/)claudor['"]?( hook\b[^;&|]*)?$/.test(command);
-  return (["PreToolUse", "UserPromptSubmit"] as const)
-    .filter((event) =>
-      settings.hooks?.[event]?.some(({ matcher, hooks }) => reachesTurn(matcher) && !hooks?.every(isOurs)),
-    )
-    .map((event) => `hooks.${event}`);
+  return guardEvents(settings.hooks, reachesTurn);
 }
 
 /** What Claude Code's sandbox denies its commands, as rules for any agent. */

@@ -13,7 +13,7 @@ import { describeGap, gapsIn, lostAmong } from "../../jobs/change/still-applied.
 import { emptiedRepositories } from "../../jobs/change/submodules.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { branchName } from "../../jobs/landing.ts";
-import { checksFailed } from "../../jobs/outcome.ts";
+import { checksFailed, WORKTREE_NOTE } from "../../jobs/outcome.ts";
 import { isYes, standingOf } from "../../jobs/proof.ts";
 import type { JobContext } from "../../jobs/run/context.ts";
 import { showPath } from "../../text/printable.ts";
@@ -26,7 +26,10 @@ export async function applyIfPassed(run: JobContext, { forInspector = false } = 
   const { job, signal } = run;
   const { proof, review, files, in_place } = job;
   const excused = forInspector && !!proof && standingOf(proof) === "doubted";
-  if (checksFailed(excused ? { ...job, proof: null } : job) || files.length === 0 || in_place) return;
+  if (checksFailed(excused ? { ...job, proof: null } : job) || in_place) return;
+  if (job.warnings.some((text) => text.startsWith(WORKTREE_NOTE)))
+    return run.report({ stopped: "It was not applied, since the agent left work in a worktree of its own." });
+  if (files.length === 0) return;
   if (proof && !excused && !isYes(proof, review))
     return run.report({ stopped: "It was not applied unread, since it changed what proves it." });
   // A proof need not read the file that was being written.

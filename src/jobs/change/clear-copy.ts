@@ -13,7 +13,7 @@ import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
 import { INDEX } from "../../workspace/environment/sweep.ts";
 import { flush } from "../../workspace/flush.ts";
-import { bundleSetAside, uncommittedBeside } from "../../workspace/git-dir/bundle.ts";
+import { bundleSetAside, uncommittedElsewhere } from "../../workspace/git-dir/bundle.ts";
 import { type CopyHistory, findSuspects, type Suspect } from "../../workspace/git-dir/suspects.ts";
 import { makeParent, namesAt, statInTree, within, withoutSlash } from "../../workspace/paths.ts";
 import { isActive, type Job, type Saved, writes } from "../job.ts";
@@ -158,7 +158,7 @@ async function saveRepositories(job: Job, holder: Job, copy: string, readyAt: nu
     }
   }
   found.paths.push(...suspects.slice(MOST_BUNDLES).map(({ gitDir }) => gitDir));
-  found.paths.push(...(await uncommittedBeside(history)));
+  found.paths.push(...(await uncommittedElsewhere(history)));
   return found;
 }
 

@@ -11,7 +11,7 @@ import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
 import { AGENT_FOLDER } from "../../workspace/environment/kinds.ts";
-import { nameSetAside } from "../../workspace/git-dir/bundle.ts";
+import { nameSetAside, worktreesWithWork } from "../../workspace/git-dir/bundle.ts";
 import { wasMasked } from "../../workspace/git-dir/mask-history.ts";
 import { type CopyHistory, findSuspects, gitWroteSince, originOf } from "../../workspace/git-dir/suspects.ts";
 import { isBeside, lookThrough } from "../../workspace/look-through.ts";
@@ -25,6 +25,7 @@ import {
   NOT_CARRIED_NOTE,
   STAND_IN_NOTE,
   UNTRACKS_NOTE,
+  WORKTREE_NOTE,
 } from "../outcome.ts";
 import { projectConfigPaths, readReadiness, repoOf, visitedMark } from "./job-workspace.ts";
 import { commandsRun, lossesBy, writeReplaced } from "./reverted-work.ts";
@@ -39,6 +40,7 @@ export async function describeSetAsideWork(job: Job): Promise<string[]> {
   const history = historyOf(job, job.workspace as string, ready.at);
   const notes = await Promise.allSettled([
     describeRefs(history),
+    describeWorktrees(history),
     describeIndexes(job, history),
     describeEmptyFolders(job, history),
     describeSubmodules(job, history),
@@ -91,6 +93,13 @@ async function describeRefs(history: CopyHistory): Promise<string[]> {
   }
   if (names.length === 0) return [];
   return [`${REFS_NOTE}${listSome(names)} is not in the change. It is saved when the workspace is freed.`];
+}
+
+async function describeWorktrees(history: CopyHistory): Promise<string[]> {
+  const names = (await worktreesWithWork(history)).map((path) => showPath(decode(path)));
+  return names.length > 0
+    ? [`${WORKTREE_NOTE}${listSome(names)}. It is saved when the workspace is freed.`]
+    : [];
 }
 
 /** In the copy's own repository, and in each that the checkout has too. */

@@ -5,7 +5,7 @@ import { parseAgent } from "../../agents/options.ts";
 import { asker } from "../../agents/probe.ts";
 import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
-import { refuseOldGit } from "../../agents/versions.ts";
+import { refuseOldGit, versionIn } from "../../agents/versions.ts";
 import { GENERAL_SETTINGS } from "../../config/definitions.ts";
 import { inHostSandbox } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
@@ -148,7 +148,7 @@ async function runsThisVersion(program: string, own: string): Promise<boolean> {
 }
 
 async function checkGit(cwd: string): Promise<Check[]> {
-  const found = (await git({ cwd }, ["--version"])).match(/\d+\.\d+\.\d+/)?.[0] ?? "0.0.0";
+  const found = versionIn(await git({ cwd }, ["--version"])) ?? "0.0.0";
   refuseOldGit(cacheFolder(), { fresh: true });
   return [{ name: "git", status: "ok", detail: `${Bun.which("git")} (${found})` }];
 }

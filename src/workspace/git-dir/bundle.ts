@@ -15,13 +15,13 @@ import { git, gitBytes } from "../../git/git.ts";
 import { missingFrom } from "../../git/objects.ts";
 import { ABSENT } from "../changes.ts";
 import { setIndexEntries } from "../edit-tree.ts";
-import { isBeside, OWN_GIT_DIR } from "../look-through.ts";
+import { isBeside, OWN_GIT_DIR, readInTree } from "../look-through.ts";
 import { OWN_AUTHOR } from "../merge.ts";
 import { statInTree, withoutSlash } from "../paths.ts";
 import { findDangling, holdsLostHunk } from "./dangling.ts";
 import { listNew, listNewFiles, openReader, type Reader, without } from "./reader.ts";
 import type { Head } from "./refs.ts";
-import { type CopyHistory, gitWroteSince, type Suspect, tipsOf } from "./suspects.ts";
+import { type CopyHistory, findSuspects, gitWroteSince, type Suspect, tipsOf } from "./suspects.ts";
 
 type Branch = [name: Bytes, commit: string];
 
@@ -192,19 +192,55 @@ async function commitStaged(
   return (await git(reader, commit, { env: OWN_AUTHOR })).trim();
 }
 
-/** The edited and new files of the worktrees and clones beside the copy, which no snapshot sees. */
-export async function uncommittedBeside({ copy, contents, keptIn }: CopyHistory): Promise<Bytes[]> {
+/** Whether the git directory is that of a worktree which was added to the copy, or to a submodule of it. */
+const isAddedWorktree = (folder: Bytes): boolean =>
+  !!folder.match(/^\.git\/(modules\/.+\/)?worktrees\/[^/]+$/);
+
+/** The edited and new files of the copy's other worktrees and of the clones beside it, which no snapshot sees. */
+export async function uncommittedElsewhere(history: CopyHistory): Promise<Bytes[]> {
   const found: Bytes[] = [];
-  for (const [folder, workTree] of contents.workTrees) {
-    if (!isBeside(workTree) || workTree.endsWith("..")) continue;
-    const [gitDir] = await keptIn();
-    const [cwd, index] = [join(copy, decode(workTree)), join(copy, decode(folder), "index")];
-    const list = ["ls-files", "-z", "--deduplicate", "--modified", "--others", "--exclude-standard"];
-    const listing = gitDir
-      ? await gitBytes({ cwd, gitDir, index, inert: true }, list).catch(() => null)
-      : null;
-    const paths = listing === null ? [NO_BYTES] : splitNul(listing);
+  for (const [folder, workTree] of history.contents.workTrees) {
+    if (!(isBeside(workTree) || isAddedWorktree(folder)) || workTree.endsWith("..")) continue;
+    const paths = (await uncommittedIn(folder, workTree, history)) ?? [NO_BYTES];
     found.push(...paths.map((path) => withoutSlash(bytePath.join(workTree, path))));
   }
-  return found.filter((path) => statInTree(copy, path));
+  return found.filter((path) => statInTree(history.copy, path));
+}
+
+/** The added worktrees with work, committed or not, that the copy's own files lack. */
+export async function worktreesWithWork(history: CopyHistory): Promise<Bytes[]> {
+  const { copy, contents } = history;
+  const added = [...contents.workTrees].filter(([folder]) => isAddedWorktree(folder));
+  const suspects = added.length > 0 ? findSuspects(history).suspects : [];
+  const holdsWork = async (folder: Bytes, workTree: Bytes): Promise<boolean> => {
+    const edited = await uncommittedIn(folder, workTree, history);
+    const differs = (path: Bytes): boolean =>
+      readInTree(copy, bytePath.join(workTree, path)) !== readInTree(copy, path);
+    if (!edited || edited.some(differs)) return true;
+    const suspect = suspects.find(({ refs }) => refs.heads.some((each) => each.folder === folder));
+    const head = suspect?.refs.heads.find((each) => each.folder === folder);
+    if (!suspect || !head) return false;
+    using reader = await openReader(suspect, history);
+    const tip = (await commitStaged(reader, head, history)) ?? head.commit;
+    const merged = [...suspect.known, suspect.refs.heads[0].commit].filter((commit) => commit !== null);
+    if (!tip || (await listNew(reader, [tip], merged)).length === 0) return false;
+    return await holdsOwnFile(reader, tip, suspect, history);
+  };
+  const found: Bytes[] = [];
+  for (const [folder, workTree] of added)
+    if (await holdsWork(folder, workTree).catch(() => true)) found.push(workTree);
+  return found;
+}
+
+/** Null if git cannot tell. */
+async function uncommittedIn(
+  folder: Bytes,
+  workTree: Bytes,
+  { copy, keptIn }: CopyHistory,
+): Promise<Bytes[] | null> {
+  const [gitDir] = await keptIn();
+  if (!gitDir) return null;
+  const [cwd, index] = [join(copy, decode(workTree)), join(copy, decode(folder), "index")];
+  const list = ["ls-files", "-z", "--deduplicate", "--modified", "--others", "--exclude-standard"];
+  return gitBytes({ cwd, gitDir, index, inert: true }, list).then(splitNul, () => null);
 }
