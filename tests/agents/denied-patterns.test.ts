@@ -127,7 +127,7 @@ test.each([
   ["claude", CLAUDES, guard("exit 2", "Read"), "hooks.PreToolUse", READ_ONLY],
   ["claude", CLAUDES, guard("exit 2", "Bash"), null, READ_ONLY],
   ["claude", CLAUDES, guard("'/my bin/claudor' hook"), null, READ_ONLY],
-  ["claude", PROJECTS, '{"allowedMcpServers":[]}', "allowedMcpServers", {}],
+  ["claude", PROJECTS, '{"allowedMcpServers":[]}', null, {}],
   ["claude", PROJECTS, guard("./check.sh", "Edit", "PostToolUse"), "hooks.PostToolUse", {}],
   ["claude", PROJECTS, guard("npx prettier -w . || exit 2", "", "Stop"), "hooks.Stop", {}],
   ["claude", PROJECTS, guard("jq -r .file | xargs npx prettier -w", "Edit", "PostToolUse"), null, {}],
@@ -148,7 +148,7 @@ test.each([
     "profile p",
     {},
   ],
-  ["codex", CODEXS, 'skills.config = [{ name = "deploy", enabled = false }]', "skills.config", {}],
+  ["codex", CODEXS, 'skills.config = [{ name = "deploy", enabled = false }]', null, {}],
   ["codex", CODEXS, 'projects."CHECKOUT".trust_level = "untrusted"', "trust_level", {}],
 ] as const)("%s names a limit only if it gives way: %s %s", async (agent, file, text, named, access) => {
   using t = bench(agent);

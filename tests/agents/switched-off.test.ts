@@ -259,6 +259,9 @@ test.skipIf(skipRealAgent("grok"))("the real grok is offered no tool that would 
   await t.run();
   expect(t.sent()).toContain('"name":"run_terminal_command"');
   expect(t.sent()).not.toMatch(/"name":"(scheduler_|spawn_subagent|workflow|send_feedback|image_)/);
+  t.script([{ say: "Done." }]);
+  await t.run(ALLOW_ALL);
+  expect(t.sent()).not.toMatch(/"name":"(scheduler_|spawn_subagent|workflow)/);
 });
 
 test.skipIf(skipRealAgent("claude"))("the real claude is refused a subagent in a worktree", async () => {

@@ -19,17 +19,14 @@ import { checkGateway, denyRules, keyVariables, requiresSandbox } from "./user-s
 const SHELL_ADVICE =
   'A shell command that sets a variable (`A=1 cmd`, `export`), redirects to a file, or is `sed -i`, `tee`, `cp`, `mv`, `ln`, `rm` or `rmdir` needs approval, which ends your turn, also inside `bash -c`. Use your edit tools, `git mv` and `git rm` where they do. Put such commands in a script otherwise, end it with `rm -- "$0"` so that it deletes itself, and run `bash SCRIPT`.';
 
-/** A schedule outlasts the turn. */
-const SCHEDULER = ["scheduler_create", "scheduler_delete", "scheduler_list"];
-/** No rule can approve these, and a call that needs approval ends the turn. `Agent` stands for subagents. */
-const NEEDS_APPROVAL = [
-  ...["Agent", "workflow", "send_feedback"],
-  ...["image_gen", "image_edit", "image_to_video", "reference_to_video"],
-];
+/** A schedule outlasts the turn, and a subagent (`Agent`) may leave its work in a worktree in Grok's own folder. */
+const NEEDS_A_SESSION = ["scheduler_create", "scheduler_delete", "scheduler_list", "Agent", "workflow"];
+/** A call that needs approval ends the turn. */
+const NEEDS_APPROVAL = ["send_feedback", "image_gen", "image_edit", "image_to_video", "reference_to_video"];
 const NOT_OFFERED: Record<Turn["access"]["level"], string[]> = {
   "read-only": ["search_tool", "use_tool"],
-  default: [...SCHEDULER, ...NEEDS_APPROVAL],
-  all: SCHEDULER,
+  default: [...NEEDS_A_SESSION, ...NEEDS_APPROVAL],
+  all: NEEDS_A_SESSION,
 };
 
 const BACKGROUND_FLAG = "--background-wait-timeout";

@@ -242,5 +242,6 @@ async function uncommittedIn(
   if (!gitDir) return null;
   const [cwd, index] = [join(copy, decode(workTree)), join(copy, decode(folder), "index")];
   const list = ["ls-files", "-z", "--deduplicate", "--modified", "--others", "--exclude-standard"];
-  return gitBytes({ cwd, gitDir, index, inert: true }, list).then(splitNul, () => null);
+  const listing = await gitBytes({ cwd, gitDir, index, inert: true }, list).catch(() => null);
+  return listing === null ? null : splitNul(listing);
 }
