@@ -256,3 +256,15 @@ test("an edit to a dependency is saved from a copy that was entered with a plain
   const [{ path }] = (await repo.json("apply", id)).saved;
   expect(repo.read(`${path}/node_modules/x/i.js`)).toBe("1\npatched\n");
 });
+
+test("a follow-up starts from the change, and what a command wrote since is saved instead", async () => {
+  await using repo = await sandbox({ files: { "a.txt": "a\n", "b.txt": "b\n" } });
+  const first = await repo.jobRunning("echo job >> a.txt");
+  await repo.run("run", first.id, "--", "sh", "-c", "git checkout a.txt; echo mine >> b.txt; echo x > dump");
+  repo.cursor.script([{ steps: [{ write: "more.txt", content: "more\n" }] }]);
+  const { files, saved } = await repo.json("resume", first.id, "go on", "--wait", "--apply");
+  expect(files.map(({ path }) => path)).toEqual(["a.txt", "more.txt"]);
+  await repo.run("prune", "--all");
+  await repo.git("apply", saved[0].path);
+  expect([repo.read("b.txt"), repo.read("dump")]).toEqual(["b\nmine\n", "x\n"]);
+});

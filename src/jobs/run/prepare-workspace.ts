@@ -20,6 +20,7 @@ import {
   type Workspace,
 } from "../../workspace/workspace.ts";
 import { makeRoom } from "../change/caches.ts";
+import { presentState } from "../change/capture.ts";
 import { clearCopy } from "../change/clear-copy.ts";
 import { INCOMING, takeFromIdleCopy } from "../change/idle-copies.ts";
 import { saveIgnoredAtStart } from "../change/ignored-files.ts";
@@ -35,7 +36,8 @@ import {
   workspaceOf,
 } from "../change/job-workspace.ts";
 import { FRESH_INDEX, takeSpare } from "../change/spare-copies.ts";
-import { type Job, treesOf, writes } from "../job.ts";
+import { isActive, type Job, treesOf, writes } from "../job.ts";
+import { storedJob } from "../records.ts";
 import type { JobContext } from "./context.ts";
 import { runCommand, SANDBOX_ADVICE } from "./run-command.ts";
 
@@ -47,10 +49,22 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
   if (job.in_place && snapshot && writes(job)) await saveIgnoredAtStart(job, await repoOf(job));
   if (!job.workspace || !snapshot) return;
   const earlier = readReadiness(job);
-  if (earlier?.root === job.repo && !resetToTree) return bringBack(run, earlier);
+  if (earlier?.root === job.repo && !resetToTree) {
+    if (!(await holdsStrayEdits(job))) return bringBack(run, earlier);
+    run.update({ runtime: { resetToTree: job.tree } });
+  }
 
   run.phase(COPYING);
   await clearCopy(job, () => fill(run, earlier));
+}
+
+/** What was written in the copy since its last turn, and did not join the change, must not pass for the agent's. */
+async function holdsStrayEdits(job: Job): Promise<boolean> {
+  const previous = isActive(job) && job.resumed_from ? storedJob(job.resumed_from) : undefined;
+  if (!previous || previous.runtime.dirty || previous.thread !== job.thread) return false;
+  // A copy that git cannot record is met again, and reported, at the end of the turn.
+  const present = await presentState(previous, await repoOf(job)).catch(() => null);
+  return !!present && present.tree !== job.tree;
 }
 
 const COPYING = "copying the checkout";
