@@ -1,9 +1,8 @@
 // The job that a command last showed or acted on, which the user may take a command without an id to mean.
 // It is a file, since a write to the store would make every read wait for the disk.
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isUnwritable } from "../store/failures.ts";
-import { readIfPresent } from "../store/files.ts";
+import { readIfPresent, writeCache } from "../store/files.ts";
 import { cacheFolder } from "../store/paths.ts";
 import type { Job } from "./job.ts";
 import { storedJob } from "./records.ts";
@@ -11,13 +10,7 @@ import { storedJob } from "./records.ts";
 const fileOf = ({ spec }: Job): string => join(cacheFolder(), `named-${spec.project}`);
 
 export function noteNamed(job: Job): void {
-  if (process.env.CLAUDOR_JOB) return;
-  try {
-    mkdirSync(cacheFolder(), { recursive: true, mode: 0o700 });
-    writeFileSync(fileOf(job), job.id);
-  } catch (error) {
-    if (!isUnwritable(error)) throw error;
-  }
+  if (!process.env.CLAUDOR_JOB) writeCache(fileOf(job), job.id);
 }
 
 /** The one that was named after `time`, if it holds other work than `job`. */
