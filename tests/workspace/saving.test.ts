@@ -248,13 +248,23 @@ test("the way back from a discard works from a subfolder", async () => {
   expect(repo.listing()).toMatchObject({ "README.md": "job\n", "sub/x": "job\n" });
 });
 
-test("an edit to a dependency is saved from a copy that was entered with a plain cd", async () => {
+const PATCH_PACKAGE = "echo patched >> node_modules/x/i.js; echo new > node_modules/x/new.js";
+const INSTALL =
+  "mkdir node_modules/y; echo 1 | tee node_modules/y/i.js node_modules/x/i.js node_modules/.package-lock.json";
+
+test.each([
+  ["after a plain cd", "true", PATCH_PACKAGE, ["x/i.js", "x/new.js"]],
+  ["after a plain cd, to what the job installed", INSTALL, "echo patched >> node_modules/y/i.js", ["y/i.js"]],
+  ["by the agent", PATCH_PACKAGE, "true", ["x/i.js", "x/new.js"]],
+  ["by a package manager alone, which is no work", INSTALL, "true", undefined],
+])("what is saved of an edit to a package %s", async (_, byAgent, byUser, names) => {
   await using repo = await sandbox({ files: { ".gitignore": "node_modules\n" } });
   repo.write("node_modules/x/i.js", "1\n");
-  const { id, workspace } = await repo.jobRunning("echo a > a.txt");
-  await repo.sh("echo patched >> node_modules/x/i.js", { cwd: workspace });
-  const [{ path }] = (await repo.json("apply", id)).saved;
-  expect(repo.read(`${path}/node_modules/x/i.js`)).toBe("1\npatched\n");
+  const { id, workspace } = await repo.jobRunning(`echo a > a.txt; ${byAgent}`);
+  await repo.sh(byUser, { cwd: workspace });
+  const [files] = (await repo.json("apply", id)).saved ?? [];
+  expect(files?.names.sort()).toEqual(names?.map((name) => `node_modules/${name}`));
+  if (names) expect(repo.read(`${files.path}/node_modules/${names[0]}`)).toBe("1\npatched\n");
 });
 
 test("a follow-up starts from the change, and what a command wrote since is saved instead", async () => {

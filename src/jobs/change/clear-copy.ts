@@ -8,9 +8,14 @@ import { lock } from "../../store/lock.ts";
 import { jobFile, savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
 import { RULES } from "../../workspace/check-out.ts";
-import { findHandEdits, hasEditedDependency } from "../../workspace/environment/hand-edits.ts";
+import {
+  disturbedPaths,
+  findHandEdits,
+  type HandEdits,
+  patchedByAgent,
+} from "../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
-import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
+import { MANIFEST, type Manifest, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
 import { INDEX } from "../../workspace/environment/sweep.ts";
 import { flush } from "../../workspace/flush.ts";
 import { bundleSetAside, uncommittedElsewhere } from "../../workspace/git-dir/bundle.ts";
@@ -125,22 +130,33 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
 /** The paths that are `kept` anyway, and what the user has edited at or below the `others` since going into the copy. */
 function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): Omit<Leftovers, "saved"> {
   const visitedAt = statSync(visitedMark(job), { throwIfNoEntry: false })?.ctimeMs;
-  const since = visitedAt ?? (job.ended_at ? Date.parse(job.ended_at) : undefined);
-  if (since === undefined) return { paths: kept };
   const manifest = readManifest(threadFile(job.thread), copy);
-  // A plain `cd` leaves no mark.
-  if (visitedAt === undefined && !hasEditedDependency(copy, manifest, since)) return { paths: kept };
   const isSettled = within([...kept, encode(LOCAL_FOLDER)]);
-  const { edits, bulk } = findHandEdits(copy, others, {
-    manifest,
-    since,
-    // What `run` alone leaves among the rest is a command's output.
-    among: wasOpened(job) ? "all" : "brought",
-  });
+  const { edits, bulk } =
+    visitedAt === undefined
+      ? editsWithoutVisit(job, copy, others, manifest)
+      : // What `run` alone leaves among the rest is a command's output.
+        findHandEdits(copy, others, {
+          manifest,
+          since: visitedAt,
+          among: wasOpened(job) ? "all" : "brought",
+        });
   return {
     paths: [...kept, ...edits.filter((path) => !isSettled(path))],
     installs: [...bulk].flatMap(([top, files]) => (files.every(isSettled) ? [] : [top])),
   };
+}
+
+/** A plain `cd` leaves no mark, and an agent may patch a package too. */
+function editsWithoutVisit(job: Job, copy: string, ignored: Bytes[], manifest: Manifest): HandEdits {
+  const ready = readReadiness(job)?.at ?? Date.now();
+  const disturbed = disturbedPaths(copy, ignored, manifest, ready);
+  const since = (time: number): HandEdits =>
+    findHandEdits(copy, disturbed, { manifest, since: time, among: "all" });
+  const { edits, bulk } = since(job.ended_at ? Date.parse(job.ended_at) : Infinity);
+  const isListed = within(job.ignored_files.map((path) => withoutSlash(encode(path))));
+  const patched = patchedByAgent(disturbed, since(ready), manifest).filter((path) => !isListed(path));
+  return { edits: [...new Set([...edits, ...patched])], bulk };
 }
 
 /** More are a test suite's, and not worth the wait: they move out as they are. */

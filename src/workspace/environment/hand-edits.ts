@@ -1,7 +1,7 @@
 // What a person edited among the ignored files that are otherwise left to tools, such as a patch to a dependency.
 import type { Stats } from "node:fs";
-import { type Bytes, bytes, encode } from "../../git/bytes.ts";
-import { withoutSlash } from "../paths.ts";
+import { type Bytes, bytePath, bytes, encode } from "../../git/bytes.ts";
+import { within, withoutSlash } from "../paths.ts";
 import { look, lookIfPossible, namesIn, stampOf } from "./files.ts";
 import { isProgram } from "./handiwork.ts";
 import { isCompiled, kindOf, type Zone, zoneOf } from "./kinds.ts";
@@ -14,6 +14,9 @@ const PAUSE_MS = 1000;
 /** What package managers write last. */
 const INSTALL_RECORD =
   /\/(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state[^/]*|\.yarn-(integrity|state\.yml)|[^/]+\.dist-info\/RECORD)$/;
+
+const IN_PACKAGES = /\/(node_modules|site-packages|vendor|deps|third_party|Pods)\//;
+const PACKAGES_END = /(node_modules|site-packages|\.bin)\/$/;
 
 interface Edit {
   path: Bytes;
@@ -29,14 +32,36 @@ export interface HandEdits {
   bulk: Map<Bytes, Bytes[]>;
 }
 
-/** A quick look, for a copy that nobody is known to have entered. */
-export function hasEditedDependency(copyPath: string, manifest: Manifest, since: number): boolean {
+/**
+ * For a copy that nobody is known to have entered, where one look at what was brought must do: the dependencies that
+ * were edited since it was `ready`, and whatever was added among the `ignored` paths.
+ */
+export function disturbedPaths(
+  copyPath: string,
+  ignored: Bytes[],
+  manifest: Manifest,
+  ready: number,
+): Bytes[] {
   const copy = encode(copyPath);
+  const isIgnored = within(ignored.map(withoutSlash));
+  const found = ignored.map(withoutSlash).filter((path) => !manifest.has(path));
   for (const [path, { kind, stamp }] of manifest) {
-    const stats = kind === "dependencies" && lookIfPossible(bytes`${copy}/${path}`);
-    if (stats && stats.ctimeMs >= since && stampOf(stats) !== stamp) return true;
+    const stats = (kind === "dependencies" || kind === "folder") && lookIfPossible(bytes`${copy}/${path}`);
+    if (!stats || stats.ctimeMs < ready) continue;
+    if (kind === "dependencies" && stampOf(stats) !== stamp) found.push(path);
+    if (kind !== "folder" || !stats.isDirectory() || !(stats.mode & 0o400) || !isIgnored(path)) continue;
+    const inside = namesIn(bytes`${copy}/${path}`).map((name) => bytes`${path}/${name}`);
+    found.push(...inside.filter((each) => !manifest.has(each)));
   }
-  return false;
+  return found.filter((path) => bytes`/${path}/`.match(IN_PACKAGES));
+}
+
+/** What an agent patched in the packages that were brought, unless a package manager has been at them. */
+export function patchedByAgent(disturbed: Bytes[], { edits, bulk }: HandEdits, manifest: Manifest): Bytes[] {
+  if (bulk.size > 0 || [...disturbed, ...edits].some((path) => path.match(INSTALL_RECORD))) return [];
+  const isInPackage = (path: Bytes): boolean =>
+    manifest.has(bytePath.dirname(path)) && !bytes`${bytePath.dirname(path)}/`.match(PACKAGES_END);
+  return edits.length > MOST_AT_ONCE ? [] : edits.filter(isInPackage);
 }
 
 /** The files at or below the `ignored` paths that were written `since` then. `brought` looks only at dependencies that were. */

@@ -113,6 +113,10 @@ export function isVendorFolder(path: Bytes): boolean {
   return VENDOR_FOLDER.test(basename(latin1(path)));
 }
 
+export function isBuildFolder(name: string): boolean {
+  return BUILD_FOLDER.test(name);
+}
+
 export function isCompiled(path: Bytes): boolean {
   return COMPILED_FILE.test(latin1(path));
 }

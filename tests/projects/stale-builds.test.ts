@@ -1,4 +1,4 @@
-// What a tool keeps outside the proving copy must not carry one job's work into the next one's proof.
+// What a tool has built or remembered must not stand in for the files that a proof is given.
 import { expect, test } from "bun:test";
 import { sandbox } from "../support/sandbox.ts";
 import { skipToolchain, TOOLCHAIN_PATH } from "../support/toolchains.ts";
@@ -50,3 +50,30 @@ func TestX(t *testing.T) {
   expect((await repo.jobRunning(`${ready}; echo true > gen.sh`, ...proof)).proof.passed).toBe(true);
   expect((await repo.jobRunning(ready, ...proof)).proof.passed).toBe(false);
 });
+
+test.each([
+  ["is overlooked", "true", false],
+  ["is mended", "perl -pi -e s/index/renamed/ src/main.js", true],
+])("the checkout's output of a renamed source is gone when its import %s", async (_, mend, passed) => {
+  const sources = { "src/index.js": "1\n", "src/sub/index.js": "2\n", "src/main.js": "dist/index.js\n" };
+  await using repo = await sandbox({ files: { ".gitignore": "dist\nindex.json\n", ...sources } });
+  await repo.sh("cp -R src dist; echo mine > index.json");
+  const proof = "cp src/*.js dist && cat $(cat dist/main.js) dist/sub/index.js index.json";
+  const job = await repo.jobRunning(`mv src/index.js src/renamed.js; ${mend}`, "--proof", proof);
+  expect(job.proof.passed).toBe(passed);
+});
+
+test.skipIf(skipToolchain("make", "cc"))(
+  "an object is built again after a change to any file that it includes",
+  async () => {
+    const files = {
+      ".gitignore": "*.o\n",
+      Makefile: "a.o: a.c\n",
+      "a.c": '#include "list.def"\n',
+      "list.def": "int a;\n",
+    };
+    await using repo = await sandbox({ files });
+    await repo.sh("make -s");
+    expect((await repo.jobRunning("echo 'int;;(' > list.def", "--proof", "make")).proof.passed).toBe(false);
+  },
+);
