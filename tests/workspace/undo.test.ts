@@ -40,6 +40,24 @@ test("undoing out of order restores what a filter strips, also once the first jo
   expect(repo.read("list")).toBe(`${LIST}OUTPUT\n`);
 });
 
+test("what a filter strips from a replaced file outlasts a second landing, an undo and the job", async () => {
+  const files = { "sub/list": LIST, plain: "1\n", ".gitattributes": "* filter=strip\n" };
+  await using repo = await sandbox({ files });
+  await repo.sh("git config filter.strip.clean 'sed /^OUTPUT/d'; echo OUTPUT 1 >> sub/list");
+  const { id } = await repo.jobRunning("perl -pi -e s/1/a/ sub/list plain");
+  expect((await repo.run("apply", id)).stdout).toContain(
+    "A git filter strips part of sub/list. What you had",
+  );
+  await repo.sh(`git stash -q; claudor apply ${id}; echo OUTPUT 2 >> sub/list; claudor undo ${id}`);
+  const { saved } = await repo.json("result", id);
+  expect(saved.map(({ what, names }) => [what, names])).toEqual(Array(2).fill(["filtered", ["sub/list"]]));
+  await repo.sh(`claudor discard ${id}; claudor prune --all`);
+  expect(await Promise.all(saved.map(({ path }) => Bun.file(`${path}/sub/list`).text()))).toEqual([
+    `${LIST}OUTPUT 1\n`,
+    `${LIST.replace("1", "a")}OUTPUT 2\n`,
+  ]);
+});
+
 test("a private file stays private when it is renamed, or moved out of a private folder", async () => {
   await using repo = await sandbox({ files: { key: LIST, "vault/token": "token\n", open: "open\n" } });
   await repo.sh("chmod 600 key; chmod 700 vault; chmod 644 open vault/token");

@@ -172,7 +172,7 @@ async function applyOne(
   });
   refuseConflicts(job, job.conflicts, job.runtime.inWay);
   const { landing } = job.result;
-  if (landing?.held && landing.proof) throw proofFailed(job, landing.proof, landing.of_commit);
+  if (landing?.held && landing.proof) throw proofFailed(shipment, landing.proof, landing.of_commit);
   if (landing?.held === "moved")
     throw new ClaudorError("checkout_moved", `Job ${job.id} is held. ${job.result.stopped}`, {
       fix: options.only?.length
@@ -239,10 +239,11 @@ function refuseConflicts({ id }: Job, files: string[], ignored: string[] = []): 
   throw conflict(`Job ${id} conflicts with your checkout in`, files, { op: "resume", job: id, rebase: true });
 }
 
-function proofFailed({ id, applied }: Job, proof: Proof, ofCommit?: boolean): ClaudorError {
+function proofFailed(shipment: Shipment, proof: Proof, ofCommit?: boolean): ClaudorError {
+  const { id } = shipment.job;
   const alone =
     ofCommit && "A commit has none of your uncommitted work: if the change needs that, commit it first.";
-  const what = `Job ${id} ${applied ? "stays applied, but is not committed" : "is held"}: on the ${ofCommit ? "commit's" : "merged"} files, \`${proof.command}\` ${describeProof(proof)}.`;
+  const what = `Job ${id} ${isInFiles(shipment) ? "stays applied, but is not committed" : "is held"}: on the ${ofCommit ? "commit's" : "merged"} files, \`${proof.command}\` ${describeProof(proof)}.`;
   return new ClaudorError("proof_failed", [what, ...proof.notes, alone].filter(Boolean).join("\n"), {
     fix: advice`\`${{ op: "result", job: id }}\` shows why. To have its agent mend that: ${{ op: "resume", job: id, rebase: true }}`,
     exit: EXIT.no,

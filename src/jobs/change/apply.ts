@@ -22,6 +22,7 @@ import type { Proof } from "../proof.ts";
 import { getJob, threadOf, updateJob } from "../records.ts";
 import { CANCELLED } from "../run/finalize.ts";
 import { pendingSteers, steered } from "../steering/steers.ts";
+import { noteFiltered } from "./clear-copy.ts";
 import { withSavedChange } from "./diff.ts";
 import { releaseJob, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
@@ -99,12 +100,13 @@ export async function landChange(
       ]);
       record = { landed: { ...whole, part }, landing };
     },
-    commit() {
+    commit(_, filtered) {
       // A cancel that is on record is in time, even if the supervisor has yet to hear of it.
       if (isActive(getJob(id)) && getJob(id).runtime.cancelling) throw ClaudorError.from(CANCELLED);
       if (isActive(getJob(id)) && pendingSteers(getJob(id)).length > 0) throw steered();
       const job = getJob(id);
       if (!part && job.runtime.standsAlone) notePutBack(job);
+      noteFiltered(id, filtered);
       updateJob(id, ({ result }) => ({
         applied: !part,
         discarded: false,

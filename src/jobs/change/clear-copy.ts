@@ -20,6 +20,7 @@ import { INDEX } from "../../workspace/environment/sweep.ts";
 import { flush } from "../../workspace/flush.ts";
 import { bundleSetAside, uncommittedElsewhere } from "../../workspace/git-dir/bundle.ts";
 import { type CopyHistory, findSuspects, type Suspect } from "../../workspace/git-dir/suspects.ts";
+import type { Filtered } from "../../workspace/landing/land.ts";
 import { makeParent, namesAt, statInTree, within, withoutSlash } from "../../workspace/paths.ts";
 import { isActive, type Job, type Saved, writes } from "../job.ts";
 import { getJob, storedJob, threadOf, updateJob } from "../records.ts";
@@ -88,6 +89,11 @@ export function noteSaved(id: string, more: Saved[]): void {
     const saved = [...new Map([...(result.saved ?? []), ...more].map((each) => [each.path, each])).values()];
     return { result: { saved } };
   });
+}
+
+export function noteFiltered(id: string, { folder, paths }: Filtered): void {
+  if (paths.length > 0)
+    noteSaved(id, [{ what: "filtered", path: folder, names: paths.slice(0, NAMES_KEPT).map(decode) }]);
 }
 
 async function findLeftovers(job: Job, copy: string, { freeing }: { freeing: boolean }): Promise<Leftovers> {

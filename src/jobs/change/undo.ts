@@ -24,6 +24,7 @@ import { branchName } from "../landing.ts";
 import { describeProof } from "../proof.ts";
 import { getJob, updateJob } from "../records.ts";
 import { applyByHand, conflict, ORIGINALS, repoHolding, unappliedChange } from "./apply.ts";
+import { noteFiltered } from "./clear-copy.ts";
 import { landedSince } from "./still-applied.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since and what other jobs brought too. */
@@ -57,7 +58,8 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
         if (isGivenUp(getJob(job.id)))
           await writePatch(repo, landing.after, landing.before.tree, jobFile(job.id, UNDONE_PATCH));
       },
-      commit() {
+      commit(_, filtered) {
+        noteFiltered(job.id, filtered);
         for (const { job: id, before } of heirs)
           updateJob(id, ({ runtime: { landed } }) => ({
             runtime: { landed: landed && { ...landed, before } },

@@ -237,6 +237,8 @@ export function savedItemText({ id, repo }: Job, { what, path, names, repository
   }
   if (what === "install")
     return `An install or a build in its workspace (${listSome((names ?? []).map(showPath))}) may hold edits of yours. Until the job is pruned, it is in ${showPath(path)}`;
+  if (what === "filtered")
+    return `A git filter strips part of ${listSome((names ?? []).map(showPath))}. What you had before is saved in ${showPath(path)}`;
   if (what === "original") return `The change as the agent left it is saved in ${showPath(path)}`;
   if (what === "joined") return `Your edits on top of the agent's change are saved in ${showPath(path)}`;
   if (what === "edits")

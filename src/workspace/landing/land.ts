@@ -1,5 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { ClaudorError } from "../../errors.ts";
+import type { Bytes } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { stopProcesses } from "../../process/stop-processes.ts";
 import * as s from "../../schema.ts";
@@ -7,9 +8,11 @@ import { damaged } from "../../store/damage.ts";
 import { durableTransaction } from "../../store/database.ts";
 import { readJsonCache, writePrivate } from "../../store/files.ts";
 import { lock, tryLock } from "../../store/lock.ts";
+import { savedFolder } from "../../store/paths.ts";
 import { allFinished } from "../all-finished.ts";
 import { hasCode } from "../environment/files.ts";
 import { flushStaged, storedFiles } from "./durable.ts";
+import { saveFiltered } from "./filtered.ts";
 import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
 import { findOriginals, keepOriginals, stageOriginals } from "./originals.ts";
 import { keepPermissions } from "./permissions.ts";
@@ -27,6 +30,12 @@ import { planSwap, type Rollback, stageFiles, swapBack, swapIn, wasSavedSince } 
 
 type Change = { from: string; to: string };
 
+/** The replaced files that held more than their filter shows git, and where they are saved. */
+export interface Filtered {
+  folder: string;
+  paths: Bytes[];
+}
+
 export interface LandSteps {
   /** Whose pins keep the trees. */
   owner: string;
@@ -39,7 +48,7 @@ export interface LandSteps {
   /** Runs before any file is replaced. */
   prepare(landing: Landing): Promise<void>;
   /** Records the landing, in the transaction that makes it final. */
-  commit(landing: Landing): void;
+  commit(landing: Landing, filtered: Filtered): void;
 }
 
 /** Writes a change into the checkout, all or nothing. With conflicts it returns them and changes nothing. */
@@ -51,6 +60,7 @@ export async function land(
   using _only = await lock(landingLock(root));
   if ((await takeOverLanding(root))?.incomplete) throw halfDone(root);
   const { from, to } = await choose();
+  const folder = savedFolder(owner, `filtered-${Date.now().toString(36)}`);
   try {
     for (const pause of [10, 100, 1000, 0]) {
       landingsUnderWay.set(root, { root, originals, staging: true, final: false });
@@ -59,10 +69,11 @@ export async function land(
       if (landing.conflicts.length > 0) return landing;
       const trees = { before: landing.before.tree, after: landing.after };
       const kept = findOriginals(landing.entries, originals);
-      const [stored] = await allFinished([
+      const [stored, paths] = await allFinished([
         prepare(landing).then(() =>
           storedFiles(repo, owner, [from, to, trees.before, trees.after], landing.entries.length),
         ),
+        saveFiltered(repo, landing.entries, folder),
         stageFiles(repo, landing, kept).then(() => keepPermissions(repo, landing)),
       ]);
       stageOriginals(root, kept);
@@ -77,7 +88,7 @@ export async function land(
       }
       await swapIn(root, steps);
       durableTransaction(() => {
-        commit(landing);
+        commit(landing, { folder, paths });
         landingsUnderWay.set(root, { root, originals, final: true });
       });
       return landing;
