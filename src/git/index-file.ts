@@ -60,6 +60,10 @@ export function pathAt(index: IndexFile, at: number): Bytes {
   return fromLatin1(index.content.toString("latin1", pathStart(index, at), pathEnd(index, at)));
 }
 
+export function objectAt({ content, hash }: IndexFile, at: number): string {
+  return content.toString("hex", at + FIELD.object, at + FIELD.object + HASHES[hash]);
+}
+
 /** Whether git may be told not to look at the file. */
 export function isMarked(index: IndexFile, at: number): boolean {
   return (flagsAt(index, at) & (ASSUMED_UNCHANGED | EXTENDED)) !== 0;

@@ -4,13 +4,14 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Bytes, bytes, joinNul, splitNul } from "../git/bytes.ts";
 import { type GitPlace, gitBytes } from "../git/git.ts";
+import { readIndexFile } from "../git/index-file.ts";
 import type { Repo } from "../git/repo.ts";
 import { allFinished } from "./all-finished.ts";
 import type { Snapshot } from "./change-types.ts";
 import { checkOut, checkOutOverSwept } from "./check-out.ts";
 import { type BringOptions, bringEnvironment, type Environment } from "./environment/bring.ts";
 import { broughtTest, type Edits } from "./environment/edits.ts";
-import { checkTimes, keepTimes, type TimeOptions } from "./environment/keep-times.ts";
+import { checkTimes, keepTimes } from "./environment/keep-times.ts";
 import type { Kind } from "./environment/kinds.ts";
 import { type Manifest, readManifest, readTaken, saveTaken } from "./environment/manifest.ts";
 import type { Outline } from "./environment/outline.ts";
@@ -64,7 +65,8 @@ export interface FillOptions {
   environment?: BringOptions;
   /** Whether builds of what was in the copy may outlive it, so that no file may get an earlier date. */
   neverEarlier?: boolean;
-  untouched?: TimeOptions["untouched"];
+  /** Exempts a file that the last proof wrote. */
+  mayGoBack?(path: Bytes): boolean;
   signal: AbortSignal;
 }
 
@@ -99,11 +101,13 @@ async function outlastStamps(onThatDisk: string): Promise<void> {
 /** `indexed` settles once the tracked files are in place, with their times. The ignored ones are brought meanwhile. */
 function fillFiles(
   workspace: Workspace,
-  { tree, found, environment: wanted, neverEarlier = found === "work", untouched, signal }: FillOptions,
+  { tree, found, environment: wanted, neverEarlier = found === "work", mayGoBack, signal }: FillOptions,
 ): { indexed: Promise<unknown>; filled: Promise<Furnishings | null> } {
   const { repo, folder, path } = workspace;
   const holdsWork = found === "work";
   const place = placeOf(workspace, indexOf(workspace));
+  const beforeProof =
+    neverEarlier && mayGoBack ? { index: readIndexFile(place.index), mayGoBack } : undefined;
   const setTracked = async (): Promise<Manifest> => {
     if (holdsWork) {
       await resetWorkspace(workspace, await tree, { remember: true });
@@ -119,7 +123,7 @@ function fillFiles(
 
   const setTimes = async (outline?: Outline): Promise<number> => {
     const [checked] = await allFinished([checkTimes(repo, place.index, { outline, signal }), tracked]);
-    await keepTimes(repo, place, { checked, tree: await tree, neverEarlier, untouched, signal });
+    await keepTimes(repo, place, { checked, tree: await tree, neverEarlier, beforeProof, signal });
     return checked.at;
   };
   const bring = async (): Promise<Furnishings> => {

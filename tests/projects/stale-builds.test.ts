@@ -77,3 +77,99 @@ test.skipIf(skipToolchain("make", "cc"))(
     expect((await repo.jobRunning("echo 'int;;(' > list.def", "--proof", "make")).proof.passed).toBe(false);
   },
 );
+
+const MAIN = "int f(void);\nint main(void) { return f(); }\n";
+const [GOOD, BAD] = [0, 1].map((code) => `int f(void) { return ${code}; }\n`);
+const BUILT = { ".gitignore": "*.o\n*.a\nprog\nbuild\n", "main.c": MAIN, "f.c": GOOD };
+const ARCHIVED = `test: prog\n\t./prog\nprog: main.o l.a\n\tcc -o $@ $^
+l.a: $(patsubst %.c,%.o,$(filter-out main.c,$(wildcard *.c)))\n\tar rcs $@ $^\n`;
+const ONE_STEP = "test: prog\n\t./prog\nprog: main.c\n\tcc -o $@ main.c f.c\n";
+const OPTION = `cmake_minimum_required(VERSION 3.10)
+project(p C)
+option(NEW "The new way (untried)" OFF)
+option(MINE "" OFF)
+if(NEW OR NOT MINE)
+  add_executable(prog main.c bad.c)
+else()
+  add_executable(prog main.c f.c)
+endif()
+`;
+const CMAKE = "cmake -B build && cmake --build build && build/prog";
+
+test.skipIf(skipToolchain("make", "cc", "cmake")).each([
+  ["a program made in one step", { Makefile: ONE_STEP, "bad.txt": BAD }, "make", "cp bad.txt f.c"],
+  ["an archive's member", { Makefile: ARCHIVED, "g.c": "int g;\n" }, "make", "rm f.c; echo 'int h;' >> g.c"],
+  [
+    "the object of a link's old target",
+    { Makefile: ARCHIVED, "good.txt": GOOD, "bad.txt": BAD },
+    "ln -sf good.txt f.c; make",
+    "ln -sf bad.txt f.c",
+  ],
+  [
+    "CMake's memory of an option",
+    { "CMakeLists.txt": OPTION, "bad.c": BAD },
+    `cmake -B build -DMINE=ON; ${CMAKE}`,
+    "perl -pi -e 's/OFF/ON/ if /NEW/' CMakeLists.txt",
+  ],
+])("%s does not pass a broken change", async (_, files, build, edit) => {
+  await using repo = await sandbox({ files: { ...BUILT, ...files } });
+  await repo.sh(build);
+  const proof = ["--proof", build.includes("cmake") ? CMAKE : "make"];
+  expect((await repo.jobRunning(edit, ...proof)).proof.passed).toBe(false);
+  const harmless =
+    "echo >> main.c; test ! -e CMakeLists.txt || perl -pi -e 's/MINE \"\"/MINE help/' CMakeLists.txt";
+  expect((await repo.jobRunning(harmless, ...proof)).proof.evidence).toBe("keeps");
+});
+
+test.skipIf(skipToolchain("make", "cc"))(
+  "a library that was not built here stays for the proof",
+  async () => {
+    const Makefile = "test: prog\n\t./prog\nprog: main.o l.a\n\tcc -o $@ $^\n";
+    await using repo = await sandbox({ files: { ...BUILT, Makefile } });
+    await repo.sh("cc -c f.c; ar rcs l.a f.o; rm f.o; make");
+    const { proof } = await repo.jobRunning("echo >> main.c; echo >> Makefile", "--proof", "make");
+    expect([proof.passed, proof.evidence]).toEqual([true, "keeps"]);
+  },
+);
+
+test.skipIf(skipToolchain("make", "cc"))(
+  "a commit is not proved by a build of uncommitted source",
+  async () => {
+    const files = { ".gitignore": BUILT[".gitignore"], Makefile: ARCHIVED, "g.c": "int g;\n" };
+    await using repo = await sandbox({ files: { ...files, "main.c": "int main(void) { return 0; }\n" } });
+    repo.write("f.c", GOOD);
+    await repo.sh("make");
+    const { id, proof } = await repo.jobRunning(`printf '${MAIN}' > main.c`, "--proof", "make");
+    expect(proof.passed).toBe(true);
+    expect((await repo.json("apply", id, "--branch", "b")).error.code).toBe("proof_failed");
+  },
+);
+
+test.skipIf(skipToolchain("make")).each([
+  ["the first proving copy", false],
+  ["a later one", true],
+])("a tracked file that is older than its source is made again in %s", async (_, isLater) => {
+  const Makefile = "test: z.gen\n\tgrep good z.gen && sh run.sh\nz.gen: spec\n\tcp spec $@\n";
+  const files = { Makefile, spec: "good\n", "z.gen": "good\n", "run.sh": "true\n" };
+  await using repo = await sandbox({ files });
+  if (isLater) await repo.jobRunning("echo 1 > other", "--proof", "test -e other");
+  await repo.sh("claudor prune --all; sleep 0.05; echo bad > spec");
+  expect((await repo.jobRunning("echo true >> run.sh", "--proof", "make")).proof.passed).toBe(false);
+  expect((await repo.jobRunning("echo : >> run.sh", "--proof", "make")).proof.passed).toBe(false);
+  await repo.sh("echo good > spec; make; claudor prune --all");
+  expect((await repo.jobRunning("echo bad > spec", "--proof", "make")).proof.passed).toBe(false);
+});
+
+test.skipIf(skipToolchain("make"))(
+  "what a proof generated for one job reaches no other through an outside build",
+  async () => {
+    await using repo = await sandbox({ files: { spec: "1\n", gen: "1\n", "run.sh": "exit 1\n" } });
+    const out = `${repo.top}/out`;
+    repo.write("Makefile", `check: ${out}\n\tsh run.sh $<\n${out}: gen\n\tcp gen $@\n`);
+    await repo.commit();
+    await repo.sh("git config claudor.proofControls false");
+    const proof = ["--proof", "cmp spec gen || cp spec gen; make"];
+    await repo.jobRunning("echo 2 > spec", ...proof);
+    expect((await repo.jobRunning(`echo 'grep 2 $1' > run.sh`, ...proof)).proof.passed).toBe(false);
+  },
+);

@@ -22,7 +22,7 @@ import { passKey, recallPass, rememberPass } from "./passes.ts";
 import { keepingFailures } from "./proof-command.ts";
 import { isAnyWaiting, type Rank } from "./queue.ts";
 import { type HeadStart, type ReadyCopy, readyCopy } from "./ready-copy.ts";
-import { removeStaleObjects } from "./stale-objects.ts";
+import { outdateBuilds } from "./stale/outdate-builds.ts";
 
 export interface RunRequest {
   tree: string;
@@ -201,7 +201,7 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
 
   for (const path of without) rmSync(join(copy.path, path), { force: true });
   const { entries, dependencies } = bench.changes;
-  await removeStaleObjects(copy.path, entries);
+  await outdateBuilds(repo, copy, { tree, entries, isFromCheckout: base === treesOf(run.job).snapshot.tree });
   const prepare = run.job.spec.setup ?? dependencies?.install;
   const commands = [prepare, order.command].join("\n");
   noteRun(run.job, commands);

@@ -8,6 +8,7 @@ import {
   type IndexFile,
   isMarked,
   isSameTime,
+  objectAt,
   openIndexFile,
   parseIndex,
   pathAt,
@@ -38,13 +39,16 @@ export interface TimeOptions {
   tree: string;
   /** For a copy that may hold builds of its own, which an earlier time would pass off as fresh. */
   neverEarlier: boolean;
-  /** For files that were only touched: the times that they may go back to all the same. */
-  untouched?: Map<Bytes, number>;
+  /** The index before a proof ran, and which of the files that it wrote may go back to their times all the same. */
+  beforeProof?: { index: IndexFile | null; mayGoBack(path: Bytes): boolean };
   signal: AbortSignal;
 }
 
 /** Up to here, reading both files is quicker than a snapshot of the checkout. */
 const FEW = { files: 500, bytes: 32 * 1024 ** 2 };
+
+/** All within the time that git took to write them, and so after any earlier build. */
+const ORDERED = { files: 500, apartMs: 0.004 };
 
 /** Looks at each tracked file of the checkout that the `outline` does not vouch for. The index is read at once. */
 export async function checkTimes(
@@ -87,7 +91,7 @@ function hasSetTime(index: IndexFile, at: number): boolean {
 export async function keepTimes(
   repo: Repo,
   place: GitPlace & { index: string },
-  { checked, tree, neverEarlier, untouched, signal }: TimeOptions,
+  { checked, tree, neverEarlier, beforeProof, signal }: TimeOptions,
 ): Promise<void> {
   const now = Date.now();
   const [root, copy] = [encode(repo.cwd), encode(place.cwd)];
@@ -102,20 +106,50 @@ export async function keepTimes(
 
   const paths = pending.map((at) => pathAt(index, at));
   const differing = compareFew(root, copy, paths) ?? (await differingFromCheckout(repo, tree));
+  const fileAt = (at: number): Bytes => bytes`${copy}/${pathAt(index, at)}`;
+  const date = (at: number, time: number): void => {
+    utimesSync(raw(fileAt(at)), time / 1000, time / 1000);
+    // Git would read the file again to learn its new time.
+    recordTimes(index, at, lstatSync(raw(fileAt(at)), { bigint: true }));
+  };
+  const timeBefore = timesBefore(index, checked, beforeProof);
+  const written: { at: number; due: number }[] = [];
   await inSteps(pending, signal, (at) => {
     const path = pathAt(index, at);
-    const file = bytes`${copy}/${path}`;
-    const present = regularFile(file);
+    const present = regularFile(fileAt(at));
     if (!present) return;
     const original = differing.has(path) ? undefined : checkoutFile(root, path);
     const due = original && original.ctimeMs <= now ? Math.min(original.mtimeMs, now) : now;
-    const time = neverEarlier ? Math.max(due, untouched?.get(path) ?? present.mtimeMs) : due;
-    if (isSameTime(time, present.mtimeMs)) return;
-    utimesSync(raw(file), time / 1000, time / 1000);
-    // Git would read the file again to learn its new time.
-    recordTimes(index, at, lstatSync(raw(file), { bigint: true }));
+    const kept = timeBefore(at);
+    if (beforeProof && kept === undefined && due < now) return void written.push({ at, due });
+    const time = neverEarlier ? Math.max(due, kept ?? present.mtimeMs) : due;
+    if (!isSameTime(time, present.mtimeMs)) date(at, time);
   });
+  // They cannot have the checkout's times, but make goes by the order of a generated file and its source.
+  const latest = [...new Set(written.map(({ due }) => due))].sort((a, b) => b - a).slice(0, ORDERED.files);
+  const places = new Map(latest.map((due, place) => [due, place]));
+  await inSteps(written, signal, ({ at, due }) =>
+    date(at, now - (1 + (places.get(due) ?? ORDERED.files)) * ORDERED.apartMs),
+  );
   writeIndexFile(place.index, index);
+}
+
+/** For an entry whose content was the same before the proof. They must be asked for in order. */
+function timesBefore(
+  index: IndexFile,
+  { latest }: CheckedTimes,
+  beforeProof: TimeOptions["beforeProof"],
+): (at: number) => number | undefined {
+  const before = beforeProof?.index;
+  if (!before) return () => undefined;
+  const find = entryFinder(before);
+  return (at) => {
+    const path = pathAt(index, at);
+    const old = find(path);
+    if (old === undefined || objectAt(before, old) !== objectAt(index, at)) return undefined;
+    const wasWritten = recordedTime(index, at, "ctime") > latest;
+    return wasWritten && !beforeProof.mayGoBack(path) ? undefined : recordedTime(before, old, "mtime");
+  };
 }
 
 function checkoutFile(root: Bytes, path: Bytes): SizeAndTimes | undefined {

@@ -58,31 +58,27 @@ function readRenewal(folder: string): s.Infer<typeof Renewal> {
 
 /**
  * Makes the crates look changed, and keeps the caches of those that `build` then compiles, also if it fails or is stopped.
- * The copy must hold the checkout's own files, and nothing that a job wrote. Returns the times that the sources had.
+ * The copy must hold the checkout's own files, and nothing that a job wrote.
  */
 export async function renewRustcCaches(
   { path: copy, folder, index }: { path: string; folder: string; index: string },
   caches: Bytes[],
   build: () => Promise<{ passed: boolean }>,
-): Promise<Map<Bytes, number>> {
+): Promise<void> {
   const { at, triesLeft } = readRenewal(folder);
   const note = (left: number): void =>
     writePrivate(join(folder, "rustc.json"), JSON.stringify({ at, triesLeft: left }));
   note(triesLeft - 1);
   const [tracked, now] = [readIndexFile(index), new Date()];
-  const times = new Map<Bytes, number>();
   for (const path of tracked?.entries.map((entry) => pathAt(tracked, entry)) ?? []) {
-    const stats = path.endsWith(".rs") && statInTree(copy, path);
-    if (!stats) continue;
-    times.set(path, stats.mtimeMs);
-    lutimesSync(raw(bytes`${encode(copy)}/${path}`), now, now);
+    if (path.endsWith(".rs") && statInTree(copy, path))
+      lutimesSync(raw(bytes`${encode(copy)}/${path}`), now, now);
   }
   try {
-    if (!(await build()).passed) return times;
+    if (!(await build()).passed) return;
     note(0);
     // Those that it did not compile are of earlier versions or settings.
     removeAll(keptIn(folder));
-    return times;
   } finally {
     for (const cache of caches.filter((path) => statInTree(copy, path)?.isDirectory()))
       keepFinished(bytes`${encode(copy)}/${cache}`, bytes`${keptIn(folder)}/${cache}`, now.getTime());
