@@ -19,8 +19,8 @@ import { checkGateway, denyRules, keyVariables, requiresSandbox } from "./user-s
 const SHELL_ADVICE =
   'A shell command that sets a variable (`A=1 cmd`, `export`), redirects to a file, or is `sed -i`, `tee`, `cp`, `mv`, `ln`, `rm` or `rmdir` needs approval, which ends your turn, also inside `bash -c`. Use your edit tools, `git mv` and `git rm` where they do. Put such commands in a script otherwise, end it with `rm -- "$0"` so that it deletes itself, and run `bash SCRIPT`.';
 
-/** A schedule outlasts the turn, and a subagent (`Agent`) may leave its work in a worktree in Grok's own folder. */
-const NEEDS_A_SESSION = ["scheduler_create", "scheduler_delete", "scheduler_list", "Agent", "workflow"];
+/** These outlast the turn. */
+const NEEDS_A_SESSION = ["scheduler_create", "scheduler_delete", "scheduler_list", "workflow"];
 /** A call that needs approval ends the turn. */
 const NEEDS_APPROVAL = ["send_feedback", "image_gen", "image_edit", "image_to_video", "reference_to_video"];
 const NOT_OFFERED: Record<Turn["access"]["level"], string[]> = {
@@ -28,6 +28,9 @@ const NOT_OFFERED: Record<Turn["access"]["level"], string[]> = {
   default: [...NEEDS_A_SESSION, ...NEEDS_APPROVAL],
   all: NEEDS_A_SESSION,
 };
+
+/** One may leave its work in a worktree in Grok's own folder. Disallowing the tool would stop background commands too. */
+const NO_SUBAGENTS = { GROK_SUBAGENTS: "0" };
 
 const BACKGROUND_FLAG = "--background-wait-timeout";
 
@@ -71,7 +74,12 @@ export const adapter: Adapter = {
         ...flag("--json-schema", turn.schema && JSON.stringify(turn.schema)),
         ...[turn.session ? "--resume" : "--session-id", session],
       ],
-      env: { ...variablesNamed(keyVariables()), ...accessEnv(turn, sandbox), ...keepPath(turn) },
+      env: {
+        ...variablesNamed(keyVariables()),
+        ...accessEnv(turn, sandbox),
+        ...keepPath(turn),
+        ...(!interactive && NO_SUBAGENTS),
+      },
       session,
       onStarted: profile?.remove,
       cleanUp() {
