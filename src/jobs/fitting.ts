@@ -86,7 +86,8 @@ export async function doubtAboutUndoing(job: Job, cwd: string): Promise<string |
     job.spec.rootJob,
     landedAt,
   );
-  if (handled && isTask(handled)) return `landed before you last dealt with job ${handled.id}`;
+  if (handled && handled.id !== job.parent && isTask(handled))
+    return `landed before you last dealt with job ${handled.id}`;
   const { isCommitted } = await import("./change/branched.ts");
   return (await isCommitted(job, cwd)) ? "is already committed" : null;
 }
