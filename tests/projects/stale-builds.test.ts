@@ -94,7 +94,11 @@ else()
   add_executable(prog main.c f.c)
 endif()
 `;
-const CMAKE = "cmake -B build && cmake --build build && build/prog";
+const NAMED = "P=prog\ntest: $(P)\n\tsh run.sh\n$(P): main.o f.o\n\tcc -o $@ $^\n";
+const BUNDLED = `test: build/all.js main.o\n\tgrep b $<
+build/all.js: $(wildcard *.js)\n\tmkdir -p build; cat $^ > $@\n`;
+const GLOB = `cmake_minimum_required(VERSION 3.10)\nproject(p C)\nfile(GLOB S *.c)\nadd_executable(prog \${S})\n`;
+const CMAKE = "cmake --build build && build/prog";
 
 test.skipIf(skipToolchain("make", "cc", "cmake")).each([
   ["a program made in one step", { Makefile: ONE_STEP, "bad.txt": BAD }, "make", "cp bad.txt f.c"],
@@ -104,6 +108,25 @@ test.skipIf(skipToolchain("make", "cc", "cmake")).each([
     { Makefile: ARCHIVED, "good.txt": GOOD, "bad.txt": BAD },
     "ln -sf good.txt f.c; make",
     "ln -sf bad.txt f.c",
+  ],
+  [
+    "a program that was renamed",
+    { Makefile: NAMED, "run.sh": "./prog\n" },
+    "make",
+    "perl -pi -e s/=prog/=tool/ Makefile",
+  ],
+  ["a bundle of a wildcard", { Makefile: BUNDLED, "a.js": "a\n", "b.js": "b\n" }, "make", "rm b.js"],
+  [
+    "CMake's old glob",
+    { "CMakeLists.txt": GLOB },
+    `cmake -B build; cmake --build build`,
+    "echo 'int;;(' > g.c",
+  ],
+  [
+    "CMake's old program",
+    { "CMakeLists.txt": GLOB },
+    `cmake -B build; ${CMAKE}`,
+    "perl -pi -e s/prog/tool/ CMakeLists.txt",
   ],
   [
     "CMake's memory of an option",
@@ -173,3 +196,29 @@ test.skipIf(skipToolchain("make"))(
     expect((await repo.jobRunning(`echo 'grep 2 $1' > run.sh`, ...proof)).proof.passed).toBe(false);
   },
 );
+
+test.skipIf(skipToolchain("make"))("a downloaded tool that the user has upgraded is seen", async () => {
+  const Makefile = "test: gen.h\n\tcmp gen.h wanted\ngen.h: bin/tool\n\tbin/tool > $@\n";
+  await using repo = await sandbox({ files: { ".gitignore": "bin\ngen.h\n", Makefile, wanted: "" } });
+  repo.write("bin/tool", "#!/bin/sh\necho old\n");
+  await repo.sh("chmod +x bin/tool; make gen.h; sleep 0.05; perl -pi -e s/old/new/ bin/tool");
+  expect((await repo.jobRunning("echo old > wanted", "--proof", "make")).proof.passed).toBe(false);
+});
+
+test.skipIf(skipToolchain("cargo"))("a program that Cargo no longer makes is gone", async () => {
+  const manifest = '[package]\nname = "app"\nversion = "0.1.0"\n';
+  const files = {
+    ".gitignore": "target\nCargo.lock\n",
+    "Cargo.toml": manifest,
+    "src/main.rs": "fn main() {}\n",
+  };
+  await using repo = await sandbox({ files });
+  repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+  const proof = "cargo build --offline && target/debug/app";
+  await repo.sh(proof);
+  const passes = async (edit) => (await repo.jobRunning(edit, "--proof", proof)).proof.passed;
+  expect([await passes("echo >> Cargo.toml"), await passes("perl -pi -e s/app/tool/ Cargo.toml")]).toEqual([
+    true,
+    false,
+  ]);
+});

@@ -1,20 +1,24 @@
 // What the checkout has built must not answer for files that differ from those it was built from.
-import { readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, decode, onDisk } from "../../../git/bytes.ts";
+import { type Bytes, bytePath, decode } from "../../../git/bytes.ts";
 import type { Repo } from "../../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../../workspace/changes.ts";
 import { realPath } from "../../../workspace/move-path.ts";
 import { isInside, within } from "../../../workspace/paths.ts";
 import type { ProvingCopy } from "../../../workspace/proving-copy.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
-import { forgetChangedDefaults } from "./cmake-cache.ts";
-import { findCompiled, outdateCompiled } from "./compiled.ts";
+import { outdateCmake } from "./cmake.ts";
+import { OBJECT, outdateTargets, removeStaleObjects } from "./make.ts";
+import { makefilesAbove } from "./make-targets.ts";
 import { orphansOf } from "./orphans.ts";
+import { deletedIn, removeFiles, type StaleCopy } from "./stale-copy.ts";
 
 /** These tools know what each of their files was made from. */
 const SELF_KEEPING = /(^|\/)(CMakeFiles|target|node_modules|site-packages)\//;
 const SELF_KEEPING_MARK = /\/(CMakeCache\.txt|build\.ninja)$/;
+/** Cargo puts back at no cost those that the manifest still names. */
+const CARGO_PROGRAM = /(^|\/)target\/([^/]+\/)?(debug|release)\/(examples\/)?[^/.]+$/;
 const LINK = "120000";
 
 interface Difference {
@@ -30,20 +34,28 @@ export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: D
   const paths = [...brought.keys()];
   const isInToolsFolder = within(paths.filter((path) => path.match(SELF_KEEPING_MARK)).map(bytePath.dirname));
   const built = paths.filter((path) => !path.match(SELF_KEEPING) && !isInToolsFolder(path));
-  const compiled = findCompiled(copy.path, built, (path) => brought.get(path) === "build");
+  const makefiles = built.length > 0 ? makefilesAbove(copy.path, built) : new Map<string, string>();
   // It takes a look at the whole checkout, so only where the user's later or uncommitted work may be in a build.
-  const mayDifferMore = compiled.length > 0 || (built.length > 0 && !difference.isFromCheckout);
+  const mayDifferMore =
+    built.some((path) => path.match(OBJECT)) ||
+    makefiles.size > 0 ||
+    (built.length > 0 && !difference.isFromCheckout);
   const more = mayDifferMore ? await sinceCheckout(repo, difference.tree) : [];
-  const changes = [...difference.entries, ...more];
-  if (changes.length === 0) return;
+  const stale: StaleCopy = { repo, path: copy.path, changes: [...difference.entries, ...more] };
+  if (stale.changes.length === 0) return;
 
-  const deleted = changes.filter(({ mode }) => mode === ABSENT).map(({ path }) => decode(path));
-  const links = changes.filter(({ mode, oldMode }) => mode === LINK && oldMode !== ABSENT);
+  const links = stale.changes.filter(({ mode, oldMode }) => mode === LINK && oldMode !== ABSENT);
   for (const { path } of links) touchTarget(copy.path, path);
-  await outdateCompiled(copy.path, compiled, changes);
-  await forgetChangedDefaults(repo, copy.path, paths, changes);
-  for (const path of await orphansOf(copy.path, built, deleted))
-    rmSync(onDisk(copy.path, path), { force: true });
+  const isOutput = (path: Bytes): boolean => ["build", "source"].includes(brought.get(path) ?? "");
+  await outdateTargets(stale, built.filter(isOutput), makefiles);
+  await removeStaleObjects(stale, built);
+  await outdateCmake(stale, paths);
+  if (stale.changes.some(({ path }) => path.match(/(^|\/)Cargo\.toml$/)))
+    removeFiles(
+      stale,
+      paths.filter((path) => path.match(CARGO_PROGRAM)),
+    );
+  removeFiles(stale, await orphansOf(copy.path, built, deletedIn(stale).map(decode)));
 }
 
 async function sinceCheckout(repo: Repo, tree: string): Promise<TreeEntryChange[]> {

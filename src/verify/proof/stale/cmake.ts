@@ -1,0 +1,70 @@
+// CMake knows what each object was made from, but not all that has changed since its build was set up.
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { type Bytes, decode, onDisk, splitNul } from "../../../git/bytes.ts";
+import { gitBytes } from "../../../git/git.ts";
+import { ABSENT } from "../../../workspace/changes.ts";
+import { statInTree } from "../../../workspace/paths.ts";
+import { dateFiles, removeFiles, type StaleCopy, textsOf } from "./stale-copy.ts";
+
+const SCRIPT = /(^|\/)CMakeLists\.txt$|\.cmake$/;
+const DECLARATION = /^\s*(option|cmake_dependent_option|set)\s*\(\s*(\w+)((?:"(?:\\.|[^"\\])*"|[^)"])*)\)/gim;
+/** With the lines of help before it. */
+const CACHE_ENTRY = /^(?:\/\/.*\n)*(\w+):\w+=(.*)\n/gm;
+
+/** `built` is the checkout's build output in the copy. */
+export async function outdateCmake(copy: StaleCopy, built: Bytes[]): Promise<void> {
+  const caches = built.filter((path) => path.match(/(^|\/)CMakeCache\.txt$/));
+  if (caches.length === 0) return;
+  const edited = copy.changes.filter(({ path }) => path.match(SCRIPT));
+  const [before, after] = await textsOf(copy.repo, edited);
+  forgetChangedDefaults(copy, caches, defaultsIn(before), defaultsIn(after));
+  const dropped = programsIn(before).difference(programsIn(after));
+  removeFiles(
+    copy,
+    built.filter((path) => dropped.has(basename(decode(path)))),
+  );
+  // A glob is expanded only when its script is read again.
+  if (copy.changes.some(({ mode, oldMode }) => mode === ABSENT || oldMode === ABSENT)) {
+    const grep = ["grep", "-lzE", "GLOB|aux_source_directory", "--", "*CMakeLists.txt", "*.cmake"];
+    dateFiles(copy, splitNul(await gitBytes({ cwd: copy.path }, grep, { accept: [1] })), new Date());
+  }
+}
+
+function programsIn(scripts: string[]): Set<string | undefined> {
+  return new Set(
+    Array.from(scripts.join("\n").matchAll(/add_executable\s*\(\s*([\w.-]+)/gi), ([, name]) => name),
+  );
+}
+
+type Defaults = Map<string, string[]>;
+
+/** Takes out of each cache the entries that still have a default which has changed. The user's choices stay. */
+function forgetChangedDefaults(copy: StaleCopy, caches: Bytes[], before: Defaults, after: Defaults): void {
+  const isOutdated = (name: string, value: string): boolean =>
+    !Bun.deepEquals(before.get(name), after.get(name)) &&
+    !!before.get(name)?.some((old) => old === plain(value) || old.includes("${"));
+  for (const path of caches) {
+    if (!statInTree(copy.path, path)?.isFile()) continue;
+    const cache = readFileSync(onDisk(copy.path, path), "latin1");
+    const kept = cache.replace(CACHE_ENTRY, (entry, name, value) => (isOutdated(name, value) ? "" : entry));
+    if (kept !== cache) writeFileSync(onDisk(copy.path, path), kept, "latin1");
+  }
+}
+
+/** A name may be declared in several branches. */
+function defaultsIn(scripts: string[]): Defaults {
+  const defaults = new Map<string, string[]>();
+  for (const [, command = "", name = "", rest = ""] of scripts.join("\n").matchAll(DECLARATION)) {
+    const words = [...rest.matchAll(/"((?:\\.|[^"\\])*)"|\S+/g)].map(([word, quoted]) => quoted ?? word);
+    const isSet = command.toLowerCase() === "set";
+    if (isSet && !words.includes("CACHE")) continue;
+    const value = isSet ? words.slice(0, words.indexOf("CACHE")).join(";") : (words[1] ?? "OFF");
+    defaults.set(name, [...(defaults.get(name) ?? []), plain(value)]);
+  }
+  return defaults;
+}
+
+function plain(value: string): string {
+  return value.replace(/^(on|true|yes|y|1)$/i, "ON").replace(/^(off|false|no|n|0)$/i, "OFF");
+}
