@@ -54,6 +54,8 @@ export const Committed = s.object({
   proof: s.nullable(Proof),
   /** The files that `--only` left out of it. */
   pending: s.optional(s.strings),
+  /** The files that a post-commit hook changed in it. */
+  amended: s.optional(s.strings),
   pull_request: s.optional(s.string),
   /** How many commits of the user's the push published along with it. */
   pushed_with: s.optional(s.number),

@@ -192,3 +192,32 @@ test("a commit that a post-commit hook has amended is not called proved", async 
   expect(commit).toMatchObject({ id: await repo.git("rev-parse", "HEAD"), proof: null });
   expect(await rowOf(repo, id)).toBe("committed, merge untested");
 });
+
+test("work that a reset has taken back out of a commit is not committed as a job's copy of it", async () => {
+  await using repo = await sandbox();
+  await repo.sh("echo 'my private work in progress' > mine; git add .; git commit -qm wip");
+  const { id } = await repo.jobRunning("cp mine other");
+  await repo.sh("git reset -q HEAD~");
+  expect((await repo.json("apply", id, "--commit")).error.code).toBe("needs_uncommitted");
+});
+
+test("the files that a post-commit hook amends are named", async () => {
+  await using repo = await sandbox({ files: { mine: "1\n" } });
+  repo.write(".git/hooks/post-commit", '#!/bin/sh\n[ -n "$X" ] || X=1 git commit -qa --amend --no-edit\n');
+  await repo.sh("chmod +x .git/hooks/post-commit; echo 2 >> mine");
+  const { id } = await repo.jobRunning("echo 1 > a");
+  expect((await repo.run("apply", id, "--commit")).stdout).toContain("amended it, with changes to mine that");
+});
+
+test.each([
+  [".git/hooks", "../.."],
+  [".githooks", ".."],
+  ["tools/git/hooks", "../../.."],
+])("a hook in %s that finds the project from its own path checks the commit's files", async (folder, up) => {
+  await using repo = await sandbox({ files: { a: "1\n" } });
+  repo.write(`${folder}/pre-commit`, `#!/bin/sh\ncd "$(dirname "$0")/${up}" && git add -A && ! grep bad a\n`);
+  await repo.sh(`chmod +x ${folder}/pre-commit; git config core.hooksPath ${folder}`);
+  const [bad, good] = [await repo.jobRunning("echo bad > a"), await repo.jobRunning("echo good > a")];
+  expect((await repo.json("apply", bad.id, "--commit")).error.code).toBe("hook_refused");
+  await repo.sh(`claudor apply ${good.id} --commit; test "$(git show --format= --name-only)" = a`);
+});

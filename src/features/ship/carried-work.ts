@@ -14,13 +14,14 @@ import { type Job, treesOf } from "../../jobs/job.ts";
 import { makerOf, threadOf } from "../../jobs/records.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
+import type { Snapshot } from "../../workspace/change-types.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { readBlobs } from "../../workspace/edit-tree.ts";
 import { KEYWORD, termsOf } from "../../workspace/edited-text.ts";
 import { type Hunk, hunksOf, isMostly, versionsOf } from "../../workspace/hunks.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { within } from "../../workspace/paths.ts";
-import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
+import { SUBMODULE_MODE, snapshotCheckout } from "../../workspace/snapshot.ts";
 import { type Draft, NEEDS_COMMIT, treeOfCommit } from "./commit-tree.ts";
 
 /** Lines that two authors write alike. */
@@ -116,10 +117,10 @@ async function carriedFrom(
   origin: Job,
   task: string,
   repo: Repo,
-  { parentTree, tree }: Draft,
+  draft: Draft,
 ): Promise<{ files: string[]; through: Job[] }> {
-  const { snapshot } = treesOf(origin);
-  const listed = await changedEntries(repo, await treeOfCommit(repo, snapshot.head), snapshot.tree);
+  const { parentTree, tree } = draft;
+  const listed = await uncommittedIn(repo, treesOf(origin).snapshot, draft);
   const isInSubmodule = within(
     listed.filter(({ oldMode }) => oldMode === SUBMODULE_MODE).map(({ path }) => path),
   );
@@ -183,6 +184,18 @@ async function carriedFrom(
     if (isCarried) files.push(decode(entry.path));
   }
   return { files, through };
+}
+
+/** Also what was committed at the time of the snapshot, but has been taken back into the working files by a reset. */
+async function uncommittedIn(repo: Repo, { head, tree }: Snapshot, draft: Draft): Promise<TreeEntryChange[]> {
+  const then = await changedEntries(repo, await treeOfCommit(repo, head), tree);
+  if (!head || !draft.parent || head === draft.parent) return then;
+  const shared = (await git(repo, ["merge-base", head, draft.parent], { accept: [1, 128] })).trim();
+  if (!shared || shared === head) return then;
+  const now = await changedEntries(repo, draft.parentTree, (await snapshotCheckout(repo)).tree);
+  const isChanged = within(now.map(({ path }) => path));
+  const takenBack = (await changedEntries(repo, shared, tree)).filter(({ path }) => isChanged(path));
+  return [...new Map([...then, ...takenBack].map((entry) => [entry.path, entry])).values()];
 }
 
 type Side = "added" | "removed";

@@ -168,7 +168,9 @@ async function amendedBy(repo: Repo, id: string, files: string): Promise<Partial
   const head = await headOf(repo);
   if (!head || !(await git(repo, ["rev-list", "-1", id, "--not", head])).trim()) return null;
   const now = await filesOf(repo, await treeOfCommit(repo, head));
-  return now === files ? { id: head } : { id: head, files: now, proof: null };
+  if (now === files) return { id: head };
+  const amended = (await changedEntries(repo, files, now)).map(({ path }) => decode(path));
+  return { id: head, files: now, proof: null, amended };
 }
 
 /** The jobs that it came after or follows up may be applied, and yet in no commit. `from` is what its change starts from. */

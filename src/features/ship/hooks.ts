@@ -1,7 +1,17 @@
 // The user's commit hooks, run in a proving copy that holds the commit's files and the checkout's environment.
 // In the checkout they would judge uncommitted work too, and some stash or rewrite it.
-import { accessSync, appendFileSync, constants, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join, relative, resolve } from "node:path";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { gitAsUser } from "../../git/as-user.ts";
 import { decode, encode, latin1 } from "../../git/bytes.ts";
@@ -126,6 +136,26 @@ export async function runMessageHooks(request: HookRequest, message: string): Pr
   });
 }
 
+/**
+ * The hooks stay the user's, and not the job's. But many find the project from their own path, so links to them stand
+ * as deep in the copy as they do in the checkout. Returns the folder that git is to look in.
+ */
+function linkHooks(repo: Repo, { folder }: Hooks, copy: string): string {
+  const link = (from: string, to: string, [next, ...rest]: string[]): string => {
+    mkdirSync(to, { recursive: true });
+    for (const name of existsSync(from) ? readdirSync(from) : [])
+      if (name !== next && name !== ".gitignore") symlinkSync(join(from, name), join(to, name));
+    return next ? link(join(from, next), join(to, next), rest) : to;
+  };
+  const usual = link(join(repo.commonDir, "hooks"), join(copy, ".git/hooks"), []);
+  if (folder === join(repo.commonDir, "hooks")) return usual;
+  const [top = "", ...below] = relative(repo.cwd, folder).split("/");
+  if (["", "..", ".git"].includes(top)) return folder;
+  const twin = link(join(repo.cwd, top), join(copy, ".claudor-hooks"), below);
+  writeFileSync(join(copy, ".claudor-hooks/.gitignore"), "*\n");
+  return twin;
+}
+
 type RunHook = (name: string, ...args: string[]) => Promise<unknown>;
 
 async function inCopy<T>(
@@ -149,9 +179,11 @@ async function inCopy<T>(
 
   const known = new Set((await settingsAt(cwd)).map(String));
   const lacking = hooks.settings.filter((each) => !NOT_FOR_HOOKS.test(each[0]) && !known.has(String(each)));
-  const settings = formatSettings([...lacking, ["core.hookspath", latin1(encode(hooks.folder))]]);
+  const settings = formatSettings([
+    ...lacking,
+    ["core.hookspath", latin1(encode(linkHooks(repo, hooks, cwd)))],
+  ]);
   appendFileSync(join(cwd, ".git/config"), settings, "latin1");
-  symlinkSync(join(repo.commonDir, "hooks"), join(cwd, ".git/hooks"));
 
   const { variables } = await prepareSurroundings(repo.cwd, cwd);
   const asGitSets = { GIT_INDEX_FILE: join(cwd, ".git/index"), GIT_EDITOR: ":" };

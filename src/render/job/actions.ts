@@ -106,7 +106,7 @@ function freedNotes(job: Job): string[] {
 
 function committedText(
   job: Job,
-  { id, subject, branch, proof, pending }: Committed,
+  { id, subject, branch, proof, pending, amended }: Committed,
   flags: ApplyInput,
 ): string {
   const began = job.spec.snapshot?.branch ?? null;
@@ -114,6 +114,8 @@ function committedText(
     printable(
       `Committed ${job.id} as ${id.slice(0, 7)} on ${branchName(branch)}${elsewhere(job, flags.cwd)}: ${subject}`,
     ),
+    amended &&
+      `Note: your post-commit hook amended it, with changes to ${listSome(amended.map(showPath))} that are not the job's. Check that they are not your uncommitted work.`,
     proof && `On the commit's files, its proof ${describeProof(proof)}.`,
     !proof &&
       job.proof &&
