@@ -1,6 +1,8 @@
 // What to do next, as data. render/advice.ts words it for whoever asked, and nothing reads the words back.
+import { existsSync } from "node:fs";
 import type { Job } from "./jobs/job.ts";
 import { matching } from "./schema.ts";
+import { lfsBeside } from "./store/paths.ts";
 import { shellQuote } from "./text/shell-quote.ts";
 
 /** Null is the job that a failure ends, whose id is filled in then. */
@@ -110,7 +112,9 @@ export function advice(words: TemplateStringsArray, ...values: Advice[]): Advice
 
 /** Run in a subfolder, a plain `git apply` passes over every file outside it without a word. */
 export function gitApply(patch: string, root?: string): string {
-  return `git -C ${root ? shellQuote(root) : '"$(git rev-parse --show-toplevel)"'} apply ${shellQuote(patch)}`;
+  const top = root ? shellQuote(root) : '"$(git rev-parse --show-toplevel)"';
+  const lfs = existsSync(lfsBeside(patch)) ? ` -c lfs.storage=${shellQuote(lfsBeside(patch))}` : "";
+  return `git -C ${top}${lfs} apply ${shellQuote(patch)}`;
 }
 
 /** How one way in says each kind of advice. */

@@ -30,11 +30,18 @@ export async function contentNamedBy(place: GitPlace, ids: string[]): Promise<st
 
 /** Gives the user's storage the content that these objects name, which a push would look for there. */
 export async function copyLfsObjects(repo: Repo, ids: string[]): Promise<void> {
+  if (holdsLfsContent(repo)) await shareContent(repo, ids, await usersStorage(repo));
+}
+
+export function holdsLfsContent(repo: Repo): boolean {
+  return existsSync(join(storeFor(repo), "lfs/objects"));
+}
+
+/** Gives the `storage` what we have of the content that these objects name. */
+export async function shareContent(repo: Repo, ids: string[], storage: string): Promise<void> {
   const ours = join(storeFor(repo), "lfs");
-  if (!existsSync(join(ours, "objects"))) return;
-  const theirs = await usersStorage(repo);
   for (const path of await contentNamedBy(repo, ids)) {
-    if (existsSync(join(ours, path))) linkOrCopy(join(ours, path), join(theirs, path));
+    if (existsSync(join(ours, path))) linkOrCopy(join(ours, path), join(storage, path));
   }
 }
 

@@ -67,3 +67,8 @@ export const PAIR_MARKER = ".claudor/pair.md";
 export function hasPairMarker(root: string): boolean {
   return existsSync(`${root}/${PAIR_MARKER}`);
 }
+
+/** A patch has only the pointer of a file in Git LFS. This LFS storage has the content. */
+export function lfsBeside(patch: string): string {
+  return `${patch}.lfs`;
+}

@@ -1,7 +1,9 @@
 import { renameSync, rmSync } from "node:fs";
 import { type Bytes, fromLatin1, latin1, splitNul } from "../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../git/git.ts";
+import { holdsLfsContent, shareContent } from "../git/lfs.ts";
 import type { Repo } from "../git/repo.ts";
+import { lfsBeside } from "../store/paths.ts";
 import type { FileChange, LineCount } from "./change-types.ts";
 
 export interface Change {
@@ -71,6 +73,14 @@ export async function writePatch(repo: Repo, from: string, to: string, file: str
   const draft = `${file}.${process.pid}`;
   try {
     await git(repo, [...DIFF, "-M", "--patch", "--binary", from, to], { outputFile: draft });
+    if (holdsLfsContent(repo)) {
+      const written = (await changedEntries(repo, from, to)).filter(({ mode }) => mode !== ABSENT);
+      await shareContent(
+        repo,
+        written.map(({ object }) => object),
+        lfsBeside(file),
+      );
+    }
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });

@@ -22,6 +22,7 @@ import { unmaskHistory } from "./git-dir/mask-history.ts";
 import { parentsOf, statAt, statInTree, within } from "./paths.ts";
 import { copyIndex, privateIndex } from "./private-index.ts";
 import { recordFiles } from "./snapshot.ts";
+import { readStatus } from "./status.ts";
 import { listWithheld, returnWithheld } from "./withhold.ts";
 
 export interface Workspace {
@@ -215,8 +216,8 @@ export async function snapshotWorkspace(workspace: Workspace, editable?: Kind[])
   const isIgnored = within(first.ignored);
   const tracked = first.ignored.length > 0 ? await trackedByAgent(workspace) : [];
   const forced = tracked.filter((path) => isIgnored(path) && !isBrought(path));
-  const { tree, ignored } =
-    forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : first;
+  const { tree } = forced.length > 0 ? await recordFiles(place, { ...options, include: forced }) : first;
+  const { ignored } = forced.length > 0 ? await readStatus(place, { ignored: true }) : first;
   return {
     tree,
     ignored: [...ignored, ...found.repositories],

@@ -128,14 +128,16 @@ test("a damaged session is written again, and stops no other", async () => {
   expect(sql(repo, "SELECT json_valid(value) FROM documents WHERE kind = 'session'")).toEqual([[1], [1]]);
 });
 
-test("with its work.json damaged, a copy is resumed with the edits in it", async () => {
+test("with its work.json damaged, a copy is resumed, and the edits in it are saved", async () => {
   await using repo = await sandbox();
   const { id, workspace } = await quietJob(repo, "touch a");
   repo.write(`${workspace}/mine`, "by hand\n");
   repo.write(`${repo.state}/threads/${id}/work.json`, '{"root":');
   const { stdout, stderr } = await repo.run("resume", id, "more", "--wait", "--json");
   expect(stderr).toContain("work.json is damaged");
-  expect(JSON.parse(stdout).files).toMatchObject([{ path: "a" }, { path: "mine" }]);
+  const { files, saved } = JSON.parse(stdout);
+  expect(files).toMatchObject([{ path: "a" }]);
+  expect(await Bun.file(saved[0].path).text()).toContain("+by hand");
 });
 
 test("a damaged journal of a landing holds back the next, which would delete the replaced files", async () => {

@@ -91,8 +91,11 @@ test("resume and open bring the files back, around what the job installed", asyn
   expect(repo.has(`${first.workspace}/node_modules/z`)).toBe(false);
   await repo.json("open", first.id);
   expect(repo.read(`${first.workspace}/node_modules/z/i.js`)).toBe("2\n");
-  expect(await repo.json("apply", resumed.id)).toMatchObject({ applied: true, files: [{ path: "src/a" }] });
-  expect(repo.has(`${repo.state}/saved`)).toBe(false);
+  expect(await repo.json("apply", resumed.id)).toMatchObject({
+    applied: true,
+    files: [{ path: "src/a" }],
+    saved: [{ names: ["node_modules/x/i.js"] }],
+  });
 });
 
 test("what stays behind is still ignored, and a change is newer than the build that comes back", async () => {

@@ -79,7 +79,7 @@ export async function proveTree(
 ): Promise<Proof> {
   const passed = job.proof?.command === order.command && isPass(job.proof) ? job.proof : null;
   const covers = async (proof: Proof): Promise<boolean> =>
-    proof.tree === merged || (!withEvidence && (await unprovedFiles(job, repo, proof, merged)).length === 0);
+    (proof.tree === merged || !withEvidence) && (await unprovedFiles(job, repo, proof, merged)).length === 0;
   const own = passed && (await covers(passed)) ? passed : null;
   if (own && !asItIsNow) return own;
   const after = own?.tree ?? merged;

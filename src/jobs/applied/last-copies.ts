@@ -2,7 +2,7 @@
 // patches that nothing else can stand in for outlive their job.
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { missingFromRepository } from "../../git/objects.ts";
-import { jobFile, PATCH, REPLACED_PATCH, savedFolder, UNDONE_PATCH } from "../../store/paths.ts";
+import { jobFile, lfsBeside, PATCH, REPLACED_PATCH, savedFolder, UNDONE_PATCH } from "../../store/paths.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { versionsOf } from "../../workspace/hunks.ts";
 import { repoOf } from "../change/job-workspace.ts";
@@ -46,6 +46,7 @@ export function saveLastCopies({ id, result, runtime, in_place, files }: Job, is
     const patch = [id, result.adopted ?? id].map((each) => jobFile(each, name)).find(existsSync);
     if (!patch) continue;
     mkdirSync(savedFolder(id), { recursive: true, mode: 0o700 });
+    if (existsSync(lfsBeside(patch))) renameSync(lfsBeside(patch), lfsBeside(savedFolder(id, name)));
     renameSync(patch, savedFolder(id, name));
   }
 }

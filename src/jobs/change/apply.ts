@@ -153,8 +153,19 @@ export async function unprovedFiles(
   proof: Proof,
   tree: string,
 ): Promise<string[]> {
-  const paths = (await changedEntries(repo, proof.tree, tree)).map(({ path }) => decode(path));
-  return paths.filter((path) => !("log" in params && path === params.log));
+  const [entries, folders] = await Promise.all([
+    changedEntries(repo, proof.tree, tree),
+    reinstalledSince(repo, proof),
+  ]);
+  const paths = entries.map(({ path }) => decode(path));
+  return [...paths.filter((path) => !("log" in params && path === params.log)), ...folders];
+}
+
+/** The checkout's folders of dependencies that are no longer as the proof had them. */
+async function reinstalledSince(repo: Repo, { dependencies }: Proof): Promise<string[]> {
+  if (!dependencies) return [];
+  const { changedDependencies } = await import("../../workspace/environment/dependency-stamps.ts");
+  return changedDependencies(repo.cwd, dependencies);
 }
 
 /** The part of the job's change that the checkout does not have yet. The landings of the jobs in `lost` do not count. */

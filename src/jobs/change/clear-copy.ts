@@ -2,12 +2,14 @@
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Bytes, bytes, decode, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
+import type { Repo } from "../../git/repo.ts";
 import { transaction } from "../../store/database.ts";
 import { writePrivate } from "../../store/files.ts";
 import { lock } from "../../store/lock.ts";
 import { jobFile, savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
 import { RULES } from "../../workspace/check-out.ts";
+import { listTree } from "../../workspace/edit-tree.ts";
 import {
   disturbedPaths,
   findHandEdits,
@@ -17,6 +19,7 @@ import {
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
 import { MANIFEST, type Manifest, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
 import { INDEX } from "../../workspace/environment/sweep.ts";
+import { strippedFiles } from "../../workspace/filtered.ts";
 import { flush } from "../../workspace/flush.ts";
 import { bundleSetAside, uncommittedElsewhere } from "../../workspace/git-dir/bundle.ts";
 import { type CopyHistory, findSuspects, type Suspect } from "../../workspace/git-dir/suspects.ts";
@@ -42,6 +45,8 @@ import { historyOf } from "./set-aside-work.ts";
 import { FRESH_INDEX, keepAsSpare } from "./spare-copies.ts";
 
 const NAMES_KEPT = 100;
+/** A file's time lags the clock by up to this. */
+const TICK_MS = 10;
 
 /** What exists only in a copy: some of it written out already, and the paths that must be moved out as they are. */
 interface Leftovers {
@@ -125,7 +130,10 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
   const made = (ended ? ignoredByJob(holder, present) : [])
     .map((path) => withoutSlash(encode(path)))
     .filter((path) => holdsNewer(copy, path, Date.parse(ended || "")));
-  const files = freeing ? withHandEdits(job, copy, made, present.ignored) : { paths: [] };
+  const files: Omit<Leftovers, "saved"> = freeing
+    ? withHandEdits(job, copy, made, present.ignored)
+    : { paths: [] };
+  files.paths = [...files.paths, ...(await strippedIn(job, repo, copy, tree))];
   if (!holder.tree || tree === holder.tree) return { saved: [], ...files };
   const path = savedFolder(job.id, `edits-${tree.slice(0, 8)}.patch`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -133,14 +141,32 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
   return { saved: [{ what: "edits", path }], ...files };
 }
 
+/** What was written in the copy, and is only in part in its `tree`. */
+async function strippedIn(job: Job, repo: Repo, copy: string, tree: string): Promise<Bytes[]> {
+  const since = readReadiness(job)?.at ?? 0;
+  const written = async () =>
+    (await listTree(repo, tree)).filter(
+      ({ path }) => (statInTree(copy, path)?.ctimeMs ?? 0) >= since - TICK_MS,
+    );
+  const scratch = threadFile(job.thread, "unfiltered");
+  try {
+    return await strippedFiles({ cwd: copy, gitDir: repo.ownDir, inert: job.spec.snapshot?.inert }, written, {
+      scratch,
+    });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
 /** The paths that are `kept` anyway, and what the user has edited at or below the `others` since going into the copy. */
 function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): Omit<Leftovers, "saved"> {
   const visitedAt = statSync(visitedMark(job), { throwIfNoEntry: false })?.ctimeMs;
   const manifest = readManifest(threadFile(job.thread), copy);
   const isSettled = within([...kept, encode(LOCAL_FOLDER)]);
+  const unannounced = editsWithoutVisit(job, copy, others, manifest);
   const { edits, bulk } =
     visitedAt === undefined
-      ? editsWithoutVisit(job, copy, others, manifest)
+      ? unannounced
       : // What `run` alone leaves among the rest is a command's output.
         findHandEdits(copy, others, {
           manifest,
@@ -148,13 +174,18 @@ function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): 
           among: wasOpened(job) ? "all" : "brought",
         });
   return {
-    paths: [...kept, ...edits.filter((path) => !isSettled(path))],
+    paths: [...kept, ...[...new Set([...edits, ...unannounced.patched])].filter((path) => !isSettled(path))],
     installs: [...bulk].flatMap(([top, files]) => (files.every(isSettled) ? [] : [top])),
   };
 }
 
 /** A plain `cd` leaves no mark, and an agent may patch a package too. */
-function editsWithoutVisit(job: Job, copy: string, ignored: Bytes[], manifest: Manifest): HandEdits {
+function editsWithoutVisit(
+  job: Job,
+  copy: string,
+  ignored: Bytes[],
+  manifest: Manifest,
+): HandEdits & { patched: Bytes[] } {
   const ready = readReadiness(job)?.at ?? Date.now();
   const disturbed = disturbedPaths(copy, ignored, manifest, ready);
   const since = (time: number): HandEdits =>
@@ -162,7 +193,7 @@ function editsWithoutVisit(job: Job, copy: string, ignored: Bytes[], manifest: M
   const { edits, bulk } = since(job.ended_at ? Date.parse(job.ended_at) : Infinity);
   const isListed = within(job.ignored_files.map((path) => withoutSlash(encode(path))));
   const patched = patchedByAgent(disturbed, since(ready), manifest).filter((path) => !isListed(path));
-  return { edits: [...new Set([...edits, ...patched])], bulk };
+  return { edits, bulk, patched };
 }
 
 /** More are a test suite's, and not worth the wait: they move out as they are. */

@@ -74,6 +74,7 @@ export async function prove(
     rewrote,
     excerpt,
     notes: await notesOn(trial),
+    ...(Object.keys(real.dependencies ?? {}).length > 0 && { dependencies: real.dependencies }),
   };
   return { proof, treeAfter: real.treeAfter };
 }

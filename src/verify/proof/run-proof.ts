@@ -7,7 +7,7 @@ import type { Repo } from "../../git/repo.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
 import { appendLog } from "../../jobs/log.ts";
-import type { NotedRun, ProofOrder } from "../../jobs/proof.ts";
+import type { NotedRun, Proof, ProofOrder } from "../../jobs/proof.ts";
 import { type JobContext, withSignal } from "../../jobs/run/context.ts";
 import { canConfine, runCommand } from "../../jobs/run/run-command.ts";
 import { until } from "../../store/bell.ts";
@@ -57,6 +57,8 @@ export interface ProofRun {
   rewrote: string[];
   treeAfter: string;
   rebuilt: string[];
+  /** Of a real proof that passed. */
+  dependencies?: Proof["dependencies"];
   elapsedMs: number;
 }
 
@@ -223,6 +225,7 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   return {
     ...result,
     treeAfter,
+    dependencies: rank === "proof" ? environment.dependencies() : undefined,
     rebuilt: rebuilt.map(({ path }) => path).sort(),
     rewrote: await rewrittenFiles(repo, { base, tree, start, treeAfter }),
   };

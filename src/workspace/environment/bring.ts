@@ -6,6 +6,7 @@ import { allFinished } from "../all-finished.ts";
 import { realPath } from "../move-path.ts";
 import { isInside, statInTree } from "../paths.ts";
 import { canClone, cloneFolders } from "./clone-folders.ts";
+import { type DependencyStamps, stampDependencies } from "./dependency-stamps.ts";
 import {
   breather,
   defaultFolderMode,
@@ -42,6 +43,7 @@ export interface Environment {
   rustcCaches: Bytes[];
   /** Changes when the checkout's environment does, but for its caches and logs. */
   readonly fingerprint: string;
+  dependencies(): DependencyStamps;
   /** Whether each file that was brought just now is known to have been the same at that time. */
   isAsOf(time: number): boolean;
 }
@@ -127,6 +129,7 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
     get fingerprint() {
       return fingerprintOf(survey);
     },
+    dependencies: () => stampDependencies(survey),
     isAsOf: (time) =>
       lacking.length <= FILES_TO_LOOK_AT_AGAIN &&
       lacking.every(({ source }) => {

@@ -4,16 +4,12 @@ import { type Bytes, bytePath, bytes, encode } from "../../git/bytes.ts";
 import { within, withoutSlash } from "../paths.ts";
 import { look, lookIfPossible, namesIn, stampOf } from "./files.ts";
 import { isProgram } from "./handiwork.ts";
-import { isCompiled, kindOf, type Zone, zoneOf } from "./kinds.ts";
+import { INSTALL_RECORD, isCompiled, isDocument, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { Manifest } from "./manifest.ts";
 
 /** More files than this in one folder, with no pause between them, are an install or a build. */
 const MOST_AT_ONCE = 100;
 const PAUSE_MS = 1000;
-
-/** What package managers write last. */
-const INSTALL_RECORD =
-  /\/(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state[^/]*|\.yarn-(integrity|state\.yml)|[^/]+\.dist-info\/RECORD)$/;
 
 const IN_PACKAGES = /\/(node_modules|site-packages|vendor|deps|third_party|Pods)\//;
 const PACKAGES_END = /(node_modules|site-packages|\.bin)\/$/;
@@ -75,7 +71,11 @@ export function findHandEdits(
     const brought = manifest.get(path);
     const kind = brought?.kind ?? kindOf(path, zone, stats);
     if (kind === "cache" || brought?.stamp === stampOf(stats)) return false;
-    if (among === "brought" ? brought?.kind !== "dependencies" : !brought && zone === "toolBuild")
+    if (
+      among === "brought"
+        ? brought?.kind !== "dependencies"
+        : !brought && zone === "toolBuild" && !(isDocument(path) && !path.includes("/CMakeFiles/"))
+    )
       return false;
     return !isCompiled(path) && !isProgram(bytes`${copy}/${path}`, stats);
   };

@@ -1,9 +1,9 @@
 // Tells the ignored files that a job made from those that its builds, installs and tests would make again.
 import { closeSync, openSync, readSync, type Stats } from "node:fs";
 import { type Bytes, bytePath, bytes, encode } from "../../git/bytes.ts";
-import { parentsOf } from "../paths.ts";
+import { isInside } from "../paths.ts";
 import { look, namesIn, raw, stampOf } from "./files.ts";
-import { isCompiled, isVendorFolder, kindOf, type Zone, zoneOf } from "./kinds.ts";
+import { isCompiled, isDocument, isVendorFolder, kindOf, type Zone, zoneOf } from "./kinds.ts";
 import type { Manifest } from "./manifest.ts";
 import { isNativeCode } from "./moving/native-code.ts";
 
@@ -14,6 +14,9 @@ export interface HandiworkOptions {
 }
 
 const BUNDLED = /\.([cm]?js|d\.[cm]?ts|css|html)$/;
+/** A rule such as `lib/` often hides hand-written files too. There, a few rewritten ones are edits, and not a build. */
+const OFTEN_WRITTEN = /(^|\/)(libs?|bin|pkg|types|typings)$|\/src\/(.*\/)?build$|^src\/(.*\/)?build$/;
+const MOST_EDITED = 20;
 const isTools = (zone: Zone): boolean => zone === "dependencies" || zone === "toolBuild" || zone === "cache";
 
 /** The paths to keep, at or below the `ignored` ones. A folder that was not brought is kept whole. */
@@ -27,14 +30,23 @@ export function findHandiwork(
     const [entry, stats] = [manifest.get(path), look(bytes`${copy}/${path}`)];
     return !!entry && entry.kind !== "folder" && (stats ? stampOf(stats) : 0) !== entry.stamp;
   };
-  let rebuiltFolders: Set<Bytes> | undefined;
+  let rewritten: Bytes[] | undefined;
   const wasRebuilt = (folder: Bytes): boolean => {
-    rebuiltFolders ??= new Set(
-      manifest
-        .entries()
-        .flatMap(([path, { kind }]) => (kind === "build" && isRewritten(path) ? parentsOf(path) : [])),
+    rewritten ??= [...manifest].flatMap(([path, { kind }]) =>
+      kind === "build" && isRewritten(path) ? [path] : [],
     );
-    return manifest.has(folder) && rebuiltFolders.has(folder);
+    const inside = rewritten.filter((path) => isInside(folder, path));
+    if (!manifest.has(folder) || inside.length === 0) return false;
+    return (
+      !folder.match(OFTEN_WRITTEN) ||
+      inside.length > MOST_EDITED ||
+      inside.some((path) => isCompiled(path) || path.match(/\.d\.[cm]?ts$/))
+    );
+  };
+
+  const isNewDocument = (path: Bytes): boolean => {
+    const stats = isDocument(path) && !manifest.has(path) && look(bytes`${copy}/${path}`);
+    return !!stats && !path.match(/(-info|CMakeFiles)\//) && isNew(path, stats);
   };
 
   const visit = (path: Bytes, outer: Zone, rebuilt: boolean): Bytes[] => {
@@ -43,13 +55,17 @@ export function findHandiwork(
     if (!stats.isDirectory()) {
       const kind = manifest.get(path)?.kind ?? kindOf(path, outer, stats);
       if (isTools(outer) || kind === "cache" || isCompiled(path)) return [];
-      if (manifest.has(path)) return kind !== "build" && isRewritten(path) ? [path] : [];
+      if (manifest.has(path)) {
+        const mayBeEdited = kind !== "build" || (outer === "build" && !rebuilt);
+        return mayBeEdited && isRewritten(path) && !isProgram(bytes`${copy}/${path}`, stats) ? [path] : [];
+      }
       const isOutput = (rebuilt && !!path.match(BUNDLED)) || isProgram(bytes`${copy}/${path}`, stats);
       return isNew(path, stats) && !isOutput ? [path] : [];
     }
     try {
       const names = namesIn(bytes`${copy}/${path}`);
       const zone = isVendorFolder(path) ? outer : zoneOf(path, names, outer);
+      if (zone === "toolBuild") return names.map((name) => bytes`${path}/${name}`).filter(isNewDocument);
       if (isTools(zone)) return [];
       const inRebuilt = rebuilt || (zone === "build" && outer !== "build" && wasRebuilt(path));
       const find = (name: Bytes): Bytes[] => visit(bytes`${path}/${name}`, zone, inRebuilt);

@@ -42,17 +42,22 @@ const DATA_FOLDER =
 /** Beside instructions, these hold permissions, hooks and servers. */
 export const AGENT_FOLDER = /(^|\/)\.(claude|cursor|codex|grok|gemini|agents)(\/|$)/;
 
+/** What package managers write last. */
+export const INSTALL_RECORD =
+  /\/(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state[^/]*|\.yarn-(integrity|state\.yml)|[^/]+\.dist-info\/RECORD)$/;
+
 const INSTRUCTIONS =
   /(^|\/)((AGENTS?|CLAUDE|GEMINI|GROK)(\.\w+)?\.md|\.cursorrules|copilot-instructions\.md|\.(claude|cursor|grok)\/rules\/.*\.mdc?)$/;
 const LOG_FILE = /\.log(\.\d+)?(\.gz)?$|\.(pid|swp)$|^(\.DS_Store|nohup\.out)$/;
 const DATABASE_FILE = /\.(db|sqlite3?|duckdb|rdb|dump)(-wal|-shm|-journal)?$/;
 const CACHE_FILE = /^\.(eslintcache|stylelintcache|coverage(\..*)?|phpunit\.result\.cache)$|\.(py[co]|gcda)$/;
 const COMPILED_FILE =
-  ending(String.raw`o obj a lo la so(\.\d+)* dylib dll pyd node wasm class jar beam rlib rmeta d
+  ending(String.raw`o a lo la so(\.\d+)* dylib dll pyd node wasm class jar beam rlib rmeta d
   gch pch gcno mo elc hi tsbuildinfo map`);
 const SOURCE_FILE =
   ending(`[cm]?[jt]sx? vue svelte css scss py pyi pyx pxd c cc cpp cxx h hh hpp inc s S m mm rs go
   java kt scala swift cs fs rb php ex exs erl hs ml mli lua dart zig proto graphql cmake mk m4 pc in ninja`);
+const DOCUMENT = ending("md rst org txt csv tsv sql ipynb patch diff");
 const PROJECT_FILE =
   named(`Makefile GNUmakefile CMakeCache.txt compile_commands.json CMakeUserPresets.json stamp-h*
   .ninja_log .ninja_deps *.lock *.lockb package-lock.json pnpm-lock.yaml go.sum go.work go.work.sum .pnp.*
@@ -115,6 +120,13 @@ export function isVendorFolder(path: Bytes): boolean {
 
 export function isBuildFolder(name: string): boolean {
   return BUILD_FOLDER.test(name);
+}
+
+/** What people write, and build tools do not. */
+export function isDocument(path: Bytes): boolean {
+  return (
+    DOCUMENT.test(latin1(path)) && !/(^|\/)(CMake\w*|install_manifest\w*|conan\w*)\.\w+$/.test(latin1(path))
+  );
 }
 
 export function isCompiled(path: Bytes): boolean {

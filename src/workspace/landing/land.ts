@@ -12,12 +12,12 @@ import { savedFolder } from "../../store/paths.ts";
 import { allFinished } from "../all-finished.ts";
 import { hasCode } from "../environment/files.ts";
 import { flushStaged, storedFiles } from "./durable.ts";
-import { saveFiltered } from "./filtered.ts";
 import { landingLock, landingName, landingsUnderWay } from "./journal.ts";
 import { findOriginals, keepOriginals, stageOriginals } from "./originals.ts";
 import { keepPermissions } from "./permissions.ts";
 import { type Landing, planLanding } from "./plan-landing.ts";
 import { restoreFromSnapshot } from "./restore.ts";
+import { saveFiltered } from "./save-filtered.ts";
 import {
   closeStaging,
   openStaging,

@@ -1,0 +1,40 @@
+// A proof is of the dependencies that it ran with, which no tree names.
+import { type Bytes, decode, latin1 } from "../../git/bytes.ts";
+import { stateHome } from "../../store/paths.ts";
+import { stampOf } from "./files.ts";
+import { INSTALL_RECORD } from "./kinds.ts";
+import { type Survey, surveyCheckout } from "./survey.ts";
+
+/** By outermost folder, such as `node_modules`. */
+export type DependencyStamps = Record<string, string>;
+
+export function stampDependencies({ entries }: Survey): DependencyStamps {
+  const folders = new Map<Bytes, string[]>();
+  let [inside, lines]: [string | undefined, string[]] = [undefined, []];
+  for (const { path, zone, kind, stats, link } of entries) {
+    if (zone !== "dependencies") continue;
+    if (!inside || !latin1(path).startsWith(inside)) {
+      [inside, lines] = [`${path}/`, []];
+      folders.set(path, lines);
+    }
+    // An install that finds nothing to do still writes its records and shims, and sets modes.
+    if (
+      stats.isDirectory() ||
+      kind !== "dependencies" ||
+      path.includes("/.bin/") ||
+      path.match(INSTALL_RECORD)
+    )
+      continue;
+    lines.push(`${path}\0${link ?? stampOf(stats, 0)}`);
+  }
+  return Object.fromEntries(
+    [...folders].map(([path, lines]) => [decode(path), Bun.hash(lines.join("\0")).toString(36)]),
+  );
+}
+
+/** The folders that are no longer as they were stamped. */
+export async function changedDependencies(checkout: string, stamps: DependencyStamps): Promise<string[]> {
+  const { signal } = new AbortController();
+  const now = stampDependencies(await surveyCheckout(checkout, stateHome(), { signal }));
+  return Object.keys(stamps).filter((folder) => now[folder] !== stamps[folder]);
+}
