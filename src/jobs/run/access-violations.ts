@@ -102,7 +102,7 @@ async function editedInCheckout(job: Job, calls: FinishedCall[]): Promise<string
   const byCommand = changed.filter(({ path }) => {
     const time = (statAt(job.repo, path) ?? statAt(job.repo, bytePath.dirname(path)))?.ctimeMs;
     return commands.some(({ target, from, to }) => {
-      const during = time === undefined || (time >= from - EVENT_LAG_MS && time <= to);
+      const during = time === undefined || (time >= from - EVENT_LAG_MS && Math.floor(time) <= to);
       const wentThere = spellings.some((root) =>
         new RegExp(`(cd|-C|--prefix|--cwd)[ =]["']?${RegExp.escape(root)}`).test(target),
       );
