@@ -5,10 +5,11 @@ import { existsSync } from "node:fs";
 import { childEnv } from "../../process/child-env.ts";
 import { type Job, writes } from "../job.ts";
 import { redirectGlobalInstalls } from "./global-installs.ts";
+import { goCacheKeys } from "./go-cache.ts";
 import { pythonRedirect } from "./python-redirect.ts";
 import { twinPythons } from "./python-twins.ts";
 import { linkSiblings } from "./siblings.ts";
-import { moveVariables, separateBuildCaches, withoutRecalledTests } from "./variables.ts";
+import { moveVariables, separateBuildCaches, withoutHardLinks } from "./variables.ts";
 
 export interface Surroundings {
   /** The variables to set on top of the user's. */
@@ -39,10 +40,12 @@ export async function prepareSurroundings(
     variables: {
       ...moved,
       ...separateBuildCaches(copy, env),
-      ...(command ? withoutRecalledTests(env) : {}),
+      ...withoutHardLinks(copy),
       ...pythonRedirect(checkout, copy, env),
       ...pythons.variables,
       ...globals.variables,
+      ...(command &&
+        (await goCacheKeys(checkout, copy, { ...env, ...pythons.variables, ...globals.variables }))),
     },
     installations: [...pythons.installations, ...globals.installations],
   };

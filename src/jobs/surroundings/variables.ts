@@ -59,15 +59,16 @@ export function separateBuildCaches(copy: string, env: Record<string, string>): 
   return Object.fromEntries(shared.map((name) => [name, localPath(copy, name.toLowerCase())]));
 }
 
-/** Go recalls a test's pass by its folder, and overlooks what the test's own commands read. */
-export function withoutRecalledTests(env: Record<string, string>): Record<string, string> {
-  const settings =
-    process.platform === "darwin"
-      ? inHome("Library/Application Support")
-      : env.XDG_CONFIG_HOME || inHome(".config");
-  // The variable hides what `go env -w` has saved.
-  const saved = readIfPresent(env.GOENV || join(settings, "go/env"))?.match(/^GOFLAGS=(.*)$/m)?.[1];
-  return { GOFLAGS: `-count=1 ${env.GOFLAGS || saved || ""}`.trim() };
+/** These would hard-link packages to their store, and so to the user's own, which a patch in the copy would then change. */
+export function withoutHardLinks(copy: string): Record<string, string> {
+  const has = (name: string): boolean => existsSync(join(copy, name));
+  return {
+    ...(has("pnpm-lock.yaml") && {
+      npm_config_package_import_method: "copy",
+      pnpm_config_package_import_method: "copy",
+    }),
+    ...(process.platform === "linux" && (has("uv.lock") || has(".venv")) && { UV_LINK_MODE: "copy" }),
+  };
 }
 
 /** The build folders in the user's Cargo settings, by the variable that overrides each. */
