@@ -98,6 +98,7 @@ const NAMED = "P=prog\ntest: $(P)\n\tsh run.sh\n$(P): main.o f.o\n\tcc -o $@ $^\
 const BUNDLED = `test: build/all.js main.o\n\tgrep b $<
 build/all.js: $(wildcard *.js)\n\tmkdir -p build; cat $^ > $@\n`;
 const GLOB = `cmake_minimum_required(VERSION 3.10)\nproject(p C)\nfile(GLOB S *.c)\nadd_executable(prog \${S})\n`;
+const TEMPLATE = "configure_file(a.h.in a.h)\ninclude_directories(build)\n";
 const CMAKE = "cmake --build build && build/prog";
 
 test.skipIf(skipToolchain("make", "cc", "cmake")).each([
@@ -121,6 +122,24 @@ test.skipIf(skipToolchain("make", "cc", "cmake")).each([
     { "CMakeLists.txt": GLOB },
     `cmake -B build; cmake --build build`,
     "echo 'int;;(' > g.c",
+  ],
+  [
+    "CMake's output of a renamed template",
+    { "CMakeLists.txt": `${GLOB}${TEMPLATE}`, "a.h.in": "", "f.c": `#include "a.h"\n${GOOD}` },
+    `cmake -B build; ${CMAKE}`,
+    "mv a.h.in b.h.in; perl -pi -e s/a.h/b.h/g CMakeLists.txt",
+  ],
+  [
+    "the copy of a renamed asset",
+    { Makefile: "test: main.o\n\tmkdir -p build; cp src/* build; cat build/a.html\n", "src/a.html": "" },
+    "make",
+    "mv src/a.html src/b.html",
+  ],
+  [
+    "the output of a changed generator",
+    { Makefile: "build/g.c: main.o\n\tmkdir -p build; sh gen.sh > $@\n", "gen.sh": "" },
+    "make",
+    "echo false > gen.sh",
   ],
   [
     "CMake's old program",
@@ -221,4 +240,36 @@ test.skipIf(skipToolchain("cargo"))("a program that Cargo no longer makes is gon
     true,
     false,
   ]);
+});
+
+test.skipIf(skipToolchain("go", "cc", "make")).each([
+  ["an object from another header", "v.h", "#define V 1"],
+  ["a pass, under a makefile's own GOFLAGS", "run.sh", "true"],
+])("Go does not recall %s", async (_, file, good) => {
+  await using repo = await sandbox({
+    files: {
+      "go.mod": "module x\n\ngo 1.19\n",
+      Makefile: "GOFLAGS := -mod=mod\ntest:\n\tgo test ./...\n",
+      "v.h": "#define V 1\n",
+      "run.sh": "true\n",
+      [file]: file === "v.h" ? "#define V 0\n" : "false\n",
+      "x/x.go": 'package x\n\n// #include "../v.h"\nimport "C"\n\nconst V = C.V\n',
+      "x/x_test.go": `package x\n\nimport ("os/exec"; "testing")
+func TestX(t *testing.T) { if V != 1 || exec.Command("sh", "../run.sh").Run() != nil { t.Fail() } }\n`,
+    },
+  });
+  repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+  await repo.sh("git config claudor.proofControls false");
+  const passes = async (edit) => (await repo.jobRunning(edit, "--proof", "make")).proof.passed;
+  expect([await passes(`echo '${good}' > ${file}`), await passes("touch other")]).toEqual([true, false]);
+});
+
+test("a commit is not proved by another package's bundle of uncommitted source", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "dist\n", "a/src/x.js": "", "b/src/x.js": "" } });
+  await repo.sh("mkdir a/dist b/dist; echo mine | tee a/src/x.js; echo mine | tee a/dist/i.js b/dist/i.js");
+  const commit = async (name) => {
+    const { id } = await repo.jobRunning("echo mine > wanted", "--proof", `cmp wanted ${name}/dist/i.js`);
+    return (await repo.json("apply", id, "--branch", name)).error?.code;
+  };
+  expect([await commit("a"), await commit("b")]).toEqual(["proof_failed", undefined]);
 });

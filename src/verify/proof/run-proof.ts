@@ -203,7 +203,12 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
 
   for (const path of without) rmSync(join(copy.path, path), { force: true });
   const { entries, dependencies } = bench.changes;
-  await outdateBuilds(repo, copy, { tree, entries, isFromCheckout: base === treesOf(run.job).snapshot.tree });
+  await outdateBuilds(repo, copy, {
+    tree,
+    entries,
+    isFromCheckout: base === treesOf(run.job).snapshot.tree,
+    isLanding: run.job.kind === "prove-tree",
+  });
   const prepare = run.job.spec.setup ?? dependencies?.install;
   const commands = [prepare, order.command].join("\n");
   noteRun(run.job, commands);

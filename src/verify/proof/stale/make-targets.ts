@@ -8,7 +8,7 @@ export const MAKEFILE = /(^|\/)((GNU)?makefile|[^/]+\.mk)$/i;
 const NAMES = ["GNUmakefile", "makefile", "Makefile"];
 const ASSIGNMENT = /^(?:export +|override +)?([\w.-]+)[ \t]*(?:[:?+!]*)=(.*)$/gm;
 const REFERENCE = /\$[({]([\w.-]+)[)}]/g;
-const RULE = /^([^\t\n=:][^\n=:]*?)&?::?([^\n=;]*)(?:;.*)?$/gm;
+const RULE = /^([^\t\n=:][^\n=:]*?)&?::?([^\n=;]*)(;.*)?$((?:\n\t.*)*)/gm;
 /** Beyond this, variables refer to each other in a circle. */
 const LIMITS = { depth: 5, length: 100_000 };
 
@@ -16,6 +16,8 @@ export interface Rule {
   makes(path: string): boolean;
   /** Whether it looks for its sources, and so cannot tell that one has gone. */
   searches: boolean;
+  /** The paths that its recipe names, such as a generator's. */
+  reads: Set<string>;
 }
 
 /** The hand-written makefiles in the folders above `built`, with what they include, by path. */
@@ -48,7 +50,7 @@ export function rulesOf(makefile: string, written: string): Rule[] {
     depth > LIMITS.depth || words.length > LIMITS.length
       ? ""
       : words.replace(REFERENCE, (_, name) => expand(values.get(name)?.join(" ") ?? "", depth + 1));
-  return [...text.matchAll(RULE)].flatMap(([, left = "", right = ""]) => {
+  return [...text.matchAll(RULE)].flatMap(([, left = "", right = "", inline = "", recipe = ""]) => {
     const sources = expand(right.replace(/\|.*/, ""));
     const targets = expand(left).split(/\s+/);
     if (!sources.trim()) return [];
@@ -59,6 +61,11 @@ export function rulesOf(makefile: string, written: string): Rule[] {
     const pattern = new RegExp(`^(${patterns.join("|")})$`);
     return {
       makes: (path: string) => pattern.test(path),
+      reads: new Set(
+        expand(inline + recipe)
+          .split(/[\s;<>|&"'@]+/)
+          .map((word) => join(dirname(makefile), word)),
+      ),
       searches: /\$[({](wildcard|shell) |\*/.test(sources),
     };
   });

@@ -24,8 +24,14 @@ export async function outdateTargets(
   const rules = [...makefiles].flatMap(([path, text]) => rulesOf(path, text));
   const madeBy = (some: Rule[]) => (path: Bytes) => some.some(({ makes }) => makes(decode(path)));
   const linked = built.filter((path) => path.match(LINKED));
-  const searching = deletedIn(copy).length > 0 ? rules.filter(({ searches }) => searches) : [];
-  dateFiles(copy, [...linked.filter(madeBy(rules)), ...built.filter(madeBy(searching))], LONG_AGO);
+  const [hasDeleted, changed] = [
+    deletedIn(copy).length > 0,
+    new Set(copy.changes.map(({ path }) => decode(path))),
+  ];
+  const unaware = rules.filter(
+    ({ searches, reads }) => (searches && hasDeleted) || !reads.isDisjointFrom(changed),
+  );
+  dateFiles(copy, [...linked.filter(madeBy(rules)), ...built.filter(madeBy(unaware))], LONG_AGO);
 
   const edited = copy.changes.filter(({ path }) => path.match(MAKEFILE));
   const [before] = await textsOf(copy.repo, edited);

@@ -8,39 +8,45 @@ import { isBuildFolder } from "../../../workspace/environment/kinds.ts";
 /** Each of these becomes files of its own name. */
 const TRANSLATED = /\.([cm]?[jt]sx?|coffee|vue|svelte|s?css|less|py|pyx|java|kt|scala|erl)$/;
 const TRANSLATION = /^(\.d)?\.([cm]?[jt]sx?|css|py|class|beam)(\.map)?$/;
+export const TEMPLATE = /\.(in|cmake|tmpl|template)$/;
 /** With more names than this, one look at all files is quicker. */
 const MOST_NAMED = 100;
 
 /** Those of the `built` files in the copy at `cwd` that came from the `deleted` ones. */
 export async function orphansOf(cwd: string, built: Bytes[], deleted: string[]): Promise<Bytes[]> {
-  const gone = Map.groupBy(
-    deleted.filter((path) => TRANSLATED.test(path)),
-    stemOf,
-  );
-  if (gone.size === 0) return [];
-  const named = [...gone.keys()].map((stem) => `*${stem.replace(/[*?[\\]/g, "\\$&")}.*`);
-  const patterns = gone.size > MOST_NAMED ? ["*"] : named;
-  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...patterns];
-  const sources = Map.groupBy(splitNul(await git({ cwd }, list)), stemOf);
-  return built.filter((file) => {
+  const gone = Map.groupBy(deleted, stemOf);
+  const sourcesOf = (output: string, among: Map<string, string[]>): string[] =>
+    (among.get(stemOf(output)) ?? []).filter((source) => becomes(source, output));
+  const suspects = built.filter((file) => {
     const path = decode(file);
-    const stem = stemOf(path);
-    const lost = gone.get(stem) ?? [];
-    const isOutput =
-      lost.some((source) => dirname(source) === dirname(path)) || path.split("/").some(isBuildFolder);
-    if (lost.length === 0 || !isOutput || !TRANSLATION.test(basename(path).slice(stem.length))) return false;
-    const nearness = (paths: string[]): number =>
-      Math.max(-1, ...paths.map((source) => sharedEnds(source, path)));
-    const staying = (sources.get(stem) ?? []).filter(
-      (each) => TRANSLATED.test(each) && existsSync(join(cwd, each)),
-    );
-    return nearness(lost) > nearness(staying);
+    const isInBuild = path.split("/").some(isBuildFolder);
+    return sourcesOf(path, gone).some((source) => isInBuild || dirname(source) === dirname(path));
+  });
+  if (suspects.length === 0) return [];
+  const stems = new Set(suspects.map((path) => stemOf(decode(path))));
+  const named = [...stems].map((stem) => `*${stem.replace(/[*?[\\]/g, "\\$&")}.*`);
+  const patterns = stems.size > MOST_NAMED ? ["*"] : named;
+  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...patterns];
+  const listed = splitNul(await git({ cwd }, list)).filter((path) => existsSync(join(cwd, path)));
+  const staying = Map.groupBy(listed, stemOf);
+  return suspects.filter((file) => {
+    const path = decode(file);
+    const nearness = (among: Map<string, string[]>): number =>
+      Math.max(-1, ...sourcesOf(path, among).map((source) => sharedEnds(source, path)));
+    return nearness(gone) > nearness(staying);
   });
 }
 
-/** `a.test.ts` and `a.test.d.ts.map` have the same. */
+/** By a copy, a template or a translation. */
+function becomes(source: string, output: string): boolean {
+  const [from, to] = [basename(source), basename(output)];
+  if (to.includes(".") && (from === to || from.replace(TEMPLATE, "") === to)) return true;
+  const stem = from.replace(/(\.d)?\.[^.]+$/, "");
+  return TRANSLATED.test(from) && to.startsWith(stem) && TRANSLATION.test(to.slice(stem.length));
+}
+
 function stemOf(path: string): string {
-  return basename(path).replace(/(\.d)?\.[^.]+$(?<!\.map)|(\.d)?\.[^.]+\.map$/, "");
+  return basename(path).replace(/(?<=.)\..*/, "");
 }
 
 /** How many folders two paths have in common, from the top and from the file. A like depth breaks a tie. */

@@ -11,8 +11,9 @@ import { snapshotCheckout } from "../../../workspace/snapshot.ts";
 import { outdateCmake } from "./cmake.ts";
 import { OBJECT, outdateTargets, removeStaleObjects } from "./make.ts";
 import { makefilesAbove } from "./make-targets.ts";
-import { orphansOf } from "./orphans.ts";
+import { orphansOf, TEMPLATE } from "./orphans.ts";
 import { deletedIn, removeFiles, type StaleCopy } from "./stale-copy.ts";
+import { builtFrom } from "./uncommitted.ts";
 
 /** These tools know what each of their files was made from. */
 const SELF_KEEPING = /(^|\/)(CMakeFiles|target|node_modules|site-packages)\//;
@@ -27,6 +28,8 @@ interface Difference {
   entries: TreeEntryChange[];
   /** Whether that base is the checkout as the job found it, and not a commit, say. */
   isFromCheckout: boolean;
+  /** Whether `tree` is about to land, so that what the checkout has beyond it is left out on purpose. */
+  isLanding: boolean;
 }
 
 export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: Difference): Promise<void> {
@@ -55,7 +58,27 @@ export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: D
       stale,
       paths.filter((path) => path.match(CARGO_PROGRAM)),
     );
-  removeFiles(stale, await orphansOf(copy.path, built, deletedIn(stale).map(decode)));
+  const deleted = deletedIn(stale).map(decode);
+  const configured = paths.filter((path) => isInToolsFolder(path) && !path.match(SELF_KEEPING));
+  removeFiles(stale, [
+    ...(await orphansOf(copy.path, built.filter(isOutput), deleted)),
+    ...(await orphansOf(
+      copy.path,
+      configured,
+      deleted.filter((path) => TEMPLATE.test(path)),
+    )),
+  ]);
+  if (!difference.isLanding) return;
+  const own = new Set(difference.entries.map(({ path, oldObject }) => `${oldObject} ${path}`));
+  const unshipped = more.filter(({ path, oldObject }) => !own.has(`${oldObject} ${path}`));
+  removeFiles(
+    stale,
+    builtFrom(
+      stale,
+      built.filter((path) => brought.get(path) === "build"),
+      unshipped,
+    ),
+  );
 }
 
 async function sinceCheckout(repo: Repo, tree: string): Promise<TreeEntryChange[]> {
