@@ -20,12 +20,38 @@ async function usersStorage(repo: Repo): Promise<string> {
 
 /** The content that those of the objects name which are pointers. */
 export async function contentNamedBy(place: GitPlace, ids: string[]): Promise<string[]> {
+  return contentPaths(await smallBlobs(place, ids));
+}
+
+/** By pointer, the file that has its content, where that is at hand. */
+export async function contentFiles(repo: Repo, ids: string[]): Promise<Map<string, string>> {
+  const storages = await storagesInUse(repo);
+  if (ids.length === 0 || storages.length === 0) return new Map();
+  const blobs = (await smallBlobs(repo, ids)).matchAll(/^(\w+) blob \d+\n(version .*\noid .*)$/gm);
+  return new Map(
+    blobs.flatMap(([, id = "", pointer = ""]) => {
+      const file = contentPaths(pointer)
+        .flatMap((name) => storages.map((each) => join(each, name)))
+        .find(existsSync);
+      return file ? [[id, file] as const] : [];
+    }),
+  );
+}
+
+async function storagesInUse(repo: Repo): Promise<string[]> {
+  if (!(await namedSettings(repo)).some(([key]) => key.startsWith("filter.lfs."))) return [];
+  const storages = [join(storeFor(repo), "lfs"), await usersStorage(repo)];
+  return storages.filter((storage) => existsSync(join(storage, "objects")));
+}
+
+/** Those that could be pointers, as `git cat-file --batch` prints them. */
+async function smallBlobs(place: GitPlace, ids: string[]): Promise<string> {
   const check = "--batch-check=%(objecttype) %(objectsize) %(objectname)";
   const listing = await git(place, ["cat-file", check, "--buffer"], { input: joinLines(ids) });
   const small = Array.from(listing.matchAll(/^blob (\d+) (\w+)$/gm)).flatMap(([, size, id = ""]) =>
     Number(size) < MAX_POINTER_BYTES ? id : [],
   );
-  return contentPaths(await git(place, ["cat-file", "--batch", "--buffer"], { input: joinLines(small) }));
+  return git(place, ["cat-file", "--batch", "--buffer"], { input: joinLines(small) });
 }
 
 /** Gives the user's storage the content that these objects name, which a push would look for there. */
@@ -51,9 +77,8 @@ export async function shareContent(repo: Repo, ids: string[], storage: string): 
  * paths. It downloads nothing.
  */
 export async function fillLfsPointers(repo: Repo, place: GitPlace, folder: string): Promise<Bytes[]> {
-  const storages = [join(storeFor(repo), "lfs"), await usersStorage(repo)];
-  const hasFilter = (await namedSettings(repo)).some(([key]) => key.startsWith("filter.lfs."));
-  if (!hasFilter || !storages.some((storage) => existsSync(join(storage, "objects")))) return [];
+  const storages = await storagesInUse(repo);
+  if (storages.length === 0) return [];
   const filled: Bytes[] = [];
   for (const path of splitNul(await gitBytes(place, ["ls-files", "-z", ":(attr:filter=lfs)"]))) {
     const file = onDisk(folder, path);

@@ -18,8 +18,9 @@ import type { Snapshot } from "../../workspace/change-types.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { readBlobs } from "../../workspace/edit-tree.ts";
 import { KEYWORD, termsOf } from "../../workspace/edited-text.ts";
-import { type Hunk, hunksOf, isMostly, versionsOf } from "../../workspace/hunks.ts";
+import { type Hunk, isMostly, versionsOf } from "../../workspace/hunks.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
+import { contentHunks, contentIds, readContent } from "../../workspace/lfs-content.ts";
 import { within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE, snapshotCheckout } from "../../workspace/snapshot.ts";
 import { type Draft, NEEDS_COMMIT, treeOfCommit } from "./commit-tree.ts";
@@ -134,19 +135,24 @@ async function carriedFrom(
   const small = mine.filter((entry) => sizeOf(entry) <= MOST_BYTES);
   const entries = await changedEntries(repo, parentTree, tree);
   const [edits, texts, atHead, written] = await Promise.all([
-    hunksOf(repo, small.map(versionsOf)),
-    readBlobs(
+    contentHunks(repo, small.map(versionsOf)),
+    readContent(
       repo,
-      small.map(({ oldObject }) => encode(oldObject)),
+      small.map(({ oldObject }) => oldObject),
     ),
     readBlobs(
       repo,
       small.map(({ path }) => bytes`${encode(parentTree)}:${path}`),
     ),
-    hunksOf(repo, entries.map(versionsOf)).then(addedLines),
+    contentHunks(repo, entries.map(versionsOf)).then(addedLines),
   ]);
   const typed = addedLines(edits);
-  const [added, objects] = [new Set(written.flat(2)), new Set(entries.map(({ object }) => object))];
+  const contents = await contentIds(
+    repo,
+    [...mine, ...entries].map((entry) => versionsOf(entry)[1]),
+  );
+  const contentOf = ({ object }: TreeEntryChange): string => contents.get(object) ?? object;
+  const [added, objects] = [new Set(written.flat(2)), new Set(entries.map(contentOf))];
   const isUnasked = (line: string): boolean =>
     termsOf(line).length > 0 && !BOILERPLATE.test(line) && !task.includes(line);
   const isOwn = (line: string): boolean => lettersIn([line]) > 0 && isUnasked(line);
@@ -165,13 +171,13 @@ async function carriedFrom(
 
   for (const entry of mine) {
     const hunks = hunksIn.get(entry) ?? [];
-    const isCopy = hunks.length === 0 && objects.has(entry.object) && sizeOf(entry) > 0;
+    const isCopy = hunks.length === 0 && objects.has(contentOf(entry)) && sizeOf(entry) > 0;
     const copied = copiedIn.get(entry) ?? [];
     if (!isCopy && copied.length === 0 && !hunks.some((lines) => lines.some((line) => shared.has(line))))
       continue;
     const landed = await landedByOtherJobs(origin, repo, entry.path);
     through.push(...landed.map(({ by }) => by));
-    const theirs = (await hunksOf(repo, landed.map(versionsOf))).flat();
+    const theirs = (await contentHunks(repo, landed.map(versionsOf))).flat();
     const linesOfJobs = (side: Side): Set<string> => new Set(theirs.flatMap((hunk) => trimmed(hunk[side])));
     const ofJobs = { added: linesOfJobs("added"), removed: linesOfJobs("removed") };
     const isByUser = (hunk: Hunk): boolean =>

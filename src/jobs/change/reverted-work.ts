@@ -3,8 +3,8 @@
 // opened copy are the user's work too.
 
 import { existsSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { type Bytes, bytes, decode, encode } from "../../git/bytes.ts";
+import { dirname, join, parse } from "node:path";
+import { type Bytes, bytes, decode } from "../../git/bytes.ts";
 import { findRoot } from "../../git/find-root.ts";
 import { git, gitBytes } from "../../git/git.ts";
 import { isPinned } from "../../git/pins.ts";
@@ -18,8 +18,8 @@ import {
   type TreeEntryChange,
   writePatch,
 } from "../../workspace/changes.ts";
-import { editTree, listTree, readBlobs, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
-import { type Hunk, hunksOf, type Versions, versionsOf } from "../../workspace/hunks.ts";
+import { editTree, listTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
+import { type Hunk, type Versions, versionsOf } from "../../workspace/hunks.ts";
 import {
   isIdleImport,
   isTakenAway,
@@ -29,6 +29,7 @@ import {
   withoutAskedWork,
   withoutLinesOf,
 } from "../../workspace/landing/lost-lines.ts";
+import { contentHunks, readContent } from "../../workspace/lfs-content.ts";
 import { parentsOf, statAt, within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { liveInstructions } from "../instructions.ts";
@@ -82,27 +83,32 @@ export async function lossesBy(job: Job, cwd?: string): Promise<Losses> {
   return { ...losses, reverted: [...new Set(losses.reverted)] };
 }
 
+/** In SHA-1 and in SHA-256. */
+const EMPTY_BLOB = /^(e69de29bb2d1d643|473a0f4c3be8a936)/;
+
 /** `start` is the tree that holds the user's work. */
 async function compare(job: Job, repo: Repo, start: string, overlaps: Overlap[]): Promise<Losses> {
   const losses: Losses = { reverted: [], replaced: [] };
   if (overlaps.length === 0) return losses;
   const hunksFrom = (versions: (overlap: Overlap) => Versions): Promise<Hunk[][]> =>
-    hunksOf(repo, overlaps.map(versions));
+    contentHunks(repo, overlaps.map(versions));
   const [users, results, edits, byJob, discarded, texts] = await Promise.all([
     hunksFrom(({ user }) => versionsOf(user)),
     hunksFrom(({ user, job }) => [versionsOf(user)[0], versionsOf(job)[1]]),
     hunksFrom(({ user, job }) => [versionsOf(user)[1], versionsOf(job)[1]]),
-    changedEntries(repo, start, treesOf(job).tree).then((changed) => hunksOf(repo, changed.map(versionsOf))),
+    changedEntries(repo, start, treesOf(job).tree).then((changed) =>
+      contentHunks(repo, changed.map(versionsOf)),
+    ),
     ranDiscardingCommand(job),
-    readBlobs(
+    readContent(
       repo,
-      overlaps.map(({ user }) => encode(user.oldObject)),
+      overlaps.map(({ user }) => user.oldObject),
     ),
   ]);
   const written = new Set(byJob.flat().flatMap(({ added }) => added.map((line) => line.trim())));
   const task = liveInstructions(makerOf(job)).join("\n");
   const linesOf = async (entries: TreeEntryChange[]): Promise<Hunk[]> =>
-    (await hunksOf(repo, entries.map(versionsOf))).flat();
+    (await contentHunks(repo, entries.map(versionsOf))).flat();
   for (const [at, overlap] of overlaps.entries()) {
     const [hunks = [], result = [], edit = []] = [users[at], results[at], edits[at]];
     const path = decode(overlap.path);
@@ -123,7 +129,14 @@ async function compare(job: Job, repo: Repo, start: string, overlaps: Overlap[])
 
     const others = await landedByOtherJobs(job, repo, overlap.path);
     const typed = await without(others, mine);
-    const isUsers = isWhole || typed.some(isGone) || isWrittenAway(typed);
+    // No lines tell an edit of a binary file from its loss, so only the task can.
+    const isUnasked =
+      isRewritten &&
+      !EMPTY_BLOB.test(overlap.user.object) &&
+      overlap.user.mode !== ABSENT &&
+      !task.includes(parse(path).name) &&
+      !others.some(({ object }) => object === overlap.user.object);
+    const isUsers = isWhole || isUnasked || typed.some(isGone) || isWrittenAway(typed);
     if (isUsers) losses.reverted.push(path);
     else if (mine.some(isGone)) losses.reverted.push(`${path} (lines that an applied job put there)`);
     if (isUsers || isRewritten || losesLines(typed, outcome)) losses.replaced.push(overlap.user);

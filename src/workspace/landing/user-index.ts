@@ -1,7 +1,7 @@
 // The user's own index, which only a commit and an undo write to.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ClaudorError } from "../../errors.ts";
+import { ClaudorError, EXIT } from "../../errors.ts";
 import { type Bytes, bytes, decode, joinNul, splitNul } from "../../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../../git/git.ts";
 import { copyIntoRepository } from "../../git/objects.ts";
@@ -16,7 +16,20 @@ import { presenceIn, type Trees } from "./presence.ts";
 
 export async function stagedTree(repo: Repo): Promise<string> {
   using index = privateIndex(join(repo.ownDir, "index"));
-  return (await git({ ...repo, index: index.path }, ["write-tree"])).trim();
+  const place = { ...repo, index: index.path };
+  try {
+    return (await git(place, ["write-tree"])).trim();
+  } catch (error) {
+    if (!(await git(place, ["ls-files", "--unmerged"]))) throw error;
+    throw new ClaudorError(
+      "conflict",
+      "Your checkout has conflicts that are not resolved. Nothing was changed.",
+      {
+        fix: "Resolve and stage the files that `git status` lists as unmerged, then try again.",
+        exit: EXIT.no,
+      },
+    );
+  }
 }
 
 /** Files of the repository at `root`, which is the checkout or one inside it. */
