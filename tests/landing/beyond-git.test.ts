@@ -46,11 +46,24 @@ test("an agent's patch to a package is saved although the user ran a command the
 test.each([
   ["a hand-written file under lib/", "echo 2 >> src/lib/a.js", ["src/lib/a.js"]],
   ["a build into lib/", "echo 2 | tee src/lib/a.js src/lib/a.js.map", []],
+  ["a table in out/, with no build", "echo 2 >> out/a.csv", ["out/a.csv"]],
+  ["a table in out/, beside a build", "echo 2 | tee out/a.csv out/a.js out/a.txt", ["out/a.csv"]],
+  ["a fixture", "mkdir -p test/node_modules/x; echo 2 > test/node_modules/x/i.js", ["test/node_modules/"]],
   ["notes in CMake's folder", "echo 2 | tee build/notes.md build/rules.ninja", ["build/notes.md"]],
   ["a folder whose only file was added by force", "mkdir lib; echo 2 > lib/x; git add -f lib/x", []],
 ])("the ignored files of a job: %s", async (_, edit, listed) => {
-  await using repo = await sandbox({ files: { ".gitignore": "lib/\nbuild/\n" } });
-  for (const path of ["src/lib/a.js", "src/lib/a.js.map", "build/CMakeCache.txt"]) repo.write(path, "1\n");
+  await using repo = await sandbox({
+    files: { ".gitignore": "lib/\nbuild/\nout/\nnode_modules/\n", "test/a": "" },
+  });
+  for (const path of [
+    "src/lib/a.js",
+    "src/lib/a.js.map",
+    "build/CMakeCache.txt",
+    "out/a.csv",
+    "out/a.js",
+    "out/a.txt",
+  ])
+    repo.write(path, "1\n");
   expect((await repo.jobRunning(`${edit}; touch other`)).ignored_files).toEqual(listed);
 });
 
@@ -68,4 +81,73 @@ test("a proof is not of dependencies that have changed since", async () => {
   await repo.sh(`claudor undo ${a.id}; echo 2 > node_modules/x/i.js`);
   expect((await repo.json("apply", c.id, "--commit")).error.code).toBe("proof_failed");
   expect((await repo.json("apply", b.id)).landing.unproved).toEqual(["node_modules"]);
+});
+
+test.each([
+  ["a reset of the copy", (id) => `claudor resume ${id} --rebase --wait`],
+  [
+    "the package's removal",
+    (id) => `claudor delegate --wait x; rm -r node_modules/x; claudor run ${id} -- true`,
+  ],
+])("an agent's patch to a package is saved after %s", async (_, between) => {
+  await using repo = await sandbox({ files: { ".gitignore": "node_modules\n" } });
+  for (const name of ["x", "y"]) repo.write(`node_modules/${name}/i.js`, "1\n");
+  const { id } = await repo.jobRunning("sleep 0.05; echo patched >> node_modules/x/i.js; echo 1 > a");
+  repo.cursor.script([{}]);
+  await repo.sh(`echo 1 > mine; ${between(id)}`);
+  const [{ path }] = (await repo.json("apply", (await repo.json("status", id)).resumed_by ?? id)).saved;
+  expect(repo.read(`${path}/node_modules/x/i.js`)).toBe("1\npatched\n");
+});
+
+test("pruning keeps a job's ignored report, and an applied change whose worktree is gone", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "notes\n*.log\n" } });
+  const report = await repo.jobRunning("mkdir notes; echo 1 | tee notes/a.md a.log");
+  repo.cursor.script([{ steps: [{ shell: "echo 1 > a" }] }]);
+  await repo.sh("git worktree add -q ../tree");
+  const { id } = JSON.parse(await repo.sh("cd ../tree; claudor delegate x --wait --apply --json"));
+  await repo.sh("git worktree remove --force ../tree; claudor prune --all");
+  expect((await repo.sh(`cd ${repo.state}/saved; find * -type f`)).trim().split("\n").sort()).toEqual(
+    [`${report.id}/kept/notes/a.md`, `${id}/change.patch`].sort(),
+  );
+});
+
+test.skipIf(!Bun.which("git-lfs")).each([
+  ["into LFS", "cp rows new.csv"],
+  ["out of LFS", "cp mine.csv new"],
+  ["in part", "tail -4 mine.csv > new.csv"],
+  ["as a binary file", "cp pic new.csv"],
+])("uncommitted work that is copied %s is not committed (needs git-lfs)", async (_, copy) => {
+  await using repo = await sandbox();
+  await repo.sh(
+    "git lfs install; git lfs track '*.csv'; git add .; git commit -qm lfs; printf '\\0pic' > pic",
+  );
+  await repo.sh("seq -f 'private,row,%g' 9 > rows; seq -f 'secret,line,%g' 9 > mine.csv");
+  const { id } = await repo.jobRunning(copy);
+  expect((await repo.json("apply", id, "--commit")).error.code).toBe("needs_uncommitted");
+});
+
+test("--apply is held when it would replace an uncommitted binary file that the task does not name", async () => {
+  await using repo = await sandbox();
+  await repo.sh("printf '\\0mine' > drawing.psd");
+  repo.cursor.script(Array(2).fill({ steps: [{ shell: "printf '\\0job' > drawing.psd" }] }));
+  const applies = async (task) => (await repo.json("delegate", task, "--wait", "--apply")).applied;
+  expect([await applies("add a logo"), await applies("recolour the drawing")]).toEqual([false, true]);
+});
+
+test("a proof is not of an outside Python environment that has had an install since", async () => {
+  await using repo = await sandbox();
+  repo.env.VIRTUAL_ENV = `${repo.top}/venv`;
+  const packages = `${repo.env.VIRTUAL_ENV}/lib/python3.11/site-packages`;
+  repo.write(`${packages}/x-1.dist-info/RECORD`, "");
+  const { id } = await repo.jobRunning("touch a", "--proof", "test -e a");
+  await repo.sh(`mv ${packages}/x-1.dist-info ${packages}/x-2.dist-info`);
+  expect((await repo.json("apply", id)).landing.unproved).toEqual([repo.env.VIRTUAL_ENV]);
+});
+
+test("an install in a copy is told not to hard-link packages", async () => {
+  await using repo = await sandbox({ files: { "pnpm-lock.yaml": "" } });
+  const { id } = await repo.jobRunning("touch a");
+  expect((await repo.run("run", id, "--", "printenv", "pnpm_config_package_import_method")).stdout).toBe(
+    "copy\n",
+  );
 });

@@ -1,11 +1,14 @@
 // Pruning ends `undo`, the way back to the user's replaced lines, and `apply`, the way back from a reset. So the
 // patches that nothing else can stand in for outlive their job.
 import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { encode } from "../../git/bytes.ts";
 import { missingFromRepository } from "../../git/objects.ts";
 import { jobFile, lfsBeside, PATCH, REPLACED_PATCH, savedFolder, UNDONE_PATCH } from "../../store/paths.ts";
 import { changedEntries } from "../../workspace/changes.ts";
 import { versionsOf } from "../../workspace/hunks.ts";
-import { repoOf } from "../change/job-workspace.ts";
+import { statAt, withoutSlash } from "../../workspace/paths.ts";
+import { keptFolder, repoOf } from "../change/job-workspace.ts";
 import { commitOfLanding, isOnBranch, type Job } from "../job.ts";
 import { inRecord, selectJobs } from "../records.ts";
 import { withPresence } from "./in-checkout.ts";
@@ -19,7 +22,8 @@ export async function goneFromCheckout(families: string[]): Promise<Set<string>>
   const gone = new Set<string>();
   for (const recorded of applied) {
     const job = await withPresence(recorded);
-    const state = job.sinceApplied?.state;
+    // A worktree may have been removed with the change in it.
+    const state = existsSync(job.repo) ? job.sinceApplied?.state : "absent";
     if (!state || state === "unknown" || commitOfLanding(job) || isOnBranch(job)) continue;
     // A file that was only staged is in git too, but under no name.
     if (state === "absent" || !(await hasReachedGit(job).catch(() => false))) gone.add(job.id);
@@ -34,7 +38,23 @@ async function hasReachedGit(job: Job): Promise<boolean> {
   return (await missingFromRepository(repo, files)).length === 0;
 }
 
-export function saveLastCopies({ id, result, runtime, in_place, files }: Job, isGone: boolean): void {
+/** What any run of the tests or the build leaves. */
+const BY_PRODUCT =
+  /\.(log|pid)(\.\d+)?$|(^|\/)(coverage|test-results|playwright-report|logs?|\.DS_Store|nohup\.out|junit[^/]*\.xml|dist)(\/|$)/;
+
+/** An ignored file, such as a report under `notes/`, may be what the job was for. */
+function saveIgnoredFiles(job: Job): void {
+  const wanted = job.ignored_files.filter((path) => !BY_PRODUCT.test(path)).map(withoutSlash);
+  for (const path of wanted.filter((path) => statAt(keptFolder(job), encode(path)))) {
+    const target = savedFolder(job.id, join("kept", path));
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    renameSync(join(keptFolder(job), path), target);
+  }
+}
+
+export function saveLastCopies(job: Job, isGone: boolean): void {
+  const { id, result, runtime, in_place, files } = job;
+  saveIgnoredFiles(job);
   // A change in place may hold edits of the user's, which `undo` took out with it.
   const wasUndone = !runtime.landed && files.length > 0 && (in_place || !!runtime.standsAlone);
   const names = [

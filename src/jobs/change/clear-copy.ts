@@ -186,7 +186,7 @@ function editsWithoutVisit(
   ignored: Bytes[],
   manifest: Manifest,
 ): HandEdits & { patched: Bytes[] } {
-  const ready = readReadiness(job)?.at ?? Date.now();
+  const { at = Date.now(), firstAt: ready = at } = readReadiness(job) ?? {};
   const disturbed = disturbedPaths(copy, ignored, manifest, ready);
   const since = (time: number): HandEdits =>
     findHandEdits(copy, disturbed, { manifest, since: time, among: "all" });

@@ -23,6 +23,8 @@ export const Readiness = s.object({
   /** The checkout whose objects it borrows. */
   root: s.string,
   at: s.number,
+  /** Before it was reset, which leaves the ignored files as they are. */
+  firstAt: s.optional(s.number),
   brought: s.array(StoredBytes),
   /** Ignored paths that were there before any agent ran. */
   ignored: s.array(StoredBytes),

@@ -135,6 +135,7 @@ async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
   saveReadiness(job, {
     root: job.repo,
     at: Date.now(),
+    firstAt: earlier?.firstAt ?? earlier?.at,
     brought: workspace.brought,
     ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup])],
     leftOut: furnished?.environment.leftOut.filter(({ path }) => !isMadeBySetup(encode(path))) ?? [],

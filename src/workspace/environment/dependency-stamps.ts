@@ -1,4 +1,6 @@
 // A proof is of the dependencies that it ran with, which no tree names.
+import { globSync, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import { type Bytes, decode, latin1 } from "../../git/bytes.ts";
 import { stateHome } from "../../store/paths.ts";
 import { stampOf } from "./files.ts";
@@ -27,14 +29,35 @@ export function stampDependencies({ entries }: Survey): DependencyStamps {
       continue;
     lines.push(`${path}\0${link ?? stampOf(stats, 0)}`);
   }
-  return Object.fromEntries(
-    [...folders].map(([path, lines]) => [decode(path), Bun.hash(lines.join("\0")).toString(36)]),
+  const active = [process.env.VIRTUAL_ENV, process.env.CONDA_PREFIX].find(Boolean);
+  const isOutside = active && !entries.some(({ source }) => decode(source) === active);
+  return Object.fromEntries([
+    ...[...folders].map(([path, lines]) => [decode(path), hashOf(lines)]),
+    ...(isOutside ? [[active, stampPython(active)]] : []),
+  ]);
+}
+
+/** An environment outside the checkout is not surveyed, but any install shows at the top of its packages. */
+function stampPython(prefix: string): string {
+  const installed = globSync("lib/python*/site-packages/*.{py,pth,dist-info,egg-info,egg-link}", {
+    cwd: prefix,
+  });
+  return hashOf(
+    installed
+      .sort()
+      .map((path) => `${path}\0${statSync(join(prefix, path), { throwIfNoEntry: false })?.mtimeMs}`),
   );
+}
+
+function hashOf(lines: string[]): string {
+  return Bun.hash(lines.join("\0")).toString(36);
 }
 
 /** The folders that are no longer as they were stamped. */
 export async function changedDependencies(checkout: string, stamps: DependencyStamps): Promise<string[]> {
   const { signal } = new AbortController();
   const now = stampDependencies(await surveyCheckout(checkout, stateHome(), { signal }));
-  return Object.keys(stamps).filter((folder) => now[folder] !== stamps[folder]);
+  return Object.keys(stamps).filter(
+    (folder) => (isAbsolute(folder) ? stampPython(folder) : now[folder]) !== stamps[folder],
+  );
 }

@@ -55,8 +55,10 @@ export function disturbedPaths(
 /** What an agent patched in the packages that were brought, unless a package manager has been at them. */
 export function patchedByAgent(disturbed: Bytes[], { edits, bulk }: HandEdits, manifest: Manifest): Bytes[] {
   if (bulk.size > 0 || [...disturbed, ...edits].some((path) => path.match(INSTALL_RECORD))) return [];
+  // A package that the checkout no longer has is not in the manifest either, but a file that was edited in it is.
   const isInPackage = (path: Bytes): boolean =>
-    manifest.has(bytePath.dirname(path)) && !bytes`${bytePath.dirname(path)}/`.match(PACKAGES_END);
+    manifest.has(path) ||
+    (manifest.has(bytePath.dirname(path)) && !bytes`${bytePath.dirname(path)}/`.match(PACKAGES_END));
   return edits.length > MOST_AT_ONCE ? [] : edits.filter(isInPackage);
 }
 

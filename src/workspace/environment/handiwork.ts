@@ -16,6 +16,8 @@ export interface HandiworkOptions {
 const BUNDLED = /\.([cm]?js|d\.[cm]?ts|css|html)$/;
 /** A rule such as `lib/` often hides hand-written files too. There, a few rewritten ones are edits, and not a build. */
 const OFTEN_WRITTEN = /(^|\/)(libs?|bin|pkg|types|typings)$|\/src\/(.*\/)?build$|^src\/(.*\/)?build$/;
+const NEVER_BUILT = /\.(md|rst|org|csv|tsv|sql|ipynb|patch|diff|sh)$/;
+const FIXTURES = /(^|\/)(_*fixtures?_*|_*tests?_*|testdata)\/(.*\/)?node_modules$/;
 const MOST_EDITED = 20;
 const isTools = (zone: Zone): boolean => zone === "dependencies" || zone === "toolBuild" || zone === "cache";
 
@@ -30,12 +32,16 @@ export function findHandiwork(
     const [entry, stats] = [manifest.get(path), look(bytes`${copy}/${path}`)];
     return !!entry && entry.kind !== "folder" && (stats ? stampOf(stats) : 0) !== entry.stamp;
   };
+  const isOutput = (path: Bytes): boolean => {
+    const stats = look(bytes`${copy}/${path}`);
+    return !!path.match(BUNDLED) || isCompiled(path) || (!!stats && isProgram(bytes`${copy}/${path}`, stats));
+  };
   let rewritten: Bytes[] | undefined;
   const wasRebuilt = (folder: Bytes): boolean => {
     rewritten ??= [...manifest].flatMap(([path, { kind }]) =>
       kind === "build" && isRewritten(path) ? [path] : [],
     );
-    const inside = rewritten.filter((path) => isInside(folder, path));
+    const inside = rewritten.filter((path) => isInside(folder, path) && isOutput(path));
     if (!manifest.has(folder) || inside.length === 0) return false;
     return (
       !folder.match(OFTEN_WRITTEN) ||
@@ -56,16 +62,20 @@ export function findHandiwork(
       const kind = manifest.get(path)?.kind ?? kindOf(path, outer, stats);
       if (isTools(outer) || kind === "cache" || isCompiled(path)) return [];
       if (manifest.has(path)) {
-        const mayBeEdited = kind !== "build" || (outer === "build" && !rebuilt);
+        const mayBeEdited =
+          kind !== "build" || (outer === "build" && (!rebuilt || !!path.match(NEVER_BUILT)));
         return mayBeEdited && isRewritten(path) && !isProgram(bytes`${copy}/${path}`, stats) ? [path] : [];
       }
-      const isOutput = (rebuilt && !!path.match(BUNDLED)) || isProgram(bytes`${copy}/${path}`, stats);
-      return isNew(path, stats) && !isOutput ? [path] : [];
+      const isMadeAgain = (rebuilt && !!path.match(BUNDLED)) || isProgram(bytes`${copy}/${path}`, stats);
+      return isNew(path, stats) && !isMadeAgain ? [path] : [];
     }
     try {
       const names = namesIn(bytes`${copy}/${path}`);
       const zone = isVendorFolder(path) ? outer : zoneOf(path, names, outer);
       if (zone === "toolBuild") return names.map((name) => bytes`${path}/${name}`).filter(isNewDocument);
+      const isInstalled = names.some((name) => name.startsWith("."));
+      if (path.match(FIXTURES) && !manifest.has(path) && !isInstalled && isNew(path, stats))
+        return [bytes`${path}/`];
       if (isTools(zone)) return [];
       const inRebuilt = rebuilt || (zone === "build" && outer !== "build" && wasRebuilt(path));
       const find = (name: Bytes): Bytes[] => visit(bytes`${path}/${name}`, zone, inRebuilt);
