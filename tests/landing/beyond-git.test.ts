@@ -1,5 +1,6 @@
 // What no tree holds: the content that filters keep from git, edits to ignored files, and the state of dependencies.
 import { expect, test } from "bun:test";
+import { dirname } from "node:path";
 import { sandbox } from "../support/sandbox.ts";
 
 test.skipIf(!Bun.which("git-lfs"))(
@@ -142,6 +143,32 @@ test("a proof is not of an outside Python environment that has had an install si
   const { id } = await repo.jobRunning("touch a", "--proof", "test -e a");
   await repo.sh(`mv ${packages}/x-1.dist-info ${packages}/x-2.dist-info`);
   expect((await repo.json("apply", id)).landing.unproved).toEqual([repo.env.VIRTUAL_ENV]);
+});
+
+test("a failure after a dependency has changed is no flaky proof", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "node_modules\n" } });
+  repo.write("node_modules/x/index.js", "old\n");
+  const { id } = await repo.jobRunning(
+    "touch a",
+    "--proof",
+    "test ! -e a || grep old node_modules/x/index.js",
+  );
+  repo.write("node_modules/x/index.js", "newer\n");
+  await repo.run("proof", "--job", id);
+  expect((await repo.json("status", id)).proof).toMatchObject({ passed: false, evidence: null });
+});
+
+test("what Bun installs in a copy is no hard link to its cache", async () => {
+  await using repo = await sandbox({
+    files: { ".gitignore": "node_modules\n", "package.json": '{"dependencies":{"x":"./x.tgz"}}' },
+  });
+  repo.env.PATH += `:${dirname(process.execPath)}`;
+  await repo.sh(`mkdir ../package; echo '{"name":"x","version":"1.0.0"}' > ../package/package.json
+    tar czf x.tgz -C .. package; bun install; git add .; git commit -qm install`);
+  await repo.jobRunning(
+    "rm -r node_modules; bun install; echo patched >> node_modules/x/package.json; touch a",
+  );
+  expect(repo.read("node_modules/x/package.json")).not.toContain("patched");
 });
 
 test("an install in a copy is told not to hard-link packages", async () => {

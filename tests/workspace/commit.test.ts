@@ -112,7 +112,11 @@ test("cited evidence is of the commit's own tree, and an approval of other files
     });
   const trailers = (commit) => repo.git("log", "-1", "--format=%(trailers:unfold)", commit);
   expect(await trailers("HEAD~")).toMatch(/^Proof: cat a \(passed: .*\nReview: APPROVED by cursor/);
-  expect(await trailers("HEAD")).toMatch(/^Proof: cat b \(passed: [^\n]*\nModel-vendor: cursor$/);
+  expect((await trailers("HEAD")).split("\n")).toEqual([
+    expect.stringMatching(/^Proof: cat b \(passed: /),
+    `Checked-tree: ${await repo.git("rev-parse", "HEAD^{tree}")}`,
+    "Model-vendor: cursor",
+  ]);
 });
 
 test("five changes land as five proved commits, and a sixth that breaks the combination is held", async () => {

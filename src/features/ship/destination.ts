@@ -98,7 +98,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
           fix: "Run the same command again.",
         });
       }
-      const text = commitMessage(job, evidence, await secrets(), options.message);
+      const text = commitMessage(job, { ...evidence, tree: draft.tree }, await secrets(), options.message);
       const commit = await writeCommit(
         repo,
         draft,

@@ -50,10 +50,10 @@ function wrapped(text: string): string {
   return Bun.wrapAnsi(text, SUBJECT_WIDTH, { trim: false }).replace(/ +$/gm, "");
 }
 
-/** The agent's words are set in, so that none can pass for a line of evidence. */
+/** The agent's words are set in, so that none can pass for a line of evidence. The evidence names its `tree`, since an amend keeps the message. */
 export function commitMessage(
   job: Job,
-  { proof, files }: Evidence,
+  { proof, files, tree }: Evidence & { tree: string },
   secrets: string[],
   given?: string,
 ): string {
@@ -64,6 +64,7 @@ export function commitMessage(
   const trailers = [
     proof && `Proof: ${oneLine(publishable(job, secrets, proof.command))} (${describeProof(proof)})`,
     review && `Review: ${verdictOf(job, review)}`,
+    (proof || review) && `Checked-tree: ${tree}`,
     ...vendorTrailers(authorsOfJob(job)),
   ];
   return `${paragraphs(

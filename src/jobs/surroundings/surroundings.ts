@@ -6,10 +6,11 @@ import { childEnv } from "../../process/child-env.ts";
 import { type Job, writes } from "../job.ts";
 import { redirectGlobalInstalls } from "./global-installs.ts";
 import { goCacheKeys } from "./go-cache.ts";
+import { withoutHardLinks } from "./package-stores.ts";
 import { pythonRedirect } from "./python-redirect.ts";
 import { twinPythons } from "./python-twins.ts";
 import { linkSiblings } from "./siblings.ts";
-import { moveVariables, separateBuildCaches, withoutHardLinks } from "./variables.ts";
+import { moveVariables, separateBuildCaches } from "./variables.ts";
 
 export interface Surroundings {
   /** The variables to set on top of the user's. */
@@ -36,16 +37,16 @@ export async function prepareSurroundings(
   const env = { ...childEnv(), ...moved };
   const pythons = await twinPythons(checkout, copy, env);
   const globals = redirectGlobalInstalls(copy, command, { ...env, ...pythons.variables });
+  const installs = { ...pythons.variables, ...globals.variables };
+  const stores = withoutHardLinks(copy, { ...env, ...installs });
   return {
     variables: {
       ...moved,
       ...separateBuildCaches(copy, env),
-      ...withoutHardLinks(copy),
       ...pythonRedirect(checkout, copy, env),
-      ...pythons.variables,
-      ...globals.variables,
-      ...(command &&
-        (await goCacheKeys(checkout, copy, { ...env, ...pythons.variables, ...globals.variables }))),
+      ...installs,
+      ...stores,
+      ...(command && (await goCacheKeys(checkout, copy, { ...env, ...installs, ...stores }))),
     },
     installations: [...pythons.installations, ...globals.installations],
   };

@@ -59,18 +59,6 @@ export function separateBuildCaches(copy: string, env: Record<string, string>): 
   return Object.fromEntries(shared.map((name) => [name, localPath(copy, name.toLowerCase())]));
 }
 
-/** These would hard-link packages to their store, and so to the user's own, which a patch in the copy would then change. */
-export function withoutHardLinks(copy: string): Record<string, string> {
-  const has = (name: string): boolean => existsSync(join(copy, name));
-  return {
-    ...(has("pnpm-lock.yaml") && {
-      npm_config_package_import_method: "copy",
-      pnpm_config_package_import_method: "copy",
-    }),
-    ...(process.platform === "linux" && (has("uv.lock") || has(".venv")) && { UV_LINK_MODE: "copy" }),
-  };
-}
-
 /** The build folders in the user's Cargo settings, by the variable that overrides each. */
 function cargoFolders(env: Record<string, string>): Record<string, string | undefined> {
   const home = env.CARGO_HOME || inHome(".cargo");

@@ -100,6 +100,7 @@ export async function proveAgain(
     !isEarlyPass(earlier) &&
     !proof.passed &&
     proof.base_passed &&
+    Bun.deepEquals(earlier.dependencies, proof.dependencies) &&
     order.controls !== "none";
   return turned ? { ...proof, evidence: "flaky" } : proof;
 }
