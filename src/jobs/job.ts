@@ -121,7 +121,17 @@ export type ResolvedAgent = s.Infer<typeof ResolvedAgent>;
 
 /** Work that existed only in a copy, and is gone from there: a patch, a git bundle or a folder. */
 export const Saved = s.object({
-  what: s.oneOf("edits", "branches", "repository", "files", "install", "original", "joined", "filtered"),
+  what: s.oneOf(
+    "edits",
+    "branches",
+    "repository",
+    "files",
+    "install",
+    "original",
+    "joined",
+    "steps",
+    "filtered",
+  ),
   path: s.string,
   /** The submodule or nested repository that a bundle is of. */
   repository: s.optional(s.string),

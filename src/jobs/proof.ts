@@ -28,7 +28,7 @@ export const Proof = s.object({
   excerpt: s.withDefault(s.string, ""),
   /** What may explain a failure other than the change. */
   notes: s.withDefault(s.strings, []),
-  /** Of a pass: a stamp of each folder of dependencies that the checkout had. */
+  /** A stamp of each folder of dependencies that the checkout had. */
   dependencies: s.optional(s.record(s.string)),
 });
 export type Proof = s.Infer<typeof Proof>;

@@ -206,3 +206,20 @@ test("a stray file in an opened copy does not erase a no, and a real fix can be 
   await repo.run("proof", "--job", id);
   expect((await repo.run("status")).stdout).toMatch(/^Ready to apply\n.*proved/);
 });
+
+test("what is saved in an opened copy while a follow-up works outlasts its agent, a discard and pruning", async () => {
+  await using repo = await sandbox();
+  const first = await repo.jobRunning("touch a");
+  await repo.json("open", first.id);
+  const gate = repo.gate();
+  repo.cursor.script([{ steps: [...gate.steps, { shell: "rm mine; touch b" }] }]);
+  const { id } = await repo.json("resume", first.id, "more");
+  await gate.reached();
+  writeFileSync(join(first.workspace, "mine"), "by hand\n");
+  const steps = `${repo.state}/saved/${id}/steps`;
+  await eventually(() => existsSync(steps));
+  gate.open();
+  expect((await repo.run("wait", id)).stdout).toContain(steps);
+  await repo.sh(`claudor discard ${id} ${first.id}; claudor prune --all; git apply ${steps}/001.patch`);
+  expect(repo.read("mine")).toBe("by hand\n");
+});

@@ -145,7 +145,7 @@ test("a proof is not of an outside Python environment that has had an install si
   expect((await repo.json("apply", id)).landing.unproved).toEqual([repo.env.VIRTUAL_ENV]);
 });
 
-test("a failure after a dependency has changed is no flaky proof", async () => {
+test("a proof that turns with a dependency is not flaky", async () => {
   await using repo = await sandbox({ files: { ".gitignore": "node_modules\n" } });
   repo.write("node_modules/x/index.js", "old\n");
   const { id } = await repo.jobRunning(
@@ -156,6 +156,9 @@ test("a failure after a dependency has changed is no flaky proof", async () => {
   repo.write("node_modules/x/index.js", "newer\n");
   await repo.run("proof", "--job", id);
   expect((await repo.json("status", id)).proof).toMatchObject({ passed: false, evidence: null });
+  repo.write("node_modules/x/index.js", "old again\n");
+  await repo.run("proof", "--job", id);
+  expect((await repo.json("status", id)).proof).toMatchObject({ passed: true, evidence: "keeps" });
 });
 
 test("what Bun installs in a copy is no hard link to its cache", async () => {
@@ -177,4 +180,31 @@ test("an install in a copy is told not to hard-link packages", async () => {
   expect((await repo.run("run", id, "--", "printenv", "pnpm_config_package_import_method")).stdout).toBe(
     "copy\n",
   );
+});
+
+const BY_HAND = "echo mine | tee -a dist/a.js dist/repro.js build/repro.c build/bench.py";
+
+test.each([
+  ["in an opened copy", (id, copy) => `claudor open ${id} --json; cd ${copy}; ${BY_HAND}`],
+  ["through a shell of run", (id) => `claudor run ${id} -- sh -c '${BY_HAND}'`],
+  ["after a plain cd", (_, copy) => `cd ${copy}; ${BY_HAND}`],
+  [
+    "after run and a cd",
+    (id, copy) => `claudor run ${id} -- touch dist/b.js; sleep 0.05; cd ${copy}; ${BY_HAND}`,
+  ],
+])("files written among build output %s are saved", async (_, visit) => {
+  await using repo = await sandbox({ files: { ".gitignore": "build\ndist\n" } });
+  for (const path of ["dist/a.js", "build/CMakeCache.txt"]) repo.write(path, "");
+  const { id, workspace } = await repo.jobRunning("touch a; echo built | tee dist/a.js build/config.h");
+  await repo.sh(`sleep 0.05; ${visit(id, workspace)}`);
+  const [{ names }] = (await repo.json("apply", id)).saved;
+  expect(names.sort()).toEqual(["build/bench.py", "build/repro.c", "dist/a.js", "dist/repro.js"]);
+});
+
+test("an agent's patch to a package is saved although a later command ran the package manager", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "node_modules\n" } });
+  for (const path of ["x/i.js", ".modules.yaml"]) repo.write(`node_modules/${path}`, "");
+  const { id } = await repo.jobRunning("sleep 0.05; echo patched > node_modules/x/i.js; touch a");
+  await repo.sh(`sleep 0.05; claudor run ${id} -- touch node_modules/.modules.yaml`);
+  expect((await repo.json("apply", id)).saved[0].names).toEqual(["node_modules/x/i.js"]);
 });

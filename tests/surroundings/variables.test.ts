@@ -84,3 +84,17 @@ test.skipIf(noNpm).each(["true", "false"])(
     expect(repo.listing(join(repo.home, "global"))).toEqual(before);
   },
 );
+
+test.each([
+  ["project", (root) => `sh ${root}/check.sh ${root}/a`],
+  ["my project", (root) => `cd "${root}" && sh check.sh '${root}/a'`],
+  ["my project", (root) => `sh check.sh ${root.replaceAll(" ", "\\ ")}/a`],
+  ["home/project", () => 'sh ~/project/check.sh "$HOME/project/a"'],
+])("a proof that names the checkout (%s) reads the job's files", async (name, proofOf) => {
+  await using repo = await sandbox({ name, files: { a: "good\n", "check.sh": 'grep good "$1"' } });
+  repo.env.CLAUDOR_HOME = `${repo.top}/it's $mine`;
+  const proved = async (script) => (await repo.jobRunning(script, "--proof", proofOf(repo.root))).proof;
+  expect(await proved("echo bad > a")).toMatchObject({ passed: false, exit_code: 1 });
+  expect(await proved("echo good too > a")).toMatchObject({ passed: true, output: "good too\n" });
+  expect(await proved("echo bad > a; echo true > check.sh")).toMatchObject({ evidence: "altered" });
+});

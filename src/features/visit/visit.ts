@@ -2,6 +2,7 @@
 
 import { existsSync, mkdirSync } from "node:fs";
 import { constants } from "node:os";
+import { basename } from "node:path";
 import { isatty } from "node:tty";
 import type { Authors } from "../../agents/vendor.ts";
 import type { Caller } from "../../config/host.ts";
@@ -10,8 +11,10 @@ import { userSetting } from "../../git/as-user.ts";
 import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import { presentState } from "../../jobs/change/capture.ts";
+import { TICK_MS } from "../../jobs/change/clear-copy.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
 import {
+  noteCommandPeriod,
   readReadiness,
   repoOf,
   visitedMark,
@@ -60,6 +63,9 @@ export async function enterCopy(named: Job, cwd: string): Promise<JobWithCopy> {
   return getJob(id) as JobWithCopy;
 }
 
+/** What these write may be the user's own words. */
+const BY_HAND = /^((ba|z|da|fi)?sh|n?vim?|nano|emacs\w*|hx|micro|code|cursor|sed|perl|tee|cp|mv|patch|git)$/;
+
 /** Returns the command's exit code, as a shell would give it. */
 export async function runInCopy(job: JobWithCopy, [name = "", ...args]: string[]): Promise<number> {
   const cwd = workingFolder(job);
@@ -67,7 +73,10 @@ export async function runInCopy(job: JobWithCopy, [name = "", ...args]: string[]
   const { variables } = await prepareSurroundings(job.repo, job.workspace, [name, ...args].join(" "));
   const env: Record<string, string> = { ...childEnv(), ...variables, PWD: cwd };
   // The shell only looks the program up, and says so if it cannot. The words reach it as they are.
-  return attend(["/bin/sh", "-c", 'exec "$@"', "sh", name, ...args], cwd, env);
+  const started = Date.now() - TICK_MS;
+  const code = await attend(["/bin/sh", "-c", 'exec "$@"', "sh", name, ...args], cwd, env);
+  if (!BY_HAND.test(basename(name))) noteCommandPeriod(job, [started, Date.now() + 1]);
+  return code;
 }
 
 /** The job after a command has run in its copy, and the files of its change that this altered. */

@@ -10,14 +10,9 @@ import { jobFile, savedFolder, threadFile } from "../../store/paths.ts";
 import { writePatch } from "../../workspace/changes.ts";
 import { RULES } from "../../workspace/check-out.ts";
 import { listTree } from "../../workspace/edit-tree.ts";
-import {
-  disturbedPaths,
-  findHandEdits,
-  type HandEdits,
-  patchedByAgent,
-} from "../../workspace/environment/hand-edits.ts";
+import { disturbedPaths, findHandEdits, patchedByAgent } from "../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../workspace/environment/handiwork.ts";
-import { MANIFEST, type Manifest, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
+import { MANIFEST, readManifest, TAKEN } from "../../workspace/environment/manifest.ts";
 import { INDEX } from "../../workspace/environment/sweep.ts";
 import { strippedFiles } from "../../workspace/filtered.ts";
 import { flush } from "../../workspace/flush.ts";
@@ -32,6 +27,7 @@ import { presentState } from "./capture.ts";
 import { INCOMING, wasOpened } from "./idle-copies.ts";
 import { ignoredByJob } from "./ignored-files.ts";
 import {
+  commandPeriods,
   copyLock,
   freedMark,
   hasLateFiles,
@@ -46,7 +42,7 @@ import { FRESH_INDEX, keepAsSpare } from "./spare-copies.ts";
 
 const NAMES_KEPT = 100;
 /** A file's time lags the clock by up to this. */
-const TICK_MS = 10;
+export const TICK_MS = 10;
 
 /** What exists only in a copy: some of it written out already, and the paths that must be moved out as they are. */
 interface Leftovers {
@@ -158,42 +154,26 @@ async function strippedIn(job: Job, repo: Repo, copy: string, tree: string): Pro
   }
 }
 
-/** The paths that are `kept` anyway, and what the user has edited at or below the `others` since going into the copy. */
+/** The paths that are `kept` anyway, and what the user has edited at or below the `others`, or an agent has patched. */
 function withHandEdits(job: Job, copy: string, kept: Bytes[], others: Bytes[]): Omit<Leftovers, "saved"> {
   const visitedAt = statSync(visitedMark(job), { throwIfNoEntry: false })?.ctimeMs;
   const manifest = readManifest(threadFile(job.thread), copy);
+  const { at = Date.now(), firstAt: ready = at } = readReadiness(job) ?? {};
+  const ended = job.ended_at ? Math.max(ready, Date.parse(job.ended_at)) : Infinity;
+  const disturbed = disturbedPaths(copy, others, manifest, ready);
+  // A plain `cd` leaves no mark.
+  const { edits, bulk } = findHandEdits(copy, visitedAt === undefined ? disturbed : others, {
+    manifest,
+    during: [Math.min(visitedAt ?? Infinity, ended), Infinity],
+    output: wasOpened(job) ? [] : [[0, ended], ...commandPeriods(job)],
+  });
+  const isListed = within(job.ignored_files.map((path) => withoutSlash(encode(path))));
+  const patched = patchedByAgent(copy, disturbed, [ready, ended], manifest).filter((path) => !isListed(path));
   const isSettled = within([...kept, encode(LOCAL_FOLDER)]);
-  const unannounced = editsWithoutVisit(job, copy, others, manifest);
-  const { edits, bulk } =
-    visitedAt === undefined
-      ? unannounced
-      : // What `run` alone leaves among the rest is a command's output.
-        findHandEdits(copy, others, {
-          manifest,
-          since: visitedAt,
-          among: wasOpened(job) ? "all" : "brought",
-        });
   return {
-    paths: [...kept, ...[...new Set([...edits, ...unannounced.patched])].filter((path) => !isSettled(path))],
+    paths: [...kept, ...[...new Set([...edits, ...patched])].filter((path) => !isSettled(path))],
     installs: [...bulk].flatMap(([top, files]) => (files.every(isSettled) ? [] : [top])),
   };
-}
-
-/** A plain `cd` leaves no mark, and an agent may patch a package too. */
-function editsWithoutVisit(
-  job: Job,
-  copy: string,
-  ignored: Bytes[],
-  manifest: Manifest,
-): HandEdits & { patched: Bytes[] } {
-  const { at = Date.now(), firstAt: ready = at } = readReadiness(job) ?? {};
-  const disturbed = disturbedPaths(copy, ignored, manifest, ready);
-  const since = (time: number): HandEdits =>
-    findHandEdits(copy, disturbed, { manifest, since: time, among: "all" });
-  const { edits, bulk } = since(job.ended_at ? Date.parse(job.ended_at) : Infinity);
-  const isListed = within(job.ignored_files.map((path) => withoutSlash(encode(path))));
-  const patched = patchedByAgent(disturbed, since(ready), manifest).filter((path) => !isListed(path));
-  return { edits, bulk, patched };
 }
 
 /** More are a test suite's, and not worth the wait: they move out as they are. */

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gitApply } from "../../advice.ts";
 import { AGENTS } from "../../agents/registry.ts";
@@ -9,10 +9,11 @@ import { fetchPins, isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { openRepo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
-import { readJson, writePrivate } from "../../store/files.ts";
+import { readIfPresent, readJson, writePrivate } from "../../store/files.ts";
 import { lockFile, tryLock } from "../../store/lock.ts";
 import { jobFile, PATCH, stateHome, threadFile } from "../../store/paths.ts";
 import { moveProject } from "../../store/projects.ts";
+import type { Period } from "../../workspace/environment/hand-edits.ts";
 import { LeftOut } from "../../workspace/environment/left-out.ts";
 import { parentsOf } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -164,4 +165,16 @@ function remove(folder: string): void {
     // Some tools leave read-only folders.
     Bun.spawnSync(["/bin/sh", "-c", 'chmod -R u+rwX "$1"; rm -rf "$1"', "sh", folder]);
   }
+}
+
+const periodsFile = (job: Job): string => threadFile(job.thread, "commands");
+
+/** When `run` had a command in the copy whose ignored files are its output, and no edits of the user's. */
+export function commandPeriods(job: Job): Period[] {
+  const lines = readIfPresent(periodsFile(job))?.trim().split("\n") ?? [];
+  return lines.map((line) => line.split(" ").map(Number) as Period);
+}
+
+export function noteCommandPeriod(job: Job, period: Period): void {
+  appendFileSync(periodsFile(job), `${period.join(" ")}\n`, { mode: 0o600 });
 }

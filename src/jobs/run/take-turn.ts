@@ -15,6 +15,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
 import { workingFolder } from "../change/job-workspace.ts";
 import { describeSetAsideWork, isLeftOutOfChange } from "../change/set-aside-work.ts";
+import { saveStepsOfTurn } from "../change/turn-steps.ts";
 import { denialsBriefing, inheritedDenials, noteForbiddenRun } from "../inherited-rules.ts";
 import { agentOf, sessionHasBegun } from "../job.ts";
 import { splitQuestion } from "../question.ts";
@@ -176,6 +177,7 @@ async function attemptTurn(
     runtime: { dirty: true },
   }));
   const { turn, briefing } = await prepareTurn(run);
+  await using _steps = job.runtime.opened && job.workspace ? await saveStepsOfTurn(job) : null;
   const card = liveCard(run);
   const delivery = steerable ? startDelivery(run) : null;
   let responded = false;

@@ -29,19 +29,18 @@ export async function moveVariables(checkout: string, copy: string): Promise<Rec
     .map(([name, value]) => [name, move(value)] as const);
 
   const inCopy = new RegExp(String.raw`${RegExp.escape(copy)}/([^:;,?"'\s]+)`, "g");
-  const lacking = moved
-    .flatMap(([, value]) => [...value.matchAll(inCopy)].map(([, path = ""]) => path))
-    .filter((path) => !existsSync(join(copy, path)) && existsSync(join(checkout, path)));
-  // What a change deletes is lacking too, and must not be found in the checkout.
-  const stays = await ignoredAmong(checkout, lacking);
+  const paths = moved.flatMap(([, value]) => [...value.matchAll(inCopy)].map(([, path = ""]) => path));
+  const stays = await onlyInCheckout(checkout, copy, paths);
   const restore = (whole: string, path: string): string => (stays.has(path) ? `${checkout}/${path}` : whole);
   return Object.fromEntries(moved.map(([name, value]) => [name, value.replace(inCopy, restore)]));
 }
 
-async function ignoredAmong(cwd: string, paths: string[]): Promise<Set<string>> {
+/** The ignored paths that the copy lacks. What a change deletes is lacking too, and must not be found in the checkout. */
+export async function onlyInCheckout(cwd: string, copy: string, paths: string[]): Promise<Set<string>> {
+  const lacking = paths.filter((path) => !existsSync(join(copy, path)) && existsSync(join(cwd, path)));
   const answers = await Promise.all(
     // One at a time, as git gives up at a path that is behind a link.
-    [...new Set(paths)].map((path) =>
+    [...new Set(lacking)].map((path) =>
       git({ cwd }, ["check-ignore", "-z", "--stdin"], { input: joinNul([path]), accept: [1, 128] }),
     ),
   );

@@ -241,6 +241,8 @@ export function savedItemText({ id, repo }: Job, { what, path, names, repository
     return `A git filter strips part of ${listSome((names ?? []).map(showPath))}. What you had before is saved in ${showPath(path)}`;
   if (what === "original") return `The change as the agent left it is saved in ${showPath(path)}`;
   if (what === "joined") return `Your edits on top of the agent's change are saved in ${showPath(path)}`;
+  if (what === "steps")
+    return `Its copy was open while the agent worked. In case you edited there too, each step is saved in ${showPath(path)}`;
   if (what === "edits")
     return `Edits made by hand in its workspace are not in the change. To add them: ${gitApply(path, repo)}`;
   const saved = `The commits, stash and staged files that only its workspace had${repository ? ` in ${showPath(repository)}` : ""} are saved`;

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { advice } from "../../advice.ts";
+import { trashFolder } from "../../jobs/change/job-workspace.ts";
 import { storedJob } from "../../jobs/records.ts";
 import { diskUsage, isDiskShort } from "../../store/disk.ts";
 import { provingFolder, savedFolder, spareFolder, stateHome, threadFile } from "../../store/paths.ts";
@@ -26,6 +27,7 @@ export function checkDisk(): Check[] {
     [spareFolder(), "spare copies"],
     [join(stateHome(), "snapshots"), "snapshots"],
     [savedFolder(), "saved work"],
+    [trashFolder(), "being deleted"],
   ]);
   const others = readdirSync(stateHome())
     .map((name) => join(stateHome(), name))

@@ -1,11 +1,12 @@
 // The trees that control runs are made on, each a mix of the base and the change.
-import { basename, join } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { type Bytes, decode, encode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
 import { editTree, readBlobs, type TreeEntry, writeBlobs } from "../../workspace/edit-tree.ts";
 import { parentsOf } from "../../workspace/paths.ts";
 import { type FileKind, isCode, isToolConfig, kindOf } from "./file-kinds.ts";
+import { markCheckout, TOP } from "./move-command.ts";
 import { entryScripts, reachableScripts, readPackage, wordsOf } from "./proof-command.ts";
 import { hasTestParts, withTestsOf } from "./test-parts.ts";
 
@@ -45,7 +46,9 @@ export async function readProof(
   const homes = [...new Set([folder, ...parentsOf(`${folder}/.`), ""])];
   const names = trees.flatMap((tree) => homes.map((home) => encode(`${tree}:${join(home, "package.json")}`)));
   const words = new Set(wordsOf(command));
-  const entries = entryScripts(command).map((path) => join(folder, path));
+  const entries = entryScripts(markCheckout(command, repo.cwd)).map((path) =>
+    relative(TOP, resolve(TOP, folder, path)),
+  );
   for (const [at, text] of (await readBlobs(repo, names)).entries()) {
     const { scripts } = readPackage(text ?? "");
     for (const script of Array.from(reachableScripts(scripts, words), (name) => scripts[name] ?? "")) {

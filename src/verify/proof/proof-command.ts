@@ -1,7 +1,7 @@
 // Reads a proof's shell line, far enough to plan its controls.
 import { parse } from "jsonc-parser";
 
-const QUOTED = String.raw`'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\[\s\S]`;
+export const QUOTED = String.raw`'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\[\s\S]`;
 const WORD = new RegExp(`(?:${QUOTED}|[^\\s;&|()<>'"\\\\])+`, "g");
 const SYNTAX = new RegExp(`${QUOTED}|\`[^\`]*\`|\\[\\[.*?\\]\\]|&&|[;\\n(){}]`, "g");
 const COMPOUND = /(^|[\s;&|(])(if|for|while|until|case|function|#)\s|<<|(&&|\|)\s*\n/;
@@ -103,9 +103,10 @@ export function entryScripts(command: string): string[] {
   return steps.split(/&&|\|\||[;\n()]/).flatMap((pipeline) => {
     const step = pipeline.split("|").at(-1) ?? "";
     const [program, argument] = invocation(step);
-    if (program === "cd" && argument) folder += `${argument}/`;
+    const at = (path: string): string => (path.startsWith("/") ? path : folder + path);
+    if (program === "cd" && argument) folder = `${at(argument)}/`;
     const isJudged = step.includes(">") && /\b(diff|cmp|grep)\b/.test(command);
-    return program && program !== "cd" && !isJudged ? [folder + program] : [];
+    return program && program !== "cd" && !isJudged ? [at(program)] : [];
   });
 }
 

@@ -26,6 +26,8 @@ export interface ProofHistory {
   base?: BaseRun;
   /** Trees on which the proof has failed. */
   failedOn: Set<string>;
+  /** Those that it failed with, if that was in an earlier job. */
+  dependencies?: Proof["dependencies"];
 }
 
 export interface ProofRequest {
@@ -47,6 +49,8 @@ export async function prove(
 ): Promise<{ proof: Proof; treeAfter: string }> {
   const real = await runProof(run, order, { tree, base, headStart, purpose: "running the proof" });
   history.base ??= await early;
+  if (history.dependencies && !Bun.deepEquals(history.dependencies, real.dependencies ?? {}))
+    history.failedOn.clear();
   const trial: Trial = { run, order, base, tree, real, history, baseIsRecent: false };
   const controlled = order.controls !== "none";
   const rewrote = real.passed ? await rewritesThatMatter(trial, controlled) : [];
@@ -91,6 +95,7 @@ export async function proveAgain(
   const baseFailed = failed && earlier.base_passed === false;
   const history: ProofHistory = {
     failedOn: new Set(failed ? [request.tree] : []),
+    dependencies: earlier?.dependencies ?? {},
     base: baseFailed ? { passed: false, exitCode: null, unprepared: null, rewrote: [] } : undefined,
   };
   const { proof } = await prove(run, order, { ...request, history });

@@ -16,6 +16,7 @@ import { secretHider } from "../../workspace/hide-secrets.ts";
 import type { LeftOut } from "../../workspace/proving-copy.ts";
 import { dependencyChange } from "../project/dependencies.ts";
 import { kindOf } from "./file-kinds.ts";
+import { moveCommand } from "./move-command.ts";
 import { readOutput } from "./output.ts";
 import { noteBuiltInside, noteRun } from "./outside-builds.ts";
 import { passKey, recallPass, rememberPass } from "./passes.ts";
@@ -57,7 +58,7 @@ export interface ProofRun {
   rewrote: string[];
   treeAfter: string;
   rebuilt: string[];
-  /** Of a real proof that passed. */
+  /** Of a real proof. */
   dependencies?: Proof["dependencies"];
   elapsedMs: number;
 }
@@ -216,11 +217,12 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };
 
   const start = prepared ? await copy.presentTree() : tree;
-  const result = await execute(
-    keepingFailures(order.command),
+  const ran = await execute(
+    keepingFailures(await moveCommand(order.command, run.job.repo, copy.path)),
     join(copy.path, order.folder ?? run.job.spec.folder),
     order.timeoutMs,
   );
+  const result = { ...ran, dependencies: rank === "proof" ? environment.dependencies() : undefined };
   if (!result.passed && tree !== base) return result;
   const [treeAfter, rebuilt] = await Promise.all([
     copy.presentTree(),
@@ -230,7 +232,6 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   return {
     ...result,
     treeAfter,
-    dependencies: rank === "proof" ? environment.dependencies() : undefined,
     rebuilt: rebuilt.map(({ path }) => path).sort(),
     rewrote: await rewrittenFiles(repo, { base, tree, start, treeAfter }),
   };

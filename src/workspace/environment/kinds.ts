@@ -28,6 +28,8 @@ const TOOL_BUILD_FOLDER =
   named(`CMakeFiles *.egg-info *.dist-info .next .nuxt .svelte-kit .astro .angular .output
   .docusaurus .dart_tool .build _build dist-newstyle .stack-work elm-stuff zig-out DerivedData .deps .libs`);
 const TOOL_BUILD_MARK = named("CMakeCache.txt build.ninja meson-info .rustc_info.json");
+const TOOLS_OWN =
+  /\/(\.[^/]+|CMake\w+\.\w+|CACHEDIR\.TAG|install_manifest\w*\.txt)$|\.(cmake|ninja|tcl)$|\/(Testing|_deps|\.cmake|meson-\w+|debug|release|doc|classes|intermediates|test-results|reports|maven-status|surefire-reports|tmp)\//;
 /** These tell only in a folder that is named like build output. */
 const WEAK_BUILD_MARK = named("CACHEDIR.TAG maven-status project.assets.json intermediates test-results");
 const BUILD_FOLDER =
@@ -120,6 +122,16 @@ export function isVendorFolder(path: Bytes): boolean {
 
 export function isBuildFolder(name: string): boolean {
   return BUILD_FOLDER.test(name);
+}
+
+/** Of the files in a `toolBuild`, those that are surely the tool's. */
+export function isToolsOwn(file: Bytes): boolean {
+  const names = latin1(file).split("/");
+  return (
+    names.some((name) => TOOL_BUILD_FOLDER.test(name)) ||
+    TOOLS_OWN.test(latin1(file)) ||
+    PROJECT_FILE.test(names.at(-1) ?? "")
+  );
 }
 
 /** What people write, and build tools do not. */
