@@ -29,6 +29,7 @@ export interface ProvingCopy {
   bringTo(snapshot: Snapshot, signal: AbortSignal, tree?: FillOptions["tree"]): Promise<Environment>;
   /** After `bringTo`: the checkout's ignored files here, but for dependencies. */
   broughtFiles(): Map<Bytes, Brought["kind"]>;
+  broughtDependencies(): Bytes[];
   /** The files that git does not ignore, as they are now. */
   presentTree(): Promise<string>;
   /** The checkout's build output and caches that commands have rewritten here since `bringTo`. Never its data. */
@@ -89,6 +90,8 @@ export function provingCopy(
       });
       return files;
     },
+    broughtDependencies: () =>
+      [...manifest].flatMap(([path, { kind }]) => (kind === "dependencies" ? [path] : [])),
     presentTree: async () => (await snapshotWorkspace(workspace, ["source"])).tree,
     async renewRustcCache(tree, { rustcCaches }, build) {
       if (rustcCaches.length === 0 || !isRenewalDue(folder)) return false;

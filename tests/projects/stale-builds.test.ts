@@ -273,3 +273,77 @@ test("a commit is not proved by another package's bundle of uncommitted source",
   };
   expect([await commit("a"), await commit("b")]).toEqual(["proof_failed", undefined]);
 });
+
+const GENERATING_MAKEFILE = `test: t\n\t./t
+t: main.o libx.a\n\t$(CC) -o $@ $^
+libx.a: lib.o\n\tar rcs $@ $^
+main.o: gen.h fixed.h
+gen.h: gen.sh\n\tsh gen.sh > $@
+fixed.h:\n\techo '#define F 1' > $@
+`;
+
+test.skipIf(skipToolchain("make", "cc")).each([
+  ["a harmless edit", "echo >> Makefile; echo >> spec", true],
+  ["a changed recipe", "perl -pi -e 's/gen.sh >/gen.sh | tr 1 2 >/' Makefile", false],
+  ["a changed recipe without sources", "perl -pi -e 's/F 1/F 2/' Makefile", false],
+  ["a dropped rule", "perl -0pi -e 's/^gen.h.*\\n.*\\n//m' Makefile", false],
+  ["a generator's undeclared input", "echo 2 > spec", false],
+  ["a call into another branch's part of an archive", "echo 'int h(); int f(){return h();}' > lib.c", false],
+])("after %s, make's proof ends as a clean build does", async (_, edit, passes) => {
+  await using repo = await sandbox({
+    files: {
+      ".gitignore": "*.[oah]\n/t\n",
+      Makefile: GENERATING_MAKEFILE,
+      spec: "1\n",
+      "gen.sh": 'echo "#define G $(cat spec)"\n',
+      "lib.c": "int f(){return 1;}\n",
+      "main.c": '#include "gen.h"\n#include "fixed.h"\nint f(); int main(){return f() + G + F != 3;}\n',
+    },
+  });
+  await repo.sh("make; echo 'int h(){return 1;}' | cc -xc -c -o h.o -; ar rs libx.a h.o");
+  expect((await repo.jobRunning(edit, "--proof", "make")).proof.passed).toBe(passes);
+});
+
+const CONFIGURING_SCRIPT = `cmake_minimum_required(VERSION 3.16)
+project(p C)
+find_library(MATHS m)
+configure_file(ver.h.in ver.h)
+file(COPY inputs DESTINATION .)
+add_executable(t main.c)
+target_include_directories(t PRIVATE \${CMAKE_BINARY_DIR} first second vendor)
+target_link_libraries(t \${MATHS})
+`;
+
+test.skipIf(skipToolchain("cmake", "cc", "make")).each(
+  [
+    ["a harmless edit", "echo 'set(X 1)' >> CMakeLists.txt", true],
+    ["a dropped configure_file", "perl -ni -e 'print unless /configure_file/' CMakeLists.txt", false],
+    ["a search for a missing library", "perl -pi -e 's/MATHS m/MATHS missing/' CMakeLists.txt", false],
+    ["a deleted input", "rm inputs/one", false],
+    ["an edited input", "echo bad > inputs/one", false],
+    ["a header that hides another", "mkdir first; echo '#define K 2' > first/k.h", false],
+    [
+      "a library that the user has unpacked",
+      "touch other",
+      false,
+      "echo '#define D 2' > vendor/d.h; touch -t 202001010000 vendor/d.h",
+    ],
+  ].map(([name, edit, passes, byUser = ""]) => [name, edit, passes, byUser]),
+)("after %s, CMake's proof ends as a clean build does", async (_, edit, passes, byUser) => {
+  await using repo = await sandbox({
+    files: {
+      ".gitignore": "build\nvendor\n",
+      "CMakeLists.txt": CONFIGURING_SCRIPT,
+      "ver.h.in": "#define V 1\n",
+      "second/k.h": "#define K 1\n",
+      "inputs/one": "good\n",
+      "inputs/two": "",
+      "main.c": '#include "ver.h"\n#include "k.h"\n#include "d.h"\nint main(){return V + K + D != 3;}\n',
+    },
+  });
+  repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+  repo.write("vendor/d.h", "#define D 1\n");
+  const proof = "cmake --build build && build/t && grep good build/inputs/one";
+  await repo.sh(`cmake -S . -B build && ${proof}; ${byUser}`);
+  expect((await repo.jobRunning(edit, "--proof", proof)).proof.passed).toBe(passes);
+});

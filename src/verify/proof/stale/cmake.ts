@@ -9,6 +9,9 @@ import { dateFiles, removeFiles, type StaleCopy, textsOf } from "./stale-copy.ts
 
 const SCRIPT = /(^|\/)CMakeLists\.txt$|\.cmake$/;
 const DECLARATION = /^\s*(option|cmake_dependent_option|set)\s*\(\s*(\w+)((?:"(?:\\.|[^"\\])*"|[^)"])*)\)/gim;
+const COMMAND = /^\s*(\w+)\s*\(((?:"(?:\\.|[^"\\])*"|[^)"])*)\)/gm;
+/** These look only once, and keep the answer in the cache. */
+const SEARCH = /^(find_|check_|try_|pkg_)/i;
 /** With the lines of help before it. */
 const CACHE_ENTRY = /^(?:\/\/.*\n)*(\w+):\w+=(.*)\n/gm;
 
@@ -18,7 +21,18 @@ export async function outdateCmake(copy: StaleCopy, built: Bytes[]): Promise<voi
   if (caches.length === 0) return;
   const edited = copy.changes.filter(({ path }) => path.match(SCRIPT));
   const [before, after] = await textsOf(copy.repo, edited);
-  forgetChangedDefaults(copy, caches, defaultsIn(before), defaultsIn(after));
+  const [was, is] = [defaultsIn(before), defaultsIn(after)];
+  const searched = [...searchesIn(before).difference(searchesIn(after))].flatMap((text) => text.split(/\s+/));
+  // The user's choices stay.
+  forget(
+    copy,
+    caches,
+    (name, value) =>
+      searched.includes(name.replace(/_(DIR|FOUND)$/, "")) ||
+      searched.includes(name) ||
+      (!Bun.deepEquals(was.get(name), is.get(name)) &&
+        !!was.get(name)?.some((old) => old === plain(value) || old.includes("${"))),
+  );
   const dropped = programsIn(before).difference(programsIn(after));
   removeFiles(
     copy,
@@ -37,13 +51,16 @@ function programsIn(scripts: string[]): Set<string | undefined> {
   );
 }
 
-type Defaults = Map<string, string[]>;
+function searchesIn(scripts: string[]): Set<string> {
+  const commands = [...scripts.join("\n").matchAll(COMMAND)];
+  return new Set(commands.flatMap(([, name = "", rest = ""]) => (SEARCH.test(name) ? rest.trim() : [])));
+}
 
-/** Takes out of each cache the entries that still have a default which has changed. The user's choices stay. */
-function forgetChangedDefaults(copy: StaleCopy, caches: Bytes[], before: Defaults, after: Defaults): void {
-  const isOutdated = (name: string, value: string): boolean =>
-    !Bun.deepEquals(before.get(name), after.get(name)) &&
-    !!before.get(name)?.some((old) => old === plain(value) || old.includes("${"));
+function forget(
+  copy: StaleCopy,
+  caches: Bytes[],
+  isOutdated: (name: string, value: string) => boolean,
+): void {
   for (const path of caches) {
     if (!statInTree(copy.path, path)?.isFile()) continue;
     const cache = readFileSync(onDisk(copy.path, path), "latin1");
@@ -53,7 +70,7 @@ function forgetChangedDefaults(copy: StaleCopy, caches: Bytes[], before: Default
 }
 
 /** A name may be declared in several branches. */
-function defaultsIn(scripts: string[]): Defaults {
+function defaultsIn(scripts: string[]): Map<string, string[]> {
   const defaults = new Map<string, string[]>();
   for (const [, command = "", name = "", rest = ""] of scripts.join("\n").matchAll(DECLARATION)) {
     const words = [...rest.matchAll(/"((?:\\.|[^"\\])*)"|\S+/g)].map(([word, quoted]) => quoted ?? word);

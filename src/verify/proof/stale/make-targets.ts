@@ -14,6 +14,10 @@ const LIMITS = { depth: 5, length: 100_000 };
 
 export interface Rule {
   makes(path: string): boolean;
+  /** Its targets and recipe, to tell whether it has changed. */
+  text: string;
+  /** Without any, make never runs it again for a file that exists. */
+  hasSources: boolean;
   /** Whether it looks for its sources, and so cannot tell that one has gone. */
   searches: boolean;
   /** The paths that its recipe names, such as a generator's. */
@@ -40,9 +44,8 @@ export function makefilesAbove(copy: string, built: Bytes[]): Map<string, string
   return found;
 }
 
-/** The rules that make something out of something else. */
 export function rulesOf(makefile: string, written: string): Rule[] {
-  const text = written.replace(/\\\r?\n/g, " ").replace(/#.*/g, "");
+  const text = written.replace(/\\\r?\n/g, " ").replace(/^(?!\t)([^#\n]*)#.*/gm, "$1");
   const values = new Map<string, string[]>();
   for (const [, name = "", value = ""] of text.matchAll(ASSIGNMENT))
     values.set(name, [...(values.get(name) ?? []), value.trim()]);
@@ -50,10 +53,9 @@ export function rulesOf(makefile: string, written: string): Rule[] {
     depth > LIMITS.depth || words.length > LIMITS.length
       ? ""
       : words.replace(REFERENCE, (_, name) => expand(values.get(name)?.join(" ") ?? "", depth + 1));
-  return [...text.matchAll(RULE)].flatMap(([, left = "", right = "", inline = "", recipe = ""]) => {
+  return [...text.matchAll(RULE)].map(([, left = "", right = "", inline = "", recipe = ""]) => {
     const sources = expand(right.replace(/\|.*/, ""));
     const targets = expand(left).split(/\s+/);
-    if (!sources.trim()) return [];
     // A bare `%` would take a downloaded tool for a product.
     const patterns = targets
       .filter((target) => target.replace(/%/, "") && !/[$(),]/.test(target))
@@ -61,6 +63,8 @@ export function rulesOf(makefile: string, written: string): Rule[] {
     const pattern = new RegExp(`^(${patterns.join("|")})$`);
     return {
       makes: (path: string) => pattern.test(path),
+      text: expand(`${left}:${inline}${recipe}`),
+      hasSources: sources.trim() !== "",
       reads: new Set(
         expand(inline + recipe)
           .split(/[\s;<>|&"'@]+/)

@@ -1,19 +1,16 @@
 // A hand-written makefile seldom knows all that its objects, libraries and programs were made from.
-import { basename, join, parse } from "node:path";
+import { join, parse } from "node:path";
 import { $ } from "bun";
 import { type Bytes, decode } from "../../../git/bytes.ts";
-import { git } from "../../../git/git.ts";
 import { ABSENT } from "../../../workspace/changes.ts";
 import { LONG_AGO } from "../../../workspace/proving-copy.ts";
+import { COMPILED_SOURCE, HEADER, includersOf } from "./headers.ts";
 import { MAKEFILE, type Rule, rulesOf } from "./make-targets.ts";
 import { dateFiles, deletedIn, removeFiles, type StaleCopy, textsOf } from "./stale-copy.ts";
 
 export const OBJECT = /\.(o|lo|[gp]ch)$/;
 const LINKED = /(^|\/)[^/.]+$|\.(out|exe|test|bin|elf|a|la|so(\.\d+)*|dylib|dll|wasm|node|jar|class)$/;
-const HEADER = /\.(h|hh|hpp|hxx|inc)$/;
-const COMPILED_SOURCE = /\.(c|cc|cpp|cxx|m|s|f(90)?)$/i;
 const NEVER_INCLUDED = /\.([cm]?[jt]sx?|py|rs|go|rb|php|java|kt|md|json|ya?ml|toml|lock)$/;
-const C_FILES = ["c", "cc", "cpp", "cxx", "m", "S", "h", "hh", "hpp", "hxx", "inc"].map((end) => `*.${end}`);
 
 /** Most targets only get an old date, since the proof may use one that it does not make. */
 export async function outdateTargets(
@@ -21,9 +18,12 @@ export async function outdateTargets(
   built: Bytes[],
   makefiles: Map<string, string>,
 ): Promise<void> {
-  const rules = [...makefiles].flatMap(([path, text]) => rulesOf(path, text));
-  const madeBy = (some: Rule[]) => (path: Bytes) => some.some(({ makes }) => makes(decode(path)));
-  const linked = built.filter((path) => path.match(LINKED));
+  const rules = [...makefiles]
+    .flatMap(([path, text]) => rulesOf(path, text))
+    .filter((rule) => rule.hasSources);
+  const madeBy = (some: Rule[]): Bytes[] =>
+    built.filter((path) => some.some(({ makes }) => makes(decode(path))));
+  const made = madeBy(rules);
   const [hasDeleted, changed] = [
     deletedIn(copy).length > 0,
     new Set(copy.changes.map(({ path }) => decode(path))),
@@ -31,18 +31,22 @@ export async function outdateTargets(
   const unaware = rules.filter(
     ({ searches, reads }) => (searches && hasDeleted) || !reads.isDisjointFrom(changed),
   );
-  dateFiles(copy, [...linked.filter(madeBy(rules)), ...built.filter(madeBy(unaware))], LONG_AGO);
+  // A generator may read any file, whatever its rule declares.
+  const isOnlyCode = copy.changes.every(({ path }) => path.match(COMPILED_SOURCE) || path.match(HEADER));
+  const outdated = made.filter((path) => (isOnlyCode ? path.match(LINKED) : !path.match(OBJECT)));
+  dateFiles(copy, [...outdated, ...madeBy(unaware)], LONG_AGO);
 
   const edited = copy.changes.filter(({ path }) => path.match(MAKEFILE));
-  const [before] = await textsOf(copy.repo, edited);
-  const oldRules = edited.flatMap(({ path }, at) => rulesOf(decode(path), before[at] ?? ""));
-  // A rule that was only rewritten in words that we cannot follow still has the name in it.
-  const isNamed = (path: Bytes): boolean =>
-    [...makefiles.values()].some((text) => text.split(/[\s=:,()]+/).includes(decode(path)));
-  removeFiles(
-    copy,
-    linked.filter((path) => madeBy(oldRules)(path) && !madeBy(rules)(path) && !isNamed(path)),
+  const [before = [], after = []] = (await textsOf(copy.repo, edited)).map((texts) =>
+    edited.flatMap(({ path }, at) => rulesOf(decode(path), texts[at] ?? "")),
   );
+  const staying = new Set(after.map(({ text }) => text));
+  const remade = new Set(made);
+  removeFiles(copy, [
+    ...madeBy(before.filter(({ text }) => !staying.has(text))).filter((path) => !remade.has(path)),
+    // `ar` adds to an archive, which so keeps what another branch put there.
+    ...made.filter((path) => path.endsWith(".a")),
+  ]);
 }
 
 export async function removeStaleObjects(copy: StaleCopy, built: Bytes[]): Promise<void> {
@@ -54,11 +58,16 @@ export async function removeStaleObjects(copy: StaleCopy, built: Bytes[]): Promi
   const areStale =
     deleted.length > 0 ||
     copy.changes.some(({ path }) => path.match(MAKEFILE) || path.match(HEADER)) ||
-    (await isAnyIncluded(copy.path, altered));
+    (
+      await includersOf(
+        copy.path,
+        altered.filter((path) => !NEVER_INCLUDED.test(path)),
+      )
+    ).length > 0;
   if (!areStale) return;
 
   const [present, gone] = [stemsOf(objects.map(decode)), stemsOf(deleted.map(decode))];
-  // `ar` adds to an archive, which so keeps the objects that are no longer wanted. A downloaded one must stay.
+  // An archive whose rule cannot be read goes with its objects. A downloaded one must stay.
   for (const archive of archives) {
     const listing = await $`ar t ${join(copy.path, decode(archive))}`.nothrow().text();
     const members = stemsOf(listing.split("\n").filter(Boolean));
@@ -70,12 +79,4 @@ export async function removeStaleObjects(copy: StaleCopy, built: Bytes[]): Promi
 
 function stemsOf(paths: string[]): Set<string> {
   return new Set(paths.map((path) => parse(path).name));
-}
-
-async function isAnyIncluded(cwd: string, paths: string[]): Promise<boolean> {
-  const names = paths.filter((path) => !NEVER_INCLUDED.test(path)).map((path) => basename(path));
-  if (names.length === 0) return false;
-  const input = names.flatMap((name) => [`/${name}"\n`, `"${name}"\n`, `${name}>\n`]).join("");
-  const grep = ["grep", "--no-color", "-hIF", "-f", "-", "--", ...C_FILES];
-  return /#\s*(include|embed)/.test(await git({ cwd }, grep, { input, accept: [1] }));
 }

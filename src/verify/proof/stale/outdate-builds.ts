@@ -9,9 +9,11 @@ import { isInside, within } from "../../../workspace/paths.ts";
 import type { ProvingCopy } from "../../../workspace/proving-copy.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
 import { outdateCmake } from "./cmake.ts";
+import { outdateConfigured } from "./configured.ts";
+import { outdateShadowed, outdateUnpacked } from "./headers.ts";
 import { OBJECT, outdateTargets, removeStaleObjects } from "./make.ts";
 import { makefilesAbove } from "./make-targets.ts";
-import { orphansOf, TEMPLATE } from "./orphans.ts";
+import { orphansOf } from "./orphans.ts";
 import { deletedIn, removeFiles, type StaleCopy } from "./stale-copy.ts";
 import { builtFrom } from "./uncommitted.ts";
 
@@ -45,6 +47,8 @@ export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: D
     (built.length > 0 && !difference.isFromCheckout);
   const more = mayDifferMore ? await sinceCheckout(repo, difference.tree) : [];
   const stale: StaleCopy = { repo, path: copy.path, changes: [...difference.entries, ...more] };
+  const objects = paths.filter((path) => path.match(OBJECT));
+  if (objects.length > 0) outdateUnpacked(stale, objects, copy.broughtDependencies());
   if (stale.changes.length === 0) return;
 
   const links = stale.changes.filter(({ mode, oldMode }) => mode === LINK && oldMode !== ABSENT);
@@ -52,6 +56,7 @@ export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: D
   const isOutput = (path: Bytes): boolean => ["build", "source"].includes(brought.get(path) ?? "");
   await outdateTargets(stale, built.filter(isOutput), makefiles);
   await removeStaleObjects(stale, built);
+  if (objects.length > 0) await outdateShadowed(stale);
   await outdateCmake(stale, paths);
   if (stale.changes.some(({ path }) => path.match(/(^|\/)Cargo\.toml$/)))
     removeFiles(
@@ -60,14 +65,8 @@ export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: D
     );
   const deleted = deletedIn(stale).map(decode);
   const configured = paths.filter((path) => isInToolsFolder(path) && !path.match(SELF_KEEPING));
-  removeFiles(stale, [
-    ...(await orphansOf(copy.path, built.filter(isOutput), deleted)),
-    ...(await orphansOf(
-      copy.path,
-      configured,
-      deleted.filter((path) => TEMPLATE.test(path)),
-    )),
-  ]);
+  await outdateConfigured(stale, configured.filter(isOutput));
+  removeFiles(stale, await orphansOf(copy.path, built.filter(isOutput), deleted));
   if (!difference.isLanding) return;
   const own = new Set(difference.entries.map(({ path, oldObject }) => `${oldObject} ${path}`));
   const unshipped = more.filter(({ path, oldObject }) => !own.has(`${oldObject} ${path}`));
