@@ -37,9 +37,11 @@ export async function gitAsUser(
   const patience = setTimeout(() => reader.cancel(), 200);
   await heard.finally(() => clearTimeout(patience));
   if (code === 0 || accept?.includes(code)) return output.replace(/\n$/, "");
-  const said = printable(Buffer.concat(complaint).toString()).trim().slice(-2000) || `exit code ${code}`;
+  const said =
+    printable(Buffer.concat(complaint).toString()).trim().slice(-2000) ||
+    (child.signalCode ? `stopped by ${child.signalCode}` : `exit code ${code}`);
   throw (
-    refusal?.(said) ??
+    (child.signalCode ? undefined : refusal?.(said)) ??
     new ClaudorError("git", `git ${args[0]} failed: ${said}`, {
       fix: "Fix what git reports, then try again.",
     })

@@ -208,3 +208,21 @@ test("an agent's patch to a package is saved although a later command ran the pa
   await repo.sh(`sleep 0.05; claudor run ${id} -- touch node_modules/.modules.yaml`);
   expect((await repo.json("apply", id)).saved[0].names).toEqual(["node_modules/x/i.js"]);
 });
+
+test.each([
+  [[], "applied"],
+  [["--commit"], "committed"],
+])("after a first part with %j and a commit of the second, a change is %s", async (flags, fate) => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo 1 | tee a b");
+  await repo.run("apply", id, "--only", "a", ...flags);
+  await repo.run("apply", id, "--only", "b", "--commit");
+  expect((await repo.run("status")).stdout).toContain(` ${fate}`);
+});
+
+test("an undo that meets a later job's lines names that job", async () => {
+  await using repo = await sandbox({ files: { a: "1\n2\n" } });
+  const first = await repo.jobRunning("perl -pi -e s/1/one/ a", "--apply");
+  const second = await repo.jobRunning("perl -pi -e s/2/two/ a", "--apply");
+  expect((await repo.json("undo", first.id)).error.fix).toContain(`claudor undo ${second.id}`);
+});

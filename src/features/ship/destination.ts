@@ -129,6 +129,8 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         ...amended,
         pending: change.pending,
       };
+      const isWhole =
+        toCheckout && !change.pending && !(options.only?.length && (await lacksPart(repo, job, draft)));
       return updateJob(job.id, ({ result, runtime: { landed } }) => ({
         conflicts: [],
         result: {
@@ -140,7 +142,7 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
           branched: toCheckout || change.pending ? undefined : treesOf(job).tree,
           branchGone: undefined,
           branchSeen: stampOfBranch(repo.cwd, branch),
-          landed: landed && toCheckout && !change.pending ? { ...landed, commit: committed.id } : landed,
+          landed: landed && isWhole ? { ...landed, commit: committed.id } : landed,
         },
       }));
     },
@@ -161,6 +163,12 @@ export async function commitDestination(jobs: Job[], options: ShipOptions): Prom
         updateJob(id, { result: { commit: { ...commit, pull_request, pushed_with: unpushed } } });
     },
   };
+}
+
+/** An earlier `--only` may have put a part into the working files alone. */
+async function lacksPart(repo: Repo, { id }: Job, { tree }: Draft): Promise<boolean> {
+  const { landed } = getJob(id).runtime;
+  return !!landed && (await mergeTrees(repo, landed.before, tree, landed.after)).tree !== tree;
 }
 
 /** What a post-commit hook has put in the commit's place. No proof has seen other `files` than the commit had. */

@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
-import { decode } from "../../git/bytes.ts";
+import { decode, encode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ringBell } from "../../store/bell.ts";
@@ -25,6 +25,7 @@ import { describeProof } from "../proof.ts";
 import { getJob, updateJob } from "../records.ts";
 import { applyByHand, conflict, ORIGINALS, repoHolding, unappliedChange } from "./apply.ts";
 import { noteFiltered } from "./clear-copy.ts";
+import { landedByOtherJobs } from "./reverted-work.ts";
 import { landedSince } from "./still-applied.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since and what other jobs brought too. */
@@ -108,11 +109,12 @@ export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> 
 
 /** A file that is only in another place needs no merge by hand. */
 async function undoConflict(
-  { id }: Job,
+  job: Job,
   repo: Repo,
   trees: Trees,
   { before, conflicts }: Landing,
 ): Promise<ClaudorError> {
+  const { id, runtime } = job;
   const { files } = await describeChange(repo, trees.after, before.tree);
   const inTheWay = files.filter(
     ({ path, from }) => conflicts.includes(path) || (from && conflicts.includes(from)),
@@ -135,6 +137,12 @@ async function undoConflict(
       conflicts,
       fix,
     );
+  }
+  const others = await landedByOtherJobs(job, repo, encode(conflicts[0] ?? ""));
+  const later = others.find(({ by }) => (by.runtime.releasedAt ?? 0) > (runtime.releasedAt ?? 0))?.by.id;
+  if (later) {
+    const fix = advice`If it is job ${later} that changed those lines, first: ${{ op: "undo", job: later }}. Or take it out by hand; ${byHand}.`;
+    return conflict(`Undoing job ${id} conflicts with later edits in`, conflicts, fix);
   }
   return conflict(
     `Undoing job ${id} conflicts with your later edits in`,
