@@ -44,7 +44,7 @@ export const JOB_FIELDS = {
   warnings: "What differed from the request, such as a swapped model or a missing sandbox",
   usage: "`{input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd}`",
   proof:
-    "`{command, passed, exit_code, tree, output, evidence, base, base_passed, exercised, rewrote, excerpt, notes}`, and `dependencies`: a stamp of each such folder that a pass had",
+    "`{command, passed, exit_code, tree, output, evidence, base, base_passed, exercised, rewrote, excerpt, notes}`",
   review: "`{verdict, summary, findings, coverage, limitations, independence, files_read}`",
   "repo workspace in_place": "The checkout, the job's copy of it, and whether it edits the checkout instead",
   branch: "The branch that was checked out when it began; null for a detached HEAD",

@@ -12,6 +12,7 @@ import { sandbox } from "../support/sandbox.ts";
 const ROOT = join(import.meta.dir, "../..");
 const OTHER_PROGRAMS_FLAGS = {
   "CHANGELOG.md": ["--disable-project-configs"],
+  "docs/copies.md": ["--backend"],
   "docs/agents.md": ["--force", "--sandbox", "--always-approve", "--permission-prompts"],
 };
 

@@ -101,14 +101,19 @@ test.each([
 });
 
 test("pruning keeps a job's ignored report, and an applied change whose worktree is gone", async () => {
-  await using repo = await sandbox({ files: { ".gitignore": "notes\n*.log\n" } });
-  const report = await repo.jobRunning("mkdir notes; echo 1 | tee notes/a.md a.log");
+  await using repo = await sandbox({ files: { ".gitignore": "notes\ndist\nlogs\n*.log\n" } });
+  const report = await repo.jobRunning(
+    "mkdir notes dist logs; echo 1 | tee notes/a.md a.log dist/a.csv logs/run.out logs/why.md",
+  );
   repo.cursor.script([{ steps: [{ shell: "echo 1 > a" }] }]);
   await repo.sh("git worktree add -q ../tree");
   const { id } = JSON.parse(await repo.sh("cd ../tree; claudor delegate x --wait --apply --json"));
   await repo.sh("git worktree remove --force ../tree; claudor prune --all");
   expect((await repo.sh(`cd ${repo.state}/saved; find * -type f`)).trim().split("\n").sort()).toEqual(
-    [`${report.id}/kept/notes/a.md`, `${id}/change.patch`].sort(),
+    ["notes/a.md", "dist/a.csv", "logs/why.md"]
+      .map((path) => `${report.id}/kept/${path}`)
+      .concat(`${id}/change.patch`)
+      .sort(),
   );
 });
 

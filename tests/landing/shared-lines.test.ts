@@ -48,7 +48,7 @@ test("a job is not called applied without the lines that it found in place", asy
 });
 
 test.each([{}, { 1: "job" }])(
-  "undo and apply agree that a moved line is still there, beside %j",
+  "neither undo nor apply takes a line in another place for gone, beside %j",
   async (rest) => {
     await using repo = await sandbox({ files });
     const script = `${TWIN}; ${rest[1] ? edit(1, "job") : ":"}`;
@@ -56,7 +56,7 @@ test.each([{}, { 1: "job" }])(
     const moved = `${numbered(rest)}  import os\n`;
     repo.write("a.txt", moved);
     expect((await repo.json("undo", id)).error).toMatchObject({ code: "conflict", files: ["a.txt"] });
-    expect((await repo.json("apply", id)).error.code).toBe("already_applied");
+    expect((await repo.json("apply", id)).error.code).toBe("changed_since_applied");
     expect([repo.read("a.txt"), repo.has("both")]).toEqual([moved, true]);
     repo.write("a.txt", numbered(rest));
     await repo.run("undo", id);

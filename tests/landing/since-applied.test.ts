@@ -109,3 +109,18 @@ test("an apply that finds its change in the checkout offers no undo, which would
   expect(said[0].stdout).toContain("had it already");
   expect(said.map(({ stdout, stderr }) => stdout + stderr).join()).not.toContain("claudor undo");
 });
+
+test.each([
+  [
+    "in another place",
+    "git checkout a.txt; perl -pi -e 's/^line 10$/checked\\n$&/' a.txt",
+    "applied, changed since",
+  ],
+  ["moved with its neighbours", "tail -n +6 a.txt > b; head -5 a.txt >> b; mv b a.txt", "applied, proved"],
+])("a job's line %s reads as that", async (_, edit, row) => {
+  await using repo = await sandbox({ files });
+  const insert = "perl -pi -e 's/^line 3$/checked\\n$&/' a.txt";
+  const { id } = await repo.jobRunning(insert, "--proof", "grep checked a.txt", "--apply");
+  await repo.sh(edit);
+  expect(await rowOf(repo, id)).toBe(row);
+});

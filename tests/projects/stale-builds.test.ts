@@ -347,3 +347,80 @@ test.skipIf(skipToolchain("cmake", "cc", "make")).each(
   await repo.sh(`cmake -S . -B build && ${proof}; ${byUser}`);
   expect((await repo.jobRunning(edit, "--proof", proof)).proof.passed).toBe(passes);
 });
+
+test.each([
+  ["a commit has renamed its source", "git mv src/util.py src/other.py; git commit -qm renamed"],
+  ["its source was renamed and not committed", "git mv src/util.py src/other.py"],
+])("the checkout's output proves nothing once %s", async (_, rename) => {
+  await using repo = await sandbox({ files: { ".gitignore": "build\n", "src/util.py": "1\n" } });
+  await repo.sh(`cp -R src build; ${rename}`);
+  const { proof } = await repo.jobRunning("echo 'cat build/util.py' > use.sh", "--proof", "sh use.sh");
+  expect([proof.passed, proof.output]).toEqual([false, expect.stringContaining("No such file")]);
+});
+
+test("output that was built after a source of its name was deleted stays", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "dist\n", "src/index.js": "1\n" } });
+  await repo.sh(`git mv src/index.js src/main.js; GIT_COMMITTER_DATE=2020-01-01T00:00 git commit -qm renamed
+    mkdir dist; cp src/main.js dist/index.js`);
+  const { proof } = await repo.jobRunning("echo 'cat dist/index.js' > use.sh", "--proof", "sh use.sh");
+  expect(proof.passed).toBe(true);
+});
+
+test("a commit is not proved by the build's copy of an untracked file", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "build\n", "src/a": "1\n" } });
+  await repo.sh("echo 1 > src/table; cp -R src build");
+  const { id } = await repo.jobRunning("echo 'cat build/table' > use.sh", "--proof", "sh use.sh");
+  expect((await repo.run("apply", id, "--commit", "--prove")).code).toBe(3);
+});
+
+const BUILT_OUTSIDE = {
+  ".gitignore": "vendor\nexternal\n",
+  "t.c": "int f(void);\nint main(void) { return f(); }\n",
+  Makefile: "check: $(O)/t.o $(O)/f.o\n\tcc -o $(O)/t $^ && $(O)/t\n$(O)/%.o: %.c\n\tcc -c -o $@ $<\n",
+};
+const returning = (value) => `echo 'int f(void) { return ${value}; }' >`;
+
+test.skipIf(skipToolchain("make", "cc")).each(["vendor", "external"])(
+  "an upgrade under %s with its archive's dates is seen by a build next to the checkout",
+  async (folder) => {
+    await using repo = await sandbox({ files: BUILT_OUTSIDE });
+    const proof = ["--proof", `make O=../out VPATH=${folder}`];
+    await repo.sh(`mkdir ../out ${folder}; ${returning(0)} ${folder}/f.c`);
+    expect((await repo.jobRunning("echo >> t.c", ...proof)).proof.passed).toBe(true);
+    await repo.sh(`${returning(1)} ${folder}/f.c; touch -t 202001010000 ${folder}/f.c`);
+    expect((await repo.jobRunning("echo >> t.c", ...proof)).proof.passed).toBe(false);
+  },
+);
+
+test.skipIf(skipToolchain("make", "cc"))(
+  "what an agent built next to the checkout proves no other job",
+  async () => {
+    await using repo = await sandbox({ files: { ...BUILT_OUTSIDE, "f.c": "int f(void) { return 1; }\n" } });
+    await repo.sh("mkdir ../out");
+    await repo.jobRunning("echo >> t.c", "--proof", "make O=../out");
+    await repo.jobRunning(`${returning(0)} f.c; make O=../out`);
+    expect((await repo.jobRunning("echo >> t.c", "--proof", "make O=../out")).proof.passed).toBe(false);
+  },
+);
+
+test.skipIf(skipToolchain("cargo"))(
+  "Cargo sees a path dependency that was unpacked after its build",
+  async () => {
+    const manifest = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n`;
+    await using repo = await sandbox({
+      files: {
+        ".gitignore": "target\nvendor\nCargo.lock\n",
+        "Cargo.toml": `${manifest("p")}[dependencies]\nd = { path = "vendor/d" }\n`,
+        "src/main.rs": "fn main() { assert_eq!(d::N, 1); }\n",
+      },
+    });
+    repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+    repo.write("vendor/d/Cargo.toml", manifest("d"));
+    repo.write("vendor/d/src/lib.rs", "pub const N: i32 = 1;\n");
+    await repo.sh(
+      "cargo run --offline; cd vendor/d/src; perl -pi -e s/1/2/ lib.rs; touch -t 202001010000 lib.rs",
+    );
+    const { proof } = await repo.jobRunning("echo >> src/main.rs", "--proof", "cargo run --offline");
+    expect([proof.passed, proof.output]).toEqual([false, expect.stringMatching(/left: `?2/)]);
+  },
+);

@@ -65,30 +65,31 @@ test("an agent's amend, soft reset, look at an old commit and staged draft are n
   expect((await repo.json("apply", id)).saved).toBeUndefined();
 });
 
-test.each([
-  [true, ["dist/app.js", "node_modules/x/i.js", "node_modules/x/new.js"]],
-  [false, ["node_modules/x/i.js"]],
-])("edits to dependencies are saved and named, but no install (opened: %p)", async (opened, names) => {
-  await using repo = await sandbox({ files: { ...FILES, ".gitignore": "node_modules\ndist\n" } });
-  for (const path of [
-    "dist/app.js",
-    "node_modules/x/i.js",
-    "node_modules/x/same.js",
-    "sub/node_modules/y/0.js",
-  ])
-    repo.write(path, "brought\n");
-  const { id } = await repo.jobRunning("echo job > README.md");
-  if (opened) await repo.json("open", id);
-  const script = `mkdir node_modules/.cache; for f in ${["dist/app.js", "node_modules/x/i.js", "node_modules/x/new.js", "node_modules/.cache/c"].join(" ")}
+test.each([true, false])(
+  "edits to dependencies are saved and named, but no install (opened: %p)",
+  async (opened) => {
+    const names = ["dist/app.js", "node_modules/x/i.js", "node_modules/x/new.js"];
+    await using repo = await sandbox({ files: { ...FILES, ".gitignore": "node_modules\ndist\n" } });
+    for (const path of [
+      "dist/app.js",
+      "node_modules/x/i.js",
+      "node_modules/x/same.js",
+      "sub/node_modules/y/0.js",
+    ])
+      repo.write(path, "brought\n");
+    const { id } = await repo.jobRunning("echo job > README.md");
+    if (opened) await repo.json("open", id);
+    const script = `mkdir node_modules/.cache; for f in ${names.join(" ")} node_modules/.cache/c
     do echo mine > $f; done; for n in $(seq 150); do echo installed > sub/node_modules/y/$n.js; done`;
-  await repo.run("run", id, "--", "sh", "-c", script);
-  const { stdout } = await repo.run("apply", id);
-  for (const name of names) expect(stdout).toContain(name);
-  expect(repo.listing(stdout.match(/saved in (.*)/)[1])).toMatchObject(
-    Object.fromEntries(names.map((name) => [name, "mine\n"])),
-  );
-  expect((await repo.json("result", id)).saved[0].names.sort()).toEqual(names);
-});
+    await repo.run("run", id, "--", "sh", "-c", script);
+    const { stdout } = await repo.run("apply", id);
+    for (const name of names) expect(stdout).toContain(name);
+    expect(repo.listing(stdout.match(/saved in (.*)/)[1])).toMatchObject(
+      Object.fromEntries(names.map((name) => [name, "mine\n"])),
+    );
+    expect((await repo.json("result", id)).saved[0].names.sort()).toEqual(names);
+  },
+);
 
 test("edits in the midst of an install are saved, or else kept with it until the job is pruned", async () => {
   await using repo = await sandbox({ files: { ...FILES, ".gitignore": "node_modules\n" } });

@@ -1,7 +1,7 @@
 import { usageError } from "../../errors.ts";
 import { findRoot } from "../../git/find-root.ts";
+import { describeGap, gapsIn, lostAmong } from "../../jobs/applied/still-applied.ts";
 import { latestOfWork } from "../../jobs/change/prerequisites.ts";
-import { describeGap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
 import { findJob } from "../../jobs/find.ts";
 import { type Job, patched } from "../../jobs/job.ts";
 import { storedJob } from "../../jobs/records.ts";

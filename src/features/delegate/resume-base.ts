@@ -1,9 +1,9 @@
 import { decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
+import { describeGap, gapsIn, lostAmong } from "../../jobs/applied/still-applied.ts";
 import { maybeUnresolved, unappliedChange } from "../../jobs/change/apply.ts";
 import { readReadiness } from "../../jobs/change/job-workspace.ts";
 import { inCheckoutBefore, requireFirstLanded, unlandedBefore } from "../../jobs/change/prerequisites.ts";
-import { describeGap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
 import { hasUnappliedChange, type Job, patched, writes } from "../../jobs/job.ts";
 import { threadOf } from "../../jobs/records.ts";
 import type { CarriedChange } from "../../jobs/run/start.ts";

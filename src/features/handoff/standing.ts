@@ -1,5 +1,5 @@
 // Where the work of a handoff stands, by the files as well as the records.
-import { type Gap, gapsIn } from "../../jobs/change/still-applied.ts";
+import { type Gap, gapsIn } from "../../jobs/applied/still-applied.ts";
 import { standingTurn } from "../../jobs/instructions.ts";
 import type { Job } from "../../jobs/job.ts";
 import { latestInThread, threadOf } from "../../jobs/records.ts";

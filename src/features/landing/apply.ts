@@ -3,10 +3,10 @@
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT, toFailure, usageError } from "../../errors.ts";
 import type { Repo } from "../../git/repo.ts";
+import { describeGap, type Gap, gapsIn, lostAmong } from "../../jobs/applied/still-applied.ts";
 import { conflict, readyToLand, refuseGivenUp, reportOn, unappliedChange } from "../../jobs/change/apply.ts";
 import { type PendingChange, partOfChange } from "../../jobs/change/part.ts";
 import { gapsBeneath, inCheckoutBefore, requireFirstLanded } from "../../jobs/change/prerequisites.ts";
-import { describeGap, type Gap, gapsIn, lostAmong } from "../../jobs/change/still-applied.ts";
 import { findJob } from "../../jobs/find.ts";
 import { type Job, type JobPatch, patched } from "../../jobs/job.ts";
 import { describeProof, type Proof, type ProofOrder } from "../../jobs/proof.ts";

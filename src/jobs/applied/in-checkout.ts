@@ -96,7 +96,7 @@ async function sight(job: Job, effort: Effort): Promise<Sighting | undefined> {
     const stamp = stampOfChange(job);
     if (stamp === seen?.stamp) return seen;
     if (effort.searches-- <= 0) return seen && unknown;
-    const { gapsIn } = await import("../change/still-applied.ts");
+    const { gapsIn } = await import("./still-applied.ts");
     const gap = (await gapsIn(job)).find((each) => each.job === job.id);
     const state = !gap ? "there" : gap.kind === "lost" ? "absent" : "changed";
     const found: Sighting = { stamp, state, files: gap?.files.slice(0, 20) ?? [] };

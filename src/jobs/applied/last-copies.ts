@@ -1,11 +1,12 @@
 // Pruning ends `undo`, the way back to the user's replaced lines, and `apply`, the way back from a reset. So the
 // patches that nothing else can stand in for outlive their job.
-import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { encode } from "../../git/bytes.ts";
 import { missingFromRepository } from "../../git/objects.ts";
 import { jobFile, lfsBeside, PATCH, REPLACED_PATCH, savedFolder, UNDONE_PATCH } from "../../store/paths.ts";
 import { changedEntries } from "../../workspace/changes.ts";
+import { isDocument } from "../../workspace/environment/kinds.ts";
 import { versionsOf } from "../../workspace/hunks.ts";
 import { statAt, withoutSlash } from "../../workspace/paths.ts";
 import { keptFolder, repoOf } from "../change/job-workspace.ts";
@@ -40,12 +41,22 @@ async function hasReachedGit(job: Job): Promise<boolean> {
 
 /** What any run of the tests or the build leaves. */
 const BY_PRODUCT =
-  /\.(log|pid)(\.\d+)?$|(^|\/)(coverage|test-results|playwright-report|logs?|\.DS_Store|nohup\.out|junit[^/]*\.xml|dist)(\/|$)/;
+  /\.(log|pid)(\.\d+)?$|(^|\/)(coverage|test-results|playwright-report|logs?|\.DS_Store|nohup\.out|junit[^/]*\.xml)(\/|$)/;
+const SCRIPT = /\.(sh|py|rb|pl)$/;
+
+/** A folder of by-products is worth only the notes, tables and scripts in it. */
+function worthSaving(folder: string, path: string): string[] {
+  const stats = statAt(folder, encode(path));
+  if (!stats) return [];
+  if (!BY_PRODUCT.test(path)) return [path];
+  if (stats.isDirectory())
+    return readdirSync(join(folder, path)).flatMap((name) => worthSaving(folder, join(path, name)));
+  return isDocument(encode(path)) || SCRIPT.test(path) ? [path] : [];
+}
 
 /** An ignored file, such as a report under `notes/`, may be what the job was for. */
 function saveIgnoredFiles(job: Job): void {
-  const wanted = job.ignored_files.filter((path) => !BY_PRODUCT.test(path)).map(withoutSlash);
-  for (const path of wanted.filter((path) => statAt(keptFolder(job), encode(path)))) {
+  for (const path of job.ignored_files.flatMap((each) => worthSaving(keptFolder(job), withoutSlash(each)))) {
     const target = savedFolder(job.id, join("kept", path));
     mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
     renameSync(join(keptFolder(job), path), target);

@@ -3,10 +3,10 @@ import { isPinned } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listSome } from "../../text/count.ts";
 import { presenceIn, type Trees } from "../../workspace/landing/presence.ts";
-import { allLandedSince } from "../change/still-applied.ts";
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, threadOf, updateJob } from "../records.ts";
 import { chainsIn } from "../related/chain.ts";
+import { allLandedSince } from "./still-applied.ts";
 
 /** Those that landed with these lines of the job in place, and were started from them or have a proof. */
 export async function landedOnTop(job: Job, repo: Repo, change: Trees): Promise<Job[]> {

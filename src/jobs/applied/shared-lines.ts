@@ -8,8 +8,8 @@ import { editTree, mixTrees, type TreeEntry, writeBlob } from "../../workspace/e
 import { type Hunk, hunksOf, versionsOf } from "../../workspace/hunks.ts";
 import type { Trees } from "../../workspace/landing/presence.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
-import { landedSince } from "../change/still-applied.ts";
 import { type Job, treesOf } from "../job.ts";
+import { landedSince } from "./still-applied.ts";
 
 /** An applied job that the shared lines belong to from now on. */
 export interface Heir {

@@ -1,10 +1,10 @@
 // A job that was started `--after` another lands only on top of that one's change.
 import { type Advice, type ApplyFlags, advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
+import type { Gap } from "../applied/still-applied.ts";
 import type { Job } from "../job.ts";
 import { storedJob, threadOf } from "../records.ts";
 import { chainsIn } from "../related/chain.ts";
-import type { Gap } from "./still-applied.ts";
 
 export const { carriersOf, firstOf, latestOfWork, unlandedBefore } = chainsIn(storedJob);
 
@@ -13,7 +13,7 @@ export async function inCheckoutBefore(job: Job, cwd?: string): Promise<(first: 
   const lost = new Set<string>();
   const isThere = ({ id, applied }: Job): boolean => applied && !lost.has(id);
   for (let first = firstOf(job); first; first = firstOf(first)) {
-    const { gapsIn, lostAmong } = await import("./still-applied.ts");
+    const { gapsIn, lostAmong } = await import("../applied/still-applied.ts");
     const carriers = carriersOf(first);
     for (const each of carriers.filter(isThere))
       for (const id of lostAmong(await gapsIn(each, { cwd }))) lost.add(id);
@@ -32,7 +32,7 @@ export async function gapsBeneath(job: Job, cwd?: string): Promise<Gap[]> {
   const beneath = [...(first ? carriersOf(first) : []), ...earlier].filter(({ runtime }) => runtime.landed);
   const gaps: Gap[] = [];
   for (const each of new Map(beneath.map((one) => [one.thread, one])).values()) {
-    const { gapsIn } = await import("./still-applied.ts");
+    const { gapsIn } = await import("../applied/still-applied.ts");
     const now = (await gapsIn(each, { cwd })).filter((gap) => beneath.some(({ id }) => id === gap.job));
     const atStart = now.length > 0 ? await gapsIn(each, { cwd, tree: job.base ?? undefined }) : [];
     const isNew = (gap: Gap, path: string): boolean =>

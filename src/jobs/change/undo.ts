@@ -18,6 +18,7 @@ import { movedLines, presenceIn, type Trees } from "../../workspace/landing/pres
 import { type StillStaged, unstage } from "../../workspace/landing/user-index.ts";
 import { describeOnTop, landedOnTop, noteUndone } from "../applied/on-top.ts";
 import { type Heir, keepSharedLines } from "../applied/shared-lines.ts";
+import { landedSince } from "../applied/still-applied.ts";
 import { requireEnded } from "../find.ts";
 import { isGivenUp, type Job, type JobPatch, patched } from "../job.ts";
 import { branchName } from "../landing.ts";
@@ -26,7 +27,6 @@ import { getJob, updateJob } from "../records.ts";
 import { applyByHand, conflict, ORIGINALS, repoHolding, unappliedChange } from "./apply.ts";
 import { noteFiltered } from "./clear-copy.ts";
 import { landedByOtherJobs } from "./reverted-work.ts";
-import { landedSince } from "./still-applied.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since and what other jobs brought too. */
 export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {

@@ -1,5 +1,5 @@
 import type { Standing } from "../../features/handoff/standing.ts";
-import { describeGap } from "../../jobs/change/still-applied.ts";
+import { describeGap } from "../../jobs/applied/still-applied.ts";
 import { isActive, isOnBranch, type Job } from "../../jobs/job.ts";
 import { checksFailed, needsAnswer } from "../../jobs/outcome.ts";
 import { listSome } from "../../text/count.ts";

@@ -1,8 +1,12 @@
 // A proof may keep its build outside the copy, as with `cmake -B /tmp/build`, where nothing clears it away. If a file
 // that one job changed got its old date back, that job's objects would pass for fresh in the next job's proof.
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import type { Job } from "../../jobs/job.ts";
 import * as s from "../../schema.ts";
 import { documents } from "../../store/documents.ts";
+import { isInside } from "../../workspace/paths.ts";
+import { markCheckout, TOP } from "./move-command.ts";
 
 /** By project: the commands that were seen to rebuild the checkout's output in the copy, and the others that ran there. */
 const commandsRun = documents(
@@ -14,14 +18,26 @@ const commandsRun = documents(
 const COMMANDS_KEPT = 10;
 const NAMES_OUTSIDE = /(^|[\s="'])(-\w)?(~\/|\/(?!(dev|usr|bin|opt)\/)\w)|\$\{?(TMPDIR|HOME|XDG_)/;
 
+const UPWARD = /(?:^|[\s="'])(?:-\w)?(\.\.\/[\w./-]+)/g;
+
+/** By an absolute path, or as a folder next to the checkout. */
+export function namesOutside({ repo, spec }: Job, command: string): boolean {
+  const isNeighbour = (path: string): boolean =>
+    !isInside(repo, path) && !!statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return (
+    NAMES_OUTSIDE.test(markCheckout(command, repo).replaceAll(TOP, ".")) ||
+    command.matchAll(UPWARD).some(([, path = ""]) => isNeighbour(join(repo, spec.folder, path)))
+  );
+}
+
 export function mayHaveBuiltOutside(project: number): boolean {
   return !!commandsRun.get(String(project))?.unknown.length;
 }
 
 /** Before the command runs. A trial breaks every source file, which is not worth a whole build on a mere doubt. */
-export function noteRun({ kind, spec }: Job, command: string): void {
-  const [key, name] = [String(spec.project), nameOf(command)];
-  if (kind === "trial" && !NAMES_OUTSIDE.test(command)) return;
+export function noteRun(job: Job, command: string): void {
+  const [key, name] = [String(job.spec.project), nameOf(command)];
+  if (job.kind === "trial" && !namesOutside(job, command)) return;
   if (Object.values(commandsRun.get(key) ?? {}).some((names) => names.includes(name))) return;
   commandsRun.change(key, ({ inside, unknown } = { inside: [], unknown: [] }) => ({
     inside,
@@ -29,9 +45,9 @@ export function noteRun({ kind, spec }: Job, command: string): void {
   }));
 }
 
-export function noteBuiltInside({ spec }: Job, command: string): void {
-  const [key, name] = [String(spec.project), nameOf(command)];
-  if (NAMES_OUTSIDE.test(command) || commandsRun.get(key)?.inside.includes(name)) return;
+export function noteBuiltInside(job: Job, command: string): void {
+  const [key, name] = [String(job.spec.project), nameOf(command)];
+  if (namesOutside(job, command) || commandsRun.get(key)?.inside.includes(name)) return;
   commandsRun.change(key, ({ inside, unknown } = { inside: [], unknown: [] }) => ({
     inside: [...inside, name].slice(-COMMANDS_KEPT),
     unknown: unknown.filter((each) => each !== name),

@@ -18,7 +18,7 @@ import { dependencyChange } from "../project/dependencies.ts";
 import { kindOf } from "./file-kinds.ts";
 import { moveCommand } from "./move-command.ts";
 import { readOutput } from "./output.ts";
-import { noteBuiltInside, noteRun } from "./outside-builds.ts";
+import { mayHaveBuiltOutside, namesOutside, noteBuiltInside, noteRun } from "./outside-builds.ts";
 import { passKey, recallPass, rememberPass } from "./passes.ts";
 import { keepingFailures } from "./proof-command.ts";
 import { isAnyWaiting, type Rank } from "./queue.ts";
@@ -204,14 +204,16 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
 
   for (const path of without) rmSync(join(copy.path, path), { force: true });
   const { entries, dependencies } = bench.changes;
-  await outdateBuilds(repo, copy, {
+  const prepare = run.job.spec.setup ?? dependencies?.install;
+  const commands = [prepare, order.command].join("\n");
+  const unnamed = mayHaveBuiltOutside(run.job.spec.project) ? "possible" : null;
+  const dated = await outdateBuilds(repo, copy, {
     tree,
     entries,
     isFromCheckout: base === treesOf(run.job).snapshot.tree,
     isLanding: run.job.kind === "prove-tree",
+    outside: namesOutside(run.job, commands) ? "named" : unnamed,
   });
-  const prepare = run.job.spec.setup ?? dependencies?.install;
-  const commands = [prepare, order.command].join("\n");
   noteRun(run.job, commands);
   const prepared = prepare ? await execute(prepare, copy.path, Math.max(order.timeoutMs, SETUP_MS)) : null;
   if (prepared && !prepared.passed) return { ...prepared, unprepared: dependencies ? "install" : "setup" };
@@ -232,7 +234,7 @@ async function runIn(bench: Bench, order: ProofOrder, request: RunRequest): Prom
   return {
     ...result,
     treeAfter,
-    rebuilt: rebuilt.map(({ path }) => path).sort(),
+    rebuilt: [...new Set(rebuilt.map(({ path }) => path)).difference(new Set(dated))].sort(),
     rewrote: await rewrittenFiles(repo, { base, tree, start, treeAfter }),
   };
 }

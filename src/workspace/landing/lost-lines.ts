@@ -1,8 +1,8 @@
 // Whether a job has edited the user's uncommitted lines in a file, or taken them away.
 import { basename } from "node:path";
 import { nearest } from "../../text/nearest.ts";
-import { isEditOf, isLookalike, substantial, termsOf } from "../edited-text.ts";
 import { type Hunk, hunksNear, isMostly, linesLeft, telling, wordsOf } from "../hunks.ts";
+import { isEditOf, isLookalike, substantial, termsOf } from "./edited-text.ts";
 
 export function withoutLinesOf(own: Hunk[], hunks: Hunk[]): Hunk[] {
   if (own.length === 0) return hunks;

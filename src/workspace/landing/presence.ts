@@ -108,6 +108,7 @@ function ofLines(hunks: Hunk[], sofar: Hunk[], oldText: string): Presence {
   const oldLines = oldText.split("\n");
   const file: File = {
     sofar,
+    oldText: oldLines,
     oldLines: new Set(telling(oldLines)),
     oldWords: wordsOf(oldLines),
     written: new Set(sofar.flatMap(({ added }) => added.map((line) => line.trim()))),
@@ -120,6 +121,7 @@ function ofLines(hunks: Hunk[], sofar: Hunk[], oldText: string): Presence {
 interface File {
   /** The hunks from the version before the change to the present one. */
   sofar: Hunk[];
+  oldText: string[];
   /** What it held anyway, which shows nothing. */
   oldLines: Set<string>;
   oldWords: Set<string>;
@@ -127,7 +129,24 @@ interface File {
   written: Set<string>;
 }
 
-function ofHunk(hunk: Hunk, { sofar, oldLines, oldWords, written }: File): Presence {
+/** The same line in another function, such as a check or a decorator, is not the hunk moved. */
+function isInCompany(hunk: Hunk, kept: string[], { sofar, oldText }: File): boolean {
+  const [before, after] = [oldText.slice(0, hunk.at), oldText.slice(hunk.at + hunk.removed.length)];
+  const neighbours = [telling(before).at(-1), telling(after)[0]];
+  const near = hunksNear(hunk, sofar);
+  return sofar.some((other) => {
+    const lines = telling(other.added);
+    if (!lines.some((line) => kept.includes(line))) return false;
+    if (near.includes(other) || lines.some((line) => neighbours.includes(line))) return true;
+    // Git may place a hunk among repeated lines elsewhere, or see its neighbours as what moved.
+    const [from, to] = [Math.min(hunk.at, other.at), Math.max(hunk.at, other.at)];
+    const between = linesLeft({ at: from, removed: oldText.slice(from, to), added: [] }, sofar);
+    return between.every((line) => !line.trim() || hunk.added.includes(line));
+  });
+}
+
+function ofHunk(hunk: Hunk, file: File): Presence {
+  const { sofar, oldLines, oldWords, written } = file;
   const { added, removed } = hunk;
   // Where lines repeat, git may place the same hunk elsewhere.
   const near = hunksNear(hunk, sofar);
@@ -137,7 +156,7 @@ function ofHunk(hunk: Hunk, { sofar, oldLines, oldWords, written }: File): Prese
   const typed = telling(added);
   const unique = typed.filter((line) => !oldLines.has(line));
   const kept = unique.filter((line) => written.has(line));
-  if (kept.length * 2 > unique.length) return "there";
+  if (kept.length * 2 > unique.length && isInCompany(hunk, kept, file)) return "there";
   if (kept.length > 0) return "unclear";
 
   const [left, inPlace] = [linesLeft(hunk, near), near.flatMap((other) => other.added)];

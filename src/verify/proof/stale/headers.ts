@@ -26,16 +26,25 @@ export async function outdateShadowed(copy: StaleCopy): Promise<void> {
   dateFiles(copy, await includersOf(copy.path, paths), new Date());
 }
 
-/** A library that was unpacked after the `objects` were built has the dates of its archive. */
-export function outdateUnpacked(copy: StaleCopy, objects: Bytes[], dependencies: Bytes[]): void {
+/** A generated file is often renamed into place, a moment after it was written. */
+const MOMENT_MS = 1000;
+
+/** A library that was unpacked after a build has the dates of its archive. Returns the `ignored` files that it dates anew. */
+export function outdateUnpacked(copy: StaleCopy, ignored: Bytes[], firstBuilt: () => number): Bytes[] {
   let builtAt: number | undefined;
-  for (const path of dependencies) {
-    if (!path.match(HEADER) && !path.match(COMPILED_SOURCE) && !path.endsWith(".a")) continue;
-    builtAt ??= objects.reduce(
-      (first, object) => Math.min(first, statInTree(copy.path, object)?.mtimeMs ?? first),
-      Infinity,
-    );
+  return ignored.filter((path) => {
+    if (!path.match(HEADER) && !path.match(COMPILED_SOURCE) && !path.match(/\.(a|rs)$/)) return false;
+    builtAt ??= firstBuilt();
     const stats = statInTree(copy.repo.cwd, path);
-    if (stats && stats.ctimeMs > Math.max(builtAt, stats.mtimeMs)) dateFiles(copy, [path], stats.ctime);
-  }
+    const isUnpacked = !!stats && stats.ctimeMs > Math.max(builtAt, stats.mtimeMs + MOMENT_MS);
+    if (isUnpacked) dateFiles(copy, [path], stats.ctime);
+    return isUnpacked;
+  });
+}
+
+/** Whoever last built in a folder outside the copy, its objects are not known to be of these sources. */
+export async function outdateAllCompiled(copy: StaleCopy): Promise<void> {
+  const sources = await gitBytes({ cwd: copy.path }, ["ls-files", "-zco", "--exclude-standard"]);
+  const isCompiled = (path: Bytes): boolean => !!path.match(COMPILED_SOURCE) || path.endsWith(".rs");
+  dateFiles(copy, splitNul(sources).filter(isCompiled), new Date());
 }

@@ -4,6 +4,8 @@ import { basename, dirname, join } from "node:path";
 import { type Bytes, decode, splitNul } from "../../../git/bytes.ts";
 import { git } from "../../../git/git.ts";
 import { isBuildFolder } from "../../../workspace/environment/kinds.ts";
+import { statInTree } from "../../../workspace/paths.ts";
+import { deletedIn, type StaleCopy } from "./stale-copy.ts";
 
 /** Each of these becomes files of its own name. */
 const TRANSLATED = /\.([cm]?[jt]sx?|coffee|vue|svelte|s?css|less|py|pyx|java|kt|scala|erl)$/;
@@ -11,16 +13,46 @@ const TRANSLATION = /^(\.d)?\.([cm]?[jt]sx?|css|py|class|beam)(\.map)?$/;
 export const TEMPLATE = /\.(in|cmake|tmpl|template)$/;
 /** With more names than this, one look at all files is quicker. */
 const MOST_NAMED = 100;
+const NO_COMMITS = { accept: [128] };
+const RECENT_COMMITS = 50;
 
-/** Those of the `built` files in the copy at `cwd` that came from the `deleted` ones. */
-export async function orphansOf(cwd: string, built: Bytes[], deleted: string[]): Promise<Bytes[]> {
-  const gone = Map.groupBy(deleted, stemOf);
+/** The files that the copy's `tree` has lost, each with the time after which nothing was built from it. */
+async function deletedSources(copy: StaleCopy, tree: string): Promise<Map<string, number>> {
+  const deletions = ["-r", "-z", "--no-renames", "--diff-filter=D", "--name-only"];
+  const history = async (): Promise<string> => {
+    const input = await git(copy.repo, ["rev-list", `-${RECENT_COMMITS}`, "HEAD", "--"], NO_COMMITS);
+    return git(copy.repo, ["diff-tree", "--stdin", "--format=/%ct", ...deletions], { input });
+  };
+  const [committed, uncommitted] = await Promise.all([
+    history(),
+    git(copy.repo, ["diff-tree", ...deletions, "HEAD", tree, "--"], NO_COMMITS),
+  ]);
+  const deleted = new Map<string, number>();
+  let time = 0;
+  for (const field of splitNul(committed).map((each) => each.replace(/^\n/, ""))) {
+    if (field.startsWith("/")) time = (Number(field.slice(1)) + 1) * 1000;
+    else if (!deleted.has(field) && !existsSync(join(copy.path, field))) deleted.set(field, time);
+  }
+  const lately = splitNul(uncommitted).filter((path) => !existsSync(join(copy.path, path)));
+  for (const path of [...lately, ...deletedIn(copy).map(decode)]) deleted.set(path, Infinity);
+  return deleted;
+}
+
+/** Those of the `built` files that came from a source which this change, or one before it, deleted. */
+export async function orphansOf(copy: StaleCopy, built: Bytes[], tree: string): Promise<Bytes[]> {
+  if (built.length === 0) return [];
+  const [cwd, deleted] = [copy.path, await deletedSources(copy, tree)];
+  const gone = Map.groupBy(deleted.keys(), stemOf);
   const sourcesOf = (output: string, among: Map<string, string[]>): string[] =>
     (among.get(stemOf(output)) ?? []).filter((source) => becomes(source, output));
   const suspects = built.filter((file) => {
     const path = decode(file);
     const isInBuild = path.split("/").some(isBuildFolder);
-    return sourcesOf(path, gone).some((source) => isInBuild || dirname(source) === dirname(path));
+    return sourcesOf(path, gone).some(
+      (source) =>
+        (isInBuild || dirname(source) === dirname(path)) &&
+        (statInTree(cwd, file)?.mtimeMs ?? 0) < (deleted.get(source) ?? 0),
+    );
   });
   if (suspects.length === 0) return [];
   const stems = new Set(suspects.map((path) => stemOf(decode(path))));

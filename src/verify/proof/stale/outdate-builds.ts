@@ -5,16 +5,16 @@ import { type Bytes, bytePath, decode } from "../../../git/bytes.ts";
 import type { Repo } from "../../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../../workspace/changes.ts";
 import { realPath } from "../../../workspace/move-path.ts";
-import { isInside, within } from "../../../workspace/paths.ts";
+import { isInside, statInTree, within } from "../../../workspace/paths.ts";
 import type { ProvingCopy } from "../../../workspace/proving-copy.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
 import { outdateCmake } from "./cmake.ts";
 import { outdateConfigured } from "./configured.ts";
-import { outdateShadowed, outdateUnpacked } from "./headers.ts";
+import { outdateAllCompiled, outdateShadowed, outdateUnpacked } from "./headers.ts";
 import { OBJECT, outdateTargets, removeStaleObjects } from "./make.ts";
 import { makefilesAbove } from "./make-targets.ts";
 import { orphansOf } from "./orphans.ts";
-import { deletedIn, removeFiles, type StaleCopy } from "./stale-copy.ts";
+import { removeFiles, type StaleCopy } from "./stale-copy.ts";
 import { builtFrom } from "./uncommitted.ts";
 
 /** These tools know what each of their files was made from. */
@@ -32,9 +32,16 @@ interface Difference {
   isFromCheckout: boolean;
   /** Whether `tree` is about to land, so that what the checkout has beyond it is left out on purpose. */
   isLanding: boolean;
+  /** Whether the proof names a place outside the copy, or some proof of the project may have built in one. */
+  outside: "named" | "possible" | null;
 }
 
-export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: Difference): Promise<void> {
+/** Returns the ignored files that it only gave a new date, which no build has written. */
+export async function outdateBuilds(
+  repo: Repo,
+  copy: ProvingCopy,
+  difference: Difference,
+): Promise<string[]> {
   const brought = copy.broughtFiles();
   const paths = [...brought.keys()];
   const isInToolsFolder = within(paths.filter((path) => path.match(SELF_KEEPING_MARK)).map(bytePath.dirname));
@@ -47,27 +54,27 @@ export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: D
     (built.length > 0 && !difference.isFromCheckout);
   const more = mayDifferMore ? await sinceCheckout(repo, difference.tree) : [];
   const stale: StaleCopy = { repo, path: copy.path, changes: [...difference.entries, ...more] };
-  const objects = paths.filter((path) => path.match(OBJECT));
-  if (objects.length > 0) outdateUnpacked(stale, objects, copy.broughtDependencies());
-  if (stale.changes.length === 0) return;
+  const isOutput = (path: Bytes): boolean => ["build", "source"].includes(brought.get(path) ?? "");
+  // Before any date is changed.
+  removeFiles(stale, await orphansOf(stale, built.filter(isOutput), difference.tree));
+  const dated = outdateLibraries(stale, copy, brought, difference);
+  if (difference.outside === "named") await outdateAllCompiled(stale);
+  if (stale.changes.length === 0) return dated;
 
   const links = stale.changes.filter(({ mode, oldMode }) => mode === LINK && oldMode !== ABSENT);
   for (const { path } of links) touchTarget(copy.path, path);
-  const isOutput = (path: Bytes): boolean => ["build", "source"].includes(brought.get(path) ?? "");
   await outdateTargets(stale, built.filter(isOutput), makefiles);
   await removeStaleObjects(stale, built);
-  if (objects.length > 0) await outdateShadowed(stale);
+  if (paths.some((path) => path.match(OBJECT))) await outdateShadowed(stale);
   await outdateCmake(stale, paths);
   if (stale.changes.some(({ path }) => path.match(/(^|\/)Cargo\.toml$/)))
     removeFiles(
       stale,
       paths.filter((path) => path.match(CARGO_PROGRAM)),
     );
-  const deleted = deletedIn(stale).map(decode);
   const configured = paths.filter((path) => isInToolsFolder(path) && !path.match(SELF_KEEPING));
   await outdateConfigured(stale, configured.filter(isOutput));
-  removeFiles(stale, await orphansOf(copy.path, built.filter(isOutput), deleted));
-  if (!difference.isLanding) return;
+  if (!difference.isLanding) return dated;
   const own = new Set(difference.entries.map(({ path, oldObject }) => `${oldObject} ${path}`));
   const unshipped = more.filter(({ path, oldObject }) => !own.has(`${oldObject} ${path}`));
   removeFiles(
@@ -78,6 +85,31 @@ export async function outdateBuilds(repo: Repo, copy: ProvingCopy, difference: D
       unshipped,
     ),
   );
+  return dated;
+}
+
+function outdateLibraries(
+  stale: StaleCopy,
+  copy: ProvingCopy,
+  brought: ReturnType<ProvingCopy["broughtFiles"]>,
+  { outside }: Difference,
+): string[] {
+  const paths = [...brought.keys()];
+  const objects = paths.filter((path) => path.match(OBJECT) || path.match(/\.r(lib|meta)$/));
+  if (objects.length === 0 && !outside) return [];
+  // Without a build to go by, a package manager's own folders would be dated and copied again for every run.
+  const libraries = copy
+    .broughtDependencies()
+    .filter((path) => objects.length > 0 || !path.match(SELF_KEEPING));
+  const firstBuilt = (): number =>
+    outside
+      ? 0
+      : objects.reduce(
+          (first, path) => Math.min(first, statInTree(copy.path, path)?.mtimeMs ?? first),
+          Infinity,
+        );
+  const sources = paths.filter((path) => brought.get(path) === "source");
+  return outdateUnpacked(stale, [...libraries, ...sources], firstBuilt).map(decode);
 }
 
 async function sinceCheckout(repo: Repo, tree: string): Promise<TreeEntryChange[]> {

@@ -12,9 +12,11 @@ const SCRIPT_OUTPUT = /\.([cm]?js|d\.[cm]?ts|css|py|class|beam|map|tsbuildinfo)$
 /** The output of each package that was written after one of its `unshipped` sources. A bundle has no source's name. */
 export function builtFrom({ repo }: StaleCopy, built: Bytes[], unshipped: TreeEntryChange[]): Bytes[] {
   const timeOf = (path: Bytes): number => statInTree(repo.cwd, path)?.mtimeMs ?? Number.NaN;
-  const sources = unshipped
-    .filter(({ path, oldMode }) => kindOf(decode(path), oldMode) === "source")
-    .map(({ path }) => ({ path: decode(path), at: timeOf(path) }));
+  const sources = unshipped.map(({ path, oldMode }) => ({
+    path: decode(path),
+    isCode: kindOf(decode(path), oldMode) === "source",
+    at: timeOf(path),
+  }));
   if (sources.length === 0) return [];
   return built.filter((file) => {
     const path = decode(file);
@@ -25,7 +27,7 @@ export function builtFrom({ repo }: StaleCopy, built: Bytes[], unshipped: TreeEn
     const own = sources.filter(
       (source) =>
         (!home || isInside(home, source.path)) &&
-        (SCRIPT_OUTPUT.test(path) || basename(source.path) === basename(path)),
+        ((source.isCode && SCRIPT_OUTPUT.test(path)) || basename(source.path) === basename(path)),
     );
     return own.length > 0 && Math.min(...own.map(({ at }) => at || Infinity)) <= timeOf(file);
   });

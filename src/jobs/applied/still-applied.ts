@@ -6,9 +6,9 @@ import { showPath } from "../../text/printable.ts";
 import { mixTrees } from "../../workspace/edit-tree.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Presence, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
+import { repoOf } from "../change/job-workspace.ts";
 import type { Job } from "../job.ts";
 import { inRecord, selectJobs, threadOf } from "../records.ts";
-import { repoOf } from "./job-workspace.ts";
 
 /** Files that do not show an applied change. */
 export interface Gap {

@@ -1,5 +1,5 @@
 // Whether new text is an edit of the lines that it replaces, or has nothing to do with them.
-import { nearest } from "../text/nearest.ts";
+import { nearest } from "../../text/nearest.ts";
 
 const PLACEHOLDER = /\b(todo|fixme|xxx|tbd|stub|placeholder)\b|(not ?|un)implemented|^pass$/i;
 /** Words that any code may have. */
