@@ -86,6 +86,16 @@ export function threadOf(job: Job): Job[] {
   return relativesOf(job).filter(({ thread }) => thread === job.thread);
 }
 
+/** The turns around the job that add up to one change. An undo can give a later one the same base by chance. */
+export function turnsOfChange(job: Job): Job[] {
+  const thread = threadOf(job).map((each) => (each.id === job.id ? job : each));
+  const position = thread.findIndex(({ id }) => id === job.id);
+  const isOther = ({ base, files }: Job): boolean => base !== job.base && files.length > 0;
+  const start = thread.findLastIndex((each, at) => at < position && isOther(each)) + 1;
+  const end = thread.findIndex((each, at) => at > position && isOther(each));
+  return thread.slice(start, end < 0 ? undefined : end).filter(({ base }) => base === job.base);
+}
+
 export function latestInThread(job: Job): Job {
   return threadOf(job).at(-1) ?? job;
 }

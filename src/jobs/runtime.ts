@@ -98,6 +98,8 @@ export const RuntimeState = s.object({
       part: s.optional(LandedPart),
       /** The jobs whose change it landed on, and that were taken out since. */
       without: s.optional(s.strings),
+      /** The follow-up that took this change on again, after it had gone from the checkout. */
+      movedTo: s.optional(s.string),
       /** The commit on the checkout's branch that holds all of this landing. */
       commit: s.optional(s.string),
     }),

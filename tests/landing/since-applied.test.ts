@@ -124,3 +124,42 @@ test.each([
   await repo.sh(edit);
   expect(await rowOf(repo, id)).toBe(row);
 });
+
+async function twoAppliedTurns(repo, edit) {
+  const first = await repo.jobRunning(edit, "--apply");
+  const second = await followUp(repo, first.id, "echo two > b.txt");
+  return [first.id, second.id];
+}
+
+async function followUp(repo, id, shell) {
+  repo.cursor.script([{ steps: [{ shell }] }]);
+  const job = await repo.json("resume", id, "more", "--wait");
+  await repo.run("apply", job.id);
+  return job;
+}
+
+test("an applied follow-up does not hide that the first change is gone", async () => {
+  await using repo = await sandbox({ files });
+  const [first, second] = await twoAppliedTurns(repo, "echo one >> a.txt");
+  await repo.git("checkout", "a.txt");
+  expect(await rowOf(repo, second)).toBe("applied, changed since");
+  expect((await repo.json("result", first)).since_applied).toEqual({ state: "absent", files: ["a.txt"] });
+  await repo.run("apply", first);
+  expect([repo.read("a.txt"), await rowOf(repo, second)]).toEqual([
+    `${numbered()}one\n`,
+    "applied, no proof",
+  ]);
+  await repo.sh(
+    `git checkout a.txt; claudor prune --all; git apply ${repo.state}/saved/${first}/change.patch`,
+  );
+  expect(repo.read("a.txt")).toEndWith("one\n");
+});
+
+test("an undone first turn stays pending when a follow-up that lacks it lands from the same files", async () => {
+  await using repo = await sandbox({ files });
+  const [first, second] = await twoAppliedTurns(repo, "echo one > n.txt");
+  await repo.sh(`claudor undo ${second}; claudor undo ${first}`);
+  await followUp(repo, second, "echo three > c.txt");
+  await repo.sh(`claudor prune --all; claudor apply ${first}`);
+  expect(["n.txt", "b.txt", "c.txt"].map((name) => repo.read(name))).toEqual(["one\n", "two\n", "three\n"]);
+});

@@ -279,3 +279,10 @@ test("a follow-up starts from the change, and what a command wrote since is save
   await repo.git("apply", saved[0].path);
   expect([repo.read("b.txt"), repo.read("dump")]).toEqual(["b\nmine\n", "x\n"]);
 });
+
+test("a shell that stays in a copy is told that its write after apply failed", async () => {
+  await using repo = await sandbox({ files: FILES });
+  const { id, workspace } = await repo.jobRunning("echo job > README.md");
+  const write = `top=$PWD; (cd ${workspace}; (cd "$top"; claudor apply ${id}); echo late > note || echo refused) 2>&1`;
+  expect(await repo.sh(write)).toEndWith("refused\n");
+});

@@ -124,7 +124,10 @@ export async function resumeJob(named: Job, text: string, options: ResumeOptions
     result: budget,
   });
   if (resumeBase?.rebased)
-    updateJob(resumeBase.rebased.id, { resumed_by: job.id, runtime: { standsAlone: false } });
+    updateJob(resumeBase.rebased.id, ({ applied, runtime: { landed } }) => ({
+      resumed_by: job.id,
+      runtime: { standsAlone: false, ...(applied && landed && { landed: { ...landed, movedTo: job.id } }) },
+    }));
   // A race goes on in its winner's follow-up, whichever of the two was named.
   const holder = resumeBase?.rebased ?? previous;
   const carried = hasUnappliedChange(holder) ? adoptersOf(holder).filter(hasUnappliedChange) : [];

@@ -7,8 +7,9 @@ import { stampOf } from "../../workspace/environment/files.ts";
 import { statAt } from "../../workspace/paths.ts";
 import { hasUnappliedChange, type Job, type JobPatch, patched } from "../job.ts";
 import type { Sighting } from "../landing.ts";
-import { storedJob, updateJob } from "../records.ts";
+import { storedJob, threadOf, updateJob } from "../records.ts";
 import { landedInstead } from "../triage.ts";
+import type { Gap } from "./still-applied.ts";
 
 /** How many files may be looked up, and how many changes searched for with git. */
 interface Effort {
@@ -19,11 +20,18 @@ interface Effort {
 /** What a list can spend. The next one goes on where this one stopped. */
 const FOR_A_LIST: Effort = { files: 1000, searches: 5 };
 
-export function stampOfChange({ repo, files }: Job): string {
+export function stampOfChange(job: Job): string {
+  const files = [...landedBefore(job), job].flatMap((each) => each.files);
   return stampOfFiles(
-    repo,
+    job.repo,
     files.flatMap(({ path, from }) => (from ? [from, path] : [path])),
   );
+}
+
+/** A follow-up stands for its whole task. */
+function landedBefore(job: Job): Job[] {
+  if (!job.resumed_from) return [];
+  return threadOf(job).filter(({ runtime, created_at }) => runtime.landed && created_at < job.created_at);
 }
 
 export function stampOfBranch(root: string, branch: string | null): string {
@@ -96,9 +104,8 @@ async function sight(job: Job, effort: Effort): Promise<Sighting | undefined> {
     const stamp = stampOfChange(job);
     if (stamp === seen?.stamp) return seen;
     if (effort.searches-- <= 0) return seen && unknown;
-    const { gapsIn } = await import("./still-applied.ts");
-    const gap = (await gapsIn(job)).find((each) => each.job === job.id);
-    const state = !gap ? "there" : gap.kind === "lost" ? "absent" : "changed";
+    const gap = await gapInTask(job);
+    const state = !gap ? "there" : gap.kind === "lost" && gap.job === job.id ? "absent" : "changed";
     const found: Sighting = { stamp, state, files: gap?.files.slice(0, 20) ?? [] };
     remember(job.id, (now) => Bun.deepEquals(now.runtime.landed, landed), { runtime: { seen: found } });
     return found;
@@ -106,6 +113,19 @@ async function sight(job: Job, effort: Effort): Promise<Sighting | undefined> {
     // A checkout that cannot be read must not take the job's record with it.
     return unknown;
   }
+}
+
+/** The job's own, or else an earlier turn's that was still there when it landed. */
+async function gapInTask(job: Job): Promise<Gap | undefined> {
+  const { gapsIn } = await import("./still-applied.ts");
+  const gaps = await gapsIn(job);
+  const own = gaps.find((gap) => gap.job === job.id);
+  const earlier = gaps.filter(
+    (gap) => gap.kind !== "unclear" && landedBefore(job).some(({ id }) => id === gap.job),
+  );
+  if (own || earlier.length === 0) return own;
+  const then = await gapsIn(job, { tree: job.runtime.landed?.after });
+  return earlier.find((gap) => !then.some((old) => old.job === gap.job));
 }
 
 /** It may have been undone or applied again meanwhile. */

@@ -8,7 +8,7 @@ import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Presence, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import { repoOf } from "../change/job-workspace.ts";
 import type { Job } from "../job.ts";
-import { inRecord, selectJobs, threadOf } from "../records.ts";
+import { inRecord, selectJobs, threadOf, turnsOfChange } from "../records.ts";
 
 /** Files that do not show an applied change. */
 export interface Gap {
@@ -20,20 +20,20 @@ export interface Gap {
 
 type Landed = Trees & { job: Job };
 
-/**
- * What the checkout, or else `tree`, lacks of the thread's landings, latest first. One that is not lost answers for
- * those before it.
- */
+/** What the checkout, or else `tree`, lacks of the thread's landings, latest first. */
 export async function gapsIn(job: Job, { cwd, tree }: { cwd?: string; tree?: string } = {}): Promise<Gap[]> {
   const landings = threadOf(job).flatMap((each) =>
     each.runtime.landed ? [{ job: each, ...each.runtime.landed }] : [],
   );
   const gaps: Gap[] = [];
+  const standing = new Set<string>();
   for (let last = landings.pop(); last; last = landings.pop()) {
+    if (standing.has(last.job.runtime.landed?.movedTo ?? "")) continue;
     const repo = await repoOf(last.job, cwd);
     const gap = (await gapOf(repo, last, landings, tree)) ?? (await gapInFound(repo, last, landings, tree));
     if (gap) gaps.push(gap);
-    if (gap?.kind !== "lost") break;
+    if (gap?.kind !== "lost" && landings.length > 0)
+      for (const { id, discarded } of turnsOfChange(last.job)) if (!discarded) standing.add(id);
   }
   return gaps;
 }

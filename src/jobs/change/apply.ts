@@ -19,7 +19,7 @@ import { requireEnded } from "../find.ts";
 import { isActive, isGivenUp, type Job, landedNothing, treesOf } from "../job.ts";
 import type { LandingReport } from "../landing.ts";
 import type { Proof } from "../proof.ts";
-import { getJob, threadOf, updateJob } from "../records.ts";
+import { getJob, turnsOfChange, updateJob } from "../records.ts";
 import { CANCELLED } from "../run/finalize.ts";
 import { pendingSteers, steered } from "../steering/steers.ts";
 import { noteFiltered } from "./clear-copy.ts";
@@ -185,14 +185,11 @@ export function unappliedChange(job: Job, lost: string[] = []): PendingChange {
   if (!job.base || !job.tree || job.files.length === 0) {
     return refuse("no_change", "has no change to apply.", { op: "result", job: job.id });
   }
-  const thread = threadOf(job).map((each) => (each.id === job.id ? job : each));
+  const thread = turnsOfChange(job);
   const position = thread.findIndex(({ id }) => id === job.id);
   const landedAt = thread.findLastIndex(
-    ({ id, runtime, base }, at) =>
-      runtime.landed &&
-      !lost.includes(id) &&
-      base === job.base &&
-      (at < position || !job.runtime.standsAlone),
+    ({ id, runtime }, at) =>
+      runtime.landed && !lost.includes(id) && (at < position || !job.runtime.standsAlone),
   );
   const landed = thread[landedAt];
   if (landed && landedAt > position) {

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Bytes, bytes, decode, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
+import { isWorkedIn } from "../../process/list-processes.ts";
 import { transaction } from "../../store/database.ts";
 import { writePrivate } from "../../store/files.ts";
 import { lock } from "../../store/lock.ts";
@@ -34,6 +35,7 @@ import {
   keptFolder,
   moveToTrash,
   readReadiness,
+  removeFromTrash,
   repoOf,
   visitedMark,
 } from "./job-workspace.ts";
@@ -69,6 +71,8 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
   const { saved, paths, installs = [] } = await findLeftovers(getJob(job.id), copy, { freeing: !refill });
   const written = saved.flatMap(({ path }) => [path, dirname(path)].map(encode));
   await flush(written, written);
+  // A shell in the copy moves with it. Its next write must fail, and not vanish with the trash.
+  const doomed = !refill && existsSync(copy) && isWorkedIn(copy) ? crypto.randomUUID() : undefined;
   // In one transaction, so that a resume cannot take the copy over in between.
   transaction(() => {
     if (!isOurs()) return;
@@ -79,8 +83,9 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
     }
     noteSaved(job.id, saved);
     // What a killed supervisor left half made cannot be built on.
-    if (!refill || !readReadiness(job)) free(getJob(job.id), copy, installs);
+    if (!refill || !readReadiness(job)) free(getJob(job.id), copy, installs, doomed);
   });
+  if (doomed) removeFromTrash(doomed);
   await fillAgain();
 }
 
@@ -243,7 +248,7 @@ function moveOut(copy: string, paths: Bytes[], folder: string): void {
 }
 
 /** The agent's own state stays, and so do the ignored files that the job made and the user's `installs`. */
-function free(job: Job, copy: string, installs: Bytes[]): void {
+function free(job: Job, copy: string, installs: Bytes[], doomed?: string): void {
   const made = readReadiness(job) ? job.ignored_files : [];
   moveOut(
     copy,
@@ -260,10 +265,11 @@ function free(job: Job, copy: string, installs: Bytes[]): void {
   const wasReady = !!readReadiness(job);
   rmSync(threadFile(job.thread, "work.json"), { force: true });
   rmSync(visitedMark(job), { force: true });
-  if (wasReady) keepAsSpare(job, copy);
+  if (wasReady && !doomed) keepAsSpare(job, copy);
   for (const name of [INDEX, FRESH_INDEX, RULES, MANIFEST, TAKEN, "withheld"]) {
     rmSync(threadFile(job.thread, name), { recursive: true, force: true });
   }
-  for (const name of ["work", INCOMING]) moveToTrash(threadFile(job.thread, name));
+  moveToTrash(threadFile(job.thread, "work"), doomed);
+  moveToTrash(threadFile(job.thread, INCOMING));
   if (writes(job) || wasOpened(job)) writePrivate(freedMark(job), "");
 }

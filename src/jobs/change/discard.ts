@@ -2,7 +2,16 @@ import { ringBell } from "../../store/bell.ts";
 import { transaction } from "../../store/database.ts";
 import { requireEnded } from "../find.ts";
 import { hasUnappliedChange, isActive, isCarriedOn, type Job } from "../job.ts";
-import { adoptersOf, childrenOf, getJob, makerOf, relativesOf, threadOf, updateJob } from "../records.ts";
+import {
+  adoptersOf,
+  childrenOf,
+  getJob,
+  makerOf,
+  relativesOf,
+  threadOf,
+  turnsOfChange,
+  updateJob,
+} from "../records.ts";
 import { isSettledBy } from "../related/keep-in-step.ts";
 import { launchDetached } from "../run/launch.ts";
 import { clearCopy, noteSaved } from "./clear-copy.ts";
@@ -71,7 +80,7 @@ export async function releaseJob(job: Job): Promise<void> {
 
 /** Applying a job also lands what its thread did before it, back to the last one that is applied. */
 function noteIncluded(job: Job): void {
-  const thread = threadOf(job).filter(({ base }) => base === job.base);
+  const thread = turnsOfChange(job);
   const earlier = thread.slice(
     0,
     thread.findIndex(({ id }) => id === job.id),

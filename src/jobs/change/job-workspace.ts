@@ -142,10 +142,10 @@ export function trashFolder(): string {
 }
 
 /** Takes a folder out of use at once. `emptyTrash` does the slow part. */
-export function moveToTrash(folder: string): void {
+export function moveToTrash(folder: string, name: string = crypto.randomUUID()): void {
   if (!existsSync(folder)) return;
   mkdirSync(trashFolder(), { recursive: true, mode: 0o700 });
-  renameSync(folder, join(trashFolder(), crypto.randomUUID()));
+  renameSync(folder, join(trashFolder(), name));
 }
 
 export function emptyTrash(): void {
@@ -154,11 +154,12 @@ export function emptyTrash(): void {
   // Others leave the trash to whoever holds the lock, so look again after each pass.
   const tried = new Set<string>();
   for (let names = list(); names.some((name) => !tried.has(name)); names = list()) {
-    for (const name of names) if (!tried.has(name) && tried.add(name)) remove(join(trashFolder(), name));
+    for (const name of names) if (!tried.has(name) && tried.add(name)) removeFromTrash(name);
   }
 }
 
-function remove(folder: string): void {
+export function removeFromTrash(name: string): void {
+  const folder = join(trashFolder(), name);
   try {
     rmSync(folder, { recursive: true, force: true });
   } catch {
