@@ -284,5 +284,5 @@ test("a shell that stays in a copy is told that its write after apply failed", a
   await using repo = await sandbox({ files: FILES });
   const { id, workspace } = await repo.jobRunning("echo job > README.md");
   const write = `top=$PWD; (cd ${workspace}; (cd "$top"; claudor apply ${id}); echo late > note || echo refused) 2>&1`;
-  expect(await repo.sh(write)).toEndWith("refused\n");
+  expect(await repo.sh(write)).toEndWith("refused");
 });
