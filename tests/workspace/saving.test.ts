@@ -286,3 +286,31 @@ test("a shell that stays in a copy is told that its write after apply failed", a
   const write = `top=$PWD; (cd ${workspace}; (cd "$top"; claudor apply ${id}); echo late > note || echo refused) 2>&1`;
   expect(await repo.sh(write)).toEndWith("refused");
 });
+
+const EDITED = ["dist/x.js", "dist/new.js", "node_modules/x/i.js", ".env", "notes/plan.md"];
+
+test.each([
+  ["entered with cd", false, []],
+  ["opened", true, []],
+  ["entered with cd, and rebased", false, ["--rebase"]],
+])("a follow-up saves the ignored files edited in a copy that was %s", async (_, opens, flags) => {
+  await using repo = await sandbox({ files: { ".gitignore": "node_modules\ndist\nnotes\n.env\n" } });
+  for (const path of ["dist/x.js", "node_modules/x/i.js"]) repo.write(path, "1\n");
+  const { id, workspace } = await repo.jobRunning("echo a > a.txt");
+  if (opens) await repo.run("open", id, { env: { VISUAL: "true" } });
+  await repo.sh(`mkdir notes; echo mine | tee ${EDITED.join(" ")}`, { cwd: workspace });
+  repo.cursor.script([{ steps: [{ shell: "cp notes/plan.md seen; rm -rf dist node_modules notes .env" }] }]);
+  const followUp = await repo.json("resume", id, "go on", "--wait", "--apply", ...flags);
+  await repo.run("prune", "--all");
+  const { path } = followUp.saved.find(({ what }) => what === "files");
+  expect(EDITED.map((name) => repo.read(`${path}/${name}`))).toEqual(EDITED.map(() => "mine\n"));
+  expect(repo.read("seen")).toBe("mine\n");
+});
+
+test("a follow-up saves nothing of what the agent before it built or patched", async () => {
+  await using repo = await sandbox({ files: { ".gitignore": "node_modules\ndist\n" } });
+  for (const path of ["dist/x.js", "node_modules/x/i.js"]) repo.write(path, "1\n");
+  const { id } = await repo.jobRunning(`echo a | tee a.txt dist/x.js; ${PATCH_PACKAGE}`);
+  repo.cursor.script([{ steps: [{ write: "more.txt", content: "more\n" }] }]);
+  expect((await repo.json("resume", id, "go on", "--wait")).saved ?? []).toEqual([]);
+});

@@ -1,7 +1,7 @@
 // Save, then destroy. Whatever frees or resets a job's copy does it through `clearCopy`.
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Bytes, bytes, decode, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
+import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES, onDisk } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isWorkedIn } from "../../process/list-processes.ts";
 import { transaction } from "../../store/database.ts";
@@ -20,7 +20,9 @@ import { flush } from "../../workspace/flush.ts";
 import { bundleSetAside, uncommittedElsewhere } from "../../workspace/git-dir/bundle.ts";
 import { type CopyHistory, findSuspects, type Suspect } from "../../workspace/git-dir/suspects.ts";
 import type { Filtered } from "../../workspace/landing/land.ts";
-import { makeParent, namesAt, statInTree, within, withoutSlash } from "../../workspace/paths.ts";
+import { copyFileOrLink } from "../../workspace/landing/staging.ts";
+import { makeParent, namesAt, statAt, statInTree, within, withoutSlash } from "../../workspace/paths.ts";
+import type { WorkspaceState } from "../../workspace/workspace.ts";
 import { isActive, type Job, type Saved, writes } from "../job.ts";
 import { getJob, storedJob, threadOf, updateJob } from "../records.ts";
 import { LOCAL_FOLDER } from "../surroundings/local-folder.ts";
@@ -89,6 +91,30 @@ export async function clearCopy(job: Job, refill?: () => Promise<void>): Promise
   await fillAgain();
 }
 
+/**
+ * A follow-up's agent may build or install over the ignored files that were edited since the `previous` turn, and
+ * from then on they pass for its output. They stay where they are too, since it may need them.
+ */
+export async function saveIgnoredEdits(
+  job: Job,
+  previous: Job,
+  present: WorkspaceState | null,
+): Promise<void> {
+  const copy = job.workspace as string;
+  const ended = Date.parse(previous.ended_at ?? job.created_at);
+  const found = present
+    ? ignoredEdits(previous, previous, copy, present)
+    : writtenSince(previous, copy, ended);
+  const isUsers = (path: Bytes): boolean => wasOpened(job) || holdsNewer(copy, path, ended);
+  const folder = savedFolder(job.id, `files-${Date.now().toString(36)}`);
+  const paths = found.paths.filter(isUsers).toSorted();
+  const written = paths.flatMap((path) => copyOut(copy, path, folder));
+  if (written.length === 0) return;
+  const folders = [folder, dirname(folder)].map(encode);
+  await flush([...written, ...folders], folders);
+  noteSaved(job.id, [{ what: "files", path: folder, names: paths.slice(0, NAMES_KEPT).map(decode) }]);
+}
+
 export function noteSaved(id: string, more: Saved[]): void {
   if (more.length === 0) return;
   updateJob(id, ({ result }) => {
@@ -127,19 +153,26 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
   const present = await presentState(holder, repo);
   const { tree } = present;
   // A reset leaves ignored files where they are.
-  const ended = freeing && holder.ended_at;
-  const made = (ended ? ignoredByJob(holder, present) : [])
-    .map((path) => withoutSlash(encode(path)))
-    .filter((path) => holdsNewer(copy, path, Date.parse(ended || "")));
-  const files: Omit<Leftovers, "saved"> = freeing
-    ? withHandEdits(job, copy, made, present.ignored)
-    : { paths: [] };
+  const files: Omit<Leftovers, "saved"> = freeing ? ignoredEdits(job, holder, copy, present) : { paths: [] };
   files.paths = [...files.paths, ...(await strippedIn(job, repo, copy, tree))];
   if (!holder.tree || tree === holder.tree) return { saved: [], ...files };
   const path = savedFolder(job.id, `edits-${tree.slice(0, 8)}.patch`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   await writePatch(repo, holder.tree, tree, path);
   return { saved: [{ what: "edits", path }], ...files };
+}
+
+function ignoredEdits(
+  job: Job,
+  holder: Job,
+  copy: string,
+  present: WorkspaceState,
+): Omit<Leftovers, "saved"> {
+  const ended = holder.ended_at;
+  const made = (ended ? ignoredByJob(holder, present) : [])
+    .map((path) => withoutSlash(encode(path)))
+    .filter((path) => holdsNewer(copy, path, Date.parse(ended ?? "")));
+  return withHandEdits(job, copy, made, present.ignored);
 }
 
 /** What was written in the copy, and is only in part in its `tree`. */
@@ -244,6 +277,24 @@ function moveOut(copy: string, paths: Bytes[], folder: string): void {
       // A folder that we may not write, such as a container's volume, moves only with its parent.
       renameSync(copy, join(folder, "workspace"));
     }
+  }
+}
+
+/** Returns the files and folders that it made. */
+function copyOut(copy: string, path: Bytes, folder: string): Bytes[] {
+  try {
+    const stats = statInTree(copy, path);
+    if (stats?.isDirectory())
+      return namesAt(copy, path).flatMap((name) => copyOut(copy, bytes`${path}/${name}`, folder));
+    if (!(stats?.isFile() || stats?.isSymbolicLink()) || statAt(folder, path)) return [];
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makeParent(folder, path);
+    copyFileOrLink(onDisk(copy, path), onDisk(folder, path));
+    return [path, bytePath.dirname(path)].map((each) => bytes`${encode(folder)}/${each}`);
+  } catch (error) {
+    // Such as a container's volume, which the agent cannot write either.
+    if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
+    return [];
   }
 }
 

@@ -18,10 +18,11 @@ import {
   resetWorkspace,
   snapshotWorkspace,
   type Workspace,
+  type WorkspaceState,
 } from "../../workspace/workspace.ts";
 import { makeRoom } from "../change/caches.ts";
 import { presentState } from "../change/capture.ts";
-import { clearCopy } from "../change/clear-copy.ts";
+import { clearCopy, saveIgnoredEdits } from "../change/clear-copy.ts";
 import { INCOMING, takeFromIdleCopy } from "../change/idle-copies.ts";
 import { saveIgnoredAtStart } from "../change/ignored-files.ts";
 import {
@@ -49,8 +50,10 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
   if (job.in_place && snapshot && writes(job)) await saveIgnoredAtStart(job, await repoOf(job));
   if (!job.workspace || !snapshot) return;
   const earlier = readReadiness(job);
+  const found = earlier && (await takeOver(job));
   if (earlier?.root === job.repo && !resetToTree) {
-    if (!(await holdsStrayEdits(job))) return bringBack(run, earlier);
+    // What was written in the copy since its last turn, and did not join the change, must not pass for the agent's.
+    if (!found || found.tree === job.tree) return bringBack(run, earlier);
     run.update({ runtime: { resetToTree: job.tree } });
   }
 
@@ -58,13 +61,17 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
   await clearCopy(job, () => fill(run, earlier));
 }
 
-/** What was written in the copy since its last turn, and did not join the change, must not pass for the agent's. */
-async function holdsStrayEdits(job: Job): Promise<boolean> {
+/** Saves the ignored files that were edited since the turn before. Returns what the copy holds, if git can tell. */
+async function takeOver(job: Job): Promise<WorkspaceState | null> {
   const previous = isActive(job) && job.resumed_from ? storedJob(job.resumed_from) : undefined;
-  if (!previous || previous.runtime.dirty || previous.thread !== job.thread) return false;
+  if (previous?.thread !== job.thread) return null;
   // A copy that git cannot record is met again, and reported, at the end of the turn.
-  const present = await presentState(previous, await repoOf(job)).catch(() => null);
-  return !!present && present.tree !== job.tree;
+  const present = previous.runtime.dirty
+    ? null
+    : await presentState(previous, await repoOf(job)).catch(() => null);
+  using _only = await lock(copyLock(job));
+  await saveIgnoredEdits(job, previous, present);
+  return present;
 }
 
 const COPYING = "copying the checkout";
