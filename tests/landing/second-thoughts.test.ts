@@ -41,7 +41,10 @@ test.each([
   const { stdout, code } = await repo.run("undo", id, "--json");
   const { error } = JSON.parse(stdout);
   expect([code, error.code, error.files]).toEqual([3, "still_staged", ["a.txt"]]);
-  await repo.sh(`rm -f .git/index.lock; ${error.fix.match(/git -C.*/)[0]}`);
+  const command = error.fix.match(/git -C.*/)[0];
+  await repo.sh(`rm -f .git/index.lock; yes n | ${command}`);
+  expect(await repo.git("diff", "--cached", "--name-only")).toBe("a.txt");
+  await repo.sh(`yes | ${command}`);
   expect(await repo.git("status", "--short")).toBe("");
 });
 
@@ -52,7 +55,7 @@ test("undo names a change that is staged in a repository inside the checkout", a
   await repo.sh("git -C lib add a");
   const { error } = await repo.json("undo", id);
   expect(error.files).toEqual(["lib/a"]);
-  await repo.sh(error.fix.match(/git -C.*/)[0]);
+  await repo.sh(`yes | ${error.fix.match(/git -C.*/)[0]}`);
   expect(await repo.sh("git -C lib status --short")).toBe("");
 });
 

@@ -163,3 +163,15 @@ test("an undone first turn stays pending when a follow-up that lacks it lands fr
   await repo.sh(`claudor prune --all; claudor apply ${first}`);
   expect(["n.txt", "b.txt", "c.txt"].map((name) => repo.read(name))).toEqual(["one\n", "two\n", "three\n"]);
 });
+
+test.each([
+  ["# job", "applied, changed since"],
+  ["  // job", "applied, changed since"],
+  ["<!-- job -->", "applied, changed since"],
+  ["job # why", "applied, proved"],
+])("a line of the change that now reads `%s` leaves it %s", async (line, row) => {
+  await using repo = await sandbox({ files });
+  const { id } = await repo.jobRunning(EDIT, ...PROOF, "--apply");
+  repo.write("a.txt", repo.read("a.txt").replace("job", line));
+  expect(await rowOf(repo, id)).toBe(row);
+});

@@ -1,5 +1,6 @@
 // What a commit holds: its parent, and the job's change alone. Unlike a snapshot, it has submodules as links.
 import { join } from "node:path";
+import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
 import { type Bytes, bytes, decode, encode, fromLatin1, latin1 } from "../../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../../git/git.ts";
@@ -49,7 +50,10 @@ export async function commitTree(repo: Repo, change: TreeChange, onto?: string):
   throw new ClaudorError(
     "nothing_to_commit",
     `Job ${change.job} leaves nothing to commit: its change is committed already, or only takes back uncommitted work.`,
-    { fix: { op: "diff", job: change.job }, exit: EXIT.no },
+    {
+      fix: advice`\`${{ op: "diff", job: change.job }}\` shows it. To have it in your files alone: ${{ op: "apply", job: change.job }}`,
+      exit: EXIT.no,
+    },
   );
 }
 

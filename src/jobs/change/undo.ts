@@ -168,13 +168,14 @@ function stillStaged(job: Job, staged: StillStaged[], more: string[]): ClaudorEr
   const files = staged.flatMap(({ root, files }) =>
     files.map((file) => relative(job.repo, join(root, file))),
   );
+  // Hunk by hunk, since a line that the user staged may exist nowhere else.
   const commands = staged.map(
     ({ root, files }) =>
-      `git -C ${shellQuote(root)} --literal-pathspecs reset -q -- ${files.map(shellQuote).join(" ")}`,
+      `git -C ${shellQuote(root)} --literal-pathspecs reset -p -- ${files.map(shellQuote).join(" ")}`,
   );
   const message = `Job ${job.id} is out of your files, but may still be staged in ${listSome(files.map(showPath), 20)}, and so get into your next commit.`;
   return new ClaudorError("still_staged", [message, ...more].join(" "), {
-    fix: `To unstage all that is staged in those files: ${commands.join(" && ")}`,
+    fix: `To pick its lines to unstage: ${commands.join(" && ")}`,
     exit: EXIT.no,
     extra: { files },
   });

@@ -145,6 +145,15 @@ function isInCompany(hunk: Hunk, kept: string[], { sofar, oldText }: File): bool
   });
 }
 
+const COMMENT_MARKS = /^(#|\/\/|--|;|%|\{?\/\*|<!--)+\s*|\s*(\*\/\}?|-->)$/g;
+
+/** Such a line keeps all of its words, and does nothing. */
+function isCommentedOut(lines: string[], inPlace: string[]): boolean {
+  const present = new Set(telling(inPlace));
+  const bare = new Set([...present].map((line) => line.replace(COMMENT_MARKS, "")));
+  return lines.some((line) => !present.has(line) && bare.has(line));
+}
+
 function ofHunk(hunk: Hunk, file: File): Presence {
   const { sofar, oldLines, oldWords, written } = file;
   const { added, removed } = hunk;
@@ -156,10 +165,12 @@ function ofHunk(hunk: Hunk, file: File): Presence {
   const typed = telling(added);
   const unique = typed.filter((line) => !oldLines.has(line));
   const kept = unique.filter((line) => written.has(line));
+  const inPlace = near.flatMap((other) => other.added);
+  if (isCommentedOut(unique, inPlace)) return "unclear";
   if (kept.length * 2 > unique.length && isInCompany(hunk, kept, file)) return "there";
   if (kept.length > 0) return "unclear";
 
-  const [left, inPlace] = [linesLeft(hunk, near), near.flatMap((other) => other.added)];
+  const left = linesLeft(hunk, near);
   const [mine, theirs, present] = [wordsOf(added), wordsOf(removed), wordsOf([...inPlace, ...left])];
   const isPresent = (word: string): boolean => present.has(word);
   const brought = telling([...mine.difference(theirs)]);
