@@ -78,6 +78,21 @@ test.skipIf(skipToolchain("make", "cc"))(
   },
 );
 
+test.skipIf(skipToolchain("make", "cc")).each(["$(shell cat ./VERSION)", "`cat VERSION`"])(
+  "an object is built again after a change to the file in its flag %s",
+  async (flag) => {
+    const files = {
+      ".gitignore": "*.o\n",
+      Makefile: `CFLAGS = -DV=${flag}\na.o: a.c\n`,
+      "a.c": "int a = V;\n",
+      VERSION: "1",
+    };
+    await using repo = await sandbox({ files });
+    await repo.sh("make -s");
+    expect((await repo.jobRunning("echo 1.2.3 > VERSION", "--proof", "make")).proof.passed).toBe(false);
+  },
+);
+
 const MAIN = "int f(void);\nint main(void) { return f(); }\n";
 const [GOOD, BAD] = [0, 1].map((code) => `int f(void) { return ${code}; }\n`);
 const BUILT = { ".gitignore": "*.o\n*.a\nprog\nbuild\n", "main.c": MAIN, "f.c": GOOD };

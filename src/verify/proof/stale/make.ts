@@ -49,7 +49,11 @@ export async function outdateTargets(
   ]);
 }
 
-export async function removeStaleObjects(copy: StaleCopy, built: Bytes[]): Promise<void> {
+export async function removeStaleObjects(
+  copy: StaleCopy,
+  built: Bytes[],
+  makefiles: Map<string, string>,
+): Promise<void> {
   const objects = built.filter((path) => path.match(OBJECT));
   const archives = built.filter((path) => path.endsWith(".a"));
   if (objects.length + archives.length === 0) return;
@@ -58,6 +62,7 @@ export async function removeStaleObjects(copy: StaleCopy, built: Bytes[]): Promi
   const areStale =
     deleted.length > 0 ||
     copy.changes.some(({ path }) => path.match(MAKEFILE) || path.match(HEADER)) ||
+    readsInto(makefiles, altered) ||
     (
       await includersOf(
         copy.path,
@@ -75,6 +80,15 @@ export async function removeStaleObjects(copy: StaleCopy, built: Bytes[]): Promi
       removeFiles(copy, [archive]);
   }
   removeFiles(copy, objects);
+}
+
+/** As in `CFLAGS += -DV=$(shell cat VERSION)`, of which no rule knows. */
+function readsInto(makefiles: Map<string, string>, paths: string[]): boolean {
+  const commands = [...makefiles.values()].flatMap(
+    (text) => text.match(/(\$[({](shell|file)\s|`|!=).*/g) ?? [],
+  );
+  const words = new Set(commands.join(" ").split(/[^\p{L}\p{N}_.-]+/u));
+  return paths.some((path) => words.has(parse(path).base));
 }
 
 function stemsOf(paths: string[]): Set<string> {

@@ -64,7 +64,7 @@ export async function outdateBuilds(
   const links = stale.changes.filter(({ mode, oldMode }) => mode === LINK && oldMode !== ABSENT);
   for (const { path } of links) touchTarget(copy.path, path);
   await outdateTargets(stale, built.filter(isOutput), makefiles);
-  await removeStaleObjects(stale, built);
+  await removeStaleObjects(stale, built, makefiles);
   if (paths.some((path) => path.match(OBJECT))) await outdateShadowed(stale);
   await outdateCmake(stale, paths);
   if (stale.changes.some(({ path }) => path.match(/(^|\/)Cargo\.toml$/)))
