@@ -95,6 +95,7 @@ test.skipIf(skipToolchain("make", "cc")).each(["$(shell cat ./VERSION)", "`cat V
 
 const MAIN = "int f(void);\nint main(void) { return f(); }\n";
 const [GOOD, BAD] = [0, 1].map((code) => `int f(void) { return ${code}; }\n`);
+const RETURNS_V = "int f(void) { return V; }\n";
 const BUILT = { ".gitignore": "*.o\n*.a\nprog\nbuild\n", "main.c": MAIN, "f.c": GOOD };
 const ARCHIVED = `test: prog\n\t./prog\nprog: main.o l.a\n\tcc -o $@ $^
 l.a: $(patsubst %.c,%.o,$(filter-out main.c,$(wildcard *.c)))\n\tar rcs $@ $^\n`;
@@ -161,6 +162,22 @@ test.skipIf(skipToolchain("make", "cc", "cmake")).each([
     { "CMakeLists.txt": GLOB },
     `cmake -B build; ${CMAKE}`,
     "perl -pi -e s/prog/tool/ CMakeLists.txt",
+  ],
+  [
+    "CMake's memory of its first flags",
+    { "CMakeLists.txt": `set(CMAKE_C_FLAGS_INIT "-DV=0")\n${GLOB}`, "f.c": RETURNS_V },
+    `cmake -B build; ${CMAKE}`,
+    "perl -pi -e s/V=0/V=1/ CMakeLists.txt",
+  ],
+  [
+    "CMake's memory of a file that it read",
+    {
+      "CMakeLists.txt": `${GLOB}file(STRINGS\n  VERSION V)\nadd_compile_definitions(V=\${V})\n`,
+      "f.c": RETURNS_V,
+      VERSION: "0\n",
+    },
+    `cmake -B build; ${CMAKE}`,
+    "echo 1 > VERSION",
   ],
   [
     "CMake's memory of an option",
@@ -255,6 +272,24 @@ test.skipIf(skipToolchain("cargo"))("a program that Cargo no longer makes is gon
     true,
     false,
   ]);
+});
+
+test.skipIf(skipToolchain("cargo"))("a file that Cargo's build script no longer writes is gone", async () => {
+  const files = {
+    ".gitignore": "target\nCargo.lock\n",
+    "Cargo.toml": '[package]\nname = "my-app"\nversion = "0.1.0"\n',
+    "build.rs": `fn main() {
+  std::fs::write(std::env::var("OUT_DIR").unwrap() + "/old.rs", "fn main() {}").unwrap();
+}\n`,
+    "src/main.rs": 'include!(concat!(env!("OUT_DIR"), "/old.rs"));\n',
+  };
+  await using repo = await sandbox({ files });
+  repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+  const proof = "cargo run --offline";
+  await repo.sh(proof);
+  const passes = async (edit) => (await repo.jobRunning(edit, "--proof", proof)).proof.passed;
+  expect(await passes("echo >> build.rs")).toBe(true);
+  expect(await passes("perl -pi -e s/old/new/ build.rs")).toBe(false);
 });
 
 test.skipIf(skipToolchain("go", "cc", "make")).each([
@@ -417,6 +452,22 @@ test.skipIf(skipToolchain("make", "cc"))(
     expect((await repo.jobRunning("echo >> t.c", "--proof", "make O=../out")).proof.passed).toBe(false);
   },
 );
+
+test.skipIf(skipToolchain("make", "cc")).each([
+  ["make t.o f.o > $HOME/log 2>&1", false],
+  ["make t.o f.o | tee -a ~/log", false],
+  ["true && ~/bin/make t.o f.o > ~/log", false],
+  ["make t.o f.o O=~/bin/out > ~/log", true],
+])("whether `%s` compiles an unchanged source again: %p", async (proof, isCompiled) => {
+  await using repo = await sandbox({
+    files: { ".gitignore": "*.o\n", "t.c": "int t;\n", "f.c": "int f;\n" },
+  });
+  await repo.sh('mkdir ~/bin; ln -s "$(command -v make)" ~/bin; make t.o f.o');
+  const isAsExpected = `grep -q t.c < $LOG && ${isCompiled ? "" : "!"} grep -q f.c < $LOG`;
+  repo.write("check.sh", `LOG=$HOME/log; ${isAsExpected}\n`);
+  const job = await repo.jobRunning("echo >> t.c", "--proof", `${proof}; sh check.sh`);
+  expect(job.proof.passed).toBe(true);
+});
 
 test.skipIf(skipToolchain("cargo"))(
   "Cargo sees a path dependency that was unpacked after its build",

@@ -17,11 +17,13 @@ const commandsRun = documents(
 
 const COMMANDS_KEPT = 10;
 const NAMES_OUTSIDE = /(^|[\s="'])(-\w)?(~\/|\/(?!(dev|usr|bin|opt)\/)\w)|\$\{?(TMPDIR|HOME|XDG_)/;
-
+/** A log, or an installed program that a command starts with, is no place to build in. */
+const LOG_OR_PROGRAM = /(>\s*|\btee\s+(-a\s+)?)[^\s;&|()]+|(?<=^|[;&|(])\s*[^\s;&|=]*\/\.?bin\/[^\s;&|]+/gm;
 const UPWARD = /(?:^|[\s="'])(?:-\w)?(\.\.\/[\w./-]+)/g;
 
 /** By an absolute path, or as a folder next to the checkout. */
-export function namesOutside({ repo, spec }: Job, command: string): boolean {
+export function namesOutside({ repo, spec }: Job, whole: string): boolean {
+  const command = whole.replace(LOG_OR_PROGRAM, " ");
   const isNeighbour = (path: string): boolean =>
     !isInside(repo, path) && !!statSync(path, { throwIfNoEntry: false })?.isDirectory();
   return (

@@ -5,13 +5,16 @@ import { type Bytes, decode, onDisk, splitNul } from "../../../git/bytes.ts";
 import { gitBytes } from "../../../git/git.ts";
 import { ABSENT } from "../../../workspace/changes.ts";
 import { statInTree } from "../../../workspace/paths.ts";
-import { dateFiles, removeFiles, type StaleCopy, textsOf } from "./stale-copy.ts";
+import { dateFiles, nameAChange, removeFiles, type StaleCopy, textsOf } from "./stale-copy.ts";
 
 const SCRIPT = /(^|\/)CMakeLists\.txt$|\.cmake$/;
 const DECLARATION = /^\s*(option|cmake_dependent_option|set)\s*\(\s*(\w+)((?:"(?:\\.|[^"\\])*"|[^)"])*)\)/gim;
 const COMMAND = /^\s*(\w+)\s*\(((?:"(?:\\.|[^"\\])*"|[^)"])*)\)/gm;
 /** These look only once, and keep the answer in the cache. */
 const SEARCH = /^(find_|check_|try_|pkg_)/i;
+const READ = /^\s*(file\s*\(\s*(READ|STRINGS)|execute_process)\b/i;
+/** `CMAKE_C_FLAGS_INIT` is the default of `CMAKE_C_FLAGS`. */
+const INITIAL = /(?<=^CMAKE_\w+)_INIT$/;
 /** With the lines of help before it. */
 const CACHE_ENTRY = /^(?:\/\/.*\n)*(\w+):\w+=(.*)\n/gm;
 
@@ -31,18 +34,26 @@ export async function outdateCmake(copy: StaleCopy, built: Bytes[]): Promise<voi
       searched.includes(name.replace(/_(DIR|FOUND)$/, "")) ||
       searched.includes(name) ||
       (!Bun.deepEquals(was.get(name), is.get(name)) &&
-        !!was.get(name)?.some((old) => old === plain(value) || old.includes("${"))),
+        (was.get(name) ?? [""]).some((old) => old === plain(value) || old.includes("${"))),
   );
   const dropped = programsIn(before).difference(programsIn(after));
   removeFiles(
     copy,
     built.filter((path) => dropped.has(basename(decode(path)))),
   );
-  // A glob is expanded only when its script is read again.
-  if (copy.changes.some(({ mode, oldMode }) => mode === ABSENT || oldMode === ABSENT)) {
-    const grep = ["grep", "-lzE", "GLOB|aux_source_directory", "--", "*CMakeLists.txt", "*.cmake"];
-    dateFiles(copy, splitNul(await gitBytes({ cwd: copy.path }, grep, { accept: [1] })), new Date());
-  }
+  dateFiles(copy, await scriptsThatSawAChange(copy), new Date());
+}
+
+/** A glob is expanded, and a file is read, only when its script is read again. */
+async function scriptsThatSawAChange(copy: StaleCopy): Promise<Bytes[]> {
+  const hasOtherFiles = copy.changes.some(({ mode, oldMode }) => mode === ABSENT || oldMode === ABSENT);
+  const commands = "file *\\(|aux_source_directory|execute_process";
+  const grep = ["grep", "-lziE", commands, "--", "*CMakeLists.txt", "*.cmake"];
+  return splitNul(await gitBytes({ cwd: copy.path }, grep, { accept: [1] })).filter((path) => {
+    const script = readFileSync(onDisk(copy.path, path), "utf8");
+    const reads = Array.from(script.matchAll(COMMAND), ([command]) => command).filter((it) => READ.test(it));
+    return (hasOtherFiles && /GLOB|aux_source_directory/i.test(script)) || nameAChange(copy, reads);
+  });
 }
 
 function programsIn(scripts: string[]): Set<string | undefined> {
@@ -75,9 +86,10 @@ function defaultsIn(scripts: string[]): Map<string, string[]> {
   for (const [, command = "", name = "", rest = ""] of scripts.join("\n").matchAll(DECLARATION)) {
     const words = [...rest.matchAll(/"((?:\\.|[^"\\])*)"|\S+/g)].map(([word, quoted]) => quoted ?? word);
     const isSet = command.toLowerCase() === "set";
-    if (isSet && !words.includes("CACHE")) continue;
-    const value = isSet ? words.slice(0, words.indexOf("CACHE")).join(";") : (words[1] ?? "OFF");
-    defaults.set(name, [...(defaults.get(name) ?? []), plain(value)]);
+    const [entry, end] = [name.replace(INITIAL, ""), words.indexOf("CACHE")];
+    if (isSet && end < 0 && entry === name) continue;
+    const value = isSet ? words.slice(0, end < 0 ? undefined : end).join(";") : (words[1] ?? "OFF");
+    defaults.set(entry, [...(defaults.get(entry) ?? []), plain(value.trim())]);
   }
   return defaults;
 }

@@ -6,7 +6,7 @@ import { ABSENT } from "../../../workspace/changes.ts";
 import { LONG_AGO } from "../../../workspace/proving-copy.ts";
 import { COMPILED_SOURCE, HEADER, includersOf } from "./headers.ts";
 import { MAKEFILE, type Rule, rulesOf } from "./make-targets.ts";
-import { dateFiles, deletedIn, removeFiles, type StaleCopy, textsOf } from "./stale-copy.ts";
+import { dateFiles, deletedIn, nameAChange, removeFiles, type StaleCopy, textsOf } from "./stale-copy.ts";
 
 export const OBJECT = /\.(o|lo|[gp]ch)$/;
 const LINKED = /(^|\/)[^/.]+$|\.(out|exe|test|bin|elf|a|la|so(\.\d+)*|dylib|dll|wasm|node|jar|class)$/;
@@ -62,7 +62,7 @@ export async function removeStaleObjects(
   const areStale =
     deleted.length > 0 ||
     copy.changes.some(({ path }) => path.match(MAKEFILE) || path.match(HEADER)) ||
-    readsInto(makefiles, altered) ||
+    nameAChange(copy, shellCommandsIn(makefiles)) ||
     (
       await includersOf(
         copy.path,
@@ -83,12 +83,8 @@ export async function removeStaleObjects(
 }
 
 /** As in `CFLAGS += -DV=$(shell cat VERSION)`, of which no rule knows. */
-function readsInto(makefiles: Map<string, string>, paths: string[]): boolean {
-  const commands = [...makefiles.values()].flatMap(
-    (text) => text.match(/(\$[({](shell|file)\s|`|!=).*/g) ?? [],
-  );
-  const words = new Set(commands.join(" ").split(/[^\p{L}\p{N}_.-]+/u));
-  return paths.some((path) => words.has(parse(path).base));
+function shellCommandsIn(makefiles: Map<string, string>): string[] {
+  return [...makefiles.values()].flatMap((text) => text.match(/(\$[({](shell|file)\s|`|!=).*/g) ?? []);
 }
 
 function stemsOf(paths: string[]): Set<string> {

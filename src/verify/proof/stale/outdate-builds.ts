@@ -8,6 +8,7 @@ import { realPath } from "../../../workspace/move-path.ts";
 import { isInside, statInTree, within } from "../../../workspace/paths.ts";
 import type { ProvingCopy } from "../../../workspace/proving-copy.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
+import { outdateCargo } from "./cargo.ts";
 import { outdateCmake } from "./cmake.ts";
 import { outdateConfigured } from "./configured.ts";
 import { outdateAllCompiled, outdateShadowed, outdateUnpacked } from "./headers.ts";
@@ -20,8 +21,6 @@ import { builtFrom } from "./uncommitted.ts";
 /** These tools know what each of their files was made from. */
 const SELF_KEEPING = /(^|\/)(CMakeFiles|target|node_modules|site-packages)\//;
 const SELF_KEEPING_MARK = /\/(CMakeCache\.txt|build\.ninja)$/;
-/** Cargo puts back at no cost those that the manifest still names. */
-const CARGO_PROGRAM = /(^|\/)target\/([^/]+\/)?(debug|release)\/(examples\/)?[^/.]+$/;
 const LINK = "120000";
 
 interface Difference {
@@ -67,11 +66,7 @@ export async function outdateBuilds(
   await removeStaleObjects(stale, built, makefiles);
   if (paths.some((path) => path.match(OBJECT))) await outdateShadowed(stale);
   await outdateCmake(stale, paths);
-  if (stale.changes.some(({ path }) => path.match(/(^|\/)Cargo\.toml$/)))
-    removeFiles(
-      stale,
-      paths.filter((path) => path.match(CARGO_PROGRAM)),
-    );
+  outdateCargo(stale, paths);
   const configured = paths.filter((path) => isInToolsFolder(path) && !path.match(SELF_KEEPING));
   await outdateConfigured(stale, configured.filter(isOutput));
   if (!difference.isLanding) return dated;

@@ -1,5 +1,5 @@
 import { rmSync, utimesSync } from "node:fs";
-import { type Bytes, encode, onDisk } from "../../../git/bytes.ts";
+import { type Bytes, bytePath, decode, encode, onDisk } from "../../../git/bytes.ts";
 import type { Repo } from "../../../git/repo.ts";
 import { ABSENT, type TreeEntryChange } from "../../../workspace/changes.ts";
 import { readBlobs } from "../../../workspace/edit-tree.ts";
@@ -24,6 +24,12 @@ export async function textsOf(repo: Repo, changes: TreeEntryChange[]): Promise<[
 
 export function deletedIn({ changes }: StaleCopy): Bytes[] {
   return changes.filter(({ mode }) => mode === ABSENT).map(({ path }) => path);
+}
+
+/** Whether one of the `commands` of a build script has the name of a changed file among its words. */
+export function nameAChange({ changes }: StaleCopy, commands: string[]): boolean {
+  const words = new Set(commands.join(" ").split(/[^\p{L}\p{N}_.-]+/u));
+  return changes.some(({ path }) => words.has(decode(bytePath.basename(path))));
 }
 
 export function removeFiles(copy: StaleCopy, paths: Bytes[]): void {
