@@ -141,6 +141,7 @@ const CMAKE = {
     ]),
   },
   edit: "echo 'int added(void) { return 1; }' >> f0.c",
+  worksMs: 6000,
   build: "cmake --build build",
 };
 

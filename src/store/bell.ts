@@ -5,6 +5,9 @@ import { stateHome } from "./paths.ts";
 
 const bell = (): string => join(stateHome(), "bell");
 
+/** Bun reports no change that follows another within a millisecond or two, so each gets a second look. */
+const ECHO_MS = 5;
+
 export function ringBell(): void {
   // Not empty, because macOS reports no write to a watcher when no byte was written.
   writeFileSync(bell(), "\n", { mode: 0o600 });
@@ -25,7 +28,13 @@ export async function until<T>(
 ): Promise<T | undefined> {
   let rung = Promise.withResolvers<void>();
   const wake = (): void => rung.resolve();
-  const watchers = [bell(), ...files].map((file) => watchIfPossible(file, wake));
+  let echo: Timer | undefined;
+  const onChange = (): void => {
+    wake();
+    clearTimeout(echo);
+    echo = setTimeout(wake, ECHO_MS);
+  };
+  const watchers = [bell(), ...files].map((file) => watchIfPossible(file, onChange));
   const timer = setInterval(wake, watchers.includes(null) ? Math.min(everyMs, 250) : everyMs);
   signal?.addEventListener("abort", wake);
   try {
@@ -37,6 +46,7 @@ export async function until<T>(
     }
   } finally {
     clearInterval(timer);
+    clearTimeout(echo);
     signal?.removeEventListener("abort", wake);
     for (const watcher of watchers) watcher?.close();
   }
