@@ -98,6 +98,27 @@ test("resume and open bring the files back, around what the job installed", asyn
   });
 });
 
+test.each(["resume", "run"])(
+  "%s sees what the user has installed, in a copy that gave nothing up",
+  async (how) => {
+    await using repo = await project();
+    const first = await repo.jobRunning("echo 2 > src/a; echo mine > node_modules/x/i.js");
+    const enter = () =>
+      how === "run"
+        ? repo.run("run", first.id, "--", "true")
+        : repo.json("resume", first.id, "go on", "--wait");
+    repo.cursor.script([{ answer: "Done", repeat: true }]);
+    await repo.sh("echo 2 | tee node_modules/x/i.js node_modules/z/i.js; rm -r node_modules/y");
+    await enter();
+    expect(await inCopy(repo, first, "grep -r . node_modules/? src/a | sort")).toBe(
+      "node_modules/x/i.js:mine\nnode_modules/x/j.js:1\nnode_modules/z/i.js:2\nsrc/a:2",
+    );
+    const own = identity(first, "node_modules/z/i.js");
+    await repo.run("run", first.id, "--", "true");
+    expect(identity(first, "node_modules/z/i.js")).toBe(own);
+  },
+);
+
 test("what stays behind is still ignored, and a change is newer than the build that comes back", async () => {
   await using repo = await project();
   const first = await repo.jobRunning("echo 2 > src/a; echo > venv/lib/installed.txt");

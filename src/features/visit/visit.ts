@@ -13,6 +13,7 @@ import { pin } from "../../git/pins.ts";
 import { presentState } from "../../jobs/change/capture.ts";
 import { TICK_MS } from "../../jobs/change/clear-copy.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
+import { stripOutdatedCopy } from "../../jobs/change/idle-copies.ts";
 import {
   noteCommandPeriod,
   readReadiness,
@@ -51,11 +52,13 @@ export async function enterCopy(named: Job, cwd: string): Promise<JobWithCopy> {
     });
   }
   await repoOf(job, cwd);
+  const { signal } = new AbortController();
+  await stripOutdatedCopy(job, signal);
   visits.push(shareLock(visitLock(job)));
   using _only = await lockCopy(job);
   const present = readReadiness(job) ? getJob(id) : updateJob(id, { runtime: { opened: undefined } });
   try {
-    await prepareWorkspace(createContext(present, new AbortController().signal, (work) => work()));
+    await prepareWorkspace(createContext(present, signal, (work) => work()));
   } finally {
     updateJob(id, { phase: null });
   }

@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { isWorkedIn } from "../../process/list-processes.ts";
 import { tryLock } from "../../store/lock.ts";
 import { threadFile } from "../../store/paths.ts";
+import { hasNewerDependencies } from "../../workspace/environment/dependency-stamps.ts";
 import { type Supply, takeOut } from "../../workspace/environment/hand-over.ts";
 import { isFurnished } from "../../workspace/environment/manifest.ts";
 import { isActive, type Job } from "../job.ts";
@@ -48,12 +49,26 @@ export async function stripIdleCopy(job: Job): Promise<boolean> {
   return !!(await takeFrom(job, null, new AbortController().signal));
 }
 
+/** Before the copy is used again, so that it gets the dependencies that the user has changed meanwhile. */
+export async function stripOutdatedCopy(job: Job, signal: AbortSignal): Promise<void> {
+  const ready = readReadiness(job);
+  const mayGiveUp = (): boolean =>
+    isActive(job) ? isFurnished(threadFile(job.thread)) && !wasOpened(job) : !!idleJobOf(job.thread);
+  if (ready && mayGiveUp() && (await hasNewerDependencies(job.repo, ready.broughtAt ?? ready.at, signal)))
+    await takeFrom(job, null, signal, mayGiveUp);
+}
+
 /** With no `destination`, the files go to the trash. */
-async function takeFrom(job: Job, destination: string | null, signal: AbortSignal): Promise<Supply | null> {
+async function takeFrom(
+  job: Job,
+  destination: string | null,
+  signal: AbortSignal,
+  mayGiveUp = (): boolean => !!idleJobOf(job.thread),
+): Promise<Supply | null> {
   using only = tryLock(copyLock(job));
   using unvisited = only && tryLock(visitLock(job));
   // A resume that is recorded after this look waits for the lock, and then brings the files back.
-  if (!unvisited || !idleJobOf(job.thread)) return null;
+  if (!unvisited || !mayGiveUp()) return null;
   const [path, own] = [job.workspace as string, threadFile(job.thread, INCOMING)];
   try {
     if (isWorkedIn(path)) return null;

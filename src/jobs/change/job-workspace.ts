@@ -27,6 +27,8 @@ export const Readiness = s.object({
   /** Before it was reset, which leaves the ignored files as they are. */
   firstAt: s.optional(s.number),
   brought: s.array(StoredBytes),
+  /** Just before the checkout's ignored files were last looked at. */
+  broughtAt: s.optional(s.number),
   /** Ignored paths that were there before any agent ran. */
   ignored: s.array(StoredBytes),
   /** What the copy lacks of the checkout's ignored files. A copy made by 0.1 has no such list. */

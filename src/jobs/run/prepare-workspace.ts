@@ -22,8 +22,8 @@ import {
 } from "../../workspace/workspace.ts";
 import { makeRoom } from "../change/caches.ts";
 import { presentState } from "../change/capture.ts";
-import { clearCopy, saveIgnoredEdits } from "../change/clear-copy.ts";
-import { INCOMING, takeFromIdleCopy } from "../change/idle-copies.ts";
+import { clearCopy, saveIgnoredEdits, TICK_MS } from "../change/clear-copy.ts";
+import { INCOMING, stripOutdatedCopy, takeFromIdleCopy } from "../change/idle-copies.ts";
 import { saveIgnoredAtStart } from "../change/ignored-files.ts";
 import {
   copyLock,
@@ -53,6 +53,7 @@ export async function prepareWorkspace(run: JobContext): Promise<void> {
   const found = earlier && (await takeOver(job));
   if (earlier?.root === job.repo && !resetToTree) {
     // What was written in the copy since its last turn, and did not join the change, must not pass for the agent's.
+    if (found?.tree === job.tree) await stripOutdatedCopy(job, run.signal);
     if (!found || found.tree === job.tree) return bringBack(run, earlier);
     run.update({ runtime: { resetToTree: job.tree } });
   }
@@ -101,6 +102,7 @@ async function bringBack(run: JobContext, ready: Readiness): Promise<void> {
   using _only = await lock(copyLock(job));
   if (!readTaken(threadFile(job.thread))) return;
   run.phase("bringing back the dependencies");
+  const broughtAt = Date.now() - TICK_MS;
   const workspace = workspaceOf(job, await repoOf(job));
   const { manifest } = await replenishWorkspace(
     workspace,
@@ -109,7 +111,11 @@ async function bringBack(run: JobContext, ready: Readiness): Promise<void> {
   );
   moveToTrash(threadFile(job.thread, INCOMING));
   mkdirSync(workingFolder(job), { recursive: true });
-  saveReadiness(job, { ...ready, brought: [...new Set([...ready.brought, ...packageFolders(manifest)])] });
+  saveReadiness(job, {
+    ...ready,
+    broughtAt,
+    brought: [...new Set([...ready.brought, ...packageFolders(manifest)])],
+  });
   saveTaken(workspace.folder, null);
 }
 
@@ -117,6 +123,7 @@ async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
   const { job, signal } = run;
   const { snapshot } = treesOf(job);
   const { setup } = job.spec;
+  const broughtAt = Date.now() - TICK_MS;
   const workspace = workspaceOf(job, await repoOf(job));
   const start = job.runtime.resetToTree ?? job.tree ?? snapshot.tree;
   const spare = earlier ? null : await takeSpare(job, { furnished: runsCommands(job), signal });
@@ -144,6 +151,7 @@ async function fill(run: JobContext, earlier: Readiness | null): Promise<void> {
     at: Date.now(),
     firstAt: earlier?.firstAt ?? earlier?.at,
     brought: workspace.brought,
+    broughtAt,
     ignored: [...new Set([...(earlier?.ignored ?? []), ...madeBySetup])],
     leftOut: furnished?.environment.leftOut.filter(({ path }) => !isMadeBySetup(encode(path))) ?? [],
   });

@@ -53,6 +53,20 @@ function hashOf(lines: string[]): string {
   return Bun.hash(lines.join("\0")).toString(36);
 }
 
+/** For a copy, whose start has no time to spare for stamps. A false yes costs only a new copy of them. */
+export async function hasNewerDependencies(
+  checkout: string,
+  since: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { entries } = await surveyCheckout(checkout, stateHome(), { signal });
+  return entries.some(({ zone, kind, stats }) => {
+    // An install in any other project sets the change time of a hard-linked file.
+    const changedAt = stats.isFile() && stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs;
+    return zone === "dependencies" && kind === "dependencies" && changedAt >= since;
+  });
+}
+
 /** The folders that are no longer as they were stamped. */
 export async function changedDependencies(checkout: string, stamps: DependencyStamps): Promise<string[]> {
   const { signal } = new AbortController();
