@@ -17,14 +17,18 @@ done
 
 # pnpm 11 needs a newer Node than many machines have. The platform package holds the binary.
 pnpm=11.29.2 node=22.23.3
+# `tsc -b` keeps another kind of record from 5.6 on.
+tsc54=5.4.5 tsc58=5.8.3
 toolchains=../../.tools/toolchains
-if [ "$(cat "$toolchains/versions" 2>/dev/null)" != "$pnpm $node" ]; then
+if [ "$(cat "$toolchains/versions" 2>/dev/null)" != "$pnpm $node $tsc54 $tsc58" ]; then
   platform=$(bun -p '`${process.platform}-${process.arch}`.replace("darwin-arm64", "bin-darwin-arm64")')
   mkdir -p "$toolchains/bin"
-  printf '{"dependencies": {"pnpm": "%s", "node": "npm:node-%s@%s"}}\n' "$pnpm" "$platform" "$node" >"$toolchains/package.json"
+  printf '{"dependencies": {"pnpm": "%s", "node": "npm:node-%s@%s", "tsc54": "npm:typescript@%s", "tsc58": "npm:typescript@%s"}}\n' \
+    "$pnpm" "$platform" "$node" "$tsc54" "$tsc58" >"$toolchains/package.json"
   bun install --cwd "$toolchains" --ignore-scripts --silent
   ln -sf ../node_modules/node/bin/node ../node_modules/.bin/pnpm "$toolchains/bin/"
-  echo "$pnpm $node" >"$toolchains/versions"
+  for name in tsc54 tsc58; do ln -sf "../node_modules/$name/bin/tsc" "$toolchains/bin/$name"; done
+  echo "$pnpm $node $tsc54 $tsc58" >"$toolchains/versions"
 fi
 
 # The workflows' linter is in neither Debian nor npm, so it comes from conda-forge, or from Homebrew below.

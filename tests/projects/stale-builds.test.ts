@@ -292,6 +292,29 @@ test.skipIf(skipToolchain("cargo"))("a file that Cargo's build script no longer 
   expect(await passes("perl -pi -e s/old/new/ build.rs")).toBe(false);
 });
 
+test.skipIf(skipToolchain("tsc54", "tsc58")).each([
+  ["tsc54", {}],
+  ["tsc54", { incremental: true }],
+  ["tsc58", {}],
+  ["tsc58", { incremental: true, tsBuildInfoFile: "node_modules/.tmp/a.tsbuildinfo" }],
+])("%s -b with %j sees a change to a file that is only imported", async (tsc, options) => {
+  const reading = { lib: ["es5"], module: "preserve", resolveJsonModule: true };
+  const compilerOptions = { outDir: "build", ...reading, ...options };
+  await using repo = await sandbox({
+    files: {
+      ".gitignore": "build\nnode_modules\n*.tsbuildinfo\n",
+      "tsconfig.json": JSON.stringify({ compilerOptions, include: ["src"] }),
+      "src/a.ts": 'import d from "./d.json";\nexport const n: number = d.n;\n',
+      "src/d.json": '{"n": 1}',
+    },
+  });
+  repo.env.PATH = `${repo.binDir}:${TOOLCHAIN_PATH}`;
+  await repo.sh(`${tsc} -b`);
+  const passes = async (n) =>
+    (await repo.jobRunning(`echo '{"n": ${n}}' > src/d.json`, "--proof", `${tsc} -b`)).proof.passed;
+  expect([await passes(true), await passes(2)]).toEqual([false, true]);
+});
+
 test.skipIf(skipToolchain("go", "cc", "make")).each([
   ["an object from another header", "v.h", "#define V 1"],
   ["a pass, under a makefile's own GOFLAGS", "run.sh", "true"],

@@ -16,6 +16,7 @@ import { OBJECT, outdateTargets, removeStaleObjects } from "./make.ts";
 import { makefilesAbove } from "./make-targets.ts";
 import { orphansOf } from "./orphans.ts";
 import { removeFiles, type StaleCopy } from "./stale-copy.ts";
+import { outdateTypeScript } from "./typescript.ts";
 import { builtFrom } from "./uncommitted.ts";
 
 /** These tools know what each of their files was made from. */
@@ -67,6 +68,7 @@ export async function outdateBuilds(
   if (paths.some((path) => path.match(OBJECT))) await outdateShadowed(stale);
   await outdateCmake(stale, paths);
   outdateCargo(stale, paths);
+  await outdateTypeScript(stale, built, () => [...paths, ...copy.broughtDependencies()]);
   const configured = paths.filter((path) => isInToolsFolder(path) && !path.match(SELF_KEEPING));
   await outdateConfigured(stale, configured.filter(isOutput));
   if (!difference.isLanding) return dated;
