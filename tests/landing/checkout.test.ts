@@ -43,6 +43,16 @@ test.each([
   expect([(await finish(repo, paused)).applied, repo.has("new.txt")]).toEqual([applied, applied]);
 });
 
+test("--apply is held in a paused rebase, and says so", async () => {
+  await using repo = await sandbox();
+  await repo.sh(DIVERGE);
+  const paused = await repo.pausedJob(WRITE, "--apply");
+  await repo.sh("! git rebase other");
+  const held = await finish(repo, paused);
+  expect(held).toMatchObject({ landing: { held: "checkout" }, stopped: expect.stringContaining("rebase") });
+  expect(repo.has("new.txt")).toBe(false);
+});
+
 test.each([
   ["rebase", "! git rebase other"],
   ["rebase", "! git rebase --apply other"],

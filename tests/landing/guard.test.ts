@@ -216,6 +216,26 @@ test("hand edits that had joined a change outlast a reset in its copy", async ()
   expect(await repo.sh(`cat ${repo.state}/saved/${id}/joined-*.patch`)).toMatch(/my own note[\s\S]*by hand/);
 });
 
+test("a race's --apply is held when its winner reverts uncommitted work, and the result shows why", async () => {
+  await using repo = await sandbox({
+    files,
+    cursor: [{ steps: [{ shell: `${REWRITE}; ${EDIT}` }], repeat: true }],
+  });
+  await repo.sh(MINE);
+  const entrants = ["--with", "cursor:composer-2.5", "--with", "cursor:grok-4.7-high"];
+  const { stdout } = await repo.run(
+    "race",
+    "do it",
+    ...entrants,
+    "--proof",
+    "grep job list",
+    "--apply",
+    "--wait",
+  );
+  expect(stdout).toContain("takes away your uncommitted work in list");
+  expect(repo.read("list")).toBe(numbered({ 9: "my draft with a tpyo" }));
+});
+
 test("a job that reverts another job's lines is held, and the warning says whose they are", async () => {
   await using repo = await sandbox({ files });
   await repo.jobRunning(EDIT, "--apply");

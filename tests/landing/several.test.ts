@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { connect } from "../mcp/connect.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { revise } from "../support/verdicts.ts";
 import { PROOF, RENAME, SHELL_PROJECT } from "./support.ts";
 
 async function jobsRunning(repo, scripts, ...flags) {
@@ -58,6 +59,18 @@ test("wait --all takes the jobs that are running or unread", async () => {
     [running.id, "done"],
   ]);
   expect((await repo.run("wait", ended.id, "--all")).code).toBe(2);
+});
+
+test("no job starts after one that its reviewer sent back", async () => {
+  await using repo = await sandbox({
+    cursor: [
+      { model: "composer-2.5", steps: [{ write: "a.txt", content: "one\n" }], repeat: true },
+      { model: "grok-4.7-high", answer: revise({ path: "a.txt" }), repeat: true },
+    ],
+  });
+  const first = await repo.job("do it", "--model", "composer-2.5", "--reviewer", "cursor:grok-4.7-high");
+  expect(first).toMatchObject({ error: null, review: { verdict: "REVISE" } });
+  expect((await repo.json("delegate", "more", "--after", first.id)).error.code).toBe("first_failed");
 });
 
 test("MCP waits for all, and lands several, proved or in part", async () => {

@@ -64,3 +64,17 @@ test.skipIf(noGh)("--pr needs a remote first, and never moves someone else's bra
   expect(await repo.git("-C", "../remote.git", "diff", "next", "theirs")).toBe("");
   expect(github.opened).toEqual([]);
 });
+
+test.skipIf(noGh)("--pr pushes nothing of a change that needs uncommitted work (needs gh)", async () => {
+  await using repo = await sandbox();
+  using github = await withGitHub(repo);
+  repo.write("draft.txt", "draft\n");
+  const lines = await repo.jobRunning("echo more >> draft.txt");
+  const proof = await repo.jobRunning("echo b > b.txt", "--proof", "cat draft.txt b.txt");
+  for (const { id } of [lines, proof]) {
+    const { code, stderr } = await repo.run("apply", id, "--pr", { env: { GH_TOKEN } });
+    expect([code, stderr]).toEqual([3, expect.stringContaining("uncommitted")]);
+  }
+  expect(await repo.git("-C", "../remote.git", "branch", "--format=%(refname:short)")).toBe("next");
+  expect(github.opened).toEqual([]);
+});

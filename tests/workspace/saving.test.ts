@@ -209,6 +209,16 @@ test("applying a race saves what was edited in any entrant's copy", async () => 
   for (const { id } of race.entrants) expect(repo.read(id)).toBe(id);
 });
 
+test.each(["apply", "discard"])("%s of a race frees the copy of every entrant", async (command) => {
+  await using repo = await sandbox({ cursor: writing("j", "loser") });
+  const race = await repo.json(...RACE, "--proof", "test -e j");
+  const entrants = await Promise.all(race.entrants.map(({ id }) => repo.json("status", id)));
+  const kept = () => entrants.filter(({ workspace }) => repo.has(workspace));
+  expect(kept()).toHaveLength(2);
+  await repo.run(command, race.id);
+  expect(kept()).toEqual([]);
+});
+
 test("applying an entrant frees the others, which can still be applied", async () => {
   await using repo = await sandbox({ cursor: writing("one", "two") });
   const [first, second] = (await repo.json(...RACE)).entrants;
