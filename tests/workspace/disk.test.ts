@@ -71,6 +71,24 @@ test("caches go after a week, and the longest unused goes first when they are to
   expect(refused.stderr).toContain('"lots" is not a size');
 });
 
+test("a spare goes after a week too, and the limit on size holds without a prune", async () => {
+  await using repo = await project({ env: { CLAUDOR_PROOF_CONTROLS: "false" } });
+  repo.write("node_modules/big/blob", randomBytes(4 * MB));
+  const fill = async () => {
+    await repo.run("discard", (await repo.jobRunning("echo 2 > src/a", "--proof", "true")).id);
+    await settled(repo);
+  };
+  await fill();
+  expect(cachesOf(repo)).toEqual(["1-furnished", "1-0"]);
+  const label = `${repo.state}/spare/1-furnished/spare.json`;
+  repo.write(label, JSON.stringify({ ...JSON.parse(repo.read(label)), usedAt: Date.now() - 8 * 86_400_000 }));
+  await repo.run("prune");
+  expect(cachesOf(repo)).toEqual(["1-0"]);
+  repo.env.CLAUDOR_CACHE_SIZE = "1MB";
+  await fill();
+  expect(diskUsage(repo.state)).toBeLessThan(4 * MB);
+});
+
 test("a month of tasks and races ends, after prune --all, with only the unapplied changes", async () => {
   await using repo = await project({ env: { CLAUDOR_PROOF_CONTROLS: "false" } });
   repo.write("node_modules/big/blob", randomBytes(10 * MB));
@@ -166,6 +184,19 @@ test.skipIf(!canMount)("caches make way when the disk is short (needs root and m
     "node_modules/z/i.js",
   );
   expect(stdout).toBe("2\nmine\n1\n");
+});
+
+test.skipIf(!canMount)("a spare makes way when the disk is short (needs root and mkfs.xfs)", async () => {
+  using disk = mountDisk();
+  await using first = await project({ env: { CLAUDOR_HOME: disk.path } });
+  await using second = await project({ env: { CLAUDOR_HOME: disk.path } });
+  for (const repo of [first, second]) repo.write("node_modules/big/blob", randomBytes(130 * MB));
+  await first.run("discard", (await first.jobRunning("echo 2 > src/a")).id);
+  await settled(first);
+  expect(readdirSync(`${disk.path}/spare`)).toHaveLength(1);
+  expect(await second.jobRunning("test -s node_modules/big/blob")).toMatchObject({ state: "done" });
+  expect(readdirSync(`${disk.path}/spare`)).toEqual([]);
+  await settled(second);
 });
 
 test.skipIf(!canMount)(

@@ -257,6 +257,16 @@ test("nothing that a proof wrote or was trusted with reaches a job", async () =>
   expect(await inCopy(repo, await repo.jobRunning("true"), EVERYTHING)).toBe(before);
 });
 
+test("a proof gets nothing that its job or an earlier proof wrote in ignored files, and no hard link", async () => {
+  await using repo = await project({ env: { CLAUDOR_PROOF_CONTROLS: "false" } });
+  const written = "node_modules/z/i.js dist/a.js";
+  const proof = `cat ${written}; find . -type f -links +1 -not -path './.git/*'; echo proof | tee ${written}`;
+  for (const value of [2, 3]) {
+    const job = await repo.jobRunning(`echo ${value} | tee src/a ${written}`, "--proof", proof);
+    expect(job.proof.output).toBe("1\n1\nproof\n");
+  }
+});
+
 test("a copy so large that a thread walks it passes on nothing that was written in it", async () => {
   await using repo = await project();
   for (let number = 0; number < 5000; number++) repo.write(`node_modules/many/${number}`, "");
@@ -332,6 +342,18 @@ test("the first job's card shows how far the copy is", async () => {
   expect(stdout).toMatch(
     clones || process.platform === "darwin" ? /copying/ : /copying the checkout: 0% of 1\d{3} ignored/,
   );
+});
+
+test("status shows that a job is still copying", async () => {
+  await using repo = await project();
+  const gate = repo.gate();
+  repo.write(".gitattributes", "src/a filter=slow\n");
+  await repo.git("config", "filter.slow.smudge", `${gate.command}; cat`);
+  const { id } = await repo.json("delegate", "do it");
+  await gate.reached();
+  const { stdout } = await repo.run("status", id);
+  gate.open();
+  expect(stdout).toContain("copying the checkout");
 });
 
 test.each([
