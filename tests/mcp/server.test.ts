@@ -49,6 +49,14 @@ test("a task goes from delegate to apply and undo, byte for byte", async () => {
   expect(repo.cursor.calls()[1].resumed).toBe(true);
 });
 
+test("several jobs are discarded in one call", async () => {
+  await using repo = await sandbox();
+  const ids = [(await repo.jobRunning("echo > a")).id, (await repo.jobRunning("echo > b")).id];
+  await using mcp = await connect(repo);
+  await mcp.call("apply", { id: ids.join(" "), instead: "discard" });
+  for (const id of ids) expect((await repo.json("status", id)).discarded).toBe(true);
+});
+
 test("commands, wider access and unknown options are refused, and start nothing", async () => {
   await using repo = await sandbox();
   await using mcp = await connect(repo);

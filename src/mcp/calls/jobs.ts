@@ -80,7 +80,7 @@ export default {
     const said: string[] = [];
     const onLanded = (job: Job): void => void said.push(appliedText(job, options));
     try {
-      await applyJobs(ids.trim().split(/[\s,]+/), {
+      await applyJobs(splitIds(ids), {
         ...options,
         signal: cancelled,
         over,
@@ -97,10 +97,16 @@ export default {
 
   undo: async ({ id, cwd }) => undoneText(await undoJob(await findJob(id, cwd), { cwd }), { cwd }),
 
-  discard: async ({ ids: id, cwd }) => discardedText(await discardJobs([await findJob(id, cwd)])),
+  async discard({ ids, cwd }) {
+    return discardedText(await discardJobs(await Promise.all(splitIds(ids).map((id) => findJob(id, cwd)))));
+  },
 
   cancel: async ({ id, cwd }) => cancelledText(markCancelSeen(await cancelJob((await findJob(id, cwd)).id))),
 } satisfies Partial<Calls>;
+
+function splitIds(ids: string): string[] {
+  return ids.trim().split(/[\s,]+/);
+}
 
 /** As many whole lines from that offset on as a reply has room for. */
 function page(whole: string, from = "0"): string {
