@@ -5,6 +5,7 @@ import plugin from "../../.cursor-plugin/plugin.json";
 import { dropUnsetVariables, USUAL_VARIABLES } from "../../src/agents/credentials.ts";
 import { versionIn } from "../../src/agents/versions.ts";
 import { bench } from "../agents/bench.ts";
+import { connect } from "../mcp/connect.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 
 const placeholder = (name: string) => `\${env:${name}}`;
@@ -23,8 +24,9 @@ test("Cursor's MCP entry forwards variables by name, and a poorer shell does not
   await repo.run("setup", "--host", "cursor", "--yes", { env: { AWS_ROLE_ARN: "made-up" } });
   await repo.run("setup", "--host", "cursor", "--yes");
   const { env } = JSON.parse(readFileSync(join(repo.home, ".cursor/mcp.json"), "utf8")).mcpServers.claudor;
-  for (const name of ["HTTPS_PROXY", "ANTHROPIC_API_KEY", "CODEX_HOME", "WORK_KEY", "AWS_ROLE_ARN"])
-    expect(env[name]).toBe(placeholder(name));
+  const names = `HTTPS_PROXY ANTHROPIC_API_KEY NODE_EXTRA_CA_CERTS SSL_CERT_FILE CLAUDE_CONFIG_DIR CODEX_HOME
+    CLAUDE_CODE_USE_BEDROCK AWS_PROFILE CLAUDE_CODE_USE_VERTEX ANTHROPIC_VERTEX_PROJECT_ID WORK_KEY AWS_ROLE_ARN`;
+  for (const name of names.split(/\s+/)) expect(env[name]).toBe(placeholder(name));
   expect<object>(plugin.mcpServers.claudor.env).toEqual(
     Object.fromEntries(USUAL_VARIABLES.map((name) => [name, placeholder(name)])),
   );
@@ -69,6 +71,15 @@ test("a forwarded variable that was not set is dropped", () => {
   dropUnsetVariables();
   const { WORK_KEY, CODEX_HOME, NO_PROXY } = process.env;
   expect([WORK_KEY, CODEX_HOME, NO_PROXY]).toEqual([undefined, undefined, "a.test"]);
+});
+
+test("the MCP server gives an agent what Cursor filled in, and no placeholder", async () => {
+  await using repo = await sandbox();
+  const env = { NO_PROXY: "a.test", HTTPS_PROXY: placeholder("HTTPS_PROXY") };
+  await using server = await connect(repo, { env });
+  await server.call("delegate", { task: "x", wait: true });
+  const { NO_PROXY, HTTPS_PROXY } = repo.cursor.calls()[0].env;
+  expect([NO_PROXY, HTTPS_PROXY]).toEqual(["a.test", undefined]);
 });
 
 test("a job cannot start another, even without its variable", async () => {
@@ -164,7 +175,10 @@ test("an old git is refused before the agent runs", async () => {
   await using repo = await sandbox();
   program(repo, "git", `[ "$1" = --version ] && echo "git version 2.34.1" || exec ${Bun.which("git")} "$@"`);
   const env = { PATH: `${join(repo.top, "other")}:${repo.env.PATH}` };
-  expect((await repo.json("delegate", "x", { env })).error.code).toBe("git_version");
+  expect((await repo.json("delegate", "x", { env })).error).toMatchObject({
+    code: "git_version",
+    fix: expect.stringContaining("install git"),
+  });
   expect((await repo.json("doctor", { env })).checks).toContainEqual(
     expect.objectContaining({ name: "git", status: "problem" }),
   );
