@@ -30,6 +30,12 @@ test("the user's own statusline keeps its timing, also under a project's", async
     });
 });
 
+test("the user's own statusline shows as it did: slow, in colour and on two lines", async () => {
+  await using repo = await sandbox();
+  const mine = String.raw`sleep 1; printf '  \033[32mmain\033[0m\nsecond\n'`;
+  expect((await repo.run("statusline", "--after", mine)).stdout).toBe("  \x1b[32mmain\x1b[0m\nsecond\n");
+});
+
 test("uninstall takes its timer off a statusline whose command the user replaced", async () => {
   await using repo = await sandbox();
   await repo.run(...SETUP);
@@ -142,6 +148,18 @@ test("when the default agent or reviewer is missing, the fix names one that is i
   );
   program(repo, "codex", "echo 0.177.4");
   expect((await repo.json("delegate", "x", "--review")).error.fix).toContain("claudor config reviewer codex");
+});
+
+test("so does the fix for a missing reviewer of a plan or of code", async () => {
+  await using repo = await sandbox();
+  repo.write("PLAN.md", "# Plan\n");
+  repo.write("a.txt", "a\n");
+  program(repo, "codex", "echo 0.177.4");
+  for (const command of ["review", "inspect"])
+    expect((await repo.json(command, "--host", "cursor")).error).toMatchObject({
+      code: "cli_missing",
+      fix: expect.stringContaining("codex"),
+    });
 });
 
 test("doctor --live spends nothing unasked, and reports a fault without the key", async () => {

@@ -132,3 +132,11 @@ test("the claudor skill explains each word that the inbox has for evidence and v
   const text = markdown("skills/claudor/**/*.md").map(read).join("\n");
   expect(words.filter((word) => !text.includes(word))).toEqual(["`approved`", "`plan ok`"]);
 });
+
+test("a wait in the background never looks like a failed command", () => {
+  const waits = markdown("skills/**/*.md").flatMap(
+    (file) => read(file).match(/`claudor wait [^`]*`(?=[^.`]*in the background)/g) ?? [],
+  );
+  expect(waits.length).toBeGreaterThan(3);
+  expect(waits.filter((wait) => !wait.includes("--exit-zero"))).toEqual([]);
+});
