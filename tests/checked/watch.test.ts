@@ -57,6 +57,25 @@ describe.skipIf(!TMUX)("under tmux", () => {
     expect((await repo.json("status", running.id)).discarded).toBe(true);
   });
 
+  test("a proof's output is live, and A proves the merged files before it applies", async () => {
+    await using repo = await sandbox({
+      files: { "a.sh": "exit 1\n" },
+      env: { CLAUDOR_PROOF_SANDBOX: "false" },
+    });
+    const gate = repo.gate();
+    repo.write("../proof", `sh a.sh && test ! -e bad || exit 1; echo 12 of 40 tests; ${gate.command}`);
+    repo.cursor.script([{ steps: [{ write: "a.sh", content: "exit 0\n" }] }]);
+    await repo.run("delegate", "fix", "--proof", `sh ${repo.top}/proof`);
+    await using board = await openBoard(repo);
+    await board.shows(/running the proof[\s\S]*12 of 40 tests/);
+    gate.open();
+    await board.shows(/Ready to apply/);
+    repo.write("bad", "");
+    await board.press("A");
+    await board.shows(/merge fails/);
+    expect(repo.read("a.sh")).toBe("exit 1\n");
+  });
+
   test("what needs the user stays in view while the selection fits below it", async () => {
     await using repo = await sandbox({ cursor: [{ answer: "<question>Which?</question>" }] });
     await repo.job("asking");

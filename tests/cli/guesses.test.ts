@@ -11,7 +11,7 @@ test("bare claudor fits one screen, and its commands exist", async () => {
   const lines = stdout.split("\n");
   expect([code, lines.length <= 24, lines.filter((line) => line.length > 80)]).toEqual([0, true, []]);
   const names = stdout.match(/(?<=^ {2}claudor )\w+/gm);
-  expect(names).toContain("delegate");
+  expect(names).toEqual(expect.arrayContaining(["setup", "init", "delegate", "status", "apply"]));
   for (const name of names) expect((await repo.run(name, "--help")).code).toBe(0);
 });
 

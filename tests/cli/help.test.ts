@@ -1,6 +1,8 @@
 import { afterAll, expect, test } from "bun:test";
 import { parse } from "../../src/cli/parse.ts";
 import { OPERATIONS } from "../../src/operations/catalog.ts";
+import { unknownNames } from "../skills/unknown-names.ts";
+import { buildRelease, installRelease } from "../support/released.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const repo = await sandbox({ git: false });
@@ -42,4 +44,20 @@ test.each([
 ])("`%s` suggests %s", async (typed, meant) => {
   const { code, stderr } = await repo.run(...typed.split(" "));
   expect([code, stderr]).toEqual([2, expect.stringContaining(`Did you mean ${meant}?`)]);
+});
+
+const hasRelease = await buildRelease();
+
+test.if(hasRelease)("every command and flag of the last release is still taken", async () => {
+  await using other = await sandbox({ git: false });
+  const { runRelease } = installRelease(other);
+  const names = (await runRelease("--help")).stdout.match(/(?<=^ {2})[a-z]+( [a-z]+)?(?= {2})/gm);
+  expect(names.length).toBeGreaterThan(40);
+  const lines = [];
+  for (const name of names) {
+    const { stdout } = await runRelease(...name.split(" "), "--help");
+    lines.push(`\`claudor ${name} ${stdout.match(/(?<=^ +)--[a-z-]+/gm)?.join(" ") ?? ""}\``);
+  }
+  expect(lines.join()).toContain("--allow-all");
+  expect(unknownNames(lines.join("\n"))).toEqual([]);
 });

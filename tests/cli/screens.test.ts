@@ -94,6 +94,12 @@ test("verdicts, errors, advice and terms fit 80 columns", async () => {
   }
 });
 
+test("a row of the inbox shows how long ago its task ended", async () => {
+  await using repo = await sandbox();
+  const { id } = await repo.jobRunning("echo hi > a.txt");
+  expect((await repo.run("status")).stdout).toMatch(new RegExp(`^${id} +do it +cursor +\\d+s +\\+1 -0`, "m"));
+});
+
 test("the commands after Next and Then can be pasted", async () => {
   await using repo = await sandbox();
   const { id } = await repo.jobRunning("echo hi > a.txt");
