@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { COMMANDS_PAGE, commandsPage, EXIT_MEANINGS, JOB_FIELDS } from "../../scripts/commands-page.ts";
-import { AGENT_NAMES } from "../../src/agents/registry.ts";
+import { AGENT_NAMES, AGENTS } from "../../src/agents/registry.ts";
 import { SETTINGS } from "../../src/config/definitions.ts";
 import { EXIT } from "../../src/errors.ts";
 import { OPERATIONS } from "../../src/operations/catalog.ts";
@@ -81,4 +81,18 @@ test("docs/settings.md lists every setting with its default, and every variable 
   // The launcher's own variable is not the user's to set.
   const read = source.join().match(/(?<=env\.)CLAUDOR_(?!LAUNCHER)\w+/g);
   expect(read.filter((name) => !page.includes(name))).toEqual([]);
+});
+
+test("docs/agents.md states the oldest version of each agent that is accepted", () => {
+  const page = readFileSync(join(ROOT, "docs/agents.md"), "utf8");
+  for (const { label, program } of [AGENTS.claude, AGENTS.codex, AGENTS.grok])
+    expect(page).toContain(`| ${label} | ${program.oldest.version} |`);
+});
+
+test("the changelog gives each change of behaviour its upgrade step", () => {
+  const sections = readFileSync(join(ROOT, "CHANGELOG.md"), "utf8").match(
+    /(?<=^### Changed.*\n)[\s\S]*?(?=^#)/gm,
+  );
+  const rows = sections.flatMap((section) => section.trim().split("\n"));
+  expect(rows.filter((row) => !/^\| \S[^|]* \| \S[^|]* \|$/.test(row))).toEqual([]);
 });
