@@ -24,10 +24,11 @@ import { checkPaths, refuseNewIncludes } from "../ask/named-paths.ts";
 import type { RouteFlags } from "../ask/route.ts";
 import type { TurnFlags } from "../delegate/options.ts";
 import { chooseLimits } from "../delegate/options.ts";
+import { treeOfCommit } from "../repo-facts.ts";
 import type { AskConsent } from "./consent.ts";
 import { agreeToPairing } from "./consent.ts";
 import { findPairing, lastTurn, markOpen, paramsOf } from "./pairings.ts";
-import { chooseReviewer, committedTree, startReviewerTurn } from "./reviewer.ts";
+import { chooseReviewer, startReviewerTurn } from "./reviewer.ts";
 
 export interface StartOptions extends Options<"pair start"> {
   askConsent: AskConsent;
@@ -133,7 +134,7 @@ async function opening(pinned: Pinned, source: Source): Promise<Briefing> {
   const { route, include, task } = pinned;
   const { repo, snapshot } = source;
   const attachments = await attach(route, findRoot(repo.cwd), pinned);
-  const from = await committedTree(source);
+  const from = await treeOfCommit(repo, snapshot.head);
   const change = await filterChange(repo, { from, to: snapshot.tree, wanted: inScope(pinned) });
   const prompt = paragraphs(
     SETTING_THE_SCENE,

@@ -6,7 +6,6 @@ import type { Caller } from "../../config/host.ts";
 import { isHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { decode } from "../../git/bytes.ts";
-import { git } from "../../git/git.ts";
 import type { Job, ResultOf } from "../../jobs/job.ts";
 import type { Finding } from "../../jobs/review.ts";
 import type { Limits } from "../../jobs/runtime.ts";
@@ -26,6 +25,7 @@ import { briefedRequest, opensFiles } from "../ask/briefing.ts";
 import type { Route, TurnParams } from "../ask/kind.ts";
 import type { RouteFlags } from "../ask/route.ts";
 import { chooseRoute } from "../ask/route.ts";
+import { treeOfCommit } from "../repo-facts.ts";
 
 const REVIEWERS = AGENT_NAMES.filter((agent) => !isHost(agent));
 
@@ -79,7 +79,7 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     // The review finds a change's binary files for itself.
     leftOut: [...attachments.leftOut, ...change.leftOut.filter(({ reason }) => reason !== "binary")],
     // The last turn's files already hold the builder's edits to the instructions.
-    trusted: await committedTree(source),
+    trusted: await treeOfCommit(source.repo, source.snapshot.head),
   };
   const own = expectedVendor(route.worker);
   const { jobs, others } = await knownAuthors(
@@ -116,11 +116,6 @@ export async function startReviewerTurn({ route, ...turn }: ReviewerTurn): Promi
     params: { ...turn.params, members: [{ worker: route.worker }], order: { ...order, authors } },
     result: { ...briefed.result, ...turn.result },
   });
-}
-
-/** HEAD's tree, which is empty before the first commit. */
-export async function committedTree({ repo, snapshot: { head } }: Source): Promise<string> {
-  return (await git(repo, head ? ["rev-parse", `${head}^{tree}`] : ["mktree"])).trim();
 }
 
 /** Adds what other commands have left open, where this reviewer can judge it. */

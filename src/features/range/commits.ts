@@ -1,4 +1,5 @@
 // Finds the commits of a range. A fetch adds objects and history, and never a ref.
+
 import { join } from "node:path";
 import { option } from "../../advice.ts";
 import { ClaudorError, usageError } from "../../errors.ts";
@@ -6,6 +7,7 @@ import { git } from "../../git/git.ts";
 import type { Setting } from "../../git/overrides.ts";
 import type { Repo } from "../../git/repo.ts";
 import { readIfPresent } from "../../store/files.ts";
+import { remoteNames } from "../repo-facts.ts";
 
 /** Two commits to compare, and where more of their history can be had. */
 export interface Sides {
@@ -58,10 +60,6 @@ export async function sidesOfRange(repo: Repo, range: string): Promise<Sides> {
     remotes.find((name) => name === "origin") ??
     remotes[0];
   return { base, head, baseName: ends[0], name: ends.join(".."), remote: address ? { address } : null };
-}
-
-export async function remoteNames(repo: Repo): Promise<string[]> {
-  return (await git(repo, ["remote"])).split("\n").filter(Boolean);
 }
 
 /** Into the repository itself, whose list of shallow commits must agree with its own objects. */

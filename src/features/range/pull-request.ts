@@ -6,7 +6,8 @@ import type { Setting } from "../../git/overrides.ts";
 import type { Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
 import { shellQuote } from "../../text/shell-quote.ts";
-import { commitOf, fetchCommits, type Remote, remoteNames, type Sides, shallowCommits } from "./commits.ts";
+import { remoteNames } from "../repo-facts.ts";
+import { commitOf, fetchCommits, type Remote, type Sides, shallowCommits } from "./commits.ts";
 
 const PullRequest = s.object({
   number: s.number,

@@ -1,11 +1,11 @@
 // `inspect --range` and `--pr`: commits that need not be checked out, with no loop and no log.
+
 import { advice, option } from "../../advice.ts";
 import type { Authors } from "../../agents/vendor.ts";
 import { detectHost } from "../../config/host.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { ClaudorError } from "../../errors.ts";
-import { git } from "../../git/git.ts";
-import { openRepo, type Repo } from "../../git/repo.ts";
+import { openRepo } from "../../git/repo.ts";
 import type { Job } from "../../jobs/job.ts";
 import { refuseWhereJobsCannotRun } from "../../jobs/run/start.ts";
 import type { Options } from "../../operations/catalog.ts";
@@ -20,6 +20,7 @@ import { inspectionPrompt, paragraphs } from "../../verify/review/prompts.ts";
 import { startReview } from "../../verify/review/review-job.ts";
 import { describeChange } from "../../workspace/changes.ts";
 import { announceBudget, type BudgetListener, chooseLimits, refuseFlags } from "../delegate/options.ts";
+import { treeOfCommit } from "../repo-facts.ts";
 import { forkPoint, sidesOfRange } from "./commits.ts";
 import { fetchPullRequest, viewPullRequest } from "./pull-request.ts";
 import { askerOf, openFindings } from "./record.ts";
@@ -48,7 +49,7 @@ export async function inspectRange(options: RangeOptions): Promise<Job> {
   const pull = pr === undefined ? null : await viewPullRequest(repo, pr);
   const sides = await (pull ? fetchPullRequest(repo, pull) : sidesOfRange(repo, options.range ?? ""));
   const range = { from: await forkPoint(repo, sides), to: sides.head, url: pull?.url ?? null };
-  const [base, tree] = await Promise.all([treeOf(repo, range.from), treeOf(repo, range.to)]);
+  const [base, tree] = await Promise.all([treeOfCommit(repo, range.from), treeOfCommit(repo, range.to)]);
   if (base === tree) {
     throw new ClaudorError("no_change", `${sides.name} changes nothing, so there is nothing to inspect.`, {
       fix: advice`The base comes first, as in ${option("range", "main..feature")}.`,
@@ -117,8 +118,4 @@ function namedAuthors({ author, hostModel }: RangeOptions): Authors | null {
   if (author === undefined || author === "shell") return null;
   const host = parseChoice(author, "--host", ["claude", "cursor", "codex"]);
   return hostAuthors({ host, host_model: hostModel ?? null });
-}
-
-async function treeOf(repo: Repo, commit: string): Promise<string> {
-  return (await git(repo, ["rev-parse", `${commit}^{tree}`])).trim();
 }

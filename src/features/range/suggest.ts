@@ -2,7 +2,8 @@ import { advice, type NextAction, option } from "../../advice.ts";
 import { usageError } from "../../errors.ts";
 import { git } from "../../git/git.ts";
 import { openRepo, type Repo } from "../../git/repo.ts";
-import { commitOf, endsOf, remoteNames } from "./commits.ts";
+import { remoteNames } from "../repo-facts.ts";
+import { commitOf, endsOf } from "./commits.ts";
 import { PULL_REQUEST } from "./pull-request.ts";
 
 /** Taken for a focus, a branch's name would get the checkout a verdict that seems to be the branch's. */

@@ -23,7 +23,8 @@ import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { contentHunks, contentIds, readContent } from "../../workspace/lfs-content.ts";
 import { within } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE, snapshotCheckout } from "../../workspace/snapshot.ts";
-import { type Draft, NEEDS_COMMIT, treeOfCommit } from "./commit-tree.ts";
+import { treeOfCommit } from "../repo-facts.ts";
+import { type Draft, NEEDS_COMMIT } from "./commit-tree.ts";
 
 /** Lines that two authors write alike. */
 const BOILERPLATE =

@@ -1,4 +1,5 @@
 // What a commit holds: its parent, and the job's change alone. Unlike a snapshot, it has submodules as links.
+
 import { join } from "node:path";
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
@@ -14,6 +15,7 @@ import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import { parentsOf, statInTree } from "../../workspace/paths.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
+import { treeOfCommit } from "../repo-facts.ts";
 
 export const NEEDS_COMMIT = "Commit that work first, or apply the change without committing it.";
 
@@ -33,10 +35,6 @@ export interface Draft {
 
 export async function headOf(repo: Repo): Promise<string | null> {
   return (await git(repo, ["rev-parse", "-q", "--verify", "HEAD^{commit}"], { accept: [1] })).trim() || null;
-}
-
-export async function treeOfCommit(repo: Repo, commit: string | null): Promise<string> {
-  return (await git(repo, commit ? ["rev-parse", `${commit}^{tree}`] : ["mktree"])).trim();
 }
 
 /** `onto`, by default HEAD, with the change. It refuses one that does not stand without uncommitted work. */

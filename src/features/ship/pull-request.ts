@@ -3,6 +3,7 @@ import { gitAsUser, userSetting } from "../../git/as-user.ts";
 import { gh, requireGh } from "../../git/gh.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
+import { remoteNames } from "../repo-facts.ts";
 import { currentBranch } from "./commit.ts";
 
 export interface PushTarget {
@@ -19,7 +20,7 @@ export async function findPushTarget(repo: Repo): Promise<PushTarget> {
   const branch = await currentBranch(repo);
   const ofBranch = async (key: string): Promise<string | null> =>
     branch && userSetting(repo.cwd, `branch.${branch}.${key}`);
-  const remotes = (await git(repo, ["remote"])).split("\n").filter(Boolean);
+  const remotes = await remoteNames(repo);
   const upstream = await ofBranch("remote");
   const remote = [
     await ofBranch("pushRemote"),
