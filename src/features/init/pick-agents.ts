@@ -1,11 +1,12 @@
 import { findCli } from "../../agents/find-cli.ts";
 import { probeAgent } from "../../agents/probe.ts";
-import { AGENT_NAMES, AGENTS } from "../../agents/registry.ts";
+import { AGENT_NAMES } from "../../agents/registry.ts";
 import type { AgentName } from "../../agents/types.ts";
 import { expectedVendor } from "../../agents/vendor.ts";
 import { type Host, isHost } from "../../config/host.ts";
 import type { Settings } from "../../config/settings.ts";
 import { chooseModel } from "../../jobs/choose-agent.ts";
+import { CODING_AGENTS } from "../../operations/shared.ts";
 import { cacheFolder } from "../../store/paths.ts";
 import { isSecondVendor } from "../../verify/review/independence.ts";
 
@@ -19,12 +20,10 @@ export interface Picks {
   missingKeys: Partial<Record<AgentName, string>>;
 }
 
-const CANDIDATES = AGENT_NAMES.filter((name) => AGENTS[name].capabilities.writes);
-
 /** Keeps what is already set. Otherwise an agent that is signed in goes first, then one that is not the host. */
 export async function pickAgents(settings: Settings, host: Host | null): Promise<Picks> {
   const probes = await Promise.all(
-    CANDIDATES.map(async (name) => {
+    CODING_AGENTS.map(async (name) => {
       const chosen = settings.find(`${name}.bin`)?.value;
       const cli = chosen && findCli(name, chosen);
       return { name, ...(await probeAgent(name, { cli, cacheDir: cacheFolder() })) };

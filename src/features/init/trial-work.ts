@@ -1,7 +1,7 @@
 // The job in which `init` tries a proof on the untouched project.
 
 import { advice, inCliWords } from "../../advice.ts";
-import { type Bytes, bytes, encode, splitNul } from "../../git/bytes.ts";
+import { type Bytes, bytes, decode, encode, splitNul } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
@@ -13,7 +13,7 @@ import { isSample } from "../../verify/project/project-files.ts";
 import { failsWhenBroken } from "../../verify/proof/controls.ts";
 import { isToolConfig, kindOf } from "../../verify/proof/file-kinds.ts";
 import { type ProofRun, runProof } from "../../verify/proof/run-proof.ts";
-import { editTree, readBlobs, writeBlobs } from "../../workspace/edit-tree.ts";
+import { editTree, listTree, readBlobs, writeBlobs } from "../../workspace/edit-tree.ts";
 import type { Trial } from "./kind.ts";
 
 const PLAIN = { can_fail: null, rewrote: [], excerpt: "", differences: [] };
@@ -79,9 +79,9 @@ async function buildOutputOf(
 
 /** The source, less whatever only starts or configures the tests: that a broken runner fails shows nothing. */
 async function filesToBreak(run: JobContext, tree: string, command: string): Promise<string[]> {
-  const listed = splitNul(await git(await repoOf(run.job), ["ls-tree", "-r", "-z", tree]));
+  const listed = await listTree(await repoOf(run.job), tree);
   const files = listed
-    .map((entry) => ({ mode: entry.slice(0, 6), path: entry.slice(entry.indexOf("\t") + 1) }))
+    .map(({ mode, path }) => ({ mode, path: decode(path) }))
     .filter(({ path }) => !isSample(path) && !isToolConfig(path) && !path.startsWith("."));
   const ofKind = (kind: string): string[] =>
     files.filter(({ path, mode }) => kindOf(path, mode) === kind).map(({ path }) => path);

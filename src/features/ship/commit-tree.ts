@@ -3,8 +3,9 @@
 import { join } from "node:path";
 import { advice } from "../../advice.ts";
 import { ClaudorError, EXIT } from "../../errors.ts";
-import { type Bytes, bytes, decode, encode, fromLatin1, latin1 } from "../../git/bytes.ts";
+import { type Bytes, bytes, decode, encode, fromLatin1, joinLines, latin1 } from "../../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../../git/git.ts";
+import { missingFrom } from "../../git/objects.ts";
 import type { Repo } from "../../git/repo.ts";
 import { addedSubmodules, GITMODULES } from "../../jobs/change/submodules.ts";
 import { listSome } from "../../text/count.ts";
@@ -133,14 +134,13 @@ async function listTree(
 
 /** Fetches the files among `entries` that only another repository has. */
 export async function takeObjects(repo: Repo, from: GitPlace, entries: TreeEntry[]): Promise<void> {
-  const input = entries
+  const objects = entries
     .filter((entry) => entry.mode !== ABSENT && !isLink(entry))
-    .map(({ object }) => `${object}\n`)
-    .join("");
-  const missing = (await git(repo, ["cat-file", "--batch-check"], { input })).match(/^\w+(?= missing$)/gm);
-  if (!missing) return;
+    .map(({ object }) => object);
+  const missing = await missingFrom(repo, objects);
+  if (missing.length === 0) return;
   const pack = await gitBytes(from, ["pack-objects", "-q", "--stdout"], {
-    input: encode(`${missing.join("\n")}\n`),
+    input: encode(joinLines(missing)),
   });
   await gitBytes(repo, ["unpack-objects", "-q"], { input: pack });
 }

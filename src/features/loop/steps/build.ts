@@ -25,6 +25,7 @@ import {
   announceBudget,
   chooseAccess,
   mostRuns,
+  mostTurns,
   type TurnFlags,
 } from "../../delegate/options.ts";
 import { findResumeBase, type ResumeBase } from "../../delegate/resume-base.ts";
@@ -112,7 +113,7 @@ export async function startBuild(
     unresolved: resumeBase?.unresolved,
     refreshed: resumeBase?.refreshed,
   };
-  const budget = announceBudget(params.proof ? 1 + params.fixRounds : 1, step.limits, step, mostRuns(params));
+  const budget = announceBudget(mostTurns(params), step.limits, step, mostRuns(params));
   const job = await startJob({
     ...requestFor(step),
     source: { ...source, snapshot: resumeBase?.snapshot ?? source.snapshot },
