@@ -170,6 +170,11 @@ async function carriedFrom(
   const committed = await linesAmong(repo, parentTree, [...shared]);
   const hunksIn = new Map(small.map((entry, at) => [entry, typed[at] ?? []]));
 
+  let listing: string | undefined;
+  const isInParent = async (object: string): Promise<boolean> => {
+    listing ??= await git(repo, ["ls-tree", "-r", parentTree]);
+    return listing.includes(object);
+  };
   for (const entry of mine) {
     const hunks = hunksIn.get(entry) ?? [];
     const isCopy = hunks.length === 0 && objects.has(contentOf(entry)) && sizeOf(entry) > 0;
@@ -185,8 +190,7 @@ async function carriedFrom(
       trimmed(hunk[sideOf(hunk)]).some((line) => isUnasked(line) && !ofJobs[sideOf(hunk)].has(line));
     const isUsers = (line: string): boolean => isOwn(line) && !committed.has(line) && !ofJobs.added.has(line);
     const isCarried = isCopy
-      ? !landed.some(({ object }) => object === entry.object) &&
-        !(await git(repo, ["ls-tree", "-r", parentTree])).includes(entry.object)
+      ? !landed.some(({ object }) => object === entry.object) && !(await isInParent(entry.object))
       : hunks.some((lines) => isRepeated(lines.filter(isUsers), added)) || copied.some(isByUser);
     if (isCarried) files.push(decode(entry.path));
   }
