@@ -30,7 +30,6 @@ export function absolutePath(cwd: string, path: string): string {
   return existsSync(dirname(full)) ? join(realpathSync.native(dirname(full)), basename(full)) : full;
 }
 
-/** Relative to the checkout if it is inside. */
 export async function readPlan(path: string): Promise<Plan> {
   const bytes = await readBytes(path, "The plan");
   const text = decodeText(bytes, `The plan ${path}`);

@@ -23,7 +23,7 @@ export function modelLabel(job: Pick<Job, "agent" | "model" | "observed_model">)
   return [job.agent, model && `(${oneLine(model, 40)})`].filter(Boolean).join(" ");
 }
 
-export function workerLabel(job: Job): string {
+function workerLabel(job: Job): string {
   return [job.role !== "delegate" && job.role, modelLabel(job)].filter(Boolean).join(" ");
 }
 

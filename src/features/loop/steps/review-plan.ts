@@ -104,14 +104,14 @@ function unansweredWarnings(findings: Finding[], feedback: string | null): strin
 // What a plan review takes over from the round before: its verdict, or its reviewers' sessions.
 
 /** Only the latest round is compared, since it has overruled any other. Its tree lasts as long as its job. */
-export async function isSameQuestion({ loop, scope }: Step, request: string): Promise<boolean> {
+async function isSameQuestion({ loop, scope }: Step, request: string): Promise<boolean> {
   const last = loop.reviews.at(-1);
   if (last?.request !== request || !jobOf(last)) return false;
   return (await changesSince(scope, last.tree)).length === 0;
 }
 
 /** The latest round's job, unless that gave no verdict. */
-export async function storedVerdict(step: Step): Promise<Job | undefined> {
+async function storedVerdict(step: Step): Promise<Job | undefined> {
   const last = step.loop.reviews.at(-1) as PlanRound;
   const job = jobOf(last);
   if (job?.kind !== "review-plan" || job.error || last.state === "failed") return undefined;
@@ -136,7 +136,7 @@ function acceptUnverified(loop: Loop, last: PlanRound): Loop {
  * Each reviewer of the last round on this plan goes on in its own session. When a panel is asked the same again
  * because one member failed, those who answered are not paid twice.
  */
-export function resumeSessions(
+function resumeSessions(
   loop: Loop,
   workers: ResolvedAgent[],
   { askedBefore }: { askedBefore: boolean },
