@@ -1,11 +1,9 @@
 // What befalls a child is never its parent's own ending.
 import { expect, test } from "bun:test";
-import { approved, FIXED, planned } from "../loop/support.ts";
+import { approved, FIXED, GROK, loopRun, planned } from "../loop/support.ts";
 import { kill, openStore, supervisorOf } from "../support/inside.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 import { APPROVED } from "../support/verdicts.ts";
-
-const GROK = "cursor:grok-4.7-high";
 
 function childrenOf(repo: Sandbox, id: string): string[] {
   using store = openStore(repo);
@@ -41,25 +39,7 @@ test.each([
     2,
     "panel_incomplete",
   ],
-  [
-    "an unattended loop",
-    [
-      "loop",
-      "run",
-      "x",
-      "--planner",
-      "cursor",
-      "--with",
-      GROK,
-      "--inspector",
-      GROK,
-      "--proof",
-      "true",
-      "--background",
-    ],
-    1,
-    "child_cancelled",
-  ],
+  ["an unattended loop", [...loopRun("x", "true"), "--background"], 1, "child_cancelled"],
 ])("%s whose children are cancelled has failed", async (_name, args, count, code) => {
   await using repo = await planned([], args[0] === "loop" ? { env: {} } : {});
   const gates = Array.from({ length: count }, () => repo.gate());

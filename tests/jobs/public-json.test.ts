@@ -1,10 +1,8 @@
 // Scripts and hosts read these fields. Add to a snapshot; never rename or remove.
 import { expect, test } from "bun:test";
-import { approved, approves, BY_CURSOR, PROOF, planned, writesFix } from "../loop/support.ts";
+import { approved, approves, BY_CURSOR, GROK, loopRun, PROOF, planned, writesFix } from "../loop/support.ts";
 import { bench, finding, IN_CLAUDE, verdict, XAI } from "../pair/bench.ts";
 import { APPROVED } from "../support/verdicts.ts";
-
-const GROK = "cursor:grok-4.7-high";
 
 /** Each field's path and type. A list is known by its first item. */
 function shape(value: unknown, path = ""): string[] {
@@ -60,21 +58,7 @@ test("a build, a proof and an inspection", async () => {
 
 test("an unattended loop", async () => {
   await using repo = await planned([{ answer: "Plan" }, { answer: APPROVED }, writesFix, approves]);
-  pin(
-    await repo.json(
-      "loop",
-      "run",
-      "x",
-      "--planner",
-      "cursor",
-      "--with",
-      GROK,
-      "--inspector",
-      GROK,
-      "--proof",
-      PROOF,
-    ),
-  );
+  pin(await repo.json(...loopRun("x")));
 });
 
 test("a question and a pairing", async () => {

@@ -1,12 +1,11 @@
 // Whatever a job that was cut short suggests is then run, and must not be refused.
 import { expect, test } from "bun:test";
-import { approved, approves, BY_CURSOR, PROOF, planned, writesFix } from "../loop/support.ts";
+import { approved, approves, BY_CURSOR, GROK, loopRun, PROOF, planned, writesFix } from "../loop/support.ts";
 import { connect } from "../mcp/connect.ts";
 import { bench, verdict, XAI } from "../pair/bench.ts";
 import { openStore } from "../support/inside.ts";
 import { eventually, type Sandbox } from "../support/sandbox.ts";
 
-const GROK = "cursor:grok-4.7-high";
 const PANEL = ["--with", GROK, "--with", "cursor:composer-2.5"];
 
 /** Starts a job, and cancels it once an agent is past the `earlier` turns. Returns it, and its children's fixes. */
@@ -73,19 +72,7 @@ test("a build is resumed", async () => {
 
 test("an unattended loop and each of its steps point to loop run", async () => {
   await using repo = await planned([], { env: {} });
-  const run = [
-    "loop",
-    "run",
-    "x",
-    "--planner",
-    "cursor",
-    "--with",
-    GROK,
-    "--inspector",
-    GROK,
-    "--proof",
-    PROOF,
-  ];
+  const run = loopRun("x");
   const turns = [{ answer: "Plan" }, { ...approves, repeat: false }, writesFix];
   for (const [done, role] of ["ask", "review", "build", "inspect"].entries()) {
     const loop = await cancelled(repo, [...run, "--fresh", "--background"], turns.slice(0, done));

@@ -36,3 +36,7 @@ export const VIA_CURSOR =
 export const writes = (path: string, content = `${path}\n`) => ({ steps: [{ write: path, content }] });
 export const hosted = (cursor) => sandbox({ cursor, env: { CLAUDECODE: "1" } });
 export const lastPrompt = (repo) => repo.cursor.calls().at(-1).prompt;
+
+export function loopRun(goal: string, proof = PROOF): string[] {
+  return ["loop", "run", goal, "--planner", "cursor", "--with", GROK, "--inspector", GROK, "--proof", proof];
+}

@@ -2,21 +2,9 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { pinOwners } from "../support/inside.ts";
 import { APPROVED, revise, verdict } from "../support/verdicts.ts";
-import { FIXED, PROOF, planned, writesFix } from "./support.ts";
+import { FIXED, loopRun, planned, writesFix } from "./support.ts";
 
-const RUN = [
-  "loop",
-  "run",
-  "make add() add",
-  "--planner",
-  "cursor",
-  "--with",
-  "cursor:grok-4.7-high",
-  "--inspector",
-  "cursor:grok-4.7-high",
-  "--proof",
-  PROOF,
-];
+const RUN = loopRun("make add() add");
 const PLANNING = [
   { when: "Write an implementation plan", answer: "Plan one" },
   { when: "Plan one", model: "grok-4.7-high", answer: revise() },

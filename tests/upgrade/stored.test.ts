@@ -1,14 +1,13 @@
 // What the real released binary stored goes on working.
 import { describe, expect, test } from "bun:test";
 import { mkdirSync } from "node:fs";
-import { FIXED, PROOF, planned, writesFix } from "../loop/support.ts";
+import { FIXED, GROK, loopRun, PROOF, planned, writesFix } from "../loop/support.ts";
 import { bench, finding, IN_CLAUDE, verdict, XAI } from "../pair/bench.ts";
 import { kill, openStore, supervisorGone, supervisorOf } from "../support/inside.ts";
 import { buildRelease, installRelease } from "../support/released.ts";
 import { eventually, sandbox } from "../support/sandbox.ts";
 import { APPROVED, revise } from "../support/verdicts.ts";
 
-const GROK = "cursor:grok-4.7-high";
 const writes = (write: string, content = "x\n") => ({ steps: [{ write, content }] });
 
 describe.skipIf(!(await buildRelease()))("after an upgrade", () => {
@@ -136,19 +135,7 @@ describe.skipIf(!(await buildRelease()))("after an upgrade", () => {
   test("an interrupted `loop run` goes on from its approved plan", async () => {
     await using repo = await planned([], { env: {} });
     const claudor = installRelease(repo);
-    const run = [
-      "loop",
-      "run",
-      "add",
-      "--planner",
-      "cursor",
-      "--with",
-      GROK,
-      "--inspector",
-      GROK,
-      "--proof",
-      PROOF,
-    ];
+    const run = loopRun("add");
     const gate = repo.gate();
     repo.cursor.script([{ answer: "The plan" }, { answer: APPROVED }, { steps: gate.steps }]);
     const { id } = await claudor.json(...run, "--background");
