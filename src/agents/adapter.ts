@@ -1,3 +1,4 @@
+import { rmdirSync } from "node:fs";
 import type { Failure } from "../errors.ts";
 import type { Message, Turn, TurnEvent, Usage, Whereabouts } from "./types.ts";
 
@@ -97,4 +98,13 @@ export function everythingUnder(folder: string): string {
 
 export function escapeGlob(path: string): string {
   return path.replace(/[\\*?[\]{}]/g, "\\$&");
+}
+
+/** For a folder that was made for the turn. */
+export function removeUnusedFolder(path: string): void {
+  try {
+    rmdirSync(path);
+  } catch {
+    // It was never made, or the agent has put something in it.
+  }
 }

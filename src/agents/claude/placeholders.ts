@@ -1,10 +1,10 @@
-import { existsSync, lutimesSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lutimesSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { bytes, encode, onDisk } from "../../git/bytes.ts";
 import { literalPattern } from "../../workspace/git-dir/sparse.ts";
 import { readInTree } from "../../workspace/look-through.ts";
 import { statAt, statInTree } from "../../workspace/paths.ts";
-import { protectedFolder } from "../adapter.ts";
+import { protectedFolder, removeUnusedFolder } from "../adapter.ts";
 import type { Turn } from "../types.ts";
 import { emptyFile, isMarked, placeholders, SCRUB_FILES, SCRUB_MARK } from "./definition.ts";
 
@@ -71,13 +71,7 @@ export function watchScrubFiles(turn: Turn): { mark(): void; clear(): void } {
       mark();
       for (const path of placeholders(turn).filter(isMarked)) rmSync(path, { force: true });
       const folders = places.flatMap(({ root }) => SCRUB_FOLDERS.map((name) => join(root, name)));
-      for (const folder of folders.filter(isMarked)) {
-        try {
-          rmdirSync(folder);
-        } catch {
-          // The agent has put something in it.
-        }
-      }
+      for (const folder of folders.filter(isMarked)) removeUnusedFolder(folder);
     },
   };
 }

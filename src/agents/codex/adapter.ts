@@ -1,8 +1,8 @@
-import { existsSync, rmdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudorError } from "../../errors.ts";
 import { writePrivate } from "../../store/files.ts";
-import { type Adapter, flag } from "../adapter.ts";
+import { type Adapter, flag, removeUnusedFolder } from "../adapter.ts";
 import { commandPrologue, shellStartup } from "../background/command-end.ts";
 import { agentEnv } from "../credentials.ts";
 import { promptWithin } from "../long-prompt.ts";
@@ -114,13 +114,7 @@ function watchMountPoints({ root, cwd }: Turn): () => void {
     .flatMap((folder) => [".agents", ".aws", ".codex"].map((name) => join(folder, name)))
     .filter((path) => !existsSync(path));
   return () => {
-    for (const path of absent) {
-      try {
-        rmdirSync(path);
-      } catch {
-        // It was never made, or it holds the agent's files.
-      }
-    }
+    for (const path of absent) removeUnusedFolder(path);
   };
 }
 

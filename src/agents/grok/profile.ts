@@ -1,12 +1,12 @@
 // Grok's rules bind only its own tools. Its sandbox hides paths from scripts too, but takes them only from a profile
 // in the user's settings or the project's. So one is put into the copy while Grok starts.
-import { existsSync, lstatSync, mkdirSync, realpathSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ClaudorError } from "../../errors.ts";
 import { writePrivate } from "../../store/files.ts";
 import { listSome } from "../../text/count.ts";
 import { isInside } from "../../workspace/paths.ts";
-import type { Emit } from "../adapter.ts";
+import { type Emit, removeUnusedFolder } from "../adapter.ts";
 import { deniedReads } from "../restrictions/denied-reads.ts";
 import { outermost } from "../restrictions/find-matches.ts";
 import { hideable, sparingGit } from "../restrictions/hideable.ts";
@@ -73,11 +73,7 @@ export function putUpProfile(turn: Turn, session: string, emit: Emit): Profile |
     remove() {
       if (!isOurs(file)) return;
       rmSync(file);
-      try {
-        if (!folder) rmdirSync(dirname(file));
-      } catch {
-        // The agent has put something there.
-      }
+      if (!folder) removeUnusedFolder(dirname(file));
     },
   };
 }

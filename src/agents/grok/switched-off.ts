@@ -1,9 +1,9 @@
 // Grok has no flag that turns off a server or a plugin, and the project's file is kept from it. So a file
 // that only turns things off takes that one's place in the copy.
-import { existsSync, lstatSync, mkdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readIfPresent } from "../../store/files.ts";
-import type { Emit } from "../adapter.ts";
+import { type Emit, removeUnusedFolder } from "../adapter.ts";
 import { nameLeftOut } from "../restrictions/project-files.ts";
 import type { Turn } from "../types.ts";
 import { CONFIG_FILE, isOurs, PROFILE_HEADING } from "./definition.ts";
@@ -34,10 +34,6 @@ export function putUpSwitches(turn: Turn, emit: Emit): (() => void) | undefined 
     // One that the agent has edited is its work.
     if (!isOurs(file) || readIfPresent(file) !== text) return;
     rmSync(file);
-    try {
-      if (!folder) rmdirSync(dirname(file));
-    } catch {
-      // The agent has put something there.
-    }
+    if (!folder) removeUnusedFolder(dirname(file));
   };
 }
