@@ -11,8 +11,9 @@ import type { Turn } from "../types.ts";
 import { type CodexConfig, checkGateway, userConfig } from "./config.ts";
 import { FORGET_PROXY, LOOPBACK_PROXY, type Network, NO_UPDATE_CHECK, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
-import { mustIgnoreRules, restrictions, ruleFiles } from "./restrictions.ts";
+import { mustIgnoreRules, restrictions } from "./restrictions.ts";
 import { findRollout } from "./rollout.ts";
+import { ruleFiles, userRulesFolder } from "./rules.ts";
 import { userSettings } from "./user-settings.ts";
 
 /** Codex refuses a message with more characters. */
@@ -63,7 +64,7 @@ export const adapter: Adapter = {
       ),
     ];
     const ignoresRules = access.level === "read-only" && mustIgnoreRules(turn, emit);
-    if (interactive && ignoresRules && ruleFiles().length > 0) {
+    if (interactive && ignoresRules && ruleFiles(userRulesFolder()).length > 0) {
       throw new ClaudorError(
         "policy",
         "Codex's interface cannot set aside your rules, and one that allows a command would let a read-only job write.",

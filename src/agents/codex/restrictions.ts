@@ -1,5 +1,5 @@
 // A turn ignores config.toml, which can start MCP servers. What that file and the project's forbid is put back here.
-import { existsSync, globSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../../store/files.ts";
 import type { Emit } from "../adapter.ts";
@@ -10,6 +10,7 @@ import { type CodexConfig, projectConfigs, userConfigPath } from "./config.ts";
 import { codexHome } from "./definition.ts";
 import { hiddenPaths } from "./hidden.ts";
 import { isUntrusted, limits, unknownKeys } from "./limits.ts";
+import { isForbidding, readWithoutComments, ruleFiles, splitAtRules, userRulesFolder } from "./rules.ts";
 
 const GRANTS = ["sandbox_workspace_write.writable_roots"];
 const ONLY_FROM_THE_USER = [
@@ -135,20 +136,11 @@ function environmentPolicy(configs: CodexConfig[], turn: Turn, emit: Emit): obje
   };
 }
 
-export function ruleFiles(): string[] {
-  return globSync("*.rules", { cwd: join(codexHome(), "rules") });
-}
-
 /** Whether a reviewer must go without the user's rules: one that allows runs its command outside the sandbox. */
 export function mustIgnoreRules(turn: Turn, emit: Emit): boolean {
-  const folder = join(codexHome(), "rules");
-  const text = ruleFiles()
-    .map((name) => readIfPresent(join(folder, name))?.replace(/^\s*#.*/gm, ""))
-    .join("\n");
-  const forbids = text
-    .split(/\bprefix_rule\b/)
-    .slice(1)
-    .map((rule) => /\bdecision\s*=\s*["'](forbidden|prompt)["']/.test(rule));
+  const folder = userRulesFolder();
+  const text = ruleFiles(folder).map(readWithoutComments).join("\n");
+  const forbids = splitAtRules(text).slice(1).map(isForbidding);
   if (!forbids.includes(true)) return true;
   if (!forbids.includes(false) && !existsSync("/etc/codex/rules")) return false;
   nameLeftOut(turn, emit, folder, ["the rules that forbid commands"]);

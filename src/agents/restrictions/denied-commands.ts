@@ -1,8 +1,11 @@
 // The commands that an agent's settings forbid, in a form that any other agent can be held to.
-import { globSync } from "node:fs";
-import { join } from "node:path";
-import { readIfPresent } from "../../store/files.ts";
-import { codexHome } from "../codex/definition.ts";
+import {
+  isForbidding,
+  readWithoutComments,
+  ruleFiles,
+  splitAtRules,
+  userRulesFolder,
+} from "../codex/rules.ts";
 import { cursorRules } from "../cursor/restrictions.ts";
 import { grokRules } from "../grok/user-settings.ts";
 import type { AgentName, Whereabouts } from "../types.ts";
@@ -22,16 +25,14 @@ function ofCursor(where: Whereabouts): string[] {
 
 /** Its rules are Starlark, of which only literal patterns are read. A list within one holds alternatives. */
 function ofCodex(where: Whereabouts): string[] {
-  const folders = [
-    join(codexHome(), "rules"),
-    ...projectFiles(where, [".codex/rules"]).map(({ path }) => path),
-  ];
+  const folders = [userRulesFolder(), ...projectFiles(where, [".codex/rules"]).map(({ path }) => path)];
   const wordsIn = (text: string): string[] =>
     Array.from(text.matchAll(/(["'])(.*?)\1/g), (found) => found[2] ?? "");
   return folders
-    .flatMap((cwd) => globSync("*.rules", { cwd }).map((name) => readIfPresent(join(cwd, name)) ?? ""))
-    .flatMap((text) => text.replace(/^\s*#.*/gm, "").split(/\bprefix_rule\b/))
-    .filter((rule) => /\bdecision\s*=\s*["'](forbidden|prompt)["']/.test(rule))
+    .flatMap(ruleFiles)
+    .map(readWithoutComments)
+    .flatMap(splitAtRules)
+    .filter(isForbidding)
     .flatMap((rule) => rule.match(/\bpattern\s*=\s*\[((?:[^[\]]|\[[^\]]*\])+)\]/)?.[1] ?? [])
     .flatMap((pattern) =>
       (pattern.match(/\[[^\]]*\]|(["']).*?\1/g) ?? [])
