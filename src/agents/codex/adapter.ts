@@ -8,7 +8,7 @@ import { agentEnv } from "../credentials.ts";
 import { promptWithin } from "../long-prompt.ts";
 import { deniedReads } from "../restrictions/denied-reads.ts";
 import type { Turn } from "../types.ts";
-import { type CodexConfig, checkGateway, userConfig } from "./config.ts";
+import { type CodexConfig, checkGateway, chosenProvider, userConfig } from "./config.ts";
 import { FORGET_PROXY, LOOPBACK_PROXY, type Network, NO_UPDATE_CHECK, networkFor } from "./loopback.ts";
 import { codexReader } from "./reader.ts";
 import { mustIgnoreRules, restrictions } from "./restrictions.ts";
@@ -103,10 +103,7 @@ export const adapter: Adapter = {
     checkGateway(userConfig(), where);
     deniedReads(where);
   },
-  keyVariable() {
-    const { model_provider: name = "openai", model_providers } = userConfig();
-    return model_providers?.[name]?.env_key;
-  },
+  keyVariable: () => chosenProvider(userConfig()).settings?.env_key,
 };
 
 /** Its Linux sandbox makes these folders to guard them, and leaves them behind if a command is cut short. */

@@ -74,8 +74,13 @@ export function projectConfigs(where: Whereabouts): { path: string; name: string
     .map(({ path, name }) => ({ path, name, config: readCodexConfig(path) }));
 }
 
+/** The provider that a turn talks to. It has `settings` if the user has defined it. */
+export function chosenProvider({ model_provider: name = "openai", model_providers }: CodexConfig) {
+  return { name, settings: model_providers?.[name] };
+}
+
 export function checkGateway(user: CodexConfig, where: Whereabouts): void {
-  const { model_provider: provider = "openai" } = user;
+  const provider = chosenProvider(user).name;
   const route = (config: CodexConfig): Record<string, unknown> => ({
     model_provider: config.model_provider,
     openai_base_url: config.openai_base_url,
@@ -147,8 +152,9 @@ function overlay(under: unknown, over: unknown): unknown {
 }
 
 /** The variables that the chosen provider reads, whichever vendor's they look like. */
-export function keyVariables({ model_provider: name = "openai", model_providers }: CodexConfig): string[] {
-  const { env_key, env_http_headers = {} } = model_providers?.[name] ?? {};
+export function keyVariables(config: CodexConfig): string[] {
+  const { name, settings } = chosenProvider(config);
+  const { env_key, env_http_headers = {} } = settings ?? {};
   return [
     ...(env_key ? [env_key] : []),
     ...Object.values(env_http_headers),

@@ -78,11 +78,10 @@ function loginExpired(): boolean {
 
 /** Codex needs no login for a provider of the user's own, only its key. Null when the login decides. */
 async function providerAccount(): Promise<Account | null> {
-  const { userConfig } = await import("./config.ts");
+  const { chosenProvider, userConfig } = await import("./config.ts");
   try {
-    const { model_provider: name = "openai", model_providers } = userConfig();
+    const { name, settings: provider } = chosenProvider(userConfig());
     if (name === "openai") return null;
-    const provider = model_providers?.[name];
     const key = provider?.env_key;
     if (key && !process.env[key]?.trim()) return { ...SIGNED_OUT, missingKey: key };
     return !key && provider?.requires_openai_auth === true ? null : paidBy("provider");

@@ -1,5 +1,5 @@
 import { variablesNamed } from "../credentials.ts";
-import { type CodexConfig, keyVariables } from "./config.ts";
+import { type CodexConfig, chosenProvider, keyVariables } from "./config.ts";
 
 /** What decides which server answers, how, and as whom. Nothing here lets the agent do more. */
 export const CARRIED = [
@@ -27,8 +27,7 @@ export function userSettings(config: CodexConfig): {
 } {
   const env = variablesNamed(keyVariables(config));
   const settings = Object.fromEntries(CARRIED.map((key) => [key, config[key]]));
-  const name = config.model_provider ?? "openai";
-  const chosen = config.model_providers?.[name];
+  const { name, settings: chosen } = chosenProvider(config);
   if (!chosen) return { settings, env };
 
   // Any user can read a process's arguments, so literal credentials travel as variables.
