@@ -7,7 +7,7 @@ import { writePrivate } from "../../store/files.ts";
 import { listSome } from "../../text/count.ts";
 import { isInside } from "../../workspace/paths.ts";
 import { type Emit, removeUnusedFolder } from "../adapter.ts";
-import { deniedReads } from "../restrictions/denied-reads.ts";
+import { unsparedReads } from "../restrictions/denied-reads.ts";
 import { outermost } from "../restrictions/find-matches.ts";
 import { hideable, sparingGit } from "../restrictions/hideable.ts";
 import type { Turn } from "../types.ts";
@@ -28,8 +28,7 @@ export interface Profile {
 export function putUpProfile(turn: Turn, session: string, emit: Emit): Profile | null {
   const marker = join(turn.stateDir, `profile-${session}`);
   if (!turn.protect || (turn.session && !existsSync(marker))) return null;
-  const patterns = deniedReads(turn).filter((pattern) => !turn.spared?.includes(pattern));
-  const { paths, open } = hideable(patterns, turn);
+  const { paths, open } = hideable(unsparedReads(turn), turn);
   // The sandbox is around Grok itself, and reads these characters as a pattern.
   const own = [inGrokHome("."), turn.stateDir, turn.cli as string].flatMap((path) =>
     existsSync(path) ? realpathSync(path) : [],

@@ -39,11 +39,14 @@ export function ownReads(where: Whereabouts, own: AgentName): string[] {
   return deniedTo(["Read"], where, (agent) => agent === own);
 }
 
+/** The denied patterns, less those whose files the turn's commands need. */
+export function unsparedReads(turn: Turn, counts?: (agent: string) => boolean): string[] {
+  return deniedTo(["Read"], turn, counts).filter((pattern) => !turn.spared?.includes(pattern));
+}
+
 /** What the other agents' settings add to those of the turn's own. */
 export function borrowedReads(turn: Turn): string[] {
-  return deniedTo(["Read"], turn, (agent) => agent !== turn.agent).filter(
-    (pattern) => !turn.spared?.includes(pattern),
-  );
+  return unsparedReads(turn, (agent) => agent !== turn.agent);
 }
 
 /** Whether a path of the checkout is denied to one of `tools`, by the settings that hold in its folder or in `from`. */
@@ -71,8 +74,7 @@ export function matchDenied(root: string, tools: string[], from = "."): (path: s
 /** For a turn whose commands no rule binds, names the denied files, but for those that it is said to be without, and `hidden`. */
 export function nameReadable(turn: Turn, emit: Emit, hidden: string[] = []): void {
   const trees = treesOf(turn);
-  const patterns = deniedReads(turn).filter((pattern) => !turn.spared?.includes(pattern));
-  const paths = outermost(findMatches(patterns, trees).paths).flatMap((path) => {
+  const paths = outermost(findMatches(unsparedReads(turn), trees).paths).flatMap((path) => {
     const tree = trees.find((each) => isInside(each, path));
     return tree && !(existsSync(path) && hidden.includes(realpathSync(path))) ? relative(tree, path) : [];
   });
