@@ -1,6 +1,7 @@
 // Settings of Claude Code's own that keep it from using what setup installed.
 import { globSync } from "node:fs";
 import { join } from "node:path";
+import { MANAGED_SETTINGS } from "../agents/claude/definition.ts";
 import { readIfPresent } from "../store/files.ts";
 import { valueAt } from "./json-text.ts";
 import { placeOf, type SetupHost } from "./places.ts";
@@ -10,8 +11,6 @@ export interface Obstacle {
   fix: string;
 }
 
-const MANAGED = "/{etc/claude-code,Library/Application Support/ClaudeCode}/managed-settings{.json,.d/*.json}";
-
 const settingIn = (file: string, ...path: string[]): unknown => valueAt(readIfPresent(file) ?? "", path);
 
 export function obstaclesIn(host: SetupHost, root: string): Obstacle[] {
@@ -19,7 +18,7 @@ export function obstaclesIn(host: SetupHost, root: string): Obstacle[] {
 }
 
 function hookSwitches(root: string): Obstacle[] {
-  const managed = globSync(MANAGED).flatMap((file) =>
+  const managed = globSync(MANAGED_SETTINGS).flatMap((file) =>
     ["disableAllHooks", "allowManagedHooksOnly"]
       .filter((key) => settingIn(file, key) === true)
       .map((key) => ({ key, fix: `Ask your administrator about ${key} in ${file}` })),

@@ -108,14 +108,12 @@ export function claudeHome(): string {
   return process.env.CLAUDE_CONFIG_DIR || inHome(".claude");
 }
 
+export const MANAGED_SETTINGS =
+  "/{etc/claude-code,Library/Application Support/ClaudeCode}/managed-settings{.json,.d/*.json}";
+
 /** Where an administrator's settings may be. */
 export function managedFiles(): string[] {
-  return [
-    join(claudeHome(), "remote-settings.json"),
-    ...globSync(
-      "/{etc/claude-code,Library/Application Support/ClaudeCode}/managed-settings{.json,.d/*.json}",
-    ),
-  ];
+  return [join(claudeHome(), "remote-settings.json"), ...globSync(MANAGED_SETTINGS)];
 }
 
 /** With CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, it makes an ordinary empty file for each of these as it starts. */
