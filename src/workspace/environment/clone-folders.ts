@@ -1,14 +1,20 @@
 // Where the file system clones, a large folder is cloned whole, and then rid of what a copy must not get as it is.
 import { chmodSync, constants, copyFileSync, mkdirSync, readlinkSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, bytePath, bytes, decode, latin1, toBuffer } from "../../git/bytes.ts";
+import { type Bytes, bytePath, bytes, decode, encode, latin1, toBuffer } from "../../git/bytes.ts";
 import { isSameTime } from "../../git/index-file.ts";
 import { childEnv } from "../../process/child-env.ts";
+import { realPath } from "../move-path.ts";
+import { isInside, statInTree } from "../paths.ts";
+import type { Destination } from "./bringing/destination.ts";
 import { breather, look, namesIn, raw, removeAll, stampOf } from "./files.ts";
 import type { Supply } from "./hand-over.ts";
 import type { Entry } from "./last-survey.ts";
 import { broughtFolder, type Manifest } from "./manifest.ts";
 import type { Mover } from "./moving/move-file.ts";
+
+/** With fewer, starting a program for the folder takes longer than cloning each file. */
+export const FILES_TO_CLONE_WHOLE = 200;
 
 /** `folder` is on the disk that the clone would go to. */
 export function canClone(source: Bytes, folder: string): boolean {
@@ -21,6 +27,21 @@ export function canClone(source: Bytes, folder: string): boolean {
   } finally {
     rmSync(trial, { force: true });
   }
+}
+
+/** The large folders that the copy lacks altogether, each with what is wanted in it. */
+export function wholeFolders(lacking: Entry[], { path: copy, folder }: Destination): Map<Entry, Entry[]> {
+  const [contents, tops] = [new Map<Entry, Entry[]>(), new Map<Bytes, Entry>()];
+  const ours = encode(realPath(folder));
+  for (const entry of lacking) {
+    const { path, source, stats } = entry;
+    const top = tops.get(bytePath.dirname(path));
+    if (top) contents.get(top)?.push(entry);
+    if (!stats.isDirectory() || (!top && (statInTree(copy, path) || isInside(source, ours)))) continue;
+    tops.set(path, top ?? entry);
+    if (!top) contents.set(entry, []);
+  }
+  return new Map([...contents].filter(([, inner]) => inner.length >= FILES_TO_CLONE_WHOLE));
 }
 
 /**
