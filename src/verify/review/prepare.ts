@@ -26,9 +26,10 @@ export async function prepareReview(
   if (order.parts !== undefined) return { order, task };
   const goal = order.goal ?? (parent?.kind === "loop" && readTask(parent));
   const diff = order.diff && { ...order.diff, head: source?.snapshot.head ?? undefined };
+  const secrets = knownSecrets(source?.repo ?? { cwd }, diff && [diff.from, diff.to]);
   const [keys, change] = await Promise.all([
-    knownSecrets(source?.repo ?? { cwd }, diff && [diff.from, diff.to]),
-    source && diff && filterChange(source.repo, diff),
+    secrets,
+    source && diff && filterChange(source.repo, { ...diff, secrets }),
   ]);
   const asked = hideSecrets(paragraphs(task, goal && goalNote(goal)), keys);
   if (!source || !change) return { order: { ...order, parts: 1 }, task: asked };

@@ -21,6 +21,8 @@ export interface ChangeOptions {
   /** The commit that `to` is, or began from. */
   head?: string;
   wanted?(path: string): boolean;
+  /** The `knownSecrets` of the two trees, from a caller that needs them too. */
+  secrets?: Promise<string[]>;
 }
 
 export interface FilteredChange {
@@ -37,7 +39,7 @@ export interface FilteredChange {
  */
 export async function filterChange(
   repo: Repo,
-  { from, to, head = "HEAD", wanted = () => true }: ChangeOptions,
+  { from, to, head = "HEAD", wanted = () => true, secrets }: ChangeOptions,
 ): Promise<FilteredChange> {
   const changed = (await describeChange(repo, from, to)).files.filter((file) => pathsOf(file).some(wanted));
   const whyBarred = matchBarred(repo.cwd);
@@ -59,7 +61,7 @@ export async function filterChange(
   const isUnshown = await matchIgnoreRules(repo.cwd, deleted);
   // The diff is made without the other paths, since a rename would show what they hold.
   const tree = await mixTrees(repo, from, to, allowed.flatMap(pathsOf).filter(wanted));
-  const keys = await knownSecrets(repo, [from, to]);
+  const keys = await (secrets ?? knownSecrets(repo, [from, to]));
   const patches = await readablePatches(repo, { from, to: tree, keys, isUnshown });
   for (const { file, binary } of patches) if (binary) leftOut.push({ path: file.path, reason: "binary" });
   return { from, tree, patches, leftOut };
