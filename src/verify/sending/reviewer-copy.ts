@@ -55,9 +55,10 @@ export async function reviewerCopy(
     keys,
     isWithheld: (path: string) => withheld.has(path) || !!isBarred(path),
   };
+  const files = screened(repo, snapshot.tree, screen);
   const [tree, headTree] = await Promise.all([
-    screened(repo, snapshot.tree, screen),
-    committed && screened(repo, committed, screen),
+    files,
+    committed === snapshot.tree ? files : committed && screened(repo, committed, screen),
   ]);
   if (history && headTree === committed) return { repo, snapshot: { ...snapshot, tree } };
   const head =
