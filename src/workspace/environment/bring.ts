@@ -88,12 +88,14 @@ export async function bringEnvironment(survey: Survey, to: Destination, task: Ta
 
   const withheld = survey.entries.filter(({ forAgent }) => !forAgent);
   const leftOut = [...survey.leftOut, ...unreadable, ...(audience === "agent" ? outermost(withheld) : [])];
+  let fingerprint: string | undefined;
   return {
     leftOut: leftOut.map(({ path, why }) => ({ path: decode(path), why })),
     proofOnly: withheld.filter(({ stats }) => !stats.isDirectory()).map(({ path }) => decode(path)),
     rustcCaches,
     get fingerprint() {
-      return fingerprintOf(survey);
+      fingerprint ??= fingerprintOf(survey);
+      return fingerprint;
     },
     dependencies: () => stampDependencies(survey),
     isAsOf: (time) =>
