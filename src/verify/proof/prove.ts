@@ -207,7 +207,7 @@ async function rewritesThatMatter(trial: Trial, controlled: boolean): Promise<st
 }
 
 async function notesOn({ run, base, tree, real, history }: Trial): Promise<string[]> {
-  const dependencies = await dependencyChange(await repoOf(run.job), base, tree);
+  const dependencies = real.passed ? await dependencyChange(await repoOf(run.job), base, tree) : null;
   const install = dependencies?.install && (run.job.spec.setup ?? dependencies.install);
   const failedBefore = history.base?.passed === false;
   const lacking = real.leftOut.map(({ path, why }) => `${path} (${why})`);
