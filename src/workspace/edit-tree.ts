@@ -7,6 +7,11 @@ import { privateIndex } from "./private-index.ts";
 /** Mode 000000 removes the path. */
 export type TreeEntry = Pick<TreeEntryChange, "path" | "mode" | "object">;
 
+/** The entry as it was before the change. */
+export function oldEntry({ path, oldMode, oldObject }: TreeEntryChange): TreeEntry {
+  return { path, mode: oldMode, object: oldObject };
+}
+
 export async function setIndexEntries(place: GitPlace, entries: TreeEntry[]): Promise<void> {
   const input = joinNul(
     entries.map(({ mode, object, path }) => bytes`${encode(`${mode} ${object}`)}\t${path}`),

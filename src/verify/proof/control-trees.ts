@@ -3,7 +3,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { type Bytes, decode, encode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, changedEntries, type TreeEntryChange } from "../../workspace/changes.ts";
-import { editTree, readBlobs, type TreeEntry, writeBlobs } from "../../workspace/edit-tree.ts";
+import { editTree, oldEntry, readBlobs, type TreeEntry, writeBlobs } from "../../workspace/edit-tree.ts";
 import { parentsOf } from "../../workspace/paths.ts";
 import { type FileKind, isCode, isToolConfig, kindOf } from "./file-kinds.ts";
 import { markCheckout, TOP } from "./move-command.ts";
@@ -99,11 +99,6 @@ export async function planControls(place: ProofPlace, base: string, tree: string
     files.filter(({ kind }) => kinds.includes(kind));
   const isNew = ({ oldMode }: ChangedFile): boolean => oldMode === ABSENT;
   const remains = ({ mode }: ChangedFile): boolean => mode !== ABSENT;
-  const restored = ({ path, oldMode, oldObject }: ChangedFile): TreeEntry => ({
-    path,
-    mode: oldMode,
-    object: oldObject,
-  });
   const rewritten = (from: ChangedFile[], side: "oldTests" | "newTests"): Promise<TreeEntry[]> =>
     writeBlobs(
       repo,
@@ -131,7 +126,7 @@ export async function planControls(place: ProofPlace, base: string, tree: string
   const underOldTests =
     silences || altering.length + withTestParts.length > 0
       ? await editTree(repo, tree, [
-          ...[...altering, ...added].map(restored),
+          ...[...altering, ...added].map(oldEntry),
           ...(await rewritten(files, "oldTests")),
         ])
       : null;
@@ -139,7 +134,7 @@ export async function planControls(place: ProofPlace, base: string, tree: string
   const rest = ofKind("source", "other");
   const testsAlone =
     tests.some(remains) || rest.some((file) => withTestParts.includes(file))
-      ? await editTree(repo, tree, [...rest.map(restored), ...(await rewritten(rest, "newTests"))])
+      ? await editTree(repo, tree, [...rest.map(oldEntry), ...(await rewritten(rest, "newTests"))])
       : null;
 
   const source = ofKind("source").filter((file) => remains(file) && !file.mixed?.onlyTests);

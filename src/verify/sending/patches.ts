@@ -4,7 +4,7 @@ import { type Bytes, decode, encode, toBuffer } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { FileChange } from "../../workspace/change-types.ts";
 import { ABSENT, changedEntries, describeChange, textDiff } from "../../workspace/changes.ts";
-import { editTree, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
+import { editTree, oldEntry, type TreeEntry, writeBlob } from "../../workspace/edit-tree.ts";
 import { fromUtf16 } from "../../workspace/hide-secrets.ts";
 import { SUBMODULE_MODE } from "../../workspace/snapshot.ts";
 import { isCode } from "../proof/file-kinds.ts";
@@ -39,9 +39,7 @@ export async function readablePatches(
 ): Promise<Patch[]> {
   const entries = await changedEntries(repo, from, to);
   const isFile = ({ mode }: TreeEntry): boolean => mode !== ABSENT && mode !== SUBMODULE_MODE;
-  const before = entries
-    .map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject }))
-    .filter(isFile);
+  const before = entries.map(oldEntry).filter(isFile);
   const after = entries.filter(isFile);
   const { texts, hidden } = await readTexts(repo, [...before, ...after], keys);
 

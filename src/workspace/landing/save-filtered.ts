@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { type Bytes, bytes, encode, onDisk } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { ABSENT, type TreeEntryChange } from "../changes.ts";
+import { oldEntry } from "../edit-tree.ts";
 import { strippedFiles } from "../filtered.ts";
 import { flush } from "../flush.ts";
 import { makeParent, parentsOf } from "../paths.ts";
@@ -11,10 +12,7 @@ import { stagingFolder } from "./staging.ts";
 
 /** Copies to `folder` the files about to be replaced that git could not write again as they are. */
 export async function saveFiltered(repo: Repo, entries: TreeEntryChange[], folder: string): Promise<Bytes[]> {
-  const replaced = () =>
-    entries
-      .filter(({ oldMode }) => oldMode !== ABSENT)
-      .map(({ path, oldMode, oldObject }) => ({ path, mode: oldMode, object: oldObject }));
+  const replaced = () => entries.filter(({ oldMode }) => oldMode !== ABSENT).map(oldEntry);
   const paths = await strippedFiles(repo, replaced, {
     scratch: `${stagingFolder(repo.cwd)}/unfiltered`,
     env: { CLAUDOR_JOB: landingName(repo.cwd) },
