@@ -68,6 +68,10 @@ export async function changedEntries(repo: GitPlace, from: string, to: string): 
   );
 }
 
+export async function changedPaths(repo: GitPlace, from: string, to: string): Promise<Set<Bytes>> {
+  return new Set((await changedEntries(repo, from, to)).map(({ path }) => path));
+}
+
 /** Writes a patch that `git apply` accepts. Plumbing ignores the user's diff settings. */
 export async function writePatch(repo: Repo, from: string, to: string, file: string): Promise<void> {
   const draft = `${file}.${process.pid}`;

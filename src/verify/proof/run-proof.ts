@@ -2,7 +2,7 @@
 
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Bytes, decode } from "../../git/bytes.ts";
+import { decode } from "../../git/bytes.ts";
 import type { Repo } from "../../git/repo.ts";
 import { repoOf } from "../../jobs/change/job-workspace.ts";
 import { treesOf } from "../../jobs/job.ts";
@@ -11,7 +11,7 @@ import type { NotedRun, Proof, ProofOrder } from "../../jobs/proof.ts";
 import { type JobContext, withSignal } from "../../jobs/run/context.ts";
 import { canConfine, runCommand } from "../../jobs/run/run-command.ts";
 import { until } from "../../store/bell.ts";
-import { ABSENT, changedEntries } from "../../workspace/changes.ts";
+import { ABSENT, changedEntries, changedPaths } from "../../workspace/changes.ts";
 import { secretHider } from "../../workspace/hide-secrets.ts";
 import type { LeftOut } from "../../workspace/proving-copy.ts";
 import { dependencyChange } from "../project/dependencies.ts";
@@ -249,9 +249,10 @@ async function rewrittenFiles(
 ): Promise<string[]> {
   const differing = (await changedEntries(repo, tree, treeAfter)).filter(({ oldMode }) => oldMode !== ABSENT);
   if (differing.length === 0) return [];
-  const pathsOf = async (from: string, to: string): Promise<Set<Bytes>> =>
-    new Set((await changedEntries(repo, from, to)).map(({ path }) => path));
-  const [byProof, byJob] = await Promise.all([pathsOf(start, treeAfter), pathsOf(base, tree)]);
+  const [byProof, byJob] = await Promise.all([
+    changedPaths(repo, start, treeAfter),
+    changedPaths(repo, base, tree),
+  ]);
   return differing
     .filter(({ path }) => byProof.has(path) || (byJob.has(path) && kindOf(decode(path)) !== "manifest"))
     .map(({ path }) => decode(path));

@@ -20,7 +20,7 @@ import {
   writeIndexFile,
 } from "../../git/index-file.ts";
 import type { Repo } from "../../git/repo.ts";
-import { changedEntries } from "../changes.ts";
+import { changedPaths } from "../changes.ts";
 import { snapshotCheckout } from "../snapshot.ts";
 import { hasCode, inSteps, look, raw } from "./files.ts";
 import type { Outline } from "./outline.ts";
@@ -197,7 +197,5 @@ function haveSameContent(a: Bytes, b: Bytes): boolean {
 }
 
 async function differingFromCheckout(repo: Repo, tree: string): Promise<Set<Bytes>> {
-  const checkout = await snapshotCheckout(repo);
-  const changed = checkout.tree === tree ? [] : await changedEntries(repo, checkout.tree, tree);
-  return new Set(changed.map(({ path }) => path));
+  return changedPaths(repo, (await snapshotCheckout(repo)).tree, tree);
 }

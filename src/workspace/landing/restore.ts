@@ -2,7 +2,7 @@
 import { chmodSync } from "node:fs";
 import { bytes, decode, onDisk } from "../../git/bytes.ts";
 import { openRepo } from "../../git/repo.ts";
-import { ABSENT, changedEntries } from "../changes.ts";
+import { ABSENT, changedEntries, changedPaths } from "../changes.ts";
 import { editTree } from "../edit-tree.ts";
 import { statAt } from "../paths.ts";
 import { flushStaged } from "./durable.ts";
@@ -17,9 +17,10 @@ export async function restoreFromSnapshot(root: string, { before, after }: Trees
   const repo = await openRepo(root);
   const started = openStaging(root);
   const now = (await planLanding(repo, after, before)).before.tree;
-  const pathsIn = async (from: string, to: string) =>
-    new Set((await changedEntries(repo, from, to)).map(({ path }) => path));
-  const [own, notLanded] = await Promise.all([pathsIn(before, after), pathsIn(after, now)]);
+  const [own, notLanded] = await Promise.all([
+    changedPaths(repo, before, after),
+    changedPaths(repo, after, now),
+  ]);
   const differing = (await changedEntries(repo, now, before)).filter(({ path }) => own.has(path));
   const back = differing.filter(({ path, oldMode }) => !notLanded.has(path) || oldMode === ABSENT);
   const chosen = new Set(back.map(({ path }) => path));
