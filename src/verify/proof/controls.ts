@@ -6,8 +6,13 @@ import type { ProofOrder } from "../../jobs/proof.ts";
 import { type JobContext, withSignal } from "../../jobs/run/context.ts";
 import { until } from "../../store/bell.ts";
 import { breakFiles } from "./broken-tree.ts";
+import type { ProofPlace } from "./control-trees.ts";
 import { isProofWaiting } from "./queue.ts";
 import { type ProofRun, runProof } from "./run-proof.ts";
+
+export async function proofPlace({ job }: JobContext, { command, folder }: ProofOrder): Promise<ProofPlace> {
+  return { repo: await repoOf(job), command, folder: folder ?? job.spec.folder };
+}
 
 /** Whether the proof's tests read `paths`. `rebuilt` is the build output that its pass on `tree` rewrote. */
 export async function failsWhenBroken(
@@ -15,12 +20,7 @@ export async function failsWhenBroken(
   order: ProofOrder,
   { tree, base, paths, rebuilt = [] }: { tree: string; base: string; paths: Bytes[]; rebuilt?: string[] },
 ): Promise<boolean> {
-  const place = {
-    repo: await repoOf(run.job),
-    command: order.command,
-    folder: order.folder ?? run.job.spec.folder,
-  };
-  const broken = await breakFiles(place, tree, paths);
+  const broken = await breakFiles(await proofPlace(run, order), tree, paths);
   const { passed } = await runProof(
     run,
     { ...order, command: broken.command },

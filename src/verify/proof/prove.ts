@@ -8,7 +8,7 @@ import { changedEntries } from "../../workspace/changes.ts";
 import { dependencyChange } from "../project/dependencies.ts";
 import { hideDeniedText } from "../sending/denied.ts";
 import { planControls } from "./control-trees.ts";
-import { failsWhenBroken } from "./controls.ts";
+import { failsWhenBroken, proofPlace } from "./controls.ts";
 import { weighPass } from "./evidence.ts";
 import { kindOf } from "./file-kinds.ts";
 import type { HeadStart } from "./ready-copy.ts";
@@ -166,11 +166,7 @@ async function judgePass(trial: Trial): Promise<Judgement> {
     const recovered = history.base?.passed === false && (await runOnBase(trial)).passed;
     if (!recovered) return { evidence: "flaky" };
   }
-  const place = {
-    repo: await repoOf(run.job),
-    command: order.command,
-    folder: order.folder ?? run.job.spec.folder,
-  };
+  const place = await proofPlace(run, order);
   const onBase = async (): Promise<boolean> => (await runOnBase(trial)).passed;
   const on = (purpose: string) => async (mixed: string) =>
     mixed === base
