@@ -110,7 +110,7 @@ export function fingerprinter(repo: Repo, papers: string[]): CodeScope["fingerpr
     return entries.length > 0 ? sha256(entries.map(latin1).join("\0")) : (await git(repo, ["mktree"])).trim();
   };
   const known = new Map<string, Promise<string>>();
-  return (tree) => known.get(tree) ?? (known.set(tree, take(tree)).get(tree) as Promise<string>);
+  return (tree) => known.getOrInsertComputed(tree, take);
 }
 
 /** The index, spelled as the snapshot `files` is. */

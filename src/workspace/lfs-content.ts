@@ -1,6 +1,6 @@
 // For the guards, which compare what people wrote: of a file in Git LFS, a tree has only a pointer.
 import { statSync } from "node:fs";
-import { encode } from "../git/bytes.ts";
+import { encode, joinLines } from "../git/bytes.ts";
 import { git } from "../git/git.ts";
 import { contentFiles } from "../git/lfs.ts";
 import type { Repo } from "../git/repo.ts";
@@ -22,9 +22,7 @@ export async function contentIds(
   );
   if (files.length === 0) return new Map();
   const hash = ["hash-object", "--no-filters", "--stdin-paths", ...(store ? ["-w"] : [])];
-  const hashed = (await git(repo, hash, { input: files.map(([, file]) => `${file}\n`).join("") })).split(
-    "\n",
-  );
+  const hashed = (await git(repo, hash, { input: joinLines(files.map(([, file]) => file)) })).split("\n");
   return new Map(files.map(([id], at) => [id, hashed[at] as string]));
 }
 

@@ -1,4 +1,4 @@
-import { type Bytes, encode } from "../../git/bytes.ts";
+import { type Bytes, encode, joinLines } from "../../git/bytes.ts";
 import { type GitPlace, git, gitBytes } from "../../git/git.ts";
 
 const BATCH_BYTES = 32 * 1024 ** 2;
@@ -9,8 +9,7 @@ export async function* eachBlob(
   objects: Iterable<string>,
   wanted: (object: string, size: number) => boolean,
 ): AsyncGenerator<[object: string, content: Bytes]> {
-  const lines = (ids: Iterable<string>): string => Array.from(ids, (id) => `${id}\n`).join("");
-  const input = lines(new Set(objects));
+  const input = joinLines([...new Set(objects)]);
   const listed = input && (await git(repo, ["cat-file", "--batch-check"], { input }));
   let total = 0;
   const blobs = Array.from(listed.matchAll(/^(\w+) blob (\d+)$/gm), ([, object = "", size]) => ({
@@ -22,7 +21,7 @@ export async function* eachBlob(
     return Math.floor(total / BATCH_BYTES);
   });
   for (const batch of batches.values()) {
-    const input = encode(lines(batch.map(({ object }) => object)));
+    const input = encode(joinLines(batch.map(({ object }) => object)));
     const output = await gitBytes(repo, ["cat-file", "--batch"], { input });
     let end = -1;
     for (const { object, size } of batch) {

@@ -71,11 +71,7 @@ async function* versionsOf(job: Job, tree: string, patterns: string[], files: st
     .flat()
     .filter(({ path }) => isDenied(`${job.repo}/${decode(path)}`))
     .map(({ object }) => object);
-  for await (const [, content] of eachBlob(
-    repo,
-    [...new Set(objects)],
-    (_, size) => size <= MAX_SCANNED_BYTES,
-  ))
+  for await (const [, content] of eachBlob(repo, objects, (_, size) => size <= MAX_SCANNED_BYTES))
     if (!content.includes("\0")) yield decode(content);
 }
 

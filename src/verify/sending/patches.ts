@@ -47,8 +47,7 @@ export async function readablePatches(
   const deleted = new Set(entries.filter(({ mode }) => mode === ABSENT).map(({ path }) => path));
   const notes = new Map<string, Promise<string>>();
   const note = (words: string): Promise<string> =>
-    notes.get(words) ??
-    (notes.set(words, writeBlob(repo, encode(`(${words})\n`))).get(words) as Promise<string>);
+    notes.getOrInsertComputed(words, () => writeBlob(repo, encode(`(${words})\n`)));
   const shownAs = async ({ path, object }: TreeEntry, side: string): Promise<string> => {
     const moved = oldObjects.has(object) && newObjects.has(object);
     if (deleted.has(path) && !moved && isUnshown(decode(path))) return note("ignored by git, so not shown");

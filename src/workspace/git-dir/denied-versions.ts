@@ -1,6 +1,6 @@
 // What a repository's git holds of the files that are denied, also of those that are gone from its tree.
 import { join } from "node:path";
-import { bytes, decode, encode, fromLatin1, latin1 } from "../../git/bytes.ts";
+import { bytes, decode, encode, fromLatin1, joinLines, latin1 } from "../../git/bytes.ts";
 import { git, gitBytes } from "../../git/git.ts";
 import { findRepo, type Repo } from "../../git/repo.ts";
 import * as s from "../../schema.ts";
@@ -47,7 +47,7 @@ export async function deniedVersions(
 ): Promise<DeniedVersions[]> {
   const verdicts = new Map<string, boolean>();
   const isDenied = (path: string): boolean =>
-    verdicts.get(path) ?? (verdicts.set(path, rules.isDenied(prefix + path)).get(path) as boolean);
+    verdicts.getOrInsertComputed(path, () => rules.isDenied(prefix + path));
   const [past, staged, listed] = await allFinished([
     inRecentCommits(repo, { key: `${prefix}\0${rules.key}`, isDenied }),
     listIndex(repo),
@@ -97,7 +97,7 @@ async function inRecentCommits(repo: Repo, { key, isDenied }: ReadRules): Promis
   if (unread.length === 0) return versions;
 
   const compare = ["diff-tree", "--stdin", "--root", "-r", "-z", "--no-renames", "--no-commit-id"];
-  const input = encode(`${unread.join("\n")}\n`);
+  const input = encode(joinLines(unread));
   const changes = latin1(await gitBytes(repo, compare, { ...options, input }));
   for (const [, oldMode, mode, oldObject = "", object = "", name = ""] of changes.matchAll(
     /:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g,
