@@ -11,7 +11,6 @@ import { userSetting } from "../../git/as-user.ts";
 import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import { presentState } from "../../jobs/change/capture.ts";
-import { TICK_MS } from "../../jobs/change/clear-copy.ts";
 import { withSavedChange } from "../../jobs/change/diff.ts";
 import { stripOutdatedCopy } from "../../jobs/change/idle-copies.ts";
 import {
@@ -23,6 +22,7 @@ import {
   workingFolder,
 } from "../../jobs/change/job-workspace.ts";
 import { lockCopy, sharersOf } from "../../jobs/change/opened-copy.ts";
+import { TICK_MS } from "../../jobs/change/saving/leftovers.ts";
 import { findJob, requireEnded } from "../../jobs/find.ts";
 import { type Job, treesOf } from "../../jobs/job.ts";
 import { getJob, latestInThread, makerOf, updateJob } from "../../jobs/records.ts";

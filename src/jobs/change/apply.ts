@@ -22,12 +22,12 @@ import type { Proof } from "../proof.ts";
 import { getJob, turnsOfChange, updateJob } from "../records.ts";
 import { CANCELLED } from "../run/finalize.ts";
 import { pendingSteers, steered } from "../steering/steers.ts";
-import { noteFiltered } from "./clear-copy.ts";
 import { withSavedChange } from "./diff.ts";
 import { releaseJob, sweepSoon } from "./discard.ts";
 import { repoOf } from "./job-workspace.ts";
 import { joinLandings, type PendingChange } from "./part.ts";
 import { lossesBy, writeReplaced } from "./reverted-work.ts";
+import { noteFiltered } from "./saving/saved-work.ts";
 
 export const ORIGINALS = "originals";
 

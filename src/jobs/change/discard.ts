@@ -14,8 +14,9 @@ import {
 } from "../records.ts";
 import { isSettledBy } from "../related/keep-in-step.ts";
 import { launchDetached } from "../run/launch.ts";
-import { clearCopy, noteSaved } from "./clear-copy.ts";
+import { clearCopy } from "./clear-copy.ts";
 import { keptFolder, moveToTrash } from "./job-workspace.ts";
+import { noteSaved } from "./saving/saved-work.ts";
 
 /** Gives up the jobs' changes and frees their files. A patch can still be read until its job is pruned. */
 export async function discardJobs(found: Job[]): Promise<Job[]> {

@@ -16,8 +16,8 @@ import { isActive, type Job, type Saved, treesOf } from "../job.ts";
 import type { LandedPart } from "../landing.ts";
 import { getJob, makerOf, relativesOf, updateJob } from "../records.ts";
 import { presentState, recordChange } from "./capture.ts";
-import { noteSaved } from "./clear-copy.ts";
 import { readReadiness, repoOf } from "./job-workspace.ts";
+import { noteSaved } from "./saving/saved-work.ts";
 
 const NOTE = "Edited by you in its copy, so no earlier proof or approval counts: ";
 

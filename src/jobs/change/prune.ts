@@ -17,10 +17,11 @@ import type { Job } from "../job.ts";
 import { inRecord, selectJobs, storedJob, updateJob } from "../records.ts";
 import { checkBranches } from "./branched.ts";
 import { tendCaches } from "./caches.ts";
-import { clearCopy, noteSaved } from "./clear-copy.ts";
+import { clearCopy } from "./clear-copy.ts";
 import { noteAllContributions } from "./contributions.ts";
 import { hasCopy, moveToTrash } from "./job-workspace.ts";
 import { takeUserEdits } from "./opened-copy.ts";
+import { noteSaved } from "./saving/saved-work.ts";
 
 const BATCH = 200;
 const DAY_MS = 86_400_000;

@@ -25,8 +25,8 @@ import { branchName } from "../landing.ts";
 import { describeProof } from "../proof.ts";
 import { getJob, updateJob } from "../records.ts";
 import { applyByHand, conflict, ORIGINALS, repoHolding, unappliedChange } from "./apply.ts";
-import { noteFiltered } from "./clear-copy.ts";
 import { landedByOtherJobs } from "./reverted-work.ts";
+import { noteFiltered } from "./saving/saved-work.ts";
 
 /** Takes an applied change out of the checkout again, keeping what the user has done since and what other jobs brought too. */
 export async function undoJob(job: Job, { cwd }: { cwd: string }): Promise<Job> {

@@ -22,7 +22,7 @@ import {
 } from "../../workspace/workspace.ts";
 import { makeRoom } from "../change/caches.ts";
 import { presentState } from "../change/capture.ts";
-import { clearCopy, saveIgnoredEdits, TICK_MS } from "../change/clear-copy.ts";
+import { clearCopy } from "../change/clear-copy.ts";
 import { INCOMING, stripOutdatedCopy, takeFromIdleCopy } from "../change/idle-copies.ts";
 import { saveIgnoredAtStart } from "../change/ignored-files.ts";
 import {
@@ -36,6 +36,7 @@ import {
   workingFolder,
   workspaceOf,
 } from "../change/job-workspace.ts";
+import { saveIgnoredEdits, TICK_MS } from "../change/saving/leftovers.ts";
 import { FRESH_INDEX, takeSpare } from "../change/spare-copies.ts";
 import { isActive, type Job, treesOf, writes } from "../job.ts";
 import { storedJob } from "../records.ts";

@@ -3,12 +3,12 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { savedFolder } from "../../store/paths.ts";
-import { writePatch } from "../../workspace/changes.ts";
-import type { Job } from "../job.ts";
-import { presentState } from "./capture.ts";
-import { noteSaved } from "./clear-copy.ts";
-import { repoOf } from "./job-workspace.ts";
+import { savedFolder } from "../../../store/paths.ts";
+import { writePatch } from "../../../workspace/changes.ts";
+import type { Job } from "../../job.ts";
+import { presentState } from "../capture.ts";
+import { repoOf } from "../job-workspace.ts";
+import { noteSaved } from "./saved-work.ts";
 
 const PAUSE = { leastMs: 200, timesLook: 5 };
 
