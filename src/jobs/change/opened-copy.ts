@@ -1,23 +1,20 @@
 // After `open`, what the user changes in a job's copy joins its change.
 
-import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
 import { ClaudorError } from "../../errors.ts";
 import { decode } from "../../git/bytes.ts";
 import { pin } from "../../git/pins.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isLocked, lock, lockFile } from "../../store/lock.ts";
-import { savedFolder } from "../../store/paths.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
-import { changedEntries, writePatch } from "../../workspace/changes.ts";
+import { changedEntries } from "../../workspace/changes.ts";
 import { editTree } from "../../workspace/edit-tree.ts";
-import { isActive, type Job, type Saved, treesOf } from "../job.ts";
+import { isActive, type Job, treesOf } from "../job.ts";
 import type { LandedPart } from "../landing.ts";
 import { getJob, makerOf, relativesOf, updateJob } from "../records.ts";
 import { presentState, recordChange } from "./capture.ts";
 import { readReadiness, repoOf } from "./job-workspace.ts";
-import { noteSaved } from "./saving/saved-work.ts";
+import { noteSaved, savePatch } from "./saving/saved-work.ts";
 
 const NOTE = "Edited by you in its copy, so no earlier proof or approval counts: ";
 
@@ -123,21 +120,6 @@ async function putsBack(
     differing(base, edited),
   ]);
   return !byHand.intersection(latest).isSubsetOf(fromAgent.intersection(fromBase));
-}
-
-async function savePatch(
-  job: Job,
-  repo: Repo,
-  what: Saved["what"],
-  from: string,
-  to: string,
-  name: string = what,
-): Promise<Saved[]> {
-  if (from === to) return [];
-  const path = savedFolder(job.id, `${name}.patch`);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  await writePatch(repo, from, to, path);
-  return [{ what, path }];
 }
 
 async function partLanded(repo: Repo, tree: string, whole: string): Promise<LandedPart> {

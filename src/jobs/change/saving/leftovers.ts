@@ -4,7 +4,6 @@ import { dirname } from "node:path";
 import { type Bytes, bytePath, bytes, decode, encode, NO_BYTES, onDisk } from "../../../git/bytes.ts";
 import type { Repo } from "../../../git/repo.ts";
 import { savedFolder, threadFile } from "../../../store/paths.ts";
-import { writePatch } from "../../../workspace/changes.ts";
 import { listTree } from "../../../workspace/edit-tree.ts";
 import { disturbedPaths, findHandEdits, patchedByAgent } from "../../../workspace/environment/hand-edits.ts";
 import { findHandiwork } from "../../../workspace/environment/handiwork.ts";
@@ -24,7 +23,7 @@ import { wasOpened } from "../idle-copies.ts";
 import { ignoredByJob } from "../ignored-files.ts";
 import { commandPeriods, hasLateFiles, readReadiness, repoOf, visitedMark } from "../job-workspace.ts";
 import { historyOf } from "../set-aside-work.ts";
-import { noteSaved, savedFiles } from "./saved-work.ts";
+import { noteSaved, savedFiles, savePatch } from "./saved-work.ts";
 
 /** A file's time lags the clock by up to this. */
 export const TICK_MS = 10;
@@ -68,11 +67,9 @@ async function saveEdits(job: Job, holder: Job, copy: string, freeing: boolean):
   // A reset leaves ignored files where they are.
   const files: Omit<Leftovers, "saved"> = freeing ? ignoredEdits(job, holder, copy, present) : { paths: [] };
   files.paths = [...files.paths, ...(await strippedIn(job, repo, copy, tree))];
-  if (!holder.tree || tree === holder.tree) return { saved: [], ...files };
-  const path = savedFolder(job.id, `edits-${tree.slice(0, 8)}.patch`);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  await writePatch(repo, holder.tree, tree, path);
-  return { saved: [{ what: "edits", path }], ...files };
+  if (!holder.tree) return { saved: [], ...files };
+  const saved = await savePatch(job, repo, "edits", holder.tree, tree, `edits-${tree.slice(0, 8)}`);
+  return { saved, ...files };
 }
 
 function ignoredEdits(

@@ -1,10 +1,30 @@
-// What a job's result says of the work that was kept for the user, and where.
+// The work that is kept for the user, as a job's result lists it.
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Bytes, decode } from "../../../git/bytes.ts";
+import type { Repo } from "../../../git/repo.ts";
+import { savedFolder } from "../../../store/paths.ts";
+import { writePatch } from "../../../workspace/changes.ts";
 import type { Filtered } from "../../../workspace/landing/land.ts";
-import type { Saved } from "../../job.ts";
+import type { Job, Saved } from "../../job.ts";
 import { updateJob } from "../../records.ts";
 
 const NAMES_KEPT = 100;
+
+export async function savePatch(
+  job: Job,
+  repo: Repo,
+  what: Saved["what"],
+  from: string,
+  to: string,
+  name: string = what,
+): Promise<Saved[]> {
+  if (from === to) return [];
+  const path = savedFolder(job.id, `${name}.patch`);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  await writePatch(repo, from, to, path);
+  return [{ what, path }];
+}
 
 export function noteSaved(id: string, more: Saved[]): void {
   if (more.length === 0) return;
