@@ -3,7 +3,7 @@ import { Access, AgentName, Quota, Usage } from "../agents/types.ts";
 import { Source } from "../config/source.ts";
 import { Failure } from "../errors.ts";
 import * as s from "../schema.ts";
-import type { LineCount } from "../workspace/change-types.ts";
+import type { FileChange, LineCount } from "../workspace/change-types.ts";
 import { FileChanges, type Snapshot } from "../workspace/change-types.ts";
 import { Committed, LandingReport, type Sighting } from "./landing.ts";
 import { Proof } from "./proof.ts";
@@ -213,6 +213,11 @@ export function patched<K extends JobKind>(job: Job<K>, patch: JobPatch<NoInfer<
 export function treesOf({ id, base, tree, spec }: Job): { base: string; tree: string; snapshot: Snapshot } {
   if (!base || !tree || !spec.snapshot) throw new Error(`Job ${id} has no snapshot.`);
   return { base, tree, snapshot: spec.snapshot };
+}
+
+/** A renamed file has two: the old one, then the new. */
+export function namesOf({ path, from }: FileChange): string[] {
+  return from ? [from, path] : [path];
 }
 
 /** For work that is only ever started with an agent. */

@@ -5,7 +5,7 @@ import { gitDirOf, sharedGitDir } from "../../git/find-root.ts";
 import { isUnwritable } from "../../store/failures.ts";
 import { stampOf } from "../../workspace/environment/files.ts";
 import { statAt } from "../../workspace/paths.ts";
-import { hasUnappliedChange, type Job, type JobPatch, patched } from "../job.ts";
+import { hasUnappliedChange, type Job, type JobPatch, namesOf, patched } from "../job.ts";
 import type { Sighting } from "../landing.ts";
 import { storedJob, threadOf, updateJob } from "../records.ts";
 import { landedInstead } from "../triage.ts";
@@ -22,10 +22,7 @@ const FOR_A_LIST: Effort = { files: 1000, searches: 5 };
 
 export function stampOfChange(job: Job): string {
   const files = [...landedBefore(job), job].flatMap((each) => each.files);
-  return stampOfFiles(
-    job.repo,
-    files.flatMap(({ path, from }) => (from ? [from, path] : [path])),
-  );
+  return stampOfFiles(job.repo, files.flatMap(namesOf));
 }
 
 /** A follow-up stands for its whole task. */

@@ -7,7 +7,7 @@ import { mixTrees } from "../../workspace/edit-tree.ts";
 import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Presence, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import { repoOf } from "../change/job-workspace.ts";
-import type { Job } from "../job.ts";
+import { type Job, namesOf } from "../job.ts";
 import { inRecord, selectJobs, threadOf, turnsOfChange } from "../records.ts";
 
 /** Files that do not show an applied change. */
@@ -122,10 +122,8 @@ async function replacedByLaterJobs(
 
 /** The other jobs that have landed in one of this job's files since it began. */
 export function landedSince(job: Job): Job[] {
-  const pathsOf = ({ files }: Job): string[] =>
-    files.flatMap(({ path, from }) => (from ? [path, from] : [path]));
-  const own = new Set(pathsOf(job));
-  return allLandedSince(job).filter((other) => pathsOf(other).some((path) => own.has(path)));
+  const own = new Set(job.files.flatMap(namesOf));
+  return allLandedSince(job).filter(({ files }) => files.flatMap(namesOf).some((path) => own.has(path)));
 }
 
 export function allLandedSince(job: Job): Job[] {

@@ -4,7 +4,7 @@ import { toFailure } from "../../errors.ts";
 import { listSome } from "../../text/count.ts";
 import { showPath } from "../../text/printable.ts";
 import { turnsOfChange } from "../instructions.ts";
-import type { Job } from "../job.ts";
+import { type Job, namesOf } from "../job.ts";
 import { makerOf, updateJob } from "../records.ts";
 
 /** Why the user's rules keep the change from landing unread, if they do. */
@@ -29,7 +29,7 @@ function objectionToNewRules({ files }: Job): string | null {
 function objectionToFiles({ repo, spec, files }: Job): string | null {
   const isDenied = matchDenied(repo, ["Read", "Edit", "Write"], spec.folder || ".");
   try {
-    const paths = files.flatMap(({ path, from }) => (from ? [from, path] : [path])).filter(isDenied);
+    const paths = files.flatMap(namesOf).filter(isDenied);
     if (paths.length === 0) return null;
     const names = listSome(paths.map((path) => showPath(path)));
     return `The change touches what your settings deny reading or editing: ${names}. The agent may not have seen what it replaced.`;

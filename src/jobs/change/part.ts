@@ -7,7 +7,7 @@ import { listSome } from "../../text/count.ts";
 import { changedEntries, describeChange } from "../../workspace/changes.ts";
 import { editTree, mixTrees } from "../../workspace/edit-tree.ts";
 import { isInside } from "../../workspace/paths.ts";
-import type { Job } from "../job.ts";
+import { type Job, namesOf } from "../job.ts";
 
 export interface PendingChange {
   from: string;
@@ -29,7 +29,6 @@ export async function partOfChange(
 ): Promise<PendingChange> {
   const here = findRoot(cwd).cwd;
   const { files } = await describeChange(repo, from, to);
-  const namesOf = ({ path, from }: Job["files"][number]): string[] => (from ? [from, path] : [path]);
   const chosen = only.flatMap((typed) => {
     const wanted = relative(repo.cwd, resolve(isInside(repo.cwd, here) ? here : repo.cwd, typed));
     const matches = (name: string): boolean => wanted === "" || `${name}/`.startsWith(`${wanted}/`);
