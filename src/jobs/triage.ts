@@ -4,6 +4,7 @@ import {
   hasUnappliedChange,
   isActive,
   isCarriedOn,
+  isGivenUp,
   isOnBranch,
   isUnread,
   type Job,
@@ -70,8 +71,7 @@ function byRecord(job: Job): Triage {
     };
   const named = nameOf(job, trouble);
   const said = trouble === "proof" || trouble === "review" ? null : named;
-  const isGivenUp = job.discarded && !job.runtime.passedOver;
-  const [evidence, verdict] = isGivenUp ? [null, null] : [evidenceOf(job), verdictOf(job)];
+  const [evidence, verdict] = isGivenUp(job) ? [null, null] : [evidenceOf(job), verdictOf(job)];
   const bare =
     group === "finished" &&
     !evidence &&

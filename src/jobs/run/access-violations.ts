@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { type Advice, advice } from "../../advice.ts";
 import { readsBy } from "../../agents/registry.ts";
 import { ClaudorError } from "../../errors.ts";
-import { bytePath, decode, joinNul, latin1 } from "../../git/bytes.ts";
+import { bytePath, decode, joinNul, toBuffer } from "../../git/bytes.ts";
 import { storeOf } from "../../git/snapshot-store.ts";
 import { writePrivate } from "../../store/files.ts";
 import { jobFile } from "../../store/paths.ts";
@@ -44,7 +44,7 @@ async function wayToRestore(job: Job, edited: string[]): Promise<Advice> {
   const kept = (tree ? await listTree(repo, tree) : []).filter(({ path }) => names.has(decode(path)));
   if (kept.length === 0) return advice`Look at those files, which are new or ignored. ${rest}`;
   const list = jobFile(job.id, "edited-in-checkout");
-  writePrivate(list, Buffer.from(latin1(joinNul(kept.map(({ path }) => path))), "latin1"));
+  writePrivate(list, toBuffer(joinNul(kept.map(({ path }) => path))));
   const restore = [
     `GIT_ALTERNATE_OBJECT_DIRECTORIES=${shellQuote(join(storeOf(repo.commonDir), "objects"))}`,
     `git -C ${shellQuote(job.repo)} --literal-pathspecs restore --source=${tree}`,

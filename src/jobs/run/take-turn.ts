@@ -13,7 +13,6 @@ import { ClaudorError } from "../../errors.ts";
 import { cacheFolder, jobFile, threadFile } from "../../store/paths.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { captureChange, lostWorkspace, WORKSPACE_LOST } from "../change/capture.ts";
-import { workingFolder } from "../change/job-workspace.ts";
 import { saveStepsOfTurn } from "../change/saving/turn-steps.ts";
 import { describeSetAsideWork, isLeftOutOfChange } from "../change/set-aside-work.ts";
 import { denialsBriefing, inheritedDenials, noteForbiddenRun } from "../inherited-rules.ts";
@@ -24,7 +23,7 @@ import { agentVariables } from "../surroundings/surroundings.ts";
 import { checkAccess, checkUnchanged } from "./access-violations.ts";
 import type { JobContext } from "./context.ts";
 import { recordUsage } from "./context.ts";
-import { withholdForTurn } from "./denied-files.ts";
+import { whereaboutsOf, withholdForTurn } from "./denied-files.ts";
 import { type FinishedCall, liveCard } from "./live-card.ts";
 import { type Takeover, takeOver, waitForQuota } from "./out-of-usage.ts";
 
@@ -256,9 +255,7 @@ export async function prepareTurn(
     effort: job.effort,
     access: job.access,
     session: job.session_id,
-    cwd: workingFolder(job),
-    root: job.workspace ?? job.repo,
-    protect: job.workspace && job.repo,
+    ...whereaboutsOf(job),
     keptOut,
     spared,
     gitHeads,

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AGENTS } from "../../agents/registry.ts";
+import { entriesOf } from "../../agents/restrictions/find-matches.ts";
 import { splitNul } from "../../git/bytes.ts";
 import { git } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -10,7 +11,6 @@ import { inHome, readIfPresent } from "../../store/files.ts";
 import { stateHome } from "../../store/paths.ts";
 import { realPath } from "../../workspace/move-path.ts";
 import { isInside } from "../../workspace/paths.ts";
-import { entriesOf } from "./siblings.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /** Folders of a home that programs share, and that hold caches beside what a user tracks. */

@@ -1,7 +1,8 @@
 // A copy is at `work/<the checkout's parent>/<the checkout>`. Links fill those two folders, so that `../dep`
 // and `../../x` lead where they do from the checkout.
-import { type Dirent, readdirSync, symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { entriesOf } from "../../agents/restrictions/find-matches.ts";
 import { realPath } from "../../workspace/move-path.ts";
 import { isInside } from "../../workspace/paths.ts";
 
@@ -20,14 +21,5 @@ export function linkSiblings(checkout: string, copy: string): void {
       const leadsBack = entry.isSymbolicLink() ? inCopy(realPath(path)) : null;
       symlinkSync(leadsBack ?? path, join(mirror, entry.name));
     }
-  }
-}
-
-/** None for a folder that is missing, or that may be entered and not listed, as /home may. */
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
   }
 }
