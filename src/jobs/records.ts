@@ -87,7 +87,7 @@ export function threadOf(job: Job): Job[] {
 }
 
 /** The turns around the job that add up to one change. An undo can give a later one the same base by chance. */
-export function turnsOfChange(job: Job): Job[] {
+export function turnsOnSameBase(job: Job): Job[] {
   const thread = threadOf(job).map((each) => (each.id === job.id ? job : each));
   const position = thread.findIndex(({ id }) => id === job.id);
   const isOther = ({ base, files }: Job): boolean => base !== job.base && files.length > 0;

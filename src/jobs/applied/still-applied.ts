@@ -8,7 +8,7 @@ import { planLanding } from "../../workspace/landing/plan-landing.ts";
 import { type Presence, presenceIn, type Trees } from "../../workspace/landing/presence.ts";
 import { repoOf } from "../change/job-workspace.ts";
 import { type Job, namesOf } from "../job.ts";
-import { inRecord, selectJobs, threadOf, turnsOfChange } from "../records.ts";
+import { inRecord, selectJobs, threadOf, turnsOnSameBase } from "../records.ts";
 
 /** Files that do not show an applied change. */
 export interface Gap {
@@ -33,7 +33,7 @@ export async function gapsIn(job: Job, { cwd, tree }: { cwd?: string; tree?: str
     const gap = (await gapOf(repo, last, landings, tree)) ?? (await gapInFound(repo, last, landings, tree));
     if (gap) gaps.push(gap);
     if (gap?.kind !== "lost" && landings.length > 0)
-      for (const { id, discarded } of turnsOfChange(last.job)) if (!discarded) standing.add(id);
+      for (const { id, discarded } of turnsOnSameBase(last.job)) if (!discarded) standing.add(id);
   }
   return gaps;
 }

@@ -19,7 +19,7 @@ import { requireEnded } from "../find.ts";
 import { isActive, isGivenUp, type Job, landedNothing, treesOf } from "../job.ts";
 import type { LandingReport } from "../landing.ts";
 import type { Proof } from "../proof.ts";
-import { getJob, turnsOfChange, updateJob } from "../records.ts";
+import { getJob, turnsOnSameBase, updateJob } from "../records.ts";
 import { CANCELLED } from "../run/finalize.ts";
 import { pendingSteers, steered } from "../steering/steers.ts";
 import { withSavedChange } from "./diff.ts";
@@ -185,7 +185,7 @@ export function unappliedChange(job: Job, lost: string[] = []): PendingChange {
   if (!job.base || !job.tree || job.files.length === 0) {
     return refuse("no_change", "has no change to apply.", { op: "result", job: job.id });
   }
-  const thread = turnsOfChange(job);
+  const thread = turnsOnSameBase(job);
   const position = thread.findIndex(({ id }) => id === job.id);
   const landedAt = thread.findLastIndex(
     ({ id, runtime }, at) =>

@@ -9,7 +9,7 @@ import {
   makerOf,
   relativesOf,
   threadOf,
-  turnsOfChange,
+  turnsOnSameBase,
   updateJob,
 } from "../records.ts";
 import { isSettledBy } from "../related/keep-in-step.ts";
@@ -81,7 +81,7 @@ export async function releaseJob(job: Job): Promise<void> {
 
 /** Applying a job also lands what its thread did before it, back to the last one that is applied. */
 function noteIncluded(job: Job): void {
-  const thread = turnsOfChange(job);
+  const thread = turnsOnSameBase(job);
   const earlier = thread.slice(
     0,
     thread.findIndex(({ id }) => id === job.id),
