@@ -134,7 +134,6 @@ export async function repoOf(job: Job, cwd = job.repo): Promise<Repo> {
   );
 }
 
-/** The main git directory, which outlasts a linked worktree. */
 export function keptFolder(job: Job): string {
   return jobFile(job.id, "kept");
 }

@@ -8,6 +8,7 @@ import { realPath } from "../../../workspace/move-path.ts";
 import { isInside, statInTree, within } from "../../../workspace/paths.ts";
 import type { ProvingCopy } from "../../../workspace/proving-copy.ts";
 import { snapshotCheckout } from "../../../workspace/snapshot.ts";
+import { LINK_MODE } from "../../sending/links.ts";
 import { outdateCargo } from "./cargo.ts";
 import { outdateCmake } from "./cmake.ts";
 import { outdateConfigured } from "./configured.ts";
@@ -22,7 +23,6 @@ import { builtFrom } from "./uncommitted.ts";
 /** These tools know what each of their files was made from. */
 const SELF_KEEPING = /(^|\/)(CMakeFiles|target|node_modules|site-packages)\//;
 const SELF_KEEPING_MARK = /\/(CMakeCache\.txt|build\.ninja)$/;
-const LINK = "120000";
 
 interface Difference {
   tree: string;
@@ -61,7 +61,7 @@ export async function outdateBuilds(
   if (difference.outside === "named") await outdateAllCompiled(stale);
   if (stale.changes.length === 0) return dated;
 
-  const links = stale.changes.filter(({ mode, oldMode }) => mode === LINK && oldMode !== ABSENT);
+  const links = stale.changes.filter(({ mode, oldMode }) => mode === LINK_MODE && oldMode !== ABSENT);
   for (const { path } of links) touchTarget(copy.path, path);
   await outdateTargets(stale, built.filter(isOutput), makefiles);
   await removeStaleObjects(stale, built, makefiles);
@@ -111,7 +111,7 @@ function outdateLibraries(
 
 async function sinceCheckout(repo: Repo, tree: string): Promise<TreeEntryChange[]> {
   const checkout = await snapshotCheckout(repo);
-  return checkout.tree === tree ? [] : changedEntries(repo, checkout.tree, tree);
+  return changedEntries(repo, checkout.tree, tree);
 }
 
 /** Build tools go by the date of what a link leads to, and that file has not changed. */
