@@ -324,3 +324,17 @@ test("a follow-up saves nothing of what the agent before it built or patched", a
   repo.cursor.script([{ steps: [{ write: "more.txt", content: "more\n" }] }]);
   expect((await repo.json("resume", id, "go on", "--wait")).saved ?? []).toEqual([]);
 });
+
+test.each(["node_modules/pkg", "dist"])(
+  "a search and replace over many files in %s outlasts a prune",
+  async (folder) => {
+    await using repo = await sandbox({ files: { ".gitignore": "node_modules\ndist\n" } });
+    for (let n = 0; n < 150; n++) repo.write(`${folder}/${n}.js`, "old\n");
+    const job = await repo.jobRunning("echo a > a.txt");
+    await repo.json("open", job.id);
+    await repo.sh(`perl -pi -e s/old/precious/ ${folder}/*.js`, { cwd: job.workspace });
+    await repo.json("apply", job.id);
+    await repo.run("prune", "--all");
+    expect(Number(await repo.sh(`grep -rl precious "${repo.state}/saved" | wc -l`))).toBe(150);
+  },
+);

@@ -115,7 +115,7 @@ export function findHandEdits(
   for (const top of ignored.map(withoutSlash)) {
     const written = visit(top, "unknown", true);
     const edits = new Set(
-      bursts(written).flatMap((burst) => (burst.length > MOST_AT_ONCE ? strays(burst) : burst)),
+      bursts(written).flatMap((burst) => (burst.length > MOST_AT_ONCE ? strays(burst, manifest) : burst)),
     );
     const bulk = written.filter((edit) => !edits.has(edit)).map(({ path }) => path);
     for (const { path } of edits) if (!path.match(INSTALL_RECORD)) found.edits.push(path);
@@ -130,11 +130,15 @@ function isNote(path: Bytes): boolean {
 }
 
 /** The files of a burst that came after the install was over, or that are in a package which it left alone. */
-function strays(burst: Edit[]): Edit[] {
+function strays(burst: Edit[], manifest: Manifest): Edit[] {
   const end = burst.findLast(({ path }) => path.match(INSTALL_RECORD))?.at ?? Infinity;
   const files = burst.filter(({ path, isLink }) => !isLink && !path.match(INSTALL_RECORD));
   const groups = [files.filter(({ at }) => at > end), files.filter(({ inOldFolder }) => inOldFolder)];
-  return groups.filter(({ length }) => length <= MOST_AT_ONCE).flat();
+  // With no package manager at work, a search and replace may have rewritten any number.
+  const isRewritten = ({ path, inOldFolder }: Edit): boolean =>
+    inOldFolder && manifest.has(path) && !isToolsOwn(path);
+  const rewritten = end === Infinity ? files.filter(isRewritten) : [];
+  return [...groups.filter(({ length }) => length <= MOST_AT_ONCE).flat(), ...rewritten];
 }
 
 function bursts(edits: Edit[]): Edit[][] {
