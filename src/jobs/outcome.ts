@@ -3,7 +3,7 @@ import { hasUnappliedChange, isActive, type Job, writes } from "./job.ts";
 import { isEarlyPass, isYes, type Proof } from "./proof.ts";
 
 export const TEST_PATH =
-  /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|__mocks__|e2e|test[_-]?data|testsuite|(__)?fixtures(__)?|goldens?|snapshots|\w+\.Tests)\/|([._-](unit)?test|[._]spec)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|golden|expected|approved\.\w+|bats|feature|t)$/;
+  /^(integration|acceptance|regress(ion)?|checks|qa)\/|(^|\/)([Tt]ests?|expected|specs?|__tests__|__snapshots__|__mocks__|e2e|test[_-]?data|testsuite|(__)?fixtures(__)?|goldens?|snapshots|\w+\.Tests)\/|([._-](unit)?test|[._]spec)s?\.[\w.]+$|(^|\/)(test[_-][^/]+|conftest|tests?)\.\w+$|[a-z](Test|Spec)s?\.\w+$|\.(snap|golden|expected|approved\.\w+|bats|feature|t)$/;
 
 export function isTestPath(path: string): boolean {
   return TEST_PATH.test(path);

@@ -467,3 +467,13 @@ test("an approved change that its proof does not read is to be tried first", asy
   const { stdout } = await repo.run("delegate", "x", "--proof", blindProof(repo), ...GROK, "--wait");
   expect(stdout).toContain("Ready to apply: proof blind, approved. Try it before you take it");
 });
+
+test.each(["integration/add.sh", "checks/add.sh", "qa/add.sh", "cases/expected/add.sh"])(
+  "a job that only changes the value that %s expects is held",
+  async (path) => {
+    const files = { "add.sh": "echo 3\n", [path]: '[ "$(sh add.sh)" = 4 ]\n', "run.sh": `sh ${path}\n` };
+    await using repo = await sandbox({ files });
+    const job = await repo.jobRunning(`perl -pi -e s/4/3/ ${path}`, "--proof", "sh run.sh", "--apply");
+    expect(job).toMatchObject({ applied: false, proof: { evidence: "altered" } });
+  },
+);
