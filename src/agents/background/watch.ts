@@ -71,12 +71,12 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
   const stopped = new Set<Leftover>();
   // A CLI names the commands that it stops, and only their processes show what they are.
   let lastSeen: Leftover[] = [];
-  const lookAtCommands = (before = lastSeen): Leftover[] => {
+  const lookAtCommands = (before = lastSeen, { isAnswering = false } = {}): Leftover[] => {
     const found = leftByCommands(job, commandMark);
-    // A server that is being stopped has already closed its port.
-    const asServing = ({ keys }: Leftover) =>
-      before.find((seen) => seen.isService && keys.every((key) => seen.keys.includes(key)));
-    if (found.length > 0) lastSeen = found.map((each) => asServing(each) ?? each);
+    // A server that is being stopped has already closed its port, and may outlive the work that ran beside it.
+    const asBefore = ({ keys }: Leftover) =>
+      before.find((seen) => (seen.isService || isAnswering) && keys.every((key) => seen.keys.includes(key)));
+    if (found.length > 0) lastSeen = found.map((each) => asBefore(each) ?? each);
     return found;
   };
   // A CLI that cannot wait kills its commands as it answers, when it is too late to look.
@@ -113,7 +113,7 @@ export function watchBackground(reader: Reader, options: WatchOptions): Backgrou
       timers = [setTimeout(lookAtCommands, waitMs * 0.8), setTimeout(giveUp, waitMs)];
     },
     onEvent(event) {
-      if (event.type === "message" && openCalls.size > 0) lookAtCommands();
+      if (event.type === "message" && openCalls.size > 0) lookAtCommands(lastSeen, { isAnswering: true });
       if (event.type === "tool_started" && event.call.kind === "shell") {
         openCalls.add(event.call.id);
         lastSeen = [];
